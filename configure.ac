@@ -1,0 +1,30 @@
+AC_PREREQ([2.69])
+AC_INIT([uetdrill], [0.1.0])
+AC_CONFIG_SRCDIR([src/cli/main.c])
+AC_CONFIG_AUX_DIR([build-aux])
+AC_CONFIG_MACRO_DIRS([m4])
+AC_REQUIRE_AUX_FILE([tap-driver.sh])
+AM_INIT_AUTOMAKE([1.16 foreign subdir-objects tar-ustar])
+AM_SILENT_RULES([yes])
+
+AC_PROG_CC
+AC_PROG_AWK
+AC_PROG_LN_S
+AM_PROG_AR
+LT_INIT([disable-static])
+
+PKG_CHECK_MODULES([DEPS], [libpcap libisal libcrypto >= 3 jansson inih zlib libzstd])
+# libnet has no pkg-config file, and libnet-config's defines break -std=c11.
+AC_CHECK_LIB([net], [libnet_init], [DEPS_LIBS="$DEPS_LIBS -lnet"],
+  [AC_MSG_ERROR([libnet is missing (Debian: libnet1-dev)])])
+PKG_CHECK_MODULES([CMOCKA], [cmocka], [], [AC_MSG_WARN([make check needs cmocka])])
+PKG_CHECK_MODULES([FABRIC], [libfabric], [have_fabric=yes], [have_fabric=no])
+AM_CONDITIONAL([HAVE_FABRIC], [test "$have_fabric" = yes])
+
+WARNINGS="-Wall -Wextra -Wconversion -Wshadow -Wstrict-prototypes -Wmissing-prototypes"
+AC_ARG_ENABLE([werror], [AS_HELP_STRING([--enable-werror], [treat warnings as errors])])
+AS_IF([test "$enable_werror" = yes], [WARNINGS="$WARNINGS -Werror"])
+AC_SUBST([WARNINGS])
+
+AC_CONFIG_FILES([Makefile])
+AC_OUTPUT

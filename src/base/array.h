@@ -1,0 +1,26 @@
+#ifndef UETD_BASE_ARRAY_H
+#define UETD_BASE_ARRAY_H
+
+#include <uetdrill/base.h>
+
+#define UETD_COUNT(array) (sizeof(array) / sizeof((array)[0]))
+#define UETD_MIN(a, b) ((a) < (b) ? (a) : (b))
+#define UETD_MAX(a, b) ((a) > (b) ? (a) : (b))
+
+/* A growing array. Zeroed is empty; free(items) ends it. Growing moves the items. */
+#define UETD_ARRAY(type) \
+    struct {             \
+        type *items;     \
+        size_t count;    \
+        size_t capacity; \
+    }
+
+/* Appends a zeroed item and returns it, or NULL when memory runs out. */
+#define UETD_PUSH(array)                                                           \
+    ((__typeof__((array)->items))uetd_array_push(&(array)->items, &(array)->count, \
+                                                 &(array)->capacity, sizeof *(array)->items))
+
+UETD_MUST_USE void *uetd_array_push(void *items_address, size_t *count, size_t *capacity,
+                                    size_t item_size);
+
+#endif

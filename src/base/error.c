@@ -1,0 +1,24 @@
+#include "base/error.h"
+
+#include "base/text.h"
+
+#include <stdarg.h>
+#include <stdio.h>
+
+void uetd_error_set(struct uetd_error *error, const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    vsnprintf(error->text, sizeof error->text, format, arguments);
+    va_end(arguments);
+}
+
+void uetd_error_prefix(struct uetd_error *error, const char *format, ...)
+{
+    struct uetd_error cause = *error;
+    va_list arguments;
+    va_start(arguments, format);
+    vsnprintf(error->text, sizeof error->text, format, arguments);
+    va_end(arguments);
+    uetd_text_append(error->text, sizeof error->text, "%s", cause.text);
+}

@@ -1,0 +1,93 @@
+#include "base/text.h"
+
+#include "base/array.h"
+#include "base/error.h"
+
+#include <ctype.h>
+#include <stdarg.h>
+#include <stdio.h>
+#include <string.h>
+
+enum {
+    LONGEST_COMPARED = 96
+};
+
+void uetd_text_append(char *buffer, size_t size, const char *format, ...)
+{
+    size_t used = strlen(buffer);
+    va_list arguments;
+    va_start(arguments, format);
+    vsnprintf(buffer + used, size - used, format, arguments);
+    va_end(arguments);
+}
+
+char *uetd_text_trim(char *text)
+{
+    while (isspace((unsigned char)*text))
+        text++;
+    size_t length = strlen(text);
+    while (length && isspace((unsigned char)text[length - 1]))
+        text[--length] = '\0';
+    return text;
+}
+
+static int fold(char letter)
+{
+    if (letter >= 'A' && letter <= 'Z')
+        return letter - 'A' + 'a';
+    return letter == '-' ? '_' : letter;
+}
+
+bool uetd_text_same(const char *a, const char *b)
+{
+    for (; fold(*a) == fold(*b); a++, b++)
+        if (!*a)
+            return true;
+    return false;
+}
+
+static size_t edit_distance(const char *a, const char *b)
+{
+    size_t columns = strnlen(b, LONGEST_COMPARED);
+    size_t row[LONGEST_COMPARED + 1];
+    for (size_t j = 0; j <= columns; j++)
+        row[j] = j;
+    for (size_t i = 0; i < LONGEST_COMPARED && a[i]; i++) {
+        size_t diagonal = row[0]++;
+        for (size_t j = 1; j <= columns; j++) {
+            size_t replace = diagonal + (fold(a[i]) != fold(b[j - 1]));
+            diagonal = row[j];
+            row[j] = UETD_MIN(replace, UETD_MIN(row[j], row[j - 1]) + 1);
+        }
+    }
+    return row[columns];
+}
+
+void uetd_nearest_offer(struct uetd_nearest *nearest, const char *name)
+{
+    size_t distance = edit_distance(nearest->typed, name);
+    if (!nearest->name || distance < nearest->distance) {
+        nearest->name = name;
+        nearest->distance = distance;
+    }
+}
+
+void uetd_nearest_error(const struct uetd_nearest *nearest, const char *kind,
+                        struct uetd_error *error)
+{
+    uetd_error_set(error, "unknown %s '%.80s'", kind, nearest->typed);
+    if (nearest->name)
+        uetd_text_append(error->text, sizeof error->text, "; the nearest is '%s'", nearest->name);
+}
+
+bool uetd_text_choose(const char *word, const char *const *choices, unsigned *index,
+                      struct uetd_error *error)
+{
+    for (*index = 0; choices[*index]; ++*index)
+        if (uetd_text_same(word, choices[*index]))
+            return true;
+    uetd_error_set(error, "'%.80s' is not one of", word);
+    for (unsigned i = 0; choices[i]; i++)
+        uetd_text_append(error->text, sizeof error->text, "%s %s", i ? "," : "", choices[i]);
+    return false;
+}

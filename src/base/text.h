@@ -1,0 +1,33 @@
+/* Small jobs on text that people typed. */
+#ifndef UETD_BASE_TEXT_H
+#define UETD_BASE_TEXT_H
+
+#include <uetdrill/base.h>
+
+/* Adds to the string in buffer, cutting what does not fit. */
+UETD_PRINTF(3, 4) void uetd_text_append(char *buffer, size_t size, const char *format, ...);
+
+/* Cuts white space off both ends, in place. */
+char *uetd_text_trim(char *text);
+
+/* Whether two names differ at most in letter case, and in '-' against '_'. */
+bool uetd_text_same(const char *a, const char *b);
+
+/* The nearest known name to a mistyped one: set `typed`, then offer every known name. */
+struct uetd_nearest {
+    const char *typed;
+    const char *name; /* the best so far, or NULL */
+    size_t distance;
+};
+
+void uetd_nearest_offer(struct uetd_nearest *nearest, const char *name);
+
+/* Sets "unknown KIND 'typed'; the nearest is 'name'". */
+void uetd_nearest_error(const struct uetd_nearest *nearest, const char *kind,
+                        struct uetd_error *error);
+
+/* The index of a word in a NULL-ended list; the error lists the choices. */
+UETD_MUST_USE bool uetd_text_choose(const char *word, const char *const *choices, unsigned *index,
+                                    struct uetd_error *error);
+
+#endif

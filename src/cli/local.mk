@@ -1,0 +1,5 @@
+# Sources of src/cli.
+uetdrill_SOURCES += src/cli/command.c
+uetdrill_SOURCES += src/cli/command.h
+uetdrill_SOURCES += src/cli/main.c
+uetdrill_SOURCES += src/cli/commands.def

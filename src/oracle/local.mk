@@ -1,0 +1,2 @@
+# Sources of src/oracle.
+libcore_a_SOURCES += src/oracle/oracle.h

@@ -1,0 +1,2 @@
+# Sources of src/report.
+libcore_a_SOURCES += src/report/report.h

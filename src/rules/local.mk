@@ -1,0 +1,17 @@
+# Sources of src/rules.
+libcore_a_SOURCES += src/rules/all.def
+libcore_a_SOURCES += src/rules/cms.def
+libcore_a_SOURCES += src/rules/device.c
+libcore_a_SOURCES += src/rules/device.h
+libcore_a_SOURCES += src/rules/features.def
+libcore_a_SOURCES += src/rules/ledger.c
+libcore_a_SOURCES += src/rules/ledger.h
+libcore_a_SOURCES += src/rules/link.def
+libcore_a_SOURCES += src/rules/pds.def
+libcore_a_SOURCES += src/rules/roce.def
+libcore_a_SOURCES += src/rules/rules.c
+libcore_a_SOURCES += src/rules/rules.h
+libcore_a_SOURCES += src/rules/ses.def
+libcore_a_SOURCES += src/rules/switch.def
+libcore_a_SOURCES += src/rules/tss.def
+libcore_a_SOURCES += src/rules/wire.def

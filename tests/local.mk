@@ -1,0 +1,28 @@
+# Unit tests (cmocka, one group per program) and command tests (shell). All print TAP.
+
+check_PROGRAMS =
+SHELL_TESTS =
+TESTS = $(check_PROGRAMS) $(SHELL_TESTS)
+EXTRA_DIST += $(SHELL_TESTS) tests/support/tap.sh tests/support/unit.h
+
+AM_CPPFLAGS += -I$(srcdir)/tests
+UNIT_LIBS = $(LDADD) $(CMOCKA_LIBS)
+
+TEST_EXTENSIONS = .sh
+LOG_DRIVER = env AM_TAP_AWK='$(AWK)' $(SHELL) $(top_srcdir)/build-aux/tap-driver.sh
+SH_LOG_DRIVER = $(LOG_DRIVER)
+AM_TESTS_ENVIRONMENT = export UETDRILL_BUILD='$(abs_builddir)' UETDRILL_SOURCE='$(abs_srcdir)';
+
+include tests/base/local.mk
+include tests/codec/local.mk
+include tests/rules/local.mk
+include tests/refmodel/local.mk
+include tests/oracle/local.mk
+include tests/tamper/local.mk
+include tests/io/local.mk
+include tests/script/local.mk
+include tests/dut/local.mk
+include tests/report/local.mk
+include tests/runner/local.mk
+include tests/explore/local.mk
+include tests/cli/local.mk

@@ -1,0 +1,45 @@
+#include "base/cursor.h"
+
+#include <uetdrill/codec.h>
+
+#include <isa-l/crc.h>
+
+enum {
+    IPV4_SOURCE = 12,
+    IPV6_SOURCE = 8,
+    UDP_CHECKSUM = 6
+};
+
+static uint32_t extend(uint32_t state, const uint8_t *bytes, size_t length)
+{
+    /* ISA-L only reads the buffer, but its prototype lacks const. */
+    return crc32_iscsi((unsigned char *)bytes, (int)length, state);
+}
+
+uint32_t uetd_crc32c(const uint8_t *bytes, size_t length)
+{
+    return ~extend(UINT32_MAX, bytes, length);
+}
+
+uint32_t uetd_crc_trailer(const uint8_t *datagram, bool ipv6, bool udp, size_t carrier, size_t end)
+{
+    static const uint8_t masked[2];
+    size_t start = ipv6 ? IPV6_SOURCE : IPV4_SOURCE;
+    size_t checksum = carrier + UDP_CHECKSUM;
+    if (!udp || uetd_load(datagram + checksum, sizeof masked) == 0)
+        return uetd_crc32c(datagram + start, end - start);
+    size_t rest = checksum + sizeof masked;
+    uint32_t state = extend(UINT32_MAX, datagram + start, checksum - start);
+    state = extend(state, masked, sizeof masked);
+    return ~extend(state, datagram + rest, end - rest);
+}
+
+uint16_t uetd_ip_checksum(const uint8_t *bytes, size_t length)
+{
+    uint64_t sum = length % 2 ? (uint64_t)bytes[length - 1] << 8 : 0;
+    for (size_t i = 0; i + 1 < length; i += 2)
+        sum += uetd_load(bytes + i, 2);
+    while (sum >> 16)
+        sum = (sum & UINT16_MAX) + (sum >> 16);
+    return (uint16_t)~sum;
+}

@@ -1,0 +1,137 @@
+#include "cli/command.h"
+
+#include "base/error.h"
+#include "base/text.h"
+#include "base/units.h"
+
+#include <inttypes.h>
+#include <stdio.h>
+#include <string.h>
+
+const struct uetd_command *const uetd_commands[] = {
+#define COMMAND(name) &uetd_command_##name,
+#include "cli/commands.def"
+    NULL};
+
+static bool find_option(const struct uetd_command *command, const char *name, size_t *index,
+                        struct uetd_error *error)
+{
+    struct uetd_nearest nearest = {.typed = name};
+    for (*index = 0; *index < UETD_OPTION_LIMIT && command->options[*index].name; ++*index) {
+        if (strcmp(name, command->options[*index].name) == 0)
+            return true;
+        uetd_nearest_offer(&nearest, command->options[*index].name);
+    }
+    uetd_nearest_error(&nearest, "option", error);
+    return false;
+}
+
+/* Reads the option at argv[*next], and its value. */
+static bool take_option(struct uetd_arguments *arguments, int argc, char **argv, int *next,
+                        struct uetd_error *error)
+{
+    const char *word = argv[*next] + strspn(argv[*next], "-");
+    const char *equals = strchr(word, '=');
+    char name[64];
+    snprintf(name, sizeof name, "%.*s", (int)strcspn(word, "="), word);
+    size_t index;
+    if (!find_option(arguments->command, name, &index, error))
+        return false;
+    const char *wanted = arguments->command->options[index].value;
+    if (arguments->values[index])
+        return UETD_FAIL(error, "--%s is given twice", name);
+    if (equals && !wanted)
+        return UETD_FAIL(error, "--%s takes no value", name);
+    if (equals)
+        arguments->values[index] = equals + 1;
+    else if (!wanted || *wanted == '[')
+        arguments->values[index] = "";
+    else if (++*next < argc)
+        arguments->values[index] = argv[*next];
+    else
+        return UETD_FAIL(error, "--%s needs a value: %s", name, wanted);
+    return true;
+}
+
+bool uetd_arguments_parse(const struct uetd_command *command, int argc, char **argv,
+                          struct uetd_arguments *arguments, struct uetd_error *error)
+{
+    *arguments = (struct uetd_arguments){.command = command, .operands = argv};
+    bool options_ended = false;
+    for (int next = 0; next < argc; next++) {
+        char *word = argv[next];
+        if (options_ended || word[0] != '-' || !word[1])
+            argv[arguments->operand_count++] = word;
+        else if (strcmp(word, "--") == 0)
+            options_ended = true;
+        else if (strcmp(word, "--help") == 0 || strcmp(word, "-h") == 0)
+            arguments->help = true;
+        else if (!take_option(arguments, argc, argv, &next, error))
+            return false;
+    }
+    if (arguments->operand_count && !*command->operands)
+        return UETD_FAIL(error, "'%s' is not an option, and this command takes nothing else",
+                         argv[0]);
+    return true;
+}
+
+const char *uetd_argument(const struct uetd_arguments *arguments, const char *name)
+{
+    const struct uetd_cli_option *options = arguments->command->options;
+    for (size_t i = 0; i < UETD_OPTION_LIMIT && options[i].name; i++)
+        if (strcmp(name, options[i].name) == 0)
+            return arguments->values[i];
+    return NULL;
+}
+
+static bool blame(const char *name, struct uetd_error *error)
+{
+    uetd_error_prefix(error, "--%s: ", name);
+    return false;
+}
+
+bool uetd_argument_number(const struct uetd_arguments *arguments, const char *name, uint64_t least,
+                          uint64_t most, uint64_t *value, struct uetd_error *error)
+{
+    const char *text = uetd_argument(arguments, name);
+    if (!text)
+        return true;
+    if (!uetd_parse_number(text, value, error))
+        return blame(name, error);
+    return (*value >= least && *value <= most) ||
+           UETD_FAIL(error, "--%s: %s is not from %" PRIu64 " to %" PRIu64, name, text, least,
+                     most);
+}
+
+bool uetd_argument_time(const struct uetd_arguments *arguments, const char *name, uetd_time *value,
+                        struct uetd_error *error)
+{
+    const char *text = uetd_argument(arguments, name);
+    return !text || uetd_parse_time(text, value, error) || blame(name, error);
+}
+
+bool uetd_argument_choice(const struct uetd_arguments *arguments, const char *name,
+                          const char *const *choices, unsigned *value, struct uetd_error *error)
+{
+    const char *text = uetd_argument(arguments, name);
+    return !text || uetd_text_choose(text, choices, value, error) || blame(name, error);
+}
+
+bool uetd_arguments_report(const struct uetd_arguments *arguments,
+                           struct uetd_report_config *config, struct uetd_error *error)
+{
+    static const char *const formats[] = {"text", "tap", "json", "junit", NULL};
+    unsigned format = UETD_FORMAT_TEXT;
+    if (!uetd_argument_choice(arguments, "format", formats, &format, error))
+        return false;
+    *config = (struct uetd_report_config){.command = arguments->command->name,
+                                          .format = (enum uetd_format)format,
+                                          .out = uetd_argument(arguments, "out"),
+                                          .expect = uetd_argument(arguments, "expect")};
+    const char *strict = uetd_argument(arguments, "strict");
+    if (strict && *strict && !uetd_text_same(strict, "must"))
+        return UETD_FAIL(error, "--strict takes no value, or =must");
+    if (strict)
+        config->strict = *strict ? UETD_STRICT_MUST : UETD_STRICT_ALL;
+    return true;
+}

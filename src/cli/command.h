@@ -1,0 +1,73 @@
+/* A command as data: parsing, --help, the man pages and completion all read the same table. */
+#ifndef UETD_CLI_COMMAND_H
+#define UETD_CLI_COMMAND_H
+
+#include "report/report.h"
+
+enum {
+    UETD_OPTION_LIMIT = 32
+};
+
+struct uetd_cli_option {
+    const char *name;  /* without the dashes; NULL ends a list */
+    const char *value; /* "FILE"; "[=must]" for an optional one; NULL for a flag */
+    const char *help;
+};
+
+struct uetd_arguments;
+
+struct uetd_command {
+    const char *name;
+    const char *operands; /* "CAPTURE..."; "" if it takes none */
+    const char *summary;
+    const char *example;
+    const struct uetd_cli_option *options;
+    /* With an exit status of 2 or 3, main prints the error as one line, if its text is set. */
+    enum uetd_exit (*run)(const struct uetd_arguments *arguments, struct uetd_error *error);
+};
+
+struct uetd_arguments {
+    const struct uetd_command *command;
+    const char *values[UETD_OPTION_LIMIT];
+    char **operands;
+    size_t operand_count;
+    bool help;
+};
+
+#define COMMAND(name) extern const struct uetd_command uetd_command_##name;
+#include "cli/commands.def"
+#undef COMMAND
+
+/* Ended by NULL. */
+extern const struct uetd_command *const uetd_commands[];
+
+/* argv starts after the command's name, and is reordered. */
+UETD_MUST_USE bool uetd_arguments_parse(const struct uetd_command *command, int argc, char **argv,
+                                        struct uetd_arguments *arguments, struct uetd_error *error);
+
+/* NULL if it was not given; "" for a flag that was. */
+const char *uetd_argument(const struct uetd_arguments *arguments, const char *name);
+
+/* These leave *value alone if the option was not given. */
+UETD_MUST_USE bool uetd_argument_number(const struct uetd_arguments *arguments, const char *name,
+                                        uint64_t least, uint64_t most, uint64_t *value,
+                                        struct uetd_error *error);
+UETD_MUST_USE bool uetd_argument_time(const struct uetd_arguments *arguments, const char *name,
+                                      uetd_time *value, struct uetd_error *error);
+UETD_MUST_USE bool uetd_argument_choice(const struct uetd_arguments *arguments, const char *name,
+                                        const char *const *choices, unsigned *value,
+                                        struct uetd_error *error);
+
+/* The options of every command that gives verdicts, and their reader. */
+/* clang-format off */
+#define UETD_VERDICT_OPTIONS \
+    {"format", "text|tap|json|junit", "what to print on standard output"}, \
+    {"strict", "[=must]", "fail on every warning, or on those of MUST rules"}, \
+    {"expect", "FILE", "known failures, each with its reason"}, \
+    {"out", "DIR", "write results, reports and captures there"}
+/* clang-format on */
+UETD_MUST_USE bool uetd_arguments_report(const struct uetd_arguments *arguments,
+                                         struct uetd_report_config *config,
+                                         struct uetd_error *error);
+
+#endif

@@ -1,0 +1,68 @@
+/* A device under test, however it is attached: its ports, its clock and its agent. */
+#ifndef UETD_DUT_DUT_H
+#define UETD_DUT_DUT_H
+
+#include "dut/agent.h"
+#include "dut/profile.h"
+#include "script/quirk.h"
+
+struct uetd_dut;
+
+/* An Ethernet frame from the DUT. The bytes last until the next receive. */
+struct uetd_arrival {
+    uetd_time time;
+    unsigned port;
+    const uint8_t *bytes;
+    size_t length;
+};
+
+enum uetd_wait {
+    UETD_WAIT_FRAME,
+    UETD_WAIT_TIMEOUT,
+    UETD_WAIT_ERROR
+};
+
+/*
+ * Sends no test traffic. The quirk (NULL for none) is for the model attachment alone. The profile
+ * must outlive the DUT, and gets the DUT's MAC address if that had to be resolved.
+ */
+UETD_MUST_USE struct uetd_dut *uetd_dut_open(struct uetd_profile *profile,
+                                             const struct uetd_quirk *quirk, uint64_t seed,
+                                             struct uetd_error *error);
+void uetd_dut_close(struct uetd_dut *dut);
+
+/*
+ * Around each test: the profile's per-test commands, a new agent if the last one broke, the agent's
+ * reset, and stale frames thrown away. An error here makes the test inconclusive.
+ */
+UETD_MUST_USE bool uetd_dut_begin_test(struct uetd_dut *dut, struct uetd_error *error);
+void uetd_dut_end_test(struct uetd_dut *dut);
+
+/* What the profile's commands printed during the last test; "" if nothing. */
+const char *uetd_dut_output(const struct uetd_dut *dut);
+
+/* With virtual time, only waiting moves the clock. */
+uetd_time uetd_dut_now(const struct uetd_dut *dut);
+bool uetd_dut_is_virtual(const struct uetd_dut *dut);
+
+/* Whether it can carry any Ethernet frame. The udp attachment carries only what follows UDP. */
+bool uetd_dut_is_raw(const struct uetd_dut *dut);
+
+UETD_MUST_USE bool uetd_dut_send(struct uetd_dut *dut, unsigned port, const uint8_t *frame,
+                                 size_t length, struct uetd_error *error);
+
+/*
+ * Gives a frame that has arrived, even if the deadline is past; else waits for one until then.
+ * ARP and neighbour discovery are answered here and not given.
+ */
+UETD_MUST_USE enum uetd_wait uetd_dut_receive(struct uetd_dut *dut, uetd_time deadline,
+                                              struct uetd_arrival *arrival,
+                                              struct uetd_error *error);
+
+/* Frames that the tester's own sockets and NICs have lost so far. */
+uint64_t uetd_dut_drops(struct uetd_dut *dut);
+
+/* NULL if it has none. */
+struct uetd_agent *uetd_dut_agent(struct uetd_dut *dut);
+
+#endif

@@ -1,0 +1,66 @@
+/*
+ * The executable endpoint: initiator and target, towards any number of peers. It is pure: frames
+ * and the time go in, packets and a deadline come out.
+ */
+#ifndef UETD_REFMODEL_MODEL_H
+#define UETD_REFMODEL_MODEL_H
+
+#include "refmodel/options.h"
+#include "refmodel/verbs.h"
+
+struct uetd_model;
+
+struct uetd_model_config {
+    struct uetd_device device;
+    struct uetd_station self;
+    struct uetd_options options; /* zeroed: the plain, correct model */
+    uint64_t seed;
+};
+
+/* NULL when memory runs out. */
+UETD_MUST_USE struct uetd_model *uetd_model_new(const struct uetd_model_config *config);
+void uetd_model_free(struct uetd_model *model);
+
+/* Takes any bytes as an Ethernet frame. What is not for it, or not valid, is dropped. */
+void uetd_model_receive(struct uetd_model *model, uetd_time now, const uint8_t *frame,
+                        size_t length);
+
+/*
+ * Runs the timers that are due and gives the next packet to send, as plaintext; false if there is
+ * none. Its payload lasts until the next call that is not uetd_model_frame.
+ */
+UETD_MUST_USE bool uetd_model_next(struct uetd_model *model, uetd_time now,
+                                   struct uetd_packet *packet);
+
+/* Encodes any packet as this endpoint sends it, with CRC or sealed; 0 if it cannot be sent. */
+UETD_MUST_USE size_t uetd_model_frame(struct uetd_model *model, const struct uetd_packet *packet,
+                                      uint8_t *frame, size_t size);
+
+/* When uetd_model_next, having returned false, is next worth calling; or UETD_NEVER. */
+uetd_time uetd_model_deadline(const struct uetd_model *model);
+
+/* The upper side. The error is set unless the answer is UETD_ANSWER_OK. */
+enum uetd_answer uetd_model_register(struct uetd_model *model, struct uetd_region *region,
+                                     struct uetd_error *error);
+enum uetd_answer uetd_model_post(struct uetd_model *model, uetd_time now,
+                                 const struct uetd_receive *receive, struct uetd_error *error);
+enum uetd_answer uetd_model_start(struct uetd_model *model, uetd_time now,
+                                  const struct uetd_operation *operation, struct uetd_error *error);
+enum uetd_answer uetd_model_control(struct uetd_model *model, uetd_time now,
+                                    enum uetd_control control,
+                                    const struct uetd_ses_address *address,
+                                    struct uetd_error *error);
+
+/* The bytes of a buffer that are visible at `now`, to read or write; NULL if the id is unknown. */
+uint8_t *uetd_model_memory(struct uetd_model *model, uetd_time now, uetd_id id, uint64_t *length);
+
+UETD_MUST_USE bool uetd_model_poll(struct uetd_model *model, uetd_time now,
+                                   struct uetd_completion *completion);
+
+/* Frees one buffer, and withdraws its region or receive. An operation must have completed. */
+void uetd_model_release(struct uetd_model *model, uetd_id id);
+
+/* Forgets all buffers, operations, unexpected messages and completions. PDCs stay. */
+void uetd_model_reset(struct uetd_model *model);
+
+#endif

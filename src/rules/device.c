@@ -53,6 +53,7 @@ void uetd_device_defaults(struct uetd_device *device)
         .atomic_datatypes = ((1U << (UETD_TYPE_FP16 + 1)) - 1) &
                             ~(1U << UETD_TYPE_LONG_DOUBLE | 1U << UETD_TYPE_LONG_DOUBLE_COMPLEX),
     };
+    uetd_cms_defaults(&device->cms);
 }
 
 uint64_t uetd_features_required(enum uetd_uec_profile profile)

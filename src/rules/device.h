@@ -5,6 +5,7 @@
 #ifndef UETD_RULES_DEVICE_H
 #define UETD_RULES_DEVICE_H
 
+#include "rules/cms.h"
 #include "rules/rules.h"
 
 #include <uetdrill/codec.h>
@@ -88,6 +89,8 @@ struct uetd_device {
     uetd_time close_req_time;
     uetd_time syn_retx_safety_time;
     uint32_t max_pdcs; /* that it takes as a target; 0: not declared */
+
+    struct uetd_cms_settings cms;
 
     /* SES. */
     struct uetd_ses_address address;

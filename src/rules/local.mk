@@ -1,6 +1,8 @@
 # Sources of src/rules.
 libcore_a_SOURCES += src/rules/all.def
+libcore_a_SOURCES += src/rules/cms.c
 libcore_a_SOURCES += src/rules/cms.def
+libcore_a_SOURCES += src/rules/cms.h
 libcore_a_SOURCES += src/rules/device.c
 libcore_a_SOURCES += src/rules/device.h
 libcore_a_SOURCES += src/rules/features.def

@@ -2,6 +2,7 @@
 #ifndef UETD_DUT_PROFILE_H
 #define UETD_DUT_PROFILE_H
 
+#include "base/array.h"
 #include "refmodel/verbs.h"
 
 enum uetd_attachment_kind {
@@ -11,15 +12,48 @@ enum uetd_attachment_kind {
     UETD_ATTACH_COSIM
 };
 
+enum {
+    UETD_PORT_LIMIT = 16
+};
+
+/* One cable. uetd_dut_open fills port 0 from [tester] and [dut] where [port 0] is silent. */
+struct uetd_port {
+    const char *interface;
+    struct uetd_station tester, dut;
+};
+
+/* Shell commands; NULL where there is none. */
+struct uetd_profile_commands {
+    const char *start, *ready, *stop, *counters;
+    bool per_test;
+    uetd_time timeout;
+};
+
+/* A key that the profile states. */
+struct uetd_setting {
+    char name[80]; /* "pds.rto", "port1.mac" */
+    char *value;   /* the profile's text members point here */
+    unsigned line; /* 0 if it is not from the file */
+};
+
 struct uetd_profile {
     char *path; /* NULL for the built-in profile of the model */
-    char *name;
-    enum uetd_attachment_kind attachment;
+    const char *name;
+    enum uetd_attachment_kind attachment; /* meaningless unless has_attachment */
+    bool has_attachment;
+    /* Of a real device, the timers, mpr and atomic sets are 0 unless the profile states them. */
     struct uetd_device device;
     struct uetd_station dut, tester;
     struct uetd_ses_address tester_address; /* where the DUT sends its messages */
     uint32_t tester_initiator;
 
+    const char *interface;
+    struct uetd_port ports[UETD_PORT_LIMIT];
+    struct uetd_profile_commands commands;
+    const char *agent_command;
+    uetd_time agent_timeout;
+
+    double time_scale;
     uetd_time timeout; /* the longest that the DUT takes to answer; time_scale is applied */
     uetd_time grace;   /* how long silence is watched after its proof; likewise */
 
@@ -33,14 +67,21 @@ struct uetd_profile {
     uint32_t message_size; /* the only size that it takes; 0: any */
     bool fixed_pattern;    /* it takes only payloads of `pattern` */
     uint32_t pattern;
-    bool echoes;        /* it sends each message back */
-    char *setup_script; /* a .uet file that runs before each test; may be NULL */
+    bool echoes;              /* it sends each message back */
+    const char *setup_script; /* a .uet file that runs before each test; may be NULL */
+    bool key_in_band; /* it answers a first message of 16 bytes with its region's base and key */
+    bool exits_on_wrong_content;
 
     uint8_t overrides[UETD_RULE_COUNT]; /* enum uetd_override */
+
+    UETD_ARRAY(struct uetd_setting) settings;
 };
 
 /* A NULL path gives the model's profile. NULL on an error, which names the file and line. */
 UETD_MUST_USE struct uetd_profile *uetd_profile_load(const char *path, struct uetd_error *error);
+/* The same for bytes in memory. */
+UETD_MUST_USE struct uetd_profile *uetd_profile_parse(const char *path, const uint8_t *bytes,
+                                                      size_t length, struct uetd_error *error);
 void uetd_profile_free(struct uetd_profile *profile);
 
 /* A deep copy. NULL when memory runs out. */
@@ -53,5 +94,19 @@ UETD_MUST_USE bool uetd_profile_set(struct uetd_profile *profile, const char *ke
 /* A key's value as a number (times in ns, flags 0 or 1, choices by index); false if it has none. */
 UETD_MUST_USE bool uetd_profile_number(const struct uetd_profile *profile, const char *key,
                                        uint64_t *value, struct uetd_error *error);
+
+/* The text of a key ("pds.rto", "port1.mac") that was stated; NULL if it was left to its default.
+ */
+const char *uetd_profile_stated(const struct uetd_profile *profile, const char *key);
+
+/* Fails, naming the file and the key, unless it was stated. `why` ends the sentence. */
+UETD_MUST_USE bool uetd_profile_demand(const struct uetd_profile *profile, const char *key,
+                                       const char *why, struct uetd_error *error);
+
+/* One more than the highest N that a repeated section, such as [port N], was given with. */
+unsigned uetd_profile_count(const struct uetd_profile *profile, const char *section);
+
+/* The declaration for a model to run on: what a real device left unstated has the model's value. */
+struct uetd_device uetd_profile_runnable(const struct uetd_profile *profile);
 
 #endif

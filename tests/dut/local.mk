@@ -1,1 +1,3 @@
 # Tests of src/dut.
+check_PROGRAMS += tests/dut/profile
+tests_dut_profile_LDADD = $(UNIT_LIBS)

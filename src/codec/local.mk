@@ -13,3 +13,5 @@ libcore_a_SOURCES += src/codec/names.c
 libcore_a_SOURCES += src/codec/names.h
 libcore_a_SOURCES += src/codec/print.c
 libcore_a_SOURCES += src/codec/print.h
+libcore_a_SOURCES += src/codec/unwrap.c
+libcore_a_SOURCES += src/codec/unwrap.h

@@ -125,6 +125,13 @@ enum uetd_crc_state {
     UETD_CRC_SWAPPED, /* right but for its byte order */
 };
 
+enum uetd_icv_state {
+    UETD_ICV_UNCHECKED, /* nobody tried, or the ICV was trimmed or not captured */
+    UETD_ICV_GOOD,
+    UETD_ICV_BAD,
+    UETD_ICV_NO_KEY, /* for this SDI and AN */
+};
+
 /* Fields that the encoder computes unless the packet pins them. */
 enum uetd_pin {
     UETD_PIN_ETH_TYPE = 1 << 0,
@@ -147,6 +154,7 @@ struct uetd_packet {
     struct uetd_pds pds;
     struct uetd_ses ses;
     uint32_t crc;
+    struct uetd_wide icv; /* as decoded; the encoder writes it back only while status is sealed */
 
     /* Which headers it has, where the fields alone do not say. */
     uint8_t vlan_count; /* 0 to 2 */
@@ -164,6 +172,8 @@ struct uetd_packet {
     uint32_t ip_size;          /* of the whole datagram */
     uint8_t status;            /* enum uetd_status */
     uint8_t crc_state;         /* enum uetd_crc_state */
+    uint8_t icv_state;         /* enum uetd_icv_state; set by opening */
+    uint8_t icv_slip;          /* not 0: the ICV is good only if a known mistake is made */
     uint8_t upper_protocol;    /* ip.protocol, or what the last IPv6 extension header names */
     bool snapped;              /* the capture holds less than the datagram */
     bool trimmed;              /* its DSCP says that a switch cut it */

@@ -179,6 +179,9 @@ static bool read_tss(struct reader *reader)
         return finish(reader, UETD_SEALED);
     if (reader->end - reader->cursor.offset < UETD_ICV_SIZE)
         return malformed(reader, UETD_LAYER_TSS, "the packet has no room for an ICV");
+    if (reader->cursor.length == reader->end)
+        reader->packet->icv = uetd_load_wide(reader->cursor.bytes + reader->end - UETD_ICV_SIZE, 0,
+                                             UETD_ICV_SIZE * 8);
     end_at(reader, reader->end - UETD_ICV_SIZE);
     return finish(reader, UETD_SEALED);
 }

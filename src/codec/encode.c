@@ -113,6 +113,8 @@ size_t uetd_encode(const struct uetd_packet *packet, uint8_t *frame, size_t size
     for (unsigned layer = 0; layer < UETD_LAYER_COUNT; layer++)
         if (copy.headers[layer].layout)
             writers[copy.headers[layer].layout](&copy, frame + copy.headers[layer].offset);
+    if (copy.protect == UETD_PROTECT_TSS && copy.status == UETD_SEALED)
+        uetd_store_wide(frame + trailer, 0, UETD_ICV_SIZE * 8, copy.icv);
 
     const struct uetd_header *ip = &copy.headers[UETD_LAYER_IP];
     uint8_t *datagram = frame + ip->offset;

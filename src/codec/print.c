@@ -165,6 +165,8 @@ size_t uetd_packet_summary(const struct uetd_packet *packet, char buffer[UETD_SU
         number(&line, " bytes=", packet->payload_size);
     flag(&line, " CE", packet->ip.ecn == UETD_ECN_CE);
     flag(&line, " [trimmed]", packet->trimmed);
+    flag(&line, " [bad ICV]", packet->icv_state == UETD_ICV_BAD);
+    flag(&line, " [sealed wrongly]", packet->icv_slip);
     flag(&line, " [bad CRC]", packet->crc_state == UETD_CRC_BAD);
     flag(&line, " [CRC bytes reversed]", packet->crc_state == UETD_CRC_SWAPPED);
     if (packet->problem) {

@@ -106,4 +106,13 @@ void uetd_device_envelope(const struct uetd_device *device, const struct uetd_st
     packet->native = device->native;
     packet->udp.dport = device->native ? 0 : device->udp_port;
     packet->protect = (uint8_t)device->protect;
+    if (device->protect == UETD_PROTECT_TSS)
+        packet->tss = (struct uetd_tss){
+            .type = UETD_PDS_TSS,
+            .sp = device->tss.has_ssi,
+            .an = device->tss.an,
+            .sdi = device->tss.sdi,
+            .ssi = device->tss.has_ssi ? uetd_domain_ssi(&device->tss, from->ip) : 0,
+            .tsc = uetd_tsc(device->tss.epoch, 0), /* the sender adds its counter */
+        };
 }

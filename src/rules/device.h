@@ -5,6 +5,7 @@
 #ifndef UETD_RULES_DEVICE_H
 #define UETD_RULES_DEVICE_H
 
+#include "codec/domain.h"
 #include "rules/cms.h"
 #include "rules/rules.h"
 
@@ -71,6 +72,7 @@ struct uetd_device {
     uint16_t vlan; /* 0: untagged */
     bool has_dscp_map;
     struct uetd_dscp_map dscp;
+    struct uetd_domain tss; /* counts if protect is UETD_PROTECT_TSS */
 
     /* PDS parameters (3.5.5). */
     uint32_t payload_mtu;

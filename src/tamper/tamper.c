@@ -1,0 +1,147 @@
+#include "tamper/tamper.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+/* A packet's way through the lines. */
+struct passage {
+    struct uetd_draft draft;
+    const uint8_t *frame; /* NULL once the draft differs from it */
+    size_t length;
+    uetd_time due;
+    enum uetd_way way;
+};
+
+enum {
+    COPY_LIMIT = 4
+};
+
+static bool enqueue(struct uetd_tamper *tamper, const struct passage *passage)
+{
+    uint8_t encoded[UETD_MAX_FRAME];
+    size_t length = passage->frame ? passage->length
+                                   : uetd_draft_frame(&passage->draft, tamper->device,
+                                                      tamper->hooks->frame[passage->way],
+                                                      tamper->context, encoded);
+    if (!length)
+        return true;
+    uint8_t *bytes = malloc(length);
+    if (!bytes || !UETD_PUSH(&tamper->queues[passage->way].frames)) {
+        free(bytes);
+        return false;
+    }
+    memcpy(bytes, passage->frame ? passage->frame : encoded, length);
+    struct uetd_delayed *frames = tamper->queues[passage->way].frames.items;
+    size_t slot = tamper->queues[passage->way].frames.count - 1;
+    for (; slot > tamper->queues[passage->way].first && frames[slot - 1].due > passage->due; slot--)
+        frames[slot] = frames[slot - 1];
+    frames[slot] = (struct uetd_delayed){passage->due, bytes, length};
+    return true;
+}
+
+static bool takes_turn(struct uetd_tamper_line *line)
+{
+    uint64_t number = ++line->matched;
+    if (number <= line->skip || (line->count && line->applied == line->count) ||
+        (line->every && (number - line->skip) % line->every))
+        return false;
+    line->applied++;
+    return true;
+}
+
+static bool rewrite(struct uetd_tamper *tamper, const struct uetd_tamper_line *line,
+                    struct passage *passage)
+{
+    passage->frame = NULL;
+    if (line->action == UETD_ACTION_MARK)
+        passage->draft.packet.ip.ecn = UETD_ECN_CE;
+    if (line->action == UETD_ACTION_TRIM)
+        passage->draft.trim = uetd_draft_least_trim(&passage->draft.packet);
+    return tamper->hooks->rewrite(tamper->context, line->source, &passage->draft);
+}
+
+static bool refuse(struct uetd_tamper *tamper, const struct uetd_tamper_line *line,
+                   const struct passage *passage)
+{
+    struct passage answer = {.way = UETD_OUT, .due = passage->due + line->delay};
+    return tamper->hooks->refuse(tamper->context, &passage->draft.packet, &answer.draft.packet) &&
+           rewrite(tamper, line, &answer) && enqueue(tamper, &answer);
+}
+
+bool uetd_tamper_pass(struct uetd_tamper *tamper, enum uetd_way way, uetd_time now,
+                      const struct uetd_packet *packet, const uint8_t *frame, size_t length)
+{
+    struct passage passages[1 + COPY_LIMIT];
+    struct passage *own = &passages[0];
+    size_t count = 1;
+    *own = (struct passage){{.packet = *packet}, frame, length, now, way};
+    for (size_t i = 0; i < tamper->lines.count; i++) {
+        struct uetd_tamper_line *line = &tamper->lines.items[i];
+        bool matches = false;
+        if (line->way == way &&
+            !tamper->hooks->match(tamper->context, line->source, &own->draft.packet, &matches))
+            return false;
+        if (!matches || !takes_turn(line))
+            continue;
+        if (line->action == UETD_ACTION_DROP || line->action == UETD_ACTION_REFUSE) {
+            if (line->action == UETD_ACTION_REFUSE && !refuse(tamper, line, own))
+                return false;
+            own = NULL;
+            break;
+        }
+        struct passage *changed = own;
+        if (line->action == UETD_ACTION_REPEAT || line->action == UETD_ACTION_COPY) {
+            if (count == UETD_COUNT(passages))
+                continue;
+            changed = &passages[count++];
+            *changed = *own;
+        }
+        changed->due += line->delay;
+        if (line->action != UETD_ACTION_REPEAT && line->action != UETD_ACTION_DELAY &&
+            !rewrite(tamper, line, changed))
+            return false;
+    }
+    for (size_t i = own ? 0 : 1; i < count; i++)
+        if (!enqueue(tamper, &passages[i]))
+            return false;
+    return true;
+}
+
+static uetd_time first_due(const struct uetd_tamper *tamper, enum uetd_way way)
+{
+    return tamper->queues[way].frames.count
+               ? tamper->queues[way].frames.items[tamper->queues[way].first].due
+               : UETD_NEVER;
+}
+
+bool uetd_tamper_next(struct uetd_tamper *tamper, enum uetd_way way, uetd_time now,
+                      struct uetd_delayed *frame)
+{
+    if (!tamper->queues[way].frames.count || first_due(tamper, way) > now)
+        return false;
+    struct uetd_delayed *frames = tamper->queues[way].frames.items;
+    size_t *first = &tamper->queues[way].first;
+    size_t *count = &tamper->queues[way].frames.count;
+    *frame = frames[(*first)++];
+    if (*first * 2 >= *count) {
+        *count -= *first;
+        memmove(frames, frames + *first, *count * sizeof *frames);
+        *first = 0;
+    }
+    return true;
+}
+
+uetd_time uetd_tamper_deadline(const struct uetd_tamper *tamper)
+{
+    return UETD_MIN(first_due(tamper, UETD_OUT), first_due(tamper, UETD_IN));
+}
+
+void uetd_tamper_free(struct uetd_tamper *tamper)
+{
+    for (size_t way = 0; way < UETD_COUNT(tamper->queues); way++) {
+        for (size_t i = tamper->queues[way].first; i < tamper->queues[way].frames.count; i++)
+            free(tamper->queues[way].frames.items[i].bytes);
+        free(tamper->queues[way].frames.items);
+    }
+    free(tamper->lines.items);
+}

@@ -1,3 +1,22 @@
 # Sources of src/script.
 libcore_a_SOURCES += src/script/library.h
 libcore_a_SOURCES += src/script/quirk.h
+libcore_a_SOURCES += src/script/benches.def
+libcore_a_SOURCES += src/script/bind.c
+libcore_a_SOURCES += src/script/bind.h
+libcore_a_SOURCES += src/script/dialect.c
+libcore_a_SOURCES += src/script/dialect.h
+libcore_a_SOURCES += src/script/endpoint_dialect.c
+libcore_a_SOURCES += src/script/eval.c
+libcore_a_SOURCES += src/script/eval.h
+libcore_a_SOURCES += src/script/library.c
+libcore_a_SOURCES += src/script/parse.c
+libcore_a_SOURCES += src/script/pattern.c
+libcore_a_SOURCES += src/script/pattern.h
+libcore_a_SOURCES += src/script/quirk.c
+libcore_a_SOURCES += src/script/scanner.c
+libcore_a_SOURCES += src/script/scanner.h
+libcore_a_SOURCES += src/script/test.c
+libcore_a_SOURCES += src/script/test.h
+libcore_a_SOURCES += src/script/tree.c
+libcore_a_SOURCES += src/script/tree.h

@@ -5,25 +5,29 @@
 #ifndef UETD_SCRIPT_QUIRK_H
 #define UETD_SCRIPT_QUIRK_H
 
-#include "base/array.h"
 #include "refmodel/options.h"
-#include "rules/rules.h"
+#include "script/tree.h"
 
 enum {
     UETD_QUIRK_RULES = 3
 };
 
-struct uetd_statement;
-
 struct uetd_quirk {
     const char *name;
     const char *title;
     const char *suite;
+    const struct uetd_dialect *dialect; /* of its bench */
     bool is_fault;
     enum uetd_rule_id breaks[UETD_QUIRK_RULES];
     size_t break_count;
     struct uetd_options options;
     const struct uetd_statement *definition; /* its tamper and declare lines are inside */
 };
+
+/* Reads a `fault` or `variant` block. The quirk points into the tree. */
+UETD_MUST_USE bool uetd_quirk_read(const struct uetd_tree *tree, const struct uetd_statement *block,
+                                   struct uetd_quirk *quirk, struct uetd_error *error);
+
+bool uetd_quirk_breaks(const struct uetd_quirk *quirk, enum uetd_rule_id rule);
 
 #endif

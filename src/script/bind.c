@@ -1,0 +1,278 @@
+#include "script/bind.h"
+
+#include "script/eval.h"
+
+#include <stdlib.h>
+#include <string.h>
+#include <strings.h>
+
+struct binder {
+    struct uetd_tree *tree;
+    const struct uetd_syntax *syntax; /* of the statement at hand */
+    UETD_ARRAY(const char *) names;   /* defined so far */
+    const struct uetd_node *first_covered;
+    struct uetd_error *error;
+};
+
+static bool takes_fields(const struct binder *binder)
+{
+    return binder->syntax->flags & (UETD_MATCHES | UETD_REWRITES);
+}
+
+static bool is_defined(const struct binder *binder, const char *name, size_t length)
+{
+    for (size_t i = 0; i < binder->names.count; i++)
+        if (strlen(binder->names.items[i]) == length &&
+            strncasecmp(binder->names.items[i], name, length) == 0)
+            return true;
+    return false;
+}
+
+static bool in_kind(enum uetd_kind kind, struct uetd_node *node)
+{
+    uint8_t value;
+    if (!uetd_name_value(kind, node->name, &value))
+        return false;
+    node->kind = UETD_NODE_NUMBER;
+    node->number = value;
+    return true;
+}
+
+/* Against a field, its own enumeration comes first: RESPONSE is a next_hdr and an opcode. */
+static bool bind_own_constant(const struct uetd_selector *against, struct uetd_node *node)
+{
+    enum uetd_kind kind = against && against->field ? against->field->kind : UETD_KIND_UNSIGNED;
+    return in_kind(kind, node) ||
+           (kind == UETD_KIND_REQUEST_OPCODE && in_kind(UETD_KIND_RESPONSE_OPCODE, node));
+}
+
+static bool bind_constant(const struct binder *binder, struct uetd_node *node)
+{
+    for (const struct uetd_constant *constant = binder->tree->dialect->constants;
+         constant && constant->name; constant++) {
+        if (uetd_text_same(node->name, constant->name)) {
+            node->kind = UETD_NODE_NUMBER;
+            node->number = constant->value;
+            return true;
+        }
+    }
+    for (enum uetd_kind kind = UETD_KIND_COUNT; kind-- > 0;)
+        if (in_kind(kind, node))
+            return true;
+    return false;
+}
+
+static bool unknown_name(const struct binder *binder, const struct uetd_node *node)
+{
+    struct uetd_nearest nearest = {.typed = node->name};
+    char store[UETD_WORD_TEXT];
+    const struct uetd_dialect *dialect = binder->tree->dialect;
+    for (size_t i = 0; i < binder->names.count; i++)
+        uetd_nearest_offer(&nearest, binder->names.items[i]);
+    uetd_words_offer(binder->syntax->words, &nearest, store);
+    uetd_words_offer(dialect->values, &nearest, store);
+    for (const struct uetd_constant *constant = dialect->constants; constant && constant->name;
+         constant++)
+        uetd_nearest_offer(&nearest, constant->name);
+    for (enum uetd_kind kind = 0; kind < UETD_KIND_COUNT; kind++)
+        for (const struct uetd_name *name = uetd_names(kind); name->name; name++)
+            uetd_nearest_offer(&nearest, name->name);
+    if (takes_fields(binder))
+        uetd_selector_offer_names(&nearest);
+    uetd_nearest_error(&nearest, "name", binder->error);
+    return uetd_node_blame(node, binder->error);
+}
+
+static bool bind_member(const struct binder *binder, struct uetd_node *node)
+{
+    const char *members = binder->tree->dialect->members;
+    node->has_selector = uetd_selector_find(node->member, &node->selector) &&
+                         uetd_selector_is_readable(&node->selector);
+    if (node->has_selector || uetd_words_have(members, node->member))
+        return true;
+    struct uetd_nearest nearest = {.typed = node->member};
+    char store[UETD_WORD_TEXT];
+    uetd_words_offer(members, &nearest, store);
+    uetd_selector_offer_names(&nearest);
+    uetd_nearest_error(&nearest, "field", binder->error);
+    return uetd_node_blame(node, binder->error);
+}
+
+static bool bind_name(struct binder *binder, struct uetd_node *node,
+                      const struct uetd_selector *against)
+{
+    size_t length = strcspn(node->name, ".");
+    char *head = uetd_tree_string(binder->tree, node->name, length, binder->error);
+    if (!head)
+        return false;
+    /* The keys of these two are known only at run time. */
+    bool open_ended = node->name[length] && uetd_words_have("profile measure", head);
+    if (open_ended || is_defined(binder, head, length) ||
+        uetd_words_have(binder->tree->dialect->values, head)) {
+        if (node->name[length])
+            node->member = node->name + length + 1;
+        node->name = head;
+        return open_ended || !node->member || bind_member(binder, node);
+    }
+    if (node->left)
+        return unknown_name(binder, node);
+    if (bind_own_constant(against, node))
+        return true;
+    if (takes_fields(binder) && uetd_selector_find(node->name, &node->selector)) {
+        node->kind = UETD_NODE_FIELD;
+        node->has_selector = true;
+        return true;
+    }
+    return bind_constant(binder, node) || unknown_name(binder, node);
+}
+
+static bool bind_expression(struct binder *binder, struct uetd_node *node,
+                            const struct uetd_selector *against);
+
+static bool bind_call(struct binder *binder, struct uetd_node *call)
+{
+    size_t count = 0;
+    for (struct uetd_node *argument = call->left; argument; argument = argument->next, count++)
+        if (!bind_expression(binder, argument, NULL))
+            return false;
+    if (uetd_words_have(binder->tree->dialect->functions, call->name))
+        return true;
+    return uetd_function_check(call->name, count, binder->error) ||
+           uetd_node_blame(call, binder->error);
+}
+
+static bool bind_expression(struct binder *binder, struct uetd_node *node,
+                            const struct uetd_selector *against)
+{
+    switch (node->kind) {
+    case UETD_NODE_NAME:
+        return bind_name(binder, node, against) &&
+               (!node->left || bind_expression(binder, node->left, NULL));
+    case UETD_NODE_CALL:
+        return bind_call(binder, node);
+    case UETD_NODE_UNARY:
+        return bind_expression(binder, node->left, NULL);
+    case UETD_NODE_BINARY:
+        if (!bind_expression(binder, node->left, against))
+            return false;
+        if (uetd_node_is_comparison(node))
+            against = node->left->has_selector ? &node->left->selector : NULL;
+        return bind_expression(binder, node->right, against);
+    default:
+        return true;
+    }
+}
+
+static bool is_bare_name(const struct uetd_node *node)
+{
+    return node->kind == UETD_NODE_NAME && !node->left;
+}
+
+static bool unknown_key(const struct binder *binder, const struct uetd_node *key)
+{
+    struct uetd_nearest nearest = {.typed = key->name};
+    char store[UETD_WORD_TEXT];
+    uetd_words_offer(binder->syntax->keys, &nearest, store);
+    if (takes_fields(binder))
+        uetd_selector_offer_names(&nearest);
+    uetd_nearest_error(&nearest, takes_fields(binder) ? "field" : "option", binder->error);
+    return uetd_node_blame(key, binder->error);
+}
+
+/* In `name=value` the name is an option or a field before it is anything else. */
+static bool bind_pair(struct binder *binder, struct uetd_node *pair)
+{
+    struct uetd_node *key = pair->left;
+    unsigned flags = binder->syntax->flags;
+    if (pair->operation == UETD_SIGN_EQUAL && uetd_words_have(binder->syntax->keys, key->name)) {
+        pair->kind = UETD_NODE_OPTION;
+        pair->name = key->name;
+        return bind_expression(binder, pair->right, NULL);
+    }
+    if (!takes_fields(binder) || !uetd_selector_find(key->name, &key->selector)) {
+        bool is_condition =
+            (!binder->syntax->keys && !takes_fields(binder)) ||
+            ((flags & UETD_MATCHES) && is_defined(binder, key->name, strcspn(key->name, ".")));
+        return is_condition ? bind_expression(binder, pair, NULL) : unknown_key(binder, key);
+    }
+    if (!(flags & UETD_MATCHES) &&
+        (pair->operation != UETD_SIGN_EQUAL || !uetd_selector_is_writable(&key->selector)))
+        return UETD_FAIL_AT(key, binder->error, "`%s` cannot set %s this way", binder->syntax->verb,
+                            key->name);
+    if (!(flags & UETD_REWRITES) && !uetd_selector_is_readable(&key->selector))
+        return UETD_FAIL_AT(key, binder->error, "%s can be set, but not matched", key->name);
+    key->kind = UETD_NODE_FIELD;
+    key->has_selector = true;
+    return bind_expression(binder, pair->right, &key->selector);
+}
+
+static bool bind_argument(struct binder *binder, const struct uetd_statement *statement,
+                          struct uetd_node *node)
+{
+    if (is_bare_name(node) && uetd_words_have(binder->syntax->words, node->name)) {
+        node->kind = UETD_NODE_KEYWORD;
+        return true;
+    }
+    if (!uetd_node_is_comparison(node) || !is_bare_name(node->left))
+        return bind_expression(binder, node, NULL);
+    if (uetd_statement_option(statement, node->left->name))
+        return UETD_FAIL_AT(node, binder->error, "%s is given twice", node->left->name);
+    return bind_pair(binder, node);
+}
+
+static bool check_operands(const struct binder *binder, const struct uetd_statement *statement)
+{
+    const struct uetd_syntax *syntax = statement->syntax;
+    if (syntax->least && !uetd_statement_operand(statement, syntax->least - 1))
+        return UETD_FAIL_IN(statement, binder->error, "`%s` needs %s%u argument%s", syntax->verb,
+                            syntax->least < syntax->most ? "at least " : "", syntax->least,
+                            syntax->least > 1 ? "s" : "");
+    const struct uetd_node *extra = uetd_statement_operand(statement, syntax->most);
+    return !extra ||
+           UETD_FAIL_AT(extra, binder->error, "`%s` takes no further argument", syntax->verb);
+}
+
+static bool charge(const struct binder *binder, struct uetd_statement *statement)
+{
+    const struct uetd_node *id = binder->first_covered;
+    if (statement->has_rule || !(statement->syntax->flags & UETD_JUDGES))
+        return true;
+    if (!id)
+        return UETD_FAIL_IN(statement, binder->error,
+                            "say which rule this judges: add `for RULE`, or a `covers` line");
+    statement->has_rule = true;
+    return uetd_rule_find(id->name, &statement->rule, binder->error) ||
+           uetd_node_blame(id, binder->error);
+}
+
+static bool bind_block(struct binder *binder, struct uetd_statement *statement)
+{
+    for (; statement; statement = statement->next) {
+        binder->syntax = statement->syntax;
+        for (struct uetd_node *node = statement->arguments; node; node = node->next)
+            if (!bind_argument(binder, statement, node))
+                return false;
+        if (!check_operands(binder, statement) || !charge(binder, statement))
+            return false;
+        if (statement->defines &&
+            !is_defined(binder, statement->defines, strlen(statement->defines))) {
+            const char **name = UETD_PUSH(&binder->names);
+            if (!name)
+                return UETD_FAIL_MEMORY(binder->error);
+            *name = statement->defines;
+        }
+        if (!bind_block(binder, statement->body) || !bind_block(binder, statement->otherwise))
+            return false;
+    }
+    return true;
+}
+
+bool uetd_tree_bind(struct uetd_tree *tree, struct uetd_error *error)
+{
+    const struct uetd_statement *covers = uetd_statement_find(tree->statements, "covers");
+    struct binder binder = {
+        .tree = tree, .first_covered = covers ? covers->arguments : NULL, .error = error};
+    bool bound = bind_block(&binder, tree->statements);
+    free((void *)binder.names.items);
+    return bound;
+}

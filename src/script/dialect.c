@@ -1,0 +1,97 @@
+#include "script/dialect.h"
+
+#include "base/array.h"
+
+#include <limits.h>
+#include <stdio.h>
+#include <string.h>
+#include <strings.h>
+
+enum {
+    HEADER = UETD_VERBATIM | UETD_HEADER
+};
+
+const struct uetd_syntax uetd_common_statements[] = {
+    {"version", HEADER, 1, 1, NULL, NULL},
+    {"bench", HEADER, 1, 1, NULL, NULL},
+    {"title", HEADER, 1, UINT_MAX, NULL, NULL},
+    {"covers", HEADER, 1, UINT_MAX, NULL, NULL},
+    {"optin", HEADER, 1, UINT_MAX, NULL, NULL},
+    {"declare", HEADER, 2, UINT_MAX, NULL, NULL},
+    {"prefer", HEADER, 2, UINT_MAX, NULL, NULL},
+    {"tester", HEADER, 2, UINT_MAX, NULL, NULL},
+    {"vary", UETD_HEADER | UETD_DEFINES, 1, 1, NULL, NULL},
+    {"fault", HEADER | UETD_BLOCK, 1, 1, NULL, NULL},
+    {"variant", HEADER | UETD_BLOCK, 1, 1, NULL, NULL},
+    {"breaks", HEADER, 1, 3, NULL, NULL},
+    {"option", HEADER, 1, 2, NULL, NULL},
+    {"actually", HEADER, 2, UINT_MAX, NULL, NULL},
+    {"needs", UETD_VERBATIM, 1, UINT_MAX, NULL, NULL},
+    {"let", UETD_DEFINES, 1, 1, NULL, NULL},
+    {"if", UETD_BLOCK, 1, 1, NULL, NULL},
+    {"repeat", UETD_BLOCK | UETD_DEFINES, 1, 1, NULL, NULL},
+    {"while", UETD_BLOCK, 1, 1, NULL, NULL},
+    {"assert", UETD_JUDGES, 1, 2, NULL, NULL},
+    {"require", 0, 2, 2, NULL, NULL},
+    {"assume", 0, 2, 2, NULL, NULL},
+    {"report", 0, 2, 2, NULL, NULL},
+    {NULL, 0, 0, 0, NULL, NULL},
+};
+
+static const struct uetd_dialect *const dialects[] = {
+#define BENCH(name) &uetd_dialect_##name,
+#include "script/benches.def"
+};
+
+const struct uetd_dialect *uetd_dialect_find(const char *name, struct uetd_error *error)
+{
+    struct uetd_nearest nearest = {.typed = name};
+    for (size_t i = 0; i < UETD_COUNT(dialects); i++) {
+        if (uetd_text_same(name, dialects[i]->name))
+            return dialects[i];
+        uetd_nearest_offer(&nearest, dialects[i]->name);
+    }
+    uetd_nearest_error(&nearest, "bench", error);
+    return NULL;
+}
+
+const struct uetd_syntax *uetd_dialect_statement(const struct uetd_dialect *dialect,
+                                                 const char *verb, struct uetd_error *error)
+{
+    const struct uetd_syntax *const tables[] = {dialect->statements, uetd_common_statements};
+    for (size_t i = 0; i < UETD_COUNT(tables); i++)
+        for (const struct uetd_syntax *syntax = tables[i]; syntax->verb; syntax++)
+            if (uetd_text_same(verb, syntax->verb))
+                return syntax;
+    struct uetd_nearest nearest = {.typed = verb};
+    for (size_t i = 0; i < UETD_COUNT(tables); i++)
+        for (const struct uetd_syntax *syntax = tables[i]; syntax->verb; syntax++)
+            uetd_nearest_offer(&nearest, syntax->verb);
+    uetd_nearest_error(&nearest, "statement", error);
+    return NULL;
+}
+
+bool uetd_words_have(const char *words, const char *word)
+{
+    size_t wanted = strlen(word);
+    while (words && *(words += strspn(words, " "))) {
+        size_t length = strcspn(words, " ");
+        if (length == wanted && strncasecmp(words, word, length) == 0)
+            return true;
+        words += length;
+    }
+    return false;
+}
+
+void uetd_words_offer(const char *words, struct uetd_nearest *nearest, char store[UETD_WORD_TEXT])
+{
+    while (words && *(words += strspn(words, " "))) {
+        char word[UETD_WORD_TEXT];
+        size_t length = strcspn(words, " ");
+        snprintf(word, sizeof word, "%.*s", (int)length, words);
+        uetd_nearest_offer(nearest, word);
+        if (nearest->name == word)
+            nearest->name = memcpy(store, word, sizeof word);
+        words += length;
+    }
+}

@@ -1,0 +1,67 @@
+/*
+ * A dialect is the statements and names of one bench. The parser knows the shape of a line, and
+ * checks each against these tables. Lists of words are strings, separated by spaces.
+ */
+#ifndef UETD_SCRIPT_DIALECT_H
+#define UETD_SCRIPT_DIALECT_H
+
+#include "base/text.h"
+
+enum uetd_syntax_flag {
+    UETD_VERBATIM = 1 << 0, /* words, not expressions */
+    UETD_BLOCK = 1 << 1,    /* runs up to `end` */
+    UETD_DEFINES = 1 << 2,  /* a new name follows the verb */
+    UETD_AS = 1 << 3,       /* may end in `as NAME` */
+    UETD_JUDGES = 1 << 4,   /* may end in `for RULE [fail|warn]`; else the first rule covered */
+    UETD_MATCHES = 1 << 5,  /* takes conditions on packet fields */
+    UETD_REWRITES = 1 << 6, /* takes field=value */
+    UETD_HEADER = 1 << 7,   /* describes a test or quirk, and is not executed */
+};
+
+struct uetd_syntax {
+    const char *verb; /* NULL ends a table */
+    unsigned flags;
+    unsigned least, most; /* operands: arguments that are no keyword, option or field=value */
+    const char *words;
+    const char *keys;
+};
+
+struct uetd_constant {
+    const char *name; /* NULL ends a table */
+    int64_t value;
+};
+
+struct uetd_dialect {
+    const char *name;
+    const struct uetd_syntax *statements;
+    const struct uetd_constant *constants;
+    const char *values;    /* names that the bench answers at run time */
+    const char *members;   /* what may follow a name and a dot, besides packet fields */
+    const char *functions; /* that the bench evaluates */
+    const char *needs;     /* words of `needs` that the bench decides, besides the features */
+};
+
+#define BENCH(name) extern const struct uetd_dialect uetd_dialect_##name;
+#include "script/benches.def"
+#undef BENCH
+
+/* The statements of every bench. */
+extern const struct uetd_syntax uetd_common_statements[];
+
+/* The errors name the nearest. */
+UETD_MUST_USE const struct uetd_dialect *uetd_dialect_find(const char *name,
+                                                           struct uetd_error *error);
+UETD_MUST_USE const struct uetd_syntax *uetd_dialect_statement(const struct uetd_dialect *dialect,
+                                                               const char *verb,
+                                                               struct uetd_error *error);
+
+/* A list may be NULL. */
+bool uetd_words_have(const char *words, const char *word);
+
+/* Offers each word. The nearest so far is kept in `store`, since a list's words have no ends. */
+enum {
+    UETD_WORD_TEXT = 64
+};
+void uetd_words_offer(const char *words, struct uetd_nearest *nearest, char store[UETD_WORD_TEXT]);
+
+#endif

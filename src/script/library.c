@@ -1,0 +1,152 @@
+#include "script/library.h"
+
+#include "io/paths.h"
+#include "io/text_file.h"
+
+#include <fnmatch.h>
+#include <glob.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+static const struct uetd_quirk *find_quirk(const struct uetd_library *library, const char *name)
+{
+    for (size_t i = 0; i < library->quirks.count; i++)
+        if (uetd_text_same(name, library->quirks.items[i].name))
+            return &library->quirks.items[i];
+    return NULL;
+}
+
+static bool add_quirk(struct uetd_library *library, const struct uetd_tree *tree,
+                      const struct uetd_statement *block, const char *suite,
+                      struct uetd_error *error)
+{
+    struct uetd_quirk quirk;
+    if (!uetd_quirk_read(tree, block, &quirk, error))
+        return false;
+    const struct uetd_quirk *twin = find_quirk(library, quirk.name);
+    if (twin)
+        return UETD_FAIL_IN(block, error, "%s is already defined at %s:%u", quirk.name,
+                            twin->definition->file, twin->definition->line);
+    struct uetd_quirk *slot = UETD_PUSH(&library->quirks);
+    if (!slot)
+        return UETD_FAIL_MEMORY(error);
+    *slot = quirk;
+    slot->suite = suite;
+    return true;
+}
+
+/* `name` is "suite/file.ending". */
+static bool add_quirks(struct uetd_library *library, const char *name, const char *text,
+                       struct uetd_error *error)
+{
+    struct uetd_tree **tree = UETD_PUSH(&library->quirk_files);
+    if (!tree)
+        return UETD_FAIL_MEMORY(error);
+    *tree = uetd_tree_parse(name, text, error);
+    const char *suite = *tree ? uetd_tree_string(*tree, name, strcspn(name, "/"), error) : NULL;
+    if (!suite)
+        return false;
+    for (const struct uetd_statement *block = (*tree)->statements; block; block = block->next)
+        if (!uetd_words_have("version bench", block->syntax->verb) &&
+            !add_quirk(library, *tree, block, suite, error))
+            return false;
+    return true;
+}
+
+static bool add_test(struct uetd_library *library, const char *name, const char *text,
+                     struct uetd_error *error)
+{
+    struct uetd_test **test = UETD_PUSH(&library->tests);
+    if (!test)
+        return UETD_FAIL_MEMORY(error);
+    char id[PATH_MAX];
+    snprintf(id, sizeof id, "%.*s", (int)(strlen(name) - strlen(".uet")), name);
+    *test = uetd_test_parse(id, name, text, error);
+    return *test != NULL;
+}
+
+static bool add_files(struct uetd_library *library, const char *folder, const char *ending,
+                      bool (*add)(struct uetd_library *, const char *, const char *,
+                                  struct uetd_error *),
+                      struct uetd_error *error)
+{
+    char pattern[2 * PATH_MAX + 16];
+    size_t length = 0;
+    for (const char *letter = folder; *letter; letter++) {
+        if (strchr("*?[\\", *letter))
+            pattern[length++] = '\\';
+        pattern[length++] = *letter;
+    }
+    snprintf(pattern + length, sizeof pattern - length, "/*/*.%s", ending);
+    glob_t found = {0};
+    int status = glob(pattern, GLOB_ERR, NULL, &found);
+    bool added =
+        status == 0 || status == GLOB_NOMATCH || UETD_FAIL(error, "%s: cannot be read", folder);
+    for (size_t i = 0; added && i < found.gl_pathc; i++) {
+        char *text = uetd_text_file_read(found.gl_pathv[i], error);
+        added = text && add(library, found.gl_pathv[i] + strlen(folder) + 1, text, error);
+        free(text);
+    }
+    globfree(&found);
+    return added;
+}
+
+struct uetd_library *uetd_library_load(struct uetd_error *error)
+{
+    char folder[PATH_MAX];
+    struct uetd_library *library = calloc(1, sizeof *library);
+    if ((library || UETD_FAIL_MEMORY(error)) && uetd_suites_directory(folder, error) &&
+        add_files(library, folder, "uet", add_test, error) &&
+        add_files(library, folder, "faults", add_quirks, error))
+        return library;
+    uetd_library_free(library);
+    return NULL;
+}
+
+void uetd_library_free(struct uetd_library *library)
+{
+    if (!library)
+        return;
+    for (size_t i = 0; i < library->tests.count; i++)
+        uetd_test_free(library->tests.items[i]);
+    for (size_t i = 0; i < library->quirk_files.count; i++)
+        uetd_tree_free(library->quirk_files.items[i]);
+    free(library->tests.items);
+    free(library->quirks.items);
+    free(library->quirk_files.items);
+    free(library);
+}
+
+const struct uetd_quirk *uetd_library_quirk(const struct uetd_library *library, const char *name,
+                                            bool is_fault, struct uetd_error *error)
+{
+    const struct uetd_quirk *quirk = find_quirk(library, name);
+    if (quirk && quirk->is_fault == is_fault)
+        return quirk;
+    struct uetd_nearest nearest = {.typed = name};
+    for (size_t i = 0; i < library->quirks.count; i++)
+        if (library->quirks.items[i].is_fault == is_fault)
+            uetd_nearest_offer(&nearest, library->quirks.items[i].name);
+    uetd_nearest_error(&nearest, is_fault ? "fault" : "variant", error);
+    return NULL;
+}
+
+bool uetd_library_checks(const struct uetd_library *library, enum uetd_rule_id rule)
+{
+    bool covered = false;
+    bool broken = false;
+    for (size_t i = 0; i < library->tests.count && !covered; i++)
+        covered = uetd_test_covers(library->tests.items[i], rule);
+    for (size_t i = 0; i < library->quirks.count && !broken; i++)
+        broken = uetd_quirk_breaks(&library->quirks.items[i], rule);
+    return covered && broken;
+}
+
+bool uetd_test_is_selected(const struct uetd_test *test, const char *selector)
+{
+    size_t length = strlen(selector);
+    length -= length && selector[length - 1] == '/';
+    return (strncmp(test->id, selector, length) == 0 && test->id[length] == '/') ||
+           fnmatch(selector, test->id, 0) == 0;
+}

@@ -1,0 +1,34 @@
+/* A test: a parsed .uet file and what its header says. */
+#ifndef UETD_SCRIPT_TEST_H
+#define UETD_SCRIPT_TEST_H
+
+#include "script/tree.h"
+
+enum {
+    UETD_COVERS_LIMIT = 64
+};
+
+struct uetd_test {
+    const char *id; /* "ses/write-order" */
+    const char *title;
+    const char *optin; /* why it runs at a real device only on request; or NULL */
+    enum uetd_rule_id covers[UETD_COVERS_LIMIT];
+    size_t cover_count;
+    struct uetd_tree *tree;
+};
+
+/* `file` is for messages. NULL on an error. */
+UETD_MUST_USE struct uetd_test *uetd_test_parse(const char *id, const char *file, const char *text,
+                                                struct uetd_error *error);
+UETD_MUST_USE struct uetd_test *uetd_test_load(const char *id, const char *path,
+                                               struct uetd_error *error);
+void uetd_test_free(struct uetd_test *test);
+
+bool uetd_test_covers(const struct uetd_test *test, enum uetd_rule_id rule);
+
+/* Adds the rules that the statement's words name to a list. */
+UETD_MUST_USE bool uetd_statement_rules(const struct uetd_statement *statement,
+                                        enum uetd_rule_id *rules, size_t *count, size_t limit,
+                                        struct uetd_error *error);
+
+#endif

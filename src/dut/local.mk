@@ -11,3 +11,6 @@ libcore_a_SOURCES += src/dut/profile.c
 libcore_a_SOURCES += src/dut/profile_file.c
 libcore_a_SOURCES += src/dut/profile_private.h
 libcore_a_SOURCES += src/dut/sections.def
+libcore_a_SOURCES += src/dut/declare.c
+libcore_a_SOURCES += src/dut/declare.h
+libcore_a_SOURCES += src/dut/standin.c

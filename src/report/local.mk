@@ -1,2 +1,21 @@
 # Sources of src/report.
+libcore_a_SOURCES += src/report/expect.c
+libcore_a_SOURCES += src/report/expect.h
+libcore_a_SOURCES += src/report/folder.c
+libcore_a_SOURCES += src/report/folder.h
+libcore_a_SOURCES += src/report/foreign.c
+libcore_a_SOURCES += src/report/foreign.h
+libcore_a_SOURCES += src/report/frames.c
+libcore_a_SOURCES += src/report/frames.h
+libcore_a_SOURCES += src/report/json.h
+libcore_a_SOURCES += src/report/junit.c
+libcore_a_SOURCES += src/report/print.c
+libcore_a_SOURCES += src/report/print.h
+libcore_a_SOURCES += src/report/report.c
 libcore_a_SOURCES += src/report/report.h
+libcore_a_SOURCES += src/report/results.c
+libcore_a_SOURCES += src/report/results.h
+libcore_a_SOURCES += src/report/tap.c
+libcore_a_SOURCES += src/report/text.c
+libcore_a_SOURCES += src/report/verdict.c
+libcore_a_SOURCES += src/report/verdict.h

@@ -3,9 +3,13 @@
 #define UETD_REPORT_REPORT_H
 
 #include "io/recording.h"
+#include "rules/device.h"
 #include "rules/ledger.h"
 
 #include <uetdrill/codec.h>
+
+#include <limits.h>
+#include <stdio.h>
 
 enum uetd_verdict {
     UETD_VERDICT_PASS,
@@ -36,7 +40,8 @@ enum uetd_exit {
 
 /*
  * One test, or one line of `selftest`. Its verdict follows from the findings in its ledger, after
- * overrides and --strict; without any it is `outcome`.
+ * overrides and --strict; without any it is `outcome`. A mere warning does not hide an outcome of
+ * fail or inconclusive.
  */
 struct uetd_result {
     const char *id;
@@ -61,6 +66,10 @@ struct uetd_report_config {
     const uint8_t *overrides; /* per rule, enum uetd_override; may be NULL */
     const char *dut;          /* its name */
     uint64_t seed;
+    const struct uetd_device *device; /* as declared, and how to decode recordings; may be NULL */
+    const char *profile;              /* the path of --dut, or NULL */
+    const char *shard;                /* "I/N", or NULL */
+    FILE *stream;                     /* NULL: standard output */
 };
 
 struct uetd_report;
@@ -79,6 +88,13 @@ UETD_MUST_USE bool uetd_report_add_rules(struct uetd_report *report,
 
 /* A number at the top level of the JSON, such as "packets". */
 void uetd_report_count(struct uetd_report *report, const char *name, uint64_t count);
+
+/*
+ * Under --out: where to write a further file, such as "findings.pcapng". It appears in the folder
+ * together with the results.
+ */
+UETD_MUST_USE bool uetd_report_file(struct uetd_report *report, const char *name,
+                                    char path[PATH_MAX], struct uetd_error *error);
 
 /*
  * Ends the output, frees the report and gives the exit status. A run that was not `complete` is

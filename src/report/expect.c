@@ -1,0 +1,232 @@
+#include "report/expect.h"
+
+#include "base/error.h"
+#include "base/text.h"
+#include "base/units.h"
+#include "io/text_file.h"
+
+#include <fnmatch.h>
+#include <stdlib.h>
+#include <string.h>
+#include <strings.h>
+
+#define BLANKS " \t"
+
+/* One line. Its texts point into the file's. */
+struct entry {
+    const char *test; /* a glob; NULL: any test */
+    const char *rule; /* a glob; NULL: any way of failing */
+    const char *reason;
+    unsigned line;
+    enum uetd_verdict seen; /* the worst of all that it matched */
+};
+
+struct uetd_expect {
+    char *text;
+    UETD_ARRAY(struct entry) entries;
+};
+
+static bool is_glob(const char *pattern)
+{
+    return strpbrk(pattern, "*?[") != NULL;
+}
+
+static bool matches(const char *pattern, const char *id)
+{
+    return uetd_text_same(pattern, id) || fnmatch(pattern, id, FNM_CASEFOLD) == 0;
+}
+
+static bool matches_a_rule(const char *pattern)
+{
+    for (size_t i = 0; i < UETD_RULE_COUNT; i++)
+        if (matches(pattern, uetd_rules[i].id))
+            return true;
+    return false;
+}
+
+/* Whether it starts as a rule's id does, "PDS-", and is no test's. */
+static bool looks_like_rule(const char *pattern)
+{
+    size_t family = strcspn(pattern, "-_");
+    if (!pattern[family] || strpbrk(pattern, "/."))
+        return false;
+    for (size_t i = 0; i < UETD_RULE_COUNT; i++)
+        if (strncasecmp(pattern, uetd_rules[i].id, family) == 0 && uetd_rules[i].id[family] == '-')
+            return true;
+    return false;
+}
+
+static bool parse_version(const char *text, struct uetd_error *error)
+{
+    uint64_t version;
+    if (!uetd_parse_number(text, &version, error))
+        return false;
+    return version == UETD_EXPECT_VERSION ||
+           UETD_FAIL(error, "this program reads version %d of expected failures, not %.20s",
+                     UETD_EXPECT_VERSION, text);
+}
+
+/* TEST, RULE or TEST:RULE. */
+static bool parse_pattern(char *pattern, struct entry *entry, struct uetd_error *error)
+{
+    char *colon = strrchr(pattern, ':');
+    if (colon && looks_like_rule(colon + 1)) {
+        *colon = '\0';
+        entry->test = pattern;
+        entry->rule = colon + 1;
+    } else if (looks_like_rule(pattern)) {
+        entry->rule = pattern;
+    } else {
+        entry->test = pattern;
+    }
+    if (entry->test && !*entry->test)
+        return UETD_FAIL(error, "a line starts with a test, a rule or TEST:RULE");
+    enum uetd_rule_id rule;
+    return !entry->rule || matches_a_rule(entry->rule) || uetd_rule_find(entry->rule, &rule, error);
+}
+
+static bool parse_line(struct uetd_expect *expect, char *line, unsigned number,
+                       struct uetd_error *error)
+{
+    static const char version[] = "version";
+    line = uetd_text_trim(line);
+    if (!*line || *line == '#' || *line == ';')
+        return true;
+    if (strcspn(line, BLANKS ":=") == strlen(version) &&
+        strncasecmp(line, version, strlen(version)) == 0) {
+        line += strlen(version);
+        line[strcspn(line, "#;")] = '\0';
+        return parse_version(uetd_text_trim(line + strspn(line, BLANKS ":=")), error);
+    }
+    char *end = line + strcspn(line, BLANKS);
+    struct entry entry = {
+        .reason = end + strspn(end, BLANKS ":=#"), .line = number, .seen = UETD_VERDICT_SKIP};
+    if (end[-1] == ':')
+        end--;
+    *end = '\0';
+    if (!*entry.reason)
+        return UETD_FAIL(error, "'%.80s' needs a reason after it", line);
+    if (!parse_pattern(line, &entry, error))
+        return false;
+    struct entry *slot = UETD_PUSH(&expect->entries);
+    if (slot)
+        *slot = entry;
+    return slot || UETD_FAIL_MEMORY(error);
+}
+
+/* Takes the text over. */
+static struct uetd_expect *parse_text(const char *name, char *text, struct uetd_error *error)
+{
+    if (!text)
+        return NULL;
+    struct uetd_expect *expect = calloc(1, sizeof *expect);
+    if (!expect) {
+        free(text);
+        uetd_error_set(error, "%s: out of memory", name);
+        return NULL;
+    }
+    expect->text = text;
+    for (unsigned number = 1; text; number++) {
+        if (!parse_line(expect, strsep(&text, "\n"), number, error)) {
+            uetd_error_prefix(error, "%s:%u: ", name, number);
+            uetd_expect_free(expect);
+            return NULL;
+        }
+    }
+    return expect;
+}
+
+struct uetd_expect *uetd_expect_read(const char *path, struct uetd_error *error)
+{
+    return parse_text(path, uetd_text_file_read(path, error), error);
+}
+
+struct uetd_expect *uetd_expect_parse(const char *name, const uint8_t *bytes, size_t length,
+                                      struct uetd_error *error)
+{
+    return parse_text(name, uetd_text_file_clean(name, bytes, length, error), error);
+}
+
+void uetd_expect_free(struct uetd_expect *expect)
+{
+    if (!expect)
+        return;
+    free(expect->text);
+    free(expect->entries.items);
+    free(expect);
+}
+
+/* A line for a test also names the cases that its `vary` lines make, such as "id[mtu=1024]". */
+static bool names_test(const struct entry *entry, const char *id)
+{
+    if (!entry->test || matches(entry->test, id))
+        return true;
+    size_t length = strlen(entry->test);
+    return strncasecmp(entry->test, id, length) == 0 && strchr("[/", id[length]);
+}
+
+/*
+ * Shows a verdict to every line for it, and returns the first of them. With no rule it is the
+ * verdict of the whole test.
+ */
+static const struct entry *show(struct uetd_expect *expect, const char *test, const char *rule,
+                                enum uetd_verdict verdict)
+{
+    const struct entry *first = NULL;
+    for (size_t i = 0; i < expect->entries.count; i++) {
+        struct entry *entry = &expect->entries.items[i];
+        bool applies = rule ? entry->rule && matches(entry->rule, rule) : !entry->rule;
+        if (!applies || !names_test(entry, test))
+            continue;
+        entry->seen = uetd_verdict_worse(entry->seen, verdict);
+        first = first ? first : entry;
+    }
+    return first;
+}
+
+bool uetd_expect_apply(struct uetd_expect *expect, json_t *test)
+{
+    const char *id = uetd_json_text(test, "id");
+    enum uetd_verdict verdict = uetd_results_verdict(test);
+    const struct entry *for_test = show(expect, id, NULL, verdict);
+    const struct entry *for_rule = NULL;
+    bool unlisted = false;
+    const json_t *shown;
+    UETD_JSON_EACH (shown, json_object_get(test, "coverage")) {
+        const char *rule = uetd_json_text(shown, "rule");
+        const struct entry *entry = show(expect, id, rule, uetd_results_verdict(shown));
+        if (entry && strcmp(id, rule) == 0 && !for_test)
+            for_test = entry;
+        if (uetd_results_verdict(shown) != UETD_VERDICT_FAIL)
+            continue;
+        unlisted = unlisted || !entry;
+        for_rule = for_rule ? for_rule : entry;
+    }
+    const struct entry *cause = for_test ? for_test : unlisted ? NULL : for_rule;
+    if (verdict == UETD_VERDICT_FAIL && cause)
+        return uetd_json_put_text(test, "expected_failure", cause->reason);
+    if (verdict != UETD_VERDICT_PASS || !for_test)
+        return true;
+    const char *pattern = for_test->rule ? for_test->rule : for_test->test;
+    return is_glob(pattern) || !uetd_text_same(pattern, id) ||
+           uetd_json_put_text(test, "unexpected_pass", for_test->reason);
+}
+
+bool uetd_expect_conclude(const struct uetd_expect *expect, json_t *results)
+{
+    bool whole = uetd_json_put(results, "unexpected_passes", json_array());
+    for (size_t i = 0; whole && i < expect->entries.count; i++) {
+        const struct entry *entry = &expect->entries.items[i];
+        if (entry->seen != UETD_VERDICT_PASS)
+            continue;
+        char pattern[UETD_MESSAGE_TEXT];
+        snprintf(pattern, sizeof pattern, "%s%s%s", entry->test ? entry->test : "",
+                 entry->test && entry->rule ? ":" : "", entry->rule ? entry->rule : "");
+        json_t *item = json_object();
+        whole = uetd_json_push(results, "unexpected_passes", item) &&
+                uetd_json_put_text(item, "pattern", pattern) &&
+                uetd_json_put_count(item, "line", entry->line) &&
+                uetd_json_put_text(item, "reason", entry->reason);
+    }
+    return whole;
+}

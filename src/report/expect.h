@@ -1,0 +1,30 @@
+/* Known failures, as --expect lists them (docs/results.md). */
+#ifndef UETD_REPORT_EXPECT_H
+#define UETD_REPORT_EXPECT_H
+
+#include "report/results.h"
+
+enum {
+    UETD_EXPECT_VERSION = 1
+};
+
+struct uetd_expect;
+
+UETD_MUST_USE struct uetd_expect *uetd_expect_read(const char *path, struct uetd_error *error);
+
+/* The same for bytes in memory; the name is for errors. */
+UETD_MUST_USE struct uetd_expect *uetd_expect_parse(const char *name, const uint8_t *bytes,
+                                                    size_t length, struct uetd_error *error);
+void uetd_expect_free(struct uetd_expect *expect);
+
+/*
+ * Gives a test "expected_failure" if every way in which it failed is listed, and "unexpected_pass"
+ * if it passed although it is listed by name. False when memory runs out.
+ */
+UETD_MUST_USE bool uetd_expect_apply(struct uetd_expect *expect, json_t *test);
+
+/* Gives the results "unexpected_passes": the lines under which something passed and nothing broke.
+ */
+UETD_MUST_USE bool uetd_expect_conclude(const struct uetd_expect *expect, json_t *results);
+
+#endif

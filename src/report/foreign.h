@@ -1,0 +1,19 @@
+/* Text from a DUT, a profile or a file name may hold any bytes. Here it stays text. */
+#ifndef UETD_REPORT_FOREIGN_H
+#define UETD_REPORT_FOREIGN_H
+
+#include <jansson.h>
+#include <stdio.h>
+
+enum uetd_quoting {
+    UETD_QUOTE_LINE, /* control characters, line ends among them, become \xNN */
+    UETD_QUOTE_TAP,  /* and '#' cannot start a directive */
+    UETD_QUOTE_XML,  /* and markup is escaped, for content and attributes, in HTML too */
+};
+
+void uetd_foreign_print(FILE *stream, const char *text, enum uetd_quoting quoting);
+
+/* A JSON string in which bytes that are not UTF-8 read \xNN. NULL when memory runs out. */
+json_t *uetd_foreign_json(const char *text);
+
+#endif

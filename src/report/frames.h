@@ -1,0 +1,18 @@
+/* A test's frames as evidence for its findings. */
+#ifndef UETD_REPORT_FRAMES_H
+#define UETD_REPORT_FRAMES_H
+
+#include "report/results.h"
+
+/* Writes them as pcapng, with each of the test's findings as a comment on its frame. */
+UETD_MUST_USE bool uetd_frames_write(const char *path, const struct uetd_recording *recording,
+                                     const json_t *test, struct uetd_error *error);
+
+/*
+ * Adds "ladder" to the test: the frames around its findings, each with its direction and, given
+ * the wire, a summary. False when memory runs out.
+ */
+UETD_MUST_USE bool uetd_frames_ladder(json_t *test, const struct uetd_recording *recording,
+                                      const struct uetd_wire *wire);
+
+#endif

@@ -1,0 +1,57 @@
+/* Short forms over Jansson. Each setter is false when memory runs out, and takes the value over. */
+#ifndef UETD_REPORT_JSON_H
+#define UETD_REPORT_JSON_H
+
+#include "report/foreign.h"
+
+#include <uetdrill/base.h>
+
+/* clang-format off */
+#define UETD_JSON_EACH(item, array) \
+    for (size_t item##_index = 0; ((item) = json_array_get(array, item##_index)); item##_index++)
+/* clang-format on */
+
+static inline bool uetd_json_put(json_t *object, const char *key, json_t *value)
+{
+    return json_object_set_new(object, key, value) == 0;
+}
+
+/* NULL leaves the key out. */
+static inline bool uetd_json_put_text(json_t *object, const char *key, const char *text)
+{
+    return !text || uetd_json_put(object, key, uetd_foreign_json(text));
+}
+
+static inline bool uetd_json_put_count(json_t *object, const char *key, uint64_t count)
+{
+    return uetd_json_put(object, key, json_integer((json_int_t)count));
+}
+
+/* Adds to the array under this key. */
+static inline bool uetd_json_push(json_t *object, const char *key, json_t *value)
+{
+    return json_array_append_new(json_object_get(object, key), value) == 0;
+}
+
+/* "" if there is no such string. */
+static inline const char *uetd_json_text(const json_t *object, const char *key)
+{
+    const char *text = json_string_value(json_object_get(object, key));
+    return text ? text : "";
+}
+
+static inline uint64_t uetd_json_count(const json_t *object, const char *key)
+{
+    return (uint64_t)json_integer_value(json_object_get(object, key));
+}
+
+/* The value if it was built whole; else it is freed. */
+static inline json_t *uetd_json_whole(json_t *value, bool whole)
+{
+    if (whole)
+        return value;
+    json_decref(value);
+    return NULL;
+}
+
+#endif

@@ -1,0 +1,37 @@
+/* The formats. Text and TAP are printed test by test; JSON and JUnit need all the results. */
+#ifndef UETD_REPORT_PRINT_H
+#define UETD_REPORT_PRINT_H
+
+#include "report/results.h"
+
+struct uetd_printer {
+    FILE *stream;
+    const char *folder; /* of the captures, or NULL */
+    const char *margin; /* starts every line of text */
+    enum uetd_quoting quoting;
+    bool colour;
+};
+
+/* For text on this stream: colour only on a terminal, and never with NO_COLOR. */
+struct uetd_printer uetd_printer_for(FILE *stream, const char *folder);
+
+/* One line; all of its text is taken as foreign. */
+UETD_PRINTF(2, 3) void uetd_print_line(const struct uetd_printer *printer, const char *format, ...);
+
+/* The findings of a test, why it has its verdict, and how to repeat it. */
+void uetd_print_details(const struct uetd_printer *printer, const json_t *test);
+
+/* Notes on the whole run, unexpected passes, and why the results decide nothing if they do not. */
+void uetd_print_remarks(const struct uetd_printer *printer, const json_t *results);
+
+void uetd_print_text_test(const struct uetd_printer *printer, const json_t *test);
+void uetd_print_text_end(const struct uetd_printer *printer, const json_t *results);
+
+void uetd_print_tap_test(const struct uetd_printer *printer, const json_t *test, size_t number);
+void uetd_print_tap_end(const struct uetd_printer *printer, const json_t *results);
+
+/* Both are false if the output is not whole. */
+UETD_MUST_USE bool uetd_print_json(FILE *stream, const json_t *results);
+UETD_MUST_USE bool uetd_print_junit(FILE *stream, const json_t *results);
+
+#endif

@@ -1,0 +1,251 @@
+#include "report/report.h"
+
+#include "base/error.h"
+#include "report/expect.h"
+#include "report/folder.h"
+#include "report/frames.h"
+#include "report/print.h"
+#include "report/verdict.h"
+
+#include <errno.h>
+#include <stdlib.h>
+#include <string.h>
+#include <time.h>
+
+enum {
+    /* A draft is saved after every test, unless saving would take more than a tenth of the run. */
+    RUN_PER_SAVE = 10
+};
+
+struct uetd_report {
+    enum uetd_format format;
+    struct uetd_printer printer;
+    struct uetd_policy policy;
+    struct uetd_expect *expect;
+    json_t *results;
+    bool has_wire;
+    struct uetd_wire wire;
+    bool has_folder;
+    struct uetd_folder folder;
+    uetd_time next_save;
+    struct uetd_error trouble; /* set once something was lost */
+};
+
+static void release(struct uetd_report *report)
+{
+    uetd_folder_close(&report->folder);
+    uetd_expect_free(report->expect);
+    json_decref(report->results);
+    free(report);
+}
+
+static bool set_up(struct uetd_report *report, const struct uetd_report_config *config,
+                   struct uetd_error *error)
+{
+    report->format = config->format;
+    report->policy.strict = config->strict;
+    if (config->overrides)
+        memcpy(report->policy.overrides, config->overrides, sizeof report->policy.overrides);
+    report->has_wire = config->device != NULL;
+    if (config->device)
+        report->wire = uetd_device_wire(config->device);
+    report->has_folder = config->out != NULL;
+    report->printer = uetd_printer_for(config->stream ? config->stream : stdout,
+                                       config->out ? report->folder.path : NULL);
+    report->results = uetd_results_new(config);
+    if (!report->results)
+        return UETD_FAIL_MEMORY(error);
+    if (config->expect) {
+        report->expect = uetd_expect_read(config->expect, error);
+        if (!report->expect)
+            return false;
+    }
+    return !config->out || uetd_folder_open(&report->folder, config->out, error);
+}
+
+struct uetd_report *uetd_report_open(const struct uetd_report_config *config,
+                                     struct uetd_error *error)
+{
+    struct uetd_report *report = calloc(1, sizeof *report);
+    if (!report) {
+        uetd_error_set(error, "out of memory");
+        return NULL;
+    }
+    if (set_up(report, config, error))
+        return report;
+    release(report);
+    return NULL;
+}
+
+static uetd_time now(void)
+{
+    struct timespec time;
+    clock_gettime(CLOCK_MONOTONIC, &time);
+    return (uetd_time)time.tv_sec * UETD_SECOND + (uetd_time)time.tv_nsec;
+}
+
+static bool save_draft(struct uetd_report *report, struct uetd_error *error)
+{
+    uetd_time start = now();
+    if (!report->has_folder || start < report->next_save)
+        return true;
+    bool saved = (uetd_results_tally(report->results, false) || UETD_FAIL_MEMORY(error)) &&
+                 uetd_folder_save(&report->folder, report->results, error);
+    report->next_save = start + (now() - start) * RUN_PER_SAVE;
+    return saved;
+}
+
+/* Takes the test over; NULL means that memory ran out. */
+static bool keep(struct uetd_report *report, json_t *test, struct uetd_error *error)
+{
+    return (uetd_json_push(report->results, "tests", test) &&
+            (!report->expect || uetd_expect_apply(report->expect, test))) ||
+           UETD_FAIL_MEMORY(error);
+}
+
+static bool flush(const struct uetd_report *report, struct uetd_error *error)
+{
+    return (fflush(report->printer.stream) == 0 && !ferror(report->printer.stream)) ||
+           UETD_FAIL(error, "standard output: %s", strerror(errno));
+}
+
+static bool show(const struct uetd_report *report, const json_t *test, struct uetd_error *error)
+{
+    if (report->format == UETD_FORMAT_TEXT)
+        uetd_print_text_test(&report->printer, test);
+    else if (report->format == UETD_FORMAT_TAP)
+        uetd_print_tap_test(&report->printer, test,
+                            json_array_size(json_object_get(report->results, "tests")));
+    return flush(report, error);
+}
+
+static bool attach_frames(struct uetd_report *report, json_t *test,
+                          const struct uetd_recording *recording, struct uetd_error *error)
+{
+    if (!recording || !recording->frames.count)
+        return true;
+    if (!uetd_frames_ladder(test, recording, report->has_wire ? &report->wire : NULL))
+        return UETD_FAIL_MEMORY(error);
+    if (!report->has_folder)
+        return true;
+    char path[PATH_MAX];
+    const char *name =
+        uetd_folder_add(&report->folder, uetd_json_text(test, "id"), ".pcapng", path, error);
+    return name && uetd_frames_write(path, recording, test, error) &&
+           (uetd_json_put_text(test, "capture", name) || UETD_FAIL_MEMORY(error));
+}
+
+static bool is_whole(const struct uetd_ledger *ledger, struct uetd_error *error)
+{
+    return !ledger || !ledger->out_of_memory ||
+           UETD_FAIL(error, "out of memory; findings were lost");
+}
+
+/* Remembers a failure, so that the results can no longer end as complete. */
+static bool settle(struct uetd_report *report, bool done, const struct uetd_error *error)
+{
+    if (!done && !*report->trouble.text)
+        report->trouble = *error;
+    return done;
+}
+
+bool uetd_report_add(struct uetd_report *report, const struct uetd_result *result,
+                     struct uetd_error *error)
+{
+    if (!is_whole(result->ledger, error))
+        return settle(report, false, error);
+    json_t *test = uetd_verdict_of_result(&report->policy, result);
+    bool done = keep(report, test, error) &&
+                attach_frames(report, test, result->recording, error) &&
+                show(report, test, error) && save_draft(report, error);
+    return settle(report, done, error);
+}
+
+bool uetd_report_add_rules(struct uetd_report *report, const struct uetd_ledger *ledger,
+                           struct uetd_error *error)
+{
+    bool done = is_whole(ledger, error) &&
+                (uetd_verdict_remarks(report->results, ledger) || UETD_FAIL_MEMORY(error));
+    for (enum uetd_rule_id rule = 0; done && rule < UETD_RULE_COUNT; rule++) {
+        if (!uetd_verdict_arose(ledger, rule))
+            continue;
+        json_t *test = uetd_verdict_of_rule(&report->policy, ledger, rule);
+        done = keep(report, test, error) && show(report, test, error);
+    }
+    return settle(report, done, error);
+}
+
+void uetd_report_count(struct uetd_report *report, const char *name, uint64_t count)
+{
+    if (!uetd_json_put_count(report->results, name, count))
+        uetd_error_set(&report->trouble, "out of memory");
+}
+
+bool uetd_report_file(struct uetd_report *report, const char *name, char path[PATH_MAX],
+                      struct uetd_error *error)
+{
+    if (!report->has_folder)
+        return UETD_FAIL(error, "%s needs --out", name);
+    return settle(report, uetd_folder_add(&report->folder, name, "", path, error) != NULL, error);
+}
+
+static bool conclude(struct uetd_report *report, bool complete, struct uetd_error *error)
+{
+    return (uetd_results_tally(report->results, complete) &&
+            (!report->expect || uetd_expect_conclude(report->expect, report->results))) ||
+           UETD_FAIL_MEMORY(error);
+}
+
+static bool store(struct uetd_report *report, struct uetd_error *error)
+{
+    bool complete = uetd_results_complete(report->results);
+    if (!report->has_folder ||
+        (!complete && !json_array_size(json_object_get(report->results, "tests"))))
+        return true;
+    if (!uetd_folder_save(&report->folder, report->results, error))
+        return false;
+    if (complete)
+        return uetd_folder_publish(&report->folder, error);
+    char note[PATH_MAX + 64];
+    snprintf(note, sizeof note, "the results so far, and their captures, are in %s",
+             report->folder.draft);
+    return uetd_json_push(report->results, "notes", uetd_foreign_json(note)) ||
+           UETD_FAIL_MEMORY(error);
+}
+
+static bool print_end(const struct uetd_report *report, struct uetd_error *error)
+{
+    bool printed = true;
+    switch (report->format) {
+    case UETD_FORMAT_TEXT:
+        uetd_print_text_end(&report->printer, report->results);
+        break;
+    case UETD_FORMAT_TAP:
+        uetd_print_tap_end(&report->printer, report->results);
+        break;
+    case UETD_FORMAT_JSON:
+        printed = uetd_print_json(report->printer.stream, report->results);
+        break;
+    case UETD_FORMAT_JUNIT:
+        printed = uetd_print_junit(report->printer.stream, report->results);
+        break;
+    }
+    return flush(report, error) && (printed || UETD_FAIL_MEMORY(error));
+}
+
+enum uetd_exit uetd_report_close(struct uetd_report *report, bool complete,
+                                 struct uetd_error *error)
+{
+    struct uetd_error problem;
+    if (settle(report, conclude(report, complete && !*report->trouble.text, &problem), &problem)) {
+        settle(report, store(report, &problem), &problem);
+        settle(report, print_end(report, &problem), &problem);
+    }
+    enum uetd_exit status = uetd_results_status(report->results);
+    if (*report->trouble.text) {
+        *error = report->trouble;
+        status = UETD_EXIT_ERROR;
+    }
+    release(report);
+    return status;
+}

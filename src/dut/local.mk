@@ -14,3 +14,5 @@ libcore_a_SOURCES += src/dut/sections.def
 libcore_a_SOURCES += src/dut/declare.c
 libcore_a_SOURCES += src/dut/declare.h
 libcore_a_SOURCES += src/dut/standin.c
+libcore_a_SOURCES += src/dut/keys_cms.c
+libcore_a_SOURCES += src/dut/keys_switch.c

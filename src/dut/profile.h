@@ -4,6 +4,7 @@
 
 #include "base/array.h"
 #include "refmodel/verbs.h"
+#include "rules/switch.h"
 
 enum uetd_attachment_kind {
     UETD_ATTACH_MODEL,
@@ -20,6 +21,10 @@ enum {
 struct uetd_port {
     const char *interface;
     struct uetd_station tester, dut;
+    /* Of a switch; struct uetd_switch_port says what they mean. */
+    uint16_t vlan;
+    uint64_t speed;
+    bool last_hop, multipath;
 };
 
 /* Shell commands; NULL where there is none. */
@@ -71,6 +76,12 @@ struct uetd_profile {
     const char *setup_script; /* a .uet file that runs before each test; may be NULL */
     bool key_in_band; /* it answers a first message of 16 bytes with its region's base and key */
     bool exits_on_wrong_content;
+
+    bool is_switch; /* the profile has a [switch] section */
+    struct uetd_switch_settings fabric;
+    unsigned switch_ports;
+    const char *block_command, *release_command; /* for the queues of port 1 */
+    bool blockable;
 
     uint8_t overrides[UETD_RULE_COUNT]; /* enum uetd_override */
 

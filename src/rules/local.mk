@@ -17,3 +17,5 @@ libcore_a_SOURCES += src/rules/ses.def
 libcore_a_SOURCES += src/rules/switch.def
 libcore_a_SOURCES += src/rules/tss.def
 libcore_a_SOURCES += src/rules/wire.def
+libcore_a_SOURCES += src/rules/switch.c
+libcore_a_SOURCES += src/rules/switch.h

@@ -1,0 +1,272 @@
+/* The rules that one packet, seen on both sides of a switch, can break. */
+#include "oracle/switch/state.h"
+
+#include "codec/names.h"
+
+#include <inttypes.h>
+#include <stdio.h>
+
+enum {
+    MIN_TRIM_UDP = 24, /* the one size of Table 4-1 with grade A */
+    MIN_TRIM_NATIVE = 20,
+    MIN_TRIM_TSS_EXTRA = 16,
+    FCS_SIZE = 4,
+    PADDED_PAYLOAD = 26, /* an IP payload up to this size may have Ethernet padding after it */
+};
+
+static void vreport(struct uetd_pairs *pairs, const struct uetd_pair *pair, enum uetd_rule_id rule,
+                    enum uetd_severity severity, const char *format, va_list arguments)
+    UETD_PRINTF(5, 0);
+
+static void vreport(struct uetd_pairs *pairs, const struct uetd_pair *pair, enum uetd_rule_id rule,
+                    enum uetd_severity severity, const char *format, va_list arguments)
+{
+    char text[UETD_MESSAGE_TEXT];
+    vsnprintf(text, sizeof text, format, arguments);
+    if (pair->in)
+        uetd_ledger_find(pairs->ledger, rule, severity, pair->sighting->frame,
+                         "%s (it entered in frame %" PRIu64 ")", text, pair->in->passage.in_frame);
+    else
+        uetd_ledger_find(pairs->ledger, rule, severity, pair->sighting->frame, "%s", text);
+}
+
+void uetd_pair_expect(struct uetd_pairs *pairs, const struct uetd_pair *pair,
+                      enum uetd_rule_id rule, bool holds, const char *format, ...)
+{
+    uetd_ledger_occasion(pairs->ledger, rule);
+    if (holds)
+        return;
+    va_list arguments;
+    va_start(arguments, format);
+    vreport(pairs, pair, rule, uetd_rule_severity(rule), format, arguments);
+    va_end(arguments);
+}
+
+/* For the parts of a MUST whose evidence is weaker than the rule's. */
+UETD_PRINTF(4, 5)
+static void warn(struct uetd_pairs *pairs, const struct uetd_pair *pair, enum uetd_rule_id rule,
+                 const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    vreport(pairs, pair, rule, UETD_SEVERITY_WARN, format, arguments);
+    va_end(arguments);
+}
+
+bool uetd_pairs_is_trimmed_dscp(const struct uetd_pairs *pairs, unsigned dscp)
+{
+    const struct uetd_device *device = &pairs->config.device;
+    return device->has_dscp_map &&
+           (dscp == device->dscp.trimmed || dscp == device->dscp.trimmed_lasthop);
+}
+
+static unsigned entry_dscp(const struct uetd_view *in)
+{
+    return in->tunnelled ? in->outer_dscp : in->ip.dscp;
+}
+
+/* SW-017: a new DSCP alone is a trim that found nothing to cut. */
+bool uetd_pair_is_trim(const struct uetd_pairs *pairs, const struct uetd_pair *pair)
+{
+    const struct uetd_view *in = &pair->in->view;
+    return pair->out->size < in->size || (uetd_pairs_is_trimmed_dscp(pairs, pair->out->ip.dscp) &&
+                                          !uetd_pairs_is_trimmed_dscp(pairs, entry_dscp(in)));
+}
+
+static const char *ecn_name(unsigned ecn)
+{
+    return uetd_name_of(UETD_KIND_ECN, ecn);
+}
+
+/* SW-015: what is left is a prefix of what entered. */
+static void check_bytes(struct uetd_pairs *pairs, const struct uetd_pair *pair)
+{
+    const struct uetd_view *in = &pair->in->view;
+    const struct uetd_view *out = pair->out;
+    uint32_t count = UETD_MIN(in->captured, out->captured);
+    /* Without a true IP length, the frame's end may be padding or an FCS. */
+    if (out->overlong || in->overlong)
+        count = count > PADDED_PAYLOAD + FCS_SIZE ? count - FCS_SIZE : 0;
+    uint32_t same = 0;
+    while (same < count && in->payload[same] == out->payload[same])
+        same++;
+    if (same < count) {
+        uetd_pair_expect(pairs, pair, RULE_SW_015, false,
+                         "byte %u of the IP payload changed from %#x to %#x", same,
+                         in->payload[same], out->payload[same]);
+        return;
+    }
+    bool comparable = pair->in->has_digest && out->captured == in->size && !in->overlong;
+    uetd_pair_expect(pairs, pair, RULE_SW_015,
+                     !comparable || pair->in->digest == uetd_crc32c(out->payload, out->captured),
+                     "the IP payload changed after byte %u", same);
+}
+
+/* SW-002 */
+static void check_mark(struct uetd_pairs *pairs, const struct uetd_pair *pair)
+{
+    const struct uetd_view *in = &pair->in->view;
+    unsigned after = pair->out->ip.ecn;
+    bool marked = after == UETD_ECN_CE && in->ip.ecn != UETD_ECN_NOT_ECT;
+    uetd_pair_expect(pairs, pair, RULE_SW_002, after == in->ip.ecn || marked, "%s became %s",
+                     ecn_name(in->ip.ecn), ecn_name(after));
+    if (in->checksum_good && !pair->out->checksum_good)
+        uetd_pair_expect(pairs, pair, RULE_SW_002, false, "the IPv4 checksum is wrong");
+    if (marked && in->ip.ecn != UETD_ECN_CE)
+        uetd_ledger_occasion(pairs->ledger, RULE_SW_001);
+}
+
+/* SW-004, SW-007: the DSCP names the class, here and at every later hop. */
+static void check_class(struct uetd_pairs *pairs, const struct uetd_pair *pair)
+{
+    const struct uetd_ip *in = &pair->in->view.ip;
+    const struct uetd_device *device = &pairs->config.device;
+    bool relabelled = uetd_pairs_is_trimmed_dscp(pairs, in->dscp) &&
+                      uetd_pairs_is_trimmed_dscp(pairs, pair->out->ip.dscp);
+    if (!device->has_dscp_map || pairs->config.settings.trusts_pcp)
+        return;
+    if (in->dscp != pair->out->ip.dscp && !relabelled)
+        uetd_pair_expect(pairs, pair, RULE_SW_007, false,
+                         "DSCP %u became %u, so the packet has lost its class", in->dscp,
+                         pair->out->ip.dscp);
+    bool above_low =
+        in->dscp == device->dscp.control || uetd_pairs_is_trimmed_dscp(pairs, in->dscp);
+    if (above_low && in->ecn != UETD_ECN_CE && pair->out->ip.ecn == UETD_ECN_CE)
+        uetd_pair_expect(pairs, pair, RULE_SW_004, false,
+                         "a packet with DSCP %u, above the low class, was marked", in->dscp);
+}
+
+static void judge_whole(struct uetd_pairs *pairs, const struct uetd_pair *pair)
+{
+    const struct uetd_view *in = &pair->in->view;
+    if (in->tunnelled) {
+        if (uetd_pairs_is_trimmed_dscp(pairs, in->outer_dscp))
+            uetd_pair_expect(pairs, pair, RULE_SW_019,
+                             uetd_pairs_is_trimmed_dscp(pairs, pair->out->ip.dscp),
+                             "the tunnel header had the trimmed DSCP %u, but the packet left "
+                             "with DSCP %u",
+                             in->outer_dscp, pair->out->ip.dscp);
+        return;
+    }
+    if (pair->out->size > in->size && !in->overlong)
+        uetd_pair_expect(pairs, pair, RULE_SW_015, false, "the IP payload grew from %u to %u bytes",
+                         in->size, pair->out->size);
+    check_mark(pairs, pair);
+    check_class(pairs, pair);
+    pairs->knows_ttl_drop = true;
+    pairs->ttl_drop = (uint8_t)(in->ip.ttl - pair->out->ip.ttl);
+}
+
+/* SW-010, SW-013 */
+static void check_trim_dscp(struct uetd_pairs *pairs, const struct uetd_pair *pair)
+{
+    const struct uetd_dscp_map *map = &pairs->config.device.dscp;
+    unsigned before = entry_dscp(&pair->in->view);
+    unsigned after = pair->out->ip.dscp;
+    if (!pairs->config.device.has_dscp_map) {
+        uetd_ledger_skip(pairs->ledger, RULE_SW_010, "needs a profile with a [dscp] map");
+        if (!pair->in->view.cut)
+            uetd_pair_expect(pairs, pair, RULE_SW_013, after != before,
+                             "the packet was cut to %u bytes but kept DSCP %u", pair->out->size,
+                             before);
+        return;
+    }
+    uetd_pair_expect(pairs, pair, RULE_SW_010,
+                     before == map->trimmable || before == map->trimmable_rtx,
+                     "a packet with DSCP %u, which is not trimmable, was trimmed", before);
+    uetd_pair_expect(pairs, pair, RULE_SW_013, uetd_pairs_is_trimmed_dscp(pairs, after),
+                     "the trimmed packet has DSCP %u, not %u (or %u on the last hop)", after,
+                     map->trimmed, map->trimmed_lasthop);
+}
+
+/* SW-012 */
+static void check_trim_size(struct uetd_pairs *pairs, const struct uetd_pair *pair)
+{
+    const struct uetd_view *out = pair->out;
+    unsigned least = out->native ? MIN_TRIM_NATIVE : MIN_TRIM_UDP;
+    if (out->secured)
+        least += MIN_TRIM_TSS_EXTRA;
+    uetd_pair_expect(pairs, pair, RULE_SW_012, out->native || out->size >= MIN_TRIM_UDP,
+                     "only %u bytes of IP payload remain; MIN_TRIM_SIZE is %u", out->size, least);
+    if (out->size < least && (out->native || out->size >= MIN_TRIM_UDP))
+        warn(pairs, pair, RULE_SW_012, "only %u bytes of IP payload remain; MIN_TRIM_SIZE is %u",
+             out->size, least);
+}
+
+/* SW-014. That the checksum is updated too is known only from UEC 1.1. */
+static void check_trim_header(struct uetd_pairs *pairs, const struct uetd_pair *pair)
+{
+    const struct uetd_view *out = pair->out;
+    uetd_pair_expect(pairs, pair, RULE_SW_014, !out->overlong,
+                     "the IP length is still %u, but only %u bytes of IP payload remain",
+                     out->ip.length, out->size);
+    if (!out->checksum_good && (!pair->in || pair->in->view.checksum_good))
+        warn(pairs, pair, RULE_SW_014, "the IPv4 checksum of the trimmed packet is wrong");
+}
+
+static void check_trim_ttl(struct uetd_pairs *pairs, const struct uetd_pair *pair)
+{
+    unsigned drop = (uint8_t)(pair->in->view.ip.ttl - pair->out->ip.ttl);
+    /* In a capture, packets of other flows may have come through more hops. */
+    if (pairs->config.live && pairs->knows_ttl_drop && !pair->in->view.tunnelled)
+        uetd_pair_expect(pairs, pair, RULE_SW_014, drop == pairs->ttl_drop,
+                         "the TTL of the trimmed packet fell by %u, that of whole ones by %u", drop,
+                         pairs->ttl_drop);
+}
+
+static void judge_trim(struct uetd_pairs *pairs, const struct uetd_pair *pair)
+{
+    const struct uetd_view *in = &pair->in->view;
+    const struct uetd_view *out = pair->out;
+    check_trim_dscp(pairs, pair);
+    uetd_pair_expect(pairs, pair, RULE_SW_011, out->size <= in->size,
+                     "trimming made the IP payload grow from %u to %u bytes", in->size, out->size);
+    if (out->size < in->size)
+        check_trim_size(pairs, pair);
+    check_trim_header(pairs, pair);
+    check_trim_ttl(pairs, pair);
+    uetd_pair_expect(pairs, pair, RULE_SW_015, out->ip.ecn == in->ip.ecn,
+                     "%s became %s in a trimmed packet", ecn_name(in->ip.ecn),
+                     ecn_name(out->ip.ecn));
+}
+
+/* SW-016. That no packet leaves in both forms is our inference. */
+static void check_one_form(struct uetd_pairs *pairs, const struct uetd_pair *pair, bool trimmed)
+{
+    const struct uetd_passage *passage = &pair->in->passage;
+    if (trimmed)
+        uetd_ledger_occasion(pairs->ledger, RULE_SW_016);
+    if (passage->fate == (trimmed ? UETD_FATE_WHOLE : UETD_FATE_TRIMMED))
+        warn(pairs, pair, RULE_SW_016,
+             "the packet left both whole and trimmed; the other is frame %" PRIu64,
+             passage->out_frame);
+}
+
+void uetd_pair_judge(struct uetd_pairs *pairs, const struct uetd_pair *pair)
+{
+    bool trimmed = uetd_pair_is_trim(pairs, pair);
+    check_bytes(pairs, pair);
+    if (!pair->out->is_ip) {
+        uetd_pair_expect(pairs, pair, RULE_SW_010, !trimmed,
+                         "a frame that is not IP was cut to %u bytes", pair->out->size);
+        return;
+    }
+    if (trimmed)
+        judge_trim(pairs, pair);
+    else
+        judge_whole(pairs, pair);
+    check_one_form(pairs, pair, trimmed);
+    uetd_pair_judge_route(pairs, pair, trimmed);
+}
+
+/* A trim that leaves too little to pair the packet by is judged by what is left. */
+void uetd_pair_judge_alone(struct uetd_pairs *pairs, const struct uetd_pair *pair)
+{
+    struct uetd_wide key;
+    const struct uetd_view *out = pair->out;
+    bool too_short = out->is_ip && out->captured == out->size && !uetd_view_key(out, &key);
+    if (too_short && (out->cut || uetd_pairs_is_trimmed_dscp(pairs, out->ip.dscp))) {
+        check_trim_size(pairs, pair);
+        check_trim_header(pairs, pair);
+    }
+}

@@ -1,0 +1,115 @@
+#include "base/cursor.h"
+#include "base/random.h"
+#include "oracle/switch/state.h"
+
+enum {
+    ETHERNET_SIZE = 14,
+    UDP_SIZE = 8,
+    ENTROPY_SIZE = 4,
+    VXLAN_SIZE = 8,
+    PDS_KEY_SIZE = 12, /* up to the PDCIDs */
+    TSS_KEY_SIZE = 16, /* up to the end of the counter */
+};
+
+static void decode(const struct uetd_pairs_config *config, struct uetd_bytes bytes, bool bare_ip,
+                   struct uetd_packet *packet)
+{
+    /* Lengths are judged here, so the decoder takes every packet for a trimmed one. */
+    struct uetd_wire wire = {.udp_port = config->device.udp_port,
+                             .ip_protocol = config->device.ip_protocol,
+                             .trimmed_dscps = UINT64_MAX};
+    if (bare_ip)
+        uetd_decode_ip(&wire, bytes, packet);
+    else
+        uetd_decode(&wire, bytes, packet);
+}
+
+static unsigned ethertype(const struct uetd_packet *packet)
+{
+    return packet->vlan_count > 1 ? packet->inner_vlan.type
+           : packet->vlan_count   ? packet->vlan.type
+                                  : packet->eth.type;
+}
+
+static bool read_ip(const struct uetd_pairs_config *config, const struct uetd_packet *packet,
+                    struct uetd_bytes bytes, struct uetd_view *view)
+{
+    const struct uetd_header *ip = &packet->headers[UETD_LAYER_IP];
+    const struct uetd_header *carrier = &packet->headers[UETD_LAYER_CARRIER];
+    if (!carrier->layout || packet->fragment ||
+        (!packet->native && packet->udp.dport != config->device.udp_port))
+        return false;
+    size_t end = ip->offset + packet->ip_size;
+    size_t length = UETD_MAX(bytes.original, bytes.captured);
+    view->ip = packet->ip;
+    view->is_ip = true;
+    view->ipv6 = packet->ipv6;
+    view->native = packet->native;
+    view->secured = packet->protect == UETD_PROTECT_TSS;
+    view->checksum_good =
+        packet->ipv6 || !uetd_ip_checksum(bytes.data + ip->offset, (size_t)packet->ip.ihl * 4);
+    view->overlong = end > length;
+    view->entropy = uetd_packet_entropy(packet);
+    view->size = (uint32_t)(UETD_MIN(end, length) - carrier->offset);
+    view->captured = (uint32_t)(UETD_MIN(end, bytes.captured) - carrier->offset);
+    view->payload = bytes.data + carrier->offset;
+    view->cut = packet->udp.length > view->size;
+    return true;
+}
+
+static bool ends_tunnel(const struct uetd_pairs_config *config, const struct uetd_packet *packet)
+{
+    return config->settings.has_vtep && uetd_wide_equal(packet->ip.dst, config->settings.vtep_ip) &&
+           packet->udp.dport == UETD_VXLAN_PORT && packet->payload_captured > VXLAN_SIZE;
+}
+
+bool uetd_view_read(const struct uetd_pairs_config *config, const struct uetd_sighting *sighting,
+                    bool ingress, struct uetd_view *view)
+{
+    struct uetd_packet packet;
+    struct uetd_bytes bytes = sighting->bytes;
+    decode(config, bytes, sighting->bare_ip, &packet);
+    *view = (struct uetd_view){.next_hop = packet.eth.dst};
+    if (ingress && ends_tunnel(config, &packet)) {
+        view->tunnelled = true;
+        view->outer_dscp = packet.ip.dscp;
+        bytes =
+            (struct uetd_bytes){packet.payload + VXLAN_SIZE, packet.payload_captured - VXLAN_SIZE,
+                                packet.payload_size - VXLAN_SIZE};
+        decode(config, bytes, false, &packet);
+    }
+    if (ethertype(&packet) != UETD_ETHERTYPE_EXPERIMENT)
+        return read_ip(config, &packet, bytes, view);
+    view->size = packet.payload_size;
+    view->captured = packet.payload_captured;
+    view->payload = packet.payload;
+    return config->live;
+}
+
+bool uetd_sighting_is_pfc(const struct uetd_sighting *sighting)
+{
+    const uint8_t *bytes = sighting->bytes.data;
+    return !sighting->bare_ip && sighting->bytes.captured >= ETHERNET_SIZE + 2 &&
+           uetd_load(bytes + ETHERNET_SIZE - 2, 2) == UETD_ETHERTYPE_MAC_CONTROL &&
+           uetd_load(bytes + ETHERNET_SIZE, 2) == UETD_MAC_CONTROL_PFC;
+}
+
+struct uetd_wide uetd_view_flow(const struct uetd_view *view)
+{
+    uint64_t rest = (uint64_t)view->entropy << 1 | view->native;
+    return (struct uetd_wide){
+        uetd_mix(view->ip.src.low ^ uetd_mix(view->ip.src.high + 1)),
+        uetd_mix(view->ip.dst.low ^ uetd_mix(view->ip.dst.high + uetd_mix(rest + 1)))};
+}
+
+bool uetd_view_key(const struct uetd_view *view, struct uetd_wide *key)
+{
+    size_t start = view->native ? ENTROPY_SIZE : UDP_SIZE;
+    size_t size = view->secured ? TSS_KEY_SIZE : PDS_KEY_SIZE;
+    if (view->captured < start + size)
+        return false;
+    *key = uetd_view_flow(view);
+    key->high ^= uetd_load(view->payload + start, 8);
+    key->low ^= uetd_load(view->payload + start + 8, size - 8);
+    return true;
+}

@@ -1,0 +1,100 @@
+#include "refmodel/cms/paths.h"
+
+enum {
+    DYNAMIC_PORTS = 49152, /* an entropy value doubles as a UDP source port */
+    DYNAMIC_PORT_COUNT = 16384,
+};
+
+static uint32_t common_divisor(uint32_t a, uint32_t b)
+{
+    while (b) {
+        uint32_t rest = a % b;
+        a = b;
+        b = rest;
+    }
+    return a;
+}
+
+/* CMS-071 */
+static void reshuffle(struct uetd_paths *paths)
+{
+    paths->step = 0;
+    paths->start = (uint32_t)uetd_random_below(&paths->random, paths->count);
+    do
+        paths->stride = 1 + (uint32_t)uetd_random_below(&paths->random, paths->count);
+    while (common_divisor(paths->stride, paths->count) != 1);
+}
+
+void uetd_paths_init(struct uetd_paths *paths, const struct uetd_cms_settings *settings,
+                     const struct uetd_options *options, uint64_t seed)
+{
+    *paths = (struct uetd_paths){.method = settings->paths,
+                                 .options = options,
+                                 .random = {seed},
+                                 .count = options->one_entropy ? 1 : settings->entropy_values};
+    paths->first = (uint16_t)(DYNAMIC_PORTS +
+                              uetd_random_below(&paths->random, DYNAMIC_PORT_COUNT - paths->count));
+    reshuffle(paths);
+}
+
+static uint32_t rotate(struct uetd_paths *paths)
+{
+    if (paths->options->entropy_counts)
+        return (paths->start + paths->step++) % paths->count;
+    if (paths->options->entropy_skewed && uetd_random_below(&paths->random, 2))
+        return 0;
+    if (paths->step == paths->count)
+        reshuffle(paths);
+    return (paths->start + paths->stride * paths->step++) % paths->count;
+}
+
+/* CMS-072: passes over each flagged value once. */
+static uint32_t rotate_past_flags(struct uetd_paths *paths)
+{
+    for (;;) {
+        uint32_t index = rotate(paths);
+        if (!uetd_bitmap_test(paths->flagged, index))
+            return index;
+        uetd_bitmap_clear(paths->flagged, index);
+        paths->flagged_count--;
+    }
+}
+
+uint16_t uetd_paths_next(struct uetd_paths *paths)
+{
+    if (paths->clean_count == 0)
+        return (uint16_t)(paths->first + rotate_past_flags(paths));
+    uint16_t entropy = paths->clean[paths->clean_oldest];
+    paths->clean_oldest = (paths->clean_oldest + 1) % UETD_REPS_RING;
+    paths->clean_count--;
+    return entropy;
+}
+
+static void recycle(struct uetd_paths *paths, uint16_t entropy)
+{
+    paths->clean[(paths->clean_oldest + paths->clean_count) % UETD_REPS_RING] = entropy;
+    if (paths->clean_count < UETD_REPS_RING)
+        paths->clean_count++;
+    else
+        paths->clean_oldest = (paths->clean_oldest + 1) % UETD_REPS_RING;
+}
+
+/* When most paths are marked, avoiding one gains nothing. */
+static void flag(struct uetd_paths *paths, uint32_t index)
+{
+    if (uetd_bitmap_test(paths->flagged, index) || paths->flagged_count >= paths->count / 2)
+        return;
+    uetd_bitmap_set(paths->flagged, index);
+    paths->flagged_count++;
+}
+
+void uetd_paths_feedback(struct uetd_paths *paths, uint16_t entropy, bool clean)
+{
+    uint32_t index = (uint16_t)(entropy - paths->first);
+    if (index >= paths->count || paths->options->ignores_path_feedback)
+        return;
+    if (paths->method == UETD_PATHS_REPS && clean)
+        recycle(paths, entropy);
+    else if (paths->method == UETD_PATHS_BITMAP && !clean)
+        flag(paths, index);
+}

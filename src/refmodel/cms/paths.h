@@ -1,0 +1,40 @@
+/* Picks the entropy value of each packet of a CCC (CMS-070 to CMS-072). */
+#ifndef UETD_REFMODEL_CMS_PATHS_H
+#define UETD_REFMODEL_CMS_PATHS_H
+
+#include "base/bitmap.h"
+#include "base/random.h"
+#include "refmodel/options.h"
+#include "rules/cms.h"
+
+enum {
+    UETD_REPS_RING = 8
+};
+
+struct uetd_paths {
+    enum uetd_path_selection method;
+    const struct uetd_options *options;
+    struct uetd_random random;
+    uint16_t first; /* the values are first to first + count - 1 */
+    uint32_t count;
+
+    /* The rotation visits index start + stride * step, which is each one once in a cycle. */
+    uint32_t start, stride, step;
+
+    uint64_t flagged[UETD_BITMAP_WORDS(UETD_ENTROPY_VALUES_LIMIT)];
+    uint32_t flagged_count;
+
+    uint16_t clean[UETD_REPS_RING];
+    uint32_t clean_oldest, clean_count;
+};
+
+/* It keeps the options. */
+void uetd_paths_init(struct uetd_paths *paths, const struct uetd_cms_settings *settings,
+                     const struct uetd_options *options, uint64_t seed);
+
+uint16_t uetd_paths_next(struct uetd_paths *paths);
+
+/* What became of a packet that had this value. Values that are not ours are ignored. */
+void uetd_paths_feedback(struct uetd_paths *paths, uint16_t entropy, bool clean);
+
+#endif

@@ -1,0 +1,165 @@
+/* Admission, scheduling and ECN marking at the egress ports. */
+#include "base/array.h"
+#include "base/cursor.h"
+#include "refmodel/switch/state.h"
+
+#include <stdlib.h>
+
+enum {
+    FRAME_OVERHEAD = 24, /* FCS, preamble and gap */
+    IPV4_CHECKSUM = 10,
+    EARLY_MARK_FACTOR = 8,
+};
+
+/* Whom a weighted scheduler prefers, turn by turn. */
+static const enum uetd_class weighted_turns[] = {UETD_CLASS_HIGH, UETD_CLASS_MEDIUM,
+                                                 UETD_CLASS_HIGH, UETD_CLASS_LOW,
+                                                 UETD_CLASS_HIGH, UETD_CLASS_MEDIUM};
+
+static bool marks_class(const struct uetd_switch *model, const struct uetd_egress *egress,
+                        enum uetd_class class)
+{
+    const struct uetd_options *options = &model->config.options;
+    /* SW-005 */
+    if (model->config.settings.rccc && egress->port.last_hop && !options->marks_last_hop)
+        return false;
+    return !options->never_marks && (class == UETD_CLASS_LOW || options->marks_every_class);
+}
+
+/* SW-004 */
+static double mark_probability(const struct uetd_switch *model, size_t depth)
+{
+    double least = model->config.settings.ecn_min;
+    double most = model->config.settings.ecn_max;
+    double bytes = (double)depth * (model->config.options.marks_early ? EARLY_MARK_FACTOR : 1);
+    if (model->config.options.marks_by_step)
+        least = most = (least + most) / 2;
+    if (model->config.options.always_marks || bytes > most)
+        return 1;
+    return bytes > least ? (bytes - least) / (most - least) : 0;
+}
+
+/* SW-001, SW-002 */
+static void mark(struct uetd_switch *model, const struct uetd_egress *egress, enum uetd_class class,
+                 struct uetd_transit *transit)
+{
+    const struct uetd_options *options = &model->config.options;
+    if (!transit->ip || (transit->ecn == UETD_ECN_NOT_ECT && !options->marks_not_ect) ||
+        !marks_class(model, egress, class) ||
+        !uetd_random_chance(&model->random, mark_probability(model, egress->queues[class].bytes)))
+        return;
+    uint8_t *checksum = transit->bytes + transit->ip + IPV4_CHECKSUM;
+    uint64_t before = uetd_load(checksum, 2);
+    uetd_transit_set_class(transit, transit->dscp, UETD_ECN_CE);
+    if (options->mark_stale_checksum)
+        uetd_store(checksum, 2, before);
+    model->counts.marked++;
+}
+
+/* SW-006 */
+bool uetd_switch_has_room(const struct uetd_switch *model, const struct uetd_egress *egress,
+                          enum uetd_class class, const struct uetd_transit *transit)
+{
+    const struct uetd_dscp_map *map = &model->config.device.dscp;
+    size_t limit = model->config.settings.queue_limit;
+    if (model->config.options.deep_buffer)
+        limit += limit / 4;
+    if (transit->ip && transit->dscp == map->trimmable_rtx && map->trimmable_rtx != map->trimmable)
+        limit += limit / 2;
+    return egress->queues[class].bytes + transit->length <= limit;
+}
+
+void uetd_switch_enqueue(struct uetd_switch *model, uetd_time now, struct uetd_egress *egress,
+                         enum uetd_class class, struct uetd_transit *transit)
+{
+    struct uetd_switch_queue *queue = &egress->queues[class];
+    if (model->config.options.marks_at_enqueue)
+        mark(model, egress, class, transit);
+    transit->next = NULL;
+    transit->queued_at = now;
+    *(queue->head ? &queue->tail->next : &queue->head) = transit;
+    queue->tail = transit;
+    queue->bytes += transit->length;
+}
+
+static bool is_waiting(const struct uetd_switch *model, const struct uetd_egress *egress,
+                       enum uetd_class class)
+{
+    bool spared = model->config.options.blocks_low_queue && class != UETD_CLASS_LOW;
+    return egress->queues[class].head && (!egress->blocked || spared);
+}
+
+/* SW-007. UETD_CLASS_COUNT if nothing waits. */
+static enum uetd_class next_class(const struct uetd_switch *model, const struct uetd_egress *egress)
+{
+    enum uetd_class preferred = UETD_CLASS_HIGH;
+    if (model->config.options.weighted_scheduler)
+        preferred = weighted_turns[egress->turn % UETD_COUNT(weighted_turns)];
+    if (model->config.options.serves_low_first)
+        preferred = UETD_CLASS_LOW;
+    if (is_waiting(model, egress, preferred))
+        return preferred;
+    for (unsigned class = UETD_CLASS_COUNT; class -- > 0;)
+        if (is_waiting(model, egress, class))
+            return class;
+    return UETD_CLASS_COUNT;
+}
+
+static uetd_time next_start(const struct uetd_switch *model, const struct uetd_egress *egress)
+{
+    enum uetd_class class = next_class(model, egress);
+    if (class == UETD_CLASS_COUNT)
+        return UETD_NEVER;
+    return UETD_MAX(egress->free_at, egress->queues[class].head->queued_at);
+}
+
+static size_t dequeue(struct uetd_switch *model, struct uetd_egress *egress,
+                      uint8_t frame[UETD_MAX_FRAME])
+{
+    uetd_time start = next_start(model, egress);
+    enum uetd_class class = next_class(model, egress);
+    struct uetd_switch_queue *queue = &egress->queues[class];
+    struct uetd_transit *transit = queue->head;
+    queue->head = transit->next;
+    queue->bytes -= transit->length;
+    /* SW-003 */
+    if (!model->config.options.marks_at_enqueue)
+        mark(model, egress, class, transit);
+
+    size_t length = UETD_MAX(transit->length, (size_t)UETD_MIN_FRAME);
+    memset(frame, 0, UETD_MIN_FRAME);
+    memcpy(frame, transit->bytes, transit->length);
+    free(transit);
+    /* Counted from when it could have started, so that a late caller does not slow the port. */
+    egress->free_at = start + uetd_link_time(egress->port.speed, length + FRAME_OVERHEAD);
+    egress->turn++;
+    model->counts.forwarded++;
+    return length;
+}
+
+size_t uetd_switch_next(struct uetd_switch *model, uetd_time now, unsigned *port,
+                        uint8_t frame[UETD_MAX_FRAME])
+{
+    for (*port = 0; *port < model->config.port_count; ++*port)
+        if (next_start(model, &model->ports[*port]) <= now)
+            return dequeue(model, &model->ports[*port], frame);
+    return 0;
+}
+
+uetd_time uetd_switch_deadline(const struct uetd_switch *model)
+{
+    uetd_time deadline = UETD_NEVER;
+    for (unsigned port = 0; port < model->config.port_count; port++) {
+        uetd_time start = next_start(model, &model->ports[port]);
+        deadline = UETD_MIN(deadline, start);
+    }
+    return deadline;
+}
+
+void uetd_switch_block(struct uetd_switch *model, uetd_time now, unsigned port, bool blocked)
+{
+    if (port >= model->config.port_count)
+        return;
+    model->ports[port].blocked = blocked;
+    model->ports[port].free_at = UETD_MAX(model->ports[port].free_at, now);
+}

@@ -1,0 +1,279 @@
+/* The ingress side: tunnels, forwarding, classes, and what happens to a packet without room. */
+#include "base/cursor.h"
+#include "refmodel/switch/state.h"
+
+#include <stdlib.h>
+
+enum {
+    VXLAN_SIZE = 8,
+    VXLAN_VNI = 4,
+    ETHERNET_SIZE = 14,
+    MIN_TRIM_SIZE = 24,
+};
+
+static const uint64_t mac_control_address = UINT64_C(0x0180c2000001);
+
+struct arrival {
+    uetd_time now;
+    unsigned port;
+    const uint8_t *frame;
+    size_t length;
+    struct uetd_packet packet;
+};
+
+struct uetd_switch *uetd_switch_new(const struct uetd_switch_config *config)
+{
+    struct uetd_switch *model =
+        calloc(1, sizeof *model + config->port_count * sizeof model->ports[0]);
+    if (!model)
+        return NULL;
+    model->config = *config;
+    model->config.ports = NULL;
+    /* A switch looks no further than the entropy value, and checks the IP length itself. */
+    model->wire =
+        (struct uetd_wire){.ip_protocol = config->device.ip_protocol, .trimmed_dscps = UINT64_MAX};
+    model->random.state = config->seed;
+    for (unsigned i = 0; i < config->port_count; i++)
+        model->ports[i].port = config->ports[i];
+    return model;
+}
+
+void uetd_switch_free(struct uetd_switch *model)
+{
+    for (unsigned port = 0; model && port < model->config.port_count; port++) {
+        for (unsigned class = 0; class < UETD_CLASS_COUNT; class ++) {
+            struct uetd_transit *transit = model->ports[port].queues[class].head;
+            while (transit) {
+                struct uetd_transit *next = transit->next;
+                free(transit);
+                transit = next;
+            }
+        }
+    }
+    free(model);
+}
+
+struct uetd_switch_counts uetd_switch_counts(const struct uetd_switch *model)
+{
+    return model->counts;
+}
+
+static bool is_trimmed(const struct uetd_switch *model, uint8_t dscp)
+{
+    return dscp == model->config.device.dscp.trimmed ||
+           dscp == model->config.device.dscp.trimmed_lasthop;
+}
+
+static bool is_ip(const struct uetd_packet *packet)
+{
+    return packet->headers[UETD_LAYER_IP].layout != 0;
+}
+
+static bool has_valid_header(const struct arrival *arrival)
+{
+    const struct uetd_packet *packet = &arrival->packet;
+    if (packet->problem && packet->problem_layer <= UETD_LAYER_IP)
+        return false;
+    return !is_ip(packet) || packet->ipv6 ||
+           uetd_ip_checksum(arrival->frame + packet->headers[UETD_LAYER_IP].offset,
+                            (size_t)packet->ip.ihl * 4) == 0;
+}
+
+static bool decode(const struct uetd_switch *model, struct arrival *arrival)
+{
+    uetd_decode(&model->wire, (struct uetd_bytes){arrival->frame, arrival->length, arrival->length},
+                &arrival->packet);
+    return has_valid_header(arrival);
+}
+
+static bool is_whole(const struct arrival *arrival)
+{
+    return arrival->packet.headers[UETD_LAYER_IP].offset + arrival->packet.ip_size <=
+           arrival->length;
+}
+
+static bool ends_here(const struct uetd_switch *model, const struct uetd_packet *packet)
+{
+    const struct uetd_switch_settings *settings = &model->config.settings;
+    return settings->has_vtep && uetd_wide_equal(packet->ip.dst, settings->vtep_ip) &&
+           packet->udp.dport == UETD_VXLAN_PORT && packet->payload_size > VXLAN_SIZE &&
+           uetd_load(packet->payload + VXLAN_VNI, 3) == settings->vni;
+}
+
+/* SW-020: the port for an address with several next hops; port_count if it has none. */
+static unsigned balance(struct uetd_switch *model, const struct uetd_packet *packet)
+{
+    const struct uetd_options *options = &model->config.options;
+    unsigned members = 0;
+    for (unsigned port = 0; port < model->config.port_count; port++)
+        members += model->ports[port].port.multipath;
+    if (members == 0)
+        return model->config.port_count;
+    bool blind = options->hash_ignores_entropy || (packet->native && options->hash_only_udp);
+    uint64_t hash = uetd_mix(packet->ip.src.low ^ uetd_mix(packet->ip.dst.low)) +
+                    (blind ? 0 : uetd_packet_entropy(packet)) + options->hash_seed;
+    if (model->config.settings.balancing == UETD_BALANCING_SPRAY || options->sprays)
+        hash = uetd_random_next(&model->random);
+    uint64_t skip = uetd_mix(hash) % members;
+    unsigned port = 0;
+    while (!model->ports[port].port.multipath || skip-- > 0)
+        port++;
+    return port;
+}
+
+/* port_count if the packet has nowhere to go. */
+static unsigned route(struct uetd_switch *model, const struct uetd_packet *packet)
+{
+    const struct uetd_switch_settings *settings = &model->config.settings;
+    if (!settings->bridges && (!is_ip(packet) || packet->ip.ttl <= 1))
+        return model->config.port_count;
+    for (unsigned port = 0; port < model->config.port_count; port++) {
+        const struct uetd_station *host = &model->ports[port].port.host;
+        if (settings->bridges ? packet->eth.dst == host->mac
+                              : uetd_wide_equal(packet->ip.dst, host->ip))
+            return port;
+    }
+    if (settings->balancing != UETD_BALANCING_NONE &&
+        uetd_wide_equal(packet->ip.dst, settings->multipath_ip))
+        return balance(model, packet);
+    return model->config.port_count;
+}
+
+static enum uetd_class fold(const struct uetd_switch *model, enum uetd_class class)
+{
+    if (model->config.options.one_class)
+        return UETD_CLASS_LOW;
+    return class == UETD_CLASS_MEDIUM && model->config.settings.two_classes ? UETD_CLASS_HIGH
+                                                                            : class;
+}
+
+static enum uetd_class classify(const struct uetd_switch *model, const struct uetd_packet *packet)
+{
+    const struct uetd_switch_settings *settings = &model->config.settings;
+    if (settings->trusts_pcp && packet->vlan_count && !model->config.options.ignores_pcp) {
+        for (unsigned class = UETD_CLASS_HIGH; class > UETD_CLASS_LOW; class --)
+            if (packet->vlan.pcp == settings->pcp[class])
+                return class;
+        return UETD_CLASS_LOW;
+    }
+    if (is_ip(packet) && packet->ip.dscp == model->config.device.dscp.control)
+        return UETD_CLASS_HIGH;
+    return is_ip(packet) && is_trimmed(model, packet->ip.dscp) ? UETD_CLASS_MEDIUM : UETD_CLASS_LOW;
+}
+
+static struct uetd_transit *address(const struct uetd_switch *model, const struct arrival *arrival,
+                                    const struct uetd_switch_port *port)
+{
+    const struct uetd_packet *packet = &arrival->packet;
+    bool bridges = model->config.settings.bridges;
+    struct uetd_eth routed = {.dst = port->host.mac, .src = port->self.mac};
+    struct uetd_vlan vlan = {.pcp = packet->vlan.pcp, .id = port->vlan};
+    struct uetd_transit *transit = uetd_transit_new(bridges ? &packet->eth : &routed, &vlan, packet,
+                                                    arrival->frame, arrival->length);
+    if (!transit || !transit->ip)
+        return transit;
+    if (!bridges)
+        uetd_transit_set_ttl(transit, (uint8_t)(packet->ip.ttl - 1));
+    if (model->config.options.clears_ce && transit->ecn == UETD_ECN_CE)
+        uetd_transit_set_class(transit, transit->dscp, UETD_ECN_ECT0);
+    if (model->config.options.clears_dscp)
+        uetd_transit_set_class(transit, 0, transit->ecn);
+    if (model->config.options.corrupts_payload)
+        transit->bytes[transit->length - 1] ^= 1;
+    return transit;
+}
+
+static void admit(struct uetd_switch *model, uetd_time now, struct uetd_egress *egress,
+                  enum uetd_class class, struct uetd_transit *transit)
+{
+    if (transit && uetd_switch_has_room(model, egress, class, transit)) {
+        uetd_switch_enqueue(model, now, egress, class, transit);
+        return;
+    }
+    model->counts.dropped++;
+    free(transit);
+}
+
+static void send_pause(struct uetd_switch *model, const struct arrival *arrival)
+{
+    struct uetd_egress *back = &model->ports[arrival->port];
+    struct uetd_transit *pause = calloc(1, sizeof *pause + UETD_MIN_FRAME);
+    if (pause) {
+        pause->length = UETD_MIN_FRAME;
+        uetd_store(pause->bytes, 6, mac_control_address);
+        uetd_store(pause->bytes + 6, 6, back->port.self.mac);
+        uetd_store(pause->bytes + ETHERNET_SIZE - 2, 2, UETD_ETHERTYPE_MAC_CONTROL);
+        uetd_store(pause->bytes + ETHERNET_SIZE, 2, UETD_MAC_CONTROL_PFC);
+    }
+    admit(model, arrival->now, back, UETD_CLASS_HIGH, pause);
+}
+
+/* SW-011, SW-016, SW-017, SW-018 */
+static void trim(struct uetd_switch *model, const struct arrival *arrival,
+                 struct uetd_egress *egress, struct uetd_transit *transit)
+{
+    const struct uetd_options *options = &model->config.options;
+    if (options->drops_short_packets && transit->length < transit->payload + MIN_TRIM_SIZE) {
+        model->counts.dropped++;
+        free(transit);
+        return;
+    }
+    struct uetd_transit *whole = options->trim_sends_both ? uetd_transit_copy(transit) : NULL;
+    if (whole)
+        uetd_switch_enqueue(model, arrival->now, egress, UETD_CLASS_LOW, whole);
+    uetd_switch_trim(model, &egress->port, &arrival->packet, transit);
+    model->counts.trimmed++;
+    if (options->trim_returns)
+        egress = &model->ports[arrival->port];
+    admit(model, arrival->now, egress, fold(model, UETD_CLASS_MEDIUM), transit);
+}
+
+static void queue(struct uetd_switch *model, const struct arrival *arrival,
+                  struct uetd_egress *egress, struct uetd_transit *transit)
+{
+    const struct uetd_options *options = &model->config.options;
+    enum uetd_class class = fold(model, classify(model, &arrival->packet));
+    bool refused = !uetd_switch_has_room(model, egress, class, transit);
+    if (refused && options->sends_pfc)
+        send_pause(model, arrival);
+    if ((refused || options->trims_when_idle) && uetd_switch_may_trim(model, transit))
+        trim(model, arrival, egress, transit);
+    else
+        admit(model, arrival->now, egress, class, transit);
+}
+
+void uetd_switch_receive(struct uetd_switch *model, uetd_time now, unsigned port,
+                         const uint8_t *frame, size_t length)
+{
+    struct arrival arrival = {.now = now, .port = port, .frame = frame, .length = length};
+    struct uetd_packet *packet = &arrival.packet;
+    if (port >= model->config.port_count || !decode(model, &arrival) || !is_whole(&arrival))
+        return;
+    if (!model->config.settings.bridges && packet->eth.dst != model->ports[port].port.self.mac)
+        return;
+
+    /* SW-019: a trim on the way through a tunnel shows only in the outer header. */
+    uint8_t outer_dscp = packet->ip.dscp;
+    bool cut_in_tunnel = false;
+    if (ends_here(model, packet)) {
+        arrival.frame = packet->payload + VXLAN_SIZE;
+        arrival.length = packet->payload_size - VXLAN_SIZE;
+        cut_in_tunnel = is_trimmed(model, outer_dscp);
+        if (!decode(model, &arrival) || !is_ip(packet) || (!cut_in_tunnel && !is_whole(&arrival)))
+            return;
+        if (cut_in_tunnel && !model->config.options.tunnel_loses_dscp)
+            packet->ip.dscp = outer_dscp;
+    }
+
+    unsigned out = route(model, packet);
+    if (out == model->config.port_count)
+        return;
+    struct uetd_transit *transit = address(model, &arrival, &model->ports[out].port);
+    if (!transit)
+        return;
+    if (cut_in_tunnel) {
+        uetd_transit_set_class(transit, packet->ip.dscp, transit->ecn);
+        uetd_transit_set_length(transit);
+    }
+    queue(model, &arrival, &model->ports[out], transit);
+}

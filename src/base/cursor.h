@@ -7,7 +7,12 @@
 #include <endian.h>
 #include <string.h>
 
+/* Without the optimiser, forced inlining only makes gcc warn about branches that never run. */
+#ifdef __OPTIMIZE__
 #define UETD_INLINE static inline __attribute__((always_inline))
+#else
+#define UETD_INLINE static inline
+#endif
 
 struct uetd_cursor {
     const uint8_t *bytes;

@@ -7,10 +7,12 @@
 
 void uetd_error_set(struct uetd_error *error, const char *format, ...)
 {
+    struct uetd_error written; /* an argument may be the error's own text */
     va_list arguments;
     va_start(arguments, format);
-    vsnprintf(error->text, sizeof error->text, format, arguments);
+    vsnprintf(written.text, sizeof written.text, format, arguments);
     va_end(arguments);
+    *error = written;
 }
 
 void uetd_error_prefix(struct uetd_error *error, const char *format, ...)

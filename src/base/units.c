@@ -79,6 +79,8 @@ bool uetd_parse_rate(const char *text, uint64_t *value, struct uetd_error *error
     static const char *const endings[] = {"bit/s", "bit", "bps", "b/s", "b"};
     char bare[64];
     size_t length = strlen(text);
+    if (strstr(text, "B/s") || strstr(text, "Bps"))
+        return UETD_FAIL(error, "'%.80s' counts bytes; give bits, such as 100G or 10Mb/s", text);
     for (size_t i = 0; i < sizeof endings / sizeof *endings; i++) {
         size_t ending = strlen(endings[i]);
         if (length > ending && strcasecmp(text + length - ending, endings[i]) == 0) {
@@ -120,6 +122,7 @@ const char *uetd_format_time(uetd_time time, char buffer[UETD_TIME_TEXT])
     const struct unit *unit = shown;
     while (unit->factor > 1 && time < unit->factor)
         unit++;
-    snprintf(buffer, UETD_TIME_TEXT, "%.4g%s", (double)time / (double)unit->factor, unit->name);
+    double count = (double)time / (double)unit->factor;
+    snprintf(buffer, UETD_TIME_TEXT, count < 1000 ? "%.4g%s" : "%.0f%s", count, unit->name);
     return buffer;
 }

@@ -204,7 +204,7 @@ static bool read_crc(struct reader *reader)
                          packet->headers[UETD_LAYER_CARRIER].offset - ip, reader->end - ip);
     if (packet->crc == right)
         packet->crc_state = UETD_CRC_GOOD;
-    else
+    else if (!packet->fragment) /* whose trailer is in the last fragment */
         packet->crc_state =
             packet->crc == __builtin_bswap32(right) ? UETD_CRC_SWAPPED : UETD_CRC_BAD;
     return true;
@@ -275,16 +275,18 @@ static bool read_ip(struct reader *reader, const struct uetd_wire *wire, bool ip
     size_t start = reader->cursor.offset;
     if (!(ipv6 ? read_ipv6(reader) : read_ipv4(reader)))
         return false;
+    packet->native = wire->ip_protocol && packet->upper_protocol == wire->ip_protocol;
+    bool foreign = !packet->native && packet->upper_protocol != UETD_PROTOCOL_UDP;
     size_t end = start + packet->ip_size;
+    /* Segmentation offload leaves the length of a captured TCP packet 0. */
     if (end < reader->cursor.offset)
-        return malformed(reader, UETD_LAYER_IP, "its length is less than its headers");
+        return foreign ? finish(reader, UETD_NOT_UET)
+                       : malformed(reader, UETD_LAYER_IP, "its length is less than its headers");
     bool overlong = end > reader->end;
     end_at(reader, UETD_MIN(end, reader->end));
     packet->snapped = reader->cursor.length < reader->end;
 
-    packet->native = wire->ip_protocol && packet->upper_protocol == wire->ip_protocol;
-    if (packet->ip.fragment_offset ||
-        (!packet->native && packet->upper_protocol != UETD_PROTOCOL_UDP))
+    if (packet->ip.fragment_offset || foreign)
         return finish(reader, UETD_NOT_UET);
     if (!(packet->native ? take_ENTROPY(reader) : take_UDP(reader)))
         return false;
@@ -294,6 +296,9 @@ static bool read_ip(struct reader *reader, const struct uetd_wire *wire, bool ip
     packet->trimmed = UETD_IN(packet->ip.dscp, wire->trimmed_dscps);
     if (overlong && !packet->trimmed)
         return malformed(reader, UETD_LAYER_IP, "its length is more than the frame holds");
+    /* Offsets in the frame are kept in 16 bits. */
+    if (reader->end > UINT16_MAX)
+        return malformed(reader, UETD_LAYER_IP, "the frame is longer than 65,535 bytes");
     return read_uet(reader, wire);
 }
 

@@ -1,1 +1,5 @@
 # Tests of src/base.
+check_PROGRAMS += tests/base/containers
+tests_base_containers_LDADD = $(UNIT_LIBS)
+check_PROGRAMS += tests/base/typed
+tests_base_typed_LDADD = $(UNIT_LIBS)

@@ -1,3 +1,12 @@
 # Tests of src/codec.
 check_PROGRAMS += tests/codec/cipher
 tests_codec_cipher_LDADD = $(UNIT_LIBS)
+check_PROGRAMS += tests/codec/vectors
+tests_codec_vectors_LDADD = $(UNIT_LIBS)
+check_PROGRAMS += tests/codec/framing
+tests_codec_framing_LDADD = $(UNIT_LIBS)
+check_PROGRAMS += tests/codec/properties
+tests_codec_properties_LDADD = $(UNIT_LIBS)
+check_PROGRAMS += tests/codec/names
+tests_codec_names_LDADD = $(UNIT_LIBS)
+EXTRA_DIST += tests/codec/bytes.h

@@ -3,3 +3,6 @@ uetdrill_SOURCES += src/cli/command.c
 uetdrill_SOURCES += src/cli/command.h
 uetdrill_SOURCES += src/cli/main.c
 uetdrill_SOURCES += src/cli/commands.def
+uetdrill_SOURCES += src/cli/capture_options.c
+uetdrill_SOURCES += src/cli/capture_options.h
+uetdrill_SOURCES += src/cli/decode.c

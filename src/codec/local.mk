@@ -21,3 +21,5 @@ libcore_a_SOURCES += src/codec/domain.h
 libcore_a_SOURCES += src/codec/kdf.c
 libcore_a_SOURCES += src/codec/kdf.h
 libcore_a_SOURCES += src/codec/slip.h
+libcore_a_SOURCES += src/codec/fit.c
+libcore_a_SOURCES += src/codec/fit.h

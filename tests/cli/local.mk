@@ -1,1 +1,2 @@
 # Tests of src/cli.
+SHELL_TESTS += tests/cli/decode.sh

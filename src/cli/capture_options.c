@@ -1,0 +1,77 @@
+#include "cli/capture_options.h"
+
+#include "base/error.h"
+
+#include <unistd.h>
+
+static volatile sig_atomic_t stopped;
+
+static void on_interrupt(int number)
+{
+    (void)number;
+    stopped = 1;
+}
+
+/* A mapped file has no other way to say that it shrank, as a ring of rotated files does. */
+static void on_lost_page(int number)
+{
+    static const char text[] = "uetdrill: a capture file shrank or failed while it was read\n";
+    (void)number;
+    (void)!write(STDERR_FILENO, text, sizeof text - 1);
+    _exit(UETD_EXIT_ERROR);
+}
+
+static void catch_signals(void)
+{
+    /* Without SA_RESTART, so that a wait for a pipe ends. A second signal ends the process. */
+    struct sigaction action = {.sa_handler = on_interrupt, .sa_flags = (int)SA_RESETHAND};
+    sigaction(SIGINT, &action, NULL);
+    sigaction(SIGTERM, &action, NULL);
+    action.sa_handler = on_lost_page;
+    sigaction(SIGBUS, &action, NULL);
+}
+
+static bool read_wire(const struct uetd_arguments *arguments, struct uetd_traffic_config *config,
+                      struct uetd_error *error)
+{
+    static const char *const protections[] = {"none", "crc", "tss", "auto", NULL};
+    const unsigned automatic = UETD_PROTECT_TSS + 1;
+    unsigned protect = config->protect_given ? config->wire.protect : automatic;
+    uint64_t port = 0, protocol = 0;
+    if (!uetd_argument_number(arguments, "port", 1, UINT16_MAX, &port, error) ||
+        !uetd_argument_number(arguments, "ip-protocol", 1, UINT8_MAX, &protocol, error) ||
+        !uetd_argument_choice(arguments, "protect", protections, &protect, error))
+        return false;
+    if (protocol == UETD_PROTOCOL_UDP)
+        return UETD_FAIL(error, "--ip-protocol: %d is UDP; give --port", UETD_PROTOCOL_UDP);
+    if (port || protocol) {
+        config->wire.udp_port = (uint16_t)port;
+        config->wire.ip_protocol = (uint8_t)protocol;
+    }
+    config->protect_given = protect != automatic;
+    config->wire.protect = config->protect_given ? (uint8_t)protect : UETD_PROTECT_NONE;
+    return true;
+}
+
+bool uetd_arguments_traffic(const struct uetd_arguments *arguments,
+                            struct uetd_traffic_config *config, struct uetd_profile **profile,
+                            struct uetd_error *error)
+{
+    *config = (struct uetd_traffic_config){.frames = {.paths = arguments->operands,
+                                                      .path_count = arguments->operand_count,
+                                                      .filter = uetd_argument(arguments, "filter"),
+                                                      .skew = UETD_MS,
+                                                      .stop = &stopped}};
+    const char *path = uetd_argument(arguments, "dut");
+    *profile = path ? uetd_profile_load(path, error) : NULL;
+    if (path && !*profile)
+        return false;
+    if (*profile) {
+        config->wire = uetd_device_wire(&(*profile)->device);
+        config->protect_given = true;
+        config->trimmed_given = (*profile)->device.has_dscp_map;
+    }
+    catch_signals();
+    return read_wire(arguments, config, error) &&
+           uetd_argument_number(arguments, "count", 1, UINT64_MAX, &config->frames.count, error);
+}

@@ -1,0 +1,27 @@
+/* The options of every command that reads captures. */
+#ifndef UETD_CLI_CAPTURE_OPTIONS_H
+#define UETD_CLI_CAPTURE_OPTIONS_H
+
+#include "cli/command.h"
+#include "dut/profile.h"
+#include "io/traffic.h"
+
+/* clang-format off */
+#define UETD_CAPTURE_OPTIONS \
+    {"dut", "FILE.ini", "the device's profile, in place of detection"}, \
+    {"port", "N", "the UDP destination port of UET (default: detected)"}, \
+    {"ip-protocol", "N", "the IP protocol of UET without UDP (default: detected)"}, \
+    {"protect", "auto|none|crc|tss", "what ends each packet (default: auto)"}, \
+    {"filter", "BPF", "read only the frames that match, as in tcpdump"}, \
+    {"count", "N", "stop after this many frames"}
+/* clang-format on */
+
+/*
+ * Reads them and the operands, and makes Ctrl-C end the frames rather than the process. *profile is
+ * NULL without --dut; the caller frees it, also after an error.
+ */
+UETD_MUST_USE bool uetd_arguments_traffic(const struct uetd_arguments *arguments,
+                                          struct uetd_traffic_config *config,
+                                          struct uetd_profile **profile, struct uetd_error *error);
+
+#endif

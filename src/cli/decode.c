@@ -1,0 +1,78 @@
+#include "base/error.h"
+#include "cli/capture_options.h"
+#include "io/listing.h"
+
+enum format {
+    FORMAT_TEXT,
+    FORMAT_TSV
+};
+
+struct decoder {
+    unsigned format;
+    struct uetd_profile *profile;
+    struct uetd_ledger *ledger;
+    struct uetd_listing listing;
+};
+
+/* Every frame comes here. A protocol beside UET prints its own frames, and returns. */
+static void print_frame(struct decoder *decoder, struct uetd_seen *seen)
+{
+    if (decoder->format == FORMAT_TSV)
+        uetd_listing_fields(&decoder->listing, seen);
+    else
+        uetd_listing_line(&decoder->listing, seen, NULL);
+}
+
+static enum uetd_exit print_all(struct decoder *decoder, const struct uetd_traffic_config *config,
+                                struct uetd_error *error)
+{
+    struct uetd_traffic *traffic = uetd_traffic_open(config, decoder->ledger, error);
+    if (!traffic)
+        return UETD_EXIT_ERROR;
+    decoder->listing.stream = stdout;
+    if (decoder->format == FORMAT_TSV)
+        puts("frame\tfield\tvalue");
+    for (struct uetd_seen *seen; !ferror_unlocked(stdout) && (seen = uetd_traffic_next(traffic));)
+        print_frame(decoder, seen);
+    uetd_listing_flush(&decoder->listing);
+    fflush(stdout);
+
+    struct uetd_traffic_totals totals;
+    bool sound = uetd_traffic_close(traffic, &totals, error);
+    for (size_t i = 0; i < decoder->ledger->notes.count; i++)
+        fprintf(stderr, "note: %s\n", decoder->ledger->notes.items[i].text);
+    if (sound && totals.frames.interrupted)
+        sound = UETD_FAIL(error, "interrupted");
+    return sound ? UETD_EXIT_OK : UETD_EXIT_ERROR;
+}
+
+static enum uetd_exit run(const struct uetd_arguments *arguments, struct uetd_error *error)
+{
+    static const char *const formats[] = {"text", "tsv", NULL};
+    enum uetd_exit status = UETD_EXIT_ERROR;
+    struct uetd_traffic_config config;
+    struct decoder decoder = {.ledger = uetd_ledger_new()};
+    if (!decoder.ledger)
+        (void)UETD_FAIL_MEMORY(error);
+    else if (!arguments->operand_count)
+        uetd_error_set(error, "decode needs a capture file, or - for standard input");
+    else if (uetd_argument_choice(arguments, "format", formats, &decoder.format, error) &&
+             uetd_arguments_traffic(arguments, &config, &decoder.profile, error))
+        status = print_all(&decoder, &config, error);
+    if (decoder.profile)
+        uetd_profile_free(decoder.profile);
+    uetd_ledger_free(decoder.ledger);
+    return status;
+}
+
+const struct uetd_command uetd_command_decode = {
+    .name = "decode",
+    .operands = "CAPTURE...",
+    .summary = "Print the packets of a capture",
+    .example = "uetdrill decode --format tsv port1.pcapng",
+    .options = (const struct uetd_cli_option[]){{"format", "text|tsv",
+                                                 "one line a packet, or frame, field and value"},
+                                                UETD_CAPTURE_OPTIONS,
+                                                {0}},
+    .run = run,
+};

@@ -5,7 +5,7 @@
 #include <uetdrill/base.h>
 
 enum {
-    UETD_KEY_SIZE = 32,
+    UETD_AES_KEY_SIZE = 32,
     UETD_IV_SIZE = 12,
     UETD_ASSOCIATIONS = 2, /* the AN is one bit */
     UETD_COUNTER_BITS = 48,
@@ -13,10 +13,10 @@ enum {
 
 #define UETD_COUNTER_END (UINT64_C(1) << UETD_COUNTER_BITS)
 
-enum uetd_key_mode {
-    UETD_KEY_DIRECT,
-    UETD_KEY_CLUSTER,
-    UETD_KEY_CLIENT_SERVER
+enum uetd_tss_mode {
+    UETD_TSS_DIRECT,
+    UETD_TSS_CLUSTER,
+    UETD_TSS_CLIENT_SERVER
 };
 
 enum uetd_start_method {
@@ -25,7 +25,7 @@ enum uetd_start_method {
 };
 
 struct uetd_secret {
-    uint8_t key[UETD_KEY_SIZE];
+    uint8_t key[UETD_AES_KEY_SIZE];
     uint8_t iv_mask[UETD_IV_SIZE]; /* a configured one counts in direct mode only */
 };
 
@@ -38,7 +38,7 @@ struct uetd_domain {
     /* Borrowed, so that copies of the settings spread no key. NULL: packets stay sealed. */
     const struct uetd_keys *keys;
     uint32_t sdi;
-    enum uetd_key_mode mode;
+    enum uetd_tss_mode mode;
     bool has_ssi;
     uint64_t rekey_mask;
     uint8_t rekey_shift;
@@ -70,7 +70,7 @@ struct uetd_domain {
 
 static inline bool uetd_domain_is_server(const struct uetd_domain *domain, struct uetd_wide address)
 {
-    return domain->mode == UETD_KEY_CLIENT_SERVER &&
+    return domain->mode == UETD_TSS_CLIENT_SERVER &&
            uetd_wide_equal(address, domain->member) == domain->is_server;
 }
 

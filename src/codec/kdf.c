@@ -8,7 +8,7 @@
 enum {
     LABEL_CLUSTER = 0x5531,       /* "U1" */
     LABEL_CLIENT_SERVER = 0x5532, /* "U2" */
-    OUTPUT_BITS = (UETD_KEY_SIZE + UETD_IV_SIZE) * 8,
+    OUTPUT_BITS = (UETD_AES_KEY_SIZE + UETD_IV_SIZE) * 8,
     BLOCK_SIZE = 16,
     BLOCKS = 3,
 };
@@ -19,23 +19,23 @@ static void append(struct uetd_kdf_input *input, size_t count, uint64_t value)
     input->length = (uint8_t)(input->length + count);
 }
 
-static enum uetd_key_mode mode_of(const struct uetd_domain *domain, enum uetd_slip slip)
+static enum uetd_tss_mode mode_of(const struct uetd_domain *domain, enum uetd_slip slip)
 {
     if (slip != UETD_SLIP_OTHER_MODE)
         return domain->mode;
-    return domain->mode == UETD_KEY_DIRECT ? UETD_KEY_CLUSTER : UETD_KEY_DIRECT;
+    return domain->mode == UETD_TSS_DIRECT ? UETD_TSS_CLUSTER : UETD_TSS_DIRECT;
 }
 
 struct uetd_kdf_input uetd_kdf_input(const struct uetd_domain *domain,
                                      const struct uetd_packet *packet, enum uetd_slip slip)
 {
     struct uetd_kdf_input input = {0};
-    enum uetd_key_mode mode = mode_of(domain, slip);
-    if (mode == UETD_KEY_DIRECT)
+    enum uetd_tss_mode mode = mode_of(domain, slip);
+    if (mode == UETD_TSS_DIRECT)
         return input;
 
     /* TSS-022, TSS-024: the sender's identity, or the client's. */
-    bool cluster = mode == UETD_KEY_CLUSTER;
+    bool cluster = mode == UETD_TSS_CLUSTER;
     bool from_server = uetd_domain_is_server(domain, packet->ip.src);
     struct uetd_wide address =
         from_server != (slip == UETD_SLIP_OTHER_END) ? packet->ip.dst : packet->ip.src;
@@ -64,19 +64,19 @@ struct uetd_kdf_input uetd_kdf_input(const struct uetd_domain *domain,
 }
 
 /* OpenSSL 3.0's own SP 800-108 KDF has a 32-bit block counter, where UET has 8 bits. */
-bool uetd_kdf_derive(const uint8_t key[UETD_KEY_SIZE], struct uetd_kdf_input input,
+bool uetd_kdf_derive(const uint8_t key[UETD_AES_KEY_SIZE], struct uetd_kdf_input input,
                      struct uetd_secret *derived)
 {
     uint8_t output[BLOCKS * BLOCK_SIZE];
     bool done = true;
     for (size_t block = 0; block < BLOCKS && done; block++) {
         input.bytes[0] = (uint8_t)(block + 1);
-        done = EVP_Q_mac(NULL, "CMAC", NULL, "AES-256-CBC", NULL, key, UETD_KEY_SIZE, input.bytes,
+        done = EVP_Q_mac(NULL, "CMAC", NULL, "AES-256-CBC", NULL, key, UETD_AES_KEY_SIZE, input.bytes,
                          input.length, output + block * BLOCK_SIZE, BLOCK_SIZE, NULL) != NULL;
     }
     if (done) {
-        memcpy(derived->key, output, UETD_KEY_SIZE);
-        memcpy(derived->iv_mask, output + UETD_KEY_SIZE, UETD_IV_SIZE);
+        memcpy(derived->key, output, UETD_AES_KEY_SIZE);
+        memcpy(derived->iv_mask, output + UETD_AES_KEY_SIZE, UETD_IV_SIZE);
     }
     OPENSSL_cleanse(output, sizeof output);
     return done;

@@ -23,3 +23,6 @@ libcore_a_SOURCES += src/codec/kdf.h
 libcore_a_SOURCES += src/codec/slip.h
 libcore_a_SOURCES += src/codec/fit.c
 libcore_a_SOURCES += src/codec/fit.h
+libcore_a_SOURCES += src/codec/roce.c
+libcore_a_SOURCES += src/codec/roce.h
+libcore_a_SOURCES += src/codec/roce_tables.c

@@ -25,10 +25,10 @@ static void assert_hex(const uint8_t *bytes, const char *hex)
     assert_memory_equal(bytes, expected, length);
 }
 
-static struct uetd_domain domain_of(enum uetd_key_mode mode)
+static struct uetd_domain domain_of(enum uetd_tss_mode mode)
 {
     keys = (struct uetd_keys){.present = {true}, .secrets[0].iv_mask = "a fixed mask"};
-    assert_true(OPENSSL_hexstr2buf_ex(keys.secrets[0].key, UETD_KEY_SIZE, NULL, SDKI, 0));
+    assert_true(OPENSSL_hexstr2buf_ex(keys.secrets[0].key, UETD_AES_KEY_SIZE, NULL, SDKI, 0));
     return (struct uetd_domain){.keys = &keys,
                                 .sdi = 1,
                                 .mode = mode,
@@ -82,20 +82,20 @@ static void derives_the_known_answers(void **state)
 {
     (void)state;
     static const struct {
-        enum uetd_key_mode mode;
+        enum uetd_tss_mode mode;
         bool ipv6;
         const char *input, *key, *iv_mask;
     } answers[] = {
-        {UETD_KEY_CLUSTER, false, "015531001dc0000074e5c0a82a010160",
+        {UETD_TSS_CLUSTER, false, "015531001dc0000074e5c0a82a010160",
          "151b4ddb30112971ddeff3213000ee74d8f18aac2135601f1e5215e505fed449",
          "a7c6992c26b0bd5dd5c20e0c"},
-        {UETD_KEY_CLUSTER, true, "01553100000000001dc0000074e520010cb0000000000fc0000000000abc0160",
+        {UETD_TSS_CLUSTER, true, "01553100000000001dc0000074e520010cb0000000000fc0000000000abc0160",
          "55d1ee8647bd53fad0e5325795af18e7559b7d42a895edf70f9c170341e8f767",
          "9c96a5752fb5669ccd5ded3f"},
-        {UETD_KEY_CLIENT_SERVER, false, "015532001dc000000000c0a82a010160",
+        {UETD_TSS_CLIENT_SERVER, false, "015532001dc000000000c0a82a010160",
          "245e67ab286218530edd53c26ea9ec33c96b35192d0a0eb54d08be281c5d304b",
          "02d5ee33684201990e1629e0"},
-        {UETD_KEY_CLIENT_SERVER, true,
+        {UETD_TSS_CLIENT_SERVER, true,
          "01553200000000001dc00000000020010cb0000000000fc0000000000abc0160",
          "b59002ad3e6a9ae5864878730070f8916e43e5011acaa4be3504256185f24d97",
          "209a3d29581028fb0da2749e"},
@@ -116,7 +116,7 @@ static void derives_the_known_answers(void **state)
 static void chooses_the_identity(void **state)
 {
     (void)state;
-    struct uetd_domain domain = domain_of(UETD_KEY_CLIENT_SERVER);
+    struct uetd_domain domain = domain_of(UETD_TSS_CLIENT_SERVER);
     struct uetd_packet reply = request(false, true);
     reply.ip.src = ipv4_peer;
     reply.ip.dst = ipv4;
@@ -128,7 +128,7 @@ static void chooses_the_identity(void **state)
     domain.server_sends_own_ssi = true;
     assert_hex(uetd_kdf_input(&domain, &reply, 0).bytes, "015532001dc000000000000000060160");
 
-    domain = domain_of(UETD_KEY_CLUSTER);
+    domain = domain_of(UETD_TSS_CLUSTER);
     struct uetd_packet packet = request(true, true);
     packet.tss.sp = 1;
     packet.tss.ssi = 5;
@@ -141,7 +141,7 @@ static void chooses_the_identity(void **state)
 static void seals_the_known_packet(void **state)
 {
     (void)state;
-    struct uetd_domain domain = domain_of(UETD_KEY_CLUSTER);
+    struct uetd_domain domain = domain_of(UETD_TSS_CLUSTER);
     struct uetd_packet packet = request(false, true);
     packet.pds = (struct uetd_pds){.type = UETD_PDS_UUD_REQ, .entropy = 0x1234};
     packet.payload = (const uint8_t *)"UET!";
@@ -177,7 +177,7 @@ static void opens_what_it_seals(void **state)
 static void covers_all_from_the_source_address_but_the_udp_checksum(void **state)
 {
     (void)state;
-    struct uetd_domain domain = domain_of(UETD_KEY_DIRECT);
+    struct uetd_domain domain = domain_of(UETD_TSS_DIRECT);
     struct uetd_packet packet = request(false, false);
     size_t length = seal(&domain, &packet, UETD_SLIP_NONE);
     for (size_t at = 22; at < length; at++) {
@@ -199,7 +199,7 @@ static void covers_all_from_the_source_address_but_the_udp_checksum(void **state
 static void an_observer_names_each_slip(void **state)
 {
     (void)state;
-    struct uetd_domain domain = domain_of(UETD_KEY_CLUSTER);
+    struct uetd_domain domain = domain_of(UETD_TSS_CLUSTER);
     struct uetd_packet packet = request(true, false);
     for (enum uetd_slip slip = 1; slip < UETD_SLIP_COUNT; slip++) {
         size_t length = seal(&domain, &packet, slip);
@@ -213,7 +213,7 @@ static void an_observer_names_each_slip(void **state)
 static void opens_a_trimmed_packet_only_under_a_proven_key(void **state)
 {
     (void)state;
-    struct uetd_domain domain = domain_of(UETD_KEY_CLUSTER);
+    struct uetd_domain domain = domain_of(UETD_TSS_CLUSTER);
     struct uetd_packet packet = request(false, false);
     packet.ip.dscp = 12;
     seal(&domain, &packet, UETD_SLIP_NONE);
@@ -226,7 +226,7 @@ static void opens_a_trimmed_packet_only_under_a_proven_key(void **state)
 static void a_sealed_packet_encodes_as_it_came(void **state)
 {
     (void)state;
-    struct uetd_domain domain = domain_of(UETD_KEY_DIRECT);
+    struct uetd_domain domain = domain_of(UETD_TSS_DIRECT);
     struct uetd_packet packet = request(false, false);
     size_t length = seal(&domain, &packet, UETD_SLIP_NONE);
     domain.sdi = 2;

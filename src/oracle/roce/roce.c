@@ -1,0 +1,188 @@
+/* Sorts RoCE packets into streams, and hands each to the checks for its kind. */
+#include "oracle/roce/state.h"
+
+#include "base/random.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+
+enum {
+    STREAM_LIMIT = 1 << 16
+};
+
+struct uetd_roce_oracle *uetd_roce_oracle_new(enum uetd_vantage vantage, uetd_time skew,
+                                              struct uetd_ledger *ledger)
+{
+    struct uetd_roce_oracle *oracle = calloc(1, sizeof *oracle);
+    if (!oracle)
+        return NULL;
+    oracle->vantage = vantage;
+    oracle->skew = skew;
+    oracle->ledger = ledger;
+    oracle->figures.least_cnp_interval = UETD_NEVER;
+    return oracle;
+}
+
+static void free_all(struct uetd_table *table)
+{
+    size_t position = 0;
+    for (void *item; (item = uetd_table_next(table, &position));)
+        free(item);
+    uetd_table_free(table);
+}
+
+void uetd_roce_oracle_free(struct uetd_roce_oracle *oracle)
+{
+    if (!oracle)
+        return;
+    free_all(&oracle->paths);
+    free_all(&oracle->streams);
+    free(oracle);
+}
+
+void uetd_roce_report(struct uetd_roce_oracle *oracle, enum uetd_rule_id rule,
+                      enum uetd_severity severity, const char *format, ...)
+{
+    char text[UETD_MESSAGE_TEXT];
+    va_list arguments;
+    va_start(arguments, format);
+    vsnprintf(text, sizeof text, format, arguments);
+    va_end(arguments);
+    if (UETD_IN(UETD_ROCE_BTH, oracle->roce.headers))
+        uetd_ledger_find(oracle->ledger, rule, severity, oracle->frame, "to QP %u, PSN %u: %s",
+                         oracle->roce.bth.destqp, oracle->roce.bth.psn, text);
+    else
+        uetd_ledger_find(oracle->ledger, rule, severity, oracle->frame, "%s", text);
+}
+
+/* A zeroed item is added if there is none. */
+static void *item_of(struct uetd_roce_oracle *oracle, struct uetd_table *table,
+                     struct uetd_wide key, size_t size)
+{
+    void *item = uetd_table_get(table, key);
+    if (item)
+        return item;
+    if (table->count >= STREAM_LIMIT) {
+        uetd_ledger_note(oracle->ledger, "RoCE: order is followed on the first %d QPs only",
+                         STREAM_LIMIT);
+        return NULL;
+    }
+    item = calloc(1, size);
+    if (item && uetd_table_put(table, key, item))
+        return item;
+    free(item);
+    oracle->ledger->out_of_memory = true;
+    return NULL;
+}
+
+static struct path *path_of(struct uetd_roce_oracle *oracle, struct uetd_wide from,
+                            struct uetd_wide to)
+{
+    struct uetd_wide key = {uetd_mix(from.high) ^ from.low, uetd_mix(to.high) ^ to.low};
+    return item_of(oracle, &oracle->paths, key, sizeof(struct path));
+}
+
+static struct stream *stream_of(struct uetd_roce_oracle *oracle)
+{
+    const struct uetd_roce *roce = &oracle->roce;
+    struct path *path = path_of(oracle, roce->ip.src, roce->ip.dst);
+    if (path && !path->reverse)
+        path->reverse = path_of(oracle, roce->ip.dst, roce->ip.src);
+    if (!path || !path->reverse)
+        return NULL;
+    struct uetd_wide key = {(uintptr_t)path, roce->bth.destqp};
+    struct stream *stream = item_of(oracle, &oracle->streams, key, sizeof *stream);
+    if (stream && !stream->path) {
+        stream->path = path;
+        stream->qp = roce->bth.destqp;
+        stream->sibling = path->streams;
+        path->streams = stream;
+    }
+    return stream;
+}
+
+static void place_tap(const struct uetd_roce_oracle *oracle, struct path *path)
+{
+    if (!path->has_requests && !path->reverse->has_requests) {
+        path->from_tap = oracle->vantage == UETD_VANTAGE_INITIATOR;
+        path->reverse->from_tap = oracle->vantage == UETD_VANTAGE_TARGET;
+    }
+    path->has_requests = true;
+}
+
+static void follow(struct uetd_roce_oracle *oracle, struct stream *stream)
+{
+    enum uetd_roce_operation operation = oracle->opcode->operation;
+    if (operation == UETD_ROCE_CNP) {
+        uetd_roce_cnp(oracle, stream);
+        return;
+    }
+    uetd_roce_data(oracle, stream);
+    /* A UD QP hears from many QPs, each with a PSN and a port of its own. */
+    if (operation == UETD_ROCE_UNKNOWN || uetd_roce_service(&oracle->roce) == UETD_ROCE_UD)
+        return;
+    if (operation <= UETD_ROCE_ATOMIC) {
+        place_tap(oracle, stream->path);
+        uetd_roce_request(oracle, stream);
+    } else {
+        uetd_roce_response(oracle, stream);
+    }
+    uetd_roce_check_port(oracle, stream);
+}
+
+bool uetd_roce_oracle_packet(struct uetd_roce_oracle *oracle, uint64_t frame, uetd_time time,
+                             const struct uetd_packet *packet)
+{
+    oracle->frame = frame;
+    oracle->time = time;
+    if (!uetd_roce_decode(packet, &oracle->roce)) {
+        uetd_roce_trap_icmp(oracle, packet);
+        return false;
+    }
+    oracle->figures.packets++;
+    oracle->opcode = uetd_roce_opcode(oracle->roce.bth.opcode);
+    bool sound = uetd_roce_check_format(oracle);
+    struct stream *stream = UETD_IN(UETD_ROCE_BTH, oracle->roce.headers) ? stream_of(oracle) : NULL;
+    if (stream && sound)
+        follow(oracle, stream);
+    else if (stream)
+        stream->flow.damaged = true;
+    return true;
+}
+
+static void explain_skips(struct uetd_roce_oracle *oracle)
+{
+    static const enum uetd_rule_id two_way[] = {RULE_ROCE_020, RULE_ROCE_021, RULE_ROCE_022,
+                                                RULE_ROCE_023, RULE_ROCE_025, RULE_ROCE_026,
+                                                RULE_ROCE_027, RULE_ROCE_028};
+    if (oracle->vantage == UETD_VANTAGE_UNKNOWN) {
+        uetd_ledger_skip(oracle->ledger, RULE_ROCE_010,
+                         "a gap is the sender's only if seen at its port: give --vantage");
+        uetd_ledger_skip(oracle->ledger, RULE_ROCE_024,
+                         "a missing ACK shows only at the responder's port: give --vantage");
+    }
+    for (size_t i = 0; i < UETD_COUNT(two_way) && oracle->figures.unpaired; i++)
+        if (!oracle->ledger->occasions[two_way[i]])
+            uetd_ledger_skip(oracle->ledger, two_way[i],
+                             "responses could not be paired with the requests of one QP");
+}
+
+void uetd_roce_oracle_finish(struct uetd_roce_oracle *oracle)
+{
+    const struct figures *figures = &oracle->figures;
+    if (!figures->packets)
+        return;
+    size_t position = 0;
+    for (struct stream *stream; (stream = uetd_table_next(&oracle->streams, &position));)
+        uetd_roce_end_flow(oracle, stream);
+    explain_skips(oracle);
+    uetd_ledger_measure(oracle->ledger, "roce.packets", (double)figures->packets);
+    uetd_ledger_measure(oracle->ledger, "roce.gaps", (double)figures->gaps);
+    uetd_ledger_measure(oracle->ledger, "roce.resent_packets", (double)figures->resent_packets);
+    uetd_ledger_measure(oracle->ledger, "roce.resent_bytes", (double)figures->resent_bytes);
+    uetd_ledger_measure(oracle->ledger, "roce.naks", (double)figures->naks);
+    uetd_ledger_measure(oracle->ledger, "roce.rnr_naks", (double)figures->rnrs);
+    uetd_ledger_measure(oracle->ledger, "roce.unpaired_responses", (double)figures->unpaired);
+    uetd_ledger_measure(oracle->ledger, "roce.mtu_traps", (double)figures->mtu_traps);
+    uetd_roce_measure_congestion(oracle);
+}

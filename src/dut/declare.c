@@ -31,6 +31,9 @@ bool uetd_declare_device(struct uetd_device *device, const struct uetd_statement
         return false;
     profile->device = *device;
     bool declared = uetd_declare(profile, first, verb, error);
+    /* These two came from the device's own profile, and must not lead into this one. */
+    profile->device.tss.keys = device->tss.keys;
+    profile->device.tss.member = device->tss.member;
     *device = profile->device;
     uetd_profile_free(profile);
     return declared;

@@ -16,3 +16,6 @@ libcore_a_SOURCES += src/dut/declare.h
 libcore_a_SOURCES += src/dut/standin.c
 libcore_a_SOURCES += src/dut/keys_cms.c
 libcore_a_SOURCES += src/dut/keys_switch.c
+libcore_a_SOURCES += src/dut/key_file.c
+libcore_a_SOURCES += src/dut/key_file.h
+libcore_a_SOURCES += src/dut/keys_tss.c

@@ -150,7 +150,9 @@ static bool copy_setting(struct uetd_profile *copy, const struct uetd_setting *o
     struct uetd_error error;
     if (!setting->value || !uetd_key_find(setting->name, &place, &error))
         return false;
-    return !uetd_key_is_text(place.key) || uetd_key_store(copy, &place, setting->value, &error);
+    if (uetd_key_is_text(place.key))
+        *(const char **)((char *)copy + place.offset) = setting->value;
+    return true;
 }
 
 struct uetd_profile *uetd_profile_copy(const struct uetd_profile *profile)
@@ -159,6 +161,8 @@ struct uetd_profile *uetd_profile_copy(const struct uetd_profile *profile)
     if (!copy)
         return NULL;
     *copy = *profile;
+    if (profile->device.tss.keys == &profile->keys)
+        copy->device.tss.keys = &copy->keys;
     memset(&copy->settings, 0, sizeof copy->settings);
     copy->path = profile->path ? strdup(profile->path) : NULL;
     if (profile->name == profile->path)
@@ -180,5 +184,6 @@ void uetd_profile_free(struct uetd_profile *profile)
         free(profile->settings.items[i].value);
     free(profile->settings.items);
     free(profile->path);
+    explicit_bzero(&profile->keys, sizeof profile->keys);
     free(profile);
 }

@@ -83,6 +83,10 @@ struct uetd_profile {
     const char *block_command, *release_command; /* for the queues of port 1 */
     bool blockable;
 
+    const char *key_file;
+    struct uetd_keys keys; /* read from it; device.tss points here */
+    bool allow_lockout;    /* a test may send so many bad ICVs that the domain locks */
+
     uint8_t overrides[UETD_RULE_COUNT]; /* enum uetd_override */
 
     UETD_ARRAY(struct uetd_setting) settings;

@@ -177,7 +177,9 @@ static size_t body_offset(const struct uetd_packet *packet)
 size_t uetd_cipher_encode(struct uetd_cipher *cipher, const struct uetd_packet *packet,
                           enum uetd_slip slip, uint8_t *frame, size_t size)
 {
-    if (packet->protect != UETD_PROTECT_TSS || packet->status == UETD_SEALED)
+    bool sealed =
+        packet->status == UETD_SEALED && (packet->icv.high || packet->icv.low || packet->trimmed);
+    if (!cipher || packet->protect != UETD_PROTECT_TSS || sealed)
         return uetd_encode(packet, frame, size);
 
     struct uetd_packet planned = *packet;
@@ -248,7 +250,7 @@ static void open_unverified(struct uetd_cipher *cipher, enum uetd_slip slip,
 
 static bool has_key(const struct uetd_cipher *cipher, struct uetd_packet *packet)
 {
-    if (packet->status != UETD_SEALED)
+    if (!cipher || packet->status != UETD_SEALED)
         return false;
     if (packet->tss.sdi == cipher->domain.sdi && cipher->keys.present[packet->tss.an])
         return true;

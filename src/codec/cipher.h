@@ -7,6 +7,7 @@
 
 #include <uetdrill/codec.h>
 
+/* NULL is a cipher too: it seals and opens nothing. */
 struct uetd_cipher;
 
 /* Copies the settings and keys; freeing wipes them. NULL if memory runs out or OpenSSL fails. */
@@ -14,8 +15,9 @@ UETD_MUST_USE struct uetd_cipher *uetd_cipher_new(const struct uetd_domain *doma
 void uetd_cipher_free(struct uetd_cipher *cipher);
 
 /*
- * uetd_encode, then sealing if the packet has TSS and is not sealed yet. The TSS header goes out as
- * given; an AN with no key gets the other one's. 0 if the packet does not fit or there is no key.
+ * uetd_encode, then sealing if the packet has TSS, unless it is UETD_SEALED and has its ICV. The
+ * TSS header goes out as given; an AN with no key gets the other one's. 0 if the packet does not
+ * fit or there is no key.
  */
 UETD_MUST_USE size_t uetd_cipher_encode(struct uetd_cipher *cipher,
                                         const struct uetd_packet *packet, enum uetd_slip slip,

@@ -77,6 +77,13 @@ bool uetd_feature_find(const char *name, enum uetd_feature_id *feature, struct u
     return false;
 }
 
+bool uetd_device_cipher(const struct uetd_device *device, struct uetd_cipher **cipher)
+{
+    bool keyed = device->protect == UETD_PROTECT_TSS && device->tss.keys;
+    *cipher = keyed ? uetd_cipher_new(&device->tss) : NULL;
+    return *cipher || !keyed;
+}
+
 struct uetd_wire uetd_device_wire(const struct uetd_device *device)
 {
     struct uetd_wire wire = {.udp_port = device->native ? 0 : device->udp_port,

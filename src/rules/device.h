@@ -5,7 +5,7 @@
 #ifndef UETD_RULES_DEVICE_H
 #define UETD_RULES_DEVICE_H
 
-#include "codec/domain.h"
+#include "codec/cipher.h"
 #include "rules/cms.h"
 #include "rules/rules.h"
 
@@ -116,6 +116,10 @@ static inline bool uetd_device_has(const struct uetd_device *device, enum uetd_f
 uint64_t uetd_features_required(enum uetd_uec_profile profile);
 UETD_MUST_USE bool uetd_feature_find(const char *name, enum uetd_feature_id *feature,
                                      struct uetd_error *error);
+
+/* Sets *cipher to NULL if the device has no keys in use. False if memory or OpenSSL fails. */
+UETD_MUST_USE bool uetd_device_cipher(const struct uetd_device *device,
+                                      struct uetd_cipher **cipher);
 
 /* How to decode its traffic. */
 struct uetd_wire uetd_device_wire(const struct uetd_device *device);

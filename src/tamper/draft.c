@@ -29,7 +29,8 @@ static bool damage_plaintext(const struct uetd_draft *draft, struct uetd_packet 
     for (size_t i = payload; i < length; i++)
         plain[i] ^= draft->data_xor;
     size_t start = bare.headers[UETD_LAYER_PDS].offset;
-    packet->status = UETD_SEALED; /* the encoder then writes no PDS header of its own */
+    packet->status = UETD_SEALED;        /* the encoder then writes no PDS header of its own */
+    packet->icv = (struct uetd_wide){0}; /* but TSS still seals it */
     packet->snapped = false;
     packet->payload = plain + start;
     packet->payload_size = (uint32_t)(length - start);

@@ -8,6 +8,24 @@
 struct uetd_agent;
 
 /*
+ * Carries one request to an agent, and returns its answer, which the caller may overwrite until the
+ * next exchange. NULL if none came.
+ */
+typedef char *uetd_agent_exchange(void *context, char *request, struct uetd_error *error);
+
+/* NULL when memory runs out. */
+UETD_MUST_USE struct uetd_agent *uetd_agent_new(uetd_agent_exchange *exchange, void *context,
+                                                bool ipv6);
+void uetd_agent_free(struct uetd_agent *agent);
+
+/* After silence or nonsense, answers no longer pair up with requests: each call fails alike. */
+bool uetd_agent_is_broken(const struct uetd_agent *agent);
+void uetd_agent_mend(struct uetd_agent *agent);
+
+/* Masks, in place, what an agent or command may have sent that a report cannot hold. */
+void uetd_agent_printable(char *text);
+
+/*
  * UETD_ANSWER_ERROR covers an agent that refuses, hangs, dies or talks nonsense; the error then
  * holds the line that it sent.
  */

@@ -8,7 +8,7 @@
 
 struct uetd_dut;
 
-/* An Ethernet frame from the DUT. The bytes last until the next receive. */
+/* An Ethernet frame from the DUT. The bytes last until the next receive or call on the agent. */
 struct uetd_arrival {
     uetd_time time;
     unsigned port;
@@ -33,13 +33,18 @@ void uetd_dut_close(struct uetd_dut *dut);
 
 /*
  * Around each test: the profile's per-test commands, a new agent if the last one broke, the agent's
- * reset, and stale frames thrown away. An error here makes the test inconclusive.
+ * reset, and stale frames thrown away. An error here makes the test inconclusive; end it
+ * all the same.
  */
 UETD_MUST_USE bool uetd_dut_begin_test(struct uetd_dut *dut, struct uetd_error *error);
 void uetd_dut_end_test(struct uetd_dut *dut);
 
 /* What the profile's commands printed during the last test; "" if nothing. */
 const char *uetd_dut_output(const struct uetd_dut *dut);
+
+/* Runs a shell command as the profile's are run, such as commands.counters, for what it prints. */
+UETD_MUST_USE bool uetd_dut_command(struct uetd_dut *dut, const char *command, char *text,
+                                    size_t size, struct uetd_error *error);
 
 /* With virtual time, only waiting moves the clock. */
 uetd_time uetd_dut_now(const struct uetd_dut *dut);

@@ -95,6 +95,8 @@ static const struct uetd_key dut_keys[] = {
     {UETD_KEY("attachment", CHOICE, attachment), .choices = attachments},
     {UETD_KEY("mac", MAC, dut.mac)},
     {UETD_KEY("ip", IP, dut.ip)},
+    {UETD_KEY("interface", TEXT, dut_interface)},
+    {UETD_KEY("link_delay", TIME, link_delay), .least = 1, .most = UETD_SECOND},
     {UETD_KEY("edition", CHOICE, device.edition), .choices = editions},
     {UETD_KEY("profile", CHOICE, device.profile), .parse = parse_uec_profile},
     {UETD_KEY("features", NUMBER, device.features), .parse = parse_features},
@@ -108,6 +110,7 @@ static void dut_defaults(struct uetd_profile *profile, bool real)
 {
     profile->name = real ? profile->path : "model";
     profile->time_scale = 1;
+    profile->link_delay = UETD_US;
     profile->timeout = USUAL_TIMEOUT;
     profile->grace = USUAL_GRACE;
     profile->has_attachment = !real;
@@ -179,7 +182,8 @@ static const struct uetd_key port_keys[] = {
 const struct uetd_section uetd_section_port = {.name = "port",
                                                .keys = port_keys,
                                                .count = UETD_PORT_LIMIT,
-                                               .stride = sizeof(struct uetd_port)};
+                                               .stride = sizeof(struct uetd_port),
+                                               .finish = port_finish};
 
 static const struct uetd_key region_keys[] = {
     {UETD_KEY("length", NUMBER, region.length), .least = 1, .most = LARGEST_BUFFER,

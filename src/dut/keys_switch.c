@@ -143,7 +143,6 @@ const struct uetd_section uetd_section_switch = {
     .name = "switch", .keys = switch_keys, .defaults = switch_defaults, .finish = switch_finish};
 
 static const struct uetd_key port_keys[] = {
-    {UETD_KEY("vlan", NUMBER, ports[0].vlan), .most = 4094},
     {UETD_KEY("speed", RATE, ports[0].speed), .least = 1000, .no_default = true},
     {UETD_KEY("last_hop", FLAG, ports[0].last_hop)},
     {UETD_KEY("multipath", FLAG, ports[0].multipath)},

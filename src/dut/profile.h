@@ -21,8 +21,8 @@ enum {
 struct uetd_port {
     const char *interface;
     struct uetd_station tester, dut;
+    uint16_t vlan; /* 0: untagged; wire.vlan unless it is stated */
     /* Of a switch; struct uetd_switch_port says what they mean. */
-    uint16_t vlan;
     uint64_t speed;
     bool last_hop, multipath;
 };
@@ -53,6 +53,8 @@ struct uetd_profile {
     uint32_t tester_initiator;
 
     const char *interface;
+    const char *dut_interface; /* for `serve`, if it is not the same */
+    uetd_time link_delay;      /* of the model attachment, each way */
     struct uetd_port ports[UETD_PORT_LIMIT];
     struct uetd_profile_commands commands;
     const char *agent_command;

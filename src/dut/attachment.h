@@ -1,0 +1,42 @@
+/* The operations that each way of reaching a DUT provides. dut.c and `serve` call them. */
+#ifndef UETD_DUT_ATTACHMENT_H
+#define UETD_DUT_ATTACHMENT_H
+
+#include "dut/dut.h"
+
+struct uetd_attach {
+    struct uetd_profile *profile; /* outlives the attachment, which may fill in MAC addresses */
+    const struct uetd_quirk *quirk;
+    uint64_t seed;
+    bool as_dut; /* for `serve`: take the DUT's end of the cable */
+    int output;  /* a descriptor for what child processes print; it becomes uetd_dut_output */
+};
+
+/* `self` is what open returned. Those marked optional may be NULL. */
+struct uetd_attachment {
+    bool is_raw;
+    void *(*open)(const struct uetd_attach *attach, struct uetd_error *error);
+    void (*close)(void *self);
+    bool (*send)(void *self, unsigned port, const uint8_t *frame, size_t length,
+                 struct uetd_error *error);
+    /* As uetd_dut_receive. On real time, a signal or input on wake_fd (-1: none) ends the wait. */
+    enum uetd_wait (*receive)(void *self, uetd_time deadline, int wake_fd,
+                              struct uetd_arrival *arrival, struct uetd_error *error);
+
+    /* Optional: virtual time. */
+    uetd_time (*now)(const void *self);
+    /* Optional: runs before each test, once the DUT has been started. */
+    bool (*prepare)(void *self, struct uetd_error *error);
+    /* Optional. */
+    uint64_t (*drops)(void *self);
+    /* Optional: the agent, where the profile names no command for one. */
+    uetd_agent_exchange *exchange;
+};
+
+extern const struct uetd_attachment uetd_attachment_model, uetd_attachment_raw, uetd_attachment_udp;
+
+/* The one that the profile names; NULL if it names none. */
+UETD_MUST_USE const struct uetd_attachment *uetd_attachment_of(const struct uetd_profile *profile,
+                                                               struct uetd_error *error);
+
+#endif

@@ -1,0 +1,274 @@
+#include "dut/attachment.h"
+
+#include "base/error.h"
+#include "dut/frame_queue.h"
+#include "dut/processes.h"
+#include "io/clock.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+enum {
+    /* So many tests in a row that cannot begin, or whose agent hangs, end the trying. */
+    TROUBLE_LIMIT = 3
+};
+
+struct uetd_dut {
+    struct uetd_profile *profile;
+    const struct uetd_attachment *attachment;
+    void *self;
+    struct uetd_agent *agent;
+    struct uetd_processes processes;
+    struct uetd_frame_queue backlog; /* what came while we waited for a process */
+    uint64_t lost;
+    bool fresh; /* no test has begun yet */
+    bool in_test;
+    unsigned troubles;
+    struct uetd_error trouble;
+    char *output;
+};
+
+const struct uetd_attachment *uetd_attachment_of(const struct uetd_profile *profile,
+                                                 struct uetd_error *error)
+{
+    static const struct uetd_attachment *const attachments[UETD_ATTACH_COSIM + 1] = {
+        [UETD_ATTACH_MODEL] = &uetd_attachment_model,
+        [UETD_ATTACH_RAW] = &uetd_attachment_raw,
+        [UETD_ATTACH_UDP] = &uetd_attachment_udp,
+    };
+    if (!profile->has_attachment &&
+        !uetd_profile_demand(profile, "dut.attachment", "say raw, udp, cosim or model", error))
+        return NULL;
+    if (!attachments[profile->attachment])
+        uetd_error_set(error, "%s: this build lacks that attachment", profile->path);
+    return attachments[profile->attachment];
+}
+
+/* A guessed SES address or key would draw errors that are no fault of the DUT. */
+static bool check_addresses(const struct uetd_profile *profile, struct uetd_error *error)
+{
+    static const char *const keys[] = {"ses.job_id", "ses.pid_on_fep", "ses.resource_index"};
+    if (profile->attachment == UETD_ATTACH_MODEL)
+        return true;
+    bool addressed = profile->has_agent || profile->has_region || profile->receives;
+    for (size_t i = 0; addressed && i < UETD_COUNT(keys); i++)
+        if (!uetd_profile_demand(profile, keys[i], "a real device's SES address has no default",
+                                 error))
+            return false;
+    return !profile->has_region || profile->setup_script || profile->region.optimized ||
+           uetd_profile_demand(profile, "region.key",
+                               "state it, or learn it with habits.setup_script", error);
+}
+
+/* A device that is starting, or an agent's operation, may need its ARP requests answered. */
+static void idle(void *context, int fd, uetd_time deadline)
+{
+    struct uetd_dut *dut = context;
+    struct uetd_arrival arrival;
+    struct uetd_error error;
+    enum uetd_wait wait = UETD_WAIT_ERROR;
+    if (!uetd_dut_is_virtual(dut))
+        wait = dut->attachment->receive(dut->self, deadline, fd, &arrival, &error);
+    if (wait == UETD_WAIT_ERROR)
+        uetd_clock_poll(&(struct pollfd){fd, POLLIN, 0}, 1, deadline);
+    else if (wait == UETD_WAIT_FRAME && !uetd_frame_queue_add(&dut->backlog, &arrival))
+        dut->lost++;
+}
+
+static bool make_agent(struct uetd_dut *dut, struct uetd_error *error)
+{
+    const struct uetd_profile *profile = dut->profile;
+    if (!profile->has_agent)
+        return true;
+    if (profile->agent_command)
+        dut->agent = uetd_agent_new(uetd_processes_exchange, &dut->processes, profile->device.ipv6);
+    else if (dut->attachment->exchange)
+        dut->agent = uetd_agent_new(dut->attachment->exchange, dut->self, profile->device.ipv6);
+    else
+        return true;
+    return dut->agent || UETD_FAIL_MEMORY(error);
+}
+
+static bool bring_up(struct uetd_dut *dut, struct uetd_error *error)
+{
+    if (dut->agent && uetd_agent_is_broken(dut->agent)) {
+        uetd_processes_stop_agent(&dut->processes);
+        uetd_agent_mend(dut->agent);
+    }
+    dut->processes.agent_hung = false;
+    return uetd_processes_start(&dut->processes, error) &&
+           (!dut->attachment->prepare || dut->attachment->prepare(dut->self, error));
+}
+
+static bool attach(struct uetd_dut *dut, const struct uetd_quirk *quirk, uint64_t seed,
+                   struct uetd_error *error)
+{
+    struct uetd_profile *profile = dut->profile;
+    if (!(dut->attachment = uetd_attachment_of(profile, error)))
+        return false;
+    if (quirk && profile->attachment != UETD_ATTACH_MODEL)
+        return UETD_FAIL(error,
+                         "a fault or variant needs the model; on a wire, give it to `serve`");
+    if (!check_addresses(profile, error) || !uetd_processes_open(&dut->processes, error))
+        return false;
+    struct uetd_attach request = {
+        .profile = profile, .quirk = quirk, .seed = seed, .output = dut->processes.output};
+    dut->self = dut->attachment->open(&request, error);
+    return dut->self && make_agent(dut, error);
+}
+
+struct uetd_dut *uetd_dut_open(struct uetd_profile *profile, const struct uetd_quirk *quirk,
+                               uint64_t seed, struct uetd_error *error)
+{
+    struct uetd_dut *dut = calloc(1, sizeof *dut);
+    if (!dut) {
+        uetd_error_set(error, "out of memory");
+        return NULL;
+    }
+    dut->profile = profile;
+    dut->fresh = true;
+    dut->processes =
+        (struct uetd_processes){.profile = profile, .idle = idle, .context = dut, .output = -1};
+    if (!attach(dut, quirk, seed, error)) {
+        uetd_dut_close(dut);
+        return NULL;
+    }
+    /* A DUT that does not come up is no bad usage: the first test reports it. */
+    dut->troubles = !bring_up(dut, &dut->trouble);
+    return dut;
+}
+
+void uetd_dut_close(struct uetd_dut *dut)
+{
+    if (!dut)
+        return;
+    uetd_processes_close(&dut->processes);
+    uetd_agent_free(dut->agent);
+    if (dut->self)
+        dut->attachment->close(dut->self);
+    uetd_frame_queue_clear(&dut->backlog);
+    free(dut->output);
+    free(dut);
+}
+
+static bool discard_stale_frames(struct uetd_dut *dut, struct uetd_error *error)
+{
+    uetd_time now = uetd_dut_now(dut);
+    struct uetd_arrival stale;
+    enum uetd_wait wait;
+    do
+        wait = uetd_dut_receive(dut, now, &stale, error);
+    while (wait == UETD_WAIT_FRAME && stale.time <= now);
+    return wait != UETD_WAIT_ERROR;
+}
+
+bool uetd_dut_begin_test(struct uetd_dut *dut, struct uetd_error *error)
+{
+    bool failed_on_opening = dut->fresh && dut->troubles;
+    if (!dut->fresh)
+        uetd_processes_forget_output(&dut->processes);
+    dut->fresh = false;
+    if (failed_on_opening || dut->troubles >= TROUBLE_LIMIT) {
+        *error = dut->trouble;
+        if (!failed_on_opening)
+            uetd_error_prefix(error,
+                              "not tried, after %d tests in a row with this: ", TROUBLE_LIMIT);
+        return false;
+    }
+    /* An agent that cannot reset keeps its old ids, so it is started afresh. */
+    bool began = bring_up(dut, error);
+    enum uetd_answer reset =
+        began && dut->agent ? uetd_agent_reset(dut->agent, error) : UETD_ANSWER_OK;
+    if (reset == UETD_ANSWER_UNSUPPORTED) {
+        uetd_processes_stop_agent(&dut->processes);
+        began = bring_up(dut, error);
+    }
+    if (began && reset != UETD_ANSWER_ERROR && discard_stale_frames(dut, error)) {
+        dut->in_test = true;
+        return true;
+    }
+    dut->trouble = *error;
+    dut->troubles++;
+    return false;
+}
+
+static void keep_output(struct uetd_dut *dut)
+{
+    char text[UETD_OUTPUT_LIMIT];
+    uetd_processes_output(&dut->processes, text, sizeof text);
+    free(dut->output);
+    dut->output = *text ? strdup(text) : NULL;
+}
+
+void uetd_dut_end_test(struct uetd_dut *dut)
+{
+    if (dut->in_test && dut->processes.agent_hung) {
+        dut->troubles++;
+        uetd_agent_reset(dut->agent, &dut->trouble); /* repeats how it broke */
+    } else if (dut->in_test) {
+        dut->troubles = 0;
+    }
+    dut->in_test = false;
+    if (dut->profile->commands.per_test)
+        uetd_processes_stop(&dut->processes);
+    keep_output(dut);
+}
+
+const char *uetd_dut_output(const struct uetd_dut *dut)
+{
+    return dut->output ? dut->output : "";
+}
+
+bool uetd_dut_command(struct uetd_dut *dut, const char *command, char *text, size_t size,
+                      struct uetd_error *error)
+{
+    struct uetd_processes alone = {
+        .profile = dut->profile, .idle = idle, .context = dut, .output = -1};
+    bool ran = uetd_processes_open(&alone, error) && uetd_processes_run(&alone, command, error);
+    uetd_processes_output(&alone, text, size);
+    uetd_processes_close(&alone);
+    return ran;
+}
+
+uetd_time uetd_dut_now(const struct uetd_dut *dut)
+{
+    return dut->attachment->now ? dut->attachment->now(dut->self) : uetd_clock_now();
+}
+
+bool uetd_dut_is_virtual(const struct uetd_dut *dut)
+{
+    return dut->attachment->now != NULL;
+}
+
+bool uetd_dut_is_raw(const struct uetd_dut *dut)
+{
+    return dut->attachment->is_raw;
+}
+
+bool uetd_dut_send(struct uetd_dut *dut, unsigned port, const uint8_t *frame, size_t length,
+                   struct uetd_error *error)
+{
+    return dut->attachment->send(dut->self, port, frame, length, error);
+}
+
+enum uetd_wait uetd_dut_receive(struct uetd_dut *dut, uetd_time deadline,
+                                struct uetd_arrival *arrival, struct uetd_error *error)
+{
+    if (uetd_frame_queue_take(&dut->backlog, arrival))
+        return UETD_WAIT_FRAME;
+    enum uetd_wait wait;
+    do
+        wait = dut->attachment->receive(dut->self, deadline, -1, arrival, error);
+    while (wait == UETD_WAIT_TIMEOUT && !uetd_dut_is_virtual(dut) && uetd_clock_now() < deadline);
+    return wait;
+}
+
+uint64_t uetd_dut_drops(struct uetd_dut *dut)
+{
+    return dut->lost + (dut->attachment->drops ? dut->attachment->drops(dut->self) : 0);
+}
+
+struct uetd_agent *uetd_dut_agent(struct uetd_dut *dut)
+{
+    return dut->agent;
+}

@@ -174,10 +174,26 @@ const struct uetd_section uetd_section_tester = {
     .name = "tester", .keys = tester_keys, .finish = tester_finish};
 
 static const struct uetd_key port_keys[] = {
-    {UETD_KEY("interface", TEXT, ports[0].interface)}, {UETD_KEY("mac", MAC, ports[0].tester.mac)},
-    {UETD_KEY("ip", IP, ports[0].tester.ip)},          {UETD_KEY("dut_mac", MAC, ports[0].dut.mac)},
-    {UETD_KEY("dut_ip", IP, ports[0].dut.ip)},         {0},
+    {UETD_KEY("interface", TEXT, ports[0].interface)},
+    {UETD_KEY("mac", MAC, ports[0].tester.mac)},
+    {UETD_KEY("ip", IP, ports[0].tester.ip)},
+    {UETD_KEY("dut_mac", MAC, ports[0].dut.mac)},
+    {UETD_KEY("dut_ip", IP, ports[0].dut.ip)},
+    {UETD_KEY("vlan", NUMBER, ports[0].vlan), .most = 4094},
+    {0},
 };
+
+static bool port_finish(struct uetd_profile *profile, struct uetd_error *error)
+{
+    (void)error;
+    for (unsigned i = 0; i < UETD_PORT_LIMIT; i++) {
+        char key[32];
+        snprintf(key, sizeof key, "port%u.vlan", i);
+        if (!uetd_profile_stated(profile, key))
+            profile->ports[i].vlan = profile->device.vlan;
+    }
+    return true;
+}
 
 const struct uetd_section uetd_section_port = {.name = "port",
                                                .keys = port_keys,

@@ -69,6 +69,8 @@ bool uetd_arguments_traffic(const struct uetd_arguments *arguments,
     if (*profile) {
         config->wire = uetd_device_wire(&(*profile)->device);
         config->protect_given = true;
+        if ((*profile)->device.protect == UETD_PROTECT_TSS && (*profile)->device.tss.keys)
+            config->domain = &(*profile)->device.tss;
         config->trimmed_given = (*profile)->device.has_dscp_map;
     }
     catch_signals();

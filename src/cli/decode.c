@@ -1,5 +1,6 @@
 #include "base/error.h"
 #include "cli/capture_options.h"
+#include "codec/roce.h"
 #include "io/listing.h"
 
 enum format {
@@ -11,13 +12,35 @@ struct decoder {
     unsigned format;
     struct uetd_profile *profile;
     struct uetd_ledger *ledger;
+    uint64_t good_icvs, bad_icvs;
     struct uetd_listing listing;
 };
+
+static void print_roce(struct decoder *decoder, const struct uetd_seen *seen,
+                       const struct uetd_roce *roce)
+{
+    char text[UETD_SUMMARY_TEXT];
+    if (decoder->format == FORMAT_TEXT) {
+        uetd_roce_summary(roce, text);
+        uetd_listing_line(&decoder->listing, seen, text);
+        return;
+    }
+    uetd_listing_fields(&decoder->listing, seen);
+    for (const struct uetd_roce_field *field = uetd_roce_fields; field->name; field++)
+        if (UETD_IN(field->header, roce->headers))
+            uetd_listing_value(&decoder->listing, seen->frame.number, field->name,
+                               uetd_roce_get(field, roce));
+}
 
 /* Every frame comes here. A protocol beside UET prints its own frames, and returns. */
 static void print_frame(struct decoder *decoder, struct uetd_seen *seen)
 {
-    if (decoder->format == FORMAT_TSV)
+    struct uetd_roce roce;
+    decoder->good_icvs += seen->packet.icv_state == UETD_ICV_GOOD;
+    decoder->bad_icvs += seen->packet.icv_state == UETD_ICV_BAD;
+    if (uetd_roce_decode(&seen->packet, &roce))
+        print_roce(decoder, seen, &roce);
+    else if (decoder->format == FORMAT_TSV)
         uetd_listing_fields(&decoder->listing, seen);
     else
         uetd_listing_line(&decoder->listing, seen, NULL);
@@ -37,6 +60,8 @@ static enum uetd_exit print_all(struct decoder *decoder, const struct uetd_traff
     uetd_listing_flush(&decoder->listing);
     fflush(stdout);
 
+    if (decoder->bad_icvs && !decoder->good_icvs)
+        uetd_ledger_note(decoder->ledger, "likely a wrong key: it fits no packet");
     struct uetd_traffic_totals totals;
     bool sound = uetd_traffic_close(traffic, &totals, error);
     for (size_t i = 0; i < decoder->ledger->notes.count; i++)

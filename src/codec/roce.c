@@ -15,6 +15,17 @@ enum {
     ABSENT_LRH_SIZE = 8,
 };
 
+/* Link types of capture files, and record types within ERF. */
+enum {
+    LINK_ERF = 197,
+    LINK_IP_OVER_INFINIBAND = 242,
+    LINK_INFINIBAND = 247,
+    ERF_TYPE_BYTE = 8,
+    ERF_TYPE_MASK = 0x7f,
+    ERF_INFINIBAND = 21,
+    ERF_INFINIBAND_LINK = 25,
+};
+
 /* The ICRC takes what routers may change as all ones. */
 static uint32_t compute_icrc(const struct uetd_roce *roce, const uint8_t *datagram, size_t bth,
                              size_t end)
@@ -137,6 +148,14 @@ bool uetd_roce_decode(const struct uetd_packet *packet, struct uetd_roce *roce)
     else
         return false;
     return true;
+}
+
+bool uetd_is_infiniband(unsigned link_type, struct uetd_bytes frame)
+{
+    if (link_type != LINK_ERF)
+        return link_type == LINK_INFINIBAND || link_type == LINK_IP_OVER_INFINIBAND;
+    unsigned type = frame.captured > ERF_TYPE_BYTE ? frame.data[ERF_TYPE_BYTE] & ERF_TYPE_MASK : 0;
+    return type == ERF_INFINIBAND || type == ERF_INFINIBAND_LINK;
 }
 
 static size_t put(const struct uetd_roce *roce, unsigned headers, uint8_t *bytes)

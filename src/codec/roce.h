@@ -144,6 +144,9 @@ static inline unsigned uetd_roce_service(const struct uetd_roce *roce)
 /* Goes on where uetd_decode found no UET. False if the packet is not RoCE either. */
 UETD_MUST_USE bool uetd_roce_decode(const struct uetd_packet *packet, struct uetd_roce *roce);
 
+/* Whether a captured frame is from an InfiniBand link, where RoCE's transport is at home. */
+bool uetd_is_infiniband(unsigned link_type, struct uetd_bytes frame);
+
 /*
  * Writes an Ethernet frame and returns its length, or 0 if it does not fit. The lengths and the IP
  * checksum are computed, and so is the ICRC unless `icrc` is not 0. The rest goes out as given.

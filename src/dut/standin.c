@@ -11,6 +11,7 @@ struct uetd_standin {
     struct uetd_model *model;
     struct uetd_device device;
     struct uetd_tamper tamper;
+    struct uetd_cipher *cipher; /* lines on arriving packets see the plaintext */
     struct uetd_scope scope;
     struct uetd_error error; /* of a line that cannot be evaluated; its packet is then lost */
 };
@@ -54,8 +55,8 @@ static size_t frame_out(void *context, const struct uetd_packet *packet, uint8_t
 
 static size_t frame_in(void *context, const struct uetd_packet *packet, uint8_t *frame, size_t size)
 {
-    (void)context;
-    return uetd_encode(packet, frame, size);
+    return uetd_cipher_encode(((struct uetd_standin *)context)->cipher, packet, UETD_SLIP_NONE,
+                              frame, size);
 }
 
 static const struct uetd_tamper_hooks hooks = {match, rewrite, refuse, {frame_out, frame_in}};
@@ -77,7 +78,8 @@ static bool set_up(struct uetd_standin *standin, struct uetd_model_config config
             return false;
     standin->scope.error = &standin->error;
     standin->model = uetd_model_new(&config);
-    return standin->model || UETD_FAIL_MEMORY(error);
+    return (standin->model && uetd_device_cipher(&config.device, &standin->cipher)) ||
+           UETD_FAIL_MEMORY(error);
 }
 
 struct uetd_standin *uetd_standin_new(const struct uetd_model_config *config,
@@ -97,6 +99,7 @@ void uetd_standin_free(struct uetd_standin *standin)
     if (standin->model)
         uetd_model_free(standin->model);
     uetd_tamper_free(&standin->tamper);
+    uetd_cipher_free(standin->cipher);
     free(standin);
 }
 
@@ -124,6 +127,9 @@ void uetd_standin_receive(struct uetd_standin *standin, uetd_time now, const uin
     struct uetd_wire wire = uetd_device_wire(&standin->device);
     struct uetd_packet packet;
     uetd_decode(&wire, (struct uetd_bytes){frame, length, length}, &packet);
+    uint8_t plaintext[UETD_MAX_FRAME];
+    if (length <= sizeof plaintext)
+        uetd_cipher_open(standin->cipher, UETD_SLIP_NONE, &packet, plaintext);
     if (uetd_tamper_pass(&standin->tamper, UETD_IN, now, &packet, frame, length))
         deliver_due(standin, now);
 }

@@ -3,6 +3,7 @@
 #include "base/array.h"
 #include "base/text.h"
 #include "codec/fit.h"
+#include "codec/roce.h"
 
 #include <inttypes.h>
 #include <stdlib.h>
@@ -77,7 +78,8 @@ bool uetd_ports_add(struct uetd_ports *ports, const struct uetd_inner *inner,
     struct tally *tally = &ports->tallies[place];
     if (!tally->packets++)
         ports->used[ports->used_count++] = place;
-    if (packet->upper_protocol == PROTOCOL_TCP)
+    /* The BTH of an RDMA WRITE would pass for a TSS header, with the PSN as its counter. */
+    if (packet->upper_protocol == PROTOCOL_TCP || place == UETD_ROCE_PORT)
         return false;
     struct uetd_wire wire = {.udp_port = packet->udp.dport,
                              .ip_protocol = udp ? 0 : packet->upper_protocol};

@@ -1,6 +1,8 @@
 #include "io/traffic.h"
 
 #include "base/error.h"
+#include "codec/cipher.h"
+#include "codec/roce.h"
 #include "io/ports.h"
 #include "io/protection.h"
 
@@ -34,6 +36,8 @@ struct uetd_traffic {
     struct uetd_ports *others;     /* what was passed over */
     struct uetd_traffic_config config;
     struct uetd_ledger *ledger;
+    struct uetd_cipher *cipher;
+    uint8_t plaintext[UINT16_MAX];
 };
 
 static bool is_carrier_given(const struct uetd_traffic *traffic)
@@ -170,6 +174,13 @@ struct uetd_seen *uetd_traffic_next(struct uetd_traffic *traffic)
         uetd_protection_correct(&traffic->protection, &traffic->wire, &seen->inner, &seen->packet);
     else
         uetd_ports_add(traffic->others, &seen->inner, &seen->packet);
+    if (seen->packet.status == UETD_SEALED)
+        uetd_cipher_observe(traffic->cipher, &seen->packet, traffic->plaintext);
+    if (seen->inner.kind == UETD_INNER_UNKNOWN &&
+        uetd_is_infiniband(seen->frame.link_type, seen->frame.bytes))
+        uetd_ledger_note(
+            traffic->ledger,
+            "this is native InfiniBand, which is out of scope: only UET and RoCE are read");
     return seen;
 }
 
@@ -180,6 +191,7 @@ static void free_traffic(struct uetd_traffic *traffic)
     uetd_protection_free(&traffic->protection);
     uetd_ports_free(traffic->candidates);
     uetd_ports_free(traffic->others);
+    uetd_cipher_free(traffic->cipher);
     free(traffic);
 }
 
@@ -188,7 +200,8 @@ struct uetd_traffic *uetd_traffic_open(const struct uetd_traffic_config *config,
 {
     struct uetd_traffic *traffic = calloc(1, sizeof *traffic);
     if (!traffic || !(traffic->candidates = uetd_ports_new()) ||
-        !(traffic->others = uetd_ports_new())) {
+        !(traffic->others = uetd_ports_new()) ||
+        (config->domain && !(traffic->cipher = uetd_cipher_new(config->domain)))) {
         (void)UETD_FAIL_MEMORY(error);
     } else if ((traffic->frames = uetd_frames_open(&config->frames, ledger, error))) {
         traffic->config = *config;

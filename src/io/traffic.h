@@ -5,6 +5,7 @@
 #ifndef UETD_IO_TRAFFIC_H
 #define UETD_IO_TRAFFIC_H
 
+#include "codec/domain.h"
 #include "codec/unwrap.h"
 #include "io/frames.h"
 
@@ -13,6 +14,7 @@ struct uetd_traffic_config {
     struct uetd_wire wire; /* with neither a port nor a protocol, both are detected */
     bool protect_given;
     bool trimmed_given;
+    const struct uetd_domain *domain; /* whose keys open TSS packets; may be NULL */
 };
 
 /* One frame, opened as far as it goes. */

@@ -18,7 +18,7 @@ uetdrill_CFLAGS = $(AM_CFLAGS) $(WARNINGS)
 pkginclude_HEADERS = include/uetdrill/base.h include/uetdrill/codec.h include/uetdrill/packet.h \
 	include/uetdrill/wire.h
 EXTRA_PROGRAMS =
-EXTRA_DIST = LICENSE README.md docs scripts suites
+EXTRA_DIST = LICENSE README.md .clang-format .clang-tidy .shellcheckrc docs scripts suites
 CLEANFILES = $(EXTRA_PROGRAMS)
 
 include src/base/local.mk
@@ -34,7 +34,12 @@ include src/report/local.mk
 include src/runner/local.mk
 include src/explore/local.mk
 include src/cli/local.mk
+include fuzz/local.mk
 include tests/local.mk
+
+# All that `make check` runs, so that scripts/test can build first and test after.
+.PHONY: test-programs
+test-programs: all $(check_PROGRAMS) $(TEST_HELPERS)
 
 # The program looks for its suites beside itself (src/io/paths.c).
 EXTRA_uetdrill_DEPENDENCIES = uetdrill-suites

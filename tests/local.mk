@@ -1,9 +1,14 @@
 # Unit tests (cmocka, one group per program) and command tests (shell). All print TAP.
 
 check_PROGRAMS =
+TEST_HELPERS =
 SHELL_TESTS =
 TESTS = $(check_PROGRAMS) $(SHELL_TESTS)
 EXTRA_DIST += $(SHELL_TESTS) tests/support/tap.sh tests/support/unit.h
+
+# Programs that command tests call; they are no tests themselves.
+EXTRA_PROGRAMS += $(TEST_HELPERS)
+check_DATA = $(TEST_HELPERS)
 
 AM_CPPFLAGS += -I$(srcdir)/tests
 UNIT_LIBS = $(LDADD) $(CMOCKA_LIBS)
@@ -26,3 +31,4 @@ include tests/report/local.mk
 include tests/runner/local.mk
 include tests/explore/local.mk
 include tests/cli/local.mk
+include tests/scripts/local.mk

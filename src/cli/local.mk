@@ -6,3 +6,4 @@ uetdrill_SOURCES += src/cli/commands.def
 uetdrill_SOURCES += src/cli/capture_options.c
 uetdrill_SOURCES += src/cli/capture_options.h
 uetdrill_SOURCES += src/cli/decode.c
+uetdrill_SOURCES += src/cli/report.c

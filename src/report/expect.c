@@ -190,7 +190,7 @@ bool uetd_expect_apply(struct uetd_expect *expect, json_t *test)
     enum uetd_verdict verdict = uetd_results_verdict(test);
     const struct entry *for_test = show(expect, id, NULL, verdict);
     const struct entry *for_rule = NULL;
-    bool unlisted = false;
+    bool unlisted = json_is_true(json_object_get(test, "failed_itself"));
     const json_t *shown;
     UETD_JSON_EACH (shown, json_object_get(test, "coverage")) {
         const char *rule = uetd_json_text(shown, "rule");

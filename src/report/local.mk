@@ -19,3 +19,5 @@ libcore_a_SOURCES += src/report/tap.c
 libcore_a_SOURCES += src/report/text.c
 libcore_a_SOURCES += src/report/verdict.c
 libcore_a_SOURCES += src/report/verdict.h
+libcore_a_SOURCES += src/report/diff.c
+libcore_a_SOURCES += src/report/diff.h

@@ -206,3 +206,23 @@ bool uetd_print_json(FILE *stream, const json_t *results)
     return json_dumpf(results, stream, JSON_INDENT(2) | JSON_REAL_PRECISION(REAL_DIGITS)) == 0 &&
            fputc('\n', stream) != EOF;
 }
+
+void uetd_print_test(const struct uetd_printer *printer, enum uetd_format format,
+                     const json_t *test, size_t number)
+{
+    if (format == UETD_FORMAT_TEXT)
+        uetd_print_text_test(printer, test);
+    else if (format == UETD_FORMAT_TAP)
+        uetd_print_tap_test(printer, test, number);
+}
+
+bool uetd_print_end(const struct uetd_printer *printer, enum uetd_format format,
+                    const json_t *results)
+{
+    if (format == UETD_FORMAT_JSON)
+        return uetd_print_json(printer->stream, results);
+    if (format == UETD_FORMAT_JUNIT)
+        return uetd_print_junit(printer->stream, results);
+    (format == UETD_FORMAT_TAP ? uetd_print_tap_end : uetd_print_text_end)(printer, results);
+    return !ferror(printer->stream);
+}

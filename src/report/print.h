@@ -4,6 +4,10 @@
 
 #include "report/results.h"
 
+enum {
+    UETD_RULE_LIST_TEXT = UETD_RULE_COUNT * sizeof " SWITCH-000" /* holds the id of every rule */
+};
+
 struct uetd_printer {
     FILE *stream;
     const char *folder; /* of the captures, or NULL */
@@ -14,6 +18,12 @@ struct uetd_printer {
 
 /* For text on this stream: colour only on a terminal, and never with NO_COLOR. */
 struct uetd_printer uetd_printer_for(FILE *stream, const char *folder);
+
+/* Each test in turn, counted from 1, and then the tallied results. False if output was lost. */
+void uetd_print_test(const struct uetd_printer *printer, enum uetd_format format,
+                     const json_t *test, size_t number);
+UETD_MUST_USE bool uetd_print_end(const struct uetd_printer *printer, enum uetd_format format,
+                                  const json_t *results);
 
 /* One line; all of its text is taken as foreign. */
 UETD_PRINTF(2, 3) void uetd_print_line(const struct uetd_printer *printer, const char *format, ...);

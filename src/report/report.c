@@ -111,11 +111,8 @@ static bool flush(const struct uetd_report *report, struct uetd_error *error)
 
 static bool show(const struct uetd_report *report, const json_t *test, struct uetd_error *error)
 {
-    if (report->format == UETD_FORMAT_TEXT)
-        uetd_print_text_test(&report->printer, test);
-    else if (report->format == UETD_FORMAT_TAP)
-        uetd_print_tap_test(&report->printer, test,
-                            json_array_size(json_object_get(report->results, "tests")));
+    uetd_print_test(&report->printer, report->format, test,
+                    json_array_size(json_object_get(report->results, "tests")));
     return flush(report, error);
 }
 
@@ -215,21 +212,7 @@ static bool store(struct uetd_report *report, struct uetd_error *error)
 
 static bool print_end(const struct uetd_report *report, struct uetd_error *error)
 {
-    bool printed = true;
-    switch (report->format) {
-    case UETD_FORMAT_TEXT:
-        uetd_print_text_end(&report->printer, report->results);
-        break;
-    case UETD_FORMAT_TAP:
-        uetd_print_tap_end(&report->printer, report->results);
-        break;
-    case UETD_FORMAT_JSON:
-        printed = uetd_print_json(report->printer.stream, report->results);
-        break;
-    case UETD_FORMAT_JUNIT:
-        printed = uetd_print_junit(report->printer.stream, report->results);
-        break;
-    }
+    bool printed = uetd_print_end(&report->printer, report->format, report->results);
     return flush(report, error) && (printed || UETD_FAIL_MEMORY(error));
 }
 

@@ -143,7 +143,8 @@ bool uetd_results_tally(json_t *results, bool complete)
     json_t *test;
     UETD_JSON_EACH (test, tests) {
         counts[uetd_results_verdict(test)]++;
-        expected += json_object_get(test, "expected_failure") != NULL;
+        expected += uetd_results_verdict(test) == UETD_VERDICT_FAIL &&
+                    json_object_get(test, "expected_failure");
         json_t *findings = json_object_get(test, "findings");
         if (findings && json_array_extend(json_object_get(results, "findings"), findings) != 0)
             whole = false;
@@ -219,7 +220,10 @@ json_t *uetd_results_read(const char *path, struct uetd_error *error)
         uetd_error_set(error, "%s:%d: not JSON: %s", name, problem.line, problem.text);
         return NULL;
     }
-    bool valid = validate(results, error);
+    /* The totals are worked out again: the exit status must follow from the tests. */
+    bool valid = validate(results, error) &&
+                 (uetd_results_tally(results, uetd_results_complete(results)) ||
+                  UETD_FAIL(error, "its findings are not lists, or memory ran out"));
     if (!valid)
         uetd_error_prefix(error, "%s: ", name);
     return uetd_json_whole(results, valid);

@@ -34,7 +34,7 @@ static bool same_gap(const json_t *a, const json_t *b)
 /* One line for all the rules that lacked evidence as this one did, if it is the first of them. */
 static void print_gap(const struct uetd_printer *printer, const json_t *tests, const json_t *first)
 {
-    char ids[UETD_RULE_COUNT * sizeof " SWITCH-000"] = "";
+    char ids[UETD_RULE_LIST_TEXT] = "";
     const json_t *test;
     UETD_JSON_EACH (test, tests) {
         if (!same_gap(first, test))

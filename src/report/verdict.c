@@ -154,7 +154,8 @@ json_t *uetd_verdict_of_result(const struct uetd_policy *policy, const struct ue
         outcome.verdict == UETD_VERDICT_SKIP || outcome.verdict == UETD_VERDICT_INCONCLUSIVE;
     struct ruling overall = own_ruling(policy, result, ledger);
     json_t *test = new_test(result->id, result->title);
-    bool whole = true;
+    bool whole =
+        overall.verdict != UETD_VERDICT_FAIL || uetd_json_put(test, "failed_itself", json_true());
     for (size_t i = 0; whole && i < result->rule_count; i++)
         whole = uetd_json_push(test, "rules", json_string(uetd_rules[result->rules[i]].id));
     for (enum uetd_rule_id rule = 0; whole && rule < UETD_RULE_COUNT; rule++) {

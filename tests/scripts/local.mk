@@ -1,0 +1,2 @@
+# Tests of scripts/.
+SHELL_TESTS += tests/scripts/setup.sh

@@ -42,9 +42,9 @@ unfinished_runs() {
 printed_again() {
     local format
     for format in text tap json junit; do
-        exits 1 reporter --format=$format --out=stored "${passing[@]}" "${failing[@]}" "${unsure[@]}"
+        exits 1 reporter --format="$format" --out=stored "${passing[@]}" "${failing[@]}" "${unsure[@]}"
         sed 's|stored/||' stdout >first
-        exits 1 uetdrill report stored --format $format
+        exits 1 uetdrill report stored --format "$format"
         diff first stdout
     done
 }

@@ -113,13 +113,13 @@ junit() {
 foreign_text() {
     local format text=$'<b>&"]]>\033[2J\xff\xc0\x80\xed\xa0\x80\xef\xbf\xbf\xc2\x9b\xc2\xb5\xe2\x82'
     for format in text tap json junit; do
-        exits 1 reporter --format=$format "test=$text" "says=$text" "note=$text" failure=WIRE-010 \
+        exits 1 reporter --format="$format" "test=$text" "says=$text" "note=$text" failure=WIRE-010 \
             "fail=$text"
         iconv -f UTF-8 -t UTF-16 stdout >/dev/null
         refute grep $'\033' stdout
         has stdout 'xff'
         has stdout $'\xc2\xb5'
-        cp stdout $format
+        cp stdout "$format"
     done
     gives json '.findings[0].message[:8]' '"<b>&\"]]>"'
     xmllint --xpath 'string(//testcase/@name)' junit >name

@@ -9,7 +9,7 @@ machine() {
     local folder=$scratch/$1 tool
     shift
     mkdir "$folder"
-    for tool in dirname nproc sort; do ln -s "$(command -v $tool)" "$folder"; done
+    for tool in dirname nproc sort; do ln -s "$(command -v "$tool")" "$folder"; done
     for tool; do
         printf '#!/bin/sh\n%s\n' "${tool#*:}" >"$folder/${tool%%:*}"
         chmod +x "$folder/${tool%%:*}"

@@ -1,0 +1,281 @@
+/* ACKs: ACK_PSN, CACK, SACK and mpr against what was sent. */
+#include "oracle/parts.h"
+
+enum {
+    SACK_BITS = 64,
+    RECENT_PDCS = 64,
+};
+
+/* Whether the destination can have this PSN. What has left the ring was settled long ago. */
+static bool can_have(const struct uetd_flow *flow, uint32_t psn)
+{
+    const struct uetd_slot *slot = uetd_flow_slot(flow, psn);
+    if (!slot)
+        return uetd_psn_after(flow->base, psn);
+    return (slot->flags & (UETD_SLOT_SEEN | UETD_SLOT_REFUSED)) == UETD_SLOT_SEEN;
+}
+
+/* The SACK bits above CACK, and in *base the PSN of the lowest of the 64. */
+static uint64_t sack_above_cack(const struct uetd_packet *packet, uint32_t *base)
+{
+    int covered = 1 - packet->pds.sack_psn_offset;
+    *base = uetd_packet_sack_psn(packet);
+    if (covered <= 0)
+        return packet->pds.sack_bitmap;
+    return covered < SACK_BITS ? packet->pds.sack_bitmap >> covered << covered : 0;
+}
+
+static bool deny(struct uetd_oracle *oracle, struct uetd_flow *flow, enum uetd_rule_id rule,
+                 const char *field, uint32_t psn)
+{
+    const struct uetd_slot *slot = uetd_flow_slot(flow, psn);
+    if (slot && slot->flags & UETD_SLOT_REFUSED)
+        UETD_REQUIRE(oracle, RULE_PDS_110, false,
+                     "%s vouches for PSN %" PRIu32 ", which was NACKed and not sent again", field,
+                     psn);
+    else
+        uetd_judge_unsent(oracle, rule, field, psn);
+    return false;
+}
+
+/* PDS-064, PDS-065, PDS-075, where every request was seen. */
+static bool check_vouching(struct uetd_oracle *oracle, struct uetd_flow *flow)
+{
+    const struct uetd_packet *packet = oracle->packet;
+    uint32_t psn = uetd_packet_ack_psn(packet);
+    if (!packet->pds.flags.p && !can_have(flow, psn))
+        return deny(oracle, flow, RULE_PDS_065, "ACK_PSN", psn);
+    for (psn = flow->cack + 1; !packet->pds.flags.p && !uetd_psn_after(psn, packet->pds.cack_psn);
+         psn++)
+        if (!can_have(flow, psn))
+            return deny(oracle, flow, RULE_PDS_064, "cack_psn", psn);
+    uint64_t bits = sack_above_cack(packet, &psn);
+    for (; bits; bits &= bits - 1)
+        if (!can_have(flow, psn + (uint32_t)__builtin_ctzll(bits)))
+            return deny(oracle, flow, RULE_PDS_075, "sack_bitmap",
+                        psn + (uint32_t)__builtin_ctzll(bits));
+    return true;
+}
+
+/* In a capture, an ACK of what was not seen waits for the packet to turn up, late. */
+UETD_COLD static void claim(struct uetd_oracle *oracle, struct uetd_flow *flow,
+                            enum uetd_rule_id rule, uint32_t psn)
+{
+    struct uetd_slot *slot = uetd_flow_slot(flow, psn);
+    struct uetd_claim *open = &flow->claim;
+    flow->pdc->gappy = true;
+    if (slot && rule != RULE_PDS_075 && !(slot->flags & UETD_SLOT_CLAIMED))
+        *slot = (struct uetd_slot){.time = oracle->time,
+                                   .frame = (uint32_t)oracle->frame,
+                                   .flags = UETD_SLOT_CLAIMED,
+                                   .opcode = rule == RULE_PDS_065};
+    else if (!slot && !uetd_psn_after(flow->next, psn) &&
+             (!open->frame || uetd_psn_after(flow->next, open->psn)))
+        *open = (struct uetd_claim){oracle->frame, oracle->time, psn, rule};
+}
+
+static void note_claims(struct uetd_oracle *oracle, struct uetd_flow *flow, bool trigger_seen)
+{
+    const struct uetd_packet *packet = oracle->packet;
+    uint32_t psn = uetd_packet_ack_psn(packet);
+    uint32_t cack = packet->pds.cack_psn;
+    if (packet->pds.flags.p)
+        return;
+    if (!trigger_seen && !uetd_psn_after(flow->base, psn)) {
+        oracle->orphans++;
+        claim(oracle, flow, RULE_PDS_065, psn);
+        return;
+    }
+    if (!uetd_psn_after(flow->next, cack)) {
+        claim(oracle, flow, RULE_PDS_064, cack);
+    } else if (uetd_psn_after(cack, flow->unbroken)) {
+        psn = uetd_psn_after(flow->base, flow->cack) ? flow->base : flow->cack + 1;
+        while (!uetd_psn_after(psn, cack) && uetd_flow_seen(flow, psn))
+            psn++;
+        if (!uetd_psn_after(psn, cack))
+            claim(oracle, flow, RULE_PDS_064, psn);
+    }
+    uint64_t bits = sack_above_cack(packet, &psn);
+    if (!bits)
+        return;
+    psn += SACK_BITS - 1 - (uint32_t)__builtin_clzll(bits);
+    if (!uetd_psn_after(flow->next, psn))
+        claim(oracle, flow, RULE_PDS_075, psn);
+}
+
+/* PDS-064: CACK stops below a guaranteed response until its clear has come. */
+static void check_cack_waits(struct uetd_oracle *oracle, struct uetd_flow *flow)
+{
+    uint32_t cack = oracle->packet->pds.cack_psn;
+    uint32_t psn = uetd_psn_after(flow->clear, flow->cack) ? flow->clear : flow->cack;
+    while (uetd_psn_after(cack, psn++)) {
+        const struct uetd_slot *slot = uetd_flow_slot(flow, psn);
+        if (slot && slot->flags & UETD_SLOT_GUARANTEED) {
+            uetd_judge_report(oracle, RULE_PDS_064,
+                              "cack_psn %" PRIu32 " passes the guaranteed response to PSN %" PRIu32
+                              ", which has not been cleared",
+                              cack, psn);
+            return;
+        }
+    }
+}
+
+/* PDS-066, PDS-068 */
+static void take_mpr(struct uetd_oracle *oracle, struct uetd_flow *flow)
+{
+    const struct uetd_pds *pds = &oracle->packet->pds;
+    const struct uetd_oracle_config *config = &oracle->config;
+    flow->range_unsure |= pds->type == UETD_PDS_ACK || pds->flags.req == UETD_REQ_CLEAR;
+    if (pds->type == UETD_PDS_ACK)
+        return;
+    if (oracle->blamed && config->declared && config->has_dut && config->device.mpr && pds->mpr)
+        UETD_REQUIRE(oracle, RULE_PDS_066, pds->mpr <= config->device.mpr,
+                     "mpr is %u, a window of %u PSNs, but the device declares %" PRIu32 " PSNs",
+                     pds->mpr, pds->mpr * UETD_MPR_UNIT, config->device.mpr * UETD_MPR_UNIT);
+    if (flow->range && !flow->unlimited && uetd_psn_after(pds->cack_psn, flow->cack))
+        UETD_REQUIRE_AS(oracle, RULE_PDS_068, UETD_SEVERITY_WARN, pds->mpr,
+                        "mpr is 0, after it had set a window of %u PSNs", flow->range);
+    flow->unlimited |= !pds->mpr;
+    flow->range = (uint16_t)UETD_MAX(flow->range, pds->mpr * UETD_MPR_UNIT);
+}
+
+/* PDS-004: the DUT's ACK fits a packet of the tester's in all but its ids. */
+UETD_COLD static struct uetd_flow *misaddressed(struct uetd_oracle *oracle)
+{
+    const struct uetd_packet *packet = oracle->packet;
+    uint32_t psn = uetd_packet_ack_psn(packet);
+    struct uetd_pdc *pdc = oracle->pdcs.open.newest;
+    if (uetd_stray_find(oracle, packet->pds.dpdcid, psn)) {
+        uetd_judge_unsent(oracle, RULE_PDS_065, "ACK_PSN", psn);
+        return NULL;
+    }
+    for (int i = 0; pdc && i < RECENT_PDCS; pdc = pdc->older, i++) {
+        struct uetd_flow *flow =
+            uetd_judge_blames(oracle, pdc->target) ? &pdc->forward : &pdc->back;
+        const struct uetd_slot *slot = uetd_flow_seen(flow, psn);
+        if (!slot || slot->flags & UETD_SLOT_ACKED || pdc->loose || oracle->confused)
+            continue;
+        UETD_REQUIRE(oracle, RULE_PDS_004, false,
+                     "dpdcid is %#x, but frame %" PRIu64 " came from PDC %#x", packet->pds.dpdcid,
+                     uetd_judge_frame_of(oracle, slot), flow->id);
+        pdc->loose = true;
+    }
+    return NULL;
+}
+
+/* PDS-043, PDS-027: a PDC that has been freed acknowledges nothing. */
+static void check_after_close(struct uetd_oracle *oracle, const struct uetd_flow *flow)
+{
+    const struct uetd_packet *packet = oracle->packet;
+    const struct uetd_pdc *pdc = flow->pdc;
+    uint32_t psn = uetd_packet_ack_psn(packet);
+    if (!oracle->complete || !oracle->blamed || pdc->loose || !flow->forward || packet->pds.flags.p)
+        return;
+    if (psn == pdc->close_psn && pdc->close_repeated && packet->pds.flags.retx)
+        UETD_REQUIRE(oracle, RULE_PDS_043, false,
+                     "a repeated Close Command draws an ACK, though the PDC had been closed");
+    else if (uetd_psn_after(psn, pdc->close_psn))
+        uetd_judge_unsent(oracle, RULE_PDS_065, "ACK_PSN", psn);
+}
+
+static void take_answer(struct uetd_oracle *oracle, struct uetd_flow *flow, struct uetd_slot *slot)
+{
+    const struct uetd_packet *packet = oracle->packet;
+    uint32_t psn = uetd_packet_ack_psn(packet);
+    if (!flow->pdc->loose && oracle->blamed) {
+        if (!oracle->live || !uetd_stray_find(oracle, flow->id, psn))
+            uetd_judge_echo(oracle, flow, psn, slot);
+        if (slot->flags & UETD_SLOT_CONTROL && packet->status == UETD_DECODED &&
+            !(slot->flags & UETD_SLOT_QUERIED))
+            UETD_REQUIRE(oracle, RULE_PDS_161, packet->pds.next_hdr == UETD_HDR_NONE,
+                         "the ACK of a control packet has next_hdr %u", packet->pds.next_hdr);
+    }
+    if (!(slot->flags & UETD_SLOT_CONTROL))
+        uetd_judge_response(oracle, flow, psn, slot);
+    if (slot->flags & UETD_SLOT_OWED && !flow->pdc->loose)
+        uetd_judge_occasion(oracle, slot->flags & UETD_SLOT_REPEATED ? RULE_PDS_071 : RULE_PDS_081);
+    slot->flags = (slot->flags | UETD_SLOT_ACKED) & ~(uint32_t)UETD_SLOT_OWED;
+}
+
+/* False if the ACK is to be ignored (PDS-074). */
+static bool check_numbers(struct uetd_oracle *oracle, struct uetd_flow *flow, bool trigger_seen)
+{
+    const struct uetd_pds *pds = &oracle->packet->pds;
+    struct uetd_pdc *pdc = flow->pdc;
+    if (pdc->loose)
+        return true;
+    if (pdc->from_start && !pds->flags.p && flow->cack + 1 == pdc->start_psn &&
+        !UETD_REQUIRE(oracle, RULE_PDS_061, !uetd_psn_after(flow->cack, pds->cack_psn),
+                      "cack_psn is %" PRIu32 ", but Start_PSN is %" PRIu32, pds->cack_psn,
+                      pdc->start_psn))
+        return true;
+    if (trigger_seen || oracle->complete) {
+        uetd_judge_occasion(oracle, RULE_PDS_064);
+        uetd_judge_occasion(oracle, RULE_PDS_065);
+        if (pds->sack_bitmap)
+            uetd_judge_occasion(oracle, RULE_PDS_075);
+    }
+    if (!oracle->complete) {
+        if (!oracle->live)
+            note_claims(oracle, flow, trigger_seen);
+        return true;
+    }
+    if (uetd_judge_is_stimulus(oracle)) {
+        bool sent = uetd_psn_after(flow->next, pds->cack_psn) &&
+                    uetd_psn_after(flow->next, uetd_packet_ack_psn(oracle->packet));
+        if (!sent) {
+            flow->spoiled = true;
+            flow->spoiled_by = RULE_PDS_074;
+        }
+        return sent;
+    }
+    if (!check_vouching(oracle, flow))
+        pdc->loose = true;
+    else if (!pds->flags.p && pdc->state == UETD_PDC_OPEN)
+        check_cack_waits(oracle, flow);
+    return true;
+}
+
+void uetd_judge_ack(struct uetd_oracle *oracle)
+{
+    const struct uetd_packet *packet = oracle->packet;
+    const struct uetd_pds *pds = &packet->pds;
+    uint32_t psn = uetd_packet_ack_psn(packet);
+    struct uetd_flow *flow =
+        uetd_flow_find(oracle, packet->ip.dst, packet->ip.src, pds->dpdcid, pds->spdcid, psn);
+    if (!flow && oracle->complete && oracle->blamed && !pds->flags.p)
+        flow = misaddressed(oracle);
+    if (!flow || !flow->numbered || (!oracle->complete && !uetd_psn_near(psn, flow->next))) {
+        oracle->orphans++;
+        return;
+    }
+    struct uetd_pdc *pdc = flow->pdc;
+    if (pdc->has_predecessor && !uetd_psn_near(psn, flow->next) &&
+        uetd_psn_near(psn, pdc->predecessor_psn))
+        return;
+    if (pdc->state == UETD_PDC_CLOSED) {
+        check_after_close(oracle, flow);
+        return;
+    }
+    bool irregular = oracle->irregular |= packet->trimmed;
+    struct uetd_slot *slot = pds->flags.p ? NULL : uetd_flow_seen(flow, psn);
+    bool named = uetd_flow_opposite(flow)->id;
+    uetd_judge_reply_id(oracle, flow);
+    if (!check_numbers(oracle, flow, slot)) {
+        pdc->id_time = named ? pdc->id_time : UETD_NEVER;
+        return;
+    }
+    take_mpr(oracle, flow);
+    oracle->irregular = irregular;
+    if (slot)
+        take_answer(oracle, flow, slot);
+    flow->acked = true;
+    if (uetd_psn_after(pds->cack_psn, flow->cack) && (!pds->flags.p || !oracle->blamed))
+        flow->cack = uetd_psn_after(flow->next, pds->cack_psn) ? pds->cack_psn : flow->next - 1;
+    uetd_watchers_tell(oracle, UETD_WATCH_ACK, flow, slot);
+    if (slot && slot->flags & UETD_SLOT_CONTROL && slot->opcode == UETD_CTL_CLOSE_COMMAND &&
+        flow->forward) {
+        pdc->close_psn = psn;
+        uetd_pdc_close(oracle, pdc);
+    }
+}

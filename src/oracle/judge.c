@@ -1,0 +1,138 @@
+#include "oracle/judge.h"
+
+#include "base/text.h"
+
+#include <stdio.h>
+#include <string.h>
+
+enum {
+    MAX_HELD = 64, /* of each kind of doubt */
+};
+
+/* A second answer that has not come by now never will. */
+#define REANSWER_WAIT UETD_SECOND
+
+/* "PDC 0x12, message 3, PSN 1002: ", as far as the packet has these. */
+static void name_packet(const struct uetd_packet *packet, char *text, size_t size)
+{
+    const struct uetd_pds *pds = &packet->pds;
+    bool rudi = pds->type == UETD_PDS_RUDI_REQ || pds->type == UETD_PDS_RUDI_RESP;
+    text[0] = '\0';
+    if (packet->status != UETD_DECODED)
+        return;
+    if (uetd_packet_is_request(packet) && pds->next_hdr == UETD_HDR_REQUEST_STD)
+        snprintf(text, size, "PDC %#x, message %u, PSN %" PRIu32 ": ", pds->spdcid,
+                 packet->ses.message_id, pds->psn);
+    else if (uetd_packet_is_request(packet) || pds->type == UETD_PDS_CP)
+        snprintf(text, size, "PDC %#x, PSN %" PRIu32 ": ", pds->spdcid, pds->psn);
+    else if (uetd_packet_is_ack(packet) && pds->flags.p)
+        snprintf(text, size, "PDC %#x, ACK of a Probe: ", pds->dpdcid);
+    else if (uetd_packet_is_ack(packet))
+        snprintf(text, size, "PDC %#x, ACK of PSN %" PRIu32 ": ", pds->dpdcid,
+                 uetd_packet_ack_psn(packet));
+    else if (uetd_packet_is_nack(packet) && !pds->flags.nt)
+        snprintf(text, size, "PDC %#x, NACK of PSN %" PRIu32 ": ", pds->dpdcid, pds->nack_psn);
+    else if (rudi || uetd_packet_is_nack(packet))
+        snprintf(text, size, "RUDI packet %" PRIu32 ": ", rudi ? pds->pkt_id : pds->nack_pkt_id);
+}
+
+UETD_PRINTF(4, 0)
+static void report(struct uetd_oracle *oracle, enum uetd_rule_id rule, enum uetd_severity severity,
+                   const char *format, va_list arguments)
+{
+    oracle->irregular = true;
+    if (!oracle->blamed)
+        return;
+    char text[UETD_MESSAGE_TEXT] = "";
+    if (oracle->ledger->breaches[rule][severity] < UETD_FINDINGS_LISTED) {
+        name_packet(oracle->packet, text, sizeof text);
+        size_t used = strlen(text);
+        vsnprintf(text + used, sizeof text - used, format, arguments);
+    }
+    uetd_ledger_find(oracle->ledger, rule, severity, oracle->frame, "%s", text);
+}
+
+void uetd_judge_report(struct uetd_oracle *oracle, enum uetd_rule_id rule, const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    report(oracle, rule, uetd_rule_severity(rule), format, arguments);
+    va_end(arguments);
+}
+
+void uetd_judge_report_as(struct uetd_oracle *oracle, enum uetd_rule_id rule,
+                          enum uetd_severity severity, const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    report(oracle, rule, severity, format, arguments);
+    va_end(arguments);
+}
+
+static void drop_held(struct uetd_oracle *oracle, size_t index)
+{
+    struct uetd_held *held = &oracle->held.items[index];
+    memmove(held, held + 1, (--oracle->held.count - index) * sizeof *held);
+}
+
+static void release(struct uetd_oracle *oracle, enum uetd_doubt doubt, uetd_time before)
+{
+    for (size_t i = 0; i < oracle->held.count;) {
+        const struct uetd_held *held = &oracle->held.items[i];
+        if (held->doubt != doubt || held->time > before) {
+            i++;
+            continue;
+        }
+        const struct uetd_finding *finding = &held->finding;
+        if (doubt != UETD_DOUBT_SKEW || !oracle->skewed)
+            uetd_ledger_find(oracle->ledger, finding->rule, finding->severity, finding->frame, "%s",
+                             finding->message);
+        drop_held(oracle, i);
+    }
+}
+
+void uetd_judge_release(struct uetd_oracle *oracle, uetd_time before)
+{
+    release(oracle, UETD_DOUBT_REANSWER, before);
+    release(oracle, UETD_DOUBT_SKEW, before);
+}
+
+void uetd_judge_hold(struct uetd_oracle *oracle, enum uetd_doubt doubt,
+                     const struct uetd_flow *flow, uint32_t psn, enum uetd_rule_id rule,
+                     uint64_t frame, const char *format, ...)
+{
+    if (oracle->time > REANSWER_WAIT)
+        release(oracle, UETD_DOUBT_REANSWER, oracle->time - REANSWER_WAIT);
+    size_t alike = 0;
+    for (size_t i = 0; i < oracle->held.count; i++)
+        alike += oracle->held.items[i].doubt == doubt;
+    if (alike == MAX_HELD)
+        return;
+    struct uetd_held *held = UETD_PUSH(&oracle->held);
+    if (!held) {
+        oracle->ledger->out_of_memory = true;
+        return;
+    }
+    *held = (struct uetd_held){
+        doubt, flow, psn, oracle->time, {rule, uetd_rule_severity(rule), frame, ""}};
+    va_list arguments;
+    va_start(arguments, format);
+    vsnprintf(held->finding.message, sizeof held->finding.message, format, arguments);
+    va_end(arguments);
+}
+
+void uetd_judge_withdraw(struct uetd_oracle *oracle, const struct uetd_flow *flow, uint32_t psn)
+{
+    for (size_t i = oracle->held.count; i-- > 0;) {
+        const struct uetd_held *held = &oracle->held.items[i];
+        if (held->doubt == UETD_DOUBT_REANSWER && held->flow == flow && held->psn == psn)
+            drop_held(oracle, i);
+    }
+}
+
+void uetd_judge_note(struct uetd_oracle *oracle, enum uetd_note_id id, const char *text)
+{
+    if (!(oracle->noted & id))
+        uetd_ledger_note(oracle->ledger, "%s", text);
+    oracle->noted |= id;
+}

@@ -1,0 +1,163 @@
+#include "oracle/parts.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+struct uetd_oracle *uetd_oracle_new(const struct uetd_oracle_config *config,
+                                    struct uetd_ledger *ledger)
+{
+    struct uetd_oracle *oracle = calloc(1, sizeof *oracle);
+    if (!oracle)
+        return NULL;
+    oracle->config = *config;
+    oracle->ledger = ledger;
+    oracle->occasions = ledger->occasions;
+    oracle->live = oracle->complete = config->vantage == UETD_VANTAGE_TESTER;
+    if (config->mtu_known)
+        oracle->payload_mtu = config->device.payload_mtu;
+    for (size_t i = 0; uetd_watchers[i]; i++) {
+        oracle->watchers[i] = uetd_watchers[i]->start(oracle);
+        oracle->watching |= oracle->watchers[i] != NULL;
+    }
+    return oracle;
+}
+
+void uetd_oracle_free(struct uetd_oracle *oracle)
+{
+    if (!oracle)
+        return;
+    uetd_pdcs_free(oracle);
+    for (size_t i = 0; uetd_watchers[i]; i++)
+        if (oracle->watchers[i] && uetd_watchers[i]->stop)
+            uetd_watchers[i]->stop(oracle->watchers[i]);
+    free(oracle->rudi);
+    free(oracle->held.items);
+    free(oracle->strays.items);
+    free(oracle->tokens.items);
+    free(oracle);
+}
+
+static void follow(struct uetd_oracle *oracle, const struct uetd_packet *packet)
+{
+    if (uetd_packet_is_request(packet))
+        uetd_judge_request(oracle);
+    else if (uetd_packet_is_ack(packet))
+        uetd_judge_ack(oracle);
+    else if (packet->pds.type == UETD_PDS_CP)
+        uetd_judge_control(oracle);
+    else if (packet->pds.type == UETD_PDS_RUDI_REQ)
+        uetd_judge_rudi_request(oracle);
+    else if (packet->pds.type == UETD_PDS_RUDI_RESP || packet->pds.flags.nt)
+        uetd_judge_rudi_reply(oracle);
+    else if (uetd_packet_is_nack(packet))
+        uetd_judge_nack(oracle);
+    else
+        oracle->counts.messages++; /* a datagram, which leaves no state */
+}
+
+void uetd_oracle_packet(struct uetd_oracle *oracle, uint64_t frame, uetd_time time,
+                        const struct uetd_packet *packet)
+{
+    oracle->packet = packet;
+    oracle->frame = frame;
+    oracle->time = time;
+    oracle->irregular = false;
+    oracle->blamed = uetd_judge_blames(oracle, packet->ip.src);
+    oracle->occasions = oracle->blamed ? oracle->ledger->occasions : oracle->unblamed;
+    if (!uetd_judge_envelope(oracle))
+        return;
+    uetd_judge_pds_header(oracle);
+    if (packet->status == UETD_DECODED && packet->headers[UETD_LAYER_SES].layout)
+        uetd_judge_ses_header(oracle);
+    follow(oracle, packet);
+}
+
+void uetd_oracle_overdue(struct uetd_oracle *oracle, uetd_time sent_before)
+{
+    uetd_judge_release(oracle, sent_before);
+    if (!oracle->complete || !oracle->dut_heard)
+        return;
+    uetd_judge_overdue(oracle, sent_before);
+    uetd_judge_rudi_overdue(oracle, sent_before);
+    for (size_t i = 0; uetd_watchers[i]; i++)
+        if (oracle->watchers[i] && uetd_watchers[i]->overdue)
+            uetd_watchers[i]->overdue(
+                &(struct uetd_watch){.oracle = oracle, .state = oracle->watchers[i]}, sent_before);
+}
+
+struct uetd_oracle_counts uetd_oracle_counts(const struct uetd_oracle *oracle)
+{
+    return oracle->counts;
+}
+
+enum own_measure {
+    PDCS,
+    RESENDS,
+    NACKS,
+    OWN_MEASURES
+};
+
+/* The name of a figure by its overall index, which becomes its index with its watcher. */
+static const char *locate_measure(size_t *index, size_t *watcher)
+{
+    static const char *const own[OWN_MEASURES] = {"pdcs", "resends", "nacks"};
+    *watcher = UETD_WATCHER_COUNT;
+    if (*index < OWN_MEASURES)
+        return own[*index];
+    size_t left = *index - OWN_MEASURES;
+    for (*watcher = 0; uetd_watchers[*watcher]; ++*watcher) {
+        const char *const *names = uetd_watchers[*watcher]->measures;
+        for (*index = 0; names && names[*index]; ++*index)
+            if (left-- == 0)
+                return names[*index];
+    }
+    return NULL;
+}
+
+const char *uetd_oracle_measure_name(size_t index)
+{
+    size_t watcher;
+    return locate_measure(&index, &watcher);
+}
+
+static bool measure_at(const struct uetd_oracle *oracle, size_t index, double *value)
+{
+    size_t watcher;
+    locate_measure(&index, &watcher);
+    if (uetd_watchers[watcher])
+        return oracle->watchers[watcher] &&
+               uetd_watchers[watcher]->measure(oracle->watchers[watcher], index, value);
+    const uint64_t own[OWN_MEASURES] = {oracle->pdcs_opened, oracle->resends, oracle->nacks};
+    *value = (double)own[index];
+    return true;
+}
+
+bool uetd_oracle_measure(const struct uetd_oracle *oracle, const char *name, double *value)
+{
+    const char *known;
+    for (size_t i = 0; (known = uetd_oracle_measure_name(i)); i++)
+        if (strcmp(known, name) == 0)
+            return measure_at(oracle, i, value);
+    return false;
+}
+
+void uetd_oracle_finish(struct uetd_oracle *oracle)
+{
+    uetd_judge_release(oracle, UETD_NEVER);
+    uetd_watchers_tell(oracle, UETD_WATCH_FINISH, NULL, NULL);
+    if (oracle->skewed)
+        uetd_ledger_note(oracle->ledger,
+                         "some ACKs precede their requests, as when two taps are merged; this is "
+                         "tolerated within %" PRIu64 " us",
+                         oracle->config.skew / UETD_US);
+    if (oracle->orphans && !oracle->live)
+        uetd_ledger_note(oracle->ledger,
+                         "%" PRIu64 " answers came without the packet that they answer: the "
+                         "capture starts late, shows one direction, or dropped packets",
+                         oracle->orphans);
+    const char *name;
+    double value;
+    for (size_t i = 0; (name = uetd_oracle_measure_name(i)); i++)
+        if (measure_at(oracle, i, &value))
+            uetd_ledger_measure(oracle->ledger, name, value);
+}

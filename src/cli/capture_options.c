@@ -31,6 +31,19 @@ static void catch_signals(void)
     sigaction(SIGBUS, &action, NULL);
 }
 
+/* What the profile does not state is still detected. */
+static void take_declared(const struct uetd_profile *profile, struct uetd_traffic_config *config)
+{
+    config->wire = uetd_device_wire(&profile->device);
+    if (!uetd_profile_stated(profile, profile->device.native ? "wire.native" : "wire.udp_port"))
+        config->wire.udp_port = config->wire.ip_protocol = 0;
+    config->protect_given = uetd_profile_stated(profile, "wire.protect") != NULL ||
+                            profile->device.protect == UETD_PROTECT_TSS;
+    if (profile->device.protect == UETD_PROTECT_TSS && profile->device.tss.keys)
+        config->domain = &profile->device.tss;
+    config->trimmed_given = profile->device.has_dscp_map;
+}
+
 static bool read_wire(const struct uetd_arguments *arguments, struct uetd_traffic_config *config,
                       struct uetd_error *error)
 {
@@ -60,19 +73,14 @@ bool uetd_arguments_traffic(const struct uetd_arguments *arguments,
     *config = (struct uetd_traffic_config){.frames = {.paths = arguments->operands,
                                                       .path_count = arguments->operand_count,
                                                       .filter = uetd_argument(arguments, "filter"),
-                                                      .skew = UETD_MS,
+                                                      .skew = UETD_USUAL_SKEW,
                                                       .stop = &stopped}};
     const char *path = uetd_argument(arguments, "dut");
     *profile = path ? uetd_profile_load(path, error) : NULL;
     if (path && !*profile)
         return false;
-    if (*profile) {
-        config->wire = uetd_device_wire(&(*profile)->device);
-        config->protect_given = true;
-        if ((*profile)->device.protect == UETD_PROTECT_TSS && (*profile)->device.tss.keys)
-            config->domain = &(*profile)->device.tss;
-        config->trimmed_given = (*profile)->device.has_dscp_map;
-    }
+    if (*profile)
+        take_declared(*profile, config);
     catch_signals();
     return read_wire(arguments, config, error) &&
            uetd_argument_number(arguments, "count", 1, UINT64_MAX, &config->frames.count, error);

@@ -8,6 +8,9 @@
 
 #include <signal.h>
 
+/* How far the clocks of two taps are taken to differ, unless the user says. */
+#define UETD_USUAL_SKEW UETD_MS
+
 struct uetd_frames_config {
     char *const *paths;
     size_t path_count;

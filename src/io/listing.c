@@ -116,10 +116,17 @@ void uetd_listing_value(struct uetd_listing *listing, uint64_t frame, const char
     end_line(listing, put_hex(next, value.low, value.high ? 16 : 1));
 }
 
+/* A RUDI request reserves the bit that is m in its response; other decoders call it m in both. */
+static const char *listed_name(const struct uetd_field *field)
+{
+    return field->member == offsetof(struct uetd_packet, pds.rsvd.at10) ? "pds.flags.m"
+                                                                        : field->name;
+}
+
 void uetd_listing_fields(struct uetd_listing *listing, const struct uetd_seen *seen)
 {
     struct uetd_field_walk walk = {0};
     for (const struct uetd_field *field; (field = uetd_field_next(&seen->packet, &walk));)
-        uetd_listing_value(listing, seen->frame.number, field->name,
+        uetd_listing_value(listing, seen->frame.number, listed_name(field),
                            uetd_field_get(field, &seen->packet));
 }

@@ -21,14 +21,13 @@ static void on_lost_page(int number)
     _exit(UETD_EXIT_ERROR);
 }
 
-static void catch_signals(void)
+const volatile sig_atomic_t *uetd_catch_interrupt(void)
 {
     /* Without SA_RESTART, so that a wait for a pipe ends. A second signal ends the process. */
     struct sigaction action = {.sa_handler = on_interrupt, .sa_flags = (int)SA_RESETHAND};
     sigaction(SIGINT, &action, NULL);
     sigaction(SIGTERM, &action, NULL);
-    action.sa_handler = on_lost_page;
-    sigaction(SIGBUS, &action, NULL);
+    return &stopped;
 }
 
 /* What the profile does not state is still detected. */
@@ -74,14 +73,27 @@ bool uetd_arguments_traffic(const struct uetd_arguments *arguments,
                                                       .path_count = arguments->operand_count,
                                                       .filter = uetd_argument(arguments, "filter"),
                                                       .skew = UETD_USUAL_SKEW,
-                                                      .stop = &stopped}};
+                                                      .stop = uetd_catch_interrupt()}};
     const char *path = uetd_argument(arguments, "dut");
     *profile = path ? uetd_profile_load(path, error) : NULL;
     if (path && !*profile)
         return false;
     if (*profile)
         take_declared(*profile, config);
-    catch_signals();
+    signal(SIGBUS, on_lost_page);
     return read_wire(arguments, config, error) &&
            uetd_argument_number(arguments, "count", 1, UINT64_MAX, &config->frames.count, error);
+}
+
+bool uetd_argument_mtu(const struct uetd_arguments *arguments, uint32_t *mtu,
+                       struct uetd_error *error)
+{
+    uint64_t value = *mtu;
+    if (!uetd_argument_number(arguments, "mtu", 1, UINT32_MAX, &value, error))
+        return false;
+    if (value != *mtu && value != 1024 && value != 2048 && value != 4096 && value != 8192)
+        return UETD_FAIL(error, "--mtu: a payload MTU is 1024, 2048, 4096 or 8192; it is not the "
+                                "link's MTU");
+    *mtu = (uint32_t)value;
+    return true;
 }

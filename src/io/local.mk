@@ -41,3 +41,5 @@ libcore_a_SOURCES += src/io/raw_socket.c
 libcore_a_SOURCES += src/io/raw_socket.h
 libcore_a_SOURCES += src/io/udp_socket.c
 libcore_a_SOURCES += src/io/udp_socket.h
+libcore_a_SOURCES += src/io/progress.c
+libcore_a_SOURCES += src/io/progress.h

@@ -1,0 +1,37 @@
+#include "io/progress.h"
+
+#include "io/clock.h"
+
+#include <inttypes.h>
+#include <unistd.h>
+
+#define INTERVAL (250 * UETD_MS)
+#define ERASE_LINE "\r\033[K"
+
+FILE *uetd_progress_terminal(void)
+{
+    return isatty(STDERR_FILENO) ? stderr : NULL;
+}
+
+void uetd_progress_show(struct uetd_progress *progress, uint64_t frames, double share)
+{
+    if (!progress->stream)
+        return;
+    uetd_time now = uetd_clock_now();
+    if (now < progress->next)
+        return;
+    if (progress->next) {
+        fprintf(progress->stream, ERASE_LINE "%" PRIu64 " frames", frames);
+        if (share >= 0)
+            fprintf(progress->stream, ", %.0f%%", share * 100);
+        progress->shown = true;
+    }
+    progress->next = now + INTERVAL;
+}
+
+void uetd_progress_erase(struct uetd_progress *progress)
+{
+    if (progress->shown)
+        fputs(ERASE_LINE, progress->stream);
+    progress->shown = false;
+}

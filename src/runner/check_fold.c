@@ -1,0 +1,42 @@
+#include "runner/check_fold.h"
+
+#include "base/random.h"
+
+static uint32_t sum_of(const struct uetd_seen *seen)
+{
+    const struct uetd_packet *packet = &seen->packet;
+    if (packet->crc_state == UETD_CRC_GOOD)
+        return packet->crc;
+    size_t ip = packet->headers[UETD_LAYER_IP].offset;
+    size_t carrier = packet->headers[UETD_LAYER_CARRIER].offset - ip;
+    size_t end = UETD_MIN(seen->inner.bytes.captured - ip, packet->ip_size);
+    return uetd_crc_trailer(seen->inner.bytes.data + ip, packet->ipv6, !packet->native, carrier,
+                            end);
+}
+
+/* A switch's marks are evidence, so a packet before and after marking counts as two. */
+static uint64_t print_of(const struct uetd_seen *seen)
+{
+    const struct uetd_packet *packet = &seen->packet;
+    uint64_t marks = (uint64_t)packet->ip.id << 8 | (uint64_t)packet->ip.dscp << 2 | packet->ip.ecn;
+    uint32_t sequence = packet->pds.psn ^ packet->pds.cack_psn ^ packet->pds.pkt_id;
+    return uetd_mix((uint64_t)sum_of(seen) << 32 | sequence) ^ marks << 32;
+}
+
+bool uetd_fold_is_copy(struct uetd_fold *fold, const struct uetd_seen *seen)
+{
+    if (!fold->window)
+        return false;
+    uint64_t print = print_of(seen);
+    uetd_time time = seen->frame.time;
+    struct uetd_fold_slot *slot = &fold->slots[print % UETD_FOLD_SLOTS];
+    /* A datagram has no sequence number, so two equal ones are two unless others come in pairs. */
+    if (slot->print == print &&
+        UETD_MAX(time, slot->time) - UETD_MIN(time, slot->time) < fold->window &&
+        (seen->packet.pds.type != UETD_PDS_UUD_REQ || fold->copies)) {
+        fold->copies++;
+        return true;
+    }
+    *slot = (struct uetd_fold_slot){print, time};
+    return false;
+}

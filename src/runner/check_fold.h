@@ -1,0 +1,24 @@
+/* Knows the copies that a mirror port, or a capture on several interfaces, makes of one packet. */
+#ifndef UETD_RUNNER_CHECK_FOLD_H
+#define UETD_RUNNER_CHECK_FOLD_H
+
+#include "io/traffic.h"
+
+enum {
+    UETD_FOLD_SLOTS = 2048
+};
+
+/* Zero it, and set the window. A copy whose slot was reused reaches the oracle as a duplicate. */
+struct uetd_fold {
+    uetd_time window;
+    uint64_t copies;
+    struct uetd_fold_slot {
+        uint64_t print;
+        uetd_time time;
+    } slots[UETD_FOLD_SLOTS];
+};
+
+/* Takes each UET packet. MAC addresses, VLAN tags, tunnels and the TTL may differ in a copy. */
+bool uetd_fold_is_copy(struct uetd_fold *fold, const struct uetd_seen *seen);
+
+#endif

@@ -5,6 +5,7 @@
 #include "base/units.h"
 #include "io/text_file.h"
 
+#include <ctype.h>
 #include <fnmatch.h>
 #include <stdlib.h>
 #include <string.h>
@@ -69,6 +70,9 @@ static bool parse_version(const char *text, struct uetd_error *error)
 /* TEST, RULE or TEST:RULE. */
 static bool parse_pattern(char *pattern, struct entry *entry, struct uetd_error *error)
 {
+    for (const char *next = pattern; *next; next++)
+        if (iscntrl((unsigned char)*next))
+            return UETD_FAIL(error, "the pattern holds a control character, so it matches nothing");
     char *colon = strrchr(pattern, ':');
     if (colon && looks_like_rule(colon + 1)) {
         *colon = '\0';

@@ -63,6 +63,8 @@ mistakes() {
     has stderr "^known:2: 'a/fails' needs a reason"
     expecting 2 'WIRE-0100 erratum' "${failing[@]}"
     has stderr "^known:2: unknown rule 'WIRE-0100'; the nearest is 'WIRE-010'"
+    expecting 2 $'\033[31ma/fails erratum' "${failing[@]}"
+    has stderr '^known:2: .* control character'
     expecting 2 'version 2' "${failing[@]}"
     has stderr '^known:2: this program reads version 1'
 }

@@ -7,3 +7,4 @@ uetdrill_SOURCES += src/cli/capture_options.c
 uetdrill_SOURCES += src/cli/capture_options.h
 uetdrill_SOURCES += src/cli/decode.c
 uetdrill_SOURCES += src/cli/report.c
+uetdrill_SOURCES += src/cli/check.c

@@ -1,3 +1,6 @@
 # Tests of src/io.
 check_PROGRAMS += tests/io/text_file
 tests_io_text_file_LDADD = $(UNIT_LIBS)
+check_PROGRAMS += tests/io/capture
+tests_io_capture_LDADD = $(UNIT_LIBS)
+TEST_HELPERS += tests/io/rewrap

@@ -1,0 +1,84 @@
+#include "runner/check.h"
+#include "base/error.h"
+#include "cli/capture_options.h"
+#include "io/progress.h"
+
+/* Long enough for a software stack to have read a packet that passed its port. */
+#define USUAL_GRACE (100 * UETD_MS)
+#define USUAL_FOLD (500 * UETD_US)
+
+static bool read_source(const struct uetd_arguments *arguments, struct uetd_frames_config *frames,
+                        struct uetd_error *error)
+{
+    frames->interface = uetd_argument(arguments, "interface");
+    if (!frames->interface == !frames->path_count)
+        return UETD_FAIL(error, "check needs either captures (- is standard input) or --interface");
+    if (!uetd_argument_time(arguments, "time", &frames->duration, error))
+        return false;
+    if (uetd_argument(arguments, "time") && (!frames->interface || !frames->duration))
+        return UETD_FAIL(error, "--time goes with --interface, and is more than 0");
+    return uetd_argument_time(arguments, "skew", &frames->skew, error);
+}
+
+static bool read_judging(const struct uetd_arguments *arguments, struct uetd_check_config *config,
+                         struct uetd_error *error)
+{
+    static const char *const vantages[] = {"unknown", "initiator", "target", NULL};
+    unsigned vantage = UETD_VANTAGE_UNKNOWN;
+    if (!uetd_argument_choice(arguments, "vantage", vantages, &vantage, error))
+        return false;
+    config->vantage = (enum uetd_vantage)vantage;
+    return uetd_argument_mtu(arguments, &config->payload_mtu, error) &&
+           uetd_argument_time(arguments, "grace", &config->grace, error) &&
+           uetd_argument_time(arguments, "fold", &config->fold, error);
+}
+
+static void take_profile(const struct uetd_profile *profile, struct uetd_check_config *config)
+{
+    config->profile = profile;
+    config->report.overrides = profile->overrides;
+    config->report.dut = profile->name;
+    config->report.device = &profile->device;
+    config->report.profile = profile->path;
+}
+
+static enum uetd_exit run(const struct uetd_arguments *arguments, struct uetd_error *error)
+{
+    struct uetd_check_config config = {
+        .grace = USUAL_GRACE, .fold = USUAL_FOLD, .progress = uetd_progress_terminal()};
+    struct uetd_profile *profile = NULL;
+    enum uetd_exit status = UETD_EXIT_ERROR;
+    if (uetd_arguments_report(arguments, &config.report, error) &&
+        uetd_arguments_traffic(arguments, &config.traffic, &profile, error) &&
+        read_source(arguments, &config.traffic.frames, error) &&
+        read_judging(arguments, &config, error)) {
+        const struct uetd_frames_config *frames = &config.traffic.frames;
+        config.report.dut = frames->interface ? frames->interface : frames->paths[0];
+        if (profile)
+            take_profile(profile, &config);
+        status = uetd_check(&config, error);
+    }
+    if (profile)
+        uetd_profile_free(profile);
+    return status;
+}
+
+const struct uetd_command uetd_command_check = {
+    .name = "check",
+    .operands = "CAPTURE...",
+    .summary = "Judge captured traffic against the rules",
+    .example = "uetdrill check port1.pcapng --out results",
+    .options =
+        (const struct uetd_cli_option[]){
+            UETD_CAPTURE_OPTIONS,
+            {"mtu", "N", "the payload MTU (default: detected)"},
+            {"vantage", "initiator|target|unknown", "at whose port the capture was made"},
+            {"grace", "TIME", "when an endpoint surely knows what passed its port (100ms)"},
+            {"skew", "TIME", "how long an answer may precede its cause (1ms)"},
+            {"fold", "TIME", "a repeat that comes sooner is a mirror's copy (500us)"},
+            {"interface", "NAME", "watch live, in place of captures"},
+            {"time", "TIME", "stop watching after this long"},
+            UETD_VERDICT_OPTIONS,
+            {0}},
+    .run = run,
+};

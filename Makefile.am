@@ -30,6 +30,7 @@ include src/tamper/local.mk
 include src/io/local.mk
 include src/script/local.mk
 include src/dut/local.mk
+include src/dut/fabric/local.mk
 include src/report/local.mk
 include src/runner/local.mk
 include src/explore/local.mk

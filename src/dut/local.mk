@@ -37,3 +37,5 @@ libcore_a_SOURCES += src/dut/attachment.h
 libcore_a_SOURCES += src/dut/attach_model.c
 libcore_a_SOURCES += src/dut/attach_raw.c
 libcore_a_SOURCES += src/dut/attach_udp.c
+libcore_a_SOURCES += src/dut/server.c
+libcore_a_SOURCES += src/dut/server.h

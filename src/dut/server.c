@@ -1,0 +1,138 @@
+#include "dut/server.h"
+
+#include "base/error.h"
+#include "dut/attachment.h"
+#include "dut/host.h"
+#include "dut/protocol.h"
+#include "io/clock.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <stdio.h>
+
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+/* A signal that comes just before a wait is noticed after so long. */
+#define LONGEST_WAIT (100 * UETD_MS)
+
+struct server {
+    const struct uetd_server_config *config;
+    const struct uetd_attachment *attachment; /* NULL for an agent alone, with no wire */
+    void *link;
+    struct uetd_host *host;
+    bool finished;
+    struct uetd_lines input;
+};
+
+static bool transmit(struct server *server, struct uetd_error *error)
+{
+    uint8_t frame[UETD_MAX_FRAME];
+    size_t length;
+    while ((length = uetd_host_next(server->host, uetd_clock_now(), frame))) {
+        struct uetd_error problem;
+        /* A device outlives a frame that it cannot send. */
+        if (server->link && !server->attachment->send(server->link, 0, frame, length, &problem))
+            fprintf(stderr, "uetdrill serve: %s\n", problem.text);
+    }
+    return fflush(stdout) == 0 || UETD_FAIL(error, "standard output: %s", strerror(errno));
+}
+
+static bool answer_requests(struct server *server, struct uetd_error *error)
+{
+    char *request;
+    enum uetd_line_status status;
+    while ((status = uetd_lines_next(&server->input, 0, &request)) == UETD_LINE_READ)
+        puts(uetd_host_answer(server->host, uetd_clock_now(), request));
+    server->finished = status == UETD_LINE_END;
+    return status != UETD_LINE_TOO_LONG ||
+           UETD_FAIL(error, "a request is longer than %d bytes", UETD_LINE_LIMIT);
+}
+
+/* Takes all the frames that have come, so that a request sent after them is answered after them. */
+static bool take_frames(struct server *server, uetd_time deadline, struct uetd_error *error)
+{
+    int wake_fd = server->config->agent ? STDIN_FILENO : -1;
+    if (!server->link) {
+        uetd_clock_poll(&(struct pollfd){wake_fd, POLLIN, 0}, 1, deadline);
+        return true;
+    }
+    struct uetd_arrival frame;
+    enum uetd_wait wait;
+    uetd_time enough = uetd_clock_now() + LONGEST_WAIT;
+    while ((wait = server->attachment->receive(server->link, deadline, wake_fd, &frame, error)) ==
+           UETD_WAIT_FRAME) {
+        uetd_host_receive(server->host, uetd_clock_now(), frame.bytes, frame.length);
+        if (!transmit(server, error))
+            return false;
+        if (uetd_clock_now() > enough)
+            break;
+        deadline = 0;
+    }
+    return wait != UETD_WAIT_ERROR;
+}
+
+static enum uetd_server_end listen_until_done(struct server *server, struct uetd_error *error)
+{
+    const struct uetd_server_config *config = server->config;
+    uetd_time began = uetd_clock_now();
+    if (config->agent)
+        printf("%s version=%d\n", UETD_AGENT_GREETING, UETD_AGENT_VERSION);
+    while (transmit(server, error)) {
+        uetd_time now = uetd_clock_now();
+        if (uetd_host_exit_reason(server->host)) {
+            uetd_error_set(error, "%s", uetd_host_exit_reason(server->host));
+            return UETD_SERVER_APPLICATION_ENDED;
+        }
+        if (server->finished || *config->stopped || now - began >= config->duration)
+            return UETD_SERVER_STOPPED;
+        uetd_time until = now + UETD_MIN(config->duration - (now - began), LONGEST_WAIT);
+        uetd_time timer = uetd_host_deadline(server->host);
+        if (!take_frames(server, UETD_MIN(until, timer), error) ||
+            (config->agent && !answer_requests(server, error)))
+            break;
+    }
+    return UETD_SERVER_ERROR;
+}
+
+static bool attach(struct server *server, struct uetd_error *error)
+{
+    struct uetd_profile *profile = server->config->profile;
+    if (!(server->attachment = uetd_attachment_of(profile, error)))
+        return false;
+    if (server->attachment->now)
+        return (server->config->agent && profile->attachment == UETD_ATTACH_MODEL) ||
+               UETD_FAIL(error, "%s: serve needs attachment = raw or udp", profile->path);
+    struct uetd_attach request = {.profile = profile, .as_dut = true, .output = STDERR_FILENO};
+    return (server->link = server->attachment->open(&request, error)) != NULL;
+}
+
+/* The file is removed afterwards, so one that holds anything is not taken. */
+static bool announce(const char *path, struct uetd_error *error)
+{
+    int fd = open(path, O_WRONLY | O_CREAT | O_CLOEXEC | O_NOFOLLOW | O_NONBLOCK, 0666);
+    if (fd < 0)
+        return UETD_FAIL(error, "%s: %s", path, strerror(errno));
+    struct stat file;
+    bool empty = fstat(fd, &file) == 0 && S_ISREG(file.st_mode) && !file.st_size;
+    close(fd);
+    return empty || UETD_FAIL(error, "%s exists already, and is no empty file", path);
+}
+
+enum uetd_server_end uetd_serve(const struct uetd_server_config *config, struct uetd_error *error)
+{
+    struct server server = {.config = config, .input.fd = STDIN_FILENO};
+    enum uetd_server_end end = UETD_SERVER_ERROR;
+    if (attach(&server, error) &&
+        (server.host = uetd_host_new(config->profile, config->quirk, config->seed, error)) &&
+        (!config->ready_file || announce(config->ready_file, error))) {
+        end = listen_until_done(&server, error);
+        if (config->ready_file)
+            unlink(config->ready_file);
+    }
+    uetd_host_free(server.host);
+    if (server.link)
+        server.attachment->close(server.link);
+    return end;
+}

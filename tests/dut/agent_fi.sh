@@ -1,0 +1,139 @@
+#!/bin/bash
+# Two uetdrill-agent-fi processes talk over libfabric's tcp provider on loopback.
+# shellcheck disable=SC2317
+# shellcheck source=tests/support/tap.sh
+. "$(dirname "$0")/../support/tap.sh"
+
+agent=${UETDRILL_AGENT_FI:-$build_dir/uetdrill-agent-fi}
+if [ ! -x "$agent" ]; then
+    skip "the libfabric agent" "built without libfabric"
+    finish
+fi
+ses='job_id=1 resource_index=15 relative=1'
+declare -A to from
+
+# launch NAME OPTION...: starts an agent, and leaves its greeting in $answer.
+launch() {
+    local name=$1 fd
+    shift
+    mkfifo "$name.in" "$name.out"
+    timeout 60 "$agent" --provider 'tcp;ofi_rxm' --node 127.0.0.1 --ses 1:0:15 "$@" \
+        <"$name.in" >"$name.out" &
+    exec {fd}>"$name.in"
+    to[$name]=$fd
+    exec {fd}<"$name.out"
+    from[$name]=$fd
+    read -r -t 30 answer <&"$fd"
+}
+
+ask() {
+    echo "$2" >&"${to[$1]}"
+    read -r -t 30 answer <&"${from[$1]}"
+}
+
+# expect NAME REQUEST PATTERN
+expect() {
+    ask "$1" "$2"
+    [[ $answer =~ ^$3$ ]] && return
+    echo "$1: '$2' drew '$answer', not '$3'"
+    return 1
+}
+
+# completes NAME PATTERN
+completes() {
+    for _ in {1..2000}; do
+        ask "$1" poll
+        [ "$answer" = ok ] || break
+        sleep 0.01
+    done
+    [[ $answer =~ ^ok\ $2$ ]] && return
+    echo "$1: the completion is '$answer', not '$2'"
+    return 1
+}
+
+# operate ID KEYS...: starts an operation at the initiator and awaits its success.
+operate() {
+    expect initiator "start id=$1 mode=rud $ses ${*:2}" ok
+    completes initiator "id=$1 length=[0-9]+"
+}
+
+launch target
+launch initiator --peer "${answer#*address=}"
+greeting=$answer
+
+greets() {
+    [[ $greeting =~ ^uetdrill-agent\ version=1\ address=[0-9a-f]+$ ]]
+}
+
+sends() {
+    expect target "post id=1 length=100000 $ses" ok
+    operate 1 opcode=send length=70000 pattern=1 hd=1 header_data=0xcaa
+    completes target "id=1 kind=receive length=70000 hd=1 header_data=0xcaa"
+    expect target "read id=1 offset=69998 length=4" "ok data=6e6f0000"
+}
+
+matches_tags() {
+    expect target "post id=2 length=8 tagged=1 tag=0x99 $ses" ok
+    expect target "post id=3 length=8 tagged=1 tag=0x10 ignore=0xf $ses" ok
+    operate 2 opcode=tagged_send length=2 data=beef match_bits=0x17
+    completes target "id=3 kind=receive length=2 tag=0x17"
+    expect target "read id=3 offset=0 length=3" "ok data=beef00"
+}
+
+writes_and_reads() {
+    expect target "register id=4 length=4096 key=0x77 $ses" "ok key=0x77 base=0x0 .*"
+    operate 3 opcode=write length=4 data=01020304 match_bits=0x77 buffer_offset=8 dc=1
+    expect target "read id=4 offset=7 length=6" "ok data=000102030400"
+    expect target "write id=4 offset=100 data=c0ffee" ok
+    operate 4 opcode=read length=3 match_bits=0x77 buffer_offset=100
+    expect initiator "read id=4 offset=0 length=3" "ok data=c0ffee"
+    operate 5 opcode=write length=1 match_bits=0x77 hd=1 header_data=5
+    completes target "id=4 kind=remote_write (length=1 )?hd=1 header_data=0x5"
+}
+
+does_atomics() {
+    local at='match_bits=0x77 buffer_offset=200 atomic_datatype=uint8 length=1'
+    operate 6 opcode=atomic atomic_opcode=amo_sum data=05 dc=1 "$at"
+    operate 7 opcode=fetching_atomic atomic_opcode=amo_prod data=03 "$at"
+    expect initiator "read id=7 offset=0 length=1" "ok data=05"
+    operate 8 opcode=fetching_atomic atomic_opcode=amo_cswap compare_value=15 swap_value=0x2a "$at"
+    expect initiator "read id=8 offset=0 length=1" "ok data=0f"
+    expect target "read id=4 offset=200 length=1" "ok data=2a"
+}
+
+declines() {
+    expect initiator "start id=9 opcode=send mode=rudi length=1 $ses" "unsupported .*"
+    expect initiator "start id=9 opcode=no_op mode=rud length=0 $ses" "unsupported .*"
+    expect target "register id=9 length=1 job_id=2" "unsupported .*--ses"
+    expect target "control action=close" "unsupported .*"
+    expect target "post id=4 length=1 $ses" "error id 4 is in use"
+    expect target "read id=4 offset=4096 length=1" "error that is beyond buffer 4"
+}
+
+resets() {
+    expect initiator reset ok
+    expect target reset ok
+    expect target "read id=4 offset=0 length=1" "error no buffer has id 4"
+    sends
+}
+
+refuses_bad_usage() {
+    exits 2 "$agent" --provider none-such --ses 1:0:15
+    has stderr "provider 'none-such' offers no"
+    exits 2 "$agent" --provider tcp --ses 1:0
+    has stderr "not JOB:PID:INDEX"
+}
+
+check "it greets with its version and address" greets
+check "a send with header data" sends
+check "tags match, with a wildcard" matches_tags
+check "write with delivery complete, read, and a remote completion" writes_and_reads
+check "plain, fetching and comparing atomics" does_atomics
+check "what it cannot do is unsupported, and what is wrong is an error" declines
+check "a reset forgets the buffers and keeps the address" resets
+check "bad usage gets one line" refuses_bad_usage
+for fd in "${to[@]}"; do
+    exec {fd}>&-
+done
+wait
+finish

@@ -4,3 +4,5 @@ tests_io_text_file_LDADD = $(UNIT_LIBS)
 check_PROGRAMS += tests/io/capture
 tests_io_capture_LDADD = $(UNIT_LIBS)
 TEST_HELPERS += tests/io/rewrap
+check_PROGRAMS += tests/io/child
+tests_io_child_LDADD = $(UNIT_LIBS)

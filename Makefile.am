@@ -35,6 +35,7 @@ include src/report/local.mk
 include src/runner/local.mk
 include src/explore/local.mk
 include src/cli/local.mk
+include bench/local.mk
 include fuzz/local.mk
 include tests/local.mk
 

@@ -11,6 +11,10 @@
 #include <time.h>
 #include <unistd.h>
 
+enum {
+    FILES_NOTED = 10 /* a ring of rotated files must not crowd out the other notes */
+};
+
 struct uetd_frames {
     struct uetd_frames_config config;
     struct uetd_ledger *ledger;
@@ -26,11 +30,14 @@ struct uetd_frames {
     uint64_t before;                /* frames of earlier files */
     uetd_time first_time;           /* of the latest file that had a frame */
     uetd_time last_time;
+    size_t breaks;
     bool has_waiting;
     struct uetd_frame waiting; /* the frame after a break */
 
     struct uetd_watch *watch;
     uetd_time ends; /* by the clock that stamps live frames */
+
+    uint64_t counts[]; /* of each file's frames */
 };
 
 static uetd_time wall_time(void)
@@ -51,10 +58,8 @@ static void close_file(struct uetd_frames *frames)
     struct uetd_capture_end end;
     frames->failed |= !uetd_capture_close(frames->capture, &end, &frames->error);
     frames->capture = NULL;
-    if (frames->config.path_count > 1 && end.frames)
-        uetd_ledger_note(frames->ledger, "frames %" PRIu64 " to %" PRIu64 " are those of %s",
-                         frames->before + 1, frames->before + end.frames, name);
     frames->before += end.frames;
+    frames->counts[frames->next_path - 1] = end.frames;
     if (end.cut)
         uetd_ledger_note(frames->ledger,
                          "%s is cut off: what is whole ends at byte %" PRIu64
@@ -86,9 +91,9 @@ static bool starts_afresh(struct uetd_frames *frames, const struct uetd_frame *f
     bool afresh =
         first->time < frames->last_time && (first->time <= frames->first_time ||
                                             frames->last_time - first->time > frames->config.skew);
-    if (afresh)
+    if (afresh && frames->breaks++ < FILES_NOTED)
         uetd_ledger_note(frames->ledger,
-                         "%s starts before the file before it ends, so no state carries over",
+                         "%s starts before the previous file ends, so no state carries over",
                          frames->input->name);
     frames->first_time = first->time;
     return afresh;
@@ -175,7 +180,8 @@ static bool start(struct uetd_frames *frames, struct uetd_error *error)
 struct uetd_frames *uetd_frames_open(const struct uetd_frames_config *config,
                                      struct uetd_ledger *ledger, struct uetd_error *error)
 {
-    struct uetd_frames *frames = calloc(1, sizeof *frames);
+    struct uetd_frames *frames =
+        calloc(1, sizeof *frames + config->path_count * sizeof *frames->counts);
     if (frames) {
         frames->config = *config;
         frames->ledger = ledger;
@@ -193,6 +199,26 @@ double uetd_frames_share(const struct uetd_frames *frames)
                      : ((double)frames->next_path - 1 + share) / (double)frames->config.path_count;
 }
 
+static bool has_finding(const struct uetd_ledger *ledger, uint64_t first, uint64_t last)
+{
+    for (size_t i = 0; i < ledger->findings.count; i++)
+        if (ledger->findings.items[i].frame >= first && ledger->findings.items[i].frame <= last)
+            return true;
+    return false;
+}
+
+static void note_numbering(const struct uetd_frames *frames)
+{
+    size_t files = frames->config.path_count;
+    for (uint64_t i = 0, last = 0; files > 1 && i < files; i++) {
+        uint64_t first = last + 1;
+        last += frames->counts[i];
+        if (first <= last && (files <= FILES_NOTED || has_finding(frames->ledger, first, last)))
+            uetd_ledger_note(frames->ledger, "frames %" PRIu64 " to %" PRIu64 " are those of %s",
+                             first, last, frames->config.paths[i]);
+    }
+}
+
 bool uetd_frames_close(struct uetd_frames *frames, struct uetd_frames_totals *totals,
                        struct uetd_error *error)
 {
@@ -207,6 +233,7 @@ bool uetd_frames_close(struct uetd_frames *frames, struct uetd_frames_totals *to
     if (frames->filter)
         uetd_ledger_note(frames->ledger, "the filter left out %" PRIu64 " frames",
                          frames->filtered);
+    note_numbering(frames);
     *totals = frames->totals;
     totals->interrupted = !frames->watch && is_stopped(frames);
     bool sound = !frames->failed;

@@ -7,7 +7,8 @@
 
 enum {
     /* Four surplus bytes on a few packets are a length bug, not a CRC that is always wrong. */
-    TRAILERS_PER_BARE = 3
+    TRAILERS_PER_BARE = 3,
+    PAIRS_NOTED = 10,
 };
 
 struct uetd_host_pair {
@@ -130,7 +131,7 @@ static void settle_pair(struct uetd_protection *protection, struct uetd_host_pai
     if (pair->protect == UETD_PROTECT_CRC && !votes->verified && votes->trailers == 1)
         pair->protect = (uint8_t)protection->usual;
     char one[UETD_ADDRESS_TEXT], other[UETD_ADDRESS_TEXT];
-    if (pair->protect != protection->usual)
+    if (pair->protect != protection->usual && protection->unusual_pairs++ < PAIRS_NOTED)
         uetd_ledger_note(protection->ledger, "detected %s between %s and %s",
                          finding((enum uetd_protect)pair->protect, votes),
                          uetd_format_ip(packet.ip.src, packet.ipv6, one),

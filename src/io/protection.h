@@ -26,6 +26,7 @@ struct uetd_protection {
     struct uetd_protection_votes votes;
     enum uetd_protect usual;
     struct uetd_table pairs;
+    size_t unusual_pairs;
     struct uetd_wide last_hosts;
     struct uetd_host_pair *last_pair;
     uint64_t whole_dscps; /* bit n: a packet with DSCP n had its full size */

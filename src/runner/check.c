@@ -94,9 +94,6 @@ static void judge_frame(struct check *check, struct uetd_seen *seen)
         return;
     }
     uetd_remarks_other(&check->remarks, seen);
-    /* An endpoint may have sent it to the wrong port (WIRE-001). */
-    if (check->oracle && seen->packet.status == UETD_NOT_UET)
-        uetd_oracle_packet(check->oracle, seen->frame.number, seen->frame.time, &seen->packet);
 }
 
 /* The frames have ended, or the next one does not continue them. */

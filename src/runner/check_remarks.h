@@ -13,8 +13,6 @@ struct uetd_remarks {
     uint64_t snapped;
     size_t snap_length;
     unsigned wrappers;
-    uint64_t summed;    /* packets whose checksums were verified */
-    uint64_t offloaded; /* the first frame with an unfinished checksum */
 };
 
 void uetd_remarks_uet(struct uetd_remarks *remarks, const struct uetd_seen *seen);

@@ -1,0 +1,11 @@
+# Benchmarks. They measure this build, so configure it with optimisation, as is the default.
+BENCH_TOOLS = bench/baseline bench/measure
+EXTRA_PROGRAMS += $(BENCH_TOOLS)
+EXTRA_DIST += bench/speed.sh
+bench_baseline_LDADD = -lpcap
+bench_measure_LDADD =
+
+.PHONY: bench
+bench: uetdrill$(EXEEXT) $(BENCH_TOOLS)
+	@echo "built by $(CC) $(CFLAGS)"
+	$(srcdir)/bench/speed.sh

@@ -28,6 +28,7 @@ static bool read_judging(const struct uetd_arguments *arguments, struct uetd_che
     if (!uetd_argument_choice(arguments, "vantage", vantages, &vantage, error))
         return false;
     config->vantage = (enum uetd_vantage)vantage;
+    config->assume_in_order = uetd_argument(arguments, "assume-in-order") != NULL;
     return uetd_argument_mtu(arguments, &config->payload_mtu, error) &&
            uetd_argument_time(arguments, "grace", &config->grace, error) &&
            uetd_argument_time(arguments, "fold", &config->fold, error);
@@ -76,6 +77,8 @@ const struct uetd_command uetd_command_check = {
             {"grace", "TIME", "when an endpoint surely knows what passed its port (100ms)"},
             {"skew", "TIME", "how long an answer may precede its cause (1ms)"},
             {"fold", "TIME", "a repeat that comes sooner is a mirror's copy (500us)"},
+            {"assume-in-order", NULL,
+             "also count what an in-order assertion, as for RoCE, would fail"},
             {"interface", "NAME", "watch live, in place of captures"},
             {"time", "TIME", "stop watching after this long"},
             UETD_VERDICT_OPTIONS,

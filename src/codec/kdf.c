@@ -71,8 +71,9 @@ bool uetd_kdf_derive(const uint8_t key[UETD_AES_KEY_SIZE], struct uetd_kdf_input
     bool done = true;
     for (size_t block = 0; block < BLOCKS && done; block++) {
         input.bytes[0] = (uint8_t)(block + 1);
-        done = EVP_Q_mac(NULL, "CMAC", NULL, "AES-256-CBC", NULL, key, UETD_AES_KEY_SIZE, input.bytes,
-                         input.length, output + block * BLOCK_SIZE, BLOCK_SIZE, NULL) != NULL;
+        done =
+            EVP_Q_mac(NULL, "CMAC", NULL, "AES-256-CBC", NULL, key, UETD_AES_KEY_SIZE, input.bytes,
+                      input.length, output + block * BLOCK_SIZE, BLOCK_SIZE, NULL) != NULL;
     }
     if (done) {
         memcpy(derived->key, output, UETD_AES_KEY_SIZE);

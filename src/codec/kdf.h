@@ -21,7 +21,7 @@ struct uetd_kdf_input uetd_kdf_input(const struct uetd_domain *domain,
                                      const struct uetd_packet *packet, enum uetd_slip slip);
 
 /* False if OpenSSL fails. */
-UETD_MUST_USE bool uetd_kdf_derive(const uint8_t key[UETD_AES_KEY_SIZE], struct uetd_kdf_input input,
-                                   struct uetd_secret *derived);
+UETD_MUST_USE bool uetd_kdf_derive(const uint8_t key[UETD_AES_KEY_SIZE],
+                                   struct uetd_kdf_input input, struct uetd_secret *derived);
 
 #endif

@@ -270,6 +270,12 @@ bool uetd_judge_envelope(struct uetd_oracle *oracle)
         return check_malformed(oracle, packet);
     if (!check_network(oracle, packet) || !check_crc(oracle, packet))
         return false;
+    if ((packet->protect == UETD_PROTECT_TSS ||
+         oracle->config.device.protect == UETD_PROTECT_TSS) &&
+        !uetd_tss_oracle_packet(&oracle->tss, oracle->frame, oracle->time, packet)) {
+        oracle->confused = true; /* the script judges any answer to it */
+        return false;
+    }
     if (packet->snapped)
         skip_snapped(oracle, packet);
     switch (packet->status) {
@@ -280,10 +286,6 @@ bool uetd_judge_envelope(struct uetd_oracle *oracle)
     case UETD_MALFORMED:
         return check_malformed(oracle, packet);
     case UETD_SEALED:
-        if (!oracle->live)
-            uetd_judge_note(oracle, UETD_NOTE_SEALED,
-                            "some packets are sealed by TSS and could not be opened: their PDS and "
-                            "SES headers were not judged");
         return unreadable(oracle);
     default:
         oracle->irregular = true;

@@ -9,6 +9,7 @@
 
 #include "oracle/oracle.h"
 #include "oracle/pdc.h"
+#include "oracle/tss/tss.h"
 
 #include <inttypes.h>
 
@@ -66,6 +67,7 @@ struct uetd_oracle {
     struct uetd_oracle_config config;
     struct uetd_pdcs pdcs;
     struct uetd_rudi *rudi;
+    struct uetd_tss_oracle tss;
     UETD_ARRAY(struct uetd_held) held;
     UETD_ARRAY(struct uetd_stray) strays;
     UETD_ARRAY(uint32_t) tokens; /* of the tester's deferrable sends */
@@ -82,7 +84,6 @@ enum uetd_note_id {
     UETD_NOTE_RINGS_FULL = 1 << 3,
     UETD_NOTE_MID_CONNECTION = 1 << 4,
     UETD_NOTE_SNAPPED = 1 << 5,
-    UETD_NOTE_SEALED = 1 << 6,
 };
 
 #define UETD_COLD __attribute__((cold))

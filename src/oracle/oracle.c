@@ -12,6 +12,7 @@ struct uetd_oracle *uetd_oracle_new(const struct uetd_oracle_config *config,
     oracle->config = *config;
     oracle->ledger = ledger;
     oracle->occasions = ledger->occasions;
+    oracle->tss = (struct uetd_tss_oracle){.config = &oracle->config, .ledger = ledger};
     oracle->live = oracle->complete = config->vantage == UETD_VANTAGE_TESTER;
     if (config->mtu_known)
         oracle->payload_mtu = config->device.payload_mtu;
@@ -30,6 +31,7 @@ void uetd_oracle_free(struct uetd_oracle *oracle)
     for (size_t i = 0; uetd_watchers[i]; i++)
         if (oracle->watchers[i] && uetd_watchers[i]->stop)
             uetd_watchers[i]->stop(oracle->watchers[i]);
+    uetd_tss_oracle_free(&oracle->tss);
     free(oracle->rudi);
     free(oracle->held.items);
     free(oracle->strays.items);
@@ -90,6 +92,11 @@ struct uetd_oracle_counts uetd_oracle_counts(const struct uetd_oracle *oracle)
     return oracle->counts;
 }
 
+bool uetd_oracle_doubts_key(const struct uetd_oracle *oracle)
+{
+    return uetd_tss_oracle_doubts_key(&oracle->tss);
+}
+
 enum own_measure {
     PDCS,
     RESENDS,
@@ -145,6 +152,7 @@ void uetd_oracle_finish(struct uetd_oracle *oracle)
 {
     uetd_judge_release(oracle, UETD_NEVER);
     uetd_watchers_tell(oracle, UETD_WATCH_FINISH, NULL, NULL);
+    uetd_tss_oracle_finish(&oracle->tss);
     if (oracle->skewed)
         uetd_ledger_note(oracle->ledger,
                          "some ACKs precede their requests, as when two taps are merged; this is "

@@ -58,6 +58,9 @@ void uetd_oracle_finish(struct uetd_oracle *oracle);
 
 struct uetd_oracle_counts uetd_oracle_counts(const struct uetd_oracle *oracle);
 
+/* Whether ICVs were checked and none was good: the key is then likelier wrong than the device. */
+bool uetd_oracle_doubts_key(const struct uetd_oracle *oracle);
+
 /* A figure so far, about the DUT's traffic if there is one; false if there is no value yet. */
 UETD_MUST_USE bool uetd_oracle_measure(const struct uetd_oracle *oracle, const char *name,
                                        double *value);

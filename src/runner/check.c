@@ -4,6 +4,8 @@
 #include "base/units.h"
 #include "codec/address.h"
 #include "io/progress.h"
+#include "oracle/roce/in_order.h"
+#include "oracle/roce/roce.h"
 #include "runner/check_excerpt.h"
 #include "runner/check_fold.h"
 #include "runner/check_remarks.h"
@@ -23,7 +25,10 @@ struct check {
     struct uetd_oracle *oracle;   /* from the first UET packet on, when the wire is known */
     struct uetd_oracle_config judging;
     struct uetd_oracle_counts counts; /* of the oracles that have finished */
+    struct uetd_roce_oracle *roce;
+    struct uetd_in_order habit;
     bool saw_dut;
+    bool doubts_key;
     struct uetd_remarks remarks;
     struct uetd_fold fold;
 };
@@ -64,6 +69,7 @@ static void finish_oracle(struct check *check)
     if (!check->oracle)
         return;
     uetd_oracle_finish(check->oracle);
+    check->doubts_key |= uetd_oracle_doubts_key(check->oracle);
     struct uetd_oracle_counts counts = uetd_oracle_counts(check->oracle);
     check->counts.packets += counts.packets;
     check->counts.messages += counts.messages;
@@ -81,9 +87,23 @@ static void judge_uet(struct check *check, struct uetd_seen *seen)
         check->oracle = uetd_oracle_new(&check->judging, check->ledger);
         check->ledger->out_of_memory |= !check->oracle;
     }
+    if (check->config->assume_in_order)
+        uetd_in_order_packet(&check->habit, &seen->packet);
     check->saw_dut |= uetd_wide_equal(seen->packet.ip.src, check->judging.dut);
     if (check->oracle)
         uetd_oracle_packet(check->oracle, seen->frame.number, seen->frame.time, &seen->packet);
+}
+
+static bool judge_roce(struct check *check, const struct uetd_seen *seen)
+{
+    const struct uetd_check_config *config = check->config;
+    if (!check->roce) {
+        struct uetd_roce_config roce = {config->vantage, config->traffic.frames.skew, config->fold};
+        check->roce = uetd_roce_oracle_new(roce, check->ledger);
+        check->ledger->out_of_memory |= !check->roce;
+    }
+    return check->roce && uetd_roce_oracle_packet(check->roce, seen->frame.number, seen->frame.time,
+                                                  &seen->packet);
 }
 
 /* Every frame comes here. A protocol beside UET takes its own frames, and returns. */
@@ -93,6 +113,8 @@ static void judge_frame(struct check *check, struct uetd_seen *seen)
         judge_uet(check, seen);
         return;
     }
+    if (judge_roce(check, seen))
+        return;
     uetd_remarks_other(&check->remarks, seen);
 }
 
@@ -100,6 +122,10 @@ static void judge_frame(struct check *check, struct uetd_seen *seen)
 static void finish_judging(struct check *check)
 {
     finish_oracle(check);
+    if (check->roce)
+        uetd_roce_oracle_finish(check->roce);
+    uetd_roce_oracle_free(check->roce);
+    check->roce = NULL;
 }
 
 static void judge_all(struct check *check)
@@ -135,6 +161,8 @@ static void write_notes(struct check *check, const struct uetd_traffic_totals *t
                          "%" PRIu64 " duplicate frames were folded: each repeats a packet within "
                          "%s, as a mirror port does (--fold 0 keeps them)",
                          check->fold.copies, uetd_format_time(check->fold.window, text));
+    if (check->config->assume_in_order)
+        uetd_in_order_finish(&check->habit, check->ledger);
     uetd_remarks_write(&check->remarks, totals->others, check->ledger);
 }
 
@@ -151,6 +179,8 @@ static void explain_undecided(const struct check *check, const struct uetd_traff
 {
     if (totals->frames.interrupted)
         uetd_error_set(error, "interrupted after %" PRIu64 " frames", totals->frames.frames);
+    else if (check->doubts_key)
+        uetd_error_set(error, "the profile's keys opened no packet");
     else if (check->judging.has_dut && !check->saw_dut)
         uetd_error_set(error, "no UET packet comes from the profile's dut.ip");
     else if (!totals->uet && !judged_anything(check->ledger))
@@ -176,6 +206,8 @@ static enum uetd_exit run(struct check *check, struct uetd_error *error)
     sound &= uetd_report_add_rules(check->report, check->ledger, sound ? error : &later);
     enum uetd_exit status = uetd_report_close(check->report, sound && !totals.frames.interrupted,
                                               sound ? error : &later);
+    if (check->doubts_key && status == UETD_EXIT_OK)
+        status = UETD_EXIT_UNDECIDED;
     if (sound && status == UETD_EXIT_UNDECIDED)
         explain_undecided(check, &totals, error);
     return sound ? status : UETD_EXIT_ERROR;
@@ -210,6 +242,7 @@ enum uetd_exit uetd_check(const struct uetd_check_config *config, struct uetd_er
         return UETD_EXIT_ERROR;
     }
     enum uetd_exit status = open_and_run(&check, error);
+    uetd_in_order_free(&check.habit);
     uetd_ledger_free(check.ledger);
     return status;
 }

@@ -14,8 +14,9 @@ struct uetd_check_config {
     uint32_t payload_mtu;               /* 0: as the profile states, or else as the packets show */
     enum uetd_vantage vantage;
     uetd_time grace;
-    uetd_time fold; /* a repeat that comes sooner is a mirror port's copy; 0: none is */
-    FILE *progress; /* a terminal, or NULL */
+    uetd_time fold;       /* a repeat that comes sooner is a mirror port's copy; 0: none is */
+    bool assume_in_order; /* also count what an in-order assertion would fail */
+    FILE *progress;       /* a terminal, or NULL */
 };
 
 /* The error is set with UETD_EXIT_ERROR, and with UETD_EXIT_UNDECIDED if nothing was judged. */

@@ -30,7 +30,7 @@ static void confirm_skipped(struct uetd_roce_oracle *oracle, struct stream *stre
 
 void uetd_roce_end_flow(struct uetd_roce_oracle *oracle, struct stream *stream)
 {
-    if (since(oracle, stream->flow.skipped) >= oracle->skew)
+    if (since(oracle, stream->flow.skipped) >= oracle->config.skew)
         confirm_skipped(oracle, stream);
     uetd_roce_trap_verdict(oracle, stream);
 }
@@ -95,7 +95,7 @@ static void check_ack_came(struct uetd_roce_oracle *oracle, struct stream *strea
 {
     struct flow *flow = &stream->flow;
     if (flow->owed_ack.frame && flow->answered && psn <= flow->owed_ack.psn &&
-        since(oracle, flow->owed_ack) > ACK_GRACE + oracle->skew &&
+        since(oracle, flow->owed_ack) > ACK_GRACE + oracle->config.skew &&
         breaks(oracle, RULE_ROCE_024, false))
         WARN(oracle, RULE_ROCE_024, "resent because frame %" PRIu64 " with AckReq drew no ACK",
              flow->owed_ack.frame);
@@ -105,7 +105,8 @@ static void check_ack_came(struct uetd_roce_oracle *oracle, struct stream *strea
 static void check_retries(struct uetd_roce_oracle *oracle, struct flow *flow, int64_t psn)
 {
     if (flow->rnr.frame && psn == flow->rnr.psn &&
-        breaks(oracle, RULE_ROCE_027, since(oracle, flow->rnr) + oracle->skew >= flow->rnr_wait))
+        breaks(oracle, RULE_ROCE_027,
+               since(oracle, flow->rnr) + oracle->config.skew >= flow->rnr_wait))
         WARN(oracle, RULE_ROCE_027,
              "resent %" PRIu64 " us after an RNR NAK that asked for %" PRIu64 " us",
              since(oracle, flow->rnr) / UETD_US, flow->rnr_wait / UETD_US);
@@ -156,7 +157,7 @@ static void take_new(struct uetd_roce_oracle *oracle, struct stream *stream, int
         pass_over(oracle, flow, psn);
     flow->damaged = false;
     if (flow->early_ack.frame && psn <= flow->early_ack.psn &&
-        since(oracle, flow->early_ack) > oracle->skew)
+        since(oracle, flow->early_ack) > oracle->config.skew)
         WARN(oracle, RULE_ROCE_023, "first sent after frame %" PRIu64 " acknowledged it",
              flow->early_ack.frame);
     flow->early_ack.frame = 0;

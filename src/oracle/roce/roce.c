@@ -3,6 +3,7 @@
 
 #include "base/random.h"
 
+#include <inttypes.h>
 #include <stdio.h>
 #include <stdlib.h>
 
@@ -10,14 +11,13 @@ enum {
     STREAM_LIMIT = 1 << 16
 };
 
-struct uetd_roce_oracle *uetd_roce_oracle_new(enum uetd_vantage vantage, uetd_time skew,
+struct uetd_roce_oracle *uetd_roce_oracle_new(struct uetd_roce_config config,
                                               struct uetd_ledger *ledger)
 {
     struct uetd_roce_oracle *oracle = calloc(1, sizeof *oracle);
     if (!oracle)
         return NULL;
-    oracle->vantage = vantage;
-    oracle->skew = skew;
+    oracle->config = config;
     oracle->ledger = ledger;
     oracle->figures.least_cnp_interval = UETD_NEVER;
     return oracle;
@@ -104,8 +104,8 @@ static struct stream *stream_of(struct uetd_roce_oracle *oracle)
 static void place_tap(const struct uetd_roce_oracle *oracle, struct path *path)
 {
     if (!path->has_requests && !path->reverse->has_requests) {
-        path->from_tap = oracle->vantage == UETD_VANTAGE_INITIATOR;
-        path->reverse->from_tap = oracle->vantage == UETD_VANTAGE_TARGET;
+        path->from_tap = oracle->config.vantage == UETD_VANTAGE_INITIATOR;
+        path->reverse->from_tap = oracle->config.vantage == UETD_VANTAGE_TARGET;
     }
     path->has_requests = true;
 }
@@ -130,6 +130,25 @@ static void follow(struct uetd_roce_oracle *oracle, struct stream *stream)
     uetd_roce_check_port(oracle, stream);
 }
 
+/* A resend has the same bytes as a copy, but comes after a NAK or a long time. */
+static bool is_copy(struct uetd_roce_oracle *oracle)
+{
+    const struct uetd_roce *roce = &oracle->roce;
+    struct figures *figures = &oracle->figures;
+    uint64_t hash = uetd_mix((uint64_t)roce->icrc << 32 | roce->bth.psn << 8 | roce->bth.opcode);
+    hash = uetd_mix(hash ^ roce->ip.dst.low) ^ roce->bth.destqp << 8 ^ roce->aeth.syndrome;
+    struct print *print = &oracle->prints[hash % PRINTS];
+    uint64_t refusals = figures->naks + figures->rnrs;
+    /* CNPs have no PSN, so two equal ones are two unless other packets come in pairs. */
+    if (print->hash == hash && print->refusals == refusals &&
+        UETD_MAX(print->time, oracle->time) - UETD_MIN(print->time, oracle->time) <
+            oracle->config.fold &&
+        (oracle->opcode->operation != UETD_ROCE_CNP || figures->copies))
+        return true;
+    *print = (struct print){hash, oracle->time, refusals + (roce->aeth.syndrome >= UETD_ROCE_RNR)};
+    return false;
+}
+
 bool uetd_roce_oracle_packet(struct uetd_roce_oracle *oracle, uint64_t frame, uetd_time time,
                              const struct uetd_packet *packet)
 {
@@ -139,8 +158,12 @@ bool uetd_roce_oracle_packet(struct uetd_roce_oracle *oracle, uint64_t frame, ue
         uetd_roce_trap_icmp(oracle, packet);
         return false;
     }
-    oracle->figures.packets++;
     oracle->opcode = uetd_roce_opcode(oracle->roce.bth.opcode);
+    if (is_copy(oracle)) {
+        oracle->figures.copies++;
+        return true;
+    }
+    oracle->figures.packets++;
     bool sound = uetd_roce_check_format(oracle);
     struct stream *stream = UETD_IN(UETD_ROCE_BTH, oracle->roce.headers) ? stream_of(oracle) : NULL;
     if (stream && sound)
@@ -155,7 +178,7 @@ static void explain_skips(struct uetd_roce_oracle *oracle)
     static const enum uetd_rule_id two_way[] = {RULE_ROCE_020, RULE_ROCE_021, RULE_ROCE_022,
                                                 RULE_ROCE_023, RULE_ROCE_025, RULE_ROCE_026,
                                                 RULE_ROCE_027, RULE_ROCE_028};
-    if (oracle->vantage == UETD_VANTAGE_UNKNOWN) {
+    if (oracle->config.vantage == UETD_VANTAGE_UNKNOWN) {
         uetd_ledger_skip(oracle->ledger, RULE_ROCE_010,
                          "a gap is the sender's only if seen at its port: give --vantage");
         uetd_ledger_skip(oracle->ledger, RULE_ROCE_024,
@@ -176,6 +199,9 @@ void uetd_roce_oracle_finish(struct uetd_roce_oracle *oracle)
     for (struct stream *stream; (stream = uetd_table_next(&oracle->streams, &position));)
         uetd_roce_end_flow(oracle, stream);
     explain_skips(oracle);
+    uetd_ledger_note(oracle->ledger,
+                     "%" PRIu64 " RoCE packets were judged, and %" PRIu64 " copies folded",
+                     figures->packets, figures->copies);
     uetd_ledger_measure(oracle->ledger, "roce.packets", (double)figures->packets);
     uetd_ledger_measure(oracle->ledger, "roce.gaps", (double)figures->gaps);
     uetd_ledger_measure(oracle->ledger, "roce.resent_packets", (double)figures->resent_packets);

@@ -7,12 +7,16 @@
 
 struct uetd_roce_oracle;
 
-/*
- * Between two hosts, the initiator is the one whose request is seen first. `skew` is how long an
- * answer may precede its cause. The ledger must outlive the oracle. NULL when memory runs out.
- */
-UETD_MUST_USE struct uetd_roce_oracle *
-uetd_roce_oracle_new(enum uetd_vantage vantage, uetd_time skew, struct uetd_ledger *ledger);
+struct uetd_roce_config {
+    enum uetd_vantage
+        vantage;    /* of two hosts, the initiator is the one whose request comes first */
+    uetd_time skew; /* how long an answer may precede its cause */
+    uetd_time fold; /* a repeat that comes sooner, unasked, is a mirror port's copy */
+};
+
+/* The ledger must outlive it. NULL when memory runs out. */
+UETD_MUST_USE struct uetd_roce_oracle *uetd_roce_oracle_new(struct uetd_roce_config config,
+                                                            struct uetd_ledger *ledger);
 void uetd_roce_oracle_free(struct uetd_roce_oracle *oracle);
 
 /* Takes any decoded packet, in the order seen, and says whether it was RoCE. */

@@ -12,6 +12,7 @@ enum {
     MOST_PMTU = 4096,
     MARKS = 128,
     READS = 32,
+    PRINTS = 2048,
     RATE_PACKETS = 16,
     RESTART_DISTANCE = 1 << 16, /* a PSN further off belongs to a new life of the QP number */
 };
@@ -110,18 +111,25 @@ struct stream {
 };
 
 struct figures {
-    uint64_t packets, gaps, resent_packets, resent_bytes, naks, rnrs, unpaired, mtu_traps;
+    uint64_t packets, copies, gaps, resent_packets, resent_bytes, naks, rnrs, unpaired, mtu_traps;
     uint64_t marks, cnps, delays, cuts;
     double delay_sum, cut_sum;
     uetd_time least_cnp_interval;
 };
 
+/* A recent packet, by which to know its copies. */
+struct print {
+    uint64_t hash;
+    uetd_time time;
+    uint64_t refusals; /* NAKs of either kind up to it */
+};
+
 struct uetd_roce_oracle {
-    enum uetd_vantage vantage;
-    uetd_time skew;
+    struct uetd_roce_config config;
     struct uetd_ledger *ledger;
     struct uetd_table paths, streams;
     struct figures figures;
+    struct print prints[PRINTS];
 
     /* The packet in hand. */
     uint64_t frame;

@@ -58,14 +58,13 @@ static void check_identity(const struct sighting *seen)
              borrowed ? "the client's" : "the device's own", ssi);
 }
 
-/* TSS-032, TSS-033 and TSS-035 to TSS-038, from the side of what the DUT may ignore. */
+/* TSS-032 to TSS-036, from the side of what the DUT may ignore. */
 static bool deserves_an_answer(struct uetd_tss_oracle *oracle, const struct uetd_packet *packet)
 {
-    const struct uetd_device *device = &oracle->config->device;
-    const struct uetd_domain *domain = &device->tss;
+    const struct uetd_domain *domain = &oracle->config->device.tss;
     if (packet->protect != UETD_PROTECT_TSS) {
         oracle->tester_sent_plain = true;
-        return device->protect != UETD_PROTECT_TSS;
+        return true; /* TSS-038: PDS still gets it */
     }
     oracle->tester_bad_icvs += packet->icv_state == UETD_ICV_BAD;
     uint16_t age = (uint16_t)(domain->epoch - uetd_tsc_epoch(packet->tss.tsc));
@@ -81,8 +80,6 @@ bool uetd_tss_oracle_packet(struct uetd_tss_oracle *oracle, uint64_t frame, uetd
 {
     const struct uetd_oracle_config *config = oracle->config;
     bool secured = packet->protect == UETD_PROTECT_TSS;
-    if (!secured && config->device.protect != UETD_PROTECT_TSS)
-        return true;
     struct sighting seen = {oracle,
                             &config->device.tss,
                             packet,
@@ -101,8 +98,10 @@ bool uetd_tss_oracle_packet(struct uetd_tss_oracle *oracle, uint64_t frame, uetd
     }
     if (packet->status != UETD_SEALED && !packet->headers[UETD_LAYER_PDS].layout)
         return true; /* its TSS header or ICV is cut short */
-    oracle->keyless += packet->status == UETD_SEALED && packet->icv_state != UETD_ICV_BAD &&
-                       (!config->device.tss.keys || packet->icv_state == UETD_ICV_NO_KEY);
+    if (packet->status == UETD_SEALED && packet->icv_state != UETD_ICV_BAD) {
+        bool has_key = config->device.tss.keys && packet->icv_state != UETD_ICV_NO_KEY;
+        ++*(has_key ? &oracle->unproven : &oracle->keyless);
+    }
     oracle->snapped += packet->snapped;
     oracle->tallies[packet->tss.an].good += seen.authentic;
     if (!blamed)
@@ -120,6 +119,12 @@ void uetd_tss_oracle_finish(struct uetd_tss_oracle *oracle)
     uetd_tss_finish_sealing(oracle);
     if (oracle->snapped)
         uetd_ledger_skip(oracle->ledger, RULE_TSS_004, "the capture lacks the ICV of some packets");
+    if (oracle->unproven)
+        uetd_ledger_note(
+            oracle->ledger,
+            "%" PRIu64
+            " trimmed or snapped packets stay sealed, as no whole one had yet shown the key to fit",
+            oracle->unproven);
     if (!oracle->keyless)
         return;
     uetd_ledger_skip(oracle->ledger, RULE_TSS_004, "there is no key for some packets");

@@ -17,21 +17,23 @@ struct uetd_tss_oracle {
     struct uetd_ledger *ledger;
     struct uetd_table domains, senders, pdcs;
     struct uetd_key_tally tallies[UETD_ASSOCIATIONS];
-    uint64_t keyless, snapped; /* packets that stayed sealed, by cause */
+    uint64_t keyless, unproven; /* packets that stayed sealed, by cause */
+    uint64_t snapped;
     uint64_t tester_bad_icvs;
     bool tester_sent_plain;
 };
 
 /*
- * Takes every UET packet, after uetd_cipher_observe if there are keys. False for a packet of the
- * tester's that TSS must drop, so that no other layer expects an answer to it.
+ * Takes every TSS packet, after uetd_cipher_observe if there are keys, and the plain ones of a
+ * secured device. False for a packet of the tester's that TSS must drop, so that no other layer
+ * expects an answer to it.
  */
 UETD_MUST_USE bool uetd_tss_oracle_packet(struct uetd_tss_oracle *oracle, uint64_t frame,
                                           uetd_time time, const struct uetd_packet *packet);
 void uetd_tss_oracle_finish(struct uetd_tss_oracle *oracle);
 void uetd_tss_oracle_free(struct uetd_tss_oracle *oracle);
 
-/* Whether ICVs were checked and none was good: the key is then likelier wrong than the device. */
+/* As uetd_oracle_doubts_key. */
 bool uetd_tss_oracle_doubts_key(const struct uetd_tss_oracle *oracle);
 
 #endif

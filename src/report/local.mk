@@ -21,3 +21,5 @@ libcore_a_SOURCES += src/report/verdict.c
 libcore_a_SOURCES += src/report/verdict.h
 libcore_a_SOURCES += src/report/diff.c
 libcore_a_SOURCES += src/report/diff.h
+libcore_a_SOURCES += src/report/catalogue.c
+libcore_a_SOURCES += src/report/catalogue.h

@@ -1,0 +1,28 @@
+#include "cli/command.h"
+#include "report/catalogue.h"
+
+static enum uetd_exit run(const struct uetd_arguments *arguments, struct uetd_error *error)
+{
+    enum uetd_rule_id rule;
+    if (arguments->operand_count != 1) {
+        uetd_error_set(error,
+                       "name one rule, such as SES-014; `uetdrill list rules` shows them all");
+        return UETD_EXIT_ERROR;
+    }
+    struct uetd_library *library =
+        uetd_rule_find(arguments->operands[0], &rule, error) ? uetd_library_load(error) : NULL;
+    if (!library)
+        return UETD_EXIT_ERROR;
+    uetd_catalogue_explain(library, rule, stdout);
+    uetd_library_free(library);
+    return UETD_EXIT_OK;
+}
+
+const struct uetd_command uetd_command_explain = {
+    .name = "explain",
+    .operands = "RULE",
+    .summary = "Show a rule, its evidence, and the tests and faults behind it",
+    .example = "uetdrill explain SES-014",
+    .options = (const struct uetd_cli_option[]){{NULL, NULL, NULL}},
+    .run = run,
+};

@@ -1,0 +1,166 @@
+#include "report/catalogue.h"
+
+#include <jansson.h>
+#include <string.h>
+
+enum {
+    LINE_WIDTH = 88
+};
+
+const char *uetd_catalogue_why_not(const struct uetd_library *library, enum uetd_rule_id rule)
+{
+    if (uetd_rules[rule].why_not)
+        return uetd_rules[rule].why_not;
+    return uetd_library_checks(library, rule)
+               ? NULL
+               : "untested: the suites have no test and fault for it";
+}
+
+static json_t *rule_ids(const enum uetd_rule_id *rules, size_t count)
+{
+    json_t *ids = json_array();
+    for (size_t i = 0; i < count; i++)
+        json_array_append_new(ids, json_string(uetd_rules[rules[i]].id));
+    return ids;
+}
+
+static json_t *rule_entry(const struct uetd_library *library, enum uetd_rule_id id)
+{
+    const struct uetd_rule *rule = &uetd_rules[id];
+    const char *why_not = uetd_catalogue_why_not(library, id);
+    return json_pack("{ss ss ss sb ss* ss ss ss}", "id", rule->id, "level",
+                     uetd_level_name(rule->level), "grade", uetd_grade_name(rule->grade), "checked",
+                     !why_not, "why_not", why_not, "section", rule->section, "sources",
+                     rule->sources, "title", rule->text);
+}
+
+static json_t *entries(const struct uetd_library *library, enum uetd_listing listing)
+{
+    json_t *list = json_array();
+    int failed = 0;
+    for (enum uetd_rule_id rule = 0; listing == UETD_LISTING_RULES && rule < UETD_RULE_COUNT;
+         rule++)
+        failed |= json_array_append_new(list, rule_entry(library, rule));
+    for (size_t i = 0; listing == UETD_LISTING_TESTS && i < library->tests.count; i++) {
+        const struct uetd_test *test = library->tests.items[i];
+        failed |= json_array_append_new(list, json_pack("{ss so ss}", "id", test->id, "rules",
+                                                        rule_ids(test->covers, test->cover_count),
+                                                        "title", test->title));
+    }
+    for (size_t i = 0; listing >= UETD_LISTING_FAULTS && i < library->quirks.count; i++) {
+        const struct uetd_quirk *quirk = &library->quirks.items[i];
+        if (quirk->is_fault == (listing == UETD_LISTING_FAULTS))
+            failed |= json_array_append_new(
+                list,
+                json_pack("{ss ss so* ss}", "id", quirk->name, "suite", quirk->suite, "rules",
+                          quirk->is_fault ? rule_ids(quirk->breaks, quirk->break_count) : NULL,
+                          "title", quirk->title));
+    }
+    if (!failed)
+        return list;
+    json_decref(list);
+    return NULL;
+}
+
+static const char *text_of(const json_t *entry, const char *key)
+{
+    return json_string_value(json_object_get(entry, key));
+}
+
+static void print_entry(const json_t *entry, FILE *stream)
+{
+    const char *title = text_of(entry, "title");
+    const char *grade = text_of(entry, "grade");
+    if (grade) {
+        const char *why_not = text_of(entry, "why_not");
+        const char *state = why_not ? why_not : "checked";
+        fprintf(stream, "%-9s %-6s %s%s %-14.*s %s\n", text_of(entry, "id"),
+                text_of(entry, "level"), grade, grade[1] ? "" : " ", (int)strcspn(state, ": "),
+                state, title);
+        return;
+    }
+    const json_t *rules = json_object_get(entry, "rules");
+    fprintf(stream, "%-36s %s", text_of(entry, "id"), title);
+    for (size_t i = 0; i < json_array_size(rules); i++)
+        fprintf(stream, "%s%s", i ? " " : " (", json_string_value(json_array_get(rules, i)));
+    fputs(json_array_size(rules) ? ")\n" : "\n", stream);
+}
+
+bool uetd_catalogue_list(const struct uetd_library *library, enum uetd_listing listing, bool json,
+                         FILE *stream, struct uetd_error *error)
+{
+    json_t *list = entries(library, listing);
+    if (!list)
+        return UETD_FAIL(error,
+                         "cannot make the list: out of memory, or a title that is not UTF-8");
+    if (json) {
+        json_dumpf(list, stream, JSON_INDENT(1));
+        fputc('\n', stream);
+    }
+    for (size_t i = 0; !json && i < json_array_size(list); i++)
+        print_entry(json_array_get(list, i), stream);
+    json_decref(list);
+    return true;
+}
+
+/* Words after a label, folded under each other. Start with the label set. */
+struct paragraph {
+    FILE *stream;
+    const char *label;
+    size_t column;
+};
+
+static void add_words(struct paragraph *paragraph, const char *text)
+{
+    while (*(text += strspn(text, " "))) {
+        size_t length = strcspn(text, " ");
+        if (!paragraph->column || paragraph->column + length >= LINE_WIDTH)
+            paragraph->column = (size_t)fprintf(paragraph->stream, "\n  %-12s",
+                                                paragraph->column ? "" : paragraph->label);
+        paragraph->column += (size_t)fprintf(paragraph->stream, " %.*s", (int)length, text);
+        text += length;
+    }
+}
+
+static void print_paragraph(FILE *stream, const char *label, const char *text)
+{
+    add_words(&(struct paragraph){stream, label, 0}, text);
+}
+
+void uetd_catalogue_explain(const struct uetd_library *library, enum uetd_rule_id id, FILE *stream)
+{
+    static const char *const grades[] = {
+        [UETD_GRADE_A] = "the specification's text or figure was seen in quotation or translation, "
+                         "or two independent sources agree",
+        [UETD_GRADE_A_LATER] = "two sources agree, but both describe UEC 1.0.3 or 1.1",
+        [UETD_GRADE_B] = "one credible source",
+        [UETD_GRADE_B_LATER] = "one credible source, which describes UEC 1.0.3 or 1.1",
+        [UETD_GRADE_C] = "inference",
+    };
+    const struct uetd_rule *rule = &uetd_rules[id];
+    const char *why_not = uetd_catalogue_why_not(library, id);
+    fprintf(stream, "%s (%s, grade %s)", rule->id,
+            rule->level == UETD_LEVEL_UNSTATED ? "no level known" : uetd_level_name(rule->level),
+            uetd_grade_name(rule->grade));
+    print_paragraph(stream, "rule:", rule->text);
+    print_paragraph(stream, "section:", rule->section);
+    print_paragraph(stream, "evidence:", grades[rule->grade]);
+    print_paragraph(stream, "sources:", rule->sources);
+    if (why_not)
+        print_paragraph(stream, "not checked:", why_not);
+    else
+        print_paragraph(
+            stream, "a breach:",
+            uetd_rule_severity(id) == UETD_SEVERITY_FAIL
+                ? "fails, except where the sources disagree"
+                : "warns, unless it shows as a wrong layout, checksum or memory, or as plain harm");
+    struct paragraph tests = {stream, "tests:", 0};
+    for (size_t i = 0; i < library->tests.count; i++)
+        if (uetd_test_covers(library->tests.items[i], id))
+            add_words(&tests, library->tests.items[i]->id);
+    struct paragraph faults = {stream, "faults:", 0};
+    for (size_t i = 0; i < library->quirks.count; i++)
+        if (uetd_quirk_breaks(&library->quirks.items[i], id))
+            add_words(&faults, library->quirks.items[i].name);
+    fputc('\n', stream);
+}

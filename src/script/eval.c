@@ -56,8 +56,8 @@ bool uetd_function_check(const char *name, size_t count, struct uetd_error *erro
 static int64_t permute(uint64_t nth, uint64_t count, uint64_t place)
 {
     uint8_t order[PERMUTE_LIMIT] = {0};
-    for (uint8_t i = 0; i < count; i++)
-        order[i] = i;
+    for (uint64_t i = 0; i < count; i++)
+        order[i] = (uint8_t)i;
     for (uint64_t i = 0; i <= place; i++) {
         uint64_t other = i + nth % (count - i);
         uint8_t chosen = order[other];

@@ -1,0 +1,97 @@
+/*
+ * A bench executes the statements of one dialect. A case is one run of a test's script, with one
+ * value for each `vary` line.
+ *
+ * Functions that return bool return false to end the case: after uetd_case_skip, _give_up or
+ * _breach, or else with *run->scope.error set, for a mistake in the script or an error of ours.
+ */
+#ifndef UETD_RUNNER_BENCH_H
+#define UETD_RUNNER_BENCH_H
+
+#include "runner/session.h"
+#include "script/eval.h"
+
+struct uetd_variable {
+    const char *name;
+    int64_t value;
+};
+
+struct uetd_case {
+    struct uetd_session *session;
+    const struct uetd_test *test;
+    const struct uetd_bench *bench;
+    struct uetd_profile *profile;   /* with the test's and the quirk's declarations */
+    const struct uetd_quirk *quirk; /* NULL unless it belongs to this bench */
+    struct uetd_outcome *outcome;   /* its ledger and recording serve all cases of the test */
+    uint64_t seed;
+    struct uetd_scope scope;
+    void *state; /* the bench's */
+
+    /* Set by the bench when the tester's own drops or lateness could explain a finding. */
+    const char *doubt;
+
+    UETD_ARRAY(struct uetd_variable) variables;
+    struct uetd_dut *dut;
+    uint64_t steps;
+    bool ended; /* by a verdict, not an error */
+    bool fatal; /* the error ends the whole run */
+    enum uetd_verdict verdict;
+    struct uetd_error reason;
+};
+
+struct uetd_executor {
+    const char *verb; /* NULL ends a table */
+    bool (*execute)(struct uetd_case *run, const struct uetd_statement *statement);
+};
+
+struct uetd_bench {
+    const struct uetd_dialect *dialect;
+    const struct uetd_executor *executors;
+    bool (*begin)(struct uetd_case *run);
+    /* Always follows begin, even one that failed. False is an error. */
+    bool (*end)(struct uetd_case *run);
+    /* Answers the dialect's values and functions, `measure.NAME`, and names that its statements
+     * defined. */
+    bool (*value)(const struct uetd_scope *scope, const struct uetd_node *node, int64_t *value);
+    /* For a word of the dialect's `needs`: why it is lacking, or NULL. */
+    const char *(*lacks)(struct uetd_case *run, const char *word);
+};
+
+#define BENCH(name) extern const struct uetd_bench uetd_bench_##name;
+#include "script/benches.def"
+#undef BENCH
+
+UETD_MUST_USE bool uetd_case_execute(struct uetd_case *run, const struct uetd_statement *first);
+
+/* The look_up of run->scope. */
+UETD_MUST_USE bool uetd_case_look_up(const struct uetd_scope *scope, const struct uetd_node *node,
+                                     int64_t *value);
+
+UETD_MUST_USE bool uetd_case_set(struct uetd_case *run, const char *name, int64_t value);
+
+/* Leaves *value alone, and returns false, if there is no such variable. */
+bool uetd_case_get(const struct uetd_case *run, const char *name, int64_t *value);
+
+/* The attached DUT, opened on first use; NULL on an error. */
+UETD_MUST_USE struct uetd_dut *uetd_case_dut(struct uetd_case *run);
+
+/* A feature that is not declared skips the case, or fails it if the UEC profile requires it. */
+UETD_MUST_USE bool uetd_case_need(struct uetd_case *run, enum uetd_feature_id feature);
+
+/* These end the case, as skipped and as inconclusive. */
+UETD_PRINTF(2, 3) bool uetd_case_skip(struct uetd_case *run, const char *format, ...);
+UETD_PRINTF(2, 3) bool uetd_case_give_up(struct uetd_case *run, const char *format, ...);
+
+/* A judging statement held: counts the occasion, and returns true. */
+bool uetd_case_holds(struct uetd_case *run, const struct uetd_statement *statement);
+
+/* It did not: a finding under its rule, which ends the case. One that judges no rule gives up. */
+UETD_PRINTF(4, 5)
+bool uetd_case_breach(struct uetd_case *run, const struct uetd_statement *statement, uint64_t frame,
+                      const char *format, ...);
+
+/* The statement as written, with the values of its names. */
+void uetd_case_quote(const struct uetd_case *run, const struct uetd_statement *statement,
+                     char *text, size_t size);
+
+#endif

@@ -1,0 +1,294 @@
+/* What every bench shares: variables, verdicts, and the common statements. */
+#include "runner/bench.h"
+
+#include <stdio.h>
+#include <string.h>
+
+enum {
+    STEP_LIMIT = 10000000
+};
+
+static struct uetd_variable *find_variable(const struct uetd_case *run, const char *name)
+{
+    for (size_t i = 0; i < run->variables.count; i++)
+        if (uetd_text_same(name, run->variables.items[i].name))
+            return &run->variables.items[i];
+    return NULL;
+}
+
+bool uetd_case_get(const struct uetd_case *run, const char *name, int64_t *value)
+{
+    const struct uetd_variable *variable = find_variable(run, name);
+    if (variable)
+        *value = variable->value;
+    return variable != NULL;
+}
+
+bool uetd_case_set(struct uetd_case *run, const char *name, int64_t value)
+{
+    struct uetd_variable *variable = find_variable(run, name);
+    if (!variable && !(variable = UETD_PUSH(&run->variables)))
+        return UETD_FAIL_MEMORY(run->scope.error);
+    *variable = (struct uetd_variable){name, value};
+    return true;
+}
+
+static void end_case(struct uetd_case *run, enum uetd_verdict verdict, const char *format,
+                     va_list arguments) UETD_PRINTF(3, 0);
+static void end_case(struct uetd_case *run, enum uetd_verdict verdict, const char *format,
+                     va_list arguments)
+{
+    if (run->ended)
+        return;
+    run->ended = true;
+    run->verdict = verdict;
+    vsnprintf(run->reason.text, sizeof run->reason.text, format, arguments);
+}
+
+bool uetd_case_skip(struct uetd_case *run, const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    end_case(run, UETD_VERDICT_SKIP, format, arguments);
+    va_end(arguments);
+    return false;
+}
+
+bool uetd_case_give_up(struct uetd_case *run, const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    end_case(run, UETD_VERDICT_INCONCLUSIVE, format, arguments);
+    va_end(arguments);
+    return false;
+}
+
+bool uetd_case_holds(struct uetd_case *run, const struct uetd_statement *statement)
+{
+    if (statement->has_rule)
+        uetd_ledger_occasion(run->outcome->ledger, statement->rule);
+    return true;
+}
+
+bool uetd_case_breach(struct uetd_case *run, const struct uetd_statement *statement, uint64_t frame,
+                      const char *format, ...)
+{
+    char text[UETD_MESSAGE_TEXT];
+    va_list arguments;
+    va_start(arguments, format);
+    vsnprintf(text, sizeof text, format, arguments);
+    va_end(arguments);
+    if (!statement->has_rule)
+        return uetd_case_give_up(run, "%s:%u: %s", statement->file, statement->line, text);
+    uetd_case_holds(run, statement);
+    uetd_ledger_find(run->outcome->ledger, statement->rule,
+                     statement->has_severity ? statement->severity
+                                             : uetd_rule_severity(statement->rule),
+                     frame, "%s:%u: %s", statement->file, statement->line, text);
+    run->ended = true;
+    return false;
+}
+
+void uetd_case_quote(const struct uetd_case *run, const struct uetd_statement *statement,
+                     char *text, size_t size)
+{
+    char values[UETD_MESSAGE_TEXT] = "";
+    for (const struct uetd_node *node = statement->arguments; node; node = node->next)
+        uetd_eval_explain(&run->scope, node, values, sizeof values);
+    *text = '\0';
+    uetd_text_append(text, size, "`%s`", statement->text);
+    if (*values)
+        uetd_text_append(text, size, " (%s)", values);
+}
+
+static bool profile_value(struct uetd_case *run, const struct uetd_scope *scope,
+                          const struct uetd_node *node, int64_t *value)
+{
+    uint64_t number;
+    if (uetd_profile_number(run->profile, node->member, &number, scope->error)) {
+        *value = (int64_t)number;
+        return true;
+    }
+    /* The model's profile has every key, so there the name is wrong. */
+    if (run->profile->attachment == UETD_ATTACH_MODEL)
+        return uetd_node_blame(node, scope->error);
+    return uetd_case_skip(run, "%s", scope->error->text);
+}
+
+bool uetd_case_look_up(const struct uetd_scope *scope, const struct uetd_node *node, int64_t *value)
+{
+    struct uetd_case *run = scope->context;
+    bool is_name = node->kind == UETD_NODE_NAME && !node->left;
+    if (is_name && !node->member && uetd_case_get(run, node->name, value))
+        return true;
+    if (is_name && node->member && uetd_text_same(node->name, "profile"))
+        return profile_value(run, scope, node, value);
+    return run->bench->value(scope, node, value);
+}
+
+bool uetd_case_need(struct uetd_case *run, enum uetd_feature_id id)
+{
+    const struct uetd_device *device = &run->profile->device;
+    const struct uetd_feature *feature = &uetd_features[id];
+    if (uetd_device_has(device, id))
+        return true;
+    if (!UETD_IN(device->profile, feature->required_by))
+        return uetd_case_skip(run, "the feature '%s' is not declared", feature->name);
+    uetd_ledger_occasion(run->outcome->ledger, feature->rule);
+    uetd_ledger_find(run->outcome->ledger, feature->rule, UETD_SEVERITY_FAIL, 0,
+                     "the feature '%s' is not declared, but the device's UEC profile requires it",
+                     feature->name);
+    run->ended = true;
+    return false;
+}
+
+static bool execute_needs(struct uetd_case *run, const struct uetd_statement *statement)
+{
+    for (const struct uetd_node *word = statement->arguments; word; word = word->next) {
+        enum uetd_feature_id feature;
+        if (uetd_words_have(run->bench->dialect->needs, word->name)) {
+            const char *lacking = run->bench->lacks(run, word->name);
+            if (lacking)
+                return uetd_case_skip(run, "%s", lacking);
+        } else if (!uetd_feature_find(word->name, &feature, run->scope.error) ||
+                   !uetd_case_need(run, feature)) {
+            return false;
+        }
+    }
+    return true;
+}
+
+static bool execute_let(struct uetd_case *run, const struct uetd_statement *statement)
+{
+    int64_t value;
+    return uetd_eval(&run->scope, statement->arguments, &value) &&
+           uetd_case_set(run, statement->defines, value);
+}
+
+static bool execute_if(struct uetd_case *run, const struct uetd_statement *statement)
+{
+    int64_t holds;
+    return uetd_eval(&run->scope, statement->arguments, &holds) &&
+           uetd_case_execute(run, holds ? statement->body : statement->otherwise);
+}
+
+static bool take_step(struct uetd_case *run, const struct uetd_statement *statement)
+{
+    return ++run->steps <= STEP_LIMIT ||
+           UETD_FAIL_IN(statement, run->scope.error, "the script is still running after %d steps",
+                        STEP_LIMIT);
+}
+
+static bool execute_repeat(struct uetd_case *run, const struct uetd_statement *statement)
+{
+    int64_t count;
+    if (!uetd_eval(&run->scope, statement->arguments, &count))
+        return false;
+    for (int64_t i = 0; i < count; i++)
+        if (!take_step(run, statement) || !uetd_case_set(run, statement->defines, i) ||
+            !uetd_case_execute(run, statement->body))
+            return false;
+    return true;
+}
+
+static bool execute_while(struct uetd_case *run, const struct uetd_statement *statement)
+{
+    int64_t holds;
+    while (take_step(run, statement) && uetd_eval(&run->scope, statement->arguments, &holds)) {
+        if (!holds)
+            return true;
+        if (!uetd_case_execute(run, statement->body))
+            return false;
+    }
+    return false;
+}
+
+/* The frame of the first packet that the expression names; 0 if it names none. */
+static uint64_t frame_of(const struct uetd_case *run, const struct uetd_node *node)
+{
+    if (!node)
+        return 0;
+    if (node->kind == UETD_NODE_NAME && node->has_selector && !node->left) {
+        struct uetd_error ignored;
+        struct uetd_scope scope = run->scope;
+        struct uetd_node question = *node;
+        int64_t frame;
+        scope.error = &ignored;
+        question.member = "frame";
+        question.has_selector = false;
+        return run->bench->value(&scope, &question, &frame) ? (uint64_t)frame : 0;
+    }
+    uint64_t frame = frame_of(run, node->left);
+    return frame ? frame : frame_of(run, node->right);
+}
+
+/* assert, require and assume: a condition, then perhaps a string that says what it means. */
+static bool execute_condition(struct uetd_case *run, const struct uetd_statement *statement)
+{
+    const struct uetd_node *condition = statement->arguments;
+    const struct uetd_node *why = condition->next;
+    int64_t holds;
+    if (why && why->kind != UETD_NODE_STRING)
+        return UETD_FAIL_AT(why, run->scope.error, "expected a reason in quotes");
+    if (!uetd_eval(&run->scope, condition, &holds))
+        return false;
+    if (holds)
+        return uetd_case_holds(run, statement);
+    if (why && uetd_statement_is(statement, "require"))
+        return uetd_case_skip(run, "%s", why->name);
+    char values[UETD_MESSAGE_TEXT] = "";
+    uetd_eval_explain(&run->scope, condition, values, sizeof values);
+    if (why)
+        return uetd_case_breach(run, statement, frame_of(run, condition), "%s%s%s", why->name,
+                                *values ? ": " : "", values);
+    return uetd_case_breach(run, statement, frame_of(run, condition), "`%s` does not hold: %s",
+                            statement->text, values);
+}
+
+static bool execute_report(struct uetd_case *run, const struct uetd_statement *statement)
+{
+    const struct uetd_node *name = statement->arguments;
+    int64_t value;
+    if (name->kind != UETD_NODE_STRING)
+        return UETD_FAIL_AT(name, run->scope.error, "expected the figure's name in quotes");
+    if (!uetd_eval(&run->scope, name->next, &value))
+        return false;
+    uetd_ledger_measure(run->outcome->ledger, name->name, (double)value);
+    return true;
+}
+
+static const struct uetd_executor common_executors[] = {
+    {"needs", execute_needs},
+    {"let", execute_let},
+    {"if", execute_if},
+    {"repeat", execute_repeat},
+    {"while", execute_while},
+    {"assert", execute_condition},
+    {"require", execute_condition},
+    {"assume", execute_condition},
+    {"report", execute_report},
+    {NULL, NULL},
+};
+
+static const struct uetd_executor *find_executor(const struct uetd_executor *table,
+                                                 const struct uetd_statement *statement)
+{
+    while (table->verb && !uetd_statement_is(statement, table->verb))
+        table++;
+    return table->verb ? table : NULL;
+}
+
+bool uetd_case_execute(struct uetd_case *run, const struct uetd_statement *first)
+{
+    for (const struct uetd_statement *statement = first; statement; statement = statement->next) {
+        if (statement->syntax->flags & UETD_HEADER)
+            continue;
+        const struct uetd_executor *executor = find_executor(run->bench->executors, statement);
+        if (!executor && !(executor = find_executor(common_executors, statement)))
+            return UETD_FAIL_IN(statement, run->scope.error, "this bench cannot execute `%s`",
+                                statement->syntax->verb);
+        if (!take_step(run, statement) || !executor->execute(run, statement))
+            return false;
+    }
+    return true;
+}

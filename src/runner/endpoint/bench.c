@@ -1,0 +1,266 @@
+/* The endpoint bench: the start and end of a case, and its table of statements. */
+#include "runner/endpoint/tester.h"
+
+#include "dut/declare.h"
+
+#include <stdlib.h>
+
+/* After so many tests without one answer, the rest are not made to wait for it too. */
+enum {
+    SILENT_TEST_LIMIT = 2,
+    SILENT_RETRY_EVERY = 64
+};
+
+static bool make_model(struct uetd_tester *tester)
+{
+    const struct uetd_case *run = tester->run;
+    const struct uetd_profile *profile = run->profile;
+    struct uetd_device *device = &tester->device;
+    struct uetd_device plain;
+    uetd_device_defaults(&plain);
+    /* It shares the DUT's encapsulation and sizes, can do everything, and is a prompt, patient
+     * peer. */
+    *device = uetd_profile_runnable(profile);
+    device->features = plain.features;
+    device->atomic_opcodes = plain.atomic_opcodes;
+    device->atomic_datatypes = plain.atomic_datatypes;
+    device->max_message = plain.max_message;
+    device->max_pdcs = 0;
+    device->mpr = UETD_MAX(device->mpr, device->default_mpr);
+    device->ack_per_packet = true;
+    device->rto = profile->timeout / 4;
+    device->max_rto_retx = plain.max_rto_retx;
+    device->max_nack_retx = plain.max_nack_retx;
+    device->clear_time = 0;
+    device->address = profile->tester_address;
+    device->initiator = profile->tester_initiator;
+    if (!uetd_declare_device(device, run->test->tree->statements, "tester", tester->error))
+        return false;
+    struct uetd_model_config config = {
+        .device = *device, .self = profile->tester, .seed = uetd_random_next(&tester->random)};
+    tester->model = uetd_model_new(&config);
+    return tester->model || UETD_FAIL_MEMORY(tester->error);
+}
+
+static bool make_oracle(struct uetd_tester *tester)
+{
+    const struct uetd_profile *profile = tester->profile;
+    struct uetd_oracle_config config = {.device = profile->device,
+                                        .declared = true,
+                                        .mtu_known = true,
+                                        .vantage = UETD_VANTAGE_TESTER,
+                                        .has_dut = true,
+                                        .dut = profile->dut.ip,
+                                        .grace = profile->grace};
+    tester->oracle = uetd_oracle_new(&config, tester->run->outcome->ledger);
+    return tester->oracle || UETD_FAIL_MEMORY(tester->error);
+}
+
+static bool execute_flush(struct uetd_case *run, const struct uetd_statement *statement)
+{
+    struct uetd_tester *tester = run->state;
+    (void)statement;
+    for (; tester->first_unclaimed < tester->sightings.count; tester->first_unclaimed++)
+        tester->sightings.items[tester->first_unclaimed].claimed = true;
+    return true;
+}
+
+static bool begin(struct uetd_case *run)
+{
+    struct uetd_session *session = run->session;
+    if (session->silent_tests >= SILENT_TEST_LIMIT && ++session->silent_tests % SILENT_RETRY_EVERY)
+        return uetd_case_give_up(
+            run, "not tried, since the DUT is silent; `uetdrill doctor --dut` looks for the cause");
+    struct uetd_dut *dut = uetd_case_dut(run);
+    if (!dut)
+        return false;
+    struct uetd_tester *tester = run->state = calloc(1, sizeof *tester);
+    if (!tester)
+        return UETD_FAIL_MEMORY(run->scope.error);
+    *tester = (struct uetd_tester){.run = run,
+                                   .profile = run->profile,
+                                   .dut = dut,
+                                   .random = {run->seed},
+                                   .error = run->scope.error,
+                                   .has_region = run->profile->has_region,
+                                   .region = run->profile->region};
+    tester->tamper = (struct uetd_tamper){
+        .hooks = &uetd_tester_hooks, .context = tester, .device = &tester->device};
+    if (!uetd_dut_begin_test(dut, tester->error)) {
+        uetd_dut_end_test(dut);
+        return uetd_case_give_up(run, "%s", tester->error->text);
+    }
+    tester->began = true;
+    tester->drops = uetd_dut_drops(dut);
+    tester->start = uetd_dut_now(dut);
+    if (!make_model(tester) || !make_oracle(tester))
+        return false;
+    return !session->setup ||
+           (uetd_case_execute(run, session->setup->tree->statements) && execute_flush(run, NULL));
+}
+
+/* Each test closes what it opens, so that the next finds the DUT as this one did. */
+static bool wind_down(struct uetd_tester *tester)
+{
+    enum {
+        ROUNDS = 4
+    };
+    if (tester->proved_silent || !tester->frames)
+        return true;
+    tester->tamper.lines.count = 0;
+    if (uetd_tester_pump(tester, 0) == UETD_PUMP_STOP)
+        return false;
+    uetd_time now = uetd_tester_now(tester);
+    uetd_time deadline = now + tester->profile->timeout * (tester->heard ? ROUNDS : 1);
+    uetd_model_wind_down(tester->model, now);
+    while (uetd_model_open_pdcs(tester->model) && uetd_tester_now(tester) < deadline) {
+        /* The model may also give a PDC up on a timer, with no packet to wake us. */
+        if (uetd_tester_pump(
+                tester, UETD_MIN(deadline, uetd_tester_now(tester) + tester->profile->grace + 1)) ==
+            UETD_PUMP_STOP)
+            return false;
+    }
+    if (uetd_model_open_pdcs(tester->model))
+        uetd_ledger_note(tester->run->outcome->ledger, "a PDC could not be closed after the test");
+    return true;
+}
+
+static void weigh_doubts(struct uetd_tester *tester)
+{
+    struct uetd_case *run = tester->run;
+    const struct uetd_profile *profile = tester->profile;
+    uetd_time bearable =
+        profile->device.rto ? UETD_MIN(profile->timeout, profile->device.rto) : profile->timeout;
+    if (uetd_dut_drops(tester->dut) != tester->drops)
+        run->doubt = "the tester's own socket or NIC dropped frames";
+    else if (tester->lateness > bearable / 2)
+        run->doubt =
+            "the tester was late by more than half the DUT's time-out (raise rto and time_scale)";
+    if (tester->heard)
+        run->session->silent_tests = 0;
+    else if (tester->proved_silent && !uetd_dut_is_virtual(tester->dut))
+        run->session->silent_tests++;
+}
+
+static bool end(struct uetd_case *run)
+{
+    struct uetd_tester *tester = run->state;
+    if (!tester)
+        return true;
+    bool closed = true;
+    if (tester->oracle) {
+        closed = wind_down(tester) || run->ended;
+        uetd_oracle_finish(tester->oracle);
+        uetd_oracle_free(tester->oracle);
+        weigh_doubts(tester);
+    }
+    if (tester->began)
+        uetd_dut_end_test(tester->dut);
+    if (tester->model)
+        uetd_model_free(tester->model);
+    uetd_tamper_free(&tester->tamper);
+    uetd_tester_free_objects(tester);
+    free(tester->sightings.items);
+    free(tester);
+    run->state = NULL;
+    return closed;
+}
+
+static const char *lacks(struct uetd_case *run, const char *word)
+{
+    const struct uetd_tester *tester = run->state;
+    const struct uetd_device *device = &run->profile->device;
+    bool agent = uetd_dut_agent(tester->dut) != NULL;
+    const struct {
+        const char *word;
+        bool present;
+        const char *otherwise;
+    } needs[] = {
+        {"agent", agent, "needs an agent"},
+        {"memory", agent || (tester->has_region && uetd_device_has(device, UETD_FEATURE_READ)),
+         "needs an agent, or a [region] and UET READ"},
+        {"raw", uetd_dut_is_raw(tester->dut),
+         "needs an attachment that carries whole Ethernet frames"},
+        {"crc", device->protect == UETD_PROTECT_CRC, "needs the CRC trailer"},
+        {"udp", !device->native, "needs UET over UDP"},
+        {"native", device->native, "needs UET over native IP"},
+        {"ipv4", !device->ipv6, "needs IPv4"},
+        {"ipv6", device->ipv6, "needs IPv6"},
+        {"dscp", device->has_dscp_map, "needs a [dscp] map in the profile"},
+        {"spraying", !run->profile->fixed_entropy, "needs a DUT that takes any entropy value"},
+    };
+    for (size_t i = 0; i < UETD_COUNT(needs); i++)
+        if (uetd_text_same(word, needs[i].word) && !needs[i].present)
+            return needs[i].otherwise;
+    return NULL;
+}
+
+static bool execute_tamper(struct uetd_case *run, const struct uetd_statement *statement)
+{
+    return uetd_pattern_tamper(&run->scope, statement, &((struct uetd_tester *)run->state)->tamper);
+}
+
+static bool execute_untamper(struct uetd_case *run, const struct uetd_statement *statement)
+{
+    (void)statement;
+    ((struct uetd_tester *)run->state)->tamper.lines.count = 0;
+    return true;
+}
+
+static bool execute_wait(struct uetd_case *run, const struct uetd_statement *statement)
+{
+    int64_t span;
+    if (!uetd_eval(&run->scope, statement->arguments, &span))
+        return false;
+    if (span < 0 || span > (int64_t)(3600 * UETD_SECOND))
+        return UETD_FAIL_IN(statement, run->scope.error, "a wait is from 0 to 1h");
+    return uetd_tester_wait(run->state, (uetd_time)span);
+}
+
+static bool execute_sync(struct uetd_case *run, const struct uetd_statement *statement)
+{
+    (void)statement;
+    return uetd_tester_sync(run->state);
+}
+
+static bool execute_settle(struct uetd_case *run, const struct uetd_statement *statement)
+{
+    struct uetd_tester *tester = run->state;
+    uetd_time since = uetd_tester_now(tester);
+    (void)statement;
+    if (!uetd_tester_wait(tester, run->profile->timeout) || !uetd_tester_sync(tester))
+        return false;
+    uetd_oracle_overdue(tester->oracle, since);
+    return true;
+}
+
+static const struct uetd_executor executors[] = {
+    {"pdc", uetd_execute_pdc},
+    {"region", uetd_execute_region},
+    {"receive", uetd_execute_receive},
+    {"message", uetd_execute_message},
+    {"transfer", uetd_execute_message},
+    {"start", uetd_execute_message},
+    {"packet", uetd_execute_packet},
+    {"send", uetd_execute_send},
+    {"deliver", uetd_execute_deliver},
+    {"tamper", execute_tamper},
+    {"untamper", execute_untamper},
+    {"expect", uetd_execute_expect},
+    {"await", uetd_execute_expect},
+    {"maybe", uetd_execute_maybe},
+    {"count", uetd_execute_count},
+    {"flush", execute_flush},
+    {"wait", execute_wait},
+    {"sync", execute_sync},
+    {"settle", execute_settle},
+    {"verify", uetd_execute_verify},
+    {"peek", uetd_execute_peek},
+    {"poke", uetd_execute_poke},
+    {"control", uetd_execute_control},
+    {"learn", uetd_execute_learn},
+    {NULL, NULL},
+};
+
+const struct uetd_bench uetd_bench_endpoint = {&uetd_dialect_endpoint, executors, begin, end,
+                                               uetd_tester_value,      lacks};

@@ -1,0 +1,306 @@
+/* Regions and receives, on the DUT (through its agent or its profile) and on the tester. */
+#include "runner/endpoint/tester.h"
+
+#include "base/cursor.h"
+
+#include <ctype.h>
+#include <stdlib.h>
+
+enum {
+    LENGTH_LIMIT = 256 << 20,
+    REGION_ALIGNMENT = 64,
+    LEAST_OWN_PATTERN = 2
+};
+
+bool uetd_tester_answered(struct uetd_tester *tester, enum uetd_answer answer, const char *what)
+{
+    if (answer == UETD_ANSWER_UNSUPPORTED)
+        return uetd_case_skip(tester->run, "the agent cannot %s: %s", what, tester->error->text);
+    return answer == UETD_ANSWER_OK ||
+           uetd_case_give_up(tester->run, "the agent did not %s: %s", what, tester->error->text);
+}
+
+struct uetd_agent *uetd_tester_agent(struct uetd_tester *tester)
+{
+    struct uetd_agent *agent = uetd_dut_agent(tester->dut);
+    if (!agent)
+        uetd_case_skip(tester->run, "needs an agent");
+    return agent;
+}
+
+uint32_t uetd_tester_pattern(struct uetd_tester *tester)
+{
+    return (uint32_t)uetd_random_below(&tester->random, UINT32_MAX - LEAST_OWN_PATTERN) +
+           LEAST_OWN_PATTERN;
+}
+
+bool uetd_tester_address(struct uetd_tester *tester, const struct uetd_statement *statement,
+                         struct uetd_ses_address *address)
+{
+    const struct uetd_scope *scope = &tester->run->scope;
+    int64_t job = address->job_id;
+    int64_t pid = address->pid_on_fep;
+    int64_t index = address->resource_index;
+    int64_t generation = address->generation;
+    int64_t relative = address->relative;
+    if (!uetd_eval_option(scope, statement, "job", 0, 0xffffff, &job) ||
+        !uetd_eval_option(scope, statement, "pid", 0, 0xfff, &pid) ||
+        !uetd_eval_option(scope, statement, "index", 0, 0xfff, &index) ||
+        !uetd_eval_option(scope, statement, "generation", 0, UINT8_MAX, &generation) ||
+        !uetd_eval_option(scope, statement, "relative", 0, 1, &relative))
+        return false;
+    *address = (struct uetd_ses_address){(uint32_t)job, (uint16_t)pid, (uint16_t)index,
+                                         (uint8_t)generation, relative};
+    return true;
+}
+
+static bool same_address(const struct uetd_ses_address *a, const struct uetd_ses_address *b)
+{
+    return a->job_id == b->job_id && a->pid_on_fep == b->pid_on_fep &&
+           a->resource_index == b->resource_index && a->generation == b->generation &&
+           a->relative == b->relative;
+}
+
+static bool remember_pattern(struct uetd_tester *tester, struct uetd_buffer *buffer,
+                             uint32_t pattern)
+{
+    buffer->before = malloc(buffer->region.length + 1);
+    if (!buffer->before)
+        return UETD_FAIL_MEMORY(tester->error);
+    uetd_pattern_fill(pattern, 0, buffer->before, buffer->region.length);
+    return true;
+}
+
+/* Without an agent, a plain region is the next free part of the one that the profile names. */
+static bool share_region(struct uetd_tester *tester, const struct uetd_region *wanted,
+                         struct uetd_buffer *buffer)
+{
+    const struct uetd_profile *profile = tester->profile;
+    const struct uetd_region *whole = &tester->region;
+    if (!tester->has_region)
+        return uetd_case_skip(tester->run, "needs an agent, or a [region] in the profile");
+    if (wanted->no_read || wanted->no_write || wanted->use_once ||
+        wanted->any_job > whole->any_job || wanted->idempotent > whole->idempotent ||
+        wanted->optimized > whole->optimized ||
+        !same_address(&wanted->address, &profile->device.address))
+        return uetd_case_skip(tester->run,
+                              "needs an agent, for memory unlike the profile's region");
+    if (tester->region_used > whole->length || wanted->length > whole->length - tester->region_used)
+        return uetd_case_skip(tester->run, "needs an agent, or a larger [region]");
+    buffer->region = *whole;
+    buffer->region.base += tester->region_used;
+    buffer->region.length = wanted->length;
+    tester->region_used +=
+        (wanted->length + REGION_ALIGNMENT - 1) / REGION_ALIGNMENT * REGION_ALIGNMENT;
+    if (!uetd_tester_can_read(tester, buffer))
+        return true;
+    buffer->before = malloc(wanted->length + 1);
+    return (buffer->before || UETD_FAIL_MEMORY(tester->error)) &&
+           uetd_tester_read(tester, buffer, 0, buffer->before, wanted->length);
+}
+
+bool uetd_tester_register(struct uetd_tester *tester, bool on_dut, struct uetd_region region,
+                          struct uetd_buffer *buffer)
+{
+    struct uetd_agent *agent = uetd_dut_agent(tester->dut);
+    *buffer = (struct uetd_buffer){.on_dut = on_dut, .is_region = true};
+    if (on_dut && !agent)
+        return share_region(tester, &region, buffer);
+    buffer->id = region.id = ++tester->last_id;
+    if (on_dut ? !uetd_tester_answered(tester, uetd_agent_register(agent, &region, tester->error),
+                                       "register memory")
+               : uetd_model_register(tester->model, &region, tester->error) != UETD_ANSWER_OK)
+        return false;
+    buffer->region = region;
+    return remember_pattern(tester, buffer, region.pattern);
+}
+
+bool uetd_tester_post(struct uetd_tester *tester, bool on_dut, struct uetd_receive receive,
+                      struct uetd_buffer *buffer)
+{
+    struct uetd_agent *agent = uetd_dut_agent(tester->dut);
+    *buffer = (struct uetd_buffer){
+        .on_dut = on_dut, .region = {.address = receive.address, .length = receive.length}};
+    if (on_dut && !agent)
+        return (tester->profile->receives && !receive.tagged &&
+                same_address(&receive.address, &tester->profile->device.address)) ||
+               uetd_case_skip(tester->run, "needs an agent, to post a receive");
+    buffer->id = receive.id = ++tester->last_id;
+    if (on_dut ? !uetd_tester_answered(tester, uetd_agent_post(agent, &receive, tester->error),
+                                       "post a receive")
+               : uetd_model_post(tester->model, uetd_tester_now(tester), &receive, tester->error) !=
+                     UETD_ANSWER_OK)
+        return false;
+    return remember_pattern(tester, buffer, receive.pattern);
+}
+
+/* Writes the bytes of data="0a 0b" if `bytes` is not NULL; counts them either way. */
+static bool read_hex(struct uetd_tester *tester, const struct uetd_node *node, uint8_t *bytes,
+                     uint64_t room, uint64_t *length)
+{
+    *length = 0;
+    if (node->kind != UETD_NODE_STRING)
+        return UETD_FAIL_AT(node, tester->error, "expected hex digits in quotes");
+    for (const char *next = node->name; *(next += strspn(next, " ")); next += 2, ++*length) {
+        if (!isxdigit((unsigned char)next[0]) || !isxdigit((unsigned char)next[1]))
+            return UETD_FAIL_AT(node, tester->error, "expected pairs of hex digits at '%.8s'",
+                                next);
+        if (bytes && *length < room)
+            bytes[*length] = (uint8_t)strtoul((const char[]){next[0], next[1], '\0'}, NULL, 16);
+    }
+    return true;
+}
+
+bool uetd_tester_length(struct uetd_tester *tester, const struct uetd_statement *statement,
+                        uint64_t otherwise, uint64_t *length)
+{
+    const struct uetd_node *data = uetd_statement_option(statement, "data");
+    if (data && !read_hex(tester, data, NULL, 0, &otherwise))
+        return false;
+    int64_t value = (int64_t)otherwise;
+    if (!uetd_eval_option(&tester->run->scope, statement, "length", 0, LENGTH_LIMIT, &value))
+        return false;
+    *length = (uint64_t)value;
+    return true;
+}
+
+static bool fill_content(struct uetd_tester *tester, const struct uetd_statement *statement,
+                         uint32_t pattern, uint8_t *bytes, uint64_t length)
+{
+    const struct uetd_node *data = uetd_statement_option(statement, "data");
+    const struct uetd_node *number = uetd_statement_option(statement, "value");
+    int64_t value = pattern;
+    uint64_t given;
+    if (data)
+        return read_hex(tester, data, bytes, length, &given);
+    if (!number) {
+        if (!uetd_eval_option(&tester->run->scope, statement, "pattern", 0, UINT32_MAX, &value))
+            return false;
+        uetd_pattern_fill((uint32_t)value, 0, bytes, length);
+        return true;
+    }
+    if (!uetd_eval(&tester->run->scope, number, &value))
+        return false;
+    /* An integer as the device's atomics order it, with its sign extended. */
+    for (uint64_t i = 0; i < length; i++)
+        bytes[tester->profile->device.atomics_little_endian ? i : length - 1 - i] =
+            i < sizeof value ? (uint8_t)((uint64_t)value >> i * 8) : (uint8_t) - (value < 0);
+    return true;
+}
+
+uint8_t *uetd_tester_content(struct uetd_tester *tester, const struct uetd_statement *statement,
+                             uint32_t pattern, uint64_t length)
+{
+    uint8_t *bytes = calloc(1, length + 1);
+    if (bytes ? fill_content(tester, statement, pattern, bytes, length)
+              : UETD_FAIL_MEMORY(tester->error))
+        return bytes;
+    free(bytes);
+    return NULL;
+}
+
+static struct uetd_ses_address usual_address(const struct uetd_tester *tester, bool on_dut)
+{
+    return on_dut ? tester->profile->device.address : tester->profile->tester_address;
+}
+
+bool uetd_execute_region(struct uetd_case *run, const struct uetd_statement *statement)
+{
+    struct uetd_tester *tester = run->state;
+    bool on_dut = !uetd_statement_has(statement, "tester");
+    struct uetd_region region = {.address = usual_address(tester, on_dut)};
+    static const char *const keys[] = {"no_read",    "no_write",  "any_job",
+                                       "idempotent", "optimized", "use_once"};
+    bool *const flags[] = {&region.no_read,    &region.no_write,  &region.any_job,
+                           &region.idempotent, &region.optimized, &region.use_once};
+    for (size_t i = 0; i < UETD_COUNT(keys); i++) {
+        int64_t flag = 0;
+        if (!uetd_eval_option(&run->scope, statement, keys[i], 0, 1, &flag))
+            return false;
+        *flags[i] = flag;
+    }
+    int64_t pattern = uetd_tester_pattern(tester);
+    if (!uetd_tester_address(tester, statement, &region.address) ||
+        !uetd_tester_length(tester, statement, run->profile->device.payload_mtu, &region.length) ||
+        !uetd_eval_option(&run->scope, statement, "pattern", 0, UINT32_MAX, &pattern))
+        return false;
+    /* Only an agent can give a region chosen contents. */
+    if (on_dut && uetd_statement_option(statement, "pattern") && !uetd_tester_agent(tester))
+        return false;
+    region.pattern = (uint32_t)pattern;
+    struct uetd_object *object = uetd_tester_define(tester, statement->defines, UETD_OBJECT_BUFFER);
+    return object && uetd_tester_register(tester, on_dut, region, &object->buffer);
+}
+
+bool uetd_execute_receive(struct uetd_case *run, const struct uetd_statement *statement)
+{
+    struct uetd_tester *tester = run->state;
+    bool on_dut = !uetd_statement_has(statement, "tester");
+    struct uetd_receive receive = {.address = usual_address(tester, on_dut)};
+    int64_t pattern = uetd_tester_pattern(tester);
+    int64_t tag = 0;
+    int64_t ignore = 0;
+    int64_t initiator = 0;
+    if ((on_dut && !uetd_tester_agent(tester)) ||
+        !uetd_tester_address(tester, statement, &receive.address) ||
+        !uetd_tester_length(tester, statement, run->profile->device.payload_mtu, &receive.length) ||
+        !uetd_eval_option(&run->scope, statement, "pattern", 0, UINT32_MAX, &pattern) ||
+        !uetd_eval_option(&run->scope, statement, "tag", INT64_MIN, INT64_MAX, &tag) ||
+        !uetd_eval_option(&run->scope, statement, "ignore", INT64_MIN, INT64_MAX, &ignore) ||
+        !uetd_eval_option(&run->scope, statement, "initiator", 0, UINT32_MAX, &initiator))
+        return false;
+    receive.pattern = (uint32_t)pattern;
+    receive.tagged = uetd_statement_option(statement, "tag") != NULL;
+    receive.tag = (uint64_t)tag;
+    receive.ignore = (uint64_t)ignore;
+    receive.match_initiator = uetd_statement_option(statement, "initiator") != NULL;
+    receive.initiator = (uint32_t)initiator;
+    if (on_dut && ((receive.tagged && !uetd_case_need(run, UETD_FEATURE_TAGGED)) ||
+                   (ignore && !uetd_case_need(run, UETD_FEATURE_WILDCARD)) ||
+                   (receive.match_initiator && !uetd_case_need(run, UETD_FEATURE_MATCH_INITIATOR))))
+        return false;
+    struct uetd_object *object = uetd_tester_define(tester, statement->defines, UETD_OBJECT_BUFFER);
+    return object && uetd_tester_post(tester, on_dut, receive, &object->buffer);
+}
+
+bool uetd_execute_learn(struct uetd_case *run, const struct uetd_statement *statement)
+{
+    struct uetd_tester *tester = run->state;
+    struct uetd_region region = run->profile->region;
+    int64_t key = (int64_t)region.key;
+    int64_t base = (int64_t)region.base;
+    if (!uetd_eval_option(&run->scope, statement, "key", INT64_MIN, INT64_MAX, &key) ||
+        !uetd_eval_option(&run->scope, statement, "base", INT64_MIN, INT64_MAX, &base) ||
+        !uetd_tester_length(tester, statement, region.length, &region.length))
+        return false;
+    if (!run->profile->has_region)
+        region.address = run->profile->device.address;
+    region.key = (uint64_t)key;
+    region.base = (uint64_t)base;
+    tester->region = region;
+    tester->has_region = true;
+    return true;
+}
+
+bool uetd_execute_control(struct uetd_case *run, const struct uetd_statement *statement)
+{
+    static const char *const words[] = {"disable", "enable", "close"}; /* as enum uetd_control */
+    struct uetd_tester *tester = run->state;
+    bool on_dut = !uetd_statement_has(statement, "tester");
+    struct uetd_ses_address address = usual_address(tester, on_dut);
+    enum uetd_control control = 0;
+    while (control < UETD_COUNT(words) && !uetd_statement_has(statement, words[control]))
+        control++;
+    if (control == UETD_COUNT(words))
+        return UETD_FAIL_IN(statement, tester->error, "`control` needs disable, enable or close");
+    if (!uetd_tester_address(tester, statement, &address))
+        return false;
+    if (!on_dut)
+        return uetd_model_control(tester->model, uetd_tester_now(tester), control, &address,
+                                  tester->error) == UETD_ANSWER_OK;
+    struct uetd_agent *agent = uetd_tester_agent(tester);
+    tester->first_new = tester->sightings.count;
+    return agent &&
+           uetd_tester_answered(tester, uetd_agent_control(agent, control, &address, tester->error),
+                                words[control]);
+}

@@ -1,0 +1,333 @@
+/* Waiting for packets, completions and silence. */
+#include "runner/endpoint/tester.h"
+
+#include "base/units.h"
+#include "codec/print.h"
+
+#include <inttypes.h>
+
+/* Completions have no packet to wake the tester, so it asks at growing intervals. */
+#define FIRST_POLL (20 * UETD_US)
+#define LAST_POLL (10 * UETD_MS)
+enum {
+    LONGEST_WAIT_HOURS = 24
+};
+
+static bool read_within(struct uetd_tester *tester, const struct uetd_statement *statement,
+                        uetd_time *span)
+{
+    int64_t within = 0;
+    if (!uetd_eval_option(&tester->run->scope, statement, "within", 0,
+                          (int64_t)UETD_SECOND * 3600 * LONGEST_WAIT_HOURS, &within))
+        return false;
+    *span = (uetd_time)within;
+    return true;
+}
+
+static size_t first_candidate(struct uetd_tester *tester, const struct uetd_statement *statement)
+{
+    while (tester->first_unclaimed < tester->sightings.count &&
+           tester->sightings.items[tester->first_unclaimed].claimed)
+        tester->first_unclaimed++;
+    return UETD_MAX(tester->first_unclaimed,
+                    uetd_statement_has(statement, "new") ? tester->first_new : 0);
+}
+
+/* Moves *next to the first unclaimed sighting that matches, or to the end. */
+static bool search(struct uetd_tester *tester, const struct uetd_statement *statement, size_t *next)
+{
+    for (; *next < tester->sightings.count; ++*next) {
+        const struct uetd_sighting *sighting = &tester->sightings.items[*next];
+        bool matches = false;
+        if (!sighting->claimed &&
+            !uetd_pattern_match(&tester->run->scope, statement, &sighting->packet, &matches))
+            return false;
+        if (matches)
+            break;
+    }
+    return true;
+}
+
+/* *found is the end of the sightings if nothing matched in time. */
+static bool await_packet(struct uetd_tester *tester, const struct uetd_statement *statement,
+                         uetd_time span, size_t *found)
+{
+    uetd_time deadline = uetd_tester_now(tester) + span;
+    /* The model first acts on what has come, so that the script goes on from there. */
+    enum uetd_pumped pumped =
+        uetd_tester_pump(tester, 0) == UETD_PUMP_STOP ? UETD_PUMP_STOP : UETD_PUMP_FRAME;
+    for (*found = first_candidate(tester, statement);
+         pumped != UETD_PUMP_STOP && search(tester, statement, found);
+         pumped = uetd_tester_pump(tester, deadline))
+        if (*found < tester->sightings.count || pumped == UETD_PUMP_TIMEOUT)
+            return true;
+    return false;
+}
+
+static bool claim(struct uetd_tester *tester, const struct uetd_statement *statement, size_t index)
+{
+    struct uetd_named_packet named = {0};
+    if (index < tester->sightings.count) {
+        struct uetd_sighting *sighting = &tester->sightings.items[index];
+        sighting->claimed = true;
+        named = (struct uetd_named_packet){.draft.packet = sighting->packet,
+                                           .seen = true,
+                                           .frame = sighting->frame,
+                                           .time = sighting->time,
+                                           .port = sighting->port};
+    }
+    return uetd_tester_keep_packet(tester, statement->defines, &named);
+}
+
+static const struct uetd_sighting *last_unclaimed(const struct uetd_tester *tester)
+{
+    for (size_t i = tester->sightings.count; i-- > 0;)
+        if (!tester->sightings.items[i].claimed)
+            return &tester->sightings.items[i];
+    return NULL;
+}
+
+/* Something did not come in time. That is the DUT's fault only if it is there at all. */
+static bool missed(struct uetd_tester *tester, const struct uetd_statement *statement,
+                   uetd_time since, uetd_time span)
+{
+    char quote[UETD_MESSAGE_TEXT];
+    char time[UETD_TIME_TEXT];
+    char instead[UETD_SUMMARY_TEXT] = "";
+    const struct uetd_sighting *last = last_unclaimed(tester);
+    uint64_t frame = last ? last->frame : 0;
+    if (last)
+        uetd_packet_summary(&last->packet, instead);
+    uetd_case_quote(tester->run, statement, quote, sizeof quote);
+    bool alive = last && last->time >= since;
+    if (!alive && !uetd_tester_probe(tester, &alive))
+        return false;
+    if (!alive)
+        return uetd_tester_give_up_silent(tester);
+    uetd_oracle_overdue(tester->oracle, since);
+    return uetd_case_breach(tester->run, statement, frame, "%s was not met in %s; %s%s", quote,
+                            uetd_format_time(span, time),
+                            frame ? "the last other packet was " : "no other packet came", instead);
+}
+
+static bool expect_packet(struct uetd_tester *tester, const struct uetd_statement *statement,
+                          uetd_time span)
+{
+    uetd_time since = uetd_tester_now(tester);
+    size_t found;
+    if (!await_packet(tester, statement, span, &found))
+        return false;
+    if (found == tester->sightings.count)
+        return missed(tester, statement, since, span);
+    return claim(tester, statement, found) && uetd_case_holds(tester->run, statement);
+}
+
+static bool expect_silence(struct uetd_tester *tester, const struct uetd_statement *statement,
+                           uetd_time within)
+{
+    size_t found;
+    if (!await_packet(tester, statement, within, &found))
+        return false;
+    /* With within= the silence is about that span, and the proof of life only follows it. */
+    size_t end = tester->sightings.count;
+    if (found == end && (!uetd_tester_sync(tester) || !search(tester, statement, &found)))
+        return false;
+    if (found >= (within ? end : tester->sightings.count))
+        return uetd_case_holds(tester->run, statement);
+    char quote[UETD_MESSAGE_TEXT];
+    char summary[UETD_SUMMARY_TEXT];
+    uetd_case_quote(tester->run, statement, quote, sizeof quote);
+    uetd_packet_summary(&tester->sightings.items[found].packet, summary);
+    return uetd_case_breach(tester->run, statement, tester->sightings.items[found].frame,
+                            "%s, but the DUT sent %s", quote, summary);
+}
+
+static void note_completion(struct uetd_tester *tester, bool on_dut,
+                            const struct uetd_completion *completion)
+{
+    for (size_t i = tester->objects.count; i-- > 0;) {
+        struct uetd_object *object = tester->objects.items[i];
+        if (object->buffer.id == completion->id && object->buffer.on_dut == on_dut) {
+            object->finished = true;
+            object->completion = *completion;
+            return;
+        }
+    }
+}
+
+static bool collect_completions(struct uetd_tester *tester, bool on_dut)
+{
+    enum {
+        COMPLETION_LIMIT = 100000
+    };
+    struct uetd_completion completion;
+    if (!on_dut) {
+        while (uetd_model_poll(tester->model, uetd_tester_now(tester), &completion))
+            note_completion(tester, false, &completion);
+        return true;
+    }
+    struct uetd_agent *agent = uetd_tester_agent(tester);
+    for (unsigned i = 0; agent && i < COMPLETION_LIMIT; i++) {
+        if (!uetd_tester_answered(tester, uetd_agent_poll(agent, &completion, tester->error),
+                                  "give completions"))
+            return false;
+        if (!completion.id)
+            return true;
+        note_completion(tester, true, &completion);
+    }
+    return uetd_case_give_up(tester->run, "the agent gives completions without end");
+}
+
+bool uetd_tester_await_finish(struct uetd_tester *tester, struct uetd_object *object,
+                              uetd_time span)
+{
+    uetd_time deadline = uetd_tester_now(tester) + span;
+    uetd_time wake = 0;
+    for (uetd_time interval = FIRST_POLL;;) {
+        enum uetd_pumped pumped = uetd_tester_pump(tester, wake);
+        if (pumped == UETD_PUMP_STOP || !collect_completions(tester, object->buffer.on_dut))
+            return false;
+        if (object->finished || (pumped == UETD_PUMP_TIMEOUT && wake == deadline))
+            return true;
+        /* A long message may take many time-outs; the DUT is late only once it has gone quiet. */
+        if (pumped == UETD_PUMP_FRAME && !object->message.held && span >= tester->profile->timeout)
+            deadline = UETD_MAX(deadline, uetd_tester_now(tester) + tester->profile->timeout);
+        interval = pumped == UETD_PUMP_FRAME ? FIRST_POLL : UETD_MIN(interval * 2, LAST_POLL);
+        wake = UETD_MIN(deadline, uetd_tester_now(tester) + interval);
+    }
+}
+
+static struct uetd_object *completing_object(struct uetd_tester *tester,
+                                             const struct uetd_statement *statement)
+{
+    const struct uetd_node *name = uetd_statement_operand(statement, 0);
+    struct uetd_object *object = name ? uetd_tester_object(tester, name, tester->error) : NULL;
+    if (object && (object->kind == UETD_OBJECT_MESSAGE || object->kind == UETD_OBJECT_BUFFER))
+        return object;
+    uetd_error_set(tester->error, "expected the name of a message, a receive or a region");
+    uetd_statement_blame(statement, tester->error);
+    return NULL;
+}
+
+static bool unwanted_end(struct uetd_tester *tester, const struct uetd_statement *statement,
+                         const struct uetd_object *object)
+{
+    const char *code = uetd_name_of(UETD_KIND_RETURN_CODE, object->completion.return_code);
+    const struct uetd_sighting *last = last_unclaimed(tester);
+    return uetd_case_breach(tester->run, statement, last ? last->frame : 0,
+                            "`%s`, but it %s with %s, length %" PRIu64, statement->text,
+                            object->completion.failed ? "failed" : "succeeded",
+                            code ? code : "an unassigned code", object->completion.length);
+}
+
+static bool expect_completion(struct uetd_tester *tester, const struct uetd_statement *statement,
+                              uetd_time span)
+{
+    struct uetd_object *object = completing_object(tester, statement);
+    uetd_time since = uetd_tester_now(tester);
+    if (!object || !uetd_tester_await_finish(tester, object, span))
+        return false;
+    if (!object->finished)
+        return missed(tester, statement, since, span);
+    if (uetd_statement_has(statement, object->completion.failed ? "complete" : "failed"))
+        return unwanted_end(tester, statement, object);
+    return uetd_case_holds(tester->run, statement);
+}
+
+static bool expect_pending(struct uetd_tester *tester, const struct uetd_statement *statement,
+                           uetd_time within)
+{
+    struct uetd_object *object = completing_object(tester, statement);
+    if (!object || !uetd_tester_wait(tester, within) || !uetd_tester_sync(tester) ||
+        !collect_completions(tester, object->buffer.on_dut))
+        return false;
+    return object->finished ? unwanted_end(tester, statement, object)
+                            : uetd_case_holds(tester->run, statement);
+}
+
+static bool expect_closed(struct uetd_tester *tester, const struct uetd_statement *statement,
+                          uetd_time span)
+{
+    struct uetd_channel channel;
+    struct uetd_channel_state state;
+    uetd_time since = uetd_tester_now(tester);
+    if (!uetd_tester_channel(tester, statement, &channel))
+        return false;
+    enum uetd_pumped pumped =
+        uetd_tester_pump(tester, 0) == UETD_PUMP_STOP ? UETD_PUMP_STOP : UETD_PUMP_FRAME;
+    for (; pumped != UETD_PUMP_STOP; pumped = uetd_tester_pump(tester, since + span)) {
+        if (uetd_model_channel(tester->model, &channel, &state) && state.closed)
+            return uetd_case_holds(tester->run, statement);
+        if (pumped == UETD_PUMP_TIMEOUT)
+            return missed(tester, statement, since, span);
+    }
+    return false;
+}
+
+static bool expect_alive(struct uetd_tester *tester, const struct uetd_statement *statement)
+{
+    bool alive;
+    if (!uetd_tester_probe(tester, &alive))
+        return false;
+    if (alive)
+        return uetd_case_holds(tester->run, statement);
+    if (!tester->heard)
+        return uetd_tester_give_up_silent(tester);
+    return uetd_case_breach(tester->run, statement, 0,
+                            "the DUT no longer answers a valid request on another PDC");
+}
+
+bool uetd_execute_expect(struct uetd_case *run, const struct uetd_statement *statement)
+{
+    struct uetd_tester *tester = run->state;
+    uetd_time within;
+    if (!read_within(tester, statement, &within))
+        return false;
+    uetd_time span = within + run->profile->timeout;
+    if (uetd_statement_has(statement, "no"))
+        return expect_silence(tester, statement, within);
+    if (uetd_statement_has(statement, "pending"))
+        return expect_pending(tester, statement, within);
+    if (uetd_statement_has(statement, "alive"))
+        return expect_alive(tester, statement);
+    if (uetd_statement_has(statement, "closed"))
+        return expect_closed(tester, statement, span);
+    if (uetd_statement_has(statement, "complete") || uetd_statement_has(statement, "failed") ||
+        uetd_statement_has(statement, "finished"))
+        return expect_completion(tester, statement, span);
+    return expect_packet(tester, statement, span);
+}
+
+bool uetd_execute_maybe(struct uetd_case *run, const struct uetd_statement *statement)
+{
+    struct uetd_tester *tester = run->state;
+    bool timed = uetd_statement_option(statement, "within") != NULL;
+    uetd_time within;
+    size_t found;
+    if (!read_within(tester, statement, &within))
+        return false;
+    if (uetd_statement_has(statement, "finished")) {
+        struct uetd_object *object = completing_object(tester, statement);
+        return object && (timed || uetd_tester_sync(tester)) &&
+               uetd_tester_await_finish(tester, object, within);
+    }
+    if (!await_packet(tester, statement, within, &found))
+        return false;
+    if (!timed && found == tester->sightings.count &&
+        (!uetd_tester_sync(tester) || !search(tester, statement, &found)))
+        return false;
+    return claim(tester, statement, found);
+}
+
+bool uetd_execute_count(struct uetd_case *run, const struct uetd_statement *statement)
+{
+    struct uetd_tester *tester = run->state;
+    int64_t count = 0;
+    if (!statement->defines)
+        return UETD_FAIL_IN(statement, tester->error, "`count` needs `as NAME`");
+    for (size_t next = first_candidate(tester, statement); search(tester, statement, &next);
+         next++, count++)
+        if (next == tester->sightings.count)
+            return uetd_case_set(run, statement->defines, count);
+    return false;
+}

@@ -1,0 +1,277 @@
+/* `verify`, `peek` and `poke`: what memory really holds. */
+#include "runner/endpoint/tester.h"
+
+#include <inttypes.h>
+#include <stdlib.h>
+#include <string.h>
+
+static const char no_way_to_read[] = "memory can be read only through an agent or by UET READ";
+
+bool uetd_tester_can_read(const struct uetd_tester *tester, const struct uetd_buffer *buffer)
+{
+    return buffer->id ||
+           (buffer->is_region && uetd_device_has(&tester->profile->device, UETD_FEATURE_READ));
+}
+
+static uint8_t *own_memory(struct uetd_tester *tester, uetd_id id, uint64_t offset, size_t length)
+{
+    uint64_t size = 0;
+    uint8_t *bytes = uetd_model_memory(tester->model, uetd_tester_now(tester), id, &size);
+    if (bytes && offset <= size && length <= size - offset)
+        return bytes + offset;
+    uetd_error_set(tester->error, "the tester's model has no such memory");
+    return NULL;
+}
+
+static bool read_own(struct uetd_tester *tester, uetd_id id, uint64_t offset, uint8_t *bytes,
+                     size_t length)
+{
+    const uint8_t *memory = own_memory(tester, id, offset, length);
+    return memory && memcpy(bytes, memory, length);
+}
+
+static bool read_by_wire(struct uetd_tester *tester, const struct uetd_region *region,
+                         uint64_t offset, uint8_t *bytes, size_t length)
+{
+    struct uetd_object *object = uetd_tester_define(tester, "", UETD_OBJECT_MESSAGE);
+    struct uetd_operation operation;
+    if (!object || !uetd_tester_own_operation(tester, UETD_OP_READ, &operation))
+        return false;
+    operation.address = region->address;
+    operation.match_bits = region->key;
+    operation.buffer_offset = region->base + offset;
+    operation.length = (uint32_t)length;
+    object->buffer.id = operation.id;
+    if (uetd_model_start(tester->model, uetd_tester_now(tester), &operation, tester->error) !=
+            UETD_ANSWER_OK ||
+        !uetd_tester_await_finish(tester, object, tester->profile->timeout))
+        return false;
+    if (!tester->heard)
+        return uetd_tester_give_up_silent(tester);
+    if (!object->finished || object->completion.failed)
+        return uetd_case_give_up(
+            tester->run,
+            "the profile's region cannot be read by UET READ; check its key, base and length");
+    return read_own(tester, operation.id, 0, bytes, length);
+}
+
+bool uetd_tester_read(struct uetd_tester *tester, const struct uetd_buffer *buffer, uint64_t offset,
+                      uint8_t *bytes, size_t length)
+{
+    if (!length)
+        return true;
+    if (!buffer->on_dut)
+        return read_own(tester, buffer->id, offset, bytes, length);
+    if (!buffer->id)
+        return read_by_wire(tester, &buffer->region, offset, bytes, length);
+    return uetd_tester_answered(tester,
+                                uetd_agent_read(uetd_dut_agent(tester->dut), buffer->id, offset,
+                                                bytes, length, tester->error),
+                                "read memory");
+}
+
+/* A span of a buffer and the bytes that belong there. */
+struct claim {
+    const struct uetd_buffer *buffer;
+    uint64_t offset, length;
+    const uint8_t *bytes;
+    const char *what;
+};
+
+static bool check_claim(struct uetd_tester *tester, const struct uetd_statement *statement,
+                        const struct claim *claim)
+{
+    uint8_t *found = malloc(claim->length + 1);
+    if (!found)
+        return UETD_FAIL_MEMORY(tester->error);
+    bool holds = uetd_tester_read(tester, claim->buffer, claim->offset, found, claim->length);
+    if (holds && memcmp(found, claim->bytes, claim->length) != 0) {
+        uint64_t first = 0;
+        uint64_t wrong = 0;
+        for (uint64_t i = claim->length; i-- > 0;) {
+            wrong += found[i] != claim->bytes[i];
+            first = found[i] != claim->bytes[i] ? i : first;
+        }
+        /* Wrong memory fails whatever the rule's grade, unless the script says otherwise. */
+        struct uetd_statement charged = *statement;
+        charged.severity = statement->has_severity ? statement->severity : UETD_SEVERITY_FAIL;
+        charged.has_severity = true;
+        holds = uetd_case_breach(tester->run, &charged, 0,
+                                 "`%s`: %" PRIu64 " of %" PRIu64
+                                 " bytes %s are wrong in the %s's buffer; at offset %" PRIu64
+                                 " is 0x%02x, not 0x%02x",
+                                 statement->text, wrong, claim->length, claim->what,
+                                 claim->buffer->on_dut ? "DUT" : "tester", claim->offset + first,
+                                 found[first], claim->bytes[first]);
+    }
+    free(found);
+    return holds;
+}
+
+static bool check_claims(struct uetd_tester *tester, const struct uetd_statement *statement,
+                         const struct claim *claims, size_t count)
+{
+    for (size_t i = 0; i < count; i++)
+        if (!check_claim(tester, statement, &claims[i]))
+            return false;
+    return uetd_case_holds(tester->run, statement);
+}
+
+static bool verify_message(struct uetd_tester *tester, const struct uetd_statement *statement,
+                           const struct uetd_object *object, const struct uetd_buffer *target)
+{
+    const struct uetd_message *message = &object->message;
+    uint64_t size = target->region.length;
+    uint64_t start = UETD_MIN(message->offset, size);
+    uint64_t end = UETD_MIN(start + message->operation.length, size);
+    struct claim claims[] = {
+        {target, 0, start, target->before, "before the message"},
+        {target, end, size - end, target->before + end, "after the message"},
+        {target, start, end - start, message->data, "of the message"},
+    };
+    if (uetd_opcode_fetches(message->operation.opcode))
+        claims[2] = (struct claim){&object->buffer, 0, end - start, target->before + start,
+                                   "that were fetched"};
+    /* Several messages may share a buffer that the script named. */
+    size_t first =
+        uetd_statement_has(statement, "memory") && uetd_statement_option(message->edits, "to") ? 2
+                                                                                               : 0;
+    return check_claims(tester, statement, claims + first,
+                        (uetd_statement_has(statement, "memory") ? 3 : 2) - first);
+}
+
+/* The buffer that a statement's operand stands for, and the span that offset= and length= give. */
+static bool read_span(struct uetd_tester *tester, const struct uetd_statement *statement,
+                      bool local, struct claim *span)
+{
+    const struct uetd_node *name = uetd_statement_operand(statement, 0);
+    const struct uetd_object *object = uetd_tester_object(tester, name, tester->error);
+    if (!object)
+        return false;
+    bool remote = object->kind == UETD_OBJECT_MESSAGE && !local;
+    *span = (struct claim){.buffer = remote ? object->message.target : &object->buffer,
+                           .what = "that were checked"};
+    if (!span->buffer ||
+        (object->kind != UETD_OBJECT_MESSAGE && object->kind != UETD_OBJECT_BUFFER))
+        return UETD_FAIL_AT(name, tester->error, "%s has no buffer", name->name);
+    uint64_t size = span->buffer->region.length;
+    uint64_t base = remote ? UETD_MIN(object->message.offset, size) : 0;
+    int64_t offset = 0;
+    if (!uetd_eval_option(&tester->run->scope, statement, "offset", 0, (int64_t)(size - base),
+                          &offset))
+        return false;
+    span->offset = base + (uint64_t)offset;
+    uint64_t rest = size - span->offset;
+    if (remote && object->message.operation.length >= offset)
+        rest = UETD_MIN(rest, object->message.operation.length - (uint64_t)offset);
+    return uetd_tester_length(tester, statement, rest, &span->length) &&
+           (span->length <= size - span->offset ||
+            UETD_FAIL_IN(statement, tester->error, "this reaches past the end of %s", name->name));
+}
+
+static bool verify_contents(struct uetd_tester *tester, const struct uetd_statement *statement,
+                            struct claim *span)
+{
+    const struct uetd_node *like = uetd_statement_option(statement, "like");
+    if (like) {
+        const struct uetd_object *source = uetd_tester_object(tester, like, tester->error);
+        if (!source)
+            return false;
+        if (source->kind != UETD_OBJECT_MESSAGE)
+            return UETD_FAIL_AT(like, tester->error, "%s is not a message", like->name);
+        span->bytes = source->message.data;
+        span->length = UETD_MIN(span->length, source->message.operation.length);
+        return check_claims(tester, statement, span, 1);
+    }
+    uint8_t *bytes = uetd_tester_content(tester, statement, 0, span->length);
+    span->bytes = bytes;
+    bool holds = bytes && check_claims(tester, statement, span, 1);
+    free(bytes);
+    return holds;
+}
+
+bool uetd_execute_verify(struct uetd_case *run, const struct uetd_statement *statement)
+{
+    struct uetd_tester *tester = run->state;
+    struct claim span;
+    if (!read_span(tester, statement, uetd_statement_has(statement, "local"), &span))
+        return false;
+    const struct uetd_buffer *buffer = span.buffer;
+    if (!uetd_tester_can_read(tester, buffer) || !buffer->before) {
+        uetd_ledger_skip(run->outcome->ledger, statement->rule, no_way_to_read);
+        uetd_ledger_note(run->outcome->ledger, "memory was not verified: %s", no_way_to_read);
+        return true;
+    }
+    if (uetd_statement_has(statement, "contents"))
+        return verify_contents(tester, statement, &span);
+    if (uetd_statement_has(statement, "untouched")) {
+        if (!uetd_statement_option(statement, "offset") &&
+            !uetd_statement_option(statement, "length"))
+            span = (struct claim){buffer, 0, buffer->region.length, NULL, NULL};
+        span.bytes = buffer->before + span.offset;
+        span.what = "that should be untouched";
+        return check_claims(tester, statement, &span, 1);
+    }
+    const struct uetd_object *object =
+        uetd_tester_object(tester, uetd_statement_operand(statement, 0), tester->error);
+    if (!object || object->kind != UETD_OBJECT_MESSAGE ||
+        !(uetd_statement_has(statement, "memory") || uetd_statement_has(statement, "guards")))
+        return UETD_FAIL_IN(
+            statement, tester->error,
+            "expected `memory` or `guards` and a message, or `untouched` or `contents`");
+    return verify_message(tester, statement, object, buffer);
+}
+
+bool uetd_execute_peek(struct uetd_case *run, const struct uetd_statement *statement)
+{
+    struct uetd_tester *tester = run->state;
+    struct claim span;
+    uint8_t bytes[sizeof(uint64_t)];
+    if (!read_span(tester, statement, uetd_statement_has(statement, "local"), &span))
+        return false;
+    if (!statement->defines)
+        return UETD_FAIL_IN(statement, tester->error, "`peek` needs `as NAME`");
+    if (!uetd_tester_can_read(tester, span.buffer))
+        return uetd_case_skip(run, "%s", no_way_to_read);
+    size_t length = UETD_MIN(span.length, sizeof bytes);
+    if (!uetd_tester_read(tester, span.buffer, span.offset, bytes, length))
+        return false;
+    uint64_t value = 0;
+    for (size_t i = 0; i < length; i++)
+        value = value << 8 | bytes[run->profile->device.atomics_little_endian ? length - 1 - i : i];
+    return uetd_case_set(run, statement->defines, (int64_t)value);
+}
+
+static bool write_span(struct uetd_tester *tester, const struct claim *span)
+{
+    const struct uetd_buffer *buffer = span->buffer;
+    if (buffer->on_dut) {
+        struct uetd_agent *agent = uetd_tester_agent(tester);
+        if (!agent ||
+            !uetd_tester_answered(tester,
+                                  uetd_agent_write(agent, buffer->id, span->offset, span->bytes,
+                                                   span->length, tester->error),
+                                  "write memory"))
+            return false;
+    } else {
+        uint8_t *memory = own_memory(tester, buffer->id, span->offset, span->length);
+        if (!memory)
+            return false;
+        memcpy(memory, span->bytes, span->length);
+    }
+    memcpy(buffer->before + span->offset, span->bytes, span->length);
+    return true;
+}
+
+bool uetd_execute_poke(struct uetd_case *run, const struct uetd_statement *statement)
+{
+    struct uetd_tester *tester = run->state;
+    struct claim span;
+    if (!read_span(tester, statement, false, &span))
+        return false;
+    uint8_t *bytes = uetd_tester_content(tester, statement, 0, span.length);
+    span.bytes = bytes;
+    bool written = bytes && write_span(tester, &span);
+    free(bytes);
+    return written;
+}

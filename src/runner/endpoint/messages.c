@@ -1,0 +1,399 @@
+/* `pdc`, and the three ways to make a message: `message`, `transfer` and `start`. */
+#include "runner/endpoint/tester.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+/* Bytes around the target of a message, which it must leave alone. */
+enum {
+    GUARD = 64,
+    USUAL_LENGTH = 64,
+    USUAL_TAG = 0x7a6
+};
+
+#define OP(name) UETD_BIT(UETD_OP_##name)
+#define ATOMICS (OP(ATOMIC) | OP(FETCHING_ATOMIC) | OP(TSEND_ATOMIC) | OP(TSEND_FETCH_ATOMIC))
+#define TO_REGION (OP(WRITE) | OP(READ) | OP(ATOMIC) | OP(FETCHING_ATOMIC))
+#define TAGGED                                                                          \
+    (OP(TAGGED_SEND) | OP(RENDEZVOUS_TSEND) | OP(DEFERRABLE_TSEND) | OP(TSEND_ATOMIC) | \
+     OP(TSEND_FETCH_ATOMIC))
+#define TO_RECEIVE \
+    (TAGGED | OP(SEND) | OP(RENDEZVOUS_SEND) | OP(DATAGRAM_SEND) | OP(DEFERRABLE_SEND))
+
+bool uetd_opcode_fetches(unsigned opcode)
+{
+    return UETD_IN(opcode, OP(READ) | OP(FETCHING_ATOMIC) | OP(TSEND_FETCH_ATOMIC));
+}
+
+/* mode=, else the variable `mode`, else RUD where the device has it. */
+static bool read_mode(struct uetd_tester *tester, const struct uetd_statement *statement,
+                      enum uetd_mode *mode)
+{
+    int64_t value =
+        uetd_device_has(&tester->profile->device, UETD_FEATURE_RUD) ? UETD_MODE_RUD : UETD_MODE_ROD;
+    uetd_case_get(tester->run, "mode", &value);
+    if (!uetd_eval_option(&tester->run->scope, statement, "mode", 0, UETD_MODE_UUD, &value))
+        return false;
+    *mode = (enum uetd_mode)value;
+    return (value >= 0 && value <= UETD_MODE_UUD) ||
+           UETD_FAIL_IN(statement, tester->error, "mode is not rud, rod, rudi or uud");
+}
+
+static bool open_channel(struct uetd_tester *tester, const struct uetd_statement *statement,
+                         const struct uetd_channel *channel)
+{
+    const struct uetd_scope *scope = &tester->run->scope;
+    int64_t start_psn = 0;
+    int64_t spdcid = 0;
+    int64_t hold_clears = 0;
+    bool has_start_psn = uetd_case_get(tester->run, "start_psn", &start_psn) ||
+                         uetd_statement_option(statement, "start_psn");
+    if (!uetd_eval_option(scope, statement, "start_psn", INT64_MIN, INT64_MAX, &start_psn) ||
+        !uetd_eval_option(scope, statement, "spdcid", 1, UINT16_MAX, &spdcid) ||
+        !uetd_eval_option(scope, statement, "hold_clears", 0, 1, &hold_clears))
+        return false;
+    struct uetd_channel_setup setup = {.has_start_psn = has_start_psn,
+                                       .start_psn = (uint32_t)start_psn,
+                                       .spdcid = (uint16_t)spdcid,
+                                       .hold_clears = hold_clears};
+    return uetd_model_open(tester->model, channel, &setup, tester->error) ||
+           uetd_statement_blame(statement, tester->error);
+}
+
+bool uetd_execute_pdc(struct uetd_case *run, const struct uetd_statement *statement)
+{
+    struct uetd_tester *tester = run->state;
+    struct uetd_channel channel = {.peer = run->profile->dut, .number = ++tester->last_channel};
+    if (!read_mode(tester, statement, &channel.mode) || !open_channel(tester, statement, &channel))
+        return false;
+    struct uetd_object *object = uetd_tester_define(tester, statement->defines, UETD_OBJECT_PDC);
+    if (object)
+        object->channel = channel;
+    return object &&
+           uetd_case_need(run, channel.mode == UETD_MODE_ROD ? UETD_FEATURE_ROD : UETD_FEATURE_RUD);
+}
+
+bool uetd_tester_channel(struct uetd_tester *tester, const struct uetd_statement *statement,
+                         struct uetd_channel *channel)
+{
+    const struct uetd_node *on = uetd_statement_option(statement, "on");
+    if (on) {
+        const struct uetd_object *object = uetd_tester_object(tester, on, tester->error);
+        if (!object)
+            return false;
+        *channel = object->channel;
+        return object->kind == UETD_OBJECT_PDC ||
+               UETD_FAIL_AT(on, tester->error, "%s is not a PDC", on->name);
+    }
+    *channel = (struct uetd_channel){.peer = tester->profile->dut, .mode = tester->last_mode};
+    bool is_message = uetd_words_have(statement->syntax->keys, "mode");
+    struct uetd_channel_state state;
+    if ((is_message || !uetd_model_channel(tester->model, channel, &state)) &&
+        !read_mode(tester, statement, &channel->mode))
+        return false;
+    if (channel->mode > UETD_MODE_ROD)
+        return true;
+    tester->last_mode = channel->mode;
+    if (uetd_model_channel(tester->model, channel, &state) && !(is_message && state.closed))
+        return true;
+    return open_channel(tester, statement, channel);
+}
+
+static bool need_features(struct uetd_case *run, const struct uetd_operation *operation,
+                          bool from_dut)
+{
+    static const enum uetd_feature_id modes[] = {UETD_FEATURE_RUD, UETD_FEATURE_ROD,
+                                                 UETD_FEATURE_RUDI, UETD_FEATURE_UUD};
+    const struct uetd_device *device = &run->profile->device;
+    unsigned opcode = operation->opcode;
+    bool atomic = UETD_IN(opcode, ATOMICS);
+    const struct {
+        bool used;
+        enum uetd_feature_id feature;
+    } uses[] = {
+        {true, modes[operation->mode]},
+        {operation->form == UETD_FORM_SMALL, UETD_FEATURE_SMALL_HEADER},
+        {operation->form == UETD_FORM_MEDIUM, UETD_FEATURE_MEDIUM_HEADER},
+        {opcode == UETD_OP_NO_OP, UETD_FEATURE_NO_OP},
+        {opcode == UETD_OP_WRITE, UETD_FEATURE_WRITE},
+        {opcode == UETD_OP_READ, UETD_FEATURE_READ},
+        {opcode == UETD_OP_ATOMIC, UETD_FEATURE_ATOMIC},
+        {atomic && uetd_opcode_fetches(opcode), UETD_FEATURE_FETCHING_ATOMIC},
+        {UETD_IN(opcode, TO_RECEIVE), UETD_FEATURE_SEND},
+        {UETD_IN(opcode, TO_RECEIVE) && operation->length > device->payload_mtu,
+         UETD_FEATURE_LONG_SEND},
+        {UETD_IN(opcode, TAGGED), UETD_FEATURE_TAGGED},
+        {UETD_IN(opcode, TAGGED & ATOMICS), UETD_FEATURE_TAGGED_ATOMIC},
+        {UETD_IN(opcode, OP(RENDEZVOUS_SEND) | OP(RENDEZVOUS_TSEND)), UETD_FEATURE_RENDEZVOUS},
+        {UETD_IN(opcode, UETD_DEFERRABLE_OPCODES),
+         from_dut ? UETD_FEATURE_DEFERRABLE : UETD_FEATURE_RECEIVE_DEFERRABLE},
+        {atomic && operation->atomic_opcode >= UETD_AMO_CSWAP &&
+             operation->atomic_opcode <= UETD_AMO_MSWAP,
+         UETD_FEATURE_COMPARE_SWAP},
+        {operation->dc, UETD_FEATURE_DC},
+        {operation->hd, UETD_FEATURE_HEADER_DATA},
+        {true, operation->address.relative ? UETD_FEATURE_RELATIVE : UETD_FEATURE_ABSOLUTE},
+    };
+    for (size_t i = 0; i < UETD_COUNT(uses); i++)
+        if (uses[i].used && !uetd_case_need(run, uses[i].feature))
+            return false;
+    if (atomic && (!UETD_IN(operation->atomic_opcode, device->atomic_opcodes) ||
+                   !UETD_IN(operation->atomic_datatype, device->atomic_datatypes)))
+        return uetd_case_skip(run, "the profile does not declare this atomic operation and type");
+    return operation->length <= device->max_message || !device->max_message ||
+           uetd_case_skip(run, "the message is longer than the device's max_message");
+}
+
+/* The options that are plain numbers. */
+enum number {
+    FORM,
+    DC,
+    HEADER_DATA,
+    EAGER,
+    ATOMIC,
+    DATATYPE,
+    COMPARE,
+    COMPARE_HIGH,
+    SWAP,
+    SWAP_HIGH,
+    TAG,
+    SPARE,
+    UNEXPECTED,
+    FORCE,
+    CHANNEL,
+    NUMBER_COUNT
+};
+
+static const struct {
+    const char *key;
+    int64_t least, most, usual;
+} numbers[NUMBER_COUNT] = {
+    {"form", 0, UETD_FORM_SMALL, UETD_FORM_STANDARD},
+    {"dc", 0, 1, 0},
+    {"header_data", INT64_MIN, INT64_MAX, 0},
+    {"eager", 0, UINT32_MAX, 0},
+    {"atomic", 0, UINT8_MAX, UETD_AMO_SUM},
+    {"datatype", 0, UINT8_MAX, UETD_TYPE_UINT64},
+    {"compare", INT64_MIN, INT64_MAX, 0},
+    {"compare_high", INT64_MIN, INT64_MAX, 0},
+    {"swap", INT64_MIN, INT64_MAX, 0},
+    {"swap_high", INT64_MIN, INT64_MAX, 0},
+    {"tag", INT64_MIN, INT64_MAX, USUAL_TAG},
+    {"spare", 0, UINT8_MAX, 0},
+    {"unexpected", 0, 1, 0},
+    {"force", 0, 1, 0},
+    {"channel", 0, INT32_MAX, 0},
+};
+
+static bool read_operation(struct uetd_tester *tester, const struct uetd_statement *statement,
+                           int64_t given[NUMBER_COUNT], struct uetd_operation *operation)
+{
+    const struct uetd_scope *scope = &tester->run->scope;
+    int64_t opcode;
+    uint64_t length;
+    for (size_t i = 0; i < NUMBER_COUNT; i++) {
+        given[i] = numbers[i].usual;
+        if (!uetd_eval_option(scope, statement, numbers[i].key, numbers[i].least, numbers[i].most,
+                              &given[i]))
+            return false;
+    }
+    if (!uetd_eval(scope, uetd_statement_operand(statement, 0), &opcode))
+        return false;
+    if (opcode < 0 || opcode > UETD_OP_TSEND_FETCH_ATOMIC)
+        return UETD_FAIL_IN(statement, tester->error,
+                            "expected an operation such as write; set ses.opcode to send another");
+    uint64_t usual = tester->profile->message_size ? tester->profile->message_size : USUAL_LENGTH;
+    if (UETD_IN(opcode, ATOMICS))
+        usual = uetd_atomic_size((unsigned)given[DATATYPE]);
+    if (!uetd_tester_length(tester, statement, opcode == UETD_OP_NO_OP ? 0 : usual, &length))
+        return false;
+    *operation = (struct uetd_operation){
+        .id = ++tester->last_id,
+        .opcode = (uint8_t)opcode,
+        .form = (enum uetd_form)given[FORM],
+        .channel = (uint32_t)given[CHANNEL],
+        .length = (uint32_t)length,
+        .match_bits = UETD_IN(opcode, TAGGED) ? (uint64_t)given[TAG] : 0,
+        .dc = given[DC],
+        .hd = uetd_statement_option(statement, "header_data") != NULL,
+        .header_data = (uint64_t)given[HEADER_DATA],
+        .eager_length = (uint32_t)given[EAGER],
+        .atomic_opcode = (uint8_t)given[ATOMIC],
+        .atomic_datatype = (uint8_t)given[DATATYPE],
+        .compare_value = {(uint64_t)given[COMPARE_HIGH], (uint64_t)given[COMPARE]},
+        .swap_value = {(uint64_t)given[SWAP_HIGH], (uint64_t)given[SWAP]},
+    };
+    return true;
+}
+
+/* Sets up the region or receive that a message with no to= lands in. */
+static bool provide_target(struct uetd_tester *tester, struct uetd_message *message)
+{
+    const struct uetd_operation *operation = &message->operation;
+    if (!UETD_IN(operation->opcode, TO_REGION | TO_RECEIVE))
+        return true;
+    struct uetd_object *object = uetd_tester_define(tester, "", UETD_OBJECT_BUFFER);
+    if (!object)
+        return false;
+    message->target = &object->buffer;
+    bool on_dut = !message->from_dut;
+    uint64_t length =
+        message->offset + operation->length +
+        (on_dut && !uetd_dut_agent(tester->dut) && tester->profile->message_size ? 0 : GUARD);
+    if (UETD_IN(operation->opcode, TO_REGION)) {
+        struct uetd_region region = {.address = operation->address,
+                                     .length = length,
+                                     .pattern = uetd_tester_pattern(tester),
+                                     .idempotent = operation->mode == UETD_MODE_RUDI,
+                                     .optimized = operation->form == UETD_FORM_SMALL};
+        return uetd_tester_register(tester, on_dut, region, message->target);
+    }
+    struct uetd_receive receive = {.address = operation->address,
+                                   .length = length,
+                                   .pattern = uetd_tester_pattern(tester),
+                                   .tagged = UETD_IN(operation->opcode, TAGGED),
+                                   .tag = operation->match_bits};
+    return uetd_tester_post(tester, on_dut, receive, message->target);
+}
+
+static bool aim(struct uetd_tester *tester, const struct uetd_statement *statement, bool unexpected,
+                struct uetd_message *message)
+{
+    struct uetd_operation *operation = &message->operation;
+    const struct uetd_node *to = uetd_statement_option(statement, "to");
+    bool to_region = UETD_IN(operation->opcode, TO_REGION);
+    int64_t offset = to_region && !to && !tester->profile->message_size ? GUARD : 0;
+    if (!uetd_eval_option(&tester->run->scope, statement, "offset", to ? INT64_MIN : 0,
+                          to ? INT64_MAX : INT32_MAX, &offset))
+        return false;
+    message->offset = (uint64_t)offset;
+    if (to) {
+        struct uetd_object *object = uetd_tester_object(tester, to, tester->error);
+        if (!object)
+            return false;
+        message->target =
+            object->kind == UETD_OBJECT_MESSAGE ? object->message.target : &object->buffer;
+        if (!message->target ||
+            (object->kind != UETD_OBJECT_BUFFER && object->kind != UETD_OBJECT_MESSAGE))
+            return UETD_FAIL_AT(to, tester->error,
+                                "%s is no region or receive, nor a message that has one", to->name);
+    } else if (!unexpected && !provide_target(tester, message)) {
+        return false;
+    }
+    if (message->target) {
+        operation->address = message->target->region.address;
+        operation->buffer_offset = message->target->region.base;
+        operation->match_bits = to_region ? message->target->region.key : operation->match_bits;
+    }
+    operation->buffer_offset += message->offset;
+    int64_t key = (int64_t)operation->match_bits;
+    if (!uetd_eval_option(&tester->run->scope, statement, "key", INT64_MIN, INT64_MAX, &key))
+        return false;
+    operation->match_bits = (uint64_t)key;
+    return !to || uetd_tester_address(tester, statement, &operation->address);
+}
+
+/* A DUT that is an application takes only what it expects, and may answer with a message of its
+ * own. */
+static bool suit_habits(struct uetd_tester *tester, const struct uetd_statement *statement,
+                        const struct uetd_operation *operation)
+{
+    const struct uetd_profile *profile = tester->profile;
+    const struct uetd_test *setup = tester->run->session->setup;
+    if (setup && statement->file == setup->tree->file)
+        return true;
+    bool own_content = uetd_statement_option(statement, "data") ||
+                       uetd_statement_option(statement, "value") ||
+                       uetd_statement_option(statement, "pattern");
+    if (profile->message_size && operation->length != profile->message_size &&
+        operation->opcode != UETD_OP_NO_OP)
+        return uetd_case_skip(tester->run, "the DUT takes only messages of %u bytes",
+                              profile->message_size);
+    if (profile->fixed_pattern && own_content)
+        return uetd_case_skip(tester->run, "the DUT takes only its own payload pattern");
+    if (!profile->echoes || !UETD_IN(operation->opcode, TO_RECEIVE))
+        return true;
+    struct uetd_object *echo = uetd_tester_define(tester, "", UETD_OBJECT_BUFFER);
+    struct uetd_receive receive = {.address = profile->tester_address,
+                                   .length = operation->length,
+                                   .tagged = UETD_IN(operation->opcode, TAGGED),
+                                   .tag = operation->match_bits};
+    return echo && uetd_tester_post(tester, false, receive, &echo->buffer);
+}
+
+static bool load(struct uetd_tester *tester, const struct uetd_statement *statement,
+                 struct uetd_object *object)
+{
+    struct uetd_message *message = &object->message;
+    struct uetd_operation *operation = &message->operation;
+    int64_t pattern =
+        tester->profile->fixed_pattern ? tester->profile->pattern : uetd_tester_pattern(tester);
+    if (!uetd_eval_option(&tester->run->scope, statement, "pattern", 0, UINT32_MAX, &pattern))
+        return false;
+    operation->pattern = (uint32_t)pattern;
+    message->data = uetd_tester_content(tester, statement, operation->pattern, operation->length);
+    if (uetd_statement_option(statement, "data") || uetd_statement_option(statement, "value"))
+        operation->data = message->data;
+    object->buffer = (struct uetd_buffer){
+        .on_dut = message->from_dut, .id = operation->id, .region.length = operation->length};
+    object->buffer.before = message->data ? malloc(operation->length + (size_t)1) : NULL;
+    if (!object->buffer.before)
+        return message->data && UETD_FAIL_MEMORY(tester->error);
+    memcpy(object->buffer.before, message->data, operation->length);
+    return true;
+}
+
+static bool launch(struct uetd_tester *tester, const struct uetd_statement *statement,
+                   uint32_t spare, struct uetd_message *message)
+{
+    const struct uetd_operation *operation = &message->operation;
+    uetd_time now = uetd_tester_now(tester);
+    if (message->held)
+        return uetd_model_hold(tester->model, now, operation, spare, &message->packets,
+                               tester->error) ||
+               uetd_statement_blame(statement, tester->error);
+    uint32_t mtu = tester->profile->device.payload_mtu;
+    message->packets = UETD_MAX(1U, (operation->length + mtu - 1) / mtu);
+    tester->first_new = tester->sightings.count;
+    if (message->from_dut)
+        return uetd_tester_answered(
+            tester, uetd_agent_start(uetd_dut_agent(tester->dut), operation, tester->error),
+            "start the operation");
+    return uetd_model_start(tester->model, now, operation, tester->error) == UETD_ANSWER_OK ||
+           uetd_statement_blame(statement, tester->error);
+}
+
+bool uetd_execute_message(struct uetd_case *run, const struct uetd_statement *statement)
+{
+    struct uetd_tester *tester = run->state;
+    struct uetd_object *object = uetd_tester_define(tester, "", UETD_OBJECT_MESSAGE);
+    if (!object)
+        return false;
+    struct uetd_message *message = &object->message;
+    struct uetd_operation *operation = &message->operation;
+    int64_t given[NUMBER_COUNT];
+    message->from_dut = uetd_statement_is(statement, "start");
+    message->held = uetd_statement_is(statement, "message");
+    message->edits = statement;
+    if (!read_operation(tester, statement, given, operation))
+        return false;
+    if (message->from_dut) {
+        if (!uetd_tester_agent(tester) || !read_mode(tester, statement, &operation->mode))
+            return false;
+    } else {
+        if (!uetd_tester_channel(tester, statement, &message->channel))
+            return false;
+        operation->mode = message->channel.mode;
+        operation->channel = message->channel.number;
+    }
+    operation->peer = message->from_dut ? run->profile->tester : run->profile->dut;
+    operation->address =
+        message->from_dut ? run->profile->tester_address : run->profile->device.address;
+    if (!uetd_tester_address(tester, statement, &operation->address) ||
+        (!given[FORCE] && !need_features(run, operation, message->from_dut)) ||
+        !suit_habits(tester, statement, operation) ||
+        !aim(tester, statement, given[UNEXPECTED], message) || !load(tester, statement, object))
+        return false;
+    object->name = statement->defines;
+    return launch(tester, statement, (uint32_t)given[SPARE], message);
+}

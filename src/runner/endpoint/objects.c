@@ -1,0 +1,282 @@
+/* The things that a script names, and the values that expressions read from them. */
+#include "runner/endpoint/tester.h"
+
+#include "base/cursor.h"
+
+#include <inttypes.h>
+#include <math.h>
+#include <stdlib.h>
+
+struct member {
+    const char *name;
+    int64_t value;
+};
+
+struct uetd_object *uetd_tester_define(struct uetd_tester *tester, const char *name,
+                                       enum uetd_object_kind kind)
+{
+    struct uetd_object *object = calloc(1, sizeof *object);
+    struct uetd_object **slot = object ? UETD_PUSH(&tester->objects) : NULL;
+    if (!slot) {
+        free(object);
+        uetd_error_set(tester->error, "out of memory");
+        return NULL;
+    }
+    object->name = name;
+    object->kind = kind;
+    return *slot = object;
+}
+
+static struct uetd_object *find(const struct uetd_tester *tester, const char *name)
+{
+    for (size_t i = tester->objects.count; i-- > 0;)
+        if (uetd_text_same(name, tester->objects.items[i]->name))
+            return tester->objects.items[i];
+    return NULL;
+}
+
+struct uetd_object *uetd_tester_object(const struct uetd_tester *tester,
+                                       const struct uetd_node *node, struct uetd_error *error)
+{
+    struct uetd_object *object =
+        tester && node->kind == UETD_NODE_NAME ? find(tester, node->name) : NULL;
+    if (!object) {
+        uetd_error_set(error, "this names no packet, message, buffer or PDC at this point");
+        uetd_node_blame(node, error);
+    }
+    return object;
+}
+
+bool uetd_tester_keep_packet(struct uetd_tester *tester, const char *name,
+                             const struct uetd_named_packet *packet)
+{
+    if (!name)
+        return true;
+    const struct uetd_packet *fields = &packet->draft.packet;
+    size_t size = !fields->payload  ? 0
+                  : fields->snapped ? fields->payload_captured
+                                    : fields->payload_size;
+    uint8_t *payload = size ? malloc(size) : NULL;
+    if (size && !payload)
+        return UETD_FAIL_MEMORY(tester->error);
+    if (size)
+        memcpy(payload, fields->payload, size);
+    struct uetd_object *object = find(tester, name);
+    if (!object || object->kind != UETD_OBJECT_PACKET)
+        object = uetd_tester_define(tester, name, UETD_OBJECT_PACKET);
+    if (!object) {
+        free(payload);
+        return false;
+    }
+    free(object->packet.payload);
+    object->packet = *packet;
+    object->packet.draft.packet.payload = object->packet.payload = payload;
+    object->packet.draft.packet.payload_captured = (uint32_t)size;
+    return true;
+}
+
+void uetd_tester_free_objects(struct uetd_tester *tester)
+{
+    for (size_t i = 0; i < tester->objects.count; i++) {
+        struct uetd_object *object = tester->objects.items[i];
+        free(object->buffer.before);
+        free(object->message.data);
+        free(object->packet.payload);
+        free(object);
+    }
+    free(tester->objects.items);
+}
+
+bool uetd_tester_index(const struct uetd_scope *scope, const struct uetd_node *node,
+                       const struct uetd_message *message, uint32_t *index)
+{
+    int64_t value;
+    if (!message->held)
+        return UETD_FAIL_AT(node, scope->error,
+                            "only a `message` has packets that a script can name");
+    if (!uetd_eval(scope, node->left, &value))
+        return false;
+    if (value < 0)
+        value += message->packets;
+    *index = (uint32_t)value;
+    return (value >= 0 && value <= UINT16_MAX) ||
+           UETD_FAIL_AT(node, scope->error, "%s has no such packet", node->name);
+}
+
+bool uetd_tester_build(const struct uetd_scope *scope, const struct uetd_message *message,
+                       uint32_t index, struct uetd_named_packet *packet)
+{
+    const struct uetd_tester *tester = ((const struct uetd_case *)scope->context)->state;
+    *packet = (struct uetd_named_packet){.seen = true, .message = message, .index = index};
+    if (!uetd_model_build(tester->model, uetd_tester_now(tester), message->operation.id, index,
+                          false, &packet->draft.packet))
+        return UETD_FAIL_IN(message->edits, scope->error, "this message has no packet %" PRIu32,
+                            index);
+    return uetd_pattern_rewrite(scope, message->edits, &packet->draft);
+}
+
+static bool pick(const struct uetd_scope *scope, const struct uetd_node *node, const char *name,
+                 const struct member *members, size_t count, int64_t *value)
+{
+    for (size_t i = 0; name && i < count; i++) {
+        if (uetd_text_same(name, members[i].name)) {
+            *value = members[i].value;
+            return true;
+        }
+    }
+    uetd_error_set(scope->error, "%s has only these values:", node->name);
+    for (size_t i = 0; i < count; i++)
+        uetd_text_append(scope->error->text, sizeof scope->error->text, " %s", members[i].name);
+    return uetd_node_blame(node, scope->error);
+}
+
+static bool packet_value(const struct uetd_scope *scope, const struct uetd_tester *tester,
+                         const struct uetd_node *node, const struct uetd_named_packet *packet,
+                         int64_t *value)
+{
+    if (node->has_selector) {
+        uetd_selector_get(&node->selector, &packet->draft.packet, value);
+        return packet->seen ||
+               UETD_FAIL_AT(node, scope->error, "%s did not come: ask %s.seen first", node->name,
+                            node->name);
+    }
+    const struct member members[] = {
+        {"seen", packet->seen},
+        {"frame", (int64_t)packet->frame},
+        {"time", (int64_t)(packet->time - tester->start)},
+        {"port", packet->port},
+    };
+    return pick(scope, node, node->member, members, UETD_COUNT(members), value);
+}
+
+static bool channel_value(const struct uetd_scope *scope, const struct uetd_tester *tester,
+                          const struct uetd_node *node, const struct uetd_channel *channel,
+                          int64_t *value)
+{
+    struct uetd_channel_state state;
+    if (!uetd_model_channel(tester->model, channel, &state))
+        return UETD_FAIL_AT(node, scope->error, "no message has opened this PDC");
+    const struct member members[] = {
+        {"spdcid", state.spdcid},       {"dpdcid", state.dpdcid},
+        {"start_psn", state.start_psn}, {"next_psn", state.next_psn},
+        {"clear_psn", state.clear_psn}, {"cack_psn", state.cack_psn},
+        {"mp_range", state.mp_range},   {"unanswered", state.unanswered},
+        {"closed", state.closed},
+    };
+    return pick(scope, node, node->member, members, UETD_COUNT(members), value);
+}
+
+/* Of a buffer or a message. */
+static bool transfer_value(const struct uetd_scope *scope, const struct uetd_node *node,
+                           const struct uetd_object *object, int64_t *value)
+{
+    const struct uetd_message *message = &object->message;
+    const struct uetd_region *region =
+        message->target ? &message->target->region : &object->buffer.region;
+    const struct uetd_completion *completion = &object->completion;
+    const struct member members[] = {
+        {"length", (int64_t)object->buffer.region.length},
+        {"packets", message->packets},
+        {"offset", (int64_t)message->offset},
+        {"key", (int64_t)region->key},
+        {"base", (int64_t)region->base},
+        {"index", region->address.resource_index},
+        {"finished", object->finished},
+        {"failed", completion->failed},
+        {"status", completion->return_code},
+        {"done_length", (int64_t)completion->length},
+        {"hd", completion->hd},
+        {"header_data", (int64_t)completion->header_data},
+        {"tag", (int64_t)completion->tag},
+    };
+    return pick(scope, node, node->member, members, UETD_COUNT(members), value);
+}
+
+/* payload(packet, offset, size): a big-endian number. */
+static bool payload_value(const struct uetd_scope *scope, const struct uetd_tester *tester,
+                          const struct uetd_node *call, int64_t *value)
+{
+    const struct uetd_node *offset_node = call->left->next;
+    if (!offset_node || !offset_node->next || offset_node->next->next)
+        return UETD_FAIL_AT(call, scope->error, "payload takes a packet, an offset and a size");
+    const struct uetd_object *object = uetd_tester_object(tester, call->left, scope->error);
+    int64_t offset;
+    int64_t size;
+    if (!object || !uetd_eval(scope, offset_node, &offset) ||
+        !uetd_eval(scope, offset_node->next, &size))
+        return false;
+    if (object->kind != UETD_OBJECT_PACKET || size < 1 || size > 8 || offset < 0)
+        return UETD_FAIL_AT(call, scope->error, "payload reads 1 to 8 bytes of a named packet");
+    const struct uetd_packet *packet = &object->packet.draft.packet;
+    /* A DUT that sent too little fails the comparison; the script is not at fault. */
+    *value = offset <= packet->payload_captured - size
+                 ? (int64_t)uetd_load(packet->payload + offset, (size_t)size)
+                 : -1;
+    return true;
+}
+
+static bool measure_value(const struct uetd_scope *scope, const struct uetd_tester *tester,
+                          const struct uetd_node *node, int64_t *value)
+{
+    double figure;
+    if (uetd_oracle_measure(tester->oracle, node->member, &figure)) {
+        *value = llround(figure);
+        return true;
+    }
+    struct uetd_nearest nearest = {.typed = node->member};
+    for (size_t i = 0; uetd_oracle_measure_name(i); i++)
+        uetd_nearest_offer(&nearest, uetd_oracle_measure_name(i));
+    if (nearest.name && !nearest.distance)
+        return uetd_case_give_up(tester->run, "%s:%u: the traffic gave no value for %s", node->file,
+                                 node->line, node->member);
+    uetd_nearest_error(&nearest, "measurement", scope->error);
+    return uetd_node_blame(node, scope->error);
+}
+
+static bool setting_value(const struct uetd_scope *scope, struct uetd_case *run,
+                          const struct uetd_node *node, int64_t *value)
+{
+    const struct uetd_profile *profile = run->profile;
+    const struct uetd_tester *tester = run->state;
+    const struct member members[] = {
+        {"mtu", profile->device.payload_mtu},
+        {"rto", (int64_t)profile->device.rto},
+        {"timeout", (int64_t)profile->timeout},
+        {"grace", (int64_t)profile->grace},
+        {"now", tester ? (int64_t)(uetd_tester_now(tester) - tester->start) : 0},
+    };
+    if (uetd_text_same(node->name, "rto") && !profile->device.rto)
+        return uetd_case_skip(run,
+                              "needs the device's time-out: set rto under [pds] in the profile");
+    return pick(scope, node, node->name, members, UETD_COUNT(members), value);
+}
+
+bool uetd_tester_value(const struct uetd_scope *scope, const struct uetd_node *node, int64_t *value)
+{
+    struct uetd_case *run = scope->context;
+    const struct uetd_tester *tester = run->state;
+    if (node->kind == UETD_NODE_CALL)
+        return payload_value(scope, tester, node, value);
+    if (!node->member && uetd_words_have("mtu rto timeout grace now", node->name))
+        return setting_value(scope, run, node, value);
+    if (tester && node->member && uetd_text_same(node->name, "measure"))
+        return measure_value(scope, tester, node, value);
+    if (tester && uetd_text_same(node->name, "pdc"))
+        return channel_value(scope, tester, node,
+                             &(struct uetd_channel){tester->profile->dut, tester->last_mode, 0},
+                             value);
+    const struct uetd_object *object = uetd_tester_object(tester, node, scope->error);
+    if (!object)
+        return false;
+    if (object->kind == UETD_OBJECT_PACKET)
+        return packet_value(scope, tester, node, &object->packet, value);
+    if (object->kind == UETD_OBJECT_PDC)
+        return channel_value(scope, tester, node, &object->channel, value);
+    if (!node->left)
+        return transfer_value(scope, node, object, value);
+    uint32_t index;
+    struct uetd_named_packet packet;
+    return uetd_tester_index(scope, node, &object->message, &index) &&
+           uetd_tester_build(scope, &object->message, index, &packet) &&
+           packet_value(scope, tester, node, &packet, value);
+}

@@ -1,0 +1,90 @@
+/* Proof that the DUT is alive, and so that its silence means something. */
+#include "runner/endpoint/tester.h"
+
+#include "base/units.h"
+
+enum {
+    OWN_CHANNEL = 0x7fffffff
+};
+
+bool uetd_tester_own_operation(struct uetd_tester *tester, uint8_t opcode,
+                               struct uetd_operation *operation)
+{
+    const struct uetd_profile *profile = tester->profile;
+    struct uetd_channel channel = {
+        profile->dut,
+        uetd_device_has(&profile->device, UETD_FEATURE_RUD) ? UETD_MODE_RUD : UETD_MODE_ROD,
+        OWN_CHANNEL};
+    struct uetd_channel_state state;
+    if (!uetd_model_channel(tester->model, &channel, &state) || state.closed) {
+        if (!uetd_model_open(tester->model, &channel, &(struct uetd_channel_setup){0},
+                             tester->error))
+            return false;
+    }
+    if (uetd_model_channel(tester->model, &channel, &state))
+        tester->own_spdcid = state.spdcid;
+    *operation = (struct uetd_operation){.id = ++tester->last_id,
+                                         .peer = channel.peer,
+                                         .address = profile->device.address,
+                                         .opcode = opcode,
+                                         .mode = channel.mode,
+                                         .channel = channel.number};
+    return true;
+}
+
+/* Any answer will do, an error too, so the message needs no buffer. */
+static uint8_t harmless_opcode(const struct uetd_device *device)
+{
+    if (uetd_device_has(device, UETD_FEATURE_NO_OP))
+        return UETD_OP_NO_OP;
+    return uetd_device_has(device, UETD_FEATURE_WRITE) ? UETD_OP_WRITE : UETD_OP_SEND;
+}
+
+bool uetd_tester_probe(struct uetd_tester *tester, bool *alive)
+{
+    struct uetd_operation operation;
+    struct uetd_draft draft = {0};
+    uint32_t packets;
+    uint64_t frame;
+    uetd_time now = uetd_tester_now(tester);
+    if (!uetd_tester_own_operation(tester, harmless_opcode(&tester->profile->device), &operation) ||
+        !uetd_model_hold(tester->model, now, &operation, 0, &packets, tester->error))
+        return false;
+    if (!uetd_model_build(tester->model, now, operation.id, 0, true, &draft.packet))
+        return UETD_FAIL(tester->error, "the model cannot build a probe");
+    draft.packet.pds.flags.ar = 1;
+    uetd_model_note_sent(tester->model, now, &draft.packet);
+    if (!uetd_tester_send(tester, &draft, 0, &frame))
+        return false;
+    uint64_t answers = tester->own_answers;
+    enum uetd_pumped pumped = UETD_PUMP_FRAME;
+    while (tester->own_answers == answers && pumped == UETD_PUMP_FRAME)
+        pumped = uetd_tester_pump(tester, now + tester->profile->timeout);
+    *alive = tester->own_answers != answers;
+    return pumped != UETD_PUMP_STOP;
+}
+
+bool uetd_tester_give_up_silent(struct uetd_tester *tester)
+{
+    char span[UETD_TIME_TEXT];
+    uetd_format_time(tester->profile->timeout, span);
+    tester->proved_silent = true;
+    if (tester->heard)
+        return uetd_case_give_up(
+            tester->run,
+            "the DUT stopped answering: a valid request on a fresh PDC drew nothing in %s", span);
+    return uetd_case_give_up(
+        tester->run,
+        "the DUT is silent: a valid request drew nothing in %s. Check the link, the addresses, "
+        "and the profile's encapsulation and CRC setting; `uetdrill doctor --dut` tries each",
+        span);
+}
+
+bool uetd_tester_sync(struct uetd_tester *tester)
+{
+    bool alive;
+    if (!uetd_tester_probe(tester, &alive))
+        return false;
+    return alive ? uetd_tester_wait(tester, tester->profile->grace)
+                 : uetd_tester_give_up_silent(tester);
+}

@@ -1,0 +1,209 @@
+/* Moves frames between the DUT, the oracle, the tamper lines and the tester's model. */
+#include "runner/endpoint/tester.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+enum {
+    FRAME_LIMIT = 200000
+};
+
+uetd_time uetd_tester_now(const struct uetd_tester *tester)
+{
+    return uetd_dut_now(tester->dut);
+}
+
+static bool is_own(const struct uetd_tester *tester, const struct uetd_packet *packet)
+{
+    bool from_dut = uetd_wide_equal(packet->ip.src, tester->profile->dut.ip);
+    return tester->own_spdcid &&
+           (from_dut ? packet->pds.dpdcid : packet->pds.spdcid) == tester->own_spdcid;
+}
+
+static bool match(void *context, const void *source, const struct uetd_packet *packet,
+                  bool *matches)
+{
+    struct uetd_tester *tester = context;
+    *matches = false;
+    return is_own(tester, packet) ||
+           uetd_pattern_match(&tester->run->scope, source, packet, matches);
+}
+
+static bool rewrite(void *context, const void *source, struct uetd_draft *draft)
+{
+    return uetd_pattern_rewrite(&((struct uetd_tester *)context)->run->scope, source, draft);
+}
+
+static bool refuse(void *context, const struct uetd_packet *packet, struct uetd_packet *answer)
+{
+    uetd_model_build_nack(((struct uetd_tester *)context)->model, packet, UETD_NACK_NO_RESOURCE,
+                          answer);
+    return true;
+}
+
+static size_t frame_out(void *context, const struct uetd_packet *packet, uint8_t *frame,
+                        size_t size)
+{
+    return uetd_model_frame(((struct uetd_tester *)context)->model, packet, frame, size);
+}
+
+static size_t frame_in(void *context, const struct uetd_packet *packet, uint8_t *frame, size_t size)
+{
+    (void)context;
+    return uetd_encode(packet, frame, size);
+}
+
+const struct uetd_tamper_hooks uetd_tester_hooks = {match, rewrite, refuse, {frame_out, frame_in}};
+
+/* Every frame of either side is recorded, decoded and judged here. NULL ends the case. */
+static const struct uetd_recorded *observe(struct uetd_tester *tester, bool from_dut,
+                                           const struct uetd_arrival *frame,
+                                           struct uetd_packet *packet)
+{
+    struct uetd_recording *recording = &tester->run->outcome->recording;
+    if (++tester->frames > FRAME_LIMIT) {
+        uetd_case_give_up(tester->run, "more than %d frames passed in one case", FRAME_LIMIT);
+        return NULL;
+    }
+    const struct uetd_recorded *recorded = uetd_recording_add(
+        recording, frame->time, frame->port, from_dut, frame->bytes, frame->length);
+    if (!recorded) {
+        uetd_error_set(tester->error, "out of memory");
+        return NULL;
+    }
+    struct uetd_wire wire = uetd_device_wire(&tester->profile->device);
+    uetd_decode(&wire, (struct uetd_bytes){recorded->bytes, recorded->length, recorded->length},
+                packet);
+    uetd_oracle_packet(tester->oracle, recording->frames.count, frame->time, packet);
+    return recorded;
+}
+
+static bool pass(struct uetd_tester *tester, enum uetd_way way, const struct uetd_packet *packet,
+                 const uint8_t *frame, size_t length)
+{
+    uetd_error_set(tester->error, "out of memory");
+    return uetd_tamper_pass(&tester->tamper, way, uetd_tester_now(tester), packet, frame, length);
+}
+
+static bool take_arrival(struct uetd_tester *tester, const struct uetd_arrival *arrival)
+{
+    struct uetd_packet packet;
+    const struct uetd_recorded *recorded = observe(tester, true, arrival, &packet);
+    if (!recorded)
+        return false;
+    uetd_time now = uetd_tester_now(tester);
+    if (now > arrival->time)
+        tester->lateness = UETD_MAX(tester->lateness, now - arrival->time);
+    if (packet.status == UETD_NOT_UET || !uetd_wide_equal(packet.ip.src, tester->profile->dut.ip))
+        return true;
+    tester->heard = true;
+    struct uetd_sighting *sighting = UETD_PUSH(&tester->sightings);
+    if (!sighting)
+        return UETD_FAIL_MEMORY(tester->error);
+    *sighting = (struct uetd_sighting){packet, tester->run->outcome->recording.frames.count,
+                                       arrival->time, arrival->port, is_own(tester, &packet)};
+    tester->own_answers += sighting->claimed;
+    return pass(tester, UETD_IN, &packet, recorded->bytes, recorded->length);
+}
+
+static enum uetd_pumped receive(struct uetd_tester *tester, uetd_time deadline)
+{
+    struct uetd_arrival arrival;
+    enum uetd_wait wait = uetd_dut_receive(tester->dut, deadline, &arrival, tester->error);
+    if (wait == UETD_WAIT_TIMEOUT)
+        return UETD_PUMP_TIMEOUT;
+    return wait == UETD_WAIT_FRAME && take_arrival(tester, &arrival) ? UETD_PUMP_FRAME
+                                                                     : UETD_PUMP_STOP;
+}
+
+/* What has arrived is recorded first, so that the oracle sees the true order. The model gets it
+ * later. */
+static bool transmit(struct uetd_tester *tester, unsigned port, const uint8_t *bytes, size_t length)
+{
+    enum uetd_pumped pumped;
+    while ((pumped = receive(tester, 0)) == UETD_PUMP_FRAME)
+        continue;
+    if (pumped == UETD_PUMP_STOP)
+        return false;
+    uint8_t padded[UETD_MIN_FRAME] = {0};
+    if (length < sizeof padded) {
+        bytes = memcpy(padded, bytes, length);
+        length = sizeof padded;
+    }
+    struct uetd_arrival frame = {uetd_tester_now(tester), port, bytes, length};
+    struct uetd_packet packet;
+    return observe(tester, false, &frame, &packet) &&
+           uetd_dut_send(tester->dut, port, bytes, length, tester->error);
+}
+
+bool uetd_tester_send(struct uetd_tester *tester, const struct uetd_draft *draft, unsigned port,
+                      uint64_t *frame)
+{
+    uint8_t bytes[UETD_MAX_FRAME];
+    size_t length = uetd_draft_frame(draft, &tester->device, frame_out, tester, bytes);
+    if (!length)
+        return UETD_FAIL(tester->error, "the packet does not fit in %d bytes", UETD_MAX_FRAME);
+    if (!transmit(tester, port, bytes, length))
+        return false;
+    *frame = tester->run->outcome->recording.frames.count;
+    return true;
+}
+
+/* Until the model and the tamper queues have nothing more to do now. */
+static bool act(struct uetd_tester *tester)
+{
+    for (;;) {
+        uetd_time now = uetd_tester_now(tester);
+        struct uetd_delayed due;
+        struct uetd_packet packet;
+        if (uetd_tamper_next(&tester->tamper, UETD_OUT, now, &due)) {
+            bool sent = transmit(tester, 0, due.bytes, due.length);
+            free(due.bytes);
+            if (!sent)
+                return false;
+        } else if (uetd_tamper_next(&tester->tamper, UETD_IN, now, &due)) {
+            uetd_model_receive(tester->model, now, due.bytes, due.length);
+            free(due.bytes);
+        } else if (uetd_model_next(tester->model, now, &packet)) {
+            uetd_packet_plan(&packet);
+            if (!pass(tester, UETD_OUT, &packet, NULL, 0))
+                return false;
+        } else {
+            return true;
+        }
+    }
+}
+
+enum uetd_pumped uetd_tester_pump(struct uetd_tester *tester, uetd_time deadline)
+{
+    size_t sightings = tester->sightings.count;
+    bool waited = false;
+    for (;;) {
+        if (!act(tester))
+            return UETD_PUMP_STOP;
+        if (tester->sightings.count > sightings)
+            return UETD_PUMP_FRAME;
+        if (waited)
+            return UETD_PUMP_TIMEOUT;
+        uetd_time model = uetd_model_deadline(tester->model);
+        uetd_time delayed = uetd_tamper_deadline(&tester->tamper);
+        uetd_time wake = UETD_MIN(deadline, UETD_MIN(model, delayed));
+        uetd_time before = uetd_tester_now(tester);
+        enum uetd_pumped pumped = receive(tester, wake);
+        if (pumped == UETD_PUMP_STOP)
+            return pumped;
+        uetd_time now = uetd_tester_now(tester);
+        if (pumped == UETD_PUMP_TIMEOUT && wake > before && now > wake)
+            tester->lateness = UETD_MAX(tester->lateness, now - wake);
+        waited = pumped == UETD_PUMP_TIMEOUT && wake == deadline;
+    }
+}
+
+bool uetd_tester_wait(struct uetd_tester *tester, uetd_time span)
+{
+    uetd_time deadline = uetd_tester_now(tester) + span;
+    enum uetd_pumped pumped;
+    while ((pumped = uetd_tester_pump(tester, deadline)) == UETD_PUMP_FRAME)
+        continue;
+    return pumped == UETD_PUMP_TIMEOUT;
+}

@@ -1,0 +1,202 @@
+/* The endpoint bench: the tester's model, the oracle, and the things that a script has named. */
+#ifndef UETD_RUNNER_ENDPOINT_TESTER_H
+#define UETD_RUNNER_ENDPOINT_TESTER_H
+
+#include "base/random.h"
+#include "oracle/oracle.h"
+#include "refmodel/scripted.h"
+#include "runner/bench.h"
+#include "script/pattern.h"
+
+/* Memory of the DUT or the tester. */
+struct uetd_buffer {
+    bool on_dut;
+    uetd_id id; /* 0: no agent knows it */
+    bool is_region;
+    struct uetd_region region; /* its address and length are set for every buffer */
+    uint8_t *before;           /* what it held at first; NULL if that is not known */
+};
+
+struct uetd_message {
+    struct uetd_operation operation;
+    struct uetd_channel channel;
+    bool from_dut;
+    bool held;
+    uint32_t packets;
+    uint8_t *data;                      /* the bytes that it carries */
+    struct uetd_buffer *target;         /* NULL if none was set up */
+    uint64_t offset;                    /* in the target */
+    const struct uetd_statement *edits; /* field=value for each of its packets */
+};
+
+struct uetd_named_packet {
+    struct uetd_draft draft;
+    uint8_t *payload; /* the draft's, if it is a copy */
+    bool seen;        /* false after a `maybe` that found nothing */
+    uint64_t frame;
+    uetd_time time;
+    unsigned port;
+    const struct uetd_message *message; /* that it was built from, or NULL */
+    uint32_t index;
+    bool is_control; /* built by the model */
+};
+
+enum uetd_object_kind {
+    UETD_OBJECT_PDC,
+    UETD_OBJECT_BUFFER,
+    UETD_OBJECT_MESSAGE,
+    UETD_OBJECT_PACKET
+};
+
+struct uetd_object {
+    const char *name; /* "" if the script cannot name it */
+    enum uetd_object_kind kind;
+    struct uetd_channel channel;
+    struct uetd_buffer buffer; /* of a message: its local buffer */
+    struct uetd_message message;
+    struct uetd_named_packet packet;
+    bool finished;
+    struct uetd_completion completion;
+};
+
+/* A packet from the DUT. Each satisfies one expectation at most. */
+struct uetd_sighting {
+    struct uetd_packet packet;
+    uint64_t frame;
+    uetd_time time;
+    unsigned port;
+    bool claimed;
+};
+
+struct uetd_tester {
+    struct uetd_case *run;
+    const struct uetd_profile *profile;
+    struct uetd_dut *dut;
+    struct uetd_device device; /* the tester's own */
+    struct uetd_model *model;
+    struct uetd_oracle *oracle;
+    struct uetd_tamper tamper;
+    struct uetd_random random;
+    struct uetd_error *error;
+
+    UETD_ARRAY(struct uetd_object *) objects;
+    UETD_ARRAY(struct uetd_sighting) sightings;
+    size_t first_unclaimed;
+    size_t first_new; /* the first sighting after the script last sent something */
+    uetd_id last_id;
+    uint32_t last_channel;
+    enum uetd_mode last_mode; /* of the default channel, `pdc` */
+    bool has_region;
+    struct uetd_region region; /* the profile's, or the one that `learn` gave */
+    uint64_t region_used;
+
+    /* The tester's own PDC, for proofs of life and for reading memory. Scripts do not see it. */
+    uint16_t own_spdcid;
+    uint64_t own_answers;
+    uint64_t frames;
+    bool began;
+    bool heard; /* the DUT has sent something */
+    bool proved_silent;
+    uetd_time start;
+    uetd_time lateness; /* the worst */
+    uint64_t drops;     /* before this case */
+};
+
+enum uetd_pumped {
+    UETD_PUMP_FRAME,
+    UETD_PUMP_TIMEOUT,
+    UETD_PUMP_STOP
+};
+
+/* pump.c: frames in and out. */
+extern const struct uetd_tamper_hooks uetd_tester_hooks;
+UETD_MUST_USE bool uetd_tester_send(struct uetd_tester *tester, const struct uetd_draft *draft,
+                                    unsigned port, uint64_t *frame);
+/* Lets the model act, then waits for one frame and lets it act on that. */
+UETD_MUST_USE enum uetd_pumped uetd_tester_pump(struct uetd_tester *tester, uetd_time deadline);
+UETD_MUST_USE bool uetd_tester_wait(struct uetd_tester *tester, uetd_time span);
+uetd_time uetd_tester_now(const struct uetd_tester *tester);
+
+/* proof.c: the tester's own PDC. */
+UETD_MUST_USE bool uetd_tester_own_operation(struct uetd_tester *tester, uint8_t opcode,
+                                             struct uetd_operation *operation);
+/* Sends a packet that must be answered, and waits for that. */
+UETD_MUST_USE bool uetd_tester_probe(struct uetd_tester *tester, bool *alive);
+/* A probe and the grace time: what was sent before is then answered, if it ever is. */
+UETD_MUST_USE bool uetd_tester_sync(struct uetd_tester *tester);
+bool uetd_tester_give_up_silent(struct uetd_tester *tester);
+
+/* objects.c: names and their values. */
+UETD_MUST_USE struct uetd_object *uetd_tester_define(struct uetd_tester *tester, const char *name,
+                                                     enum uetd_object_kind kind);
+UETD_MUST_USE struct uetd_object *uetd_tester_object(const struct uetd_tester *tester,
+                                                     const struct uetd_node *node,
+                                                     struct uetd_error *error);
+UETD_MUST_USE bool uetd_tester_keep_packet(struct uetd_tester *tester, const char *name,
+                                           const struct uetd_named_packet *packet);
+UETD_MUST_USE bool uetd_tester_build(const struct uetd_scope *scope,
+                                     const struct uetd_message *message, uint32_t index,
+                                     struct uetd_named_packet *packet);
+UETD_MUST_USE bool uetd_tester_index(const struct uetd_scope *scope, const struct uetd_node *node,
+                                     const struct uetd_message *message, uint32_t *index);
+UETD_MUST_USE bool uetd_tester_value(const struct uetd_scope *scope, const struct uetd_node *node,
+                                     int64_t *value);
+void uetd_tester_free_objects(struct uetd_tester *tester);
+
+/* buffers.c: memory on either side. */
+/* Ends the case unless the agent said yes. */
+UETD_MUST_USE bool uetd_tester_answered(struct uetd_tester *tester, enum uetd_answer answer,
+                                        const char *what);
+UETD_MUST_USE struct uetd_agent *uetd_tester_agent(struct uetd_tester *tester);
+UETD_MUST_USE bool uetd_tester_address(struct uetd_tester *tester,
+                                       const struct uetd_statement *statement,
+                                       struct uetd_ses_address *address);
+uint32_t uetd_tester_pattern(struct uetd_tester *tester);
+UETD_MUST_USE bool uetd_tester_register(struct uetd_tester *tester, bool on_dut,
+                                        struct uetd_region region, struct uetd_buffer *buffer);
+UETD_MUST_USE bool uetd_tester_post(struct uetd_tester *tester, bool on_dut,
+                                    struct uetd_receive receive, struct uetd_buffer *buffer);
+/* The bytes that data=, value= or pattern= give, in memory for the caller to free. */
+UETD_MUST_USE uint8_t *uetd_tester_content(struct uetd_tester *tester,
+                                           const struct uetd_statement *statement, uint32_t pattern,
+                                           uint64_t length);
+/* What length= says, else the size of data=, else `otherwise`. */
+UETD_MUST_USE bool uetd_tester_length(struct uetd_tester *tester,
+                                      const struct uetd_statement *statement, uint64_t otherwise,
+                                      uint64_t *length);
+
+/* memory.c: reading and judging it. */
+bool uetd_tester_can_read(const struct uetd_tester *tester, const struct uetd_buffer *buffer);
+UETD_MUST_USE bool uetd_tester_read(struct uetd_tester *tester, const struct uetd_buffer *buffer,
+                                    uint64_t offset, uint8_t *bytes, size_t length);
+
+/* messages.c */
+UETD_MUST_USE bool uetd_tester_channel(struct uetd_tester *tester,
+                                       const struct uetd_statement *statement,
+                                       struct uetd_channel *channel);
+bool uetd_opcode_fetches(unsigned opcode);
+
+/* expect.c */
+UETD_MUST_USE bool uetd_tester_await_finish(struct uetd_tester *tester, struct uetd_object *object,
+                                            uetd_time span);
+
+#define UETD_EXECUTOR(name)                                       \
+    UETD_MUST_USE bool uetd_execute_##name(struct uetd_case *run, \
+                                           const struct uetd_statement *statement)
+UETD_EXECUTOR(pdc);
+UETD_EXECUTOR(region);
+UETD_EXECUTOR(receive);
+UETD_EXECUTOR(learn);
+UETD_EXECUTOR(control);
+UETD_EXECUTOR(message);
+UETD_EXECUTOR(packet);
+UETD_EXECUTOR(send);
+UETD_EXECUTOR(deliver);
+UETD_EXECUTOR(expect);
+UETD_EXECUTOR(maybe);
+UETD_EXECUTOR(count);
+UETD_EXECUTOR(verify);
+UETD_EXECUTOR(peek);
+UETD_EXECUTOR(poke);
+
+#endif

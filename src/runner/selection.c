@@ -1,0 +1,94 @@
+#include "runner/selection.h"
+
+#include "base/random.h"
+
+#include <ctype.h>
+#include <stdlib.h>
+#include <string.h>
+
+static bool add_test(struct uetd_selection *selection, const struct uetd_test *test,
+                     struct uetd_error *error)
+{
+    for (size_t i = 0; i < selection->tests.count; i++)
+        if (strcmp(selection->tests.items[i]->id, test->id) == 0)
+            return true;
+    const struct uetd_test **slot = UETD_PUSH(&selection->tests);
+    if (slot)
+        *slot = test;
+    return slot || UETD_FAIL_MEMORY(error);
+}
+
+static bool add_file(struct uetd_selection *selection, const char *path, struct uetd_error *error)
+{
+    struct uetd_test **slot = UETD_PUSH(&selection->files);
+    if (!slot)
+        return UETD_FAIL_MEMORY(error);
+    *slot = uetd_test_load(path, path, error);
+    return *slot && add_test(selection, *slot, error);
+}
+
+bool uetd_selection_add(struct uetd_selection *selection, const struct uetd_library *library,
+                        const char *selector, struct uetd_error *error)
+{
+    const char *ending = strrchr(selector, '.');
+    if (ending && uetd_text_same(ending, ".uet"))
+        return add_file(selection, selector, error);
+    enum uetd_rule_id rule;
+    bool is_rule = uetd_rule_find(selector, &rule, error);
+    bool found = false;
+    for (size_t i = 0; i < library->tests.count; i++) {
+        const struct uetd_test *test = library->tests.items[i];
+        if (!(is_rule ? uetd_test_covers(test, rule) : uetd_test_is_selected(test, selector)))
+            continue;
+        found = true;
+        if (!add_test(selection, test, error))
+            return false;
+    }
+    if (found || is_rule)
+        return found || UETD_FAIL(error, "no test covers %s; `uetdrill explain %s` says why",
+                                  selector, selector);
+    struct uetd_nearest nearest = {.typed = selector};
+    for (size_t i = 0; i < library->quirks.count; i++)
+        uetd_nearest_offer(&nearest, library->quirks.items[i].suite);
+    for (size_t i = 0; i < library->tests.count; i++)
+        uetd_nearest_offer(&nearest, library->tests.items[i]->id);
+    uetd_nearest_error(&nearest, "suite or test", error);
+    return false;
+}
+
+bool uetd_selection_shard(struct uetd_selection *selection, const char *shard,
+                          struct uetd_error *error)
+{
+    char *rest;
+    unsigned long index = strtoul(shard, &rest, 10);
+    unsigned long count =
+        *rest == '/' && isdigit((unsigned char)rest[1]) ? strtoul(rest + 1, &rest, 10) : 0;
+    if (*rest || !index || index > count)
+        return UETD_FAIL(error, "--shard: '%.40s' is not I/N with I from 1 to N", shard);
+    size_t kept = 0;
+    for (size_t i = 0; i < selection->tests.count; i++)
+        if (i % count == index - 1)
+            selection->tests.items[kept++] = selection->tests.items[i];
+    selection->tests.count = kept;
+    return true;
+}
+
+void uetd_selection_shuffle(struct uetd_selection *selection, uint64_t seed)
+{
+    struct uetd_random random = {seed};
+    const struct uetd_test **tests = selection->tests.items;
+    for (size_t left = selection->tests.count; left > 1; left--) {
+        size_t other = uetd_random_below(&random, left);
+        const struct uetd_test *last = tests[left - 1];
+        tests[left - 1] = tests[other];
+        tests[other] = last;
+    }
+}
+
+void uetd_selection_free(struct uetd_selection *selection)
+{
+    for (size_t i = 0; i < selection->files.count; i++)
+        uetd_test_free(selection->files.items[i]);
+    free(selection->files.items);
+    free((void *)selection->tests.items);
+}

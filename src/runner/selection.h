@@ -1,0 +1,25 @@
+/* The tests that a command line names. */
+#ifndef UETD_RUNNER_SELECTION_H
+#define UETD_RUNNER_SELECTION_H
+
+#include "script/library.h"
+
+/* Zeroed is empty. */
+struct uetd_selection {
+    UETD_ARRAY(const struct uetd_test *) tests;
+    UETD_ARRAY(struct uetd_test *) files; /* the tests that are not the library's */
+};
+
+/* Adds a suite, a test id, a glob, a rule id (the tests that cover it) or a .uet file. */
+UETD_MUST_USE bool uetd_selection_add(struct uetd_selection *selection,
+                                      const struct uetd_library *library, const char *selector,
+                                      struct uetd_error *error);
+
+/* Keeps every nth test, as "I/N" says; I counts from 1. */
+UETD_MUST_USE bool uetd_selection_shard(struct uetd_selection *selection, const char *shard,
+                                        struct uetd_error *error);
+
+void uetd_selection_shuffle(struct uetd_selection *selection, uint64_t seed);
+void uetd_selection_free(struct uetd_selection *selection);
+
+#endif

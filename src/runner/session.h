@@ -1,0 +1,47 @@
+/* Runs tests against one DUT. */
+#ifndef UETD_RUNNER_SESSION_H
+#define UETD_RUNNER_SESSION_H
+
+#include "dut/dut.h"
+#include "report/report.h"
+#include "script/test.h"
+
+struct uetd_session {
+    /* Set by the caller. */
+    struct uetd_profile *profile;
+    const struct uetd_quirk *quirk; /* of the model; may change between tests unless keep_model */
+    uint64_t seed;
+    bool opt_in;     /* run the tests that could harm a real device */
+    bool keep_model; /* one model for all tests, never reset, as a real device is */
+
+    struct uetd_dut *dut; /* the one that outlives a test */
+    struct uetd_profile *kept_profile;
+    struct uetd_test *setup;
+    unsigned silent_tests; /* in a row, in which the DUT answered nothing */
+};
+
+/* What a test showed. Its findings, if it has any, come before the verdict given here. */
+struct uetd_outcome {
+    enum uetd_verdict verdict; /* pass, skip or inconclusive */
+    struct uetd_error reason;
+    bool tester_fault; /* inconclusive through a mistake in the script, or an error of ours */
+    struct uetd_ledger *ledger;
+    struct uetd_recording recording;
+    uint64_t digest; /* of traffic that is not in the recording, so that selftest sees it change */
+    char *output;    /* of the profile's commands */
+};
+
+/* Reaches a real DUT now, so that a bad set-up is one error and not one for each test. */
+UETD_MUST_USE bool uetd_session_open(struct uetd_session *session, struct uetd_error *error);
+void uetd_session_close(struct uetd_session *session);
+
+/* False only if no test can go on. Free the outcome either way. */
+UETD_MUST_USE bool uetd_session_run(struct uetd_session *session, const struct uetd_test *test,
+                                    struct uetd_outcome *outcome, struct uetd_error *error);
+void uetd_outcome_free(struct uetd_outcome *outcome);
+
+/* The outcome as the report takes it; it borrows from both. */
+struct uetd_result uetd_outcome_result(const struct uetd_outcome *outcome,
+                                       const struct uetd_test *test);
+
+#endif

@@ -19,7 +19,6 @@ const char *uetd_catalogue_why_not(const struct uetd_library *library, enum uetd
 UETD_MUST_USE bool uetd_catalogue_list(const struct uetd_library *library,
                                        enum uetd_listing listing, bool json, FILE *stream,
                                        struct uetd_error *error);
-void uetd_catalogue_explain(const struct uetd_library *library, enum uetd_rule_id rule,
-                            FILE *stream);
+void uetd_catalogue_explain(const struct uetd_library *library, enum uetd_rule_id id, FILE *stream);
 
 #endif

@@ -57,23 +57,6 @@ static bool check_vouching(struct uetd_oracle *oracle, struct uetd_flow *flow)
     return true;
 }
 
-/* In a capture, an ACK of what was not seen waits for the packet to turn up, late. */
-UETD_COLD static void claim(struct uetd_oracle *oracle, struct uetd_flow *flow,
-                            enum uetd_rule_id rule, uint32_t psn)
-{
-    struct uetd_slot *slot = uetd_flow_slot(flow, psn);
-    struct uetd_claim *open = &flow->claim;
-    flow->pdc->gappy = true;
-    if (slot && rule != RULE_PDS_075 && !(slot->flags & UETD_SLOT_CLAIMED))
-        *slot = (struct uetd_slot){.time = oracle->time,
-                                   .frame = (uint32_t)oracle->frame,
-                                   .flags = UETD_SLOT_CLAIMED,
-                                   .opcode = rule == RULE_PDS_065};
-    else if (!slot && !uetd_psn_after(flow->next, psn) &&
-             (!open->frame || uetd_psn_after(flow->next, open->psn)))
-        *open = (struct uetd_claim){oracle->frame, oracle->time, psn, rule};
-}
-
 static void note_claims(struct uetd_oracle *oracle, struct uetd_flow *flow, bool trigger_seen)
 {
     const struct uetd_packet *packet = oracle->packet;
@@ -83,24 +66,26 @@ static void note_claims(struct uetd_oracle *oracle, struct uetd_flow *flow, bool
         return;
     if (!trigger_seen && !uetd_psn_after(flow->base, psn)) {
         oracle->orphans++;
-        claim(oracle, flow, RULE_PDS_065, psn);
+        if (!uetd_psn_after(flow->next, cack))
+            uetd_claim_make(oracle, flow, RULE_PDS_064, cack, true);
+        uetd_claim_make(oracle, flow, RULE_PDS_065, psn, true);
         return;
     }
     if (!uetd_psn_after(flow->next, cack)) {
-        claim(oracle, flow, RULE_PDS_064, cack);
+        uetd_claim_make(oracle, flow, RULE_PDS_064, cack, false);
     } else if (uetd_psn_after(cack, flow->unbroken)) {
         psn = uetd_psn_after(flow->base, flow->cack) ? flow->base : flow->cack + 1;
         while (!uetd_psn_after(psn, cack) && uetd_flow_seen(flow, psn))
             psn++;
         if (!uetd_psn_after(psn, cack))
-            claim(oracle, flow, RULE_PDS_064, psn);
+            uetd_claim_make(oracle, flow, RULE_PDS_064, psn, false);
     }
     uint64_t bits = sack_above_cack(packet, &psn);
     if (!bits)
         return;
     psn += SACK_BITS - 1 - (uint32_t)__builtin_clzll(bits);
     if (!uetd_psn_after(flow->next, psn))
-        claim(oracle, flow, RULE_PDS_075, psn);
+        uetd_claim_make(oracle, flow, RULE_PDS_075, psn, false);
 }
 
 /* PDS-064: CACK stops below a guaranteed response until its clear has come. */
@@ -178,6 +163,17 @@ static void check_after_close(struct uetd_oracle *oracle, const struct uetd_flow
         uetd_judge_unsent(oracle, RULE_PDS_065, "ACK_PSN", psn);
 }
 
+/* PDS-196: on ROD, first answers leave in the order of their requests. */
+static void check_turn(struct uetd_oracle *oracle, const struct uetd_flow *flow, uint32_t psn,
+                       const struct uetd_slot *slot)
+{
+    const uint32_t out_of_turn = UETD_SLOT_ACKED | UETD_SLOT_REPEATED | UETD_SLOT_CONTROL;
+    const struct uetd_slot *later = uetd_flow_seen(flow, psn + 1);
+    if (later && !(slot->flags & out_of_turn))
+        UETD_REQUIRE(oracle, RULE_PDS_196, (later->flags & out_of_turn) != UETD_SLOT_ACKED,
+                     "the ACK of the next PSN left before it");
+}
+
 static void take_answer(struct uetd_oracle *oracle, struct uetd_flow *flow, struct uetd_slot *slot)
 {
     const struct uetd_packet *packet = oracle->packet;
@@ -190,6 +186,8 @@ static void take_answer(struct uetd_oracle *oracle, struct uetd_flow *flow, stru
             UETD_REQUIRE(oracle, RULE_PDS_161, packet->pds.next_hdr == UETD_HDR_NONE,
                          "the ACK of a control packet has next_hdr %u", packet->pds.next_hdr);
     }
+    if (flow->pdc->rod && oracle->complete && oracle->blamed && !flow->pdc->loose)
+        check_turn(oracle, flow, psn, slot);
     if (!(slot->flags & UETD_SLOT_CONTROL))
         uetd_judge_response(oracle, flow, psn, slot);
     if (slot->flags & UETD_SLOT_OWED && !flow->pdc->loose)
@@ -209,6 +207,13 @@ static bool check_numbers(struct uetd_oracle *oracle, struct uetd_flow *flow, bo
                       "cack_psn is %" PRIu32 ", but Start_PSN is %" PRIu32, pds->cack_psn,
                       pdc->start_psn))
         return true;
+    if (!trigger_seen && pdc->from_start && !pds->flags.p && oracle->blamed &&
+        pdc->start_psn - uetd_packet_ack_psn(oracle->packet) - 1 < UETD_PSN_REACH &&
+        flow->next - pdc->start_psn < INT32_MAX && !pdc->renumbered) {
+        uetd_judge_unsent(oracle, RULE_PDS_065, "ACK_PSN", uetd_packet_ack_psn(oracle->packet));
+        pdc->loose = true;
+        return true;
+    }
     if (trigger_seen || oracle->complete) {
         uetd_judge_occasion(oracle, RULE_PDS_064);
         uetd_judge_occasion(oracle, RULE_PDS_065);
@@ -236,6 +241,22 @@ static bool check_numbers(struct uetd_oracle *oracle, struct uetd_flow *flow, bo
     return true;
 }
 
+/* An ACK that is nowhere near its flow may belong to another PDC that had the same ids. */
+UETD_COLD static bool is_followed_from_afar(struct uetd_oracle *oracle, struct uetd_flow *flow,
+                                            uint32_t psn)
+{
+    const struct uetd_pdc *pdc = flow->pdc;
+    if (pdc->has_predecessor && uetd_psn_near(psn, pdc->predecessor_psn))
+        return false;
+    if (oracle->complete)
+        return true;
+    oracle->orphans++;
+    if (!oracle->live && pdc->state == UETD_PDC_OPEN && !pdc->gappy && uetd_flow_whole(flow) &&
+        !pdc->has_predecessor)
+        uetd_claim_make(oracle, flow, RULE_PDS_065, psn, true);
+    return false;
+}
+
 void uetd_judge_ack(struct uetd_oracle *oracle)
 {
     const struct uetd_packet *packet = oracle->packet;
@@ -245,13 +266,12 @@ void uetd_judge_ack(struct uetd_oracle *oracle)
         uetd_flow_find(oracle, packet->ip.dst, packet->ip.src, pds->dpdcid, pds->spdcid, psn);
     if (!flow && oracle->complete && oracle->blamed && !pds->flags.p)
         flow = misaddressed(oracle);
-    if (!flow || !flow->numbered || (!oracle->complete && !uetd_psn_near(psn, flow->next))) {
+    if (!flow || !flow->numbered) {
         oracle->orphans++;
         return;
     }
     struct uetd_pdc *pdc = flow->pdc;
-    if (pdc->has_predecessor && !uetd_psn_near(psn, flow->next) &&
-        uetd_psn_near(psn, pdc->predecessor_psn))
+    if (!uetd_psn_near(psn, flow->next) && !is_followed_from_afar(oracle, flow, psn))
         return;
     if (pdc->state == UETD_PDC_CLOSED) {
         check_after_close(oracle, flow);

@@ -19,20 +19,6 @@ static void check_drained(struct uetd_oracle *oracle, const struct uetd_flow *fl
     }
 }
 
-/* A Close Command shows which PSN was the last, so what an ACK claimed beyond it never existed. */
-static void check_claim_at_close(struct uetd_oracle *oracle, struct uetd_flow *flow)
-{
-    const struct uetd_claim *claim = &flow->claim;
-    uint32_t last = oracle->packet->pds.psn;
-    if (claim->frame && uetd_psn_after(claim->psn, last) &&
-        uetd_judge_blames(oracle, flow->pdc->target))
-        uetd_ledger_find(oracle->ledger, claim->rule, uetd_rule_severity(claim->rule), claim->frame,
-                         "PDC %#x: the ACK vouches for PSN %" PRIu32
-                         ", but the PDC ended at %" PRIu32 " in frame %" PRIu64,
-                         flow->id, claim->psn, last, oracle->frame);
-    flow->claim.frame = 0;
-}
-
 static void take_close_command(struct uetd_oracle *oracle, struct uetd_flow *flow)
 {
     struct uetd_pdc *pdc = flow->pdc;
@@ -43,7 +29,7 @@ static void take_close_command(struct uetd_oracle *oracle, struct uetd_flow *flo
         return;
     if (!pdc->loose) {
         check_drained(oracle, flow);
-        check_claim_at_close(oracle, flow);
+        uetd_claim_close(oracle, flow, oracle->packet->pds.psn);
     }
     pdc->state = UETD_PDC_CLOSING;
     pdc->state_frame = oracle->frame;

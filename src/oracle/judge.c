@@ -36,12 +36,28 @@ static void name_packet(const struct uetd_packet *packet, char *text, size_t siz
         snprintf(text, size, "RUDI packet %" PRIu32 ": ", rudi ? pds->pkt_id : pds->nack_pkt_id);
 }
 
+/* The packet is a resend, or a further part, of a message that has been reported. */
+static bool has_known_cause(struct uetd_oracle *oracle)
+{
+    const struct uetd_packet *packet = oracle->packet;
+    const struct uetd_pds *pds = &packet->pds;
+    if (!oracle->in_ses_header || !uetd_packet_is_request(packet))
+        return false;
+    const struct uetd_flow *flow =
+        uetd_flow_find(oracle, packet->ip.src, packet->ip.dst, pds->spdcid, pds->dpdcid, pds->psn);
+    const struct uetd_slot *same = flow ? uetd_flow_seen(flow, pds->psn) : NULL;
+    const struct uetd_slot *before = flow ? uetd_flow_seen(flow, pds->psn - 1) : NULL;
+    return (same && same->flags & UETD_SLOT_IRREGULAR) ||
+           (before && !packet->ses.som && uetd_packet_has_ses_request(packet) &&
+            (before->flags & (UETD_SLOT_IRREGULAR | UETD_SLOT_EOM)) == UETD_SLOT_IRREGULAR);
+}
+
 UETD_PRINTF(4, 0)
 static void report(struct uetd_oracle *oracle, enum uetd_rule_id rule, enum uetd_severity severity,
                    const char *format, va_list arguments)
 {
     oracle->irregular = true;
-    if (!oracle->blamed)
+    if (!oracle->blamed || has_known_cause(oracle))
         return;
     char text[UETD_MESSAGE_TEXT] = "";
     if (oracle->ledger->breaches[rule][severity] < UETD_FINDINGS_LISTED) {

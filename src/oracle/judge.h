@@ -50,6 +50,8 @@ struct uetd_oracle {
     bool blamed;
     bool irregular; /* it has broken a rule, so what comes of it is not judged */
 
+    bool in_ses_header;
+
     bool live;
     bool complete;  /* a live run in which every packet of the DUT's could be followed */
     bool dut_heard; /* a DUT that never speaks is no evidence of anything */

@@ -46,3 +46,6 @@ libcore_a_SOURCES += src/oracle/slot.c
 libcore_a_SOURCES += src/oracle/watcher.c
 libcore_a_SOURCES += src/oracle/watcher.h
 libcore_a_SOURCES += src/oracle/watchers.def
+libcore_a_SOURCES += src/oracle/checker.c
+libcore_a_SOURCES += src/oracle/claim.c
+pkginclude_HEADERS += include/uetdrill/oracle.h

@@ -69,8 +69,11 @@ void uetd_oracle_packet(struct uetd_oracle *oracle, uint64_t frame, uetd_time ti
     if (!uetd_judge_envelope(oracle))
         return;
     uetd_judge_pds_header(oracle);
-    if (packet->status == UETD_DECODED && packet->headers[UETD_LAYER_SES].layout)
+    if (packet->status == UETD_DECODED && packet->headers[UETD_LAYER_SES].layout) {
+        oracle->in_ses_header = true;
         uetd_judge_ses_header(oracle);
+        oracle->in_ses_header = false;
+    }
     follow(oracle, packet);
 }
 
@@ -151,6 +154,7 @@ bool uetd_oracle_measure(const struct uetd_oracle *oracle, const char *name, dou
 void uetd_oracle_finish(struct uetd_oracle *oracle)
 {
     uetd_judge_release(oracle, UETD_NEVER);
+    uetd_claims_finish(oracle);
     uetd_watchers_tell(oracle, UETD_WATCH_FINISH, NULL, NULL);
     uetd_tss_oracle_finish(&oracle->tss);
     if (oracle->skewed)

@@ -48,6 +48,14 @@ void uetd_judge_ack(struct uetd_oracle *oracle);
 void uetd_judge_nack(struct uetd_oracle *oracle);
 void uetd_judge_control(struct uetd_oracle *oracle);
 
+/* claim.c. `early`: the ACK's trigger has not been seen. */
+void uetd_claim_make(struct uetd_oracle *oracle, struct uetd_flow *flow, enum uetd_rule_id rule,
+                     uint32_t psn, bool early);
+void uetd_claim_meet(struct uetd_oracle *oracle, struct uetd_flow *flow,
+                     const struct uetd_slot *slot, uint32_t psn);
+void uetd_claim_close(struct uetd_oracle *oracle, struct uetd_flow *flow, uint32_t last);
+void uetd_claims_finish(struct uetd_oracle *oracle);
+
 /* reply.c: what ACKs and NACKs share. */
 bool uetd_judge_reply_id(struct uetd_oracle *oracle, struct uetd_flow *flow);
 void uetd_judge_echo(struct uetd_oracle *oracle, struct uetd_flow *flow, uint32_t psn,

@@ -70,10 +70,12 @@ struct uetd_slot {
 
 /* An ACK that told of a PSN beyond all that the capture had shown. */
 struct uetd_claim {
-    uint64_t frame; /* 0: none */
+    uint64_t frame;
     uetd_time time;
     uint32_t psn;
     enum uetd_rule_id rule; /* PDS-064 claims all earlier PSNs too */
+    bool early;             /* its trigger was not seen either, as happens with merged taps */
+    bool leap;              /* far ahead of a flow that lacked nothing */
 };
 
 /* One direction of a PDC: the requests of one source, and their answers. */
@@ -95,6 +97,8 @@ struct uetd_flow {
     bool unlimited;      /* mpr=0 was advertised */
     bool range_unsure;   /* an ACK may have moved CLEAR without setting the range */
     bool troubled;       /* it saw a resend, a query or a NACK */
+    bool failures;       /* some response was an error */
+    bool claimed;        /* `claim` is open */
     bool spoiled;        /* an ACK to be ignored came, for the reason in spoiled_by */
     enum uetd_rule_id spoiled_by;
     void *watched[UETD_WATCHER_COUNT + 1];

@@ -1,8 +1,6 @@
 /* The source's side of a flow: PSNs, CLEAR, the window, resends. */
 #include "oracle/parts.h"
 
-#include <stdio.h>
-
 static bool is_answered(const struct uetd_flow *flow, uint32_t psn)
 {
     const struct uetd_slot *slot = uetd_flow_slot(flow, psn);
@@ -62,9 +60,10 @@ static void check_window(struct uetd_oracle *oracle, struct uetd_flow *flow, uin
     uint32_t range = flow->range;
     /* Until an ACK is known to have arrived, the source may go by its Default_MPR. */
     if (!range || flow->range_unsure || !pdc->from_start || flow->clear + 1 == pdc->start_psn) {
-        if (!oracle->config.declared || !(oracle->complete || flow->clear + 1 == pdc->start_psn))
+        if (!oracle->config.declared || !oracle->config.device.default_mpr ||
+            !(oracle->complete || flow->clear + 1 == pdc->start_psn))
             return;
-        range = UETD_MAX(range, UETD_MAX(oracle->config.device.default_mpr, 1) * UETD_MPR_UNIT);
+        range = UETD_MAX(range, oracle->config.device.default_mpr * UETD_MPR_UNIT);
     }
     uint32_t cack = uetd_psn_after(flow->cack, flow->clear) ? flow->cack : flow->clear;
     if (flow->unlimited || (pdc->gappy && !oracle->live))
@@ -96,47 +95,6 @@ static bool admissible(struct uetd_oracle *oracle, struct uetd_flow *flow, uint3
     }
     oracle->irregular |= uetd_psn_distance(psn, flow->cack) > surely;
     return true;
-}
-
-/* An ACK told of this PSN before its first copy passed: a false ACK, or two clocks. */
-UETD_COLD static void settle_claim(struct uetd_oracle *oracle, struct uetd_flow *flow,
-                                   struct uetd_claim claim, uint32_t psn)
-{
-    const char *field = claim.rule == RULE_PDS_064   ? "cack_psn"
-                        : claim.rule == RULE_PDS_065 ? "ACK_PSN"
-                                                     : "sack_bitmap";
-    bool within_skew = oracle->time <= claim.time + oracle->config.skew && oracle->config.skew;
-    if (oracle->packet->pds.flags.retx || !uetd_judge_blames(oracle, oracle->packet->ip.dst))
-        return;
-    if (within_skew && claim.rule == RULE_PDS_065) {
-        oracle->skewed = true;
-        return;
-    }
-    char text[UETD_MESSAGE_TEXT];
-    snprintf(text, sizeof text,
-             "PDC %#x: %s vouches for PSN %" PRIu32 ", which was first sent in frame %" PRIu64,
-             flow->id, field, psn, oracle->frame);
-    if (!within_skew)
-        uetd_ledger_find(oracle->ledger, claim.rule, uetd_rule_severity(claim.rule), claim.frame,
-                         "%s", text);
-    else if (!oracle->skewed)
-        uetd_judge_hold(oracle, UETD_DOUBT_SKEW, flow, psn, claim.rule, claim.frame, "%s", text);
-}
-
-static void check_claims(struct uetd_oracle *oracle, struct uetd_flow *flow,
-                         const struct uetd_slot *slot, uint32_t psn)
-{
-    struct uetd_claim claim = flow->claim;
-    if (slot->flags & UETD_SLOT_CLAIMED) {
-        settle_claim(oracle, flow,
-                     (struct uetd_claim){uetd_judge_frame_of(oracle, slot), slot->time, psn,
-                                         slot->opcode ? RULE_PDS_065 : RULE_PDS_064},
-                     psn);
-    } else if (claim.frame && (psn == claim.psn ||
-                               (claim.rule == RULE_PDS_064 && uetd_psn_after(claim.psn, psn)))) {
-        settle_claim(oracle, flow, claim, psn);
-        flow->claim.frame = 0;
-    }
 }
 
 /* PDS-060, PDS-070: a resend has the same content, and retx=1. */
@@ -184,6 +142,9 @@ static void check_new(struct uetd_oracle *oracle, struct uetd_flow *flow, uint32
     bool request = pds->type != UETD_PDS_CP;
     if (request && !pds->flags.retx)
         check_window(oracle, flow, psn);
+    if (request && oracle->config.device.ack_per_packet && oracle->config.declared)
+        UETD_REQUIRE(oracle, RULE_PDS_080, pds->flags.ar,
+                     "ar is 0, but the device declares an ACK per packet");
     if (pdc->rod && oracle->complete)
         UETD_REQUIRE(oracle, RULE_PDS_190, psn == flow->next, "a ROD PDC skips PSN %" PRIu32,
                      flow->next);
@@ -206,8 +167,8 @@ static void check_broken(struct uetd_oracle *oracle, const struct uetd_flow *flo
 static void take_new(struct uetd_oracle *oracle, struct uetd_flow *flow, struct uetd_slot *slot,
                      uint32_t psn)
 {
-    if (slot->flags || flow->claim.frame)
-        check_claims(oracle, flow, slot, psn);
+    if (slot->flags || flow->claimed)
+        uetd_claim_meet(oracle, flow, slot, psn);
     uetd_slot_fill(oracle, slot);
     if (psn == flow->unbroken + 1)
         do

@@ -81,7 +81,35 @@ static bool length_is_open(const struct uetd_slot *slot)
                                      UETD_BIT(UETD_OP_MSG_ERROR) | UETD_BIT(UETD_OP_NO_OP));
 }
 
-/* SES-031, SES-033, SES-055 */
+/* SES-055, SES-057, SES-081: the answers to a send that found no buffer. */
+static bool check_unexpected(struct uetd_oracle *oracle, const struct uetd_flow *flow,
+                             const struct uetd_slot *slot)
+{
+    const struct uetd_ses *ses = &oracle->packet->ses;
+    if (ses->return_code == UETD_RC_NO_MATCH) {
+        if (flow && flow->pdc->rod && slot->opcode == UETD_OP_SEND &&
+            !(slot->flags & UETD_SLOT_RESPONDED) && slot->flags & UETD_SLOT_SOM)
+            UETD_REQUIRE_AS(
+                oracle, RULE_SES_057, UETD_SEVERITY_WARN, false,
+                "an untagged send on ROD draws NO_MATCH, and its retry may be out of order");
+        return UETD_REQUIRE(oracle, RULE_SES_055, !ses->modified_length,
+                            "NO_MATCH has modified_length %" PRIu32 ", not 0",
+                            ses->modified_length);
+    }
+    if (is_error(ses))
+        return true;
+    if (slot->opcode == UETD_OP_SEND || slot->opcode == UETD_OP_TAGGED_SEND)
+        return UETD_REQUIRE(oracle, RULE_SES_055, ses->modified_length || !slot->length,
+                            "only the header of a plain send is kept: its data is lost");
+    return !UETD_IN(slot->opcode, UETD_RENDEZVOUS_OPCODES) || !(slot->flags & UETD_SLOT_EOM) ||
+           !slot->size ||
+           UETD_REQUIRE(oracle, RULE_SES_081, ses->modified_length <= slot->offset + slot->size,
+                        "modified_length is %" PRIu32 ", but only %" PRIu32
+                        " eager bytes were sent",
+                        ses->modified_length, slot->offset + slot->size);
+}
+
+/* SES-031, SES-033 */
 static bool check_result(struct uetd_oracle *oracle, const struct uetd_flow *flow,
                          const struct uetd_slot *slot)
 {
@@ -94,10 +122,9 @@ static bool check_result(struct uetd_oracle *oracle, const struct uetd_flow *flo
         return false;
     if (packet->pds.next_hdr == UETD_HDR_RESPONSE_DATA_SMALL)
         return true;
-    if (ses->return_code == UETD_RC_NO_MATCH)
-        return UETD_REQUIRE(oracle, RULE_SES_055, !ses->modified_length,
-                            "NO_MATCH has modified_length %" PRIu32 ", not 0",
-                            ses->modified_length);
+    if ((ses->return_code == UETD_RC_NO_MATCH || ses->list == UETD_LIST_OVERFLOW) &&
+        !check_unexpected(oracle, flow, slot))
+        return false;
     if (is_error(ses) || length_is_open(slot) || (!flow && slot->size != slot->length))
         return true;
     /* A message that was cut short or deferred is told so in a response of its own kind. */
@@ -180,7 +207,7 @@ static void check_replay(struct uetd_oracle *oracle, const struct uetd_flow *flo
                      "a plain success replaces a guaranteed response that has not been cleared");
 }
 
-/* SES-110, SES-111, SES-094: what a first response may not call a success. */
+/* SES-091, SES-094, SES-110, SES-111: what a first response may not call a success. */
 static void check_success(struct uetd_oracle *oracle, const struct uetd_slot *slot)
 {
     const struct uetd_packet *packet = oracle->packet;
@@ -190,10 +217,32 @@ static void check_success(struct uetd_oracle *oracle, const struct uetd_slot *sl
                      is_error(ses) || (ses->opcode == UETD_OP_DEFAULT_RESPONSE && !oracle->live),
                      "frame %" PRIu64 " reported an initiator error, but draws a success",
                      uetd_judge_frame_of(oracle, slot));
+    else if (slot->element && slot->length % slot->element)
+        UETD_REQUIRE(oracle, RULE_SES_091, is_error(ses),
+                     "an atomic of %" PRIu32 " bytes succeeds, though its type has %u",
+                     slot->length, slot->element);
     else if (UETD_IN(slot->opcode, UETD_FETCHING_OPCODES) && !is_error(ses) && slot->element &&
              slot->length && ses->list == UETD_LIST_EXPECTED)
         UETD_REQUIRE(oracle, RULE_SES_094, packet->pds.next_hdr != UETD_HDR_RESPONSE,
                      "a fetching atomic succeeds, but its old value is not in the ACK");
+}
+
+/* SES-030, SES-035: a packet has one result, and a message that has failed stays failed. */
+static void check_constancy(struct uetd_oracle *oracle, const struct uetd_flow *flow, uint32_t psn,
+                            const struct uetd_slot *slot)
+{
+    const struct uetd_ses *ses = &oracle->packet->ses;
+    bool alone = slot->flags & UETD_SLOT_SOM && slot->flags & UETD_SLOT_EOM;
+    if (slot->flags & UETD_SLOT_REPEATED || slot->opcode == UETD_OP_READ)
+        return;
+    if (slot->flags & UETD_SLOT_RESPONDED) {
+        if (!(slot->flags & UETD_SLOT_FAILED))
+            UETD_REQUIRE(oracle, RULE_SES_030, !is_error(ses),
+                         "a second response has %s, after a success", code_name(ses));
+    } else if (!alone && flow->failures && others_of(flow, psn).flags & UETD_SLOT_FAILED) {
+        UETD_REQUIRE(oracle, RULE_SES_035, is_error(ses),
+                     "a success follows an error in the same message");
+    }
 }
 
 static void check_response(struct uetd_oracle *oracle, struct uetd_flow *flow, uint32_t psn,
@@ -208,6 +257,11 @@ static void check_response(struct uetd_oracle *oracle, struct uetd_flow *flow, u
                                   (packet->pds.flags.retx && !oracle->complete));
     if (flow && slot->flags & UETD_SLOT_RESPONDED && ses->opcode != UETD_OP_NO_RESPONSE)
         check_replay(oracle, flow, psn, slot);
+    if (UETD_IN(slot->opcode, UETD_DEFERRING_OPCODES) &&
+        (slot->flags & (UETD_SLOT_SOM | UETD_SLOT_REPEATED)) == UETD_SLOT_SOM)
+        UETD_REQUIRE_AS(oracle, RULE_SES_071, UETD_SEVERITY_WARN,
+                        ses->opcode != UETD_OP_NO_RESPONSE,
+                        "the first packet of a deferrable send draws NO_RESPONSE");
     if (by_default && (slot->flags & UETD_SLOT_QUERIED || (blank && !packet->pds.flags.retx)))
         return;
     if (!check_ids(oracle, slot, rebuilt) || rebuilt || ses->opcode == UETD_OP_NO_RESPONSE ||
@@ -217,6 +271,8 @@ static void check_response(struct uetd_oracle *oracle, struct uetd_flow *flow, u
         uetd_judge_data_in_reply(oracle, flow, psn, slot);
     if (!(slot->flags & UETD_SLOT_RESPONDED))
         check_success(oracle, slot);
+    if (flow && oracle->complete && !oracle->irregular)
+        check_constancy(oracle, flow, psn, slot);
     const char *why = speciality(packet, slot);
     if (why && flow)
         check_guarantee(oracle, flow, psn, slot, why);
@@ -230,6 +286,11 @@ void uetd_judge_response(struct uetd_oracle *oracle, struct uetd_flow *flow, uin
     if (present && oracle->blamed && !oracle->irregular && !(slot->flags & UETD_SLOT_IRREGULAR) &&
         !(flow && flow->pdc->loose))
         check_response(oracle, flow, psn, slot);
-    if (present && packet->ses.opcode != UETD_OP_NO_RESPONSE)
-        slot->flags |= UETD_SLOT_RESPONDED | (is_error(&packet->ses) ? UETD_SLOT_FAILED : 0U);
+    if (!present || packet->ses.opcode == UETD_OP_NO_RESPONSE)
+        return;
+    slot->flags |= UETD_SLOT_RESPONDED;
+    if (flow && is_error(&packet->ses)) {
+        slot->flags |= UETD_SLOT_FAILED;
+        flow->failures = true;
+    }
 }

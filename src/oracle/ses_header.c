@@ -12,6 +12,7 @@
      UETD_BIT(UETD_OP_MSG_ERROR))
 /* These may stop short of request_length. */
 #define SHORT_OPCODES (UETD_DEFERRING_OPCODES | UETD_RENDEZVOUS_OPCODES)
+#define IDEMPOTENT_SAFE UETD_BIT(63)
 #define LAST_RESTART_OFFSET UINT64_C(0xfffffffe)
 
 enum {
@@ -50,7 +51,23 @@ static void check_reserved(struct uetd_oracle *oracle, const struct uetd_packet 
     uetd_judge_report(oracle, RULE_WIRE_040, "%s is reserved, but not 0", name);
 }
 
-/* WIRE-044, WIRE-046, WIRE-047, SES-120, SES-121: what may travel in which header and mode. */
+/* SES-121, SES-122 */
+static bool check_rudi(struct uetd_oracle *oracle, const struct uetd_packet *packet)
+{
+    const struct uetd_ses *ses = &packet->ses;
+    if (!UETD_REQUIRE(oracle, RULE_SES_121,
+                      UETD_IN(ses->opcode, RUDI_OPCODES) && !(ses->hd && ses->som),
+                      "RUDI carries %s with hd=%u", opcode_name(ses), ses->hd))
+        return false;
+    /* The key is the application's choice, not the device's: in a live run, the tester's. */
+    return oracle->live || packet->pds.next_hdr == UETD_HDR_REQUEST_SMALL ||
+           !UETD_IN(ses->opcode, UETD_RMA_OPCODES) ||
+           UETD_REQUIRE_AS(
+               oracle, RULE_SES_122, UETD_SEVERITY_WARN, ses->match_bits & IDEMPOTENT_SAFE,
+               "RUDI uses the key %#" PRIx64 ", which is not IDEMPOTENT_SAFE", ses->match_bits);
+}
+
+/* WIRE-044, WIRE-046, WIRE-047, SES-120: what may travel in which header and mode. */
 static bool check_carriage(struct uetd_oracle *oracle, const struct uetd_packet *packet)
 {
     const struct uetd_ses *ses = &packet->ses;
@@ -77,10 +94,12 @@ static bool check_carriage(struct uetd_oracle *oracle, const struct uetd_packet 
                       "DATAGRAM_SEND travels on %s",
                       uetd_name_of(UETD_KIND_PDS_TYPE, packet->pds.type)))
         return false;
-    return packet->pds.type != UETD_PDS_RUDI_REQ ||
-           UETD_REQUIRE(oracle, RULE_SES_121,
-                        UETD_IN(ses->opcode, RUDI_OPCODES) && !(ses->hd && ses->som),
-                        "RUDI carries %s with hd=%u", opcode_name(ses), ses->hd);
+    if (packet->pds.next_hdr == UETD_HDR_REQUEST_MEDIUM && UETD_IN(ses->opcode, UETD_RMA_OPCODES) &&
+        !UETD_REQUIRE_AS(oracle, RULE_SES_016, UETD_SEVERITY_WARN, !ses->hd,
+                         "a medium %s has hd=1, which leaves it no buffer_offset",
+                         opcode_name(ses)))
+        return false;
+    return packet->pds.type != UETD_PDS_RUDI_REQ || check_rudi(oracle, packet);
 }
 
 /* WIRE-043, WIRE-049, SES-093 */
@@ -125,6 +144,13 @@ static void check_read(struct uetd_oracle *oracle, const struct uetd_packet *pac
     uint32_t wanted = ses->eom ? ses->request_length - ses->message_offset : ses->payload_length;
     UETD_REQUIRE(oracle, RULE_PDS_200, wanted <= largest_payload(oracle),
                  "one READ request asks for %" PRIu32 " bytes, more than the payload MTU", wanted);
+    if (packet->pds.next_hdr == UETD_HDR_REQUEST_STD && ses->som &&
+        uetd_packet_is_request(packet) && oracle->blamed) {
+        bool irregular = oracle->irregular;
+        UETD_REQUIRE(oracle, RULE_SES_018, ses->message_id,
+                     "a READ with the standard header has no id");
+        oracle->irregular = irregular;
+    }
 }
 
 /* SES-080: at most eager_length bytes are pushed. */

@@ -152,10 +152,20 @@ static void pds_defaults(struct uetd_profile *profile, bool real)
     device->rto = device->nack_retx_time = device->clear_time = 0;
     device->close_req_time = device->syn_retx_safety_time = 0;
     device->mpr = device->max_pdcs = 0;
+    device->default_mpr_assumed = device->max_ack_data_size_assumed = true;
+}
+
+static bool pds_finish(struct uetd_profile *profile, struct uetd_error *error)
+{
+    (void)error;
+    profile->device.default_mpr_assumed &= !uetd_profile_stated(profile, "pds.default_mpr");
+    profile->device.max_ack_data_size_assumed &=
+        !uetd_profile_stated(profile, "pds.max_ack_data_size");
+    return true;
 }
 
 const struct uetd_section uetd_section_pds = {
-    .name = "pds", .keys = pds_keys, .defaults = pds_defaults};
+    .name = "pds", .keys = pds_keys, .defaults = pds_defaults, .finish = pds_finish};
 
 static bool find_name(enum uetd_kind kind, const char *prefix, const char *what, const char *typed,
                       unsigned *bit, struct uetd_error *error)

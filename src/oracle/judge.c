@@ -37,7 +37,7 @@ static void name_packet(const struct uetd_packet *packet, char *text, size_t siz
 }
 
 /* The packet is a resend, or a further part, of a message that has been reported. */
-static bool has_known_cause(struct uetd_oracle *oracle)
+static bool has_known_cause(struct uetd_oracle *oracle, enum uetd_severity severity)
 {
     const struct uetd_packet *packet = oracle->packet;
     const struct uetd_pds *pds = &packet->pds;
@@ -47,9 +47,10 @@ static bool has_known_cause(struct uetd_oracle *oracle)
         uetd_flow_find(oracle, packet->ip.src, packet->ip.dst, pds->spdcid, pds->dpdcid, pds->psn);
     const struct uetd_slot *same = flow ? uetd_flow_seen(flow, pds->psn) : NULL;
     const struct uetd_slot *before = flow ? uetd_flow_seen(flow, pds->psn - 1) : NULL;
-    return (same && same->flags & UETD_SLOT_IRREGULAR) ||
-           (before && !packet->ses.som && uetd_packet_has_ses_request(packet) &&
-            (before->flags & (UETD_SLOT_IRREGULAR | UETD_SLOT_EOM)) == UETD_SLOT_IRREGULAR);
+    uint32_t reported = severity == UETD_SEVERITY_FAIL ? UETD_SLOT_FAULTED : UETD_SLOT_IRREGULAR;
+    return (same && same->flags & reported) ||
+           (before && (before->flags & (reported | UETD_SLOT_EOM)) == reported &&
+            uetd_packet_has_ses_request(packet) && before->message_id == packet->ses.message_id);
 }
 
 UETD_PRINTF(4, 0)
@@ -57,7 +58,8 @@ static void report(struct uetd_oracle *oracle, enum uetd_rule_id rule, enum uetd
                    const char *format, va_list arguments)
 {
     oracle->irregular = true;
-    if (!oracle->blamed || has_known_cause(oracle))
+    oracle->faulted |= severity == UETD_SEVERITY_FAIL;
+    if (!oracle->blamed || has_known_cause(oracle, severity))
         return;
     char text[UETD_MESSAGE_TEXT] = "";
     if (oracle->ledger->breaches[rule][severity] < UETD_FINDINGS_LISTED) {

@@ -50,6 +50,7 @@ struct uetd_oracle {
     bool blamed;
     bool irregular; /* it has broken a rule, so what comes of it is not judged */
 
+    bool faulted; /* with a failure, not just a warning */
     bool in_ses_header;
 
     bool live;

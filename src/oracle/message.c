@@ -27,8 +27,8 @@ UETD_COLD UETD_PRINTF(4, 5) static void report(const struct pair *pair, enum uet
                                                ...)
 {
     struct uetd_oracle *oracle = pair->oracle;
-    pair->before->flags |= UETD_SLOT_IRREGULAR;
-    pair->after->flags |= UETD_SLOT_IRREGULAR;
+    pair->before->flags |= UETD_SLOT_IRREGULAR | UETD_SLOT_FAULTED;
+    pair->after->flags |= UETD_SLOT_IRREGULAR | UETD_SLOT_FAULTED;
     oracle->irregular = true;
     if (!oracle->blamed)
         return;
@@ -173,8 +173,9 @@ static void check_pair(const struct pair *pair)
     if ((a->flags | b->flags) & UETD_SLOT_IRREGULAR) {
         /* The rest of a faulty message goes with it. */
         if (!ended && (!begins || look_alike(a, b))) {
-            a->flags |= UETD_SLOT_IRREGULAR;
-            b->flags |= UETD_SLOT_IRREGULAR;
+            uint32_t marks = (a->flags | b->flags) & (UETD_SLOT_IRREGULAR | UETD_SLOT_FAULTED);
+            a->flags |= marks;
+            b->flags |= marks;
         }
         return;
     }

@@ -63,7 +63,7 @@ void uetd_oracle_packet(struct uetd_oracle *oracle, uint64_t frame, uetd_time ti
     oracle->packet = packet;
     oracle->frame = frame;
     oracle->time = time;
-    oracle->irregular = false;
+    oracle->irregular = oracle->faulted = false;
     oracle->blamed = uetd_judge_blames(oracle, packet->ip.src);
     oracle->occasions = oracle->blamed ? oracle->ledger->occasions : oracle->unblamed;
     if (!uetd_judge_envelope(oracle))

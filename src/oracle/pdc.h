@@ -34,6 +34,8 @@ enum uetd_slot_flag {
     UETD_SLOT_IE = 1 << 14,
     UETD_SLOT_IRREGULAR = 1 << 15, /* illegal or unreadable, so its answer is not judged */
 
+    UETD_SLOT_FAULTED = 1 << 25, /* its message has drawn a failure */
+
     /* The answers. */
     UETD_SLOT_ACKED = 1 << 16,
     UETD_SLOT_RESPONDED = 1 << 17, /* with more than NO_RESPONSE */

@@ -65,7 +65,8 @@ void uetd_judge_read_request(struct uetd_oracle *oracle, struct uetd_pdc *pdc)
 static void check_carrier(struct uetd_oracle *oracle, uint32_t length, bool in_ack)
 {
     const struct uetd_device *device = &oracle->config.device;
-    if (oracle->config.declared && device->max_ack_data_size < device->payload_mtu && length)
+    if (oracle->config.declared && !device->max_ack_data_size_assumed &&
+        device->max_ack_data_size < device->payload_mtu && length)
         UETD_REQUIRE(oracle, RULE_SES_042, in_ack == (length <= device->max_ack_data_size),
                      "a read of %" PRIu32 " bytes is answered %s; Max_ACK_Data_Size is %" PRIu32,
                      length, in_ack ? "in the ACK" : "by return data", device->max_ack_data_size);

@@ -60,7 +60,7 @@ static void check_window(struct uetd_oracle *oracle, struct uetd_flow *flow, uin
     uint32_t range = flow->range;
     /* Until an ACK is known to have arrived, the source may go by its Default_MPR. */
     if (!range || flow->range_unsure || !pdc->from_start || flow->clear + 1 == pdc->start_psn) {
-        if (!oracle->config.declared || !oracle->config.device.default_mpr ||
+        if (!oracle->config.declared || oracle->config.device.default_mpr_assumed ||
             !(oracle->complete || flow->clear + 1 == pdc->start_psn))
             return;
         range = UETD_MAX(range, oracle->config.device.default_mpr * UETD_MPR_UNIT);

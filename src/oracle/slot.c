@@ -27,7 +27,8 @@ void uetd_slot_fill(const struct uetd_oracle *oracle, struct uetd_slot *slot)
         .frame = (uint32_t)oracle->frame,
         .flags = UETD_SLOT_SEEN | copy_flags(packet) | packet->pds.flags.syn * UETD_SLOT_SYN |
                  ses->som * UETD_SLOT_SOM | ses->eom * UETD_SLOT_EOM | ses->ie * UETD_SLOT_IE |
-                 oracle->irregular * UETD_SLOT_IRREGULAR,
+                 oracle->irregular * UETD_SLOT_IRREGULAR |
+                 (oracle->irregular & oracle->faulted) * UETD_SLOT_FAULTED,
         .length = ses->request_length,
         .offset = ses->message_offset,
         .job = (uint32_t)ses->ri_generation << UETD_JOB_BITS | ses->JobID,

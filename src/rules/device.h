@@ -79,6 +79,8 @@ struct uetd_device {
     uint32_t default_mpr; /* in units of 128 PSNs, as is mpr */
     uint32_t mpr;         /* what it advertises */
     uint32_t max_ack_data_size;
+    /* A real device's profile left these two at their defaults, so they bind nobody. */
+    bool default_mpr_assumed, max_ack_data_size_assumed;
     bool ack_per_packet;
     bool ack_on_ecn;
     uint32_t ack_gen_trigger;

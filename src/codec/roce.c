@@ -200,6 +200,8 @@ static size_t put_network(const struct uetd_roce *roce, size_t rest, uint8_t *fr
 size_t uetd_roce_encode(const struct uetd_roce *roce, uint8_t *frame, size_t size)
 {
     unsigned headers = 1U << UETD_ROCE_BTH | uetd_roce_opcode(roce->bth.opcode)->extensions;
+    if (roce->headers)
+        headers &= roce->headers | 1U << UETD_ROCE_BTH;
     size_t rest = put(roce, headers, NULL) + roce->payload_size + roce->bth.padcnt + UETD_ICRC_SIZE;
     size_t length = rest <= UINT16_MAX ? put_network(roce, rest, frame, size) : 0;
     if (!length)

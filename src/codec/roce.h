@@ -149,7 +149,8 @@ bool uetd_is_infiniband(unsigned link_type, struct uetd_bytes frame);
 
 /*
  * Writes an Ethernet frame and returns its length, or 0 if it does not fit. The lengths and the IP
- * checksum are computed, and so is the ICRC unless `icrc` is not 0. The rest goes out as given.
+ * checksum are computed, and so is the ICRC unless `icrc` is not 0. The rest goes out as given;
+ * `headers`, unless it is 0, limits the extensions.
  */
 UETD_MUST_USE size_t uetd_roce_encode(const struct uetd_roce *roce, uint8_t *frame, size_t size);
 

@@ -64,7 +64,6 @@ static const struct uetd_key tss_keys[] = {
     {UETD_KEY("counter_limit", NUMBER, device.tss.counter_limit), .most = UETD_COUNTER_END - 1,
      .no_default = true},
     {UETD_KEY("bad_icv_limit", NUMBER, device.tss.bad_icv_limit), .least = 1, .no_default = true},
-    {UETD_KEY("allow_lockout", FLAG, allow_lockout)},
     {UETD_KEY("psn_range", NUMBER, device.tss.psn_range_limit), .most = PSN_RANGE},
     {UETD_KEY("start_method", CHOICE, device.tss.start_method), .choices = start_methods},
     {UETD_KEY("new_pdc_time", TIME, device.tss.new_pdc_time), .no_default = true},

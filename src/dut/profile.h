@@ -87,7 +87,6 @@ struct uetd_profile {
 
     const char *key_file;
     struct uetd_keys keys; /* read from it; device.tss points here */
-    bool allow_lockout;    /* a test may send so many bad ICVs that the domain locks */
 
     uint8_t overrides[UETD_RULE_COUNT]; /* enum uetd_override */
 

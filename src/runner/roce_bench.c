@@ -1,0 +1,249 @@
+/*
+ * Plays a spelled-out RoCE conversation to the RoCE oracle, with a fault's tamper lines applied. It
+ * tests the oracle and never a device: a device's RoCE is judged by `check`.
+ */
+#include "runner/bench.h"
+
+#include "codec/member.h"
+#include "codec/roce.h"
+#include "oracle/roce/roce.h"
+
+#include <stdlib.h>
+
+enum {
+    REQUESTER_QP = 17,
+    RESPONDER_QP = 34,
+    SOURCE_PORT = 0xc001,
+    DEFAULT_PKEY = 0xffff,
+    HOP_LIMIT = 64,
+    NO_CREDIT_GIVEN = 0x1f,
+    TAMPER_LINES = 8,
+};
+
+struct bench {
+    struct uetd_roce_config config;
+    struct uetd_roce_oracle *oracle; /* from the first packet on */
+    int64_t carrier;
+    uetd_time now;
+    int64_t matches[TAMPER_LINES];
+};
+
+struct draft {
+    struct uetd_roce roce;
+    bool has_pad;
+    bool bare; /* without the extension headers of its opcode */
+};
+
+static bool begin(struct uetd_case *run)
+{
+    const struct uetd_recording *recording = &run->outcome->recording;
+    if (run->profile->attachment != UETD_ATTACH_MODEL)
+        return uetd_case_skip(run, "RoCE is judged passively: give a capture to `uetdrill check`");
+    struct bench *bench = run->state = calloc(1, sizeof *bench);
+    if (!bench)
+        return UETD_FAIL_MEMORY(run->scope.error);
+    bench->carrier = 4;
+    if (recording->frames.count)
+        bench->now = recording->frames.items[recording->frames.count - 1].time + UETD_SECOND;
+    return true;
+}
+
+static bool end(struct uetd_case *run)
+{
+    struct bench *bench = run->state;
+    if (bench && bench->oracle) {
+        uetd_roce_oracle_finish(bench->oracle);
+        uetd_roce_oracle_free(bench->oracle);
+    }
+    free(bench);
+    return true;
+}
+
+static bool set_fields(struct uetd_case *run, const struct uetd_statement *statement,
+                       struct draft *draft)
+{
+#define KEY(name, member)                                          \
+    {                                                              \
+        name, offsetof(struct draft, member), sizeof draft->member \
+    }
+    static const struct {
+        const char *name;
+        size_t offset, size;
+    } keys[] = {
+        KEY("opcode", roce.bth.opcode),
+        KEY("psn", roce.bth.psn),
+        KEY("qp", roce.bth.destqp),
+        KEY("ackreq", roce.bth.ackreq),
+        KEY("se", roce.bth.se),
+        KEY("becn", roce.bth.becn),
+        KEY("tver", roce.bth.tver),
+        KEY("pad", roce.bth.padcnt),
+        KEY("bytes", roce.payload_size),
+        KEY("length", roce.reth.length),
+        KEY("address", roce.reth.address),
+        KEY("address", roce.atomic.address),
+        KEY("syndrome", roce.aeth.syndrome),
+        KEY("msn", roce.aeth.msn),
+        KEY("result", roce.atomic_result),
+        KEY("ecn", roce.ip.ecn),
+        KEY("df", roce.ip.df),
+        KEY("sport", roce.udp.sport),
+        KEY("checksum", roce.udp.checksum),
+        KEY("icrc", roce.icrc),
+        KEY("bare", bare),
+    };
+    for (size_t i = 0; i < UETD_COUNT(keys); i++) {
+        const struct uetd_node *node = uetd_statement_option(statement, keys[i].name);
+        int64_t value;
+        if (node && !uetd_eval(&run->scope, node, &value))
+            return false;
+        if (node)
+            uetd_member_set((char *)draft + keys[i].offset, keys[i].size,
+                            (struct uetd_wide){0, (uint64_t)value});
+    }
+    draft->has_pad |= uetd_statement_option(statement, "pad") != NULL;
+    return true;
+}
+
+static struct uetd_wide address_of(const struct bench *bench, bool requester)
+{
+    uint64_t host = requester ? 1 : 2;
+    if (bench->carrier == 4)
+        return (struct uetd_wide){0, 0xc0000200 | host};
+    return (struct uetd_wide){UINT64_C(0x20010db800000000) | (uint64_t)bench->carrier, host};
+}
+
+static struct draft usual_packet(const struct bench *bench, bool request, uint8_t opcode)
+{
+    bool v1 = bench->carrier == 1, ipv6 = bench->carrier != 4;
+    bool cnp = uetd_roce_opcode(opcode)->operation == UETD_ROCE_CNP;
+    return (struct draft){
+        .roce = {
+            .v1 = v1,
+            .ipv6 = ipv6,
+            .ip = {.version = ipv6 ? 6 : 4,
+                   .ecn = UETD_ECN_ECT0,
+                   .df = 1,
+                   .ttl = HOP_LIMIT,
+                   .protocol = v1 ? UETD_ROCE_NEXT_HEADER : UETD_PROTOCOL_UDP,
+                   .src = address_of(bench, request),
+                   .dst = address_of(bench, !request)},
+            .udp = {.sport = SOURCE_PORT, .dport = UETD_ROCE_PORT},
+            .bth = {.opcode = opcode,
+                    .pkey = DEFAULT_PKEY,
+                    .becn = cnp,
+                    .destqp = request ? RESPONDER_QP : REQUESTER_QP},
+            /* Distinct bytes, so that another dissector's reading can be compared with ours. */
+            .deth = {.qkey = 0x01020304, .srcqp = REQUESTER_QP},
+            .reth = {.address = 0x1112131415161718, .rkey = 0x21222324},
+            .atomic = {0x1112131415161718, 0x3132333435363738, 0x4142434445464748, 0x21222324},
+            .aeth.syndrome = NO_CREDIT_GIVEN,
+            .immdt = 0x51525354,
+            .invalidate_rkey = 0x61626364,
+            .payload_size = cnp ? UETD_ROCE_CNP_SIZE : 0,
+        }};
+}
+
+static bool play(struct uetd_case *run, struct draft draft, bool request, uetd_time earlier)
+{
+    struct bench *bench = run->state;
+    struct uetd_recording *recording = &run->outcome->recording;
+    uint8_t frame[UETD_MAX_FRAME];
+    if (!draft.has_pad)
+        draft.roce.bth.padcnt = -draft.roce.payload_size % 4;
+    if (draft.bare)
+        draft.roce.headers = 1U << UETD_ROCE_BTH;
+    size_t length = uetd_roce_encode(&draft.roce, frame, sizeof frame);
+    if (!length)
+        return UETD_FAIL(run->scope.error, "a RoCE packet does not fit in a frame");
+    bench->now += UETD_US - UETD_MIN(earlier, bench->now);
+    if (!bench->oracle)
+        bench->oracle = uetd_roce_oracle_new(bench->config, run->outcome->ledger);
+    if (!bench->oracle || !uetd_recording_add(recording, bench->now, 0, !request, frame, length))
+        return UETD_FAIL_MEMORY(run->scope.error);
+    struct uetd_packet packet;
+    uetd_decode(&(struct uetd_wire){0}, (struct uetd_bytes){frame, length, length}, &packet);
+    uetd_roce_oracle_packet(bench->oracle, recording->frames.count, bench->now, &packet);
+    return true;
+}
+
+/* `tamper OPCODE [at=PSN] [nth=N]` picks packets; *picked says whether this is one. */
+static bool pick(struct uetd_case *run, const struct uetd_statement *line, int64_t *matches,
+                 const struct uetd_roce *roce, bool *picked)
+{
+    int64_t opcode, psn = roce->bth.psn, nth = 0;
+    if (!uetd_eval(&run->scope, uetd_statement_operand(line, 0), &opcode) ||
+        !uetd_eval_option(&run->scope, line, "at", 0, UINT32_MAX, &psn) ||
+        !uetd_eval_option(&run->scope, line, "nth", 1, UINT32_MAX, &nth))
+        return false;
+    *picked = opcode == roce->bth.opcode && psn == roce->bth.psn && (++*matches == nth || !nth);
+    return true;
+}
+
+static bool execute_packet(struct uetd_case *run, const struct uetd_statement *statement)
+{
+    struct bench *bench = run->state;
+    bool request = uetd_statement_is(statement, "request");
+    int64_t opcode, copies = 1, earlier = 0;
+    if (!uetd_eval(&run->scope, uetd_statement_operand(statement, 0), &opcode))
+        return false;
+    struct draft draft = usual_packet(bench, request, (uint8_t)opcode);
+    if (!set_fields(run, statement, &draft))
+        return false;
+    const struct uetd_roce spelled = draft.roce;
+    const struct uetd_statement *line = run->quirk ? run->quirk->definition->body : NULL;
+    for (size_t i = 0; i < TAMPER_LINES && (line = uetd_statement_find(line, "tamper"));
+         i++, line = line->next) {
+        bool picked;
+        if (!pick(run, line, &bench->matches[i], &spelled, &picked) ||
+            (picked && (!set_fields(run, line, &draft) ||
+                        !uetd_eval_option(&run->scope, line, "earlier", 0, INT64_MAX, &earlier))))
+            return false;
+        if (picked)
+            copies += uetd_statement_has(line, "repeat") - uetd_statement_has(line, "drop");
+    }
+    while (copies-- > 0)
+        if (!play(run, draft, request, (uetd_time)earlier))
+            return false;
+    return true;
+}
+
+static bool execute_tap(struct uetd_case *run, const struct uetd_statement *statement)
+{
+    ((struct bench *)run->state)->config.vantage =
+        uetd_statement_has(statement, "requester") ? UETD_VANTAGE_INITIATOR : UETD_VANTAGE_TARGET;
+    return true;
+}
+
+static bool execute_carrier(struct uetd_case *run, const struct uetd_statement *statement)
+{
+    return uetd_eval(&run->scope, statement->arguments, &((struct bench *)run->state)->carrier);
+}
+
+static bool execute_wait(struct uetd_case *run, const struct uetd_statement *statement)
+{
+    int64_t span;
+    if (!uetd_eval(&run->scope, statement->arguments, &span))
+        return false;
+    ((struct bench *)run->state)->now += (uetd_time)UETD_MAX(span, 0);
+    return true;
+}
+
+static bool value(const struct uetd_scope *scope, const struct uetd_node *node, int64_t *number)
+{
+    (void)number;
+    return UETD_FAIL_AT(node, scope->error, "the roce bench has no value '%s'", node->name);
+}
+
+const struct uetd_bench uetd_bench_roce = {
+    .dialect = &uetd_dialect_roce,
+    .executors = (const struct uetd_executor[]){{"request", execute_packet},
+                                                {"response", execute_packet},
+                                                {"tap", execute_tap},
+                                                {"carrier", execute_carrier},
+                                                {"wait", execute_wait},
+                                                {NULL, NULL}},
+    .begin = begin,
+    .end = end,
+    .value = value,
+};

@@ -1,0 +1,268 @@
+/* The LLR transmit machine, with its replay buffer and timers. */
+#include "refmodel/link/port.h"
+
+#include <stdlib.h>
+
+enum {
+    INIT_SPACINGS = 4,
+    SKIP_PERIOD = 4,
+};
+
+static uint32_t outstanding(const struct llr_sender *sender)
+{
+    return uetd_llr_minus(sender->tx_seq - 1, sender->acked_seq);
+}
+
+static void discard_buffer(struct llr_sender *sender)
+{
+    uetd_link_queue_clear(&sender->buffer);
+    sender->bytes = 0;
+    sender->acked_seq = uetd_llr_minus(sender->tx_seq, 1);
+}
+
+static void enter_idle_state(struct llr_sender *sender, unsigned state)
+{
+    sender->state = state;
+    sender->to_replay = NULL;
+    sender->replay_at = sender->too_old_at = UETD_NEVER;
+    sender->replay_ct = 0;
+    sender->nack_received = false;
+    sender->init_due = 0;
+}
+
+void uetd_llr_sender_reset(struct uetd_link_model *port)
+{
+    if (!port->config.options.link_keeps_seq)
+        port->sender.tx_seq = 0;
+    discard_buffer(&port->sender);
+    enter_idle_state(&port->sender, SETTING_OF(port, LLR_MODE_REMOTE) ? LLR_INIT : LLR_OFF);
+}
+
+/* The meaning of 0 is left open for both timers. Here it turns them off. */
+static uetd_ps replay_deadline(const struct uetd_link_model *port)
+{
+    int64_t span = SETTING_OF(port, REPLAY_TIMER_MAX);
+    if (!span)
+        span = port->config.options.link_zero_timer_is_default;
+    return span && !port->config.options.link_no_replay_timer ? after_ns(port, span) : UETD_NEVER;
+}
+
+static uetd_ps age_deadline(const struct uetd_link_model *port)
+{
+    int64_t span = SETTING_OF(port, DATA_AGE_TIMER_MAX);
+    return span && !port->config.options.link_no_data_age ? after_ns(port, span) : UETD_NEVER;
+}
+
+static void free_acknowledged(struct llr_sender *sender)
+{
+    while (sender->buffer.first &&
+           uetd_llr_minus(sender->acked_seq, sender->buffer.first->frame.preamble.seq) <
+               UETD_LLR_HALF) {
+        struct queued *item = uetd_link_queue_pop(&sender->buffer);
+        if (sender->to_replay == item)
+            sender->to_replay = item->next;
+        sender->bytes -= item->frame.length + UETD_FCS_BYTES;
+        free(item);
+    }
+}
+
+static void begin_replay(struct uetd_link_model *port)
+{
+    struct llr_sender *sender = &port->sender;
+    free_acknowledged(sender);
+    sender->state = LLR_REPLAY;
+    sender->to_replay = sender->buffer.first;
+    sender->replay_is_for_nack = sender->nack_received;
+    sender->nack_received = false;
+    sender->replay_at = UETD_NEVER;
+    COUNT(port, TX_REPLAY);
+}
+
+static void flush(struct uetd_link_model *port)
+{
+    if (!port->config.options.link_flush_keeps_frames)
+        discard_buffer(&port->sender);
+    enter_idle_state(&port->sender, LLR_FLUSH);
+    port->sender.flushes++;
+}
+
+static bool pcs_is_lost(const struct uetd_link_model *port)
+{
+    const struct uetd_options *options = &port->config.options;
+    if (port->pcs_down_since == UETD_NEVER || options->link_no_pcs_timer)
+        return false;
+    return options->link_pcs_flushes_at_once ||
+           port->now - port->pcs_down_since >=
+               (uetd_ps)SETTING_OF(port, PCS_LOST_TIMER_MAX) * UETD_PS_PER_NS;
+}
+
+static void step_advance(struct uetd_link_model *port)
+{
+    struct llr_sender *sender = &port->sender;
+    const struct uetd_options *options = &port->config.options;
+    int64_t most = SETTING_OF(port, REPLAY_CT_MAX);
+    bool expired = port->now >= sender->replay_at;
+    bool spent = most != UETD_REPLAYS_UNLIMITED && sender->replay_ct >= most &&
+                 !options->link_replays_for_ever;
+    if (pcs_is_lost(port) || port->now >= sender->too_old_at || (expired && spent))
+        flush(port);
+    else if (sender->buffer.first && (sender->nack_received || expired))
+        begin_replay(port);
+    else if (!options->link_nack_sticks)
+        sender->nack_received = false;
+}
+
+void uetd_llr_sender_step(struct uetd_link_model *port)
+{
+    struct llr_sender *sender = &port->sender;
+    const struct uetd_options *options = &port->config.options;
+    if (sender->state == LLR_REPLAY && sender->nack_received && options->link_nack_restarts_replay)
+        begin_replay(port);
+    if (sender->state == LLR_REPLAY && !sender->to_replay && !port->sending_eligible) {
+        sender->replay_ct += !(sender->replay_is_for_nack && options->link_nack_replays_are_free);
+        sender->state = LLR_ADVANCE;
+        free_acknowledged(sender);
+    }
+    if (sender->state == LLR_ADVANCE)
+        step_advance(port);
+    if (sender->state == LLR_FLUSH && !port->sending_eligible &&
+        (SETTING_OF(port, RE_INIT_ON_DISCARD) || options->link_always_re_inits))
+        enter_idle_state(sender, LLR_INIT);
+}
+
+/* LLR-043 to LLR-045. */
+static void on_frames_freed(struct uetd_link_model *port, bool by_nack)
+{
+    struct llr_sender *sender = &port->sender;
+    const struct uetd_options *options = &port->config.options;
+    if (sender->state != LLR_REPLAY || !options->link_replays_acked)
+        free_acknowledged(sender);
+    if (!by_nack && !options->link_keeps_replay_ct)
+        sender->replay_ct = 0;
+    if (!outstanding(sender)) {
+        sender->replay_at = sender->too_old_at = UETD_NEVER;
+        return;
+    }
+    if (!options->link_ack_keeps_timer)
+        sender->replay_at = replay_deadline(port);
+    if (!options->link_keeps_data_age)
+        sender->too_old_at = age_deadline(port);
+}
+
+static void on_ack_or_nack(struct uetd_link_model *port, uint32_t seq, bool is_nack)
+{
+    struct llr_sender *sender = &port->sender;
+    const struct uetd_options *options = &port->config.options;
+    if (uetd_llr_minus(sender->tx_seq - 1, seq) > UETD_LLR_HALF ||
+        uetd_llr_minus(seq, sender->acked_seq) >= UETD_LLR_HALF) { /* LLR-040 */
+        COUNT(port, RX_ACK_NACK_SEQ_ERROR);
+        if (!options->link_takes_invalid_ack)
+            return;
+        seq = uetd_llr_minus(sender->tx_seq, 1);
+    }
+    if (seq != sender->acked_seq && !(is_nack && options->link_nack_frees_nothing)) {
+        sender->acked_seq = seq;
+        on_frames_freed(port, is_nack);
+    }
+    if (is_nack && !options->link_ignores_nack) {
+        sender->nack_received = true;
+        sender->replay_at = UETD_NEVER;
+    } else if (!is_nack && sender->nack_received && sender->buffer.first) {
+        sender->nack_received = false;
+        sender->replay_at = replay_deadline(port);
+    }
+}
+
+void uetd_llr_sender_ctlos(struct uetd_link_model *port, const struct uetd_ctlos *ctlos)
+{
+    struct llr_sender *sender = &port->sender;
+    if (ctlos->type == UETD_LLR_INIT_ECHO) {
+        COUNT(port, RX_INIT_ECHO);
+        if (sender->state == LLR_INIT &&
+            (ctlos->seq == sender->tx_seq || port->config.options.link_takes_any_echo)) {
+            sender->state = LLR_ADVANCE;
+            sender->nack_received = sender->buffer.first != NULL;
+        }
+    } else if (ctlos->type == UETD_LLR_ACK || ctlos->type == UETD_LLR_NACK) {
+        bool is_nack = ctlos->type == UETD_LLR_NACK;
+        port->counters.value[is_nack ? UETD_COUNTER_RX_NACK : UETD_COUNTER_RX_ACK]++;
+        if (sender->state == LLR_ADVANCE || sender->state == LLR_REPLAY)
+            on_ack_or_nack(port, ctlos->seq, is_nack);
+    }
+}
+
+bool uetd_llr_next_init(struct uetd_link_model *port, struct uetd_ctlos *ctlos)
+{
+    struct llr_sender *sender = &port->sender;
+    const struct uetd_options *options = &port->config.options;
+    if (sender->state != LLR_INIT || port->position < sender->init_due)
+        return false;
+    uint64_t spacing = (uint64_t)SETTING_OF(port, CTLOS_TARGET_SPACING) *
+                       (options->link_crowds_inits ? 1 : INIT_SPACINGS);
+    sender->init_due =
+        options->link_inits_once ? UINT64_MAX : port->position + UETD_WORD_BYTES + spacing;
+    *ctlos = (struct uetd_ctlos){.type = UETD_LLR_INIT,
+                                 .seq = sender->tx_seq,
+                                 .init_data = (uint16_t)options->link_init_data};
+    COUNT(port, TX_INIT);
+    return true;
+}
+
+/* LLR-020. An empty buffer takes any frame, or a long one could never leave. */
+static bool has_room(const struct uetd_link_model *port, size_t length)
+{
+    const struct uetd_options *options = &port->config.options;
+    size_t bytes = port->sender.bytes;
+    size_t with_frame = bytes ? bytes + length + UETD_FCS_BYTES : 0;
+    size_t most = (size_t)SETTING_OF(port, OUTSTANDING_DATA_MAX);
+    if (outstanding(&port->sender) >= SETTING_OF(port, OUTSTANDING_SEQ_MAX) &&
+        !options->link_ignores_seq_max)
+        return false;
+    if (options->link_small_buffer && with_frame > options->link_small_buffer)
+        return false;
+    return options->link_ignores_data_max ||
+           (bytes < most && (!options->link_exact_byte_limit || with_frame <= most));
+}
+
+enum llr_gate uetd_llr_gate(const struct uetd_link_model *port, size_t length)
+{
+    const struct uetd_options *options = &port->config.options;
+    if (port->sender.state == LLR_OFF)
+        return options->link_numbers_when_off ? GATE_NUMBERED : GATE_PLAIN;
+    if (port->sender.state == LLR_ADVANCE)
+        return has_room(port, length) ? GATE_NUMBERED : GATE_WAIT;
+    if (port->sender.state == LLR_REPLAY)
+        return GATE_WAIT;
+    int64_t behavior = port->sender.state == LLR_INIT ? SETTING_OF(port, INIT_BEHAVIOR)
+                                                      : SETTING_OF(port, FLUSH_BEHAVIOR);
+    if (behavior == UETD_LLR_BEST_EFFORT || options->link_always_best_effort)
+        return GATE_PLAIN;
+    return behavior == UETD_LLR_BLOCK ? GATE_WAIT : GATE_DISCARD;
+}
+
+void uetd_llr_keep(struct uetd_link_model *port, struct queued *item)
+{
+    struct llr_sender *sender = &port->sender;
+    if (port->config.options.link_skips_seq && sender->tx_seq % SKIP_PERIOD == SKIP_PERIOD - 1)
+        sender->tx_seq = uetd_llr_plus(sender->tx_seq, 1);
+    item->frame.preamble = (struct uetd_preamble){.eligible = true, .seq = sender->tx_seq};
+    sender->tx_seq = uetd_llr_plus(sender->tx_seq, 1);
+    sender->bytes += item->frame.length + UETD_FCS_BYTES;
+    uetd_link_queue_push(&sender->buffer, item);
+    if (sender->too_old_at == UETD_NEVER)
+        sender->too_old_at = age_deadline(port);
+}
+
+const struct queued *uetd_llr_next_replay(struct uetd_link_model *port)
+{
+    const struct queued *item = port->sender.to_replay;
+    port->sender.to_replay = port->config.options.link_replays_one ? NULL : item->next;
+    return item;
+}
+
+void uetd_llr_frame_sent(struct uetd_link_model *port)
+{
+    struct llr_sender *sender = &port->sender;
+    if (sender->replay_at == UETD_NEVER && outstanding(sender) && !sender->nack_received)
+        sender->replay_at = replay_deadline(port);
+}

@@ -1,0 +1,198 @@
+/* Chooses each word that leaves: a CtlOS where one may stand, else the next word of a frame. */
+#include "refmodel/link/port.h"
+
+#include <stdlib.h>
+
+enum {
+    CROWDED = 64,          /* bytes */
+    ACK_PATIENCE = 8192,   /* how long an ACK may wait for the end of a frame */
+    WRONG_DELIMITER = 0x08 /* 0xD5 becomes 0xDD */
+};
+
+static bool may_interrupt(const struct uetd_link_model *port)
+{
+    const struct uetd_options *options = &port->config.options;
+    if (port->framer.state != UETD_FRAMER_DATA)
+        return true;
+    if (options->link_ctlos_between_frames && port->position < port->ctlos_allowed + ACK_PATIENCE &&
+        port->position < port->receiver.ack_due + UETD_CTLOS_FRAME_HEAD)
+        return false;
+    return (port->framer.offset >= UETD_CTLOS_FRAME_HEAD || options->link_ctlos_in_head) &&
+           (port->position >= port->ctlos_allowed_in_frame || options->link_crowds_frame);
+}
+
+/* LLR-037. CBFC gets the slot after one of LLR, so that neither starves. */
+static bool choose_ctlos(struct uetd_link_model *port, struct uetd_ctlos *ctlos)
+{
+    bool found = (port->last_was_llr && uetd_credits_next_cf_update(port, ctlos)) ||
+                 uetd_llr_next_echo(port, ctlos) || uetd_llr_next_init(port, ctlos) ||
+                 uetd_llr_next_ack(port, ctlos) || uetd_credits_next_cf_update(port, ctlos);
+    if (found)
+        port->last_was_llr = ctlos->type != UETD_CF_UPDATE;
+    return found;
+}
+
+static bool next_ctlos(struct uetd_link_model *port, struct uetd_ctlos *ctlos)
+{
+    const struct uetd_link_hooks *hooks = &port->config.hooks;
+    const struct uetd_options *options = &port->config.options;
+    if (port->position < port->ctlos_allowed || !may_interrupt(port))
+        return false;
+    bool kept = true;
+    if (port->injected.first && port->injected.first->is_ctlos) {
+        if (port->framer.state != UETD_FRAMER_FREE)
+            return false;
+        *ctlos = port->injected.first->ctlos;
+        free(uetd_link_queue_pop(&port->injected));
+    } else if (choose_ctlos(port, ctlos)) {
+        ctlos->o_code = ctlos->type == options->link_wrong_o_code ? 0 : UETD_CTLOS_O_CODE;
+        kept = !hooks->edit_ctlos || hooks->edit_ctlos(hooks->context, ctlos);
+    } else {
+        return false;
+    }
+    port->ctlos_allowed = port->position + UETD_WORD_BYTES +
+                          (options->link_crowds_ctlos ? CROWDED : UETD_CTLOS_LEAST_SPACING);
+    port->ctlos_allowed_in_frame = port->position + UETD_WORD_BYTES + UETD_CTLOS_SPACING_IN_FRAME;
+    return kept;
+}
+
+static void start(struct uetd_link_model *port, struct uetd_link_frame frame)
+{
+    const struct uetd_link_hooks *hooks = &port->config.hooks;
+    port->sending_eligible = frame.preamble.eligible;
+    if (frame.preamble.eligible)
+        port->counters.value[frame.fcs_error ? UETD_COUNTER_TX_POISONED : UETD_COUNTER_TX_OK]++;
+    if (hooks->edit_frame && !hooks->edit_frame(hooks->context, &frame)) {
+        port->framer.state = UETD_FRAMER_GAP;
+        return;
+    }
+    uetd_framer_load(&port->framer, &frame);
+    if (frame.preamble.eligible && port->config.options.link_wrong_delimiter)
+        port->framer.preamble.data |= WRONG_DELIMITER;
+}
+
+/* Takes the item over. */
+static bool start_new(struct uetd_link_model *port, struct queued *item, bool numbered)
+{
+    if (!item)
+        return false;
+    if (numbered)
+        uetd_llr_keep(port, item);
+    start(port, item->frame);
+    if (!numbered)
+        free(item);
+    return true;
+}
+
+static bool start_pause(struct uetd_link_model *port)
+{
+    return port->now >= port->pauses.send_at &&
+           start_new(port, uetd_pause_next(port),
+                     port->config.options.link_pause_is_eligible &&
+                         port->sender.state == LLR_ADVANCE);
+}
+
+/* CBFC-031, CBFC-033: with LLR on it waits until it can be numbered. */
+static bool start_cc_update(struct uetd_link_model *port)
+{
+    const struct uetd_options *options = &port->config.options;
+    if (!port->credits.cc_owed)
+        return false;
+    bool numbered = port->sender.state != LLR_OFF && !options->link_cc_ineligible;
+    bool intrudes = options->link_cc_in_replay && port->sender.state == LLR_REPLAY;
+    if (numbered && !intrudes && uetd_llr_gate(port, UETD_LINK_LEAST_FRAME) != GATE_NUMBERED)
+        return false;
+    return start_new(port, uetd_credits_next_cc_update(port), numbered);
+}
+
+static bool start_lldp(struct uetd_link_model *port)
+{
+    if (port->now < port->negotiation.send_at || uetd_pause_holds(port, NULL))
+        return false;
+    struct queued *item = uetd_negotiate_next(port);
+    if (!item)
+        return false;
+    uetd_credits_spend(port, item);
+    return start_new(port, item,
+                     port->config.options.link_lldp_eligible &&
+                         uetd_llr_gate(port, item->frame.length) == GATE_NUMBERED);
+}
+
+static bool start_replay(struct uetd_link_model *port)
+{
+    const struct uetd_options *options = &port->config.options;
+    const struct queued *item = port->sender.to_replay;
+    if (!item || (options->link_pause_holds_replay && uetd_pause_holds(port, item)))
+        return false;
+    if (options->link_replay_costs_credits)
+        uetd_credits_spend(port, item);
+    start(port, uetd_llr_next_replay(port)->frame);
+    return true;
+}
+
+static enum llr_gate gate_for(const struct uetd_link_model *port, const struct queued *item)
+{
+    bool lossless = has_bit(SETTING_OF(port, TX_LOSSLESS), item->vc);
+    bool wants_llr = lossless ? !port->config.options.link_lossless_ineligible : item->wants_llr;
+    enum llr_gate gate = wants_llr ? uetd_llr_gate(port, item->frame.length) : GATE_PLAIN;
+    if (gate != GATE_DISCARD && (uetd_pause_holds(port, item) || !uetd_credits_allow(port, item)))
+        return GATE_WAIT;
+    return gate;
+}
+
+static bool start_offered(struct uetd_link_model *port)
+{
+    uint32_t left = port->waiting;
+    while (left) {
+        uint32_t later = left & UINT32_MAX << port->turn;
+        unsigned vc = port->config.options.link_strict_priority
+                          ? UETD_VC_COUNT - 1 - (unsigned)__builtin_clz(left)
+                          : (unsigned)__builtin_ctz(later ? later : left);
+        left &= ~(1U << vc);
+        enum llr_gate gate = gate_for(port, port->offered[vc].first);
+        if (gate == GATE_WAIT)
+            continue;
+        struct queued *item = uetd_link_queue_pop(&port->offered[vc]);
+        if (!port->offered[vc].first)
+            port->waiting &= ~(1U << vc);
+        port->turn = (vc + 1) % UETD_VC_COUNT;
+        if (gate == GATE_DISCARD) {
+            COUNT(port, TX_DISCARD);
+            free(item);
+            return false;
+        }
+        uetd_credits_spend(port, item);
+        return start_new(port, item, gate == GATE_NUMBERED);
+    }
+    return false;
+}
+
+static bool start_frame(struct uetd_link_model *port)
+{
+    if (!port->injected.first)
+        return start_pause(port) || start_cc_update(port) || start_replay(port) ||
+               start_lldp(port) || start_offered(port);
+    if (port->injected.first->is_ctlos)
+        return false;
+    uetd_framer_load(&port->framer, &port->injected.first->frame);
+    free(uetd_link_queue_pop(&port->injected));
+    return true;
+}
+
+struct uetd_word uetd_link_transmit(struct uetd_link_model *port)
+{
+    struct uetd_ctlos ctlos;
+    bool up = port->pcs_down_since == UETD_NEVER;
+    if (up && next_ctlos(port, &ctlos))
+        return uetd_ctlos_encode(&ctlos);
+    if (port->framer.state == UETD_FRAMER_FREE) {
+        if (!up || !start_frame(port))
+            return UETD_WORD_IDLE;
+        port->ctlos_allowed_in_frame = 0;
+    }
+    if (port->framer.state == UETD_FRAMER_GAP && port->sending_eligible) {
+        port->sending_eligible = false;
+        uetd_llr_frame_sent(port);
+    }
+    return uetd_framer_next(&port->framer);
+}

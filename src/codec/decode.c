@@ -66,9 +66,10 @@ static bool ran_out(struct reader *reader, enum uetd_layer layer, size_t size)
     return stop(reader, UETD_MALFORMED, layer, offset, "the packet ends inside it");
 }
 
-/* Keeps the fields of a short header that are whole. */
-static bool read_partly(struct reader *reader, enum uetd_layout_id id)
+/* Keeps the fields of a short header that are whole. The copy lets the reader stay in registers. */
+__attribute__((noinline, cold)) static bool read_partly(struct reader copy, enum uetd_layout_id id)
 {
+    struct reader *reader = &copy;
     const struct uetd_layout *layout = &uetd_layouts[id];
     struct uetd_packet *packet = reader->packet;
     size_t left = uetd_cursor_left(&reader->cursor);
@@ -90,7 +91,7 @@ static bool read_partly(struct reader *reader, enum uetd_layout_id id)
         uint16_t offset = (uint16_t)(reader->base + reader->cursor.offset); \
         const uint8_t *bytes = uetd_cursor_take(&reader->cursor, size);     \
         if (!bytes)                                                         \
-            return read_partly(reader, UETD_LAYOUT_##name);                 \
+            return read_partly(*reader, UETD_LAYOUT_##name);                \
         reader->packet->headers[UETD_LAYER_##layer] =                       \
             (struct uetd_header){UETD_LAYOUT_##name, size, offset};         \
         read_##name(bytes, reader->packet);                                 \
@@ -98,12 +99,12 @@ static bool read_partly(struct reader *reader, enum uetd_layout_id id)
     }
 UETD_LAYOUTS(TAKER)
 
-/* Reads the header that the chain names; UETD_LAYOUT_NONE reads nothing. */
-static bool take(struct reader *reader, enum uetd_layout_id id)
+/* Reads the header that the chain names for a layer; UETD_LAYOUT_NONE reads nothing. */
+UETD_INLINE bool take(struct reader *reader, enum uetd_layer wanted, enum uetd_layout_id id)
 {
 #define TAKE_CASE(name, layer, size, title) \
     case UETD_LAYOUT_##name:                \
-        return take_##name(reader);
+        return UETD_LAYER_##layer != wanted || take_##name(reader);
     switch (id) {
         UETD_LAYOUTS(TAKE_CASE)
     default:
@@ -131,10 +132,10 @@ static bool finish(struct reader *reader, enum uetd_status status)
 static bool read_ses(struct reader *reader)
 {
     struct uetd_packet *packet = reader->packet;
-    if (!take(reader, uetd_chain_ses(packet)))
+    if (!take(reader, UETD_LAYER_SES, uetd_chain_ses(packet)))
         return false;
     enum uetd_layout_id extension = uetd_chain_extension(packet);
-    if (extension != UETD_LAYOUT_NONE && !take(reader, extension))
+    if (extension != UETD_LAYOUT_NONE && !take(reader, UETD_LAYER_EXTENSION, extension))
         return false;
     if (uetd_atomic_has_operands(packet->ses.atomic_opcode) && !take_OPERANDS(reader))
         return false;
@@ -151,7 +152,7 @@ static bool read_pds(struct reader *reader)
 {
     const struct uetd_pds *pds = &reader->packet->pds;
     enum uetd_layout_id layout = uetd_chain_pds(peek(reader) >> 3);
-    if (!take(reader, layout))
+    if (!take(reader, UETD_LAYER_PDS, layout))
         return false;
     if (layout == UETD_LAYOUT_PROLOGUE) {
         finish(reader, UETD_MALFORMED);
@@ -173,7 +174,8 @@ static bool read_pds(struct reader *reader)
 static bool read_tss(struct reader *reader)
 {
     reader->packet->protect = UETD_PROTECT_TSS;
-    if (!take(reader, peek(reader) & TSS_SP_MASK ? UETD_LAYOUT_TSS_SSI : UETD_LAYOUT_TSS))
+    if (!take(reader, UETD_LAYER_TSS,
+              peek(reader) & TSS_SP_MASK ? UETD_LAYOUT_TSS_SSI : UETD_LAYOUT_TSS))
         return false;
     if (reader->packet->trimmed)
         return finish(reader, UETD_SEALED);
@@ -337,14 +339,27 @@ static struct reader open_reader(struct uetd_bytes bytes, struct uetd_packet *pa
                            .packet = packet};
 }
 
-static struct reader start(struct uetd_bytes bytes, struct uetd_packet *packet)
+/* In pieces, since compilers turn one memset of this size into a string instruction, slow to start.
+ */
+UETD_INLINE void wipe(struct uetd_packet *packet)
 {
-    memset(packet, 0, sizeof *packet);
+    enum {
+        PIECE = 64
+    };
+#pragma GCC unroll 16
+    for (size_t at = 0; at < sizeof *packet; at += PIECE)
+        memset((char *)packet + at, 0, UETD_MIN(sizeof *packet - at, (size_t)PIECE));
+}
+
+UETD_INLINE struct reader start(struct uetd_bytes bytes, struct uetd_packet *packet)
+{
+    wipe(packet);
     return open_reader(bytes, packet);
 }
 
-enum uetd_status uetd_decode(const struct uetd_wire *wire, struct uetd_bytes frame,
-                             struct uetd_packet *packet)
+/* Nearly every packet comes this way, so it is compiled as one function. */
+__attribute__((flatten)) enum uetd_status
+uetd_decode(const struct uetd_wire *wire, struct uetd_bytes frame, struct uetd_packet *packet)
 {
     struct reader reader = start(frame, packet);
     read_ethernet(&reader, wire);

@@ -22,7 +22,8 @@ struct held {
 };
 
 struct uetd_traffic {
-    struct uetd_seen seen;
+    struct uetd_seen *seen; /* the latest of `kept` */
+    struct uetd_seen kept[2];
     struct uetd_wire wire;
     bool settled; /* `wire` is known */
     bool afresh;
@@ -60,16 +61,16 @@ static void start_afresh(struct uetd_traffic *traffic)
 
 static void unwrap(struct uetd_traffic *traffic, const struct uetd_frame *frame)
 {
-    uetd_unwrap(&traffic->wire, frame->link_type, frame->bytes, &traffic->seen.inner,
-                &traffic->seen.packet);
+    uetd_unwrap(&traffic->wire, frame->link_type, frame->bytes, &traffic->seen->inner,
+                &traffic->seen->packet);
 }
 
 static bool may_be_uet(struct uetd_traffic *traffic, const struct uetd_frame *frame)
 {
     unwrap(traffic, frame);
     if (is_carrier_given(traffic))
-        return uetd_packet_is_uet(&traffic->seen.packet);
-    return uetd_ports_add(traffic->candidates, &traffic->seen.inner, &traffic->seen.packet);
+        return uetd_packet_is_uet(&traffic->seen->packet);
+    return uetd_ports_add(traffic->candidates, &traffic->seen->inner, &traffic->seen->packet);
 }
 
 static void drop_sample(struct uetd_traffic *traffic)
@@ -129,7 +130,7 @@ static void settle(struct uetd_traffic *traffic)
         return;
     for (size_t i = 0; i < traffic->sample.count; i++) {
         unwrap(traffic, &traffic->sample.items[i].frame);
-        uetd_protection_sample(&traffic->protection, wire, &traffic->seen.inner);
+        uetd_protection_sample(&traffic->protection, wire, &traffic->seen->inner);
     }
     uetd_protection_settle(&traffic->protection, wire);
 }
@@ -162,7 +163,7 @@ static bool next_frame(struct uetd_traffic *traffic, struct uetd_frame *frame)
 
 struct uetd_seen *uetd_traffic_next(struct uetd_traffic *traffic)
 {
-    struct uetd_seen *seen = &traffic->seen;
+    struct uetd_seen *seen = traffic->seen = &traffic->kept[traffic->seen == traffic->kept];
     if (!next_frame(traffic, &seen->frame))
         return NULL;
     seen->afresh = traffic->afresh;

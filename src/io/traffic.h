@@ -39,7 +39,10 @@ UETD_MUST_USE struct uetd_traffic *uetd_traffic_open(const struct uetd_traffic_c
                                                      struct uetd_ledger *ledger,
                                                      struct uetd_error *error);
 
-/* NULL at the end. It lasts until the next call, and the caller may change it. */
+/*
+ * NULL at the end. The caller may change it. Its bytes last until the next call, and its fields
+ * until the one after.
+ */
 UETD_MUST_USE struct uetd_seen *uetd_traffic_next(struct uetd_traffic *traffic);
 
 /* What the latest UET packet was decoded with. */

@@ -48,6 +48,12 @@ void uetd_oracle_packet(struct uetd_oracle *oracle, uint64_t frame, uetd_time ti
                         const struct uetd_packet *packet);
 
 /*
+ * Says that a packet will be passed soon, so that the state of its PDC can be fetched into the
+ * cache meanwhile. It changes no verdict.
+ */
+void uetd_oracle_foresee(const struct uetd_oracle *oracle, const struct uetd_packet *packet);
+
+/*
  * A deadline, in a live run: the DUT has had all the time that it needs for what was sent up to
  * `sent_before`. Answers that it owes for those packets are now missing.
  */

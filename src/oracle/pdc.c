@@ -65,6 +65,23 @@ struct uetd_flow *uetd_flow_find(struct uetd_oracle *oracle, struct uetd_wide fr
     return fit(back, peer_id, psn) > forward_fit ? back : forward;
 }
 
+void uetd_oracle_foresee(const struct uetd_oracle *oracle, const struct uetd_packet *packet)
+{
+    bool ack = uetd_packet_is_ack(packet);
+    const struct uetd_flow *flow =
+        uetd_table_get(&oracle->pdcs.flows,
+                       ack ? flow_key(packet->ip.dst, packet->ip.src, packet->pds.dpdcid, true)
+                           : flow_key(packet->ip.src, packet->ip.dst, packet->pds.spdcid, true));
+    if (!flow || !flow->slots)
+        return;
+    uint32_t psn = ack ? uetd_packet_ack_psn(packet) : packet->pds.psn;
+    __builtin_prefetch(flow->pdc);
+    __builtin_prefetch(&flow->slots[psn & (flow->capacity - 1)]);
+    if (ack)
+        return;
+    __builtin_prefetch(&flow->slots[(psn - 1) & (flow->capacity - 1)]);
+}
+
 static void list_append(struct uetd_pdc_list *list, struct uetd_pdc *pdc)
 {
     pdc->older = list->newest;

@@ -21,8 +21,9 @@ struct check {
     struct uetd_ledger *ledger;
     struct uetd_report *report;
     struct uetd_traffic *traffic;
-    struct uetd_excerpt *excerpt; /* NULL without --out */
-    struct uetd_oracle *oracle;   /* from the first UET packet on, when the wire is known */
+    struct uetd_excerpt *excerpt;    /* NULL without --out */
+    struct uetd_oracle *oracle;      /* from the first UET packet on, when the wire is known */
+    const struct uetd_seen *waiting; /* for the oracle, whose state is being fetched meanwhile */
     struct uetd_oracle_config judging;
     struct uetd_oracle_counts counts; /* of the oracles that have finished */
     struct uetd_roce_oracle *roce;
@@ -64,10 +65,19 @@ static void describe_device(struct check *check, const struct uetd_packet *first
     device->protect = (enum uetd_protect)wire->protect;
 }
 
+static void judge_waiting(struct check *check)
+{
+    const struct uetd_seen *seen = check->waiting;
+    check->waiting = NULL;
+    if (seen)
+        uetd_oracle_packet(check->oracle, seen->frame.number, seen->frame.time, &seen->packet);
+}
+
 static void finish_oracle(struct check *check)
 {
     if (!check->oracle)
         return;
+    judge_waiting(check);
     uetd_oracle_finish(check->oracle);
     check->doubts_key |= uetd_oracle_doubts_key(check->oracle);
     struct uetd_oracle_counts counts = uetd_oracle_counts(check->oracle);
@@ -90,8 +100,16 @@ static void judge_uet(struct check *check, struct uetd_seen *seen)
     if (check->config->assume_in_order)
         uetd_in_order_packet(&check->habit, &seen->packet);
     check->saw_dut |= uetd_wide_equal(seen->packet.ip.src, check->judging.dut);
-    if (check->oracle)
-        uetd_oracle_packet(check->oracle, seen->frame.number, seen->frame.time, &seen->packet);
+    if (!check->oracle)
+        return;
+    check->waiting = seen;
+    /* A packet can wait for the next frame only if nothing needs its bytes or its findings now. */
+    if (check->excerpt || seen->packet.protect == UETD_PROTECT_TSS) {
+        judge_waiting(check);
+    } else {
+        seen->packet.payload = NULL;
+        seen->packet.payload_captured = 0;
+    }
 }
 
 static bool judge_roce(struct check *check, const struct uetd_seen *seen)
@@ -136,6 +154,9 @@ static void judge_all(struct check *check)
         fprintf(stderr, "watching %s; Ctrl-C ends it\n", interface);
     uint64_t frames = 0;
     for (struct uetd_seen *seen; (seen = uetd_traffic_next(check->traffic));) {
+        if (check->oracle)
+            uetd_oracle_foresee(check->oracle, &seen->packet);
+        judge_waiting(check);
         if (seen->afresh)
             finish_judging(check);
         judge_frame(check, seen);

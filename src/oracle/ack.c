@@ -64,6 +64,12 @@ static void note_claims(struct uetd_oracle *oracle, struct uetd_flow *flow, bool
     uint32_t cack = packet->pds.cack_psn;
     if (packet->pds.flags.p)
         return;
+    /* What answers a resend may well be ahead of the first copy. */
+    if (!trigger_seen && packet->pds.flags.retx) {
+        oracle->orphans += !uetd_psn_after(flow->base, psn);
+        flow->pdc->gappy = true;
+        return;
+    }
     if (!trigger_seen && !uetd_psn_after(flow->base, psn)) {
         oracle->orphans++;
         if (!uetd_psn_after(flow->next, cack))

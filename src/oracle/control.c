@@ -61,6 +61,9 @@ static struct uetd_slot *take_query(struct uetd_oracle *oracle, struct uetd_flow
     if (slot && !(slot->flags & UETD_SLOT_REFUSED)) {
         uetd_slot_add_copy(oracle, slot);
         slot->flags |= UETD_SLOT_QUERIED;
+    } else if (uetd_judge_is_stimulus(oracle) && flow &&
+               uetd_psn_after(flow->pdc->start_psn, oracle->packet->pds.psn)) {
+        flow->pdc->loose = true; /* it counts as cleared, and may draw an ACK (pds D2) */
     } else if (uetd_judge_is_stimulus(oracle)) {
         uetd_stray_add(oracle, RULE_PDS_162, "only asked about it");
     }

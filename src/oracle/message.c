@@ -202,7 +202,8 @@ static void check_id_is_free(struct uetd_oracle *oracle, const struct uetd_flow 
 {
     uint32_t own = oracle->packet->pds.psn;
     uint32_t psn = uetd_packet_clear_psn(oracle->packet) + 1;
-    if (!oracle->complete && (!flow->acked || flow->pdc->gappy))
+    /* A message that has failed may count as finished before all its ACKs are in. */
+    if (flow->failures || (!oracle->complete && (!flow->acked || flow->pdc->gappy)))
         return;
     uetd_judge_occasion(oracle, RULE_SES_017);
     do {
@@ -253,6 +254,7 @@ void uetd_judge_message(struct uetd_oracle *oracle, struct uetd_flow *flow, stru
         return;
     }
     take_request(oracle, flow, slot);
+    flow->pdc->gappy |= oracle->irregular && packet->status != UETD_DECODED; /* it may be a read */
     if (!uetd_packet_has_ses_request(packet) || packet->ses.opcode == UETD_OP_WRITE)
         return;
     if (packet->ses.opcode == UETD_OP_READ)

@@ -158,9 +158,8 @@ static void check_control(struct uetd_oracle *oracle, const struct uetd_pds *pds
                     type == UETD_CTL_ACK_REQUEST ? UETD_SEVERITY_WARN : uetd_rule_severity(rule),
                     pds->flags.ar == kinds[type].ar, "a %s has ar=%u",
                     uetd_name_of(UETD_KIND_CTL_TYPE, type), pds->flags.ar);
-    if (kinds[type].psn_zero)
-        UETD_REQUIRE(oracle, RULE_WIRE_036, !pds->psn, "a %s has a psn other than 0",
-                     uetd_name_of(UETD_KIND_CTL_TYPE, type));
+    UETD_REQUIRE(oracle, RULE_WIRE_036, !kinds[type].psn_zero || !pds->psn,
+                 "a %s has a psn other than 0", uetd_name_of(UETD_KIND_CTL_TYPE, type));
     if (kinds[type].payload_zero)
         UETD_REQUIRE(oracle, RULE_WIRE_037, !pds->payload, "a %s has payload %#" PRIx32 ", not 0",
                      uetd_name_of(UETD_KIND_CTL_TYPE, type), pds->payload);

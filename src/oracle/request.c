@@ -12,7 +12,7 @@ void uetd_judge_clear(struct uetd_oracle *oracle, struct uetd_flow *flow, uint32
 {
     if (!uetd_psn_after(clear, flow->clear))
         return;
-    if (oracle->complete && !flow->pdc->loose) {
+    if (oracle->complete && !flow->pdc->loose && flow->pdc->state != UETD_PDC_BROKEN) {
         uint32_t psn = flow->clear + 1;
         while (psn != clear + 1 && is_answered(flow, psn))
             psn++;
@@ -227,7 +227,12 @@ static void take_trimmed(struct uetd_oracle *oracle, const struct uetd_packet *p
         return;
     }
     struct uetd_stray *stray = uetd_stray_add(oracle, RULE_PDS_182, "was trimmed");
-    if (stray && device->protect != UETD_PROTECT_TSS &&
+    const struct uetd_pds *pds = &packet->pds;
+    const struct uetd_flow *flow =
+        uetd_flow_find(oracle, packet->ip.src, packet->ip.dst, pds->spdcid, pds->dpdcid, pds->psn);
+    bool in_window =
+        !flow || pds->psn - flow->clear - 1 < UETD_MAX(flow->range, (uint32_t)UETD_MPR_UNIT);
+    if (stray && in_window && device->protect != UETD_PROTECT_TSS &&
         uetd_device_has(device, UETD_FEATURE_TRIMMED))
         stray->nack_code =
             packet->ip.dscp == device->dscp.trimmed ? UETD_NACK_TRIMMED : UETD_NACK_TRIMMED_LASTHOP;

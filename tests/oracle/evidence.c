@@ -195,6 +195,23 @@ static void read_data_names_its_read(void **state)
     }
 }
 
+static void control_packets_follow_their_table(void **state)
+{
+    static const char *const wrong_ar[] = {"PDS-150@1?", "PDS-151@1?", "PDS-152@1",  "PDS-153@1?",
+                                           "PDS-154@1",  "PDS-155@1",  "PDS-156@1?", "PDS-157@1?",
+                                           "PDS-158@1?", "PDS-159@1?"};
+    static const uint8_t right_ar[] = {1, 1, 0, 0, 1, 1, 1, 0, 0, 1};
+    (void)state;
+    for (unsigned i = 0; i < 2 * UETD_COUNT(right_ar); i++) {
+        struct scene scene;
+        scene_capture(&scene, 0);
+        struct uetd_packet control = scene_control(&scene, 0, i / 2);
+        control.pds.flags.ar = right_ar[i / 2] ^ (i & 1);
+        scene_show(&scene, control);
+        scene_expect(&scene, i & 1 ? wrong_ar[i / 2] : "");
+    }
+}
+
 static void snapped_packets_skip_what_they_lack(void **state)
 {
     struct scene scene;
@@ -250,6 +267,7 @@ UNIT_MAIN(cmocka_unit_test(a_faulty_message_is_reported_once),
           cmocka_unit_test(a_sack_beyond_the_close_is_false),
           cmocka_unit_test(a_pdcid_is_reused_only_with_distant_psns),
           cmocka_unit_test(read_data_names_its_read),
+          cmocka_unit_test(control_packets_follow_their_table),
           cmocka_unit_test(snapped_packets_skip_what_they_lack),
           cmocka_unit_test(an_unfinished_checksum_is_named_as_offload),
           cmocka_unit_test(a_full_table_evicts_without_failing))

@@ -1,5 +1,7 @@
 #include "codec/print.h"
 
+#include "base/cursor.h"
+#include "base/decimal.h"
 #include "codec/field.h"
 
 #include <uetdrill/codec.h>
@@ -12,7 +14,7 @@ struct line {
     char *last;
 };
 
-static void put(struct line *line, const char *text)
+UETD_INLINE void put(struct line *line, const char *text)
 {
     size_t length = strlen(text);
     if (length > (size_t)(line->last - line->next))
@@ -21,18 +23,14 @@ static void put(struct line *line, const char *text)
     line->next += length;
 }
 
-static void number(struct line *line, const char *label, uint64_t value)
+UETD_INLINE void number(struct line *line, const char *label, uint64_t value)
 {
-    char digits[21] = "";
-    char *first = digits + sizeof digits - 1;
-    do
-        *--first = (char)('0' + value % 10);
-    while (value /= 10);
     put(line, label);
-    put(line, first);
+    if (line->last - line->next >= UETD_DECIMAL_DIGITS)
+        line->next = uetd_put_decimal(line->next, value);
 }
 
-static void flag(struct line *line, const char *label, unsigned set)
+UETD_INLINE void flag(struct line *line, const char *label, unsigned set)
 {
     if (set)
         put(line, label);

@@ -60,8 +60,6 @@ static enum uetd_inner_kind open_link(unsigned link_type, struct uetd_bytes *byt
 {
     const uint8_t *header;
     switch (link_type) {
-    case UETD_LINK_ETHERNET:
-        return UETD_INNER_ETHERNET;
     case UETD_LINK_NULL:
     case UETD_LINK_LOOP:
         /* Systems disagree on the family's number and byte order; the IP version tells enough. */
@@ -155,24 +153,39 @@ enum uetd_status uetd_decode_inner(const struct uetd_wire *wire, const struct ue
     return UETD_NOT_UET;
 }
 
-enum uetd_status uetd_unwrap(const struct uetd_wire *wire, unsigned link_type,
-                             struct uetd_bytes frame, struct uetd_inner *inner,
-                             struct uetd_packet *packet)
+/* Goes on from a packet that is not UET, as long as it holds another. */
+static void open_tunnels(const struct uetd_wire *wire, struct uetd_inner *inner,
+                         struct uetd_packet *packet)
 {
-    *inner = (struct uetd_inner){.bytes = frame};
-    inner->kind = open_link(link_type, &inner->bytes);
-    for (unsigned depth = 0;; depth++) {
-        enum uetd_status status = uetd_decode_inner(wire, inner, packet);
-        if (status != UETD_NOT_UET || !packet->payload || depth == UETD_WRAPPER_DEPTH)
-            return status;
+    for (unsigned depth = 0; depth < UETD_WRAPPER_DEPTH && packet->payload; depth++) {
         struct uetd_inner next = {
             .bytes = {packet->payload, packet->payload_captured, packet->payload_size},
             .wrappers = inner->wrappers};
         next.kind = open_payload(packet, &next.bytes, &next.wrappers);
         if (next.kind == UETD_INNER_OTHER)
-            return status;
+            return;
         *inner = next;
+        if (uetd_decode_inner(wire, inner, packet) != UETD_NOT_UET)
+            return;
     }
+}
+
+enum uetd_status uetd_unwrap(const struct uetd_wire *wire, unsigned link_type,
+                             const struct uetd_bytes *frame, struct uetd_inner *inner,
+                             struct uetd_packet *packet)
+{
+    /* The usual frame is decoded first: reading back a fresh copy of it would stall. */
+    if (link_type == UETD_LINK_ETHERNET) {
+        uetd_decode(wire, *frame, packet);
+        *inner = (struct uetd_inner){.bytes = *frame, .kind = UETD_INNER_ETHERNET};
+    } else {
+        *inner = (struct uetd_inner){.bytes = *frame};
+        inner->kind = open_link(link_type, &inner->bytes);
+        uetd_decode_inner(wire, inner, packet);
+    }
+    if (packet->status == UETD_NOT_UET)
+        open_tunnels(wire, inner, packet);
+    return (enum uetd_status)packet->status;
 }
 
 const char *uetd_wrapper_name(enum uetd_wrapper wrapper)

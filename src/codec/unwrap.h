@@ -46,7 +46,7 @@ struct uetd_inner {
 
 /* uetd_decode for a frame of any link type. What holds no IP is UETD_NOT_UET. */
 enum uetd_status uetd_unwrap(const struct uetd_wire *wire, unsigned link_type,
-                             struct uetd_bytes frame, struct uetd_inner *inner,
+                             const struct uetd_bytes *frame, struct uetd_inner *inner,
                              struct uetd_packet *packet);
 
 /* Decodes what was found once more, under another configuration. */

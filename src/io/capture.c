@@ -8,6 +8,8 @@
 #include <stdlib.h>
 
 enum {
+    CACHE_LINE = 64,
+    FETCH_AHEAD = 1024, /* bytes, beyond two frames like the last */
     MAGIC_SIZE = 4,
     FILE_HEADER = 24,
     RECORD_HEADER = 16,
@@ -127,9 +129,24 @@ static bool next_record(struct uetd_capture *capture, struct uetd_frame *frame)
     return true;
 }
 
+/* Each record's place depends on the last one's, so left alone the processor waits for each. */
+static void fetch_ahead(struct uetd_capture *capture, size_t frame_size)
+{
+    const struct uetd_cursor *window = &capture->input->window;
+    size_t end = UETD_MIN(window->offset + 2 * frame_size + FETCH_AHEAD, window->length);
+    size_t next = UETD_MAX(capture->fetched, window->offset);
+    for (; next < end; next += CACHE_LINE)
+        __builtin_prefetch(window->bytes + next);
+    capture->fetched = next;
+}
+
 bool uetd_capture_next(struct uetd_capture *capture, struct uetd_frame *frame)
 {
-    return capture->pcapng ? uetd_capture_next_block(capture, frame) : next_record(capture, frame);
+    bool found =
+        capture->pcapng ? uetd_capture_next_block(capture, frame) : next_record(capture, frame);
+    if (found && capture->input->map)
+        fetch_ahead(capture, frame->bytes.captured);
+    return found;
 }
 
 bool uetd_capture_close(struct uetd_capture *capture, struct uetd_capture_end *end,

@@ -14,11 +14,11 @@ struct uetd_input {
     bool failed;               /* no more bytes come, and `error` says why */
     bool cut;                  /* a compressed stream lacks its end */
     struct uetd_error error;
+    uint8_t *map; /* NULL unless the file is mapped; the window then starts here */
 
     /* The rest is private. */
     uint64_t start; /* position of the window's first byte among the plain bytes */
     int descriptor;
-    uint8_t *map;
     size_t released;
     uint8_t *buffer;
     size_t capacity;

@@ -15,7 +15,7 @@
 #include <unistd.h>
 
 enum {
-    BUFFER_SIZE = 1 << 18,
+    BUFFER_SIZE = 2 << 20, /* Linux caches what is written in such pieces as huge pages */
     OPTION_HEADER = 4,
 };
 

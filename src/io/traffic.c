@@ -61,7 +61,7 @@ static void start_afresh(struct uetd_traffic *traffic)
 
 static void unwrap(struct uetd_traffic *traffic, const struct uetd_frame *frame)
 {
-    uetd_unwrap(&traffic->wire, frame->link_type, frame->bytes, &traffic->seen->inner,
+    uetd_unwrap(&traffic->wire, frame->link_type, &frame->bytes, &traffic->seen->inner,
                 &traffic->seen->packet);
 }
 

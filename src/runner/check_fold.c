@@ -29,14 +29,17 @@ bool uetd_fold_is_copy(struct uetd_fold *fold, const struct uetd_seen *seen)
         return false;
     uint64_t print = print_of(seen);
     uetd_time time = seen->frame.time;
-    struct uetd_fold_slot *slot = &fold->slots[print % UETD_FOLD_SLOTS];
+    size_t index = print % UETD_FOLD_SLOTS;
+    uint8_t hint = (uint8_t)(print / UETD_FOLD_SLOTS);
+    struct uetd_fold_slot *slot = &fold->slots[index];
     /* A datagram has no sequence number, so two equal ones are two unless others come in pairs. */
-    if (slot->print == print &&
+    if (fold->hints[index] == hint && slot->print == print &&
         UETD_MAX(time, slot->time) - UETD_MIN(time, slot->time) < fold->window &&
         (seen->packet.pds.type != UETD_PDS_UUD_REQ || fold->copies)) {
         fold->copies++;
         return true;
     }
+    fold->hints[index] = hint;
     *slot = (struct uetd_fold_slot){print, time};
     return false;
 }

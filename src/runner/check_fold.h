@@ -12,6 +12,7 @@ enum {
 struct uetd_fold {
     uetd_time window;
     uint64_t copies;
+    uint8_t hints[UETD_FOLD_SLOTS]; /* of each print; small enough to stay in the cache */
     struct uetd_fold_slot {
         uint64_t print;
         uetd_time time;

@@ -29,6 +29,20 @@ static void assert_problem(const struct uetd_packet *packet, enum uetd_status st
     assert_int_equal(packet->status, status);
 }
 
+/* Short and long runs take different routes. */
+static void the_crc_of_every_length(void **state)
+{
+    (void)state;
+    uint8_t bytes[600] = {0};
+    uint32_t bitwise = UINT32_MAX;
+    for (size_t length = 0; length < sizeof bytes; length++) {
+        assert_int_equal(uetd_crc32c(bytes, length), ~bitwise);
+        bitwise ^= bytes[length] = (uint8_t)(length * 167 + 13);
+        for (int bit = 0; bit < 8; bit++)
+            bitwise = bitwise >> 1 ^ (bitwise & 1 ? 0x82f63b78 : 0);
+    }
+}
+
 static void worked_crc_examples(void **state)
 {
     (void)state;
@@ -195,7 +209,7 @@ static void a_giant_frame_is_refused(void **state)
                    "IPv6 header at byte 14: the frame is longer than 65,535 bytes");
 }
 
-UNIT_MAIN(cmocka_unit_test(worked_crc_examples),
+UNIT_MAIN(cmocka_unit_test(worked_crc_examples), cmocka_unit_test(the_crc_of_every_length),
           cmocka_unit_test(the_crc_covers_the_addresses_on_but_not_the_udp_checksum),
           cmocka_unit_test(ipv6_extension_headers_are_covered),
           cmocka_unit_test(padding_options_and_reversed_bytes),

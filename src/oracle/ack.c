@@ -285,7 +285,7 @@ void uetd_judge_ack(struct uetd_oracle *oracle)
     }
     bool irregular = oracle->irregular |= packet->trimmed;
     struct uetd_slot *slot = pds->flags.p ? NULL : uetd_flow_seen(flow, psn);
-    bool named = uetd_flow_opposite(flow)->id;
+    bool named = flow->peer_id;
     uetd_judge_reply_id(oracle, flow);
     if (!check_numbers(oracle, flow, slot)) {
         pdc->id_time = named ? pdc->id_time : UETD_NEVER;

@@ -64,3 +64,4 @@ libcore_a_SOURCES += src/oracle/link/llr_timers.c
 libcore_a_SOURCES += src/oracle/link/negotiation.c
 libcore_a_SOURCES += src/oracle/link/oracle.c
 libcore_a_SOURCES += src/oracle/link/pause.c
+libcore_a_SOURCES += src/oracle/ring.c

@@ -145,7 +145,7 @@ void uetd_judge_nack(struct uetd_oracle *oracle)
         return;
     flow->troubled = true;
     flow->pdc->renumbered |= pds->nack_code == UETD_NACK_NEW_START_PSN;
-    bool named = uetd_flow_opposite(flow)->id;
+    bool named = flow->peer_id;
     if (!fatal && pds->nack_code != UETD_NACK_NEW_START_PSN && !code_in(pds, NO_PDC_CODES))
         uetd_judge_reply_id(oracle, flow);
     if (!named && !slot)

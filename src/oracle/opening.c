@@ -134,7 +134,7 @@ static struct uetd_flow *check_peer_id(struct uetd_oracle *oracle, const struct 
                                        struct uetd_flow *flow)
 {
     struct uetd_pdc *pdc = flow->pdc;
-    uint16_t known = uetd_flow_opposite(flow)->id;
+    uint16_t known = flow->peer_id;
     uint16_t named = packet->pds.dpdcid;
     if (pdc->loose || pdc->state == UETD_PDC_CLOSED)
         return flow;
@@ -199,7 +199,7 @@ static struct uetd_flow *established_flow(struct uetd_oracle *oracle,
         return join(oracle, packet);
     if (flow->numbered && !uetd_psn_near(pds->psn, flow->next)) {
         /* In a capture, other ids as well as other PSNs are a PDC whose opening was missed. */
-        if (!oracle->live && pds->dpdcid != uetd_flow_opposite(flow)->id &&
+        if (!oracle->live && pds->dpdcid != flow->peer_id &&
             !(flow->pdc->has_predecessor && uetd_psn_near(pds->psn, flow->pdc->predecessor_psn)))
             return join(oracle, packet);
         return far_psn(oracle, packet, flow);

@@ -7,12 +7,10 @@
 enum {
     MAX_OPEN = 1 << 18,
     MAX_CLOSED = 1 << 12,
-    MAX_SLOTS = 1 << 22, /* in all rings together */
-    MAX_RING = 1 << 16,
-    FIRST_RING = 8,
-    FIRST_LIVE_RING = 64, /* tests come back to PSNs that were cleared long ago */
-    LARGE_RING = 1024,    /* from here on, a CLEAR that lags is no reason to grow */
-    ROLE_BIT = 1 << 16,
+    ID_BITS = 16,
+    ROLE_BIT = 1 << ID_BITS,
+    FIRST_BUCKETS = 64,
+    BUCKETS_PER_PDC = 4,
 };
 
 static struct uetd_wide flow_key(struct uetd_wide from, struct uetd_wide to, uint16_t id,
@@ -23,17 +21,76 @@ static struct uetd_wide flow_key(struct uetd_wide from, struct uetd_wide to, uin
     return key;
 }
 
-static struct uetd_wide key_of(const struct uetd_flow *flow)
+/* Consecutive ids of one pair fall into different buckets. */
+static struct uetd_flow **bucket_of(const struct uetd_pdcs *pdcs, struct uetd_wide key)
 {
-    const struct uetd_pdc *pdc = flow->pdc;
-    return flow->forward ? flow_key(pdc->initiator, pdc->target, flow->id, true)
-                         : flow_key(pdc->target, pdc->initiator, flow->id, false);
+    uint64_t pair = (key.high ^ key.low >> ID_BITS) * UINT64_C(0x9e3779b97f4a7c15);
+    /* Each role has a half of the buckets, since the initiator's flows are the busy ones. */
+    size_t index = ((pair >> 32) + key.low) & (pdcs->bucket_count / 2 - 1);
+    return &pdcs->buckets[key.low & ROLE_BIT ? index : index + pdcs->bucket_count / 2];
+}
+
+static inline struct uetd_flow *look_up(const struct uetd_pdcs *pdcs, struct uetd_wide key)
+{
+    struct uetd_flow *flow = pdcs->bucket_count ? *bucket_of(pdcs, key) : NULL;
+    while (flow && !uetd_wide_equal(flow->key, key))
+        flow = flow->chain;
+    return flow;
+}
+
+static void chain(struct uetd_pdcs *pdcs, struct uetd_flow *flow)
+{
+    struct uetd_flow **bucket = bucket_of(pdcs, flow->key);
+    flow->chain = *bucket;
+    *bucket = flow;
+}
+
+static void unchain(struct uetd_pdcs *pdcs, const struct uetd_flow *flow)
+{
+    struct uetd_flow **link = bucket_of(pdcs, flow->key);
+    while (*link && *link != flow)
+        link = &(*link)->chain;
+    if (*link)
+        *link = flow->chain;
+}
+
+/* The flow takes the place of any other with its key. */
+static void enter(struct uetd_pdcs *pdcs, struct uetd_flow *flow, struct uetd_wide key)
+{
+    const struct uetd_flow *old = look_up(pdcs, key);
+    if (old)
+        unchain(pdcs, old);
+    flow->key = key;
+    chain(pdcs, flow);
+}
+
+/* Keeps the buckets ahead of the PDCs. False when memory runs out. */
+static bool reserve_buckets(struct uetd_pdcs *pdcs)
+{
+    struct uetd_flow **old = pdcs->buckets;
+    size_t old_count = pdcs->bucket_count;
+    if ((pdcs->open.count + pdcs->closed.count) * BUCKETS_PER_PDC < old_count)
+        return true;
+    size_t count = old_count ? 2 * old_count : FIRST_BUCKETS;
+    struct uetd_flow **buckets = calloc(count, sizeof(struct uetd_flow *));
+    if (!buckets)
+        return false;
+    pdcs->buckets = buckets;
+    pdcs->bucket_count = count;
+    for (size_t i = 0; i < old_count; i++) {
+        for (struct uetd_flow *flow = old[i], *next; flow; flow = next) {
+            next = flow->chain;
+            chain(pdcs, flow);
+        }
+    }
+    free(old);
+    return true;
 }
 
 struct uetd_flow *uetd_flow_in_role(struct uetd_oracle *oracle, struct uetd_wide from,
                                     struct uetd_wide to, uint16_t id, bool forward)
 {
-    return uetd_table_get(&oracle->pdcs.flows, flow_key(from, to, id, forward));
+    return look_up(&oracle->pdcs, flow_key(from, to, id, forward));
 }
 
 enum {
@@ -44,11 +101,11 @@ enum {
     FIT_ALL = 15
 };
 
-static unsigned fit(const struct uetd_flow *flow, uint16_t peer_id, uint32_t psn)
+static inline unsigned fit(const struct uetd_flow *flow, uint16_t peer_id, uint32_t psn)
 {
     if (!flow)
         return 0;
-    uint16_t known = uetd_flow_opposite(flow)->id;
+    uint16_t known = flow->peer_id;
     return FIT_EXISTS | (flow->pdc->state != UETD_PDC_CLOSED ? FIT_LIVE : 0U) |
            (!peer_id || !known || peer_id == known ? FIT_PEER : 0U) |
            (uetd_psn_near(psn, flow->next) ? FIT_PSN : 0U);
@@ -57,7 +114,7 @@ static unsigned fit(const struct uetd_flow *flow, uint16_t peer_id, uint32_t psn
 struct uetd_flow *uetd_flow_find(struct uetd_oracle *oracle, struct uetd_wide from,
                                  struct uetd_wide to, uint16_t id, uint16_t peer_id, uint32_t psn)
 {
-    struct uetd_flow *forward = uetd_flow_in_role(oracle, from, to, id, true);
+    struct uetd_flow *forward = look_up(&oracle->pdcs, flow_key(from, to, id, true));
     unsigned forward_fit = fit(forward, peer_id, psn);
     if (forward_fit == FIT_ALL)
         return forward;
@@ -67,19 +124,19 @@ struct uetd_flow *uetd_flow_find(struct uetd_oracle *oracle, struct uetd_wide fr
 
 void uetd_oracle_foresee(const struct uetd_oracle *oracle, const struct uetd_packet *packet)
 {
+    /* Indexed, not branched on: requests and ACKs come in no order that a processor can guess. */
+    const struct uetd_wide *addresses[] = {&packet->ip.src, &packet->ip.dst};
+    const uint16_t ids[] = {packet->pds.spdcid, packet->pds.dpdcid};
     bool ack = uetd_packet_is_ack(packet);
     const struct uetd_flow *flow =
-        uetd_table_get(&oracle->pdcs.flows,
-                       ack ? flow_key(packet->ip.dst, packet->ip.src, packet->pds.dpdcid, true)
-                           : flow_key(packet->ip.src, packet->ip.dst, packet->pds.spdcid, true));
+        look_up(&oracle->pdcs, flow_key(*addresses[ack], *addresses[!ack], ids[ack], true));
     if (!flow || !flow->slots)
         return;
-    uint32_t psn = ack ? uetd_packet_ack_psn(packet) : packet->pds.psn;
-    __builtin_prefetch(flow->pdc);
+    uint32_t psn = packet->pds.psn + uetd_packet_ack_psn(packet); /* one of them is 0 */
     __builtin_prefetch(&flow->slots[psn & (flow->capacity - 1)]);
-    if (ack)
-        return;
-    __builtin_prefetch(&flow->slots[(psn - 1) & (flow->capacity - 1)]);
+    __builtin_prefetch(&flow->slots[(psn - !ack) & (flow->capacity - 1)]);
+    __builtin_prefetch(&flow->slots[(flow->clear + 1) & (flow->capacity - 1)]);
+    __builtin_prefetch(&flow->acked);
 }
 
 static void list_append(struct uetd_pdc_list *list, struct uetd_pdc *pdc)
@@ -116,18 +173,12 @@ static void empty_pdc(struct uetd_oracle *oracle, struct uetd_pdc *pdc)
     memset(&pdc->reads, 0, sizeof pdc->reads);
 }
 
-static void unname(struct uetd_oracle *oracle, const struct uetd_flow *flow)
-{
-    if (uetd_table_get(&oracle->pdcs.flows, key_of(flow)) == flow)
-        uetd_table_remove(&oracle->pdcs.flows, key_of(flow));
-}
-
 static void forget(struct uetd_oracle *oracle, struct uetd_pdc_list *list, struct uetd_pdc *pdc)
 {
     list_remove(list, pdc);
     empty_pdc(oracle, pdc);
-    unname(oracle, &pdc->forward);
-    unname(oracle, &pdc->back);
+    unchain(&oracle->pdcs, &pdc->forward);
+    unchain(&oracle->pdcs, &pdc->back);
     free(pdc);
 }
 
@@ -152,28 +203,30 @@ struct uetd_pdc *uetd_pdc_open(struct uetd_oracle *oracle, struct uetd_wide init
                                struct uetd_wide target, uint16_t id)
 {
     struct uetd_pdcs *pdcs = &oracle->pdcs;
-    struct uetd_pdc *pdc = calloc(1, sizeof *pdc);
+    size_t size =
+        (sizeof(struct uetd_pdc) + UETD_CACHE_LINE - 1) / UETD_CACHE_LINE * UETD_CACHE_LINE;
+    struct uetd_pdc *pdc = reserve_buckets(pdcs) ? aligned_alloc(UETD_CACHE_LINE, size) : NULL;
+    if (!pdc) {
+        oracle->ledger->out_of_memory = true;
+        return NULL;
+    }
+    memset(pdc, 0, sizeof *pdc);
     struct uetd_flow *old = uetd_flow_in_role(oracle, initiator, target, id, true);
-    if (pdc && old) {
+    if (old) {
         pdc->has_predecessor = old->numbered;
         pdc->predecessor_psn = old->next - 1;
         forget(oracle, old->pdc->state == UETD_PDC_CLOSED ? &pdcs->closed : &pdcs->open, old->pdc);
     }
     if (pdcs->open.count == MAX_OPEN)
         evict(oracle);
-    if (!pdc ||
-        !uetd_table_put(&pdcs->flows, flow_key(initiator, target, id, true), &pdc->forward)) {
-        oracle->ledger->out_of_memory = true;
-        free(pdc);
-        return NULL;
-    }
+    enter(pdcs, &pdc->forward, flow_key(initiator, target, id, true));
     pdc->initiator = initiator;
     pdc->target = target;
     pdc->payload_mtu = oracle->payload_mtu;
     pdc->id_time = pdc->fatal_time = UETD_NEVER;
     pdc->forward.pdc = pdc->back.pdc = pdc;
     pdc->forward.forward = true;
-    pdc->forward.id = id;
+    pdc->forward.id = pdc->back.peer_id = id;
     list_append(&pdcs->open, pdc);
     oracle->pdcs_opened++;
     return pdc;
@@ -181,9 +234,9 @@ struct uetd_pdc *uetd_pdc_open(struct uetd_oracle *oracle, struct uetd_wide init
 
 void uetd_pdc_name_target(struct uetd_oracle *oracle, struct uetd_pdc *pdc, uint16_t id)
 {
-    pdc->back.id = id;
-    if (!uetd_table_put(&oracle->pdcs.flows, key_of(&pdc->back), &pdc->back))
-        oracle->ledger->out_of_memory = true;
+    unchain(&oracle->pdcs, &pdc->back);
+    pdc->back.id = pdc->forward.peer_id = id;
+    enter(&oracle->pdcs, &pdc->back, flow_key(pdc->target, pdc->initiator, id, false));
 }
 
 void uetd_pdc_close(struct uetd_oracle *oracle, struct uetd_pdc *pdc)
@@ -202,76 +255,10 @@ void uetd_pdc_close(struct uetd_oracle *oracle, struct uetd_pdc *pdc)
 void uetd_pdcs_free(struct uetd_oracle *oracle)
 {
     struct uetd_pdcs *pdcs = &oracle->pdcs;
-    uetd_table_free(&pdcs->flows);
+
     while (pdcs->open.oldest)
         forget(oracle, &pdcs->open, pdcs->open.oldest);
     while (pdcs->closed.oldest)
         forget(oracle, &pdcs->closed, pdcs->closed.oldest);
-}
-
-void uetd_flow_number(struct uetd_flow *flow, uint32_t first)
-{
-    flow->numbered = true;
-    flow->base = flow->next = first;
-    flow->unbroken = flow->cack = flow->clear = flow->last_clear = first - 1;
-}
-
-static bool grow(struct uetd_oracle *oracle, struct uetd_flow *flow, uint32_t needed)
-{
-    uint32_t capacity = oracle->live ? FIRST_LIVE_RING : FIRST_RING;
-    while (capacity < needed && capacity < MAX_RING)
-        capacity *= 2;
-    if (oracle->pdcs.slots + capacity > MAX_SLOTS)
-        capacity = FIRST_RING;
-    if (capacity <= flow->capacity)
-        return true;
-    struct uetd_slot *slots = aligned_alloc(sizeof *slots, capacity * sizeof *slots);
-    if (!slots)
-        return false;
-    for (uint32_t psn = flow->base; psn != flow->next; psn++)
-        slots[psn & (capacity - 1)] = *uetd_flow_slot(flow, psn);
-    free(flow->slots);
-    oracle->pdcs.slots += capacity - flow->capacity;
-    flow->slots = slots;
-    flow->capacity = capacity;
-    return true;
-}
-
-/* Old PSNs go only when their room is needed: a late ACK may still name them. */
-static bool make_room(struct uetd_oracle *oracle, struct uetd_flow *flow, uint32_t psn)
-{
-    uint32_t settled = flow->clear;
-    if (flow->capacity >= LARGE_RING && uetd_psn_after(flow->cack, settled))
-        settled = flow->cack;
-    if (uetd_psn_distance(psn, settled) > (int32_t)flow->capacity || !flow->capacity) {
-        if (!grow(oracle, flow, UETD_MIN(psn - settled, psn - flow->base + 1)))
-            return false;
-        if (psn - flow->base < flow->capacity)
-            return true;
-        if (uetd_psn_distance(psn, settled) > (int32_t)flow->capacity) {
-            flow->pdc->gappy = true;
-            flow->pdc->loose |= oracle->live;
-            uetd_judge_note(oracle, UETD_NOTE_RINGS_FULL,
-                            "too many packets were in flight to remember: the answers to the "
-                            "oldest were not judged");
-        }
-    }
-    flow->base = psn - flow->capacity + 1;
-    if (uetd_psn_after(flow->base, flow->next))
-        flow->next = flow->base;
-    return true;
-}
-
-struct uetd_slot *uetd_flow_extend(struct uetd_oracle *oracle, struct uetd_flow *flow, uint32_t psn)
-{
-    if (psn - flow->base >= flow->capacity && !make_room(oracle, flow, psn)) {
-        oracle->ledger->out_of_memory = true;
-        return NULL;
-    }
-    struct uetd_slot *slot;
-    do {
-        slot = &flow->slots[flow->next & (flow->capacity - 1)];
-        slot->flags = 0;
-    } while (flow->next++ != psn);
-    return slot;
+    free(pdcs->buckets);
 }

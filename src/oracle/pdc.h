@@ -4,11 +4,12 @@
 
 #include "base/array.h"
 #include "base/serial.h"
-#include "base/table.h"
+
 #include "oracle/watcher.h"
 #include "rules/rules.h"
 
 enum {
+    UETD_CACHE_LINE = 64,
     UETD_MAX_MP_RANGE = 255 * UETD_MPR_UNIT,
     UETD_PSN_REACH = 1 << 16, /* PSNs further apart belong to different PDCs (PDS-022) */
 };
@@ -80,8 +81,13 @@ struct uetd_claim {
     bool leap;              /* far ahead of a flow that lacked nothing */
 };
 
-/* One direction of a PDC: the requests of one source, and their answers. */
+/*
+ * One direction of a PDC: the requests of one source, and their answers. What every packet needs
+ * comes first, here and in the PDC, so that it shares two cache lines.
+ */
 struct uetd_flow {
+    struct uetd_wide key;
+    struct uetd_flow *chain; /* the next in its bucket */
     struct uetd_pdc *pdc;
     struct uetd_slot *slots; /* for base to next - 1 */
     uint32_t capacity;       /* 0 or a power of two */
@@ -93,6 +99,7 @@ struct uetd_flow {
     uint32_t last_clear; /* in the newest request */
     uint16_t range;      /* the largest MP_RANGE advertised; 0 before any */
     uint16_t id;         /* the source's PDCID; 0 until known */
+    uint16_t peer_id;    /* the destination's */
     bool forward;        /* its source is the initiator */
     bool numbered;       /* base and next are known */
     bool acked;          /* its ACKs are in view */
@@ -155,7 +162,9 @@ struct uetd_pdc_list {
 };
 
 struct uetd_pdcs {
-    struct uetd_table flows;
+    /* Chained through the flows themselves: a look-up touches no line that is not needed anyway. */
+    struct uetd_flow **buckets;
+    size_t bucket_count; /* 0 or a power of two */
     struct uetd_pdc_list open, closed;
     size_t slots; /* in all rings */
 };

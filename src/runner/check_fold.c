@@ -1,7 +1,5 @@
 #include "runner/check_fold.h"
 
-#include "base/random.h"
-
 static uint32_t sum_of(const struct uetd_seen *seen)
 {
     const struct uetd_packet *packet = &seen->packet;
@@ -20,7 +18,7 @@ static uint64_t print_of(const struct uetd_seen *seen)
     const struct uetd_packet *packet = &seen->packet;
     uint64_t marks = (uint64_t)packet->ip.id << 8 | (uint64_t)packet->ip.dscp << 2 | packet->ip.ecn;
     uint32_t sequence = packet->pds.psn ^ packet->pds.cack_psn ^ packet->pds.pkt_id;
-    return uetd_mix((uint64_t)sum_of(seen) << 32 | sequence) ^ marks << 32;
+    return ((uint64_t)sequence * UINT64_C(0x9e3779b1) ^ marks) << 32 | sum_of(seen);
 }
 
 bool uetd_fold_is_copy(struct uetd_fold *fold, const struct uetd_seen *seen)

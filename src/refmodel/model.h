@@ -1,6 +1,7 @@
 /*
  * The executable endpoint: initiator and target, towards any number of peers. It is pure: frames
- * and the time go in, packets and a deadline come out.
+ * and the time go in, packets and a deadline come out. PDCIDs have 16 bits, so one endpoint holds
+ * at most 65,535 PDCs.
  */
 #ifndef UETD_REFMODEL_MODEL_H
 #define UETD_REFMODEL_MODEL_H
@@ -15,6 +16,8 @@ struct uetd_model_config {
     struct uetd_station self;
     struct uetd_options options; /* zeroed: the plain, correct model */
     uint64_t seed;
+    bool fixed_entropy; /* its requests and control packets all carry `entropy` */
+    uint16_t entropy;
 };
 
 /* NULL when memory runs out. */

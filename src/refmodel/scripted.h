@@ -2,6 +2,8 @@
  * The model as the tester. It numbers a script's packets and takes their ACKs, but the script says
  * when each goes out. The model still clears, acknowledges return data, and sends a scripted packet
  * again after a resource NACK or NACK 0x17; it never does so on a time-out or another NACK.
+ * Until the wind-down, neither a fatal NACK of a scripted packet nor the peer's request to close
+ * ends a PDC that the script uses.
  */
 #ifndef UETD_REFMODEL_SCRIPTED_H
 #define UETD_REFMODEL_SCRIPTED_H

@@ -1,0 +1,61 @@
+/* Frames enter and leave the model here, and nowhere else. */
+#include "refmodel/state.h"
+
+#define MAC_GROUP_BIT (UINT64_C(1) << 40)
+
+static bool addressed_here(const struct uetd_model *model, const struct uetd_packet *packet)
+{
+    uint64_t mac = packet->eth.dst;
+    /* Behind a UDP socket nobody knows the MAC addresses, and they are 0. */
+    if (mac && model->self.mac && mac != model->self.mac && !(mac & MAC_GROUP_BIT))
+        return false;
+    return packet->ipv6 == model->device.ipv6 && uetd_wide_equal(packet->ip.dst, model->self.ip);
+}
+
+/* WIRE-008: a bad network header draws no reply. PDS-180: trimming leaves lengths stale. */
+static bool network_headers_sound(const uint8_t *frame, const struct uetd_packet *packet)
+{
+    const struct uetd_header *ip = &packet->headers[UETD_LAYER_IP];
+    const struct uetd_header *carrier = &packet->headers[UETD_LAYER_CARRIER];
+    if (!carrier->layout || packet->fragment)
+        return false;
+    size_t ip_header_size = (size_t)carrier->offset - ip->offset;
+    if (!packet->ipv6 && uetd_ip_checksum(frame + ip->offset, ip_header_size) != 0)
+        return false;
+    return packet->trimmed || packet->native ||
+           packet->udp.length == packet->ip_size - ip_header_size;
+}
+
+static bool crc_sound(const struct uetd_model *model, size_t length,
+                      const struct uetd_packet *packet)
+{
+    if (model->device.protect != UETD_PROTECT_CRC || model->options.ignores_crc)
+        return true;
+    if (model->options.crc_over_padding &&
+        length > packet->headers[UETD_LAYER_IP].offset + packet->ip_size)
+        return false;
+    return packet->crc_state == UETD_CRC_GOOD;
+}
+
+bool uetd_frame_accept(struct uetd_model *model, const uint8_t *frame, size_t length,
+                       struct uetd_packet *packet)
+{
+    enum uetd_status status =
+        uetd_decode(&model->wire, (struct uetd_bytes){frame, length, length}, packet);
+    if (status == UETD_NOT_UET || !addressed_here(model, packet) ||
+        !network_headers_sound(frame, packet))
+        return false;
+    if (packet->protect != model->device.protect || status == UETD_SEALED)
+        return false;
+    if (packet->trimmed)
+        return packet->headers[UETD_LAYER_PDS].layout &&
+               (status == UETD_DECODED || packet->problem_layer > UETD_LAYER_PDS);
+    return status == UETD_DECODED && crc_sound(model, length, packet);
+}
+
+size_t uetd_model_frame(struct uetd_model *model, const struct uetd_packet *packet, uint8_t *frame,
+                        size_t size)
+{
+    (void)model;
+    return uetd_encode(packet, frame, size);
+}

@@ -1,0 +1,171 @@
+/* What an ACK does to the source. */
+#include "refmodel/congestion.h"
+#include "refmodel/state.h"
+
+static void send_clear(struct uetd_model *model, void *owner)
+{
+    uetd_source_control(model, owner, UETD_CTL_CLEAR_COMMAND, 0);
+}
+
+/* PDS-062, PDS-102. */
+static void advance_clear(struct uetd_model *model, struct uetd_pdc *pdc)
+{
+    struct uetd_source *source = &pdc->source;
+    uint32_t before = source->clear_psn;
+    while (source->clear_psn + 1 != source->next_psn &&
+           !uetd_request_find(pdc, source->clear_psn + 1))
+        source->clear_psn++;
+    if (source->clear_psn == before || !(source->has_guaranteed || model->options.clears_always))
+        return;
+    source->has_guaranteed &= uetd_psn_after(source->guaranteed_psn, source->clear_psn);
+    if (!pdc->hold_clears && !model->options.never_clears && !uetd_timer_running(&source->clear) &&
+        pdc->state != UETD_PDC_CLOSE_ACK_WAIT && pdc->state != UETD_PDC_CLOSED)
+        uetd_timer_set(model, &source->clear, model->device.clear_time, send_clear, pdc);
+}
+
+void uetd_source_answer(struct uetd_model *model, struct uetd_request *request,
+                        const struct uetd_packet *response)
+{
+    struct uetd_pdc *pdc = request->pdc;
+    struct uetd_request answered = *request;
+    uetd_request_free(model, request);
+    uetd_pdc_wake(model, pdc);
+    if (answered.message) {
+        answered.message->answered++;
+        uetd_ses_answered(model, answered.message, response);
+    } else if (uetd_request_is(&answered, UETD_CTL_CLOSE_COMMAND) && pdc->initiator) {
+        uetd_pdc_close(model, pdc, UETD_CLOSE_ORDERLY);
+    } else if (uetd_request_is(&answered, UETD_CTL_CLOSE_REQUEST)) {
+        uetd_pdc_await_close(model, pdc);
+    }
+}
+
+/* The peer has taken a packet that a script moved ahead, so the PSNs up to it now need filling. */
+static void follow_script(struct uetd_model *model, struct uetd_pdc *pdc, uint32_t ack_psn)
+{
+    struct uetd_source *source = &pdc->source;
+    if (!pdc->scripted || uetd_psn_after(ack_psn, source->strayed_psn) || source->current ||
+        ack_psn - source->next_psn > INT16_MAX)
+        return;
+    while (!uetd_psn_after(source->next_psn, ack_psn)) {
+        struct uetd_request *filler = uetd_request_new(model, pdc, NULL);
+        if (!filler)
+            return;
+        filler->scripted = true;
+    }
+}
+
+/* PDS-066, PDS-068. */
+static void adopt_mpr(const struct uetd_model *model, struct uetd_source *source,
+                      const struct uetd_packet *ack)
+{
+    if (ack->pds.type == UETD_PDS_ACK || model->options.ignores_mpr)
+        return;
+    if (source->has_mpr && !uetd_psn_after(ack->pds.cack_psn, source->mpr_cack) &&
+        !model->options.adopts_stale_mpr)
+        return;
+    source->has_mpr = true;
+    source->mpr_cack = ack->pds.cack_psn;
+    source->mp_range = (ack->pds.mpr ? ack->pds.mpr : (uint32_t)UETD_LARGEST_MPR) * UETD_MPR_UNIT;
+    source->widest_range = UETD_MAX(source->widest_range, source->mp_range);
+}
+
+/* PDS-075, PDS-076: a bit shows arrival, and answers nothing. */
+static void note_sack(struct uetd_model *model, struct uetd_pdc *pdc, const struct uetd_packet *ack)
+{
+    for (uint64_t bits = ack->pds.sack_bitmap; bits; bits &= bits - 1) {
+        uint32_t psn = uetd_packet_sack_psn(ack) + (uint32_t)__builtin_ctzll(bits);
+        struct uetd_request *request = uetd_request_find(pdc, psn);
+        if (request && model->options.sack_answers)
+            uetd_source_answer(model, request, NULL);
+        else if (request)
+            request->sacked = true;
+    }
+}
+
+/* SES-036: NO_RESPONSE settles a packet only if CACK covers it and another will bring the result.
+ */
+static bool settles(const struct uetd_request *request, const struct uetd_packet *ack)
+{
+    if (ack->pds.next_hdr != UETD_HDR_RESPONSE || ack->ses.opcode != UETD_OP_NO_RESPONSE)
+        return true;
+    const struct uetd_message *message = request->message;
+    return !uetd_psn_after(request->psn, ack->pds.cack_psn) &&
+           (!message || message->answered + 1 < message->packets);
+}
+
+static void answer_named(struct uetd_model *model, struct uetd_request *request,
+                         const struct uetd_packet *ack)
+{
+    struct uetd_source *source = &request->pdc->source;
+    if (!settles(request, ack))
+        return;
+    if (ack->pds.flags.req == UETD_REQ_CLEAR &&
+        (!source->has_guaranteed || uetd_psn_after(request->psn, source->guaranteed_psn))) {
+        source->has_guaranteed = true;
+        source->guaranteed_psn = request->psn;
+    }
+    uetd_source_answer(model, request, ack);
+}
+
+/* PDS-065, PDS-090. */
+static void answer_covered(struct uetd_model *model, struct uetd_pdc *pdc,
+                           const struct uetd_packet *ack)
+{
+    struct uetd_source *source = &pdc->source;
+    uint32_t ack_psn = uetd_packet_ack_psn(ack);
+    uint32_t cack_psn = ack->pds.cack_psn;
+    if (uetd_psn_after(cack_psn, source->cack_psn)) {
+        source->cack_psn = cack_psn;
+        source->going_back = false;
+    }
+    for (uint32_t psn = source->clear_psn + 1; !uetd_psn_after(psn, cack_psn); psn++) {
+        struct uetd_request *request = uetd_request_find(pdc, psn);
+        if (request && psn == ack_psn)
+            answer_named(model, request, ack);
+        else if (request && !(model->options.needs_later_cack && psn == cack_psn) &&
+                 !model->options.ignores_cack)
+            uetd_source_answer(model, request, NULL);
+    }
+    struct uetd_request *named = uetd_request_find(pdc, ack_psn);
+    if (named && uetd_psn_after(ack_psn, cack_psn))
+        answer_named(model, named, ack);
+}
+
+/* PDS-074: it names only PSNs that were sent, and a CACK that is not from another age. */
+static bool credible(const struct uetd_pdc *pdc, const struct uetd_packet *ack)
+{
+    uint32_t behind = pdc->source.next_psn - 1 - ack->pds.cack_psn;
+    uint32_t open = pdc->source.next_psn - 1 - pdc->source.clear_psn;
+    return behind <= open + UINT16_MAX &&
+           uetd_psn_after(pdc->source.next_psn, uetd_packet_ack_psn(ack));
+}
+
+void uetd_source_ack(struct uetd_model *model, struct uetd_pdc *pdc, const struct uetd_packet *ack)
+{
+    /* PDS-163: a Probe's ACK changes no PSN state, and its CACK means nothing. */
+    if (ack->pds.flags.p)
+        return;
+    uint32_t ack_psn = uetd_packet_ack_psn(ack);
+    follow_script(model, pdc, ack_psn);
+    if (!credible(pdc, ack)) {
+        struct uetd_request *oldest = uetd_request_find(pdc, pdc->source.clear_psn + 1);
+        if (oldest && model->options.believes_any_ack)
+            uetd_source_answer(model, oldest, NULL);
+        advance_clear(model, pdc);
+        return;
+    }
+    bool first = !pdc->named;
+    uetd_pdc_name(model, pdc, ack->pds.spdcid);
+    uetd_congestion_acked(model, pdc, uetd_request_find(pdc, ack_psn), ack);
+    adopt_mpr(model, &pdc->source, ack);
+    answer_covered(model, pdc, ack);
+    note_sack(model, pdc, ack);
+    advance_clear(model, pdc);
+    uetd_loss_infer(model, pdc, ack_psn);
+    if (ack->pds.flags.req == UETD_REQ_CLOSE)
+        uetd_pdc_asked_to_close(model, pdc);
+    if (first && pdc->named && model->options.sends_probes)
+        uetd_source_control(model, pdc, UETD_CTL_PROBE, pdc->source.cack_psn);
+    uetd_pdc_wake(model, pdc);
+}

@@ -1,0 +1,104 @@
+/* The steps of both roles before a PDC is freed. */
+#include "refmodel/state.h"
+
+static void forget(struct uetd_model *model, void *owner)
+{
+    uetd_pdc_close(model, owner, UETD_CLOSE_FAILED);
+}
+
+/* Unless the device declares it, long enough for the initiator to resend a lost packet. */
+static uetd_time close_request_time(const struct uetd_model *model)
+{
+    if (model->device.close_req_time && !model->pds.winding_down)
+        return model->device.close_req_time;
+    return UETD_MAX(model->device.close_req_time, 4 * model->device.rto);
+}
+
+/* PDS-044. */
+static void close_request_expired(struct uetd_model *model, void *owner)
+{
+    struct uetd_pdc *pdc = owner;
+    if (model->pds.winding_down) {
+        forget(model, pdc);
+        return;
+    }
+    pdc->state = UETD_PDC_IN_ERROR;
+    uetd_requests_free(model, pdc);
+    uetd_queue_close(model, pdc, UETD_CLOSE_FAILED);
+    uetd_timer_set(model, &pdc->close_timer, close_request_time(model), forget, pdc);
+}
+
+void uetd_pdc_await_close(struct uetd_model *model, struct uetd_pdc *pdc)
+{
+    if (pdc->state == UETD_PDC_QUIESCE && !pdc->initiator)
+        uetd_timer_set(model, &pdc->close_timer, close_request_time(model), close_request_expired,
+                       pdc);
+}
+
+void uetd_pdc_begin_close(struct uetd_model *model, struct uetd_pdc *pdc)
+{
+    if (pdc->state != UETD_PDC_ESTABLISHED)
+        return;
+    pdc->state = UETD_PDC_QUIESCE;
+    /* PDS-040: the target can only ask. */
+    if (!pdc->initiator)
+        pdc->source.controls_due |= 1U << UETD_CTL_CLOSE_REQUEST;
+    uetd_pdc_wake(model, pdc);
+}
+
+void uetd_pdc_asked_to_close(struct uetd_model *model, struct uetd_pdc *pdc)
+{
+    if (pdc->initiator && !pdc->scripted && !model->options.ignores_close_request)
+        uetd_pdc_begin_close(model, pdc);
+}
+
+/* PDS-041. */
+bool uetd_pdc_drained(struct uetd_model *model, struct uetd_pdc *pdc)
+{
+    if (!pdc->initiator || pdc->state != UETD_PDC_QUIESCE || pdc->source.current)
+        return false;
+    if ((pdc->source.requests.count || !TAILQ_EMPTY(&pdc->source.active)) &&
+        !model->options.closes_early)
+        return false;
+    if (model->now < pdc->close_not_before) {
+        uetd_timer_set(model, &pdc->close_timer, pdc->close_not_before - model->now, uetd_pdc_alarm,
+                       pdc);
+        return false;
+    }
+    return true;
+}
+
+/* PDS-042, once the target's return data has been acknowledged. */
+void uetd_pdc_finish_close(struct uetd_model *model, struct uetd_pdc *pdc)
+{
+    if (pdc->state != UETD_PDC_ACK_WAIT || !TAILQ_EMPTY(&pdc->source.active) ||
+        !TAILQ_EMPTY(&pdc->source.waiting))
+        return;
+    uetd_arrival_answer(model, uetd_arrival_find(pdc, pdc->destination.close_psn));
+    if (model->options.survives_close)
+        pdc->state = UETD_PDC_ESTABLISHED;
+    else
+        uetd_pdc_close(model, pdc, UETD_CLOSE_ORDERLY);
+}
+
+/* PDS-010: an initiator in error frees its PDC at once, or first sends a Close Command. */
+void uetd_pdc_fail(struct uetd_model *model, struct uetd_pdc *pdc, enum uetd_close_reason reason)
+{
+    if (model->options.close_after_error && pdc->initiator && pdc->named &&
+        pdc->state != UETD_PDC_CLOSE_ACK_WAIT)
+        uetd_source_control(model, pdc, UETD_CTL_CLOSE_COMMAND, pdc->source.next_psn++);
+    uetd_pdc_close(model, pdc, reason);
+}
+
+/* PDS-113. */
+void uetd_pdc_reject(struct uetd_model *model, struct uetd_pdc *pdc,
+                     const struct uetd_packet *packet, enum uetd_nack_code code)
+{
+    uetd_reply_nack(model, pdc, packet, code);
+    if (model->options.error_closes_all) {
+        while (!TAILQ_EMPTY(&model->pds.pdcs))
+            forget(model, TAILQ_FIRST(&model->pds.pdcs));
+    } else if (!model->options.fatal_nack_keeps_pdc) {
+        uetd_pdc_close(model, pdc, UETD_CLOSE_REFUSED);
+    }
+}

@@ -1,0 +1,311 @@
+/* The half of a PDC that receives numbered packets, and decides when to acknowledge them. */
+#include "refmodel/congestion.h"
+#include "refmodel/state.h"
+
+uint32_t uetd_destination_window(const struct uetd_model *model)
+{
+    /* PDS-066. Where mpr is never advertised, the peer goes by the default. */
+    uint32_t mpr = model->device.mpr ? model->device.mpr : UETD_LARGEST_MPR;
+    if (uetd_reply_ack_type(model) == UETD_PDS_ACK)
+        mpr = UETD_MAX(mpr, model->device.default_mpr);
+    return model->options.real_window ? model->options.real_window : mpr * UETD_MPR_UNIT;
+}
+
+struct uetd_arrival *uetd_arrival_find(const struct uetd_pdc *pdc, uint32_t psn)
+{
+    return uetd_table_get(&pdc->destination.arrivals, uetd_key(0, psn));
+}
+
+static bool holds_cack(const struct uetd_model *model, const struct uetd_arrival *arrival,
+                       uint32_t clear_psn)
+{
+    if (!arrival->answered)
+        return true;
+    if (!arrival->response.guaranteed)
+        return false;
+    if (model->options.window_sticks && (arrival->response.list == UETD_LIST_OVERFLOW ||
+                                         arrival->response.return_code == UETD_RC_NO_MATCH))
+        return true;
+    return uetd_psn_after(arrival->trigger.psn, clear_psn);
+}
+
+/* PDS-064. Gives the last arrival passed that no ACK has named, for the caller to free; or NULL. */
+static struct uetd_arrival *advance_cack(struct uetd_model *model, struct uetd_pdc *pdc,
+                                         uint32_t clear_psn)
+{
+    struct uetd_destination *destination = &pdc->destination;
+    struct uetd_arrival *unacked = NULL;
+    struct uetd_arrival *arrival;
+    while ((arrival = uetd_arrival_find(pdc, destination->cack_psn + 1)) &&
+           !holds_cack(model, arrival, clear_psn)) {
+        uetd_table_remove(&destination->arrivals, uetd_key(0, ++destination->cack_psn));
+        bool unknown = !arrival->acked && uetd_psn_after(destination->cack_psn, clear_psn);
+        uetd_budget_return(model, unknown ? unacked : arrival);
+        if (unknown)
+            unacked = arrival;
+    }
+    return unacked;
+}
+
+/* PDS-063, PDS-104. A CLEAR that runs ahead of what was answered counts only that far. */
+void uetd_destination_clear(struct uetd_model *model, struct uetd_pdc *pdc, uint32_t clear_psn,
+                            bool by_command)
+{
+    struct uetd_destination *destination = &pdc->destination;
+    if (!uetd_psn_after(clear_psn, destination->clear_psn)) {
+        if (model->options.takes_older_clear)
+            destination->clear_psn = clear_psn;
+        return;
+    }
+    struct uetd_arrival *unacked = advance_cack(model, pdc, clear_psn);
+    destination->clear_psn =
+        uetd_psn_after(clear_psn, destination->cack_psn) ? destination->cack_psn : clear_psn;
+    /* No request follows a Clear Command to fetch the coalesced ACK that it has set free. */
+    if (unacked && by_command)
+        uetd_reply_ack(model, pdc, &unacked->trigger, &unacked->response);
+    uetd_budget_return(model, unacked);
+}
+
+void uetd_arrival_answer(struct uetd_model *model, struct uetd_arrival *arrival)
+{
+    struct uetd_pdc *pdc = arrival->pdc;
+    arrival->answered = true;
+    /* PDS-100. */
+    arrival->acked = arrival->wants_ack || arrival->response.guaranteed;
+    /* Moving CACK frees it, unless it is guaranteed; and only then has it data. */
+    struct uetd_arrival copy = *arrival;
+    uetd_budget_return(model, advance_cack(model, pdc, pdc->destination.cack_psn));
+    if (!copy.acked)
+        return;
+    uetd_reply_ack(model, pdc, &copy.trigger, &copy.response);
+    if (copy.response.guaranteed && model->options.sends_clear_requests)
+        uetd_source_control(model, pdc, UETD_CTL_CLEAR_REQUEST, copy.trigger.psn);
+}
+
+static void ses_done(struct uetd_model *model, void *owner)
+{
+    struct uetd_arrival *arrival = owner;
+    arrival->pdc->destination.busy--;
+    uetd_arrival_answer(model, arrival);
+}
+
+static void await_ses(struct uetd_model *model, struct uetd_arrival *arrival)
+{
+    struct uetd_pdc *pdc = arrival->pdc;
+    struct uetd_destination *destination = &pdc->destination;
+    uetd_time due = model->now + arrival->response.delay;
+    /* PDS-196. */
+    bool in_line = pdc->rod && destination->busy && !model->options.rod_acks_out_of_order;
+    if (due == model->now && !in_line) {
+        uetd_arrival_answer(model, arrival);
+        return;
+    }
+    destination->busy_until = in_line ? UETD_MAX(due, destination->busy_until) : due;
+    destination->busy++;
+    uetd_timer_set(model, &arrival->timer, destination->busy_until - model->now, ses_done, arrival);
+    if (model->options.acks_before_processing && arrival->response.may_wait && !pdc->rod) {
+        struct uetd_response early = {.next_hdr = UETD_HDR_RESPONSE,
+                                      .opcode = UETD_OP_NO_RESPONSE,
+                                      .message_id = arrival->response.message_id,
+                                      .job_id = arrival->response.job_id};
+        arrival->wants_ack = true;
+        uetd_reply_ack(model, pdc, &arrival->trigger, &early);
+    }
+}
+
+/* Moves Expected_PSN; true if that closes the last gap before a packet that had ar (PDS-085). */
+static bool close_gaps(struct uetd_pdc *pdc, uint32_t psn)
+{
+    struct uetd_destination *destination = &pdc->destination;
+    bool asked = false;
+    const struct uetd_arrival *arrival;
+    for (; (arrival = uetd_arrival_find(pdc, destination->expected_psn));
+         destination->expected_psn++)
+        asked |= arrival->asked && arrival->trigger.psn != psn;
+    return asked;
+}
+
+/* PDS-081 to PDS-085. */
+static bool triggers_ack(const struct uetd_model *model, struct uetd_pdc *pdc,
+                         const struct uetd_packet *packet)
+{
+    const struct uetd_device *device = &model->device;
+    const struct uetd_options *options = &model->options;
+    struct uetd_destination *destination = &pdc->destination;
+    uint32_t psn = packet->pds.psn;
+    bool first = !pdc->initiator && destination->highest_psn == pdc->start_psn - 1 &&
+                 !options->first_packet_not_acked;
+    bool opens_gap = uetd_psn_after(psn, destination->highest_psn + 1) && !options->fewest_acks;
+    bool fills_gap = close_gaps(pdc, psn) && !options->gap_filled_not_acked;
+    if (uetd_psn_after(psn, destination->highest_psn))
+        destination->highest_psn = psn;
+    destination->unacked_bytes += UETD_MAX(packet->payload_size, device->ack_gen_min_pkt_add);
+    bool enough = destination->unacked_bytes >= device->ack_gen_trigger && !options->no_ack_trigger;
+    bool marked = packet->ip.ecn == UETD_ECN_CE && device->ack_on_ecn && !options->ce_not_acked;
+    bool asked = packet->pds.flags.ar && !options->ignores_ar;
+    bool wanted = asked || first || opens_gap || fills_gap || enough || marked ||
+                  device->ack_per_packet || packet->pds.type == UETD_PDS_CP ||
+                  options->acks_every_packet;
+    if (wanted)
+        destination->unacked_bytes = 0;
+    return wanted;
+}
+
+static void take_control(struct uetd_model *model, struct uetd_arrival *arrival, unsigned type)
+{
+    struct uetd_pdc *pdc = arrival->pdc;
+    if (type == UETD_CTL_CLOSE_COMMAND) {
+        /* PDS-042. */
+        uetd_destination_clear(model, pdc, arrival->trigger.psn - 1, false);
+        uetd_timer_stop(model, &pdc->close_timer);
+        pdc->state = UETD_PDC_ACK_WAIT;
+        pdc->destination.close_psn = arrival->trigger.psn;
+        pdc->source.controls_due = 0;
+        return;
+    }
+    await_ses(model, arrival);
+    if (type == UETD_CTL_CLOSE_REQUEST)
+        uetd_pdc_asked_to_close(model, pdc);
+}
+
+static struct uetd_arrival *new_arrival(struct uetd_model *model, struct uetd_pdc *pdc,
+                                        const struct uetd_packet *packet)
+{
+    bool is_read = uetd_packet_has_ses_request(packet) && packet->ses.opcode == UETD_OP_READ;
+    struct uetd_arrival *arrival = uetd_budget_take(
+        model, sizeof *arrival, is_read ? model->device.payload_mtu : UETD_LARGEST_ELEMENT);
+    if (!arrival ||
+        !uetd_table_put(&pdc->destination.arrivals, uetd_key(0, packet->pds.psn), arrival)) {
+        uetd_budget_return(model, arrival);
+        return NULL;
+    }
+    arrival->pdc = pdc;
+    arrival->trigger = uetd_trigger_of(model, packet);
+    arrival->asked = packet->pds.flags.ar;
+    arrival->response.data = arrival->data;
+    return arrival;
+}
+
+static void accept_new(struct uetd_model *model, struct uetd_pdc *pdc,
+                       const struct uetd_packet *packet)
+{
+    struct uetd_arrival *arrival = new_arrival(model, pdc, packet);
+    if (!arrival) {
+        uetd_reply_nack(model, pdc, packet, UETD_NACK_NO_PKT_BUFFER);
+        return;
+    }
+    if (packet->pds.type == UETD_PDS_CP) {
+        arrival->wants_ack = triggers_ack(model, pdc, packet);
+        take_control(model, arrival, packet->pds.ctl_type);
+        return;
+    }
+    uetd_ses_deliver(model, pdc, packet, &arrival->response);
+    if (arrival->response.refusal) {
+        /* PDS-110. */
+        uetd_reply_nack(model, pdc, packet, (enum uetd_nack_code)arrival->response.refusal);
+        uetd_table_remove(&pdc->destination.arrivals, uetd_key(0, packet->pds.psn));
+        uetd_budget_return(model, arrival);
+        return;
+    }
+    uetd_congestion_arrived(model, pdc, packet);
+    arrival->wants_ack = triggers_ack(model, pdc, packet);
+    /* An initiator that is still finishing a message has not ignored the request to close. */
+    if (uetd_timer_running(&pdc->close_timer))
+        uetd_pdc_await_close(model, pdc);
+    await_ses(model, arrival);
+}
+
+/* PDS-071, PDS-101, PDS-162. */
+void uetd_destination_repeat(struct uetd_model *model, struct uetd_pdc *pdc,
+                             const struct uetd_packet *packet)
+{
+    const struct uetd_arrival *arrival = uetd_arrival_find(pdc, packet->pds.psn);
+    bool asks = packet->pds.type == UETD_PDS_CP && packet->pds.ctl_type == UETD_CTL_ACK_REQUEST;
+    struct uetd_trigger trigger = uetd_trigger_of(model, packet);
+    struct uetd_response response = {0};
+    uint8_t data[UETD_MAX_PAYLOAD_MTU];
+    if (arrival && !arrival->answered) {
+        uetd_reply_nack(model, pdc, packet, UETD_NACK_RCVD_SES_PROCG);
+        return;
+    }
+    if (arrival && arrival->response.guaranteed && !model->options.forgets_guaranteed) {
+        response = arrival->response;
+        if (response.is_read_data && asks && !model->options.replays_read_data) {
+            uetd_reply_nack(model, pdc, packet, UETD_NACK_ACK_WITH_DATA);
+            return;
+        }
+        if (response.is_read_data && !asks && model->options.reads_again)
+            uetd_ses_read_again(model, packet, data, &response);
+    } else if (asks || packet->pds.type != UETD_PDS_CP) {
+        uetd_ses_default_response(model, packet, &response);
+    }
+    uetd_reply_ack(model, pdc, &trigger, &response);
+}
+
+static void take_duplicate(struct uetd_model *model, struct uetd_pdc *pdc,
+                           const struct uetd_packet *packet)
+{
+    const struct uetd_options *options = &model->options;
+    if (options->delivers_duplicates && packet->pds.type != UETD_PDS_CP) {
+        uint8_t data[UETD_MAX_PAYLOAD_MTU];
+        uetd_ses_deliver(model, pdc, packet, &(struct uetd_response){.data = data});
+    }
+    /* PDS-072, PDS-073. */
+    bool owed =
+        packet->pds.flags.retx && uetd_psn_after(packet->pds.psn, pdc->destination.clear_psn);
+    if (owed ? !options->duplicate_not_acked : options->acks_any_duplicate)
+        uetd_destination_repeat(model, pdc, packet);
+}
+
+/* A shortage on demand, which never meets the packet that is sent again. */
+static bool short_of_room(struct uetd_model *model, const struct uetd_packet *packet)
+{
+    uint32_t period = model->options.shortage_every;
+    return period && packet->pds.type != UETD_PDS_CP && !packet->pds.flags.retx &&
+           ++model->pds.requests_seen % period == 0;
+}
+
+void uetd_destination_take(struct uetd_model *model, struct uetd_pdc *pdc,
+                           const struct uetd_packet *packet)
+{
+    const struct uetd_options *options = &model->options;
+    struct uetd_destination *destination = &pdc->destination;
+    uint32_t psn = packet->pds.psn;
+    if (packet->pds.type != UETD_PDS_CP &&
+        (!options->clear_from_highest_psn || uetd_psn_after(psn, destination->highest_psn)))
+        uetd_destination_clear(model, pdc, uetd_packet_clear_psn(packet), false);
+
+    int32_t distance = uetd_psn_distance(psn, destination->cack_psn);
+    if (options->no_psn_wrap && psn < destination->cack_psn)
+        distance = 0;
+    if (distance > (int32_t)uetd_destination_window(model)) {
+        /* PDS-069. */
+        if (options->nacks_beyond_window)
+            uetd_reply_nack(model, pdc, packet, UETD_NACK_PSN_OOR_WINDOW);
+    } else if (distance <= 0 || uetd_arrival_find(pdc, psn)) {
+        take_duplicate(model, pdc, packet);
+    } else if (pdc->state == UETD_PDC_ACK_WAIT) {
+        uetd_reply_nack(model, pdc, packet, UETD_NACK_CLOSING);
+    } else if (psn != destination->expected_psn &&
+               (pdc->rod ? !options->rod_takes_any_order : options->rud_needs_order)) {
+        /* PDS-192. */
+        uetd_reply_nack(model, pdc, packet, UETD_NACK_ROD_OOO);
+    } else if (short_of_room(model, packet)) {
+        uetd_reply_nack(model, pdc, packet,
+                        options->shortage_code ? (enum uetd_nack_code)options->shortage_code
+                                               : UETD_NACK_NO_PKT_BUFFER);
+    } else {
+        accept_new(model, pdc, packet);
+    }
+}
+
+void uetd_destination_free(struct uetd_model *model, struct uetd_pdc *pdc)
+{
+    struct uetd_arrival *arrival;
+    for (size_t i = 0; (arrival = uetd_table_next(&pdc->destination.arrivals, &i));) {
+        uetd_timer_stop(model, &arrival->timer);
+        uetd_budget_return(model, arrival);
+    }
+    uetd_table_free(&pdc->destination.arrivals);
+    uetd_ses_pdc_closed(model, pdc);
+}

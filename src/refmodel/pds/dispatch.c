@@ -1,0 +1,189 @@
+/* Takes a packet to its PDC, or says why there is none. */
+#include "refmodel/state.h"
+
+/* The CPs that a device without the feature `all_control` drops. */
+#define RARE_CONTROLS                                                                        \
+    (UETD_BIT(UETD_CTL_NOOP) | UETD_BIT(UETD_CTL_CLEAR_REQUEST) | UETD_BIT(UETD_CTL_PROBE) | \
+     UETD_BIT(UETD_CTL_NEGOTIATION))
+
+/* PDS-211. */
+static struct uetd_request *rudi_request(struct uetd_model *model, const struct uetd_packet *packet,
+                                         uint32_t pkt_id)
+{
+    struct uetd_request *request = uetd_request_find(&model->pds.connectionless, pkt_id);
+    if (!request && model->options.takes_any_rudi_response) {
+        size_t position = 0;
+        request = uetd_table_next(&model->pds.connectionless.source.requests, &position);
+    }
+    if (!request || !request->copies)
+        return NULL;
+    return uetd_wide_equal(request->message->channel.peer.ip, packet->ip.src) ? request : NULL;
+}
+
+/* PDS-183: a reply that lost its data is as good as a NACK. */
+static void resend_trimmed(struct uetd_model *model, struct uetd_request *request)
+{
+    if (request && !request->scripted && request->state == UETD_REQUEST_IN_FLIGHT &&
+        request->nacks++ < model->device.max_nack_retx)
+        uetd_loss_declare(model, request);
+}
+
+/* PDS-181, PDS-182. */
+static void take_trimmed(struct uetd_model *model, const struct uetd_packet *packet)
+{
+    const struct uetd_dscp_map *dscp = &model->device.dscp;
+    enum uetd_nack_code code =
+        packet->ip.dscp == dscp->trimmed ? UETD_NACK_TRIMMED : UETD_NACK_TRIMMED_LASTHOP;
+    if (uetd_packet_is_request(packet)) {
+        uetd_reply_nack(model, uetd_pdc_of(model, packet), packet, code);
+    } else if (packet->pds.type == UETD_PDS_RUDI_REQ) {
+        uetd_reply_nack(model, NULL, packet, code);
+    } else if (packet->pds.type == UETD_PDS_RUDI_RESP) {
+        resend_trimmed(model, rudi_request(model, packet, packet->pds.pkt_id));
+    } else if (uetd_packet_is_ack(packet) && !packet->pds.flags.p) {
+        const struct uetd_pdc *pdc = uetd_pdc_of(model, packet);
+        if (pdc)
+            resend_trimmed(model, uetd_request_find(pdc, uetd_packet_ack_psn(packet)));
+    }
+}
+
+/* PDS-210, PDS-214. */
+static void take_connectionless(struct uetd_model *model, const struct uetd_packet *packet)
+{
+    uint8_t data[UETD_MAX_PAYLOAD_MTU];
+    struct uetd_response response = {.data = data};
+    bool rudi = packet->pds.type == UETD_PDS_RUDI_REQ;
+    if (!uetd_packet_has_ses_request(packet))
+        return;
+    if (model->options.rudi_filters_duplicates && rudi && packet->pds.flags.retx)
+        return;
+    uetd_ses_deliver(model, NULL, packet, &response);
+    if (!rudi && !model->options.answers_datagrams)
+        return;
+    if (response.refusal)
+        uetd_reply_nack(model, NULL, packet, (enum uetd_nack_code)response.refusal);
+    else
+        uetd_reply_rudi(model, packet, &response);
+}
+
+/* PDS-026. Until it hears otherwise, an initiator goes by the default range. */
+static bool syn_fits(const struct uetd_model *model, const struct uetd_pdc *pdc,
+                     const struct uetd_packet *packet)
+{
+    uint32_t range =
+        UETD_MAX(uetd_destination_window(model), model->device.default_mpr * UETD_MPR_UNIT);
+    return model->options.takes_any_syn ||
+           (uetd_packet_start_psn(packet) == pdc->start_psn && packet->pds.psn_offset <= range);
+}
+
+/* A syn packet that belongs to no PDC yet. */
+static struct uetd_pdc *open_for(struct uetd_model *model, const struct uetd_packet *packet)
+{
+    struct uetd_pdc *pdc = uetd_pdc_accept(model, packet);
+    if (!pdc)
+        uetd_reply_nack(model, NULL, packet, UETD_NACK_NO_PDC_AVAIL);
+    return pdc;
+}
+
+/* PDS-027; PDS-160 for a Probe that comes before its PDC. */
+static void refuse_stranger(struct uetd_model *model, const struct uetd_packet *packet)
+{
+    if (packet->pds.type == UETD_PDS_CP &&
+        (!packet->pds.flags.ar || packet->pds.ctl_type == UETD_CTL_PROBE))
+        return;
+    uetd_reply_nack(model, NULL, packet,
+                    uetd_pdc_by_id(model, packet->pds.dpdcid) ? UETD_NACK_PDC_HDR_MISMATCH
+                                                              : UETD_NACK_INV_DPDCID);
+}
+
+static bool mode_fits(const struct uetd_model *model, const struct uetd_pdc *pdc,
+                      const struct uetd_packet *packet)
+{
+    if (model->options.ignores_mode)
+        return true;
+    if (packet->pds.type != UETD_PDS_CP)
+        return uetd_packet_is_rod(packet) == pdc->rod;
+    return !uetd_control_may_open(packet->pds.ctl_type) || packet->pds.flags.isrod == pdc->rod;
+}
+
+/* The PDC that may take this request or CP; else NULL, after any NACK that is due. */
+static struct uetd_pdc *admit(struct uetd_model *model, const struct uetd_packet *packet)
+{
+    struct uetd_pdc *pdc = uetd_pdc_of(model, packet);
+    if (!pdc && packet->pds.flags.syn)
+        return open_for(model, packet);
+    if (!pdc) {
+        refuse_stranger(model, packet);
+    } else if (pdc->state == UETD_PDC_IN_ERROR) {
+        if (packet->pds.type != UETD_PDS_CP || packet->pds.flags.ar)
+            uetd_pdc_reject(model, pdc, packet, UETD_NACK_CLOSING_IN_ERR);
+    } else if (!mode_fits(model, pdc, packet)) {
+        uetd_pdc_reject(model, pdc, packet, UETD_NACK_PDC_MODE_MISMATCH);
+    } else if (packet->pds.flags.syn && !syn_fits(model, pdc, packet)) {
+        uetd_pdc_reject(model, pdc, packet, UETD_NACK_INVALID_SYN);
+    } else {
+        /* PDS-021: a return request names the target too. */
+        uetd_pdc_name(model, pdc, packet->pds.spdcid);
+        return pdc;
+    }
+    return NULL;
+}
+
+/* PDS-006, PDS-160. */
+static bool control_understood(const struct uetd_model *model, const struct uetd_pds *pds)
+{
+    if (pds->ctl_type > UETD_CTL_NEGOTIATION ||
+        UETD_IN(pds->ctl_type, model->options.drops_controls))
+        return false;
+    if (!uetd_model_has(model, UETD_FEATURE_ALL_CONTROL) && UETD_IN(pds->ctl_type, RARE_CONTROLS))
+        return false;
+    return !pds->flags.syn || uetd_control_may_open(pds->ctl_type) ||
+           model->options.any_control_opens;
+}
+
+/* Returns the PDC that the packet reached, if any. */
+static struct uetd_pdc *take_on_pdc(struct uetd_model *model, const struct uetd_packet *packet)
+{
+    struct uetd_pdc *pdc = NULL;
+    if (uetd_packet_is_request(packet)) {
+        /* Without a request or data there is nothing for SES (WIRE-026). */
+        if (packet->pds.next_hdr != UETD_HDR_NONE && packet->pds.next_hdr != UETD_HDR_RESPONSE &&
+            (pdc = admit(model, packet)))
+            uetd_destination_take(model, pdc, packet);
+    } else if (packet->pds.type == UETD_PDS_CP) {
+        if (control_understood(model, &packet->pds) && (pdc = admit(model, packet)))
+            uetd_control_receive(model, pdc, packet);
+    } else if ((pdc = uetd_pdc_of(model, packet))) {
+        if (uetd_packet_is_ack(packet))
+            uetd_source_ack(model, pdc, packet);
+        else
+            uetd_source_nack(model, pdc, packet);
+    }
+    return pdc;
+}
+
+void uetd_pds_receive(struct uetd_model *model, const struct uetd_packet *packet)
+{
+    struct uetd_pdc *pdc = &model->pds.connectionless;
+    unsigned type = packet->pds.type;
+    if (packet->trimmed &&
+        !(model->options.takes_trimmed_as_whole && packet->status == UETD_DECODED)) {
+        if (uetd_model_has(model, UETD_FEATURE_TRIMMED))
+            take_trimmed(model, packet);
+    } else if (type == UETD_PDS_RUDI_REQ || type == UETD_PDS_UUD_REQ) {
+        take_connectionless(model, packet);
+    } else if (type == UETD_PDS_RUDI_RESP) {
+        struct uetd_request *request = rudi_request(model, packet, packet->pds.pkt_id);
+        if (request && uetd_packet_has_ses_response(packet))
+            uetd_source_answer(model, request, packet);
+    } else if (uetd_packet_is_nack(packet) && packet->pds.flags.nt) {
+        if (rudi_request(model, packet, packet->pds.nack_pkt_id))
+            uetd_source_nack(model, pdc, packet);
+    } else {
+        pdc = take_on_pdc(model, packet);
+    }
+    if (pdc)
+        uetd_pdc_finish_close(model, pdc);
+    if (pdc && pdc->state != UETD_PDC_CLOSED)
+        uetd_queue_watch(model, pdc);
+}

@@ -1,0 +1,302 @@
+/* What a source does about packets that were lost or refused. */
+#include "refmodel/congestion.h"
+#include "refmodel/state.h"
+
+enum {
+    ENDLESS_RTO_RETX = 15,
+    ENDLESS_NACK_RETX = 31,
+    WIND_DOWN_RETX = 5,
+    MOST_DOUBLINGS = 15,
+    REORDER_DISTANCE = 64, /* packets that may overtake one before it counts as lost */
+};
+
+enum nack_class {
+    RESERVED,
+    SHORTAGE, /* the packet was fine, and the peer had no room */
+    RESEND,
+    FATAL,
+};
+
+static enum nack_class classify(const struct uetd_model *model, unsigned code)
+{
+    if (code >= UETD_NACK_NO_PDC_AVAIL && code <= UETD_NACK_NO_RESOURCE)
+        return SHORTAGE;
+    switch (code) {
+    case UETD_NACK_TRIMMED_ACK:
+        return model->device.edition < UETD_EDITION_1_0_3 ? RESEND : RESERVED;
+    case UETD_NACK_TRIMMED:
+    case UETD_NACK_TRIMMED_LASTHOP:
+    case UETD_NACK_PSN_OOR_WINDOW:
+    case UETD_NACK_ROD_OOO:
+    case UETD_NACK_PKT_NOT_RCVD:
+    case UETD_NACK_ACK_WITH_DATA:
+    case UETD_NACK_NEW_START_PSN:
+    case UETD_NACK_RCVD_SES_PROCG:
+    case UETD_NACK_RCVR_INFER_LOSS:
+    case UETD_NACK_EXP_NACK_NORMAL:
+    case UETD_NACK_EXP_NACK_ERR:
+        return RESEND;
+    case UETD_NACK_INV_DPDCID:
+    case UETD_NACK_PDC_HDR_MISMATCH:
+    case UETD_NACK_CLOSING:
+    case UETD_NACK_CLOSING_IN_ERR:
+    case UETD_NACK_GTD_RESP_UNAVAIL:
+    case UETD_NACK_INVALID_SYN:
+    case UETD_NACK_PDC_MODE_MISMATCH:
+    case UETD_NACK_UNEXP_EVENT:
+    case UETD_NACK_EXP_NACK_FATAL:
+        return model->options.survives_fatal_nack ? RESEND : FATAL;
+    default:
+        return model->options.reserved_nack_is_fatal ? FATAL : RESERVED;
+    }
+}
+
+/* A wind-down has to end, whatever the device declares. */
+static bool spent(const struct uetd_model *model, uint32_t count, uint32_t limit, uint32_t endless)
+{
+    if (model->pds.winding_down)
+        return count >= WIND_DOWN_RETX;
+    return limit < endless && count >= limit + model->options.extra_retries;
+}
+
+uetd_time uetd_loss_horizon(const struct uetd_model *model)
+{
+    uint32_t limit = model->device.max_rto_retx;
+    return limit < ENDLESS_RTO_RETX ? model->device.rto << (limit + 2) : UETD_NEVER;
+}
+
+/* PDS-111, PDS-172. A hole in its PSNs ends a PDC; a RUDI packet fails alone. */
+static void give_up(struct uetd_model *model, struct uetd_request *request)
+{
+    if (!request->pdc->connectionless) {
+        uetd_pdc_fail(model, request->pdc, UETD_CLOSE_FAILED);
+        return;
+    }
+    request->message->return_code = UETD_RC_UNDELIVERABLE;
+    uetd_source_answer(model, request, NULL);
+}
+
+static void mark_lost(struct uetd_model *model, struct uetd_request *request,
+                      const struct uetd_packet *nack)
+{
+    if (request->state == UETD_REQUEST_IN_FLIGHT && !request->is_control && !request->scripted &&
+        !request->pdc->connectionless)
+        uetd_congestion_lost(model, request->pdc, request, nack);
+}
+
+/* PDS-194. */
+static void go_back(struct uetd_model *model, struct uetd_pdc *pdc, uint32_t from, bool scripted)
+{
+    struct uetd_request *queued = TAILQ_FIRST(&pdc->source.queued);
+    if (queued && uetd_psn_after(from, queued->psn))
+        from = queued->psn;
+    for (uint32_t psn = from; psn != pdc->source.next_psn; psn++) {
+        struct uetd_request *request = uetd_request_find(pdc, psn);
+        if (!request || request->state == UETD_REQUEST_UNSENT || (request->scripted && !scripted))
+            continue;
+        mark_lost(model, request, NULL);
+        uetd_request_move(model, request, UETD_REQUEST_QUEUED);
+        if (model->options.rod_resends_singly)
+            return;
+    }
+}
+
+void uetd_loss_declare(struct uetd_model *model, struct uetd_request *request)
+{
+    if (request->pdc->rod) {
+        go_back(model, request->pdc, request->psn, request->scripted);
+        return;
+    }
+    mark_lost(model, request, NULL);
+    uetd_request_move(model, request, UETD_REQUEST_QUEUED);
+}
+
+/* PDS-174: where the packet is known to have arrived, only its ACK is asked for. */
+static void recover(struct uetd_model *model, struct uetd_request *request)
+{
+    struct uetd_pdc *pdc = request->pdc;
+    bool asks = request->sacked || (model->options.asks_before_resending && request->timeouts == 1);
+    if (asks && pdc->named && !request->is_control && !model->options.never_asks_for_lost_ack) {
+        uetd_source_control(model, pdc, UETD_CTL_ACK_REQUEST, request->psn);
+        /* A peer that ignores the question gets the packet itself next time. */
+        request->sacked = false;
+        uetd_loss_arm(model, request);
+    } else {
+        uetd_loss_declare(model, request);
+    }
+}
+
+/* PDS-170. */
+static void timed_out(struct uetd_model *model, void *owner)
+{
+    struct uetd_request *request = owner;
+    struct uetd_pdc *pdc = request->pdc;
+    if (model->options.never_times_out)
+        return;
+    /* On ROD the oldest packet's timer speaks for all. */
+    if (pdc->rod && request->psn != pdc->source.clear_psn + 1) {
+        uetd_loss_arm(model, request);
+        return;
+    }
+    if (spent(model, request->timeouts, model->device.max_rto_retx, ENDLESS_RTO_RETX)) {
+        give_up(model, request);
+        return;
+    }
+    request->timeouts++;
+    recover(model, request);
+}
+
+/* PDS-171. */
+void uetd_loss_arm(struct uetd_model *model, struct uetd_request *request)
+{
+    uint32_t doublings =
+        model->options.no_backoff ? 0 : UETD_MIN(request->timeouts, (uint32_t)MOST_DOUBLINGS);
+    uetd_timer_set(model, &request->timer, model->device.rto << doublings, timed_out, request);
+}
+
+/* PDS-173, by reorder distance. */
+void uetd_loss_infer(struct uetd_model *model, struct uetd_pdc *pdc, uint32_t ack_psn)
+{
+    struct uetd_request *oldest = uetd_request_find(pdc, pdc->source.clear_psn + 1);
+    uint32_t distance = model->options.reorder_distance;
+    if (!oldest || oldest->scripted || oldest->inferred || oldest->copies != 1 ||
+        oldest->state != UETD_REQUEST_IN_FLIGHT ||
+        uetd_psn_distance(ack_psn, oldest->psn) < (distance ? (int64_t)distance : REORDER_DISTANCE))
+        return;
+    oldest->inferred = true;
+    recover(model, oldest);
+}
+
+static void retx_time_over(struct uetd_model *model, void *owner)
+{
+    uetd_loss_declare(model, owner);
+}
+
+/* PDS-111; PDS-028 and PDS-194 for the pause. */
+static void resend_later(struct uetd_model *model, struct uetd_request *request,
+                         const struct uetd_packet *nack)
+{
+    struct uetd_pdc *pdc = request->pdc;
+    if (spent(model, request->nacks, model->device.max_nack_retx, ENDLESS_NACK_RETX)) {
+        if (!request->scripted)
+            give_up(model, request);
+        return;
+    }
+    request->nacks++;
+    request->sacked = false;
+    uetd_time delay = nack->pds.nack_code == UETD_NACK_ROD_OOO ? 0 : model->device.nack_retx_time;
+    mark_lost(model, request, request->psn == nack->pds.nack_psn ? nack : NULL);
+    uetd_request_move(model, request, UETD_REQUEST_REFUSED);
+    uetd_timer_set(model, &request->timer, delay, retx_time_over, request);
+    if (pdc->rod || (!pdc->named && !pdc->connectionless && !model->options.never_pauses))
+        uetd_timer_set(model, &pdc->source.pause, delay, uetd_pdc_alarm, pdc);
+}
+
+/* PDS-029: both directions move, and every packet keeps its psn_offset. */
+static void renumber(struct uetd_model *model, struct uetd_pdc *pdc, uint32_t start_psn)
+{
+    struct uetd_source *source = &pdc->source;
+    uint32_t shift = start_psn - pdc->start_psn;
+    uint32_t numbered = source->next_psn - pdc->start_psn;
+    uetd_pdc_start_at(pdc, start_psn);
+    source->next_psn += numbered;
+    for (struct uetd_message *message = TAILQ_FIRST(&source->active); message;
+         message = TAILQ_NEXT(message, link))
+        message->first_psn += shift;
+    for (uint32_t psn = start_psn; psn != source->next_psn; psn++) {
+        struct uetd_request *request = uetd_request_find(pdc, psn);
+        if (!request)
+            continue;
+        request->psn = psn;
+        if (request->rewritten)
+            request->rewritten->pds.psn = psn;
+        if (request->state != UETD_REQUEST_UNSENT) {
+            mark_lost(model, request, NULL);
+            uetd_request_move(model, request, UETD_REQUEST_QUEUED);
+        }
+    }
+}
+
+static void new_start_psn(struct uetd_model *model, struct uetd_request *request,
+                          uint32_t start_psn)
+{
+    struct uetd_pdc *pdc = request->pdc;
+    /* Once anything has been taken in either direction, the numbers stand. */
+    bool untouched = pdc->source.clear_psn + 1 == pdc->start_psn &&
+                     pdc->destination.highest_psn + 1 == pdc->start_psn;
+    if (pdc->named || !untouched || pdc->connectionless || start_psn == pdc->start_psn)
+        return;
+    if (!spent(model, request->nacks++, model->device.max_nack_retx, ENDLESS_NACK_RETX))
+        renumber(model, pdc, start_psn);
+    else if (!request->scripted)
+        give_up(model, request);
+}
+
+/* PDS-193. Some targets leave Expected_PSN out; the oldest unanswered packet then stands in. */
+static struct uetd_request *expected_request(struct uetd_request *refused,
+                                             const struct uetd_packet *nack)
+{
+    const struct uetd_pdc *pdc = refused->pdc;
+    struct uetd_request *named =
+        nack->pds.spdcid ? uetd_request_find(pdc, nack->pds.payload) : NULL;
+    if (named)
+        return uetd_psn_after(named->psn, refused->psn) ? refused : named;
+    bool answered_since = pdc->source.clear_psn - nack->pds.payload <= INT16_MAX;
+    if (nack->pds.spdcid && answered_since && nack->pds.nack_code == UETD_NACK_ROD_OOO)
+        return NULL;
+    return uetd_request_find(pdc, pdc->source.clear_psn + 1);
+}
+
+/* The packet that a ROD source goes back to, or NULL if this NACK starts no round (PDS-195). */
+static struct uetd_request *start_round(struct uetd_model *model, struct uetd_request *refused,
+                                        const struct uetd_packet *nack)
+{
+    struct uetd_source *source = &refused->pdc->source;
+    struct uetd_request *first = expected_request(refused, nack);
+    if (!first || first->state != UETD_REQUEST_IN_FLIGHT || first->scripted)
+        return NULL;
+    bool same_round = source->going_back && !uetd_psn_after(first->psn, source->back_to);
+    if (same_round && first != refused && !model->options.goes_back_on_every_nack &&
+        (!nack->pds.flags.retx || source->went_back_again))
+        return NULL;
+    source->went_back_again = same_round;
+    source->going_back = true;
+    source->back_to = first->psn;
+    return first;
+}
+
+void uetd_source_nack(struct uetd_model *model, struct uetd_pdc *pdc,
+                      const struct uetd_packet *nack)
+{
+    unsigned code = nack->pds.nack_code;
+    enum nack_class class = classify(model, code);
+    struct uetd_request *request =
+        uetd_request_find(pdc, nack->pds.flags.nt ? nack->pds.nack_pkt_id : nack->pds.nack_psn);
+    if (!request && model->options.believes_any_nack)
+        request = uetd_request_find(pdc, pdc->source.clear_psn + 1);
+    /* PDS-112. */
+    if (class == RESERVED || !request || request->state == UETD_REQUEST_UNSENT ||
+        (code && model->options.ignores_nack == code))
+        return;
+    if (code == UETD_NACK_NEW_START_PSN) {
+        new_start_psn(model, request, nack->pds.payload);
+        return;
+    }
+    if (!pdc->connectionless)
+        uetd_pdc_name(model, pdc, nack->pds.spdcid);
+    /* PDS-142: the ACK is on its way, and the timer covers its loss. */
+    if ((request->scripted && class != SHORTAGE) ||
+        (code == UETD_NACK_RCVD_SES_PROCG && !model->options.resends_while_busy))
+        return;
+    if (class == FATAL) {
+        if (pdc->connectionless)
+            give_up(model, request);
+        else
+            uetd_pdc_fail(model, pdc, UETD_CLOSE_REFUSED);
+        return;
+    }
+    if (pdc->rod && !request->scripted)
+        request = start_round(model, request, nack);
+    if (request && request->state == UETD_REQUEST_IN_FLIGHT)
+        resend_later(model, request, nack);
+}

@@ -1,0 +1,342 @@
+/* PDCs: finding, opening and freeing them. */
+#include "refmodel/congestion.h"
+#include "refmodel/state.h"
+
+#include <stdlib.h>
+
+enum {
+    PDCID_COUNT = UINT16_MAX,
+    START_PSN_DISTANCE = 1 << 16, /* PDS-022 */
+    DYNAMIC_PORTS = 0xc000,
+};
+
+static void init_lists(struct uetd_pdc *pdc)
+{
+    TAILQ_INIT(&pdc->source.queued);
+    TAILQ_INIT(&pdc->source.waiting);
+    TAILQ_INIT(&pdc->source.active);
+}
+
+/* PDS-025, PDS-061. */
+void uetd_pdc_start_at(struct uetd_pdc *pdc, uint32_t start_psn)
+{
+    struct uetd_source *source = &pdc->source;
+    struct uetd_destination *destination = &pdc->destination;
+    pdc->start_psn = source->next_psn = destination->expected_psn = start_psn;
+    source->clear_psn = source->cack_psn = source->strayed_psn = start_psn - 1;
+    destination->clear_psn = destination->cack_psn = destination->highest_psn = start_psn - 1;
+}
+
+void uetd_pds_init(struct uetd_model *model)
+{
+    struct uetd_pds_state *pds = &model->pds;
+    TAILQ_INIT(&pds->pdcs);
+    TAILQ_INIT(&pds->ready);
+    TAILQ_INIT(&pds->dead);
+    TAILQ_INIT(&pds->replies);
+    TAILQ_INIT(&pds->delayed);
+    pds->last_id = (uint16_t)uetd_random_next(&model->random);
+    init_lists(&pds->connectionless);
+    pds->connectionless.connectionless = pds->connectionless.initiator = true;
+    pds->connectionless.references = 1;
+    uetd_pdc_start_at(&pds->connectionless, (uint32_t)uetd_random_next(&model->random));
+}
+
+uint16_t uetd_pds_entropy(struct uetd_model *model)
+{
+    if (model->fixed_entropy)
+        return model->entropy;
+    return (uint16_t)(uetd_random_next(&model->random) | DYNAMIC_PORTS);
+}
+
+static struct uetd_peer *use_peer(struct uetd_model *model, struct uetd_wide ip)
+{
+    struct uetd_peer *peer = uetd_table_get(&model->pds.peers, ip);
+    if (peer)
+        return peer;
+    peer = calloc(1, sizeof *peer);
+    if (!peer || !uetd_table_put(&model->pds.peers, ip, peer)) {
+        free(peer);
+        return NULL;
+    }
+    peer->ip = ip;
+    return peer;
+}
+
+static void release_peer(struct uetd_model *model, struct uetd_peer *peer)
+{
+    if (--peer->pdcs)
+        return;
+    uetd_table_remove(&model->pds.peers, peer->ip);
+    uetd_table_free(&peer->targets);
+    uetd_table_free(&peer->channels);
+    free(peer);
+}
+
+struct uetd_pdc *uetd_pdc_by_id(const struct uetd_model *model, uint16_t id)
+{
+    return uetd_table_get(&model->pds.by_id, uetd_key(0, id));
+}
+
+struct uetd_pdc *uetd_pdc_of(const struct uetd_model *model, const struct uetd_packet *packet)
+{
+    if (packet->pds.flags.syn) {
+        /* PDS-023. */
+        const struct uetd_peer *peer = uetd_table_get(&model->pds.peers, packet->ip.src);
+        return peer ? uetd_table_get(&peer->targets, uetd_key(0, packet->pds.spdcid)) : NULL;
+    }
+    struct uetd_pdc *pdc = uetd_pdc_by_id(model, packet->pds.dpdcid);
+    if (!pdc || model->options.ignores_pdc_identity)
+        return pdc;
+    /* PDS-003: a NACK that names no PDC of the peer's may still be about ours. */
+    bool anonymous = packet->pds.spdcid == 0 && uetd_packet_is_nack(packet);
+    bool same_id = !pdc->named || anonymous || packet->pds.spdcid == pdc->remote_id;
+    return same_id && uetd_wide_equal(packet->ip.src, pdc->station.ip) ? pdc : NULL;
+}
+
+static struct uetd_wide channel_key(const struct uetd_channel *channel)
+{
+    return uetd_key(channel->mode, channel->number);
+}
+
+struct uetd_pdc *uetd_pdc_of_channel(const struct uetd_model *model,
+                                     const struct uetd_channel *channel)
+{
+    const struct uetd_peer *peer = uetd_table_get(&model->pds.peers, channel->peer.ip);
+    return peer ? uetd_table_get(&peer->channels, channel_key(channel)) : NULL;
+}
+
+/* Ids go round, so that a late packet of a closed PDC finds nothing. One is known to be free. */
+static uint16_t free_id(struct uetd_model *model)
+{
+    if (model->options.pdcid_zero && !uetd_pdc_by_id(model, 0))
+        return 0;
+    uint16_t id = model->options.lowest_pdcid ? 0 : model->pds.last_id;
+    do
+        id++;
+    while (id == 0 || uetd_pdc_by_id(model, id));
+    return model->pds.last_id = id;
+}
+
+static struct uetd_pdc *new_pdc(struct uetd_model *model, const struct uetd_station *station,
+                                bool rod, uint16_t wished_id)
+{
+    if (model->pds.by_id.count >= PDCID_COUNT || (wished_id && uetd_pdc_by_id(model, wished_id)))
+        return NULL;
+    struct uetd_pdc *pdc = calloc(1, sizeof *pdc);
+    if (!pdc)
+        return NULL;
+    pdc->id = wished_id ? wished_id : free_id(model);
+    if (uetd_table_put(&model->pds.by_id, uetd_key(0, pdc->id), pdc))
+        pdc->peer = use_peer(model, station->ip);
+    if (!pdc->peer) {
+        uetd_table_remove(&model->pds.by_id, uetd_key(0, pdc->id));
+        free(pdc);
+        return NULL;
+    }
+    pdc->peer->pdcs++;
+    pdc->references = 1;
+    pdc->station = *station;
+    pdc->rod = rod;
+    pdc->entropy = uetd_pds_entropy(model);
+    pdc->source.mp_range = pdc->source.widest_range = model->device.default_mpr * UETD_MPR_UNIT;
+    init_lists(pdc);
+    TAILQ_INSERT_TAIL(&model->pds.pdcs, pdc, link);
+    return pdc;
+}
+
+static uint32_t pick_start_psn(struct uetd_model *model, uint16_t id)
+{
+    if (model->options.start_psn)
+        return model->options.start_psn;
+    const uint32_t *last = uetd_table_get(&model->pds.last_psns, uetd_key(0, id));
+    uint32_t psn = (uint32_t)uetd_random_next(&model->random);
+    if (last && psn - *last + START_PSN_DISTANCE <= 2 * START_PSN_DISTANCE)
+        psn += 4 * START_PSN_DISTANCE;
+    return psn;
+}
+
+static void remember_last_psn(struct uetd_model *model, const struct uetd_pdc *pdc)
+{
+    uint32_t *last = uetd_table_get(&model->pds.last_psns, uetd_key(0, pdc->id));
+    if (!last) {
+        last = malloc(sizeof *last);
+        if (!last || !uetd_table_put(&model->pds.last_psns, uetd_key(0, pdc->id), last)) {
+            free(last);
+            return;
+        }
+    }
+    *last = pdc->source.next_psn - 1;
+}
+
+struct uetd_pdc *uetd_pdc_initiate(struct uetd_model *model, const struct uetd_station *station,
+                                   bool rod, const struct uetd_channel_setup *setup)
+{
+    struct uetd_pdc *pdc = new_pdc(model, station, rod, setup->spdcid);
+    if (!pdc)
+        return NULL;
+    pdc->initiator = true;
+    pdc->hold_clears = setup->hold_clears;
+    uetd_pdc_start_at(pdc,
+                      setup->has_start_psn ? setup->start_psn : pick_start_psn(model, pdc->id));
+    if (model->options.negotiates)
+        pdc->source.controls_due = 1U << UETD_CTL_NEGOTIATION;
+    uetd_congestion_opened(model, pdc);
+    return pdc;
+}
+
+struct uetd_pdc *uetd_pdc_open_channel(struct uetd_model *model, const struct uetd_channel *channel,
+                                       const struct uetd_channel_setup *setup)
+{
+    struct uetd_pdc *former = uetd_pdc_of_channel(model, channel);
+    struct uetd_pdc *pdc =
+        uetd_pdc_initiate(model, &channel->peer, channel->mode == UETD_MODE_ROD, setup);
+    if (!pdc)
+        return NULL;
+    if (!uetd_table_put(&pdc->peer->channels, channel_key(channel), pdc)) {
+        uetd_pdc_close(model, pdc, UETD_CLOSE_FAILED);
+        return NULL;
+    }
+    pdc->references++;
+    if (former)
+        uetd_pdc_release(model, former);
+    return pdc;
+}
+
+struct uetd_pdc *uetd_pdc_use_channel(struct uetd_model *model, const struct uetd_channel *channel)
+{
+    if (!uetd_mode_has_pdc(channel->mode))
+        return &model->pds.connectionless;
+    struct uetd_pdc *pdc = uetd_pdc_of_channel(model, channel);
+    if (pdc && pdc->state != UETD_PDC_CLOSED)
+        return pdc;
+    return uetd_pdc_open_channel(model, channel, &(struct uetd_channel_setup){0});
+}
+
+struct uetd_pdc *uetd_pdc_accept(struct uetd_model *model, const struct uetd_packet *syn)
+{
+    if (model->device.max_pdcs && model->pds.targets >= model->device.max_pdcs)
+        return NULL;
+    bool rod = syn->pds.type == UETD_PDS_CP ? syn->pds.flags.isrod : uetd_packet_is_rod(syn);
+    struct uetd_pdc *pdc =
+        new_pdc(model, &(struct uetd_station){syn->eth.src, syn->ip.src}, rod, 0);
+    if (!pdc)
+        return NULL;
+    model->pds.targets++;
+    pdc->named = true;
+    pdc->remote_id = syn->pds.spdcid;
+    /* PDS-024. */
+    uetd_pdc_start_at(pdc, model->options.ignores_psn_offset ? syn->pds.psn
+                                                             : uetd_packet_start_psn(syn));
+    uetd_congestion_opened(model, pdc);
+    if (!uetd_table_put(&pdc->peer->targets, uetd_key(0, pdc->remote_id), pdc)) {
+        uetd_pdc_close(model, pdc, UETD_CLOSE_FAILED);
+        return NULL;
+    }
+    if (model->pds.winding_down)
+        uetd_pdc_begin_close(model, pdc);
+    return pdc;
+}
+
+/* PDS-021, PDS-028. */
+void uetd_pdc_name(struct uetd_model *model, struct uetd_pdc *pdc, uint16_t remote_id)
+{
+    if (pdc->named || remote_id == 0)
+        return;
+    pdc->named = true;
+    pdc->remote_id = remote_id;
+    if (!pdc->rod)
+        uetd_timer_stop(model, &pdc->source.pause);
+    uetd_pdc_wake(model, pdc);
+}
+
+void uetd_pdc_wake(struct uetd_model *model, struct uetd_pdc *pdc)
+{
+    if (pdc->ready || pdc->state == UETD_PDC_CLOSED)
+        return;
+    pdc->ready = true;
+    TAILQ_INSERT_TAIL(&model->pds.ready, pdc, ready_link);
+}
+
+void uetd_pdc_alarm(struct uetd_model *model, void *pdc)
+{
+    uetd_pdc_wake(model, pdc);
+}
+
+static void empty_source(struct uetd_model *model, struct uetd_pdc *pdc,
+                         enum uetd_close_reason reason)
+{
+    uetd_requests_free(model, pdc);
+    uetd_queue_close(model, pdc, reason);
+    uetd_timer_stop(model, &pdc->source.clear);
+    uetd_timer_stop(model, &pdc->source.pause);
+    uetd_timer_stop(model, &pdc->source.patience);
+    if (pdc->ready)
+        TAILQ_REMOVE(&model->pds.ready, pdc, ready_link);
+    pdc->ready = false;
+}
+
+void uetd_pdc_close(struct uetd_model *model, struct uetd_pdc *pdc, enum uetd_close_reason reason)
+{
+    if (pdc->state == UETD_PDC_CLOSED)
+        return;
+    pdc->state = UETD_PDC_CLOSED;
+    TAILQ_REMOVE(&model->pds.pdcs, pdc, link);
+    uetd_table_remove(&model->pds.by_id, uetd_key(0, pdc->id));
+    if (pdc->initiator) {
+        remember_last_psn(model, pdc);
+    } else {
+        uetd_table_remove(&pdc->peer->targets, uetd_key(0, pdc->remote_id));
+        model->pds.targets--;
+    }
+    uetd_congestion_closed(model, pdc);
+    uetd_timer_stop(model, &pdc->close_timer);
+    empty_source(model, pdc, reason);
+    uetd_destination_free(model, pdc);
+    uetd_pdc_release(model, pdc);
+}
+
+void uetd_pdc_release(struct uetd_model *model, struct uetd_pdc *pdc)
+{
+    if (--pdc->references == 0)
+        TAILQ_INSERT_TAIL(&model->pds.dead, pdc, link);
+}
+
+void uetd_pds_sweep(struct uetd_model *model)
+{
+    struct uetd_pdc *next = TAILQ_FIRST(&model->pds.dead);
+    TAILQ_INIT(&model->pds.dead);
+    while (next) {
+        struct uetd_pdc *pdc = next;
+        next = TAILQ_NEXT(pdc, link);
+        release_peer(model, pdc->peer);
+        free(pdc);
+    }
+}
+
+void uetd_pds_abort(struct uetd_model *model)
+{
+    model->pds.winding_down = true;
+    while (!TAILQ_EMPTY(&model->pds.pdcs))
+        uetd_pdc_close(model, TAILQ_FIRST(&model->pds.pdcs), UETD_CLOSE_FAILED);
+    empty_source(model, &model->pds.connectionless, UETD_CLOSE_FAILED);
+}
+
+void uetd_pds_free(struct uetd_model *model)
+{
+    struct uetd_pds_state *pds = &model->pds;
+    struct uetd_peer *peer;
+    for (size_t i = 0; (peer = uetd_table_next(&pds->peers, &i));) {
+        struct uetd_pdc *pdc;
+        for (size_t j = 0; (pdc = uetd_table_next(&peer->channels, &j));)
+            uetd_pdc_release(model, pdc);
+    }
+    uetd_pds_sweep(model);
+    void *last;
+    for (size_t i = 0; (last = uetd_table_next(&pds->last_psns, &i));)
+        free(last);
+    uetd_table_free(&pds->last_psns);
+    uetd_table_free(&pds->peers);
+    uetd_table_free(&pds->by_id);
+    uetd_replies_free(model);
+}

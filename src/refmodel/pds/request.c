@@ -1,0 +1,82 @@
+/* Numbered packets, from their numbering until their answer. */
+#include "refmodel/state.h"
+
+/* Keys survive the renumbering that NACK 0x17 asks for. */
+static struct uetd_wide key_of(const struct uetd_pdc *pdc, uint32_t psn)
+{
+    return uetd_key(0, psn - pdc->start_psn);
+}
+
+struct uetd_request *uetd_request_find(const struct uetd_pdc *pdc, uint32_t psn)
+{
+    return uetd_table_get(&pdc->source.requests, key_of(pdc, psn));
+}
+
+/* PDS-060. */
+struct uetd_request *uetd_request_new(struct uetd_model *model, struct uetd_pdc *pdc,
+                                      struct uetd_message *message)
+{
+    struct uetd_source *source = &pdc->source;
+    struct uetd_request *request = uetd_budget_take(model, sizeof *request, 0);
+    if (!request || !uetd_table_put(&source->requests, key_of(pdc, source->next_psn), request)) {
+        uetd_budget_return(model, request);
+        return NULL;
+    }
+    request->pdc = pdc;
+    request->psn = source->next_psn++;
+    request->message = message;
+    if (message) {
+        request->index = message->numbered++;
+        if (message->numbered == message->packets)
+            source->current = NULL;
+    }
+    return request;
+}
+
+struct uetd_request *uetd_request_new_control(struct uetd_model *model, struct uetd_pdc *pdc,
+                                              enum uetd_ctl_type type)
+{
+    struct uetd_request *request = uetd_request_new(model, pdc, NULL);
+    if (!request)
+        return NULL;
+    request->is_control = true;
+    request->ctl_type = type;
+    if (type == UETD_CTL_CLOSE_COMMAND && pdc->initiator)
+        pdc->state = UETD_PDC_CLOSE_ACK_WAIT;
+    return request;
+}
+
+void uetd_request_move(struct uetd_model *model, struct uetd_request *request,
+                       enum uetd_request_state state)
+{
+    struct uetd_pdc *pdc = request->pdc;
+    uetd_timer_stop(model, &request->timer);
+    if (request->state == UETD_REQUEST_QUEUED)
+        TAILQ_REMOVE(&pdc->source.queued, request, link);
+    request->state = state;
+    if (state == UETD_REQUEST_QUEUED) {
+        TAILQ_INSERT_TAIL(&pdc->source.queued, request, link);
+        uetd_pdc_wake(model, pdc);
+    }
+}
+
+static void destroy(struct uetd_model *model, struct uetd_request *request)
+{
+    uetd_request_move(model, request, UETD_REQUEST_UNSENT);
+    uetd_budget_return(model, request->rewritten);
+    uetd_budget_return(model, request);
+}
+
+void uetd_request_free(struct uetd_model *model, struct uetd_request *request)
+{
+    uetd_table_remove(&request->pdc->source.requests, key_of(request->pdc, request->psn));
+    destroy(model, request);
+}
+
+void uetd_requests_free(struct uetd_model *model, struct uetd_pdc *pdc)
+{
+    struct uetd_request *request;
+    for (size_t i = 0; (request = uetd_table_next(&pdc->source.requests, &i));)
+        destroy(model, request);
+    uetd_table_free(&pdc->source.requests);
+}

@@ -1,0 +1,152 @@
+/* What a source sends next. PDCs take turns, a packet each (PDS-009). */
+#include "refmodel/congestion.h"
+#include "refmodel/state.h"
+
+enum {
+    LARGEST_PSN_OFFSET = 0xfff,
+    RUDI_WINDOW = 128, /* unanswered requests; RUDI has no window of its own */
+};
+
+void uetd_source_control(struct uetd_model *model, struct uetd_pdc *pdc, enum uetd_ctl_type type,
+                         uint32_t psn)
+{
+    struct uetd_packet packet;
+    uetd_build_control(model, pdc, type, psn, &packet);
+    uetd_reply_send(model, &packet, 0);
+}
+
+/*
+ * PDS-067. The window's last PSN is kept until all before it are answered: if their responses were
+ * guaranteed, only a request can both clear them and bring back a new CACK.
+ */
+static bool window_open(const struct uetd_model *model, const struct uetd_pdc *pdc)
+{
+    const struct uetd_source *source = &pdc->source;
+    if (pdc->connectionless)
+        return source->requests.count < RUDI_WINDOW;
+    if (!pdc->named && source->next_psn - pdc->start_psn > LARGEST_PSN_OFFSET)
+        return false;
+    uint32_t limit = source->requests.count ? source->mp_range - 1 : source->widest_range;
+    return source->next_psn - source->cack_psn <= limit + model->options.overruns_window;
+}
+
+static bool may_send_data(struct uetd_model *model, struct uetd_pdc *pdc)
+{
+    return pdc->connectionless || model->pds.winding_down || uetd_congestion_may_send(model, pdc);
+}
+
+static struct uetd_request *next_control(struct uetd_model *model, struct uetd_pdc *pdc)
+{
+    unsigned type = (unsigned)__builtin_ctz(pdc->source.controls_due);
+    pdc->source.controls_due &= ~(1U << type);
+    return uetd_request_new_control(model, pdc, (enum uetd_ctl_type)type);
+}
+
+static struct uetd_request *next_new(struct uetd_model *model, struct uetd_pdc *pdc)
+{
+    struct uetd_source *source = &pdc->source;
+    if (uetd_pdc_drained(model, pdc)) {
+        if (!pdc->used && !pdc->named) {
+            uetd_pdc_close(model, pdc, UETD_CLOSE_ORDERLY);
+            return NULL;
+        }
+        source->controls_due = 1U << UETD_CTL_CLOSE_COMMAND;
+    }
+    if (!window_open(model, pdc)) {
+        /* With nothing in flight no ACK will ever open it. */
+        if (!source->requests.count)
+            uetd_pdc_fail(model, pdc, UETD_CLOSE_FAILED);
+        return NULL;
+    }
+    /* PDS-002: nothing comes between the packets of a message. */
+    if (source->controls_due && !source->current)
+        return next_control(model, pdc);
+    struct uetd_message *message = source->current ? source->current : uetd_queue_startable(pdc);
+    if (!message || !may_send_data(model, pdc))
+        return NULL;
+    struct uetd_request *request = message->started || uetd_queue_start(model, message)
+                                       ? uetd_request_new(model, pdc, message)
+                                       : NULL;
+    /* Memory has run out; it may come back. */
+    if (!request)
+        uetd_timer_set(model, &source->pause, model->device.rto, uetd_pdc_alarm, pdc);
+    return request;
+}
+
+static struct uetd_request *next_request(struct uetd_model *model, struct uetd_pdc *pdc)
+{
+    if (uetd_timer_running(&pdc->source.pause) || pdc->state == UETD_PDC_IN_ERROR)
+        return NULL;
+    struct uetd_request *request = TAILQ_FIRST(&pdc->source.queued);
+    if (!request)
+        return next_new(model, pdc);
+    return request->is_control || request->scripted || may_send_data(model, pdc) ? request : NULL;
+}
+
+/* PDS-080, PDS-086. */
+static bool asks_for_ack(const struct uetd_model *model, const struct uetd_request *request)
+{
+    const struct uetd_pdc *pdc = request->pdc;
+    if (model->options.never_asks_for_ack)
+        return false;
+    return model->device.ack_per_packet || request->copies || !pdc->source.current ||
+           model->pds.winding_down || !window_open(model, pdc);
+}
+
+void uetd_source_sent(struct uetd_model *model, struct uetd_request *request)
+{
+    struct uetd_pdc *pdc = request->pdc;
+    pdc->used = true;
+    /* PDS-046: an earlier copy of a syn packet may still be on its way. */
+    if (request->copies && !pdc->named && model->device.edition >= UETD_EDITION_1_0_3 &&
+        !model->options.ignores_syn_safety_time)
+        pdc->close_not_before = model->now + model->device.syn_retx_safety_time;
+    request->copies++;
+    request->sent_at = model->now;
+    uetd_request_move(model, request, UETD_REQUEST_IN_FLIGHT);
+    if (!request->scripted)
+        uetd_loss_arm(model, request);
+    /* PDS-102: the request carries CLEAR. */
+    if (!request->is_control)
+        uetd_timer_stop(model, &pdc->source.clear);
+}
+
+static void emit(struct uetd_model *model, struct uetd_request *request, struct uetd_packet *packet)
+{
+    struct uetd_pdc *pdc = request->pdc;
+    uetd_build_request(model, request, packet);
+    if (uetd_packet_is_request(packet))
+        packet->pds.flags.ar = asks_for_ack(model, request);
+    uetd_source_sent(model, request);
+    if (!uetd_packet_is_request(packet) || request->scripted)
+        return;
+    uetd_congestion_sent(model, pdc, request, packet);
+    if (model->options.sends_noops && packet->ses.eom && request->copies == 1)
+        pdc->source.controls_due |= 1U << UETD_CTL_NOOP;
+}
+
+bool uetd_source_next(struct uetd_model *model, struct uetd_packet *packet)
+{
+    while (!TAILQ_EMPTY(&model->pds.ready)) {
+        struct uetd_pdc *pdc = TAILQ_FIRST(&model->pds.ready);
+        struct uetd_request *request = next_request(model, pdc);
+        if (pdc->ready && !(request && model->options.starves_pdcs)) {
+            TAILQ_REMOVE(&model->pds.ready, pdc, ready_link);
+            pdc->ready = false;
+        }
+        if (!request)
+            continue;
+        uetd_pdc_wake(model, pdc);
+        emit(model, request, packet);
+        if (packet->pds.type != UETD_PDS_UUD_REQ)
+            return true;
+        /* PDS-214: a datagram is done once sent, so it leaves as a copy that outlives its buffer.
+         */
+        uetd_reply_send(model, packet, 0);
+        if (!model->options.resends_datagrams || request->copies > 1)
+            uetd_source_answer(model, request, NULL);
+        if (uetd_reply_next(model, packet))
+            return true;
+    }
+    return false;
+}

@@ -1,0 +1,193 @@
+/* The upper side's memory, and its completions. */
+#include "base/error.h"
+#include "refmodel/state.h"
+
+#include <inttypes.h>
+#include <stdlib.h>
+#include <string.h>
+
+enum {
+    MOST_UNPOLLED = 1 << 16 /* completions, before those that a peer causes at will are dropped */
+};
+
+#define LARGEST_BUFFER UETD_BIT(32)
+
+void uetd_ses_init(struct uetd_model *model)
+{
+    TAILQ_INIT(&model->ses.completions);
+    TAILQ_INIT(&model->ses.commits);
+    uetd_indexes_init(model);
+}
+
+struct uetd_buffer *uetd_buffer_find(const struct uetd_model *model, uetd_id id)
+{
+    return uetd_table_get(&model->ses.buffers, uetd_key(0, id));
+}
+
+struct uetd_buffer *uetd_buffer_new(struct uetd_model *model, enum uetd_buffer_kind kind,
+                                    uetd_id id, uint64_t length, uint32_t pattern,
+                                    struct uetd_error *error)
+{
+    if (id == 0 || uetd_buffer_find(model, id)) {
+        uetd_error_set(error, "id %" PRIu32 " is %s", id, id ? "in use" : "not allowed");
+        return NULL;
+    }
+    struct uetd_buffer *buffer = length <= LARGEST_BUFFER ? calloc(1, sizeof *buffer) : NULL;
+    uint8_t *bytes = !buffer ? NULL : pattern ? malloc(length + 1) : calloc(1, length + 1);
+    if (!bytes || !uetd_table_put(&model->ses.buffers, uetd_key(0, id), buffer)) {
+        free(bytes);
+        free(buffer);
+        uetd_error_set(error, "no memory for a buffer of %" PRIu64 " bytes", length);
+        return NULL;
+    }
+    if (pattern)
+        uetd_pattern_fill(pattern, 0, bytes, length);
+    buffer->references = 1;
+    buffer->kind = kind;
+    buffer->id = id;
+    buffer->bytes = bytes;
+    buffer->length = length;
+    return buffer;
+}
+
+struct uetd_buffer *uetd_buffer_retain(struct uetd_buffer *buffer)
+{
+    if (buffer)
+        buffer->references++;
+    return buffer;
+}
+
+void uetd_buffer_drop(struct uetd_model *model, struct uetd_buffer *buffer)
+{
+    if (!buffer || --buffer->references)
+        return;
+    if (buffer->held) {
+        uetd_pdc_release(model, buffer->held->pdc);
+        uetd_budget_return(model, buffer->held);
+    }
+    free(buffer->bytes);
+    free(buffer);
+}
+
+static void release(struct uetd_model *model, struct uetd_buffer *buffer)
+{
+    buffer->released = true;
+    uetd_index_withdraw(buffer);
+    if (buffer->progress.token)
+        uetd_table_remove(&model->ses.tokens, uetd_key(0, buffer->progress.token));
+    if (buffer->reservation)
+        uetd_table_remove(&model->ses.reservations, uetd_key(0, buffer->reservation));
+    uetd_buffer_drop(model, buffer);
+}
+
+void uetd_model_release(struct uetd_model *model, uetd_id id)
+{
+    struct uetd_buffer *buffer = uetd_table_remove(&model->ses.buffers, uetd_key(0, id));
+    if (buffer)
+        release(model, buffer);
+}
+
+uint8_t *uetd_model_memory(struct uetd_model *model, uetd_time now, uetd_id id, uint64_t *length)
+{
+    uetd_timers_run(model, now);
+    struct uetd_buffer *buffer = uetd_buffer_find(model, id);
+    if (!buffer)
+        return NULL;
+    *length = buffer->length;
+    return buffer->bytes;
+}
+
+static void make_visible(struct uetd_model *model, void *owner)
+{
+    struct uetd_commit *commit = owner;
+    memcpy(commit->buffer->bytes + commit->offset, commit->data, commit->size);
+    uetd_timer_stop(model, &commit->timer);
+    TAILQ_REMOVE(&model->ses.commits, commit, link);
+    uetd_buffer_drop(model, commit->buffer);
+    uetd_budget_return(model, commit);
+}
+
+void uetd_commits_flush(struct uetd_model *model)
+{
+    while (!TAILQ_EMPTY(&model->ses.commits))
+        make_visible(model, TAILQ_FIRST(&model->ses.commits));
+}
+
+uetd_time uetd_buffer_commit(struct uetd_model *model, struct uetd_buffer *buffer, uint64_t offset,
+                             const uint8_t *data, uint32_t size)
+{
+    uetd_time delay = model->options.commit_delay_us * UETD_US;
+    struct uetd_commit *commit = delay ? uetd_budget_take(model, sizeof *commit, size) : NULL;
+    if (!commit) {
+        uetd_commits_flush(model);
+        memcpy(buffer->bytes + offset, data, size);
+        return 0;
+    }
+    commit->buffer = uetd_buffer_retain(buffer);
+    commit->offset = offset;
+    commit->size = size;
+    memcpy(commit->data, data, size);
+    TAILQ_INSERT_TAIL(&model->ses.commits, commit, link);
+    uetd_timer_set(model, &commit->timer, delay, make_visible, commit);
+    return delay;
+}
+
+void uetd_complete(struct uetd_model *model, const struct uetd_buffer *buffer,
+                   struct uetd_completion completion)
+{
+    static const enum uetd_completion_kind kinds[] = {
+        [UETD_BUFFER_REGION] = UETD_COMPLETION_REMOTE_WRITE,
+        [UETD_BUFFER_RECEIVE] = UETD_COMPLETION_RECEIVE,
+        [UETD_BUFFER_OPERATION] = UETD_COMPLETION_OPERATION,
+    };
+    bool unasked = buffer->kind == UETD_BUFFER_REGION;
+    if (buffer->released || (unasked && model->ses.completion_count >= MOST_UNPOLLED))
+        return;
+    struct uetd_queued_completion *queued = malloc(sizeof *queued);
+    if (!queued)
+        return;
+    queued->completion = completion;
+    queued->completion.kind = kinds[buffer->kind];
+    queued->completion.id = buffer->id;
+    TAILQ_INSERT_TAIL(&model->ses.completions, queued, link);
+    model->ses.completion_count++;
+}
+
+static bool pop_completion(struct uetd_model *model, struct uetd_completion *completion)
+{
+    struct uetd_queued_completion *queued = TAILQ_FIRST(&model->ses.completions);
+    if (!queued)
+        return false;
+    TAILQ_REMOVE(&model->ses.completions, queued, link);
+    model->ses.completion_count--;
+    *completion = queued->completion;
+    free(queued);
+    return true;
+}
+
+bool uetd_model_poll(struct uetd_model *model, uetd_time now, struct uetd_completion *completion)
+{
+    uetd_timers_run(model, now);
+    return pop_completion(model, completion);
+}
+
+void uetd_ses_free(struct uetd_model *model)
+{
+    uetd_commits_flush(model);
+    struct uetd_buffer *buffer;
+    for (size_t i = 0; (buffer = uetd_table_next(&model->ses.buffers, &i));)
+        release(model, buffer);
+    uetd_table_free(&model->ses.buffers);
+    uetd_table_free(&model->ses.tokens);
+    uetd_table_free(&model->ses.reservations);
+    uetd_indexes_free(model);
+    struct uetd_completion completion;
+    while (pop_completion(model, &completion))
+        continue;
+}
+
+void uetd_model_reset(struct uetd_model *model)
+{
+    uetd_ses_free(model);
+    uetd_ses_init(model);
+}

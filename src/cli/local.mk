@@ -10,3 +10,5 @@ uetdrill_SOURCES += src/cli/report.c
 uetdrill_SOURCES += src/cli/check.c
 uetdrill_SOURCES += src/cli/explain.c
 uetdrill_SOURCES += src/cli/list.c
+uetdrill_SOURCES += src/cli/run.c
+uetdrill_SOURCES += src/cli/selftest.c

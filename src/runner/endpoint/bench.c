@@ -36,8 +36,11 @@ static bool make_model(struct uetd_tester *tester)
     device->initiator = profile->tester_initiator;
     if (!uetd_declare_device(device, run->test->tree->statements, "tester", tester->error))
         return false;
-    struct uetd_model_config config = {
-        .device = *device, .self = profile->tester, .seed = uetd_random_next(&tester->random)};
+    struct uetd_model_config config = {.device = *device,
+                                       .self = profile->tester,
+                                       .seed = uetd_random_next(&tester->random),
+                                       .fixed_entropy = profile->fixed_entropy,
+                                       .entropy = device->udp_port};
     tester->model = uetd_model_new(&config);
     return tester->model || UETD_FAIL_MEMORY(tester->error);
 }

@@ -1,0 +1,42 @@
+#include "runner/selftest.h"
+#include "cli/command.h"
+
+static enum uetd_exit run(const struct uetd_arguments *arguments, struct uetd_error *error)
+{
+    struct uetd_report_config config;
+    if (!uetd_arguments_report(arguments, &config, error))
+        return UETD_EXIT_ERROR;
+    config.dut = "model";
+    config.seed = 1;
+    if (!uetd_argument_number(arguments, "seed", 0, UINT64_MAX, &config.seed, error))
+        return UETD_EXIT_ERROR;
+    struct uetd_library *library = uetd_library_load(error);
+    struct uetd_report *report = library ? uetd_report_open(&config, error) : NULL;
+    enum uetd_exit status = UETD_EXIT_ERROR;
+    if (report) {
+        bool done = uetd_selftest(library, arguments->operands, arguments->operand_count,
+                                  config.seed, report, error);
+        struct uetd_error closing = {""};
+        status = uetd_report_close(report, done, &closing);
+        if (done)
+            *error = closing;
+        else
+            status = UETD_EXIT_ERROR;
+    }
+    uetd_library_free(library);
+    return status;
+}
+
+const struct uetd_command uetd_command_selftest = {
+    .name = "selftest",
+    .operands = "[SUITE]...",
+    .summary = "Show that the tests catch every fault and pass every legal variant",
+    .example = "uetdrill selftest pds ses wire",
+    .options =
+        (const struct uetd_cli_option[]){
+            {"seed", "N", "for PSNs, ids and payloads (default 1)"},
+            UETD_VERDICT_OPTIONS,
+            {NULL, NULL, NULL},
+        },
+    .run = run,
+};

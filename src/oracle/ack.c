@@ -302,6 +302,6 @@ void uetd_judge_ack(struct uetd_oracle *oracle)
     if (slot && slot->flags & UETD_SLOT_CONTROL && slot->opcode == UETD_CTL_CLOSE_COMMAND &&
         flow->forward) {
         pdc->close_psn = psn;
-        uetd_pdc_close(oracle, pdc);
+        uetd_pdc_ended(oracle, pdc);
     }
 }

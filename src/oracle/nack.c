@@ -105,7 +105,7 @@ static void take_fatal(struct uetd_oracle *oracle, struct uetd_flow *flow,
                        uetd_psn_after(oracle->packet->pds.nack_psn, flow->cack);
     uint16_t shown = oracle->packet->pds.spdcid;
     if (pdc->state == UETD_PDC_CLOSING && oracle->packet->pds.nack_psn == pdc->close_psn) {
-        uetd_pdc_close(oracle, pdc);
+        uetd_pdc_ended(oracle, pdc);
         return;
     }
     if (pdc->state == UETD_PDC_BROKEN)

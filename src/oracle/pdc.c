@@ -239,7 +239,7 @@ void uetd_pdc_name_target(struct uetd_oracle *oracle, struct uetd_pdc *pdc, uint
     enter(&oracle->pdcs, &pdc->back, flow_key(pdc->target, pdc->initiator, id, false));
 }
 
-void uetd_pdc_close(struct uetd_oracle *oracle, struct uetd_pdc *pdc)
+void uetd_pdc_ended(struct uetd_oracle *oracle, struct uetd_pdc *pdc)
 {
     struct uetd_pdcs *pdcs = &oracle->pdcs;
     if (pdcs->closed.count == MAX_CLOSED) {

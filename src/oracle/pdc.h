@@ -229,7 +229,7 @@ struct uetd_pdc *uetd_pdc_open(struct uetd_oracle *oracle, struct uetd_wide init
 void uetd_pdc_name_target(struct uetd_oracle *oracle, struct uetd_pdc *pdc, uint16_t id);
 
 /* Frees the rings. The rest stays for a while, to explain late packets. */
-void uetd_pdc_close(struct uetd_oracle *oracle, struct uetd_pdc *pdc);
+void uetd_pdc_ended(struct uetd_oracle *oracle, struct uetd_pdc *pdc);
 void uetd_pdcs_free(struct uetd_oracle *oracle);
 
 #endif

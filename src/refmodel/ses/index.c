@@ -40,7 +40,8 @@ void uetd_indexes_free(struct uetd_model *model)
 bool uetd_job_admitted(const struct uetd_model *model, const struct uetd_ses_address *owner,
                        uint32_t job_id)
 {
-    return owner->job_id == job_id || !uetd_model_has(model, UETD_FEATURE_JOB_CHECK);
+    return owner->job_id == job_id || model->options.ignores_job ||
+           !uetd_model_has(model, UETD_FEATURE_JOB_CHECK);
 }
 
 /* SES-001: job, then process, then index. The code says how far the best candidate got. */
@@ -75,14 +76,14 @@ struct uetd_index *uetd_index_resolve(struct uetd_model *model, struct uetd_inbo
     struct uetd_index *index = find(model, &wanted, &inbound->return_code);
     if (!index)
         return NULL;
-    if (index->disabled) {
+    if (index->disabled && !model->options.ignores_disable) {
         /* SES-058, SES-059. */
         inbound->return_code = uetd_model_has(model, UETD_FEATURE_GENERATIONS)
                                    ? UETD_RC_DISABLED_GEN
                                    : UETD_RC_DISABLED;
         return NULL;
     }
-    if (header->ri_generation != index->address.generation) {
+    if (header->ri_generation != index->address.generation && !model->options.ignores_generation) {
         /* SES-007. */
         inbound->return_code = UETD_RC_BAD_GENERATION;
         inbound->generation = index->address.generation;

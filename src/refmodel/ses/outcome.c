@@ -123,7 +123,8 @@ static bool deferred(const struct uetd_message *message)
 void uetd_rendezvous_settle(struct uetd_model *model, struct uetd_buffer *source)
 {
     const struct uetd_progress *progress = &source->progress;
-    if (progress->eager_done && progress->read_done && !progress->unacked_returns)
+    bool read = progress->read_done && !progress->unacked_returns;
+    if (progress->eager_done && (read || model->options.rendezvous_done_early))
         complete(model, source, UETD_RC_OK, source->length);
 }
 

@@ -22,10 +22,11 @@ static bool matches(const struct uetd_model *model, const struct uetd_receive *r
                     const struct uetd_inbound *inbound)
 {
     const struct uetd_ses *header = &inbound->header;
+    bool has_tag = ((header->match_bits ^ receive->tag) & ~receive->ignore) == 0;
+    bool has_source = !receive->match_initiator || header->initiator == receive->initiator;
     return receive->tagged == is_tagged(inbound) &&
            uetd_job_admitted(model, &receive->address, header->JobID) &&
-           (!receive->tagged || ((header->match_bits ^ receive->tag) & ~receive->ignore) == 0) &&
-           (!receive->match_initiator || header->initiator == receive->initiator);
+           (!receive->tagged || (has_tag && has_source) || model->options.ignores_tag);
 }
 
 static void claim(struct uetd_inbound *inbound, struct uetd_buffer *buffer)
@@ -293,7 +294,10 @@ enum uetd_answer uetd_model_post(struct uetd_model *model, uetd_time now,
     buffer->receive = *receive;
     if (!take_unexpected(model, index, buffer)) {
         buffer->index = index;
-        TAILQ_INSERT_TAIL(&index->posted[receive->tagged], buffer, link);
+        if (model->options.newest_receive_first)
+            TAILQ_INSERT_HEAD(&index->posted[receive->tagged], buffer, link);
+        else
+            TAILQ_INSERT_TAIL(&index->posted[receive->tagged], buffer, link);
     }
     /* SES-059. Without generations only software, having drained the senders, may reopen it. */
     if (index->overflowed && uetd_model_has(model, UETD_FEATURE_GENERATIONS)) {

@@ -68,17 +68,19 @@ uint8_t uetd_rma_select(struct uetd_model *model, struct uetd_inbound *inbound)
         inbound->next_hdr == UETD_HDR_REQUEST_SMALL
             ? index->optimized
             : uetd_table_get(&index->regions, uetd_key(0, inbound->header.match_bits));
+    if (!buffer && model->options.ignores_key)
+        buffer = uetd_table_next(&index->regions, &(size_t){0});
     if (!buffer)
         return UETD_RC_BAD_MKEY;
     const struct uetd_region *region = &buffer->region;
     /* SES-002. */
     if (!region->any_job && !uetd_job_admitted(model, &region->address, inbound->header.JobID))
         return UETD_RC_PERM_VIOLATION;
-    if (!permitted(region, inbound))
+    if (!permitted(region, inbound) && !model->options.ignores_permissions)
         return UETD_RC_OP_VIOLATION;
     inbound->buffer = uetd_buffer_retain(buffer);
     uint8_t code = uetd_rma_check_range(inbound, region->base);
-    if (code == UETD_RC_OK && region->use_once)
+    if (code == UETD_RC_OK && region->use_once && !model->options.use_once_stays)
         uetd_index_withdraw(buffer);
     return code;
 }

@@ -220,6 +220,7 @@ static void deliver_request(struct uetd_model *model, struct uetd_pdc *pdc,
         return;
     }
     count(inbound, packet);
+    inbound->complete |= model->options.completes_at_eom && packet->ses.eom;
     response->request_psn = pdc ? packet->pds.psn : packet->pds.pkt_id;
     /* SES-112: the first error stands. */
     if (inbound->return_code == UETD_RC_OK)

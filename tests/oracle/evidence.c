@@ -186,11 +186,11 @@ static void read_data_names_its_read(void **state)
 {
     static const char *const findings[] = {"SES-044@2", "", ""};
     (void)state;
-    for (uint16_t id = 0; id < UETD_COUNT(findings); id++) {
+    for (size_t id = 0; id < UETD_COUNT(findings); id++) {
         struct scene scene; /* id 2 may be a read that the capture dropped */
         scene_capture(&scene, START);
         scene_show(&scene, scene_read(&scene, 0, 1, 500));
-        scene_show(&scene, scene_data(&scene, 0, id, 500));
+        scene_show(&scene, scene_data(&scene, 0, (uint16_t)id, 500));
         scene_expect(&scene, findings[id]);
     }
 }

@@ -121,8 +121,8 @@ static void the_window_ends_at_cack_plus_mp_range(void **state)
     struct scene scene;
     (void)state;
     open_pdc(&scene, ADDRESS_A, UETD_PDS_RUD_REQ);
-    for (uint16_t at = 1; at <= UETD_MPR_UNIT + 3; at++)
-        scene_show(&scene, scene_established(&scene, scene_write(&scene, at, at + 1, 8, 0), 1));
+    for (uint32_t at = 1; at <= UETD_MPR_UNIT + 3; at++)
+        scene_show(&scene, scene_established(&scene, scene_write(&scene, at, 0, 8, 0), 1));
     scene_expect(&scene, "PDS-067@131");
 }
 

@@ -12,3 +12,6 @@ check_PROGRAMS += tests/oracle/live
 tests_oracle_live_SOURCES = tests/oracle/live.c $(ORACLE_SCENE)
 tests_oracle_live_LDADD = $(UNIT_LIBS)
 SHELL_TESTS += tests/oracle/strangers.sh
+check_PROGRAMS += tests/oracle/hostile
+tests_oracle_hostile_SOURCES = tests/oracle/hostile.c $(ORACLE_SCENE)
+tests_oracle_hostile_LDADD = $(UNIT_LIBS)

@@ -12,3 +12,4 @@ uetdrill_SOURCES += src/cli/explain.c
 uetdrill_SOURCES += src/cli/list.c
 uetdrill_SOURCES += src/cli/run.c
 uetdrill_SOURCES += src/cli/selftest.c
+uetdrill_SOURCES += src/cli/gen.c

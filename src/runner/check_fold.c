@@ -21,6 +21,13 @@ static uint64_t print_of(const struct uetd_seen *seen)
     return ((uint64_t)sequence * UINT64_C(0x9e3779b1) ^ marks) << 32 | sum_of(seen);
 }
 
+/* An endpoint may send these twice, byte for byte. They have only as many copies as others do. */
+static bool may_be_sent_again(const struct uetd_packet *packet)
+{
+    return packet->pds.flags.retx || uetd_packet_is_nack(packet) ||
+           packet->pds.type == UETD_PDS_CP || packet->pds.type == UETD_PDS_UUD_REQ;
+}
+
 bool uetd_fold_is_copy(struct uetd_fold *fold, const struct uetd_seen *seen)
 {
     if (!fold->window)
@@ -30,14 +37,15 @@ bool uetd_fold_is_copy(struct uetd_fold *fold, const struct uetd_seen *seen)
     size_t index = print % UETD_FOLD_SLOTS;
     uint8_t hint = (uint8_t)(print / UETD_FOLD_SLOTS);
     struct uetd_fold_slot *slot = &fold->slots[index];
-    /* A datagram has no sequence number, so two equal ones are two unless others come in pairs. */
     if (fold->hints[index] == hint && slot->print == print &&
         UETD_MAX(time, slot->time) - UETD_MIN(time, slot->time) < fold->window &&
-        (seen->packet.pds.type != UETD_PDS_UUD_REQ || fold->copies)) {
+        (!may_be_sent_again(&seen->packet) || slot->copies < fold->most_copies)) {
+        slot->copies++;
+        fold->most_copies = UETD_MAX(fold->most_copies, slot->copies);
         fold->copies++;
         return true;
     }
     fold->hints[index] = hint;
-    *slot = (struct uetd_fold_slot){print, time};
+    *slot = (struct uetd_fold_slot){.print = print, .time = time};
     return false;
 }

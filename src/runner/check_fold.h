@@ -12,9 +12,11 @@ enum {
 struct uetd_fold {
     uetd_time window;
     uint64_t copies;
+    uint32_t most_copies;           /* of one packet that its sender had no cause to repeat */
     uint8_t hints[UETD_FOLD_SLOTS]; /* of each print; small enough to stay in the cache */
     struct uetd_fold_slot {
         uint64_t print;
+        uint32_t copies;
         uetd_time time;
     } slots[UETD_FOLD_SLOTS];
 };

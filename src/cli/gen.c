@@ -1,0 +1,159 @@
+#include "explore/gen.h"
+#include "base/error.h"
+#include "base/units.h"
+#include "cli/capture_options.h"
+#include "dut/declare.h"
+#include "script/library.h"
+
+#include <inttypes.h>
+#include <string.h>
+
+enum {
+    USUAL_SIZE = 10000, /* three packets, the last one short */
+    USUAL_PACKETS = 1000,
+};
+
+static bool read_load(const struct uetd_arguments *arguments, struct uetd_gen_config *config,
+                      struct uetd_error *error)
+{
+    static const char *const operations[] = {"write",  "read",  "send",  "tagged",
+                                             "atomic", "fetch", "mixed", NULL};
+    static const char *const modes[] = {"rud", "rod", "rudi", "uud", NULL};
+    unsigned mode = UETD_MODE_RUD;
+    if (!uetd_argument_choice(arguments, "mode", modes, &mode, error))
+        return false;
+    unsigned operation = mode == UETD_MODE_UUD ? UETD_GEN_SEND : UETD_GEN_WRITE;
+    uint64_t size = mode == UETD_MODE_UUD ? config->device.payload_mtu : USUAL_SIZE, pdcs = 1;
+    if (!uetd_argument_choice(arguments, "op", operations, &operation, error) ||
+        !uetd_argument_number(arguments, "size", 0, UETD_GEN_SIZE_LIMIT, &size, error) ||
+        !uetd_argument_number(arguments, "pdcs", 1, UETD_GEN_PDC_LIMIT, &pdcs, error))
+        return false;
+    config->mode = (enum uetd_mode)mode;
+    config->operation = (enum uetd_gen_operation)operation;
+    config->size = (uint32_t)size;
+    config->pdcs = (uint32_t)pdcs;
+    return uetd_argument_number(arguments, "packets", 1, UINT64_MAX, &config->packets, error) &&
+           uetd_argument_number(arguments, "seed", 0, UINT64_MAX, &config->seed, error);
+}
+
+static bool read_network(const struct uetd_arguments *arguments, struct uetd_gen_config *config,
+                         struct uetd_error *error)
+{
+    static const char *const vantages[] = {"target", "initiator", NULL};
+    const char *loss = uetd_argument(arguments, "loss");
+    if (loss && !uetd_parse_share(loss, &config->loss, error)) {
+        uetd_error_prefix(error, "--loss: ");
+        return false;
+    }
+    if (config->loss >= 1)
+        return UETD_FAIL(error, "--loss: %s would lose every packet; one in a hundred is 1%%",
+                         loss);
+    uint64_t reorder = 0;
+    unsigned at_initiator = 0;
+    if (!uetd_argument_number(arguments, "reorder", 0, UETD_GEN_REORDER_LIMIT, &reorder, error) ||
+        !uetd_argument_choice(arguments, "vantage", vantages, &at_initiator, error))
+        return false;
+    config->reorder = (uint32_t)reorder;
+    config->at_initiator = at_initiator;
+    return true;
+}
+
+static bool read_quirk(const struct uetd_arguments *arguments, struct uetd_library **library,
+                       const struct uetd_quirk **quirk, struct uetd_error *error)
+{
+    const char *fault = uetd_argument(arguments, "fault");
+    const char *variant = uetd_argument(arguments, "variant");
+    if (fault && variant)
+        return UETD_FAIL(error, "give --fault or --variant, not both");
+    if (!fault && !variant)
+        return true;
+    *library = uetd_library_load(error);
+    return *library &&
+           (*quirk = uetd_library_quirk(*library, fault ? fault : variant, fault != NULL, error));
+}
+
+static bool read_device(const struct uetd_arguments *arguments, struct uetd_gen_config *config,
+                        struct uetd_error *error)
+{
+    static const char *const protections[] = {"none", "crc", NULL};
+    struct uetd_profile *profile = uetd_profile_load(uetd_argument(arguments, "dut"), error);
+    if (!profile)
+        return false;
+    bool sound =
+        !config->quirk || uetd_declare(profile, config->quirk->definition->body, "declare", error);
+    config->device = uetd_profile_runnable(profile);
+    config->initiator = profile->tester;
+    config->target = profile->dut;
+    uetd_profile_free(profile);
+    if (sound && uetd_wide_equal(config->initiator.ip, config->target.ip))
+        return UETD_FAIL(error, "--dut: the profile needs a dut.ip and another tester.ip");
+    unsigned protect = config->device.protect;
+    uint64_t port = config->device.udp_port;
+    sound = sound && uetd_argument_choice(arguments, "protect", protections, &protect, error) &&
+            uetd_argument_number(arguments, "port", 1, UINT16_MAX, &port, error) &&
+            uetd_argument_mtu(arguments, &config->device.payload_mtu, error);
+    config->device.protect = (enum uetd_protect)protect;
+    config->device.udp_port = (uint16_t)port;
+    return sound;
+}
+
+static bool write_capture(const struct uetd_gen_config *config, const char *path,
+                          struct uetd_error *error)
+{
+    const char *suffix = strrchr(path, '.');
+    struct uetd_pcapng *file = suffix && strcmp(suffix, ".pcap") == 0
+                                   ? uetd_pcapng_create_classic(path, error)
+                                   : uetd_pcapng_create(path, error);
+    uint64_t written;
+    if (!file || !uetd_gen(config, file, &written, error)) {
+        uetd_pcapng_discard(file);
+        return false;
+    }
+    if (written < config->packets)
+        fprintf(stderr, "note: the endpoints fell silent after %" PRIu64 " packets\n", written);
+    return uetd_pcapng_close(file, error);
+}
+
+static enum uetd_exit run(const struct uetd_arguments *arguments, struct uetd_error *error)
+{
+    struct uetd_gen_config config = {.packets = USUAL_PACKETS,
+                                     .seed = 1,
+                                     .progress = uetd_progress_terminal(),
+                                     .stop = uetd_catch_interrupt()};
+    struct uetd_library *library = NULL;
+    const char *path = uetd_argument(arguments, "out");
+    bool done = ((path && *path) || UETD_FAIL(error, "gen needs --out FILE")) &&
+                read_quirk(arguments, &library, &config.quirk, error) &&
+                read_device(arguments, &config, error) && read_load(arguments, &config, error) &&
+                read_network(arguments, &config, error) && write_capture(&config, path, error);
+    if (library)
+        uetd_library_free(library);
+    return done ? UETD_EXIT_OK : UETD_EXIT_ERROR;
+}
+
+const struct uetd_command uetd_command_gen = {
+    .name = "gen",
+    .operands = "",
+    .summary = "Write a capture of the model's traffic",
+    .example = "uetdrill gen --packets 5000 --pdcs 8 --loss 1% --reorder 16 --out sprayed.pcap",
+    .options =
+        (const struct uetd_cli_option[]){
+            {"out", "FILE", "pcap if it ends in .pcap, else pcapng; - is standard output"},
+            {"packets", "N", "how many, in both directions together (1000)"},
+            {"size", "BYTES", "of each message (10000)"},
+            {"op", "NAME", "write (default), read, send, tagged, atomic, fetch or mixed"},
+            {"mode", "rud|rod|rudi|uud", "the delivery mode (rud)"},
+            {"pdcs", "N", "how many PDCs share the messages (1)"},
+            {"loss", "P%", "the share of packets that the network loses"},
+            {"reorder", "DEPTH", "how many later packets may overtake one"},
+            {"vantage", "target|initiator", "at whose port to capture (target)"},
+            {"fault", "NAME", "make both ends wrong in this way"},
+            {"variant", "NAME", "make both ends differently right"},
+            {"dut", "FILE.ini", "take addresses, encapsulation and parameters from a profile"},
+            {"protect", "none|crc", "what ends each packet (crc)"},
+            {"port", "N", "the UDP destination port (4793)"},
+            {"mtu", "N", "the payload MTU (4096)"},
+            {"seed", "N", "the same seed gives the same bytes (1)"},
+            {0}},
+    .run = run,
+};

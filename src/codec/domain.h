@@ -21,7 +21,8 @@ enum uetd_tss_mode {
 
 enum uetd_start_method {
     UETD_START_1RTT,
-    UETD_START_0RTT
+    UETD_START_0RTT,
+    UETD_START_ANY /* a tester's way: to its peer, a 0-RTT target that happens never to refuse */
 };
 
 struct uetd_secret {
@@ -66,6 +67,8 @@ struct uetd_domain {
     uint32_t psn_range_limit; /* 2^31 with Limit_PSN_Range */
     enum uetd_start_method start_method;
     uetd_time new_pdc_time;
+    bool has_foreign_index; /* an endpoint of the member that does not admit this domain */
+    uint16_t foreign_index;
 };
 
 static inline bool uetd_domain_is_server(const struct uetd_domain *domain, struct uetd_wide address)

@@ -67,6 +67,8 @@ static const struct uetd_key tss_keys[] = {
     {UETD_KEY("psn_range", NUMBER, device.tss.psn_range_limit), .most = PSN_RANGE},
     {UETD_KEY("start_method", CHOICE, device.tss.start_method), .choices = start_methods},
     {UETD_KEY("new_pdc_time", TIME, device.tss.new_pdc_time), .no_default = true},
+    {UETD_KEY("foreign_index", NUMBER, device.tss.foreign_index), .most = 0xfff,
+     .no_default = true},
     {0},
 };
 
@@ -116,6 +118,7 @@ static bool tss_finish(struct uetd_profile *profile, struct uetd_error *error)
         uetd_profile_stated(profile, "port0.dut_ip") ? profile->ports[0].dut.ip : profile->dut.ip;
     imply(profile, "tss.ssi", "tss.use_ssi", &domain->has_ssi);
     imply(profile, "tss.epoch_lifetime", "tss.rejects_old_epochs", &domain->rejects_old_epochs);
+    domain->has_foreign_index |= uetd_profile_stated(profile, "tss.foreign_index") != NULL;
     if (domain->rekey_mask && !uetd_profile_stated(profile, "tss.rekey_shift"))
         domain->rekey_shift = (uint8_t)__builtin_ctzll(domain->rekey_mask);
     if (domain->rekey_mask >> domain->rekey_shift > UINT32_MAX)

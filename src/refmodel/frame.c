@@ -45,8 +45,9 @@ bool uetd_frame_accept(struct uetd_model *model, const uint8_t *frame, size_t le
     if (status == UETD_NOT_UET || !addressed_here(model, packet) ||
         !network_headers_sound(frame, packet))
         return false;
-    if (packet->protect != model->device.protect || status == UETD_SEALED)
+    if (model->tss.cipher ? !uetd_tss_accept(model, packet) : packet->protect == UETD_PROTECT_TSS)
         return false;
+    status = packet->status;
     if (packet->trimmed)
         return packet->headers[UETD_LAYER_PDS].layout &&
                (status == UETD_DECODED || packet->problem_layer > UETD_LAYER_PDS);
@@ -56,6 +57,7 @@ bool uetd_frame_accept(struct uetd_model *model, const uint8_t *frame, size_t le
 size_t uetd_model_frame(struct uetd_model *model, const struct uetd_packet *packet, uint8_t *frame,
                         size_t size)
 {
-    (void)model;
+    if (model->tss.cipher && packet->protect == UETD_PROTECT_TSS)
+        return uetd_tss_frame(model, packet, frame, size);
     return uetd_encode(packet, frame, size);
 }

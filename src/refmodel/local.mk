@@ -71,3 +71,7 @@ libcore_a_SOURCES += src/refmodel/ses/segment.c
 libcore_a_SOURCES += src/refmodel/ses/ses.h
 libcore_a_SOURCES += src/refmodel/ses/support.c
 libcore_a_SOURCES += src/refmodel/ses/target.c
+libcore_a_SOURCES += src/refmodel/tss/options.def
+libcore_a_SOURCES += src/refmodel/tss/protection.c
+libcore_a_SOURCES += src/refmodel/tss/start.c
+libcore_a_SOURCES += src/refmodel/tss/tss.h

@@ -31,7 +31,10 @@ struct uetd_model *uetd_model_new(const struct uetd_model_config *config)
     bound_parameters(&model->device);
     uetd_pds_init(model);
     uetd_ses_init(model);
-    return model;
+    if (uetd_tss_init(model, config->first_counter))
+        return model;
+    uetd_model_free(model);
+    return NULL;
 }
 
 void uetd_model_free(struct uetd_model *model)
@@ -41,6 +44,7 @@ void uetd_model_free(struct uetd_model *model)
     uetd_pds_abort(model);
     uetd_ses_free(model);
     uetd_pds_free(model);
+    uetd_tss_free(model);
     free(model);
 }
 

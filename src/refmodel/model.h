@@ -16,7 +16,8 @@ struct uetd_model_config {
     struct uetd_station self;
     struct uetd_options options; /* zeroed: the plain, correct model */
     uint64_t seed;
-    bool fixed_entropy; /* its requests and control packets all carry `entropy` */
+    uint64_t first_counter; /* of TSS */
+    bool fixed_entropy;     /* its requests and control packets all carry `entropy` */
     uint16_t entropy;
 };
 

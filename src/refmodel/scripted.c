@@ -16,6 +16,14 @@ bool uetd_model_open(struct uetd_model *model, const struct uetd_channel *channe
            cannot_open(error);
 }
 
+void uetd_model_set_start(struct uetd_model *model, const struct uetd_channel *channel,
+                          uint32_t start_psn)
+{
+    struct uetd_pdc *pdc = uetd_pdc_of_channel(model, channel);
+    if (pdc && pdc->source.next_psn == pdc->start_psn)
+        uetd_pdc_start_at(pdc, start_psn);
+}
+
 bool uetd_model_channel(const struct uetd_model *model, const struct uetd_channel *channel,
                         struct uetd_channel_state *state)
 {

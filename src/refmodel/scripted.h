@@ -37,6 +37,10 @@ UETD_MUST_USE bool uetd_model_open(struct uetd_model *model, const struct uetd_c
                                    const struct uetd_channel_setup *setup,
                                    struct uetd_error *error);
 
+/* Moves a channel that has numbered nothing yet to the Start_PSN that its target asks for. */
+void uetd_model_set_start(struct uetd_model *model, const struct uetd_channel *channel,
+                          uint32_t start_psn);
+
 /* False if it was never opened. A closed channel keeps its last state until it is opened again. */
 UETD_MUST_USE bool uetd_model_channel(const struct uetd_model *model,
                                       const struct uetd_channel *channel,

@@ -6,6 +6,7 @@
 #include "base/random.h"
 #include "refmodel/pds/pds.h"
 #include "refmodel/ses/ses.h"
+#include "refmodel/tss/tss.h"
 
 enum {
     UETD_MAX_PAYLOAD_MTU = 8192,
@@ -27,6 +28,7 @@ struct uetd_model {
 
     struct uetd_pds_state pds;
     struct uetd_ses_state ses;
+    struct uetd_tss_state tss;
 };
 
 static inline bool uetd_model_has(const struct uetd_model *model, enum uetd_feature_id feature)

@@ -28,3 +28,4 @@ libcore_a_SOURCES += src/runner/selftest.h
 libcore_a_SOURCES += src/runner/session.c
 libcore_a_SOURCES += src/runner/session.h
 libcore_a_SOURCES += src/runner/roce_bench.c
+libcore_a_SOURCES += src/runner/endpoint/security.c

@@ -6,6 +6,12 @@
 #include "report/report.h"
 #include "script/test.h"
 
+/* What the tester has used up in a secure domain. It lasts as long as the DUT does. */
+struct uetd_spending {
+    uint64_t counters;
+    uint64_t bad_icvs;
+};
+
 struct uetd_session {
     /* Set by the caller. */
     struct uetd_profile *profile;
@@ -17,6 +23,7 @@ struct uetd_session {
     struct uetd_dut *dut; /* the one that outlives a test */
     struct uetd_profile *kept_profile;
     struct uetd_test *setup;
+    struct uetd_spending spending;
     unsigned silent_tests; /* in a row, in which the DUT answered nothing */
 };
 

@@ -19,7 +19,7 @@ enum {
 };
 
 static const struct uetd_syntax statements[] = {
-    {"pdc", UETD_DEFINES, 0, 0, NULL, "mode start_psn spdcid hold_clears"},
+    {"pdc", UETD_DEFINES, 0, 0, NULL, "mode start_psn spdcid hold_clears handshake"},
     {"region", UETD_DEFINES, 0, 0, "tester",
      ADDRESS "length pattern no_read no_write any_job idempotent optimized use_once"},
     {"receive", UETD_DEFINES, 0, 0, "tester", ADDRESS "length pattern tag ignore initiator"},

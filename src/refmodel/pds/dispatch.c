@@ -79,6 +79,8 @@ static bool syn_fits(const struct uetd_model *model, const struct uetd_pdc *pdc,
 /* A syn packet that belongs to no PDC yet. */
 static struct uetd_pdc *open_for(struct uetd_model *model, const struct uetd_packet *packet)
 {
+    if (!uetd_tss_approve_start(model, packet))
+        return NULL;
     struct uetd_pdc *pdc = uetd_pdc_accept(model, packet);
     if (!pdc)
         uetd_reply_nack(model, NULL, packet, UETD_NACK_NO_PDC_AVAIL);
@@ -120,7 +122,11 @@ static struct uetd_pdc *admit(struct uetd_model *model, const struct uetd_packet
     } else if (!mode_fits(model, pdc, packet)) {
         uetd_pdc_reject(model, pdc, packet, UETD_NACK_PDC_MODE_MISMATCH);
     } else if (packet->pds.flags.syn && !syn_fits(model, pdc, packet)) {
-        uetd_pdc_reject(model, pdc, packet, UETD_NACK_INVALID_SYN);
+        /* Under TSS it may be a straggler from before NACK 0x17, or a replay: the PDC stays. */
+        if (model->tss.cipher && uetd_packet_start_psn(packet) != pdc->start_psn)
+            uetd_reply_nack(model, pdc, packet, UETD_NACK_INVALID_SYN);
+        else
+            uetd_pdc_reject(model, pdc, packet, UETD_NACK_INVALID_SYN);
     } else {
         /* PDS-021: a return request names the target too. */
         uetd_pdc_name(model, pdc, packet->pds.spdcid);

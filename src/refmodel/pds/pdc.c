@@ -290,6 +290,7 @@ void uetd_pdc_close(struct uetd_model *model, struct uetd_pdc *pdc, enum uetd_cl
         model->pds.targets--;
     }
     uetd_congestion_closed(model, pdc);
+    uetd_tss_closed(model, pdc);
     uetd_timer_stop(model, &pdc->close_timer);
     empty_source(model, pdc, reason);
     uetd_destination_free(model, pdc);

@@ -45,6 +45,8 @@ static struct uetd_request *next_control(struct uetd_model *model, struct uetd_p
 static struct uetd_request *next_new(struct uetd_model *model, struct uetd_pdc *pdc)
 {
     struct uetd_source *source = &pdc->source;
+    if (pdc->initiator && uetd_tss_range_spent(model, pdc))
+        uetd_pdc_begin_close(model, pdc);
     if (uetd_pdc_drained(model, pdc)) {
         if (!pdc->used && !pdc->named) {
             uetd_pdc_close(model, pdc, UETD_CLOSE_ORDERLY);

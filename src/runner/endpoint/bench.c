@@ -41,6 +41,8 @@ static bool make_model(struct uetd_tester *tester)
                                        .seed = uetd_random_next(&tester->random),
                                        .fixed_entropy = profile->fixed_entropy,
                                        .entropy = device->udp_port};
+    if (!uetd_tester_join_domain(tester, &config))
+        return false;
     tester->model = uetd_model_new(&config);
     return tester->model || UETD_FAIL_MEMORY(tester->error);
 }
@@ -139,6 +141,8 @@ static void weigh_doubts(struct uetd_tester *tester)
     else if (tester->lateness > bearable / 2)
         run->doubt =
             "the tester was late by more than half the DUT's time-out (raise rto and time_scale)";
+    if (uetd_oracle_doubts_key(tester->oracle))
+        run->doubt = "no packet of the DUT's could be opened (likely a wrong key)";
     if (tester->heard)
         run->session->silent_tests = 0;
     else if (tester->proved_silent && !uetd_dut_is_virtual(tester->dut))
@@ -154,8 +158,8 @@ static bool end(struct uetd_case *run)
     if (tester->oracle) {
         closed = wind_down(tester) || run->ended;
         uetd_oracle_finish(tester->oracle);
-        uetd_oracle_free(tester->oracle);
         weigh_doubts(tester);
+        uetd_oracle_free(tester->oracle);
     }
     if (tester->began)
         uetd_dut_end_test(tester->dut);
@@ -163,6 +167,7 @@ static bool end(struct uetd_case *run)
         uetd_model_free(tester->model);
     uetd_tamper_free(&tester->tamper);
     uetd_tester_free_objects(tester);
+    uetd_tester_leave_domain(tester);
     free(tester->sightings.items);
     free(tester);
     run->state = NULL;

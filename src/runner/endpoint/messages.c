@@ -46,18 +46,26 @@ static bool open_channel(struct uetd_tester *tester, const struct uetd_statement
     int64_t start_psn = 0;
     int64_t spdcid = 0;
     int64_t hold_clears = 0;
+    int64_t handshake = 0;
     bool has_start_psn = uetd_case_get(tester->run, "start_psn", &start_psn) ||
                          uetd_statement_option(statement, "start_psn");
     if (!uetd_eval_option(scope, statement, "start_psn", INT64_MIN, INT64_MAX, &start_psn) ||
         !uetd_eval_option(scope, statement, "spdcid", 1, UINT16_MAX, &spdcid) ||
-        !uetd_eval_option(scope, statement, "hold_clears", 0, 1, &hold_clears))
+        !uetd_eval_option(scope, statement, "hold_clears", 0, 1, &hold_clears) ||
+        !uetd_eval_option(scope, statement, "handshake", 0, 1, &handshake))
         return false;
     struct uetd_channel_setup setup = {.has_start_psn = has_start_psn,
                                        .start_psn = (uint32_t)start_psn,
                                        .spdcid = (uint16_t)spdcid,
                                        .hold_clears = hold_clears};
-    return uetd_model_open(tester->model, channel, &setup, tester->error) ||
-           uetd_statement_blame(statement, tester->error);
+    if (!uetd_model_open(tester->model, channel, &setup, tester->error))
+        return uetd_statement_blame(statement, tester->error);
+    if (handshake || !tester->cipher)
+        return true;
+    if (has_start_psn)
+        uetd_ledger_note(tester->run->outcome->ledger,
+                         "under TSS the DUT chose the Start_PSN, not the script");
+    return uetd_tester_agree_start(tester, channel);
 }
 
 bool uetd_execute_pdc(struct uetd_case *run, const struct uetd_statement *statement)

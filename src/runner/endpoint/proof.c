@@ -76,7 +76,8 @@ bool uetd_tester_give_up_silent(struct uetd_tester *tester)
     return uetd_case_give_up(
         tester->run,
         "the DUT is silent: a valid request drew nothing in %s. Check the link, the addresses, "
-        "and the profile's encapsulation and CRC setting; `uetdrill doctor --dut` tries each",
+        "and the profile's encapsulation and CRC setting or TSS keys; `uetdrill doctor --dut` "
+        "tries each",
         span);
 }
 

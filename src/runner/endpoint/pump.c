@@ -16,8 +16,8 @@ uetd_time uetd_tester_now(const struct uetd_tester *tester)
 static bool is_own(const struct uetd_tester *tester, const struct uetd_packet *packet)
 {
     bool from_dut = uetd_wide_equal(packet->ip.src, tester->profile->dut.ip);
-    return tester->own_spdcid &&
-           (from_dut ? packet->pds.dpdcid : packet->pds.spdcid) == tester->own_spdcid;
+    uint16_t id = from_dut ? packet->pds.dpdcid : packet->pds.spdcid;
+    return id && (id == tester->own_spdcid || id == tester->asking_spdcid);
 }
 
 static bool match(void *context, const void *source, const struct uetd_packet *packet,
@@ -49,8 +49,8 @@ static size_t frame_out(void *context, const struct uetd_packet *packet, uint8_t
 
 static size_t frame_in(void *context, const struct uetd_packet *packet, uint8_t *frame, size_t size)
 {
-    (void)context;
-    return uetd_encode(packet, frame, size);
+    return uetd_cipher_encode(((struct uetd_tester *)context)->cipher, packet, UETD_SLIP_NONE,
+                              frame, size);
 }
 
 const struct uetd_tamper_hooks uetd_tester_hooks = {match, rewrite, refuse, {frame_out, frame_in}};
@@ -74,6 +74,10 @@ static const struct uetd_recorded *observe(struct uetd_tester *tester, bool from
     struct uetd_wire wire = uetd_device_wire(&tester->profile->device);
     uetd_decode(&wire, (struct uetd_bytes){recorded->bytes, recorded->length, recorded->length},
                 packet);
+    if (packet->status == UETD_SEALED && !uetd_tester_open_sealed(tester, from_dut, packet)) {
+        free(recording->frames.items[--recording->frames.count].bytes);
+        return NULL;
+    }
     uetd_oracle_packet(tester->oracle, recording->frames.count, frame->time, packet);
     return recorded;
 }

@@ -90,6 +90,15 @@ struct uetd_tester {
     struct uetd_region region; /* the profile's, or the one that `learn` gave */
     uint64_t region_used;
 
+    /* TSS. */
+    struct uetd_cipher *cipher;       /* NULL without it */
+    UETD_ARRAY(uint8_t *) plaintexts; /* that the sightings point into */
+    struct uetd_spending *spending; /* the session's, or `own_spending` for a DUT of this test's */
+    struct uetd_spending own_spending;
+    uint16_t asking_spdcid; /* whose Start_PSN is being agreed, unseen by the script */
+    bool has_stale_psn;
+    uint32_t stale_psn; /* a Start_PSN that the DUT will refuse */
+
     /* The tester's own PDC, for proofs of life and for reading memory. Scripts do not see it. */
     uint16_t own_spdcid;
     uint64_t own_answers;
@@ -125,6 +134,18 @@ UETD_MUST_USE bool uetd_tester_probe(struct uetd_tester *tester, bool *alive);
 /* A probe and the grace time: what was sent before is then answered, if it ever is. */
 UETD_MUST_USE bool uetd_tester_sync(struct uetd_tester *tester);
 bool uetd_tester_give_up_silent(struct uetd_tester *tester);
+
+/* security.c: what TSS adds, so that a script need not know of it. */
+/* Makes the config of the tester's model that of a member which takes whatever is authentic. */
+UETD_MUST_USE bool uetd_tester_join_domain(struct uetd_tester *tester,
+                                           struct uetd_model_config *config);
+void uetd_tester_leave_domain(struct uetd_tester *tester);
+/* Ends the case rather than let a bad ICV of the tester's come near the DUT's threshold. */
+UETD_MUST_USE bool uetd_tester_open_sealed(struct uetd_tester *tester, bool from_dut,
+                                           struct uetd_packet *packet);
+/* Asks the DUT for a new channel's Start_PSN, so that its first packet is accepted. */
+UETD_MUST_USE bool uetd_tester_agree_start(struct uetd_tester *tester,
+                                           const struct uetd_channel *channel);
 
 /* objects.c: names and their values. */
 UETD_MUST_USE struct uetd_object *uetd_tester_define(struct uetd_tester *tester, const char *name,

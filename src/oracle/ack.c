@@ -123,7 +123,8 @@ static void take_mpr(struct uetd_oracle *oracle, struct uetd_flow *flow)
         UETD_REQUIRE(oracle, RULE_PDS_066, pds->mpr <= config->device.mpr,
                      "mpr is %u, a window of %u PSNs, but the device declares %" PRIu32 " PSNs",
                      pds->mpr, pds->mpr * UETD_MPR_UNIT, config->device.mpr * UETD_MPR_UNIT);
-    if (flow->range && !flow->unlimited && uetd_psn_after(pds->cack_psn, flow->cack))
+    if (flow->range && !flow->unlimited &&
+        (oracle->live || uetd_psn_after(pds->cack_psn, flow->cack)))
         UETD_REQUIRE_AS(oracle, RULE_PDS_068, UETD_SEVERITY_WARN, pds->mpr,
                         "mpr is 0, after it had set a window of %u PSNs", flow->range);
     flow->unlimited |= !pds->mpr;

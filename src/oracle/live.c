@@ -87,11 +87,8 @@ static void check_answers(struct uetd_oracle *oracle, struct uetd_flow *flow, ue
 /* PDS-060: RUD packets may leave in any order, but no PSN is left out for good. */
 static void check_no_gap(struct uetd_oracle *oracle, struct uetd_flow *flow, uetd_time sent_before)
 {
-    if (flow->unbroken + 1 == flow->next) {
-        if (flow->capacity)
-            uetd_ledger_occasion(oracle->ledger, RULE_PDS_060);
+    if (flow->unbroken + 1 == flow->next)
         return;
-    }
     const struct uetd_slot *last = uetd_flow_seen(flow, flow->next - 1);
     if (!last || last->time > sent_before || flow->pdc->rod)
         return;

@@ -145,6 +145,8 @@ static void check_new(struct uetd_oracle *oracle, struct uetd_flow *flow, uint32
     if (request && oracle->config.device.ack_per_packet && oracle->config.declared)
         UETD_REQUIRE(oracle, RULE_PDS_080, pds->flags.ar,
                      "ar is 0, but the device declares an ACK per packet");
+    if (oracle->complete && psn == flow->next)
+        uetd_judge_occasion(oracle, RULE_PDS_060);
     if (pdc->rod && oracle->complete)
         UETD_REQUIRE(oracle, RULE_PDS_190, psn == flow->next, "a ROD PDC skips PSN %" PRIu32,
                      flow->next);

@@ -149,6 +149,16 @@ static void weigh_doubts(struct uetd_tester *tester)
         run->session->silent_tests++;
 }
 
+/* The udp attachment makes these fields up, so their being right shows nothing. */
+static void discount_made_up_fields(struct uetd_ledger *ledger)
+{
+    static const enum uetd_rule_id rules[] = {RULE_WIRE_003, RULE_WIRE_005, RULE_WIRE_007};
+    for (size_t i = 0; i < UETD_COUNT(rules); i++) {
+        ledger->occasions[rules[i]] = 0;
+        uetd_ledger_skip(ledger, rules[i], "a UDP socket does not show those header fields");
+    }
+}
+
 static bool end(struct uetd_case *run)
 {
     struct uetd_tester *tester = run->state;
@@ -160,6 +170,8 @@ static bool end(struct uetd_case *run)
         uetd_oracle_finish(tester->oracle);
         weigh_doubts(tester);
         uetd_oracle_free(tester->oracle);
+        if (!uetd_dut_is_raw(tester->dut))
+            discount_made_up_fields(run->outcome->ledger);
     }
     if (tester->began)
         uetd_dut_end_test(tester->dut);

@@ -304,7 +304,7 @@ static bool aim(struct uetd_tester *tester, const struct uetd_statement *stateme
 /* A DUT that is an application takes only what it expects, and may answer with a message of its
  * own. */
 static bool suit_habits(struct uetd_tester *tester, const struct uetd_statement *statement,
-                        const struct uetd_operation *operation)
+                        const struct uetd_operation *operation, bool unexpected)
 {
     const struct uetd_profile *profile = tester->profile;
     const struct uetd_test *setup = tester->run->session->setup;
@@ -317,6 +317,8 @@ static bool suit_habits(struct uetd_tester *tester, const struct uetd_statement 
         operation->opcode != UETD_OP_NO_OP)
         return uetd_case_skip(tester->run, "the DUT takes only messages of %u bytes",
                               profile->message_size);
+    if (profile->receives && unexpected && UETD_IN(operation->opcode, TO_RECEIVE))
+        return uetd_case_skip(tester->run, "the DUT keeps a receive posted");
     if (profile->fixed_pattern && own_content)
         return uetd_case_skip(tester->run, "the DUT takes only its own payload pattern");
     if (!profile->echoes || !UETD_IN(operation->opcode, TO_RECEIVE))
@@ -399,7 +401,7 @@ bool uetd_execute_message(struct uetd_case *run, const struct uetd_statement *st
         message->from_dut ? run->profile->tester_address : run->profile->device.address;
     if (!uetd_tester_address(tester, statement, &operation->address) ||
         (!given[FORCE] && !need_features(run, operation, message->from_dut)) ||
-        !suit_habits(tester, statement, operation) ||
+        !suit_habits(tester, statement, operation, given[UNEXPECTED]) ||
         !aim(tester, statement, given[UNEXPECTED], message) || !load(tester, statement, object))
         return false;
     object->name = statement->defines;

@@ -33,11 +33,15 @@ bool uetd_tester_own_operation(struct uetd_tester *tester, uint8_t opcode,
 }
 
 /* Any answer will do, an error too, so the message needs no buffer. */
-static uint8_t harmless_opcode(const struct uetd_device *device)
+static uint8_t harmless_opcode(const struct uetd_profile *profile)
 {
+    const struct uetd_device *device = &profile->device;
     if (uetd_device_has(device, UETD_FEATURE_NO_OP))
         return UETD_OP_NO_OP;
-    return uetd_device_has(device, UETD_FEATURE_WRITE) ? UETD_OP_WRITE : UETD_OP_SEND;
+    /* An empty send would reach the application, and end one that checks what it gets. */
+    return uetd_device_has(device, UETD_FEATURE_WRITE) || profile->exits_on_wrong_content
+               ? UETD_OP_WRITE
+               : UETD_OP_SEND;
 }
 
 bool uetd_tester_probe(struct uetd_tester *tester, bool *alive)
@@ -47,7 +51,7 @@ bool uetd_tester_probe(struct uetd_tester *tester, bool *alive)
     uint32_t packets;
     uint64_t frame;
     uetd_time now = uetd_tester_now(tester);
-    if (!uetd_tester_own_operation(tester, harmless_opcode(&tester->profile->device), &operation) ||
+    if (!uetd_tester_own_operation(tester, harmless_opcode(tester->profile), &operation) ||
         !uetd_model_hold(tester->model, now, &operation, 0, &packets, tester->error))
         return false;
     if (!uetd_model_build(tester->model, now, operation.id, 0, true, &draft.packet))

@@ -39,8 +39,9 @@ struct uetd_kdf_input uetd_kdf_input(const struct uetd_domain *domain,
     bool from_server = uetd_domain_is_server(domain, packet->ip.src);
     struct uetd_wide address =
         from_server != (slip == UETD_SLIP_OTHER_END) ? packet->ip.dst : packet->ip.src;
-    uint32_t ssi = from_server && domain->server_sends_own_ssi ? uetd_domain_client_ssi(domain)
-                                                               : packet->tss.ssi;
+    uint32_t ssi = from_server && (domain->server_sends_own_ssi || slip == UETD_SLIP_OTHER_SSI)
+                       ? uetd_domain_client_ssi(domain)
+                       : packet->tss.ssi;
     bool long_context = packet->ipv6 && (!packet->tss.sp || domain->long_ssi_context) !=
                                             (slip == UETD_SLIP_OTHER_CONTEXT);
     uint16_t epoch = uetd_tsc_epoch(packet->tss.tsc);

@@ -20,6 +20,7 @@ enum uetd_slip {
     UETD_SLIP_AAD_WITHOUT_ADDRESSES = 10,
     UETD_SLIP_NOT_ENCRYPTED = 11,
     UETD_SLIP_CRC_AFTER_ICV = 12,
+    UETD_SLIP_OTHER_SSI = 13, /* a server sends its own SSI, yet derives from the client's */
     UETD_SLIP_COUNT
 };
 

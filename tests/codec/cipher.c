@@ -202,6 +202,11 @@ static void an_observer_names_each_slip(void **state)
     struct uetd_domain domain = domain_of(UETD_TSS_CLUSTER);
     struct uetd_packet packet = request(true, false);
     for (enum uetd_slip slip = 1; slip < UETD_SLIP_COUNT; slip++) {
+        if (slip == UETD_SLIP_OTHER_SSI) {
+            domain = domain_of(UETD_TSS_CLIENT_SERVER);
+            domain.member = packet.ip.src;
+            packet.tss.ssi = packet.tss.sp = 1;
+        }
         size_t length = seal(&domain, &packet, slip);
         assert_int_equal(receive(&domain, length, false).status, UETD_SEALED);
         struct uetd_packet opened = receive(&domain, length, true);

@@ -75,6 +75,9 @@ static void name_slip(const struct sighting *seen)
                                      "the whole packet is AAD: none is encrypted"},
         [UETD_SLIP_CRC_AFTER_ICV] = {RULE_WIRE_013, true,
                                      "four more bytes, as of a CRC, follow it"},
+        [UETD_SLIP_OTHER_SSI] =
+            {RULE_TSS_025, false,
+             "the KDF takes the client's SSI, not the packet's (tss.server_sends_own_ssi)"},
     };
     unsigned slip = seen->packet->icv_slip % UETD_SLIP_COUNT;
     FIND(seen, slips[slip].rule, slips[slip].certain, "the ICV is good only if %s",

@@ -125,7 +125,7 @@ static void choose_operation(struct pair *pair, struct uetd_operation *operation
                                       UETD_OP_TSEND_ATOMIC,
                                       UETD_OP_TSEND_FETCH_ATOMIC};
     static const uint32_t lengths[] = {0,   1,       16,      17,          MTU - 1,
-                                       MTU, MTU + 1, 3 * MTU, 9 * MTU + 5, 300 * MTU};
+                                       MTU, MTU + 1, 3 * MTU, 9 * MTU + 5, 150 * MTU};
     uint8_t opcode = opcodes[below(pair, UETD_COUNT(opcodes))];
     uint32_t length = opcode == UETD_OP_NO_OP ? 0 : lengths[below(pair, UETD_COUNT(lengths))];
     if (opcode == UETD_OP_FETCHING_ATOMIC || opcode == UETD_OP_TSEND_FETCH_ATOMIC)

@@ -9,6 +9,7 @@ enum {
 };
 
 #define LATENCY (5 * UETD_US)
+#define STRAYING 0.02 /* the share of frames that leave the path of their entropy value */
 
 void pair_configure(struct pair *pair, uint64_t seed)
 {
@@ -92,9 +93,11 @@ static void launch(struct pair *pair, enum side from, struct uetd_packet packet)
             (uint8_t)(1U << uetd_random_below(&pair->random, 8));
     struct frame *frame = UETD_PUSH(&pair->frames);
     assert_non_null(frame);
-    *frame =
-        (struct frame){pair->now + LATENCY + uetd_random_below(&pair->random, pair->jitter + 1),
-                       !from, length, malloc(length)};
+    uint64_t path = uetd_random_chance(&pair->random, STRAYING)
+                        ? uetd_random_next(&pair->random)
+                        : uetd_mix(uetd_packet_entropy(&packet));
+    *frame = (struct frame){pair->now + LATENCY + path % (pair->jitter + 1), !from, length,
+                            malloc(length)};
     assert_non_null(frame->bytes);
     memcpy(frame->bytes, bytes, length);
 }

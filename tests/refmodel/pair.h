@@ -25,8 +25,7 @@ struct pair {
     uetd_time now;
     uetd_id last_id;
 
-    /* The network. Each frame takes up to `jitter` longer than the least, and so may be overtaken.
-     */
+    /* The network. Its paths differ by up to `jitter`, so frames overtake each other. */
     double loss, duplication, trimming, damage;
     uetd_time jitter;
     struct uetd_random random;

@@ -65,8 +65,11 @@ void uetd_judge_read_request(struct uetd_oracle *oracle, struct uetd_pdc *pdc)
 static void check_carrier(struct uetd_oracle *oracle, uint32_t length, bool in_ack)
 {
     const struct uetd_device *device = &oracle->config.device;
-    if (oracle->config.declared && !device->max_ack_data_size_assumed &&
-        device->max_ack_data_size < device->payload_mtu && length)
+    if (!oracle->config.declared || device->max_ack_data_size_assumed)
+        uetd_ledger_skip(oracle->ledger, RULE_SES_042, "pds.max_ack_data_size is not stated");
+    else if (device->max_ack_data_size >= device->payload_mtu)
+        uetd_ledger_skip(oracle->ledger, RULE_SES_042, "ACKs this large allow either carrier");
+    else if (length)
         UETD_REQUIRE(oracle, RULE_SES_042, in_ack == (length <= device->max_ack_data_size),
                      "a read of %" PRIu32 " bytes is answered %s; Max_ACK_Data_Size is %" PRIu32,
                      length, in_ack ? "in the ACK" : "by return data", device->max_ack_data_size);

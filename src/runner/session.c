@@ -73,6 +73,22 @@ struct uetd_dut *uetd_case_dut(struct uetd_case *run)
     return run->dut;
 }
 
+/*
+ * Declarations that the plain model takes are no mistake of the script's: they clash with the
+ * user's profile, as IPv6 does with its IPv4 addresses. Returns false.
+ */
+static bool skip_if_clashing(struct uetd_case *run)
+{
+    const struct uetd_statement *lines = run->test->tree->statements;
+    struct uetd_error ignored;
+    struct uetd_profile *plain = uetd_profile_load(NULL, &ignored);
+    if (plain && !run->ended && uetd_declare(plain, lines, "prefer", &ignored) &&
+        uetd_declare(plain, lines, "declare", &ignored))
+        uetd_case_skip(run, "needs another kind of device: %s", run->scope.error->text);
+    uetd_profile_free(plain);
+    return false;
+}
+
 /* A real device cannot be set up from here: it must already declare what the test does. */
 static bool check_declarations(struct uetd_case *run, struct uetd_profile *wanted)
 {
@@ -251,7 +267,7 @@ bool uetd_session_run(struct uetd_session *session, const struct uetd_test *test
                             .outcome = outcome};
     run.quirk = session->quirk && session->quirk->dialect == dialect ? session->quirk : NULL;
     run.scope = (struct uetd_scope){uetd_case_look_up, &run, NULL, &problem};
-    if (declare(&run, copy)) {
+    if (declare(&run, copy) || skip_if_clashing(&run)) {
         outcome->tester_fault = !run_attempts(&run);
     } else {
         outcome->tester_fault = !run.ended;

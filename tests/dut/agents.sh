@@ -80,6 +80,15 @@ incomplete_profiles() {
     refused "$udp\n[wire]\nvlan=2" 'need attachment = raw'
 }
 
+clash_is_skipped() {
+    model_with 'ip = 192.0.2.9'
+    printf 'declare wire.ipv6 yes\n' | cat - answer.uet >ipv6.uet
+    exits 0 uetdrill run --dut dut.ini answer.uet ipv6.uet
+    has stdout 'SKIP.*dut.ip is an IPv4 address'
+    sed -i s/ipv6/ivp6/ ipv6.uet
+    exits 2 uetdrill run --dut dut.ini ipv6.uet
+}
+
 examples_are_read() {
     uetdrill gen --packets 4 --out some.pcapng
     for profile in "$examples"/*/*.ini; do
@@ -113,6 +122,7 @@ check "the output of start and stop commands is kept" keeps_output
 check "a start command that fails is quoted" failed_start
 check "a DUT that never gets ready" never_ready
 check "a profile that cannot be run gets one line" incomplete_profiles
+check "a test that clashes with the profile is skipped" clash_is_skipped
 check "every example profile is read" examples_are_read
 check "serve --agent answers the protocol" serve_is_an_agent
 finish

@@ -5,3 +5,7 @@ SHELL_TESTS += tests/dut/agent_fi.sh
 check_PROGRAMS += tests/dut/protocol
 tests_dut_protocol_LDADD = $(UNIT_LIBS)
 EXTRA_DIST += examples
+SHELL_TESTS += tests/dut/agents.sh
+SHELL_TESTS += tests/dut/loopback.sh
+SHELL_TESTS += tests/dut/veth.sh
+EXTRA_DIST += tests/dut/support.sh

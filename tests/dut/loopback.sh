@@ -7,7 +7,7 @@
 # Addresses of this run's own, since the UET port is the same for all.
 network=127.$(($$ >> 8 & 127 | 128)).$(($$ & 255)).
 sed "s/127\.0\.0\./$network/" "$examples/profiles/loopback.ini" >udp.ini
-sample=(ses/write-order ses/write-from-dut ses/read-sizes ses/datagram)
+sample=(ses/write-order ses/write-from-dut ses/zero-length ses/datagram)
 
 # passes PROFILE TEST...: none is skipped.
 passes() {

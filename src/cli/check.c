@@ -2,6 +2,7 @@
 #include "base/error.h"
 #include "cli/capture_options.h"
 #include "io/progress.h"
+#include "runner/switch/captures.h"
 
 /* Long enough for a software stack to have read a packet that passed its port. */
 #define USUAL_GRACE (100 * UETD_MS)
@@ -11,7 +12,11 @@ static bool read_source(const struct uetd_arguments *arguments, struct uetd_fram
                         struct uetd_error *error)
 {
     frames->interface = uetd_argument(arguments, "interface");
-    if (!frames->interface == !frames->path_count)
+    bool ingress = uetd_argument(arguments, "ingress") != NULL;
+    bool egress = uetd_argument(arguments, "egress") != NULL;
+    if (ingress != egress || (ingress && (frames->interface || frames->path_count)))
+        return UETD_FAIL(error, "--ingress and --egress go together, and with no other capture");
+    if (!ingress && !frames->interface == !frames->path_count)
         return UETD_FAIL(error, "check needs either captures (- is standard input) or --interface");
     if (!uetd_argument_time(arguments, "time", &frames->duration, error))
         return false;
@@ -54,10 +59,13 @@ static enum uetd_exit run(const struct uetd_arguments *arguments, struct uetd_er
         read_source(arguments, &config.traffic.frames, error) &&
         read_judging(arguments, &config, error)) {
         const struct uetd_frames_config *frames = &config.traffic.frames;
-        config.report.dut = frames->interface ? frames->interface : frames->paths[0];
+        const char *ingress = uetd_argument(arguments, "ingress");
+        const char *egress = uetd_argument(arguments, "egress");
+        config.report.dut = egress ? egress : frames->interface ? frames->interface : frames->paths[0];
         if (profile)
             take_profile(profile, &config);
-        status = uetd_check(&config, error);
+        status = egress ? uetd_check_switch(&config, ingress, egress, error)
+                        : uetd_check(&config, error);
     }
     if (profile)
         uetd_profile_free(profile);
@@ -81,6 +89,8 @@ const struct uetd_command uetd_command_check = {
              "also count what an in-order assertion, as for RoCE, would fail"},
             {"interface", "NAME", "watch live, in place of captures"},
             {"time", "TIME", "stop watching after this long"},
+            {"ingress", "CAPTURE", "judge a switch: what entered it"},
+            {"egress", "CAPTURE", "and what left it"},
             UETD_VERDICT_OPTIONS,
             {0}},
     .run = run,

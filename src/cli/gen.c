@@ -3,6 +3,7 @@
 #include "base/units.h"
 #include "cli/capture_options.h"
 #include "dut/declare.h"
+#include "runner/switch/incast.h"
 #include "script/library.h"
 
 #include <inttypes.h>
@@ -97,13 +98,58 @@ static bool read_device(const struct uetd_arguments *arguments, struct uetd_gen_
     return sound;
 }
 
+static struct uetd_pcapng *create_capture(const char *path, struct uetd_error *error)
+{
+    const char *suffix = strrchr(path, '.');
+    return suffix && strcmp(suffix, ".pcap") == 0 ? uetd_pcapng_create_classic(path, error)
+                                                  : uetd_pcapng_create(path, error);
+}
+
+static bool read_incast(const struct uetd_arguments *arguments, struct uetd_incast_config *config,
+                        struct uetd_error *error)
+{
+    static const char *const modes[] = {"nscc", "rccc", "both", NULL};
+    for (const struct uetd_cli_option *option = arguments->command->options; option->name; option++)
+        if (uetd_argument(arguments, option->name) &&
+            !uetd_words_have("incast cc size seed fault variant out", option->name))
+            return UETD_FAIL(error, "--%s does not go with --incast", option->name);
+    uint64_t senders = 0;
+    uint64_t size = UETD_INCAST_SIZE;
+    unsigned mode = 0;
+    if (!uetd_argument_number(arguments, "incast", 1, UETD_INCAST_SENDERS, &senders, error) ||
+        !uetd_argument_number(arguments, "size", 1, UETD_INCAST_BYTES / senders, &size, error) ||
+        !uetd_argument_choice(arguments, "cc", modes, &mode, error))
+        return false;
+    config->senders = (unsigned)senders;
+    config->size = (uint32_t)size;
+    config->mode = UETD_CC_MODE_NSCC + mode;
+    return uetd_argument_number(arguments, "seed", 0, UINT64_MAX, &config->seed, error);
+}
+
+static bool write_incast(const struct uetd_arguments *arguments, const struct uetd_quirk *quirk,
+                         const char *path, struct uetd_error *error)
+{
+    struct uetd_incast_config config = {.quirk = quirk, .seed = 1};
+    struct uetd_incast_figures figures;
+    if (!read_incast(arguments, &config, error) || !(config.capture = create_capture(path, error)))
+        return false;
+    if (!uetd_incast_run(&config, &figures, error)) {
+        uetd_pcapng_discard(config.capture);
+        return false;
+    }
+    double last = (double)figures.last_done;
+    fprintf(stderr,
+            "last done %.1f us, over ideal %.3f, first/last %.2f, Jain %.3f, trims %" PRIu64
+            ", marks %" PRIu64 ", drops %" PRIu64 "\n",
+            last / UETD_US, last / (double)figures.ideal, (double)figures.first_done / last,
+            figures.fairness, figures.trims, figures.marks, figures.drops);
+    return uetd_pcapng_close(config.capture, error);
+}
+
 static bool write_capture(const struct uetd_gen_config *config, const char *path,
                           struct uetd_error *error)
 {
-    const char *suffix = strrchr(path, '.');
-    struct uetd_pcapng *file = suffix && strcmp(suffix, ".pcap") == 0
-                                   ? uetd_pcapng_create_classic(path, error)
-                                   : uetd_pcapng_create(path, error);
+    struct uetd_pcapng *file = create_capture(path, error);
     uint64_t written;
     if (!file || !uetd_gen(config, file, &written, error)) {
         uetd_pcapng_discard(file);
@@ -123,9 +169,15 @@ static enum uetd_exit run(const struct uetd_arguments *arguments, struct uetd_er
     struct uetd_library *library = NULL;
     const char *path = uetd_argument(arguments, "out");
     bool done = ((path && *path) || UETD_FAIL(error, "gen needs --out FILE")) &&
-                read_quirk(arguments, &library, &config.quirk, error) &&
-                read_device(arguments, &config, error) && read_load(arguments, &config, error) &&
-                read_network(arguments, &config, error) && write_capture(&config, path, error);
+                read_quirk(arguments, &library, &config.quirk, error);
+    if (uetd_argument(arguments, "incast"))
+        done = done && write_incast(arguments, config.quirk, path, error);
+    else if (uetd_argument(arguments, "cc"))
+        done = UETD_FAIL(error, "--cc goes with --incast; a profile's cms.mode serves otherwise");
+    else
+        done = done && read_device(arguments, &config, error) &&
+               read_load(arguments, &config, error) && read_network(arguments, &config, error) &&
+               write_capture(&config, path, error);
     if (library)
         uetd_library_free(library);
     return done ? UETD_EXIT_OK : UETD_EXIT_ERROR;
@@ -153,6 +205,8 @@ const struct uetd_command uetd_command_gen = {
             {"protect", "none|crc", "what ends each packet (crc)"},
             {"port", "N", "the UDP destination port (4793)"},
             {"mtu", "N", "the payload MTU (4096)"},
+            {"incast", "N", "instead: N senders write --size bytes (2000000) through one switch"},
+            {"cc", "nscc|rccc|both", "the congestion control of the incast (nscc)"},
             {"seed", "N", "the same seed gives the same bytes (1)"},
             {0}},
     .run = run,

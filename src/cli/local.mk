@@ -14,3 +14,4 @@ uetdrill_SOURCES += src/cli/run.c
 uetdrill_SOURCES += src/cli/selftest.c
 uetdrill_SOURCES += src/cli/gen.c
 uetdrill_SOURCES += src/cli/serve.c
+uetdrill_SOURCES += src/cli/doctor.c

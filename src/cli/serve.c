@@ -8,12 +8,14 @@
 #include <signal.h>
 #include <stdio.h>
 
-static volatile sig_atomic_t stopped;
+static volatile sig_atomic_t stopped, blocked;
 
 static void on_signal(int number)
 {
-    (void)number;
-    stopped = 1;
+    if (number == SIGUSR1 || number == SIGUSR2)
+        blocked = number == SIGUSR1;
+    else
+        stopped = 1;
 }
 
 static bool find_quirk(const struct uetd_arguments *arguments, struct uetd_library **library,
@@ -35,11 +37,14 @@ static enum uetd_exit run(const struct uetd_arguments *arguments, struct uetd_er
                                         .duration = UETD_NEVER,
                                         .agent = uetd_argument(arguments, "agent") != NULL,
                                         .ready_file = uetd_argument(arguments, "ready"),
-                                        .stopped = &stopped};
+                                        .stopped = &stopped,
+                                        .blocked = &blocked};
     struct uetd_library *library = NULL;
     struct sigaction action = {.sa_handler = on_signal};
     sigaction(SIGINT, &action, NULL);
     sigaction(SIGTERM, &action, NULL);
+    sigaction(SIGUSR1, &action, NULL);
+    sigaction(SIGUSR2, &action, NULL);
     enum uetd_exit status = UETD_EXIT_ERROR;
     if (!path)
         uetd_error_set(error, "serve needs --dut FILE.ini");

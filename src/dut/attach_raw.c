@@ -58,7 +58,9 @@ static const char *interface_of(const struct uetd_attach *attach, unsigned index
                                 struct uetd_error *error)
 {
     const struct uetd_profile *profile = attach->profile;
-    if (attach->as_dut && profile->dut_interface)
+    if (attach->as_dut && profile->ports[index].dut_interface)
+        return profile->ports[index].dut_interface;
+    if (attach->as_dut && !index && profile->dut_interface)
         return profile->dut_interface;
     if (profile->ports[index].interface)
         return profile->ports[index].interface;
@@ -105,8 +107,9 @@ static void *raw_open(const struct uetd_attach *attach, struct uetd_error *error
     struct raw *raw = calloc(1, sizeof *raw);
     bool opened = raw || UETD_FAIL_MEMORY(error);
     if (raw)
-        *raw =
-            (struct raw){.profile = profile, .count = declared && !attach->as_dut ? declared : 1};
+        *raw = (struct raw){.profile = profile,
+                            .count =
+                                declared && (!attach->as_dut || profile->is_switch) ? declared : 1};
     for (unsigned i = 0; opened && i < raw->count; i++)
         opened = open_port(raw, attach, i, error);
     share_first_port(profile);

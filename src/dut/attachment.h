@@ -29,6 +29,8 @@ struct uetd_attachment {
     bool (*prepare)(void *self, struct uetd_error *error);
     /* Optional. */
     uint64_t (*drops)(void *self);
+    /* Optional: a switch that needs no command to block its port 1. */
+    void (*block)(void *self, bool blocked);
     /* Optional: the agent, where the profile names no command for one. */
     uetd_agent_exchange *exchange;
 };

@@ -3,6 +3,7 @@
 #include "base/error.h"
 #include "dut/frame_queue.h"
 #include "dut/processes.h"
+#include "dut/switch_standin.h"
 #include "io/clock.h"
 
 #include <stdlib.h>
@@ -39,6 +40,8 @@ const struct uetd_attachment *uetd_attachment_of(const struct uetd_profile *prof
     if (!profile->has_attachment &&
         !uetd_profile_demand(profile, "dut.attachment", "say raw, udp, cosim or model", error))
         return NULL;
+    if (profile->is_switch && profile->attachment == UETD_ATTACH_MODEL)
+        return &uetd_attachment_switch;
     if (!attachments[profile->attachment])
         uetd_error_set(error, "%s: this build lacks that attachment", profile->path);
     return attachments[profile->attachment];
@@ -232,6 +235,15 @@ bool uetd_dut_command(struct uetd_dut *dut, const char *command, char *text, siz
     uetd_processes_output(&alone, text, size);
     uetd_processes_close(&alone);
     return ran;
+}
+
+bool uetd_dut_block(struct uetd_dut *dut, bool blocked, struct uetd_error *error)
+{
+    const char *command = blocked ? dut->profile->block_command : dut->profile->release_command;
+    if (!dut->attachment->block)
+        return uetd_processes_run(&dut->processes, command, error);
+    dut->attachment->block(dut->self, blocked);
+    return true;
 }
 
 uetd_time uetd_dut_now(const struct uetd_dut *dut)

@@ -64,6 +64,9 @@ UETD_MUST_USE enum uetd_wait uetd_dut_receive(struct uetd_dut *dut, uetd_time de
                                               struct uetd_arrival *arrival,
                                               struct uetd_error *error);
 
+/* Stops or resumes port 1 of a switch whose profile is `blockable`. */
+UETD_MUST_USE bool uetd_dut_block(struct uetd_dut *dut, bool blocked, struct uetd_error *error);
+
 /* Frames that the tester's own sockets and NICs have lost so far. */
 uint64_t uetd_dut_drops(struct uetd_dut *dut);
 

@@ -39,6 +39,7 @@ static const struct uetd_key switch_keys[] = {
      .most = LARGEST_QUEUE, .no_default = true},
     {UETD_KEY("balancing", CHOICE, fabric.balancing), .choices = balancings},
     {UETD_KEY("multipath_ip", IP, fabric.multipath_ip)},
+    {UETD_KEY("tunnels", FLAG, fabric.tunnels)},
     {UETD_KEY("vtep_ip", IP, fabric.vtep_ip)},
     {UETD_KEY("vni", NUMBER, fabric.vni), .most = 0xffffff, .no_default = true},
     {UETD_KEY("block", COMMAND, block_command)},
@@ -144,6 +145,7 @@ const struct uetd_section uetd_section_switch = {
 
 static const struct uetd_key port_keys[] = {
     {UETD_KEY("speed", RATE, ports[0].speed), .least = 1000, .no_default = true},
+    {UETD_KEY("dut_interface", TEXT, ports[0].dut_interface)},
     {UETD_KEY("last_hop", FLAG, ports[0].last_hop)},
     {UETD_KEY("multipath", FLAG, ports[0].multipath)},
     {0},

@@ -39,3 +39,7 @@ libcore_a_SOURCES += src/dut/attach_raw.c
 libcore_a_SOURCES += src/dut/attach_udp.c
 libcore_a_SOURCES += src/dut/server.c
 libcore_a_SOURCES += src/dut/server.h
+libcore_a_SOURCES += src/dut/switch_server.c
+libcore_a_SOURCES += src/dut/switch_server.h
+libcore_a_SOURCES += src/dut/switch_standin.c
+libcore_a_SOURCES += src/dut/switch_standin.h

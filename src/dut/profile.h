@@ -24,6 +24,7 @@ struct uetd_port {
     uint16_t vlan; /* 0: untagged; wire.vlan unless it is stated */
     /* Of a switch; struct uetd_switch_port says what they mean. */
     uint64_t speed;
+    const char *dut_interface; /* for `serve`, if it is not the same */
     bool last_hop, multipath;
 };
 

@@ -4,6 +4,7 @@
 #include "dut/attachment.h"
 #include "dut/host.h"
 #include "dut/protocol.h"
+#include "dut/switch_server.h"
 #include "io/clock.h"
 
 #include <errno.h>
@@ -21,7 +22,8 @@ struct server {
     const struct uetd_server_config *config;
     const struct uetd_attachment *attachment; /* NULL for an agent alone, with no wire */
     void *link;
-    struct uetd_host *host;
+    struct uetd_host *host; /* one of these two */
+    struct uetd_switch *fabric;
     bool finished;
     struct uetd_lines input;
 };
@@ -77,6 +79,10 @@ static enum uetd_server_end listen_until_done(struct server *server, struct uetd
 {
     const struct uetd_server_config *config = server->config;
     uetd_time began = uetd_clock_now();
+    if (server->fabric)
+        return uetd_switch_serve(config, server->fabric, server->attachment, server->link, error)
+                   ? UETD_SERVER_STOPPED
+                   : UETD_SERVER_ERROR;
     if (config->agent)
         printf("%s version=%d\n", UETD_AGENT_GREETING, UETD_AGENT_VERSION);
     while (transmit(server, error)) {
@@ -101,6 +107,9 @@ static bool attach(struct server *server, struct uetd_error *error)
     struct uetd_profile *profile = server->config->profile;
     if (!(server->attachment = uetd_attachment_of(profile, error)))
         return false;
+    if (profile->is_switch && (server->config->agent || profile->attachment != UETD_ATTACH_RAW))
+        return UETD_FAIL(error, "%s: a switch is served with attachment = raw, and has no agent",
+                         profile->path);
     if (server->attachment->now)
         return (server->config->agent && profile->attachment == UETD_ATTACH_MODEL) ||
                UETD_FAIL(error, "%s: serve needs attachment = raw or udp", profile->path);
@@ -120,18 +129,28 @@ static bool announce(const char *path, struct uetd_error *error)
     return empty || UETD_FAIL(error, "%s exists already, and is no empty file", path);
 }
 
+static bool make_model(struct server *server, struct uetd_error *error)
+{
+    const struct uetd_server_config *config = server->config;
+    if (config->profile->is_switch)
+        server->fabric = uetd_switch_standin(config->profile, config->quirk, config->seed, error);
+    else
+        server->host = uetd_host_new(config->profile, config->quirk, config->seed, error);
+    return server->fabric || server->host;
+}
+
 enum uetd_server_end uetd_serve(const struct uetd_server_config *config, struct uetd_error *error)
 {
     struct server server = {.config = config, .input.fd = STDIN_FILENO};
     enum uetd_server_end end = UETD_SERVER_ERROR;
-    if (attach(&server, error) &&
-        (server.host = uetd_host_new(config->profile, config->quirk, config->seed, error)) &&
+    if (attach(&server, error) && make_model(&server, error) &&
         (!config->ready_file || announce(config->ready_file, error))) {
         end = listen_until_done(&server, error);
         if (config->ready_file)
             unlink(config->ready_file);
     }
     uetd_host_free(server.host);
+    uetd_switch_free(server.fabric);
     if (server.link)
         server.attachment->close(server.link);
     return end;

@@ -15,6 +15,7 @@ struct uetd_server_config {
     bool agent;         /* answers the agent protocol on the standard streams, until their end */
     const char *ready_file; /* exists while it listens; may be NULL */
     const volatile sig_atomic_t *stopped;
+    const volatile sig_atomic_t *blocked; /* a switch: whether port 1 is; may be NULL */
 };
 
 enum uetd_server_end {

@@ -65,3 +65,7 @@ libcore_a_SOURCES += src/oracle/link/negotiation.c
 libcore_a_SOURCES += src/oracle/link/oracle.c
 libcore_a_SOURCES += src/oracle/link/pause.c
 libcore_a_SOURCES += src/oracle/ring.c
+libcore_a_SOURCES += src/oracle/cms/figures.c
+libcore_a_SOURCES += src/oracle/cms/rules.c
+libcore_a_SOURCES += src/oracle/cms/traffic.c
+libcore_a_SOURCES += src/oracle/cms/traffic.h

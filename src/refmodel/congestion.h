@@ -1,13 +1,15 @@
 /*
- * Where PDS meets congestion management, one function for each event. Only RUD and ROD PDCs come
- * here (CMS-007). Whatever lets a stalled PDC go on must call uetd_pdc_wake.
+ * Where PDS meets congestion management, one function for each event. Only RUD and ROD PDCs are
+ * held back (CMS-007). Whatever lets a stalled PDC go on must call uetd_pdc_wake.
  */
 #ifndef UETD_REFMODEL_CONGESTION_H
 #define UETD_REFMODEL_CONGESTION_H
 
 #include "refmodel/pds/pds.h"
 
-void uetd_congestion_opened(struct uetd_model *model, struct uetd_pdc *pdc);
+void uetd_congestion_init(struct uetd_model *model);
+bool uetd_congestion_is_declared(const struct uetd_model *model);
+
 void uetd_congestion_closed(struct uetd_model *model, struct uetd_pdc *pdc);
 
 /* Asked only when the PDC has a data packet, new or to resend, that PDS itself would send. */

@@ -1,3 +1,4 @@
+#include "refmodel/congestion.h"
 #include "refmodel/state.h"
 
 #include <stdlib.h>
@@ -31,6 +32,7 @@ struct uetd_model *uetd_model_new(const struct uetd_model_config *config)
     bound_parameters(&model->device);
     uetd_pds_init(model);
     uetd_ses_init(model);
+    uetd_congestion_init(model);
     if (uetd_tss_init(model, config->first_counter))
         return model;
     uetd_model_free(model);
@@ -45,6 +47,7 @@ void uetd_model_free(struct uetd_model *model)
     uetd_ses_free(model);
     uetd_pds_free(model);
     uetd_tss_free(model);
+    uetd_grants_free(&model->cms.grants);
     free(model);
 }
 

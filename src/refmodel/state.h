@@ -29,6 +29,7 @@ struct uetd_model {
     struct uetd_pds_state pds;
     struct uetd_ses_state ses;
     struct uetd_tss_state tss;
+    struct uetd_cms_state cms;
 };
 
 static inline bool uetd_model_has(const struct uetd_model *model, enum uetd_feature_id feature)

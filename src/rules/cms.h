@@ -2,7 +2,7 @@
 #ifndef UETD_RULES_CMS_H
 #define UETD_RULES_CMS_H
 
-#include <uetdrill/base.h>
+#include <uetdrill/packet.h>
 
 enum uetd_cc_mode {
     UETD_CC_MODE_NONE, /* not declared: nothing is judged, and the model sends at will */
@@ -23,6 +23,7 @@ enum {
     UETD_CC_UNIT = 256,           /* bytes in one step of credit or rcvd_bytes */
     UETD_CC_COUNTER_BITS = 24,    /* where both wrap */
     UETD_SERVICE_TIME_UNIT = 128, /* ns */
+    UETD_CREDIT_SHIFT = 8,        /* of the credit in the payload of a Credit CP */
     UETD_OOO_NOT_COMPUTED = 0xffff,
     UETD_NOMINAL_OVERHEAD = 40, /* CMS-002 */
     UETD_ENTROPY_VALUES_LIMIT = 1024,
@@ -61,6 +62,18 @@ static inline bool uetd_cms_has_rccc(const struct uetd_cms_settings *settings)
 static inline bool uetd_cms_has_credit(const struct uetd_cms_settings *settings)
 {
     return uetd_cms_has_rccc(settings) || settings->mode == UETD_CC_MODE_TFC;
+}
+
+/* CMS-002: the size by which congestion management counts a packet that is yet to be encoded. */
+uint32_t uetd_nominal_size_planned(const struct uetd_packet *packet);
+
+/* The same for any packet. */
+static inline uint32_t uetd_nominal_size(const struct uetd_packet *packet)
+{
+    if (!packet->ip_size)
+        return uetd_nominal_size_planned(packet);
+    return packet->ip_size + packet->headers[UETD_LAYER_IP].offset -
+           packet->headers[UETD_LAYER_CARRIER].offset + UETD_NOMINAL_OVERHEAD;
 }
 
 /* What a link of this speed carries in this time. */

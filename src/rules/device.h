@@ -123,6 +123,9 @@ UETD_MUST_USE bool uetd_feature_find(const char *name, enum uetd_feature_id *fea
 UETD_MUST_USE bool uetd_device_cipher(const struct uetd_device *device,
                                       struct uetd_cipher **cipher);
 
+/* The nominal size (CMS-002) of a full packet of its writes. */
+uint32_t uetd_device_full_size(const struct uetd_device *device);
+
 /* How to decode its traffic. */
 struct uetd_wire uetd_device_wire(const struct uetd_device *device);
 

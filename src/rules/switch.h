@@ -53,6 +53,7 @@ struct uetd_switch_settings {
     enum uetd_balancing balancing;
     struct uetd_wide multipath_ip;
 
+    bool tunnels;  /* the fabric carries UET inside VXLAN */
     bool has_vtep; /* it ends VXLAN tunnels at vtep_ip */
     struct uetd_wide vtep_ip;
     uint32_t vni;

@@ -213,6 +213,10 @@ static bool bind_argument(struct binder *binder, const struct uetd_statement *st
         node->kind = UETD_NODE_KEYWORD;
         return true;
     }
+    /* In `send control CREDIT` the type is meant, not the field of that name. */
+    if (is_bare_name(node) && !(binder->syntax->flags & UETD_MATCHES) &&
+        !is_defined(binder, node->name, strlen(node->name)) && in_kind(UETD_KIND_CTL_TYPE, node))
+        return true;
     if (!uetd_node_is_comparison(node) || !is_bare_name(node->left))
         return bind_expression(binder, node, NULL);
     if (uetd_statement_option(statement, node->left->name))

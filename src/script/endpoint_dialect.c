@@ -45,23 +45,25 @@ static const struct uetd_syntax statements[] = {
     {"poke", 0, 1, 1, NULL, CONTENT},
     {"control", 0, 0, 0, "disable enable close tester", ADDRESS},
     {"learn", 0, 0, 0, NULL, "key base length"},
+    {"answer", UETD_REWRITES | UETD_AS, 1, 1, NULL, "rtt nack"},
+    {"stall", UETD_AS, 0, 0, "fresh credit", NULL},
+    {"turnaround", 0, 0, 0, NULL, NULL},
     {NULL, 0, 0, 0, NULL, NULL},
 };
 
 static const struct uetd_constant constants[] = {
-    {"rud", UETD_MODE_RUD},           {"rod", UETD_MODE_ROD},
-    {"rudi", UETD_MODE_RUDI},         {"uud", UETD_MODE_UUD},
-    {"standard", UETD_FORM_STANDARD}, {"medium", UETD_FORM_MEDIUM},
-    {"small", UETD_FORM_SMALL},       {NULL, 0},
+    {"rud", UETD_MODE_RUD},     {"rod", UETD_MODE_ROD},           {"rudi", UETD_MODE_RUDI},
+    {"uud", UETD_MODE_UUD},     {"standard", UETD_FORM_STANDARD}, {"medium", UETD_FORM_MEDIUM},
+    {"small", UETD_FORM_SMALL}, {"both", UETD_CC_MODE_BOTH},      {NULL, 0},
 };
 
 const struct uetd_dialect uetd_dialect_endpoint = {
     .name = "endpoint",
     .statements = statements,
     .constants = constants,
-    .values = "mtu rto timeout grace now pdc",
+    .values = "mtu rto timeout grace now pdc max_window full_size",
     .members = "seen time frame port packets length key base offset index finished failed "
                "status done_length tag next_psn mp_range unanswered closed",
     .functions = "payload",
-    .needs = "agent memory raw crc udp native ipv4 ipv6 dscp spraying",
+    .needs = "agent memory raw crc udp native ipv4 ipv6 dscp spraying nscc rccc",
 };

@@ -21,3 +21,4 @@ libcore_a_SOURCES += src/script/test.h
 libcore_a_SOURCES += src/script/tree.c
 libcore_a_SOURCES += src/script/tree.h
 libcore_a_SOURCES += src/script/roce_dialect.c
+libcore_a_SOURCES += src/script/switch_dialect.c

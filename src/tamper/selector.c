@@ -40,10 +40,6 @@ static const char *const derived_names[DERIVED_COUNT] = {
 };
 
 /* CMS-002. */
-enum {
-    NOMINAL_OVERHEAD = 40
-};
-
 static const char *short_name(const struct uetd_field *field)
 {
     const char *dot = strrchr(field->name, '.');
@@ -141,7 +137,7 @@ static int64_t derived_value(unsigned derived, const struct uetd_packet *packet)
     case VLANS:
         return packet->vlan_count;
     case NOMINAL_SIZE:
-        return (int64_t)packet->ip_size - packet->headers[UETD_LAYER_IP].length + NOMINAL_OVERHEAD;
+        return uetd_nominal_size(packet);
     case TRIMMED:
         return packet->trimmed;
     case BAD_CRC:

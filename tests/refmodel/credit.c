@@ -77,7 +77,7 @@ static void senders_share_the_link_in_turn(void **state)
     struct uetd_sender *senders[2];
     for (uint8_t i = 0; i < 2; i++) {
         senders[i] = uetd_grants_join(&grants, (struct uetd_wide){0, 1}, i);
-        uetd_grants_asked(&grants, 0, senders[i], 1000000, 0);
+        uetd_grants_asked(senders[i], 1000000, 0);
     }
     while (uetd_grants_tick(&grants, UETD_MS))
         assert_true(uetd_grants_deadline(&grants) < 2 * UETD_MS);
@@ -94,7 +94,7 @@ static void an_idle_sender_gets_one_window(void **state)
     declare(UETD_CC_MODE_RCCC, UETD_PATHS_ANY);
     uetd_grants_init(&grants, &settings, &plain, MTU, WINDOW);
     struct uetd_sender *sender = uetd_grants_join(&grants, (struct uetd_wide){0, 1}, 0);
-    uetd_grants_asked(&grants, 0, sender, 17, 0);
+    uetd_grants_asked(sender, 17, 0);
     while (uetd_grants_deadline(&grants) != UETD_NEVER)
         assert_ptr_equal(uetd_grants_tick(&grants, UETD_SECOND), sender);
     assert_int_equal(sender->granted, WINDOW / 256);

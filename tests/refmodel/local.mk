@@ -12,3 +12,5 @@ tests_refmodel_sequences_SOURCES = tests/refmodel/sequences.c $(REFMODEL_PAIR)
 tests_refmodel_sequences_LDADD = $(UNIT_LIBS)
 check_PROGRAMS += tests/refmodel/atomics
 tests_refmodel_atomics_LDADD = $(UNIT_LIBS)
+check_PROGRAMS += tests/refmodel/switch
+tests_refmodel_switch_LDADD = $(UNIT_LIBS)

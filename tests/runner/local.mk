@@ -1,1 +1,2 @@
 # Tests of src/runner.
+SHELL_TESTS += tests/runner/switch.sh

@@ -8,8 +8,8 @@
 
 enum {
     MIN_TRIM_UDP = 24, /* the one size of Table 4-1 with grade A */
-    MIN_TRIM_NATIVE = 20,
-    MIN_TRIM_TSS_EXTRA = 16,
+    MIN_TRIM_PDS = 16, /* a request with its CC state */
+    MIN_TRIM_TSS = 16,
     FCS_SIZE = 4,
     PADDED_PAYLOAD = 26, /* an IP payload up to this size may have Ethernet padding after it */
 };
@@ -171,8 +171,10 @@ static void check_trim_dscp(struct uetd_pairs *pairs, const struct uetd_pair *pa
                              before);
         return;
     }
+    /* At the end of a tunnel, a switch may go by either header. */
+    uint64_t trimmable = UETD_BIT(map->trimmable) | UETD_BIT(map->trimmable_rtx);
     uetd_pair_expect(pairs, pair, RULE_SW_010,
-                     before == map->trimmable || before == map->trimmable_rtx,
+                     UETD_IN(before, trimmable) || UETD_IN(pair->in->view.ip.dscp, trimmable),
                      "a packet with DSCP %u, which is not trimmable, was trimmed", before);
     uetd_pair_expect(pairs, pair, RULE_SW_013, uetd_pairs_is_trimmed_dscp(pairs, after),
                      "the trimmed packet has DSCP %u, not %u (or %u on the last hop)", after,
@@ -183,9 +185,7 @@ static void check_trim_dscp(struct uetd_pairs *pairs, const struct uetd_pair *pa
 static void check_trim_size(struct uetd_pairs *pairs, const struct uetd_pair *pair)
 {
     const struct uetd_view *out = pair->out;
-    unsigned least = out->native ? MIN_TRIM_NATIVE : MIN_TRIM_UDP;
-    if (out->secured)
-        least += MIN_TRIM_TSS_EXTRA;
+    unsigned least = out->uet + MIN_TRIM_PDS + (out->secured ? MIN_TRIM_TSS : 0U);
     uetd_pair_expect(pairs, pair, RULE_SW_012, out->native || out->size >= MIN_TRIM_UDP,
                      "only %u bytes of IP payload remain; MIN_TRIM_SIZE is %u", out->size, least);
     if (out->size < least && (out->native || out->size >= MIN_TRIM_UDP))
@@ -265,7 +265,9 @@ void uetd_pair_judge_alone(struct uetd_pairs *pairs, const struct uetd_pair *pai
     struct uetd_wide key;
     const struct uetd_view *out = pair->out;
     bool too_short = out->is_ip && out->captured == out->size && !uetd_view_key(out, &key);
-    if (too_short && (out->cut || uetd_pairs_is_trimmed_dscp(pairs, out->ip.dscp))) {
+    if (too_short && !pairs->stub_entered &&
+        (out->cut || uetd_pairs_is_trimmed_dscp(pairs, out->ip.dscp))) {
+        pairs->counts.stubs++;
         check_trim_size(pairs, pair);
         check_trim_header(pairs, pair);
     }

@@ -71,8 +71,12 @@ uint64_t uetd_pairs_ingress(struct uetd_pairs *pairs, const struct uetd_sighting
 {
     struct uetd_view view;
     struct uetd_wide key;
-    if (!uetd_view_read(&pairs->config, sighting, true, &view) || !uetd_view_key(&view, &key))
+    if (!uetd_view_read(&pairs->config, sighting, true, &view))
         return 0;
+    if (!uetd_view_key(&view, &key)) {
+        pairs->stub_entered = true;
+        return 0;
+    }
     uint32_t kept =
         pairs->config.live ? view.captured : UETD_MIN(view.captured, CAPTURE_BYTES_KEPT);
     struct uetd_entered *entered = malloc(sizeof *entered + kept);
@@ -166,8 +170,9 @@ void uetd_pairs_egress(struct uetd_pairs *pairs, const struct uetd_sighting *sig
 {
     struct uetd_view view;
     struct uetd_pair pair = {.out = &view, .sighting = sighting};
-    if (uetd_sighting_is_pfc(sighting) && pairs->config.declared &&
-        !pairs->config.settings.lossless)
+    bool is_pfc = uetd_sighting_is_pfc(sighting);
+    pairs->counts.pfc_frames += is_pfc;
+    if (is_pfc && pairs->config.declared && !pairs->config.settings.lossless)
         uetd_pair_expect(pairs, &pair, RULE_SW_008, false, "a PFC frame in a best-effort fabric");
     if (!uetd_view_read(&pairs->config, sighting, false, &view))
         return;

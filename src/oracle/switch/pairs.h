@@ -51,6 +51,8 @@ struct uetd_passage {
 struct uetd_pairs_counts {
     uint64_t ingress, egress; /* UET packets */
     uint64_t paired, marked, trimmed;
+    uint64_t stubs; /* trimmed so short that they cannot be paired */
+    uint64_t pfc_frames;
     uint64_t newest_paired; /* the serial number of the latest ingress packet that was paired */
 };
 

@@ -17,6 +17,7 @@ struct uetd_view {
     uint16_t entropy;
     uint64_t next_hop; /* the destination MAC address */
     uint32_t size;     /* of the IP payload */
+    uint32_t uet;      /* where the PDS or TSS header starts in it */
     uint32_t captured; /* bytes of it at `payload` */
     const uint8_t *payload;
 };
@@ -39,6 +40,7 @@ struct uetd_pairs {
     struct uetd_table newest;                  /* by key */
     struct uetd_table flows;                   /* by addresses and entropy value */
     struct uetd_pairs_counts counts;
+    bool stub_entered; /* so one that leaves may be an earlier switch's doing */
     bool knows_ttl_drop;
     uint8_t ttl_drop; /* of whole packets */
 };

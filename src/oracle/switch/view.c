@@ -7,6 +7,7 @@ enum {
     UDP_SIZE = 8,
     ENTROPY_SIZE = 4,
     VXLAN_SIZE = 8,
+    SHORTEST_TUNNELLED_HEADERS = 54,
     PDS_KEY_SIZE = 12, /* up to the PDCIDs */
     TSS_KEY_SIZE = 16, /* up to the end of the counter */
 };
@@ -31,14 +32,22 @@ static unsigned ethertype(const struct uetd_packet *packet)
                                   : packet->eth.type;
 }
 
-static bool read_ip(const struct uetd_pairs_config *config, const struct uetd_packet *packet,
-                    struct uetd_bytes bytes, struct uetd_view *view)
+static bool is_uet(const struct uetd_pairs_config *config, const struct uetd_packet *packet)
+{
+    return packet->headers[UETD_LAYER_CARRIER].layout && !packet->fragment &&
+           (packet->native || packet->udp.dport == config->device.udp_port);
+}
+
+static uint32_t carrier_size(const struct uetd_packet *packet)
+{
+    return packet->native ? ENTROPY_SIZE : UDP_SIZE;
+}
+
+static void read_ip(const struct uetd_packet *packet, struct uetd_bytes bytes,
+                    struct uetd_view *view)
 {
     const struct uetd_header *ip = &packet->headers[UETD_LAYER_IP];
     const struct uetd_header *carrier = &packet->headers[UETD_LAYER_CARRIER];
-    if (!carrier->layout || packet->fragment ||
-        (!packet->native && packet->udp.dport != config->device.udp_port))
-        return false;
     size_t end = ip->offset + packet->ip_size;
     size_t length = UETD_MAX(bytes.original, bytes.captured);
     view->ip = packet->ip;
@@ -51,39 +60,55 @@ static bool read_ip(const struct uetd_pairs_config *config, const struct uetd_pa
     view->overlong = end > length;
     view->entropy = uetd_packet_entropy(packet);
     view->size = (uint32_t)(UETD_MIN(end, length) - carrier->offset);
+    view->uet = carrier_size(packet);
     view->captured = (uint32_t)(UETD_MIN(end, bytes.captured) - carrier->offset);
     view->payload = bytes.data + carrier->offset;
     view->cut = packet->udp.length > view->size;
-    return true;
 }
 
-static bool ends_tunnel(const struct uetd_pairs_config *config, const struct uetd_packet *packet)
+/* A switch that ends the tunnel forwards the inner packet. Any other sees only the outer one. */
+static bool read_tunnel(const struct uetd_pairs_config *config, const struct uetd_packet *outer,
+                        struct uetd_bytes outer_bytes, bool ingress, struct uetd_view *view)
 {
-    return config->settings.has_vtep && uetd_wide_equal(packet->ip.dst, config->settings.vtep_ip) &&
-           packet->udp.dport == UETD_VXLAN_PORT && packet->payload_captured > VXLAN_SIZE;
+    struct uetd_packet inner;
+    struct uetd_bytes bytes = {outer->payload + VXLAN_SIZE, outer->payload_captured - VXLAN_SIZE,
+                               outer->payload_size - VXLAN_SIZE};
+    decode(config, bytes, false, &inner);
+    if (!is_uet(config, &inner)) {
+        /* A trim may have left too little to tell what the tunnel carries. */
+        read_ip(outer, outer_bytes, view);
+        view->uet = SHORTEST_TUNNELLED_HEADERS;
+        return view->cut && view->size < view->uet;
+    }
+    if (ingress && config->settings.has_vtep &&
+        uetd_wide_equal(outer->ip.dst, config->settings.vtep_ip)) {
+        read_ip(&inner, bytes, view);
+        view->tunnelled = true;
+        view->outer_dscp = outer->ip.dscp;
+        return true;
+    }
+    read_ip(outer, outer_bytes, view);
+    view->uet += VXLAN_SIZE + inner.headers[UETD_LAYER_CARRIER].offset + carrier_size(&inner);
+    view->secured = inner.protect == UETD_PROTECT_TSS;
+    return true;
 }
 
 bool uetd_view_read(const struct uetd_pairs_config *config, const struct uetd_sighting *sighting,
                     bool ingress, struct uetd_view *view)
 {
     struct uetd_packet packet;
-    struct uetd_bytes bytes = sighting->bytes;
-    decode(config, bytes, sighting->bare_ip, &packet);
+    decode(config, sighting->bytes, sighting->bare_ip, &packet);
     *view = (struct uetd_view){.next_hop = packet.eth.dst};
-    if (ingress && ends_tunnel(config, &packet)) {
-        view->tunnelled = true;
-        view->outer_dscp = packet.ip.dscp;
-        bytes =
-            (struct uetd_bytes){packet.payload + VXLAN_SIZE, packet.payload_captured - VXLAN_SIZE,
-                                packet.payload_size - VXLAN_SIZE};
-        decode(config, bytes, false, &packet);
+    if (is_uet(config, &packet)) {
+        read_ip(&packet, sighting->bytes, view);
+        return true;
     }
-    if (ethertype(&packet) != UETD_ETHERTYPE_EXPERIMENT)
-        return read_ip(config, &packet, bytes, view);
+    if (packet.udp.dport == UETD_VXLAN_PORT && packet.payload_captured >= VXLAN_SIZE)
+        return read_tunnel(config, &packet, sighting->bytes, ingress, view);
     view->size = packet.payload_size;
     view->captured = packet.payload_captured;
     view->payload = packet.payload;
-    return config->live;
+    return config->live && ethertype(&packet) == UETD_ETHERTYPE_EXPERIMENT;
 }
 
 bool uetd_sighting_is_pfc(const struct uetd_sighting *sighting)
@@ -104,7 +129,7 @@ struct uetd_wide uetd_view_flow(const struct uetd_view *view)
 
 bool uetd_view_key(const struct uetd_view *view, struct uetd_wide *key)
 {
-    size_t start = view->native ? ENTROPY_SIZE : UDP_SIZE;
+    size_t start = view->uet;
     size_t size = view->secured ? TSS_KEY_SIZE : PDS_KEY_SIZE;
     if (view->captured < start + size)
         return false;

@@ -88,12 +88,13 @@ static bool is_idle(const struct uetd_grants *grants)
     return true;
 }
 
-void uetd_grants_asked(struct uetd_grants *grants, uetd_time now, struct uetd_sender *sender,
-                       uint32_t target, uint32_t cost)
+void uetd_grants_resume(struct uetd_grants *grants, uetd_time now)
 {
-    /* Time in which nobody wanted credit is not made up for. */
-    if (is_idle(grants))
-        grants->next_tick = UETD_MAX(grants->next_tick, now);
+    grants->next_tick = UETD_MAX(grants->next_tick, now);
+}
+
+void uetd_grants_asked(struct uetd_sender *sender, uint32_t target, uint32_t cost)
+{
     if (uetd_serial_distance(target, sender->target, UETD_CC_COUNTER_BITS) > 0)
         sender->target = target;
     sender->unspent = UETD_MAX(sender->unspent - cost, 0);
@@ -113,7 +114,6 @@ static struct uetd_sender *serve(struct uetd_grants *grants,
             continue;
         sender->granted = (sender->granted + (uint32_t)units) & COUNTER_MASK;
         sender->unspent += units * UETD_CC_UNIT;
-        sender->has_news = true;
         uetd_time pause =
             uetd_link_time(grants->settings->link_speed, (uint64_t)units * UETD_CC_UNIT);
         grants->next_tick += grants->options->credit_too_fast ? pause / FAST_CREDIT_FACTOR : pause;

@@ -13,7 +13,7 @@ struct uetd_sender {
     uint32_t users;           /* its PDCs */
     uint32_t target, granted; /* in units */
     int64_t unspent;          /* bytes granted that have not come back as packets */
-    bool has_news;            /* `granted` has not been sent yet */
+    void *route;              /* the caller's: where its credit goes */
 };
 
 struct uetd_grants {
@@ -39,8 +39,10 @@ UETD_MUST_USE struct uetd_sender *uetd_grants_join(struct uetd_grants *grants, s
 void uetd_grants_leave(struct uetd_grants *grants, struct uetd_sender *sender);
 
 /* A credit_target has come, on a packet that cost `cost` bytes of credit. */
-void uetd_grants_asked(struct uetd_grants *grants, uetd_time now, struct uetd_sender *sender,
-                       uint32_t target, uint32_t cost);
+void uetd_grants_asked(struct uetd_sender *sender, uint32_t target, uint32_t cost);
+
+/* After a time with no deadline, which is not made up for. */
+void uetd_grants_resume(struct uetd_grants *grants, uetd_time now);
 
 /* Gives the credit that is due to one sender, and returns it; NULL if none is. */
 struct uetd_sender *uetd_grants_tick(struct uetd_grants *grants, uetd_time now);

@@ -181,7 +181,6 @@ struct uetd_pdc *uetd_pdc_initiate(struct uetd_model *model, const struct uetd_s
                       setup->has_start_psn ? setup->start_psn : pick_start_psn(model, pdc->id));
     if (model->options.negotiates)
         pdc->source.controls_due = 1U << UETD_CTL_NEGOTIATION;
-    uetd_congestion_opened(model, pdc);
     return pdc;
 }
 
@@ -228,7 +227,6 @@ struct uetd_pdc *uetd_pdc_accept(struct uetd_model *model, const struct uetd_pac
     /* PDS-024. */
     uetd_pdc_start_at(pdc, model->options.ignores_psn_offset ? syn->pds.psn
                                                              : uetd_packet_start_psn(syn));
-    uetd_congestion_opened(model, pdc);
     if (!uetd_table_put(&pdc->peer->targets, uetd_key(0, pdc->remote_id), pdc)) {
         uetd_pdc_close(model, pdc, UETD_CLOSE_FAILED);
         return NULL;

@@ -4,6 +4,7 @@
 
 #include "base/serial.h"
 #include "base/table.h"
+#include "refmodel/cms/cms.h"
 #include "refmodel/message.h"
 
 enum uetd_request_state {
@@ -32,6 +33,8 @@ struct uetd_request {
     bool sacked, inferred;
     uint32_t copies, timeouts, nacks;
     uetd_time sent_at;
+    uint32_t size;    /* nominal; 0 unless a CCC counts it */
+    uint16_t entropy; /* of its latest copy, likewise */
 };
 
 /* The half of a PDC that sends requests. */
@@ -101,8 +104,9 @@ enum uetd_pdc_state {
 
 struct uetd_peer {
     struct uetd_wide ip;
-    size_t pdcs;                /* that point here */
-    struct uetd_table targets;  /* its PDCs that we are the target of, by its PDCID */
+    size_t pdcs;               /* that point here */
+    struct uetd_table targets; /* its PDCs that we are the target of, by its PDCID */
+    struct uetd_cccs cccs;
     struct uetd_table channels; /* the latest PDC of each, open or closed */
 };
 
@@ -127,6 +131,7 @@ struct uetd_pdc {
 
     struct uetd_source source;
     struct uetd_destination destination;
+    struct uetd_cc_state cc;
 };
 
 /* A packet with no PSN of its own, ready to leave. */

@@ -32,7 +32,7 @@ static bool window_open(const struct uetd_model *model, const struct uetd_pdc *p
 
 static bool may_send_data(struct uetd_model *model, struct uetd_pdc *pdc)
 {
-    return pdc->connectionless || model->pds.winding_down || uetd_congestion_may_send(model, pdc);
+    return model->pds.winding_down || uetd_congestion_may_send(model, pdc);
 }
 
 static struct uetd_request *next_control(struct uetd_model *model, struct uetd_pdc *pdc)

@@ -58,6 +58,12 @@ struct uetd_switch_counts uetd_switch_counts(const struct uetd_switch *model)
     return model->counts;
 }
 
+void uetd_switch_learn(struct uetd_switch *model, unsigned port, uint64_t mac)
+{
+    if (port < model->config.port_count)
+        model->ports[port].port.host.mac = mac;
+}
+
 static bool is_trimmed(const struct uetd_switch *model, uint8_t dscp)
 {
     return dscp == model->config.device.dscp.trimmed ||

@@ -41,6 +41,9 @@ uetd_time uetd_switch_deadline(const struct uetd_switch *model);
 /* Stops or resumes the service of a port's queues. */
 void uetd_switch_block(struct uetd_switch *model, uetd_time now, unsigned port, bool blocked);
 
+/* Sets the MAC address of the other end of a port. */
+void uetd_switch_learn(struct uetd_switch *model, unsigned port, uint64_t mac);
+
 struct uetd_switch_counts uetd_switch_counts(const struct uetd_switch *model);
 
 #endif

@@ -11,8 +11,10 @@ enum {
 bool uetd_switch_may_trim(const struct uetd_switch *model, const struct uetd_transit *transit)
 {
     const struct uetd_dscp_map *map = &model->config.device.dscp;
-    if (!model->config.settings.trimming || !transit->ip || model->config.options.never_trims)
+    if (!model->config.settings.trimming || model->config.options.never_trims)
         return false;
+    if (!transit->ip)
+        return model->config.options.trims_non_ip;
     if (model->config.options.trims_any_dscp)
         return true;
     return transit->dscp == map->trimmable || transit->dscp == map->trimmable_rtx;
@@ -35,6 +37,8 @@ void uetd_switch_trim(const struct uetd_switch *model, const struct uetd_switch_
     const struct uetd_options *options = &model->config.options;
     size_t keep = options->trim_size ? options->trim_size : model->config.settings.trim_size;
     transit->length = UETD_MIN(transit->length, transit->payload + keep);
+    if (!transit->ip)
+        return;
     uetd_transit_set_class(transit, trimmed_dscp(model, port, transit->dscp),
                            options->trim_marks && transit->ecn ? UETD_ECN_CE : transit->ecn);
     if (!options->trim_stale_ip_header)

@@ -1,5 +1,5 @@
 /* The endpoint bench: the start and end of a case, and its table of statements. */
-#include "runner/endpoint/tester.h"
+#include "runner/endpoint/feedback.h"
 
 #include "dut/declare.h"
 
@@ -73,6 +73,8 @@ static bool execute_flush(struct uetd_case *run, const struct uetd_statement *st
 static bool begin(struct uetd_case *run)
 {
     struct uetd_session *session = run->session;
+    if (run->profile->is_switch)
+        return uetd_case_skip(run, "needs an endpoint, and the profile describes a switch");
     if (session->silent_tests >= SILENT_TEST_LIMIT && ++session->silent_tests % SILENT_RETRY_EVERY)
         return uetd_case_give_up(
             run, "not tried, since the DUT is silent; `uetdrill doctor --dut` looks for the cause");
@@ -113,6 +115,7 @@ static bool wind_down(struct uetd_tester *tester)
     if (tester->proved_silent || !tester->frames)
         return true;
     tester->tamper.lines.count = 0;
+    uetd_feedback_release(tester);
     if (uetd_tester_pump(tester, 0) == UETD_PUMP_STOP)
         return false;
     uetd_time now = uetd_tester_now(tester);
@@ -207,6 +210,8 @@ static const char *lacks(struct uetd_case *run, const char *word)
         {"ipv4", !device->ipv6, "needs IPv4"},
         {"ipv6", device->ipv6, "needs IPv6"},
         {"dscp", device->has_dscp_map, "needs a [dscp] map in the profile"},
+        {"nscc", uetd_cms_has_nscc(&device->cms), "needs cms.mode = nscc or both"},
+        {"rccc", uetd_cms_has_rccc(&device->cms), "needs cms.mode = rccc or both"},
         {"spraying", !run->profile->fixed_entropy, "needs a DUT that takes any entropy value"},
     };
     for (size_t i = 0; i < UETD_COUNT(needs); i++)
@@ -279,6 +284,9 @@ static const struct uetd_executor executors[] = {
     {"poke", uetd_execute_poke},
     {"control", uetd_execute_control},
     {"learn", uetd_execute_learn},
+    {"answer", uetd_execute_answer},
+    {"stall", uetd_execute_stall},
+    {"turnaround", uetd_execute_turnaround},
     {NULL, NULL},
 };
 

@@ -83,6 +83,9 @@ struct uetd_tester {
     UETD_ARRAY(struct uetd_sighting) sightings;
     size_t first_unclaimed;
     size_t first_new; /* the first sighting after the script last sent something */
+    bool withholds;   /* the script answers the DUT's requests itself (feedback.h) */
+    size_t answered;  /* the first sighting that it has not got to */
+    uint64_t answered_bytes;
     uetd_id last_id;
     uint32_t last_channel;
     enum uetd_mode last_mode; /* of the default channel, `pdc` */

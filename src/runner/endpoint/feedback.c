@@ -1,0 +1,278 @@
+#include "runner/endpoint/feedback.h"
+
+#include "base/units.h"
+
+#include <inttypes.h>
+
+enum {
+    TURNAROUND_SAMPLES = 5,
+    QUIET_PER_RTO = 16,  /* so that a test can wait several times within one time-out */
+    SPARE_PACKETS = 8,   /* by which an overrun must be able to show */
+    USEFUL_PACKETS = 24, /* in a window whose changes can be told from rounding */
+};
+
+static uint64_t max_window(const struct uetd_device *device)
+{
+    return (uint64_t)(1.5 * uetd_link_bytes(device->cms.link_speed, device->cms.base_rtt));
+}
+
+uint64_t uetd_feedback_packets(const struct uetd_device *device)
+{
+    return max_window(device) / uetd_device_full_size(device) + SPARE_PACKETS;
+}
+
+bool uetd_feedback_value(const struct uetd_device *device, const char *name, int64_t *value)
+{
+    if (uetd_text_same(name, "max_window"))
+        *value = (int64_t)max_window(device);
+    else if (uetd_text_same(name, "full_size"))
+        *value = uetd_device_full_size(device);
+    else
+        return false;
+    return true;
+}
+
+/* Moves on to the oldest request that has no answer yet; false if there is none. */
+static bool find_unanswered(struct uetd_tester *tester)
+{
+    while (tester->answered < tester->sightings.count &&
+           !uetd_packet_is_request(&tester->sightings.items[tester->answered].packet))
+        tester->answered++;
+    return tester->answered < tester->sightings.count;
+}
+
+static void hand_over(struct uetd_tester *tester, const struct uetd_sighting *request)
+{
+    const struct uetd_recorded *frame =
+        &tester->run->outcome->recording.frames.items[request->frame - 1];
+    uetd_model_receive(tester->model, uetd_tester_now(tester), frame->bytes, frame->length);
+}
+
+void uetd_feedback_release(struct uetd_tester *tester)
+{
+    for (; tester->withholds && find_unanswered(tester); tester->answered++)
+        hand_over(tester, &tester->sightings.items[tester->answered]);
+}
+
+static bool send_reply(struct uetd_tester *tester, const struct uetd_statement *statement,
+                       struct uetd_draft *draft)
+{
+    uint64_t frame;
+    uetd_packet_plan(&draft->packet);
+    bool is_reply = uetd_packet_is_ack(&draft->packet) || uetd_packet_is_nack(&draft->packet);
+    return (!is_reply || uetd_pattern_rewrite(&tester->run->scope, statement, draft)) &&
+           uetd_tester_send(tester, draft, 0, &frame);
+}
+
+/* What the tester took beyond `rtt` goes into service_time, so that the DUT measures `rtt`. */
+static bool acknowledge(struct uetd_tester *tester, const struct uetd_statement *statement,
+                        const struct uetd_sighting *request, uetd_time rtt)
+{
+    hand_over(tester, request);
+    for (;;) {
+        struct uetd_draft draft = {0};
+        uetd_time now = uetd_tester_now(tester);
+        if (!uetd_model_next(tester->model, now, &draft.packet))
+            return true;
+        uetd_time units = (now - UETD_MIN(now, request->time + rtt)) / UETD_SERVICE_TIME_UNIT;
+        draft.packet.pds.ack_cc_state.service_time =
+            (uint16_t)UETD_MAX(1, UETD_MIN(units, UINT16_MAX - 1));
+        if (!send_reply(tester, statement, &draft))
+            return false;
+    }
+}
+
+static bool refuse(struct uetd_tester *tester, const struct uetd_statement *statement,
+                   const struct uetd_sighting *request, enum uetd_nack_code code)
+{
+    struct uetd_draft draft = {0};
+    uetd_model_build_nack(tester->model, &request->packet, code, &draft.packet);
+    return send_reply(tester, statement, &draft);
+}
+
+/* Waits for a request, then until it is `rtt` old. *found is false if none came in time. */
+static bool await_turn(struct uetd_tester *tester, uetd_time rtt, bool *found)
+{
+    uetd_time deadline = uetd_tester_now(tester) + tester->profile->timeout;
+    enum uetd_pumped pumped = UETD_PUMP_FRAME;
+    while (!(*found = find_unanswered(tester)) && pumped == UETD_PUMP_FRAME)
+        pumped = uetd_tester_pump(tester, deadline);
+    if (!*found)
+        return pumped != UETD_PUMP_STOP;
+    uetd_time due = tester->sightings.items[tester->answered].time + rtt;
+    uetd_time now = uetd_tester_now(tester);
+    return due <= now || uetd_tester_wait(tester, due - now);
+}
+
+bool uetd_execute_answer(struct uetd_case *run, const struct uetd_statement *statement)
+{
+    struct uetd_tester *tester = run->state;
+    int64_t wanted;
+    int64_t rtt = (int64_t)run->profile->device.cms.base_rtt;
+    int64_t code = 0;
+    if (!uetd_eval(&run->scope, uetd_statement_operand(statement, 0), &wanted) ||
+        !uetd_eval_option(&run->scope, statement, "rtt", 0, (int64_t)UETD_SECOND * 60, &rtt) ||
+        !uetd_eval_option(&run->scope, statement, "nack", 1, UINT8_MAX, &code))
+        return false;
+    tester->withholds = true;
+    int64_t count = 0;
+    for (bool found; count < wanted; count++) {
+        if (!await_turn(tester, (uetd_time)rtt, &found))
+            return false;
+        if (!found)
+            break;
+        struct uetd_sighting request = tester->sightings.items[tester->answered++];
+        tester->answered_bytes += code ? 0 : request.packet.payload_size;
+        if (!(code ? refuse(tester, statement, &request, (enum uetd_nack_code)code)
+                   : acknowledge(tester, statement, &request, (uetd_time)rtt)))
+            return false;
+    }
+    if (statement->defines)
+        return uetd_case_set(run, statement->defines, count);
+    return count == wanted ||
+           uetd_case_give_up(run,
+                             "%s:%u: the DUT stopped after %" PRId64 " of %" PRId64 " requests",
+                             statement->file, statement->line, count, wanted);
+}
+
+/* A stall shows the window only if nothing else would have stopped the DUT first. */
+static bool check_room(struct uetd_tester *tester)
+{
+    const struct uetd_device *device = &tester->profile->device;
+    uint64_t packets = uetd_feedback_packets(device);
+    uint64_t unsent = 0;
+    for (size_t i = 0; i < tester->objects.count; i++)
+        if (tester->objects.items[i]->message.from_dut)
+            unsent += tester->objects.items[i]->message.operation.length;
+    if (packets > (uint64_t)device->default_mpr * UETD_MPR_UNIT)
+        return uetd_case_give_up(tester->run,
+                                 "the PSN range would stop the DUT before its window of %" PRIu64
+                                 " bytes does; raise pds.default_mpr to %" PRIu64
+                                 ", or lower cms.link_speed, on the DUT and in its profile",
+                                 max_window(device), packets / UETD_MPR_UNIT + 1);
+    return unsent >= tester->answered_bytes + packets * device->payload_mtu ||
+           uetd_case_give_up(tester->run, "the message ends before the DUT's window does");
+}
+
+static bool check_fresh(struct uetd_tester *tester)
+{
+    const struct uetd_device *device = &tester->profile->device;
+    double inflight = 0;
+    if (max_window(device) < (uint64_t)USEFUL_PACKETS * uetd_device_full_size(device))
+        return uetd_case_give_up(tester->run,
+                                 "a window of under %d packets is too coarse; raise cms.base_rtt",
+                                 USEFUL_PACKETS);
+    if (uetd_oracle_measure(tester->oracle, "inflight", &inflight) &&
+        inflight + 2.0 * uetd_device_full_size(device) >= 0.9 * (double)max_window(device))
+        return true;
+    return uetd_case_give_up(tester->run,
+                             "the DUT began with %.0f bytes, not its MaxWnd of %" PRIu64
+                             "; if it kept an earlier test's window, restart it for each test "
+                             "(commands.per = test)",
+                             inflight, max_window(device));
+}
+
+static const struct uetd_sighting *last_request(const struct uetd_tester *tester)
+{
+    for (size_t i = tester->sightings.count; i-- > 0;)
+        if (uetd_packet_is_request(&tester->sightings.items[i].packet))
+            return &tester->sightings.items[i];
+    return NULL;
+}
+
+static uint64_t last_request_frame(const struct uetd_tester *tester)
+{
+    const struct uetd_sighting *last = last_request(tester);
+    return last ? last->frame : 0;
+}
+
+static bool has_timed_out(const struct uetd_tester *tester)
+{
+    double timeouts;
+    return uetd_oracle_measure(tester->oracle, "timeouts", &timeouts) && timeouts > 0;
+}
+
+static bool await_quiet(struct uetd_tester *tester)
+{
+    const struct uetd_device *device = &tester->profile->device;
+    uetd_time quiet = device->rto / QUIET_PER_RTO;
+    char time[UETD_TIME_TEXT];
+    if (device->rto < UETD_RTO_IN_BASE_RTTS * device->cms.base_rtt)
+        return uetd_case_give_up(
+            tester->run, "the DUT would time out while it is watched; set pds.rto to %s or more",
+            uetd_format_time(device->cms.base_rtt * UETD_RTO_IN_BASE_RTTS, time));
+    uetd_time first_by = uetd_tester_now(tester) + tester->profile->timeout;
+    uint64_t before;
+    do {
+        before = last_request_frame(tester);
+        if (!uetd_tester_wait(tester, quiet + device->nack_retx_time))
+            return false;
+    } while (!has_timed_out(tester) && (before != last_request_frame(tester) ||
+                                        (!before && uetd_tester_now(tester) < first_by)));
+    if (!last_request(tester))
+        return uetd_case_give_up(tester->run, "the DUT sent no request");
+    return !has_timed_out(tester) ||
+           uetd_case_give_up(tester->run, "the DUT resent a packet while it was watched, which "
+                                          "spoils the reading; raise pds.rto");
+}
+
+bool uetd_execute_stall(struct uetd_case *run, const struct uetd_statement *statement)
+{
+    struct uetd_tester *tester = run->state;
+    bool fresh = uetd_statement_has(statement, "fresh");
+    tester->withholds = true;
+    if (!run->profile->device.rto)
+        return uetd_case_skip(run, "the profile does not state pds.rto");
+    if ((!uetd_statement_has(statement, "credit") && !check_room(tester)) || !await_quiet(tester) ||
+        (fresh && !check_fresh(tester)))
+        return false;
+    const struct uetd_sighting *last = last_request(tester);
+    struct uetd_named_packet named = {.draft.packet = last->packet,
+                                      .seen = true,
+                                      .frame = last->frame,
+                                      .time = last->time,
+                                      .port = last->port};
+    return uetd_tester_keep_packet(tester, statement->defines, &named);
+}
+
+/* The median round trip of a request that the DUT must answer; 0 if it does not. */
+static bool measure_turnaround(struct uetd_tester *tester, uetd_time *turnaround)
+{
+    uetd_time sorted[TURNAROUND_SAMPLES];
+    *turnaround = 0;
+    for (size_t count = 0; count < TURNAROUND_SAMPLES; count++) {
+        bool alive;
+        uetd_time start = uetd_tester_now(tester);
+        if (!uetd_tester_probe(tester, &alive))
+            return false;
+        if (!alive)
+            return true;
+        uetd_time took = uetd_tester_now(tester) - start;
+        size_t place = count;
+        for (; place > 0 && sorted[place - 1] > took; place--)
+            sorted[place] = sorted[place - 1];
+        sorted[place] = took;
+    }
+    *turnaround = UETD_MAX(sorted[TURNAROUND_SAMPLES / 2], 1);
+    return true;
+}
+
+bool uetd_execute_turnaround(struct uetd_case *run, const struct uetd_statement *statement)
+{
+    (void)statement;
+    uetd_time turnaround;
+    if (!measure_turnaround(run->state, &turnaround))
+        return false;
+    if (!turnaround)
+        return uetd_tester_give_up_silent(run->state);
+    char took[UETD_TIME_TEXT];
+    char needed[UETD_TIME_TEXT];
+    uetd_time least = UETD_BASE_RTT_IN_TURNAROUNDS * turnaround;
+    uetd_ledger_measure(run->outcome->ledger, "turnaround", (double)turnaround);
+    return run->profile->device.cms.base_rtt >= least ||
+           uetd_case_give_up(run,
+                             "a round trip through the tester takes %s, which the DUT would take "
+                             "for queueing; set cms.base_rtt to %s or more, on the DUT and in its "
+                             "profile",
+                             uetd_format_time(turnaround, took), uetd_format_time(least, needed));
+}

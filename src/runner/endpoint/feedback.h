@@ -1,0 +1,26 @@
+/* The statements and names with which suites/cms drives a source's congestion management. */
+#ifndef UETD_RUNNER_ENDPOINT_FEEDBACK_H
+#define UETD_RUNNER_ENDPOINT_FEEDBACK_H
+
+#include "runner/endpoint/tester.h"
+
+enum {
+    UETD_BASE_RTT_IN_TURNAROUNDS = 20,
+    UETD_RTO_IN_BASE_RTTS = 64,
+};
+
+UETD_EXECUTOR(answer);
+UETD_EXECUTOR(stall);
+UETD_EXECUTOR(turnaround);
+
+/* Hands the tester's model the requests that `answer` has not got to, so that the DUT can finish.
+ */
+void uetd_feedback_release(struct uetd_tester *tester);
+
+/* `max_window` and `full_size`; false for any other name. */
+bool uetd_feedback_value(const struct uetd_device *device, const char *name, int64_t *value);
+
+/* How many packets a source must be free to send for an overrun of its window to show. */
+uint64_t uetd_feedback_packets(const struct uetd_device *device);
+
+#endif

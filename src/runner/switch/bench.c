@@ -1,0 +1,197 @@
+/* The statements and names of `bench switch`. */
+#include "dut/switch_standin.h"
+#include "runner/switch/rig.h"
+
+#include <stdlib.h>
+
+enum {
+    LARGEST_PAYLOAD = 8192,
+    LARGEST_BURST = UETD_PAIRS_REMEMBERED / 2,
+    ENTROPY_VALUES = 16384,
+    /* Queues' worth of traffic. An open port takes some of it away meanwhile. */
+    BLOCKED_OVERLOAD = 2,
+    OPEN_OVERLOAD = 4,
+};
+
+/* A key of `burst`, and the member that it sets. */
+#define READ(key, member, least, most)                                     \
+    (value = (int64_t)burst->member,                                       \
+     uetd_eval_option(&run->scope, statement, key, least, most, &value) && \
+         (burst->member = (__typeof__(burst->member))value, true))
+
+static bool read_burst(struct uetd_case *run, const struct uetd_statement *statement,
+                       struct uetd_burst *burst)
+{
+    static const char *const routes[] = {"", "multipath", "tunnel", "vtep", "non_ip"};
+    int64_t last_port = (int64_t)run->profile->switch_ports - 1;
+    int64_t value;
+    for (unsigned route = 1; route < UETD_COUNT(routes); route++)
+        if (uetd_statement_has(statement, routes[route]))
+            burst->route = route;
+    return READ("size", payload_size, 0, LARGEST_PAYLOAD) &&
+           READ("type", type, UETD_PDS_RUD_REQ, UETD_PDS_ROD_CC_REQ) &&
+           READ("native", native, 0, 1) && READ("dscp", dscp, 0, 63) &&
+           READ("ecn", ecn, 0, UETD_ECN_CE) && READ("pcp", pcp, 0, 7) &&
+           READ("entropies", entropies, 1, ENTROPY_VALUES) &&
+           READ("trim", trim, 0, UETD_MAX_FRAME) && READ("from", from, 0, last_port) &&
+           READ("to", to, 0, last_port) && READ("count", count, 1, LARGEST_BURST);
+}
+
+static bool size_burst(struct uetd_case *run, const struct uetd_statement *statement,
+                       struct uetd_burst *burst)
+{
+    uint8_t frame[UETD_MAX_FRAME];
+    size_t length = uetd_burst_frame(run->profile, burst, 0, 0, frame);
+    int64_t bytes = 0;
+    if (!uetd_eval_option(&run->scope, statement, "bytes", 1, INT64_MAX, &bytes))
+        return false;
+    if (bytes && length)
+        burst->count = ((uint64_t)bytes - 1) / length + 1;
+    return burst->count <= LARGEST_BURST ||
+           uetd_case_give_up(run, "filling the queue takes more than %d packets; lower its limit",
+                             LARGEST_BURST);
+}
+
+static struct uetd_named_burst *find_burst(const struct uetd_rig *rig, const char *name)
+{
+    for (size_t i = 0; i < rig->bursts.count; i++)
+        if (uetd_text_same(name, rig->bursts.items[i].name))
+            return &rig->bursts.items[i];
+    return NULL;
+}
+
+static bool execute_burst(struct uetd_case *run, const struct uetd_statement *statement)
+{
+    struct uetd_rig *rig = run->state;
+    struct uetd_burst burst = uetd_rig_usual_burst(rig);
+    burst.count = 1;
+    if (!uetd_rig_warm_up(rig) || !read_burst(run, statement, &burst) ||
+        !size_burst(run, statement, &burst))
+        return false;
+    if (!uetd_rig_send(rig, &burst, uetd_statement_has(statement, "paced")))
+        return run->ended ? false : uetd_statement_blame(statement, run->scope.error);
+    struct uetd_named_burst *named = find_burst(rig, statement->defines);
+    if (!named && !(named = UETD_PUSH(&rig->bursts)))
+        return UETD_FAIL_MEMORY(run->scope.error);
+    *named = (struct uetd_named_burst){statement->defines, burst};
+    return true;
+}
+
+static bool execute_block(struct uetd_case *run, const struct uetd_statement *statement)
+{
+    (void)statement;
+    return uetd_rig_warm_up(run->state) && uetd_rig_block(run->state, true);
+}
+
+static bool execute_drain(struct uetd_case *run, const struct uetd_statement *statement)
+{
+    (void)statement;
+    return uetd_rig_drain(run->state);
+}
+
+static int64_t multipath_ports(const struct uetd_profile *profile)
+{
+    int64_t count = 0;
+    for (unsigned port = 0; port < profile->switch_ports; port++)
+        count += profile->ports[port].multipath && profile->fabric.balancing != UETD_BALANCING_NONE;
+    return count;
+}
+
+static bool value_of(const struct uetd_scope *scope, const struct uetd_node *node, int64_t *value)
+{
+    const struct uetd_case *run = scope->context;
+    const struct uetd_profile *profile = run->profile;
+    const struct uetd_rig *rig = run->state;
+    if (!rig)
+        return UETD_FAIL_AT(node, scope->error, "%s has no value in a header", node->name);
+    const struct uetd_named_burst *named = find_burst(rig, node->name);
+    struct uetd_pairs_counts counts = uetd_pairs_counts(rig->pairs);
+    if (named && node->member &&
+        uetd_burst_figure(&named->burst, rig->pairs, profile, rig->latency, node->member, value))
+        return true;
+    if (named || node->member)
+        return UETD_FAIL_AT(node, scope->error,
+                            "name a burst and one of its figures, as in b.lost");
+    if (uetd_text_same(node->name, "mtu"))
+        *value = profile->device.payload_mtu;
+    else if (uetd_text_same(node->name, "overload"))
+        *value = (int64_t)profile->fabric.queue_limit *
+                 (profile->blockable ? BLOCKED_OVERLOAD : OPEN_OVERLOAD);
+    else if (uetd_text_same(node->name, "multipath_ports"))
+        *value = multipath_ports(profile);
+    else if (uetd_text_same(node->name, "pfc_frames"))
+        *value = (int64_t)counts.pfc_frames;
+    else if (uetd_text_same(node->name, "stubs"))
+        *value = (int64_t)counts.stubs;
+    else
+        return UETD_FAIL_AT(node, scope->error, "%s has no value yet", node->name);
+    return true;
+}
+
+static const char *lacks(struct uetd_case *run, const char *word)
+{
+    const struct uetd_profile *profile = run->profile;
+    if (uetd_text_same(word, "dscp") && !profile->device.has_dscp_map)
+        return "the profile has no [dscp] map";
+    if (uetd_text_same(word, "queue") && !profile->fabric.queue_limit)
+        return "the profile does not state switch.queue_limit, so the tester cannot fill a queue";
+    if (uetd_text_same(word, "marking") && profile->fabric.rccc &&
+        profile->ports[UETD_SWITCH_CONGESTED].last_hop)
+        return "port 1 is a last hop under RCCC, where a switch should not mark";
+    if (uetd_text_same(word, "vtep") && !profile->fabric.has_vtep)
+        return "the profile does not state switch.vni, so the switch ends no tunnel";
+    return NULL;
+}
+
+static bool begin(struct uetd_case *run)
+{
+    struct uetd_profile *profile = run->profile;
+    struct uetd_error why;
+    /* Without a profile file, the model plays whatever part a test has for it. */
+    if (!profile->is_switch && !profile->path &&
+        !uetd_profile_set(profile, "switch.forwarding", "route", run->scope.error))
+        return false;
+    if (!profile->is_switch)
+        return uetd_case_skip(run, "needs a switch: a profile with a [switch] section");
+    if (!uetd_case_dut(run))
+        return false;
+    struct uetd_rig *rig = calloc(1, sizeof *rig);
+    if (!rig)
+        return UETD_FAIL_MEMORY(run->scope.error);
+    *rig = (struct uetd_rig){.run = run, .dut = run->dut, .label = (uint32_t)run->seed};
+    run->state = rig;
+    if (uetd_dut_is_virtual(rig->dut))
+        run->outcome->ledger->evidence = UETD_EVIDENCE_SIMULATION;
+    if (!uetd_dut_begin_test(rig->dut, &why))
+        return uetd_case_give_up(run, "%s", why.text);
+    struct uetd_pairs_config config = {profile->device, profile->fabric, true, true};
+    rig->pairs = uetd_pairs_new(&config, run->outcome->ledger);
+    rig->drops = uetd_dut_drops(rig->dut);
+    return rig->pairs || UETD_FAIL_MEMORY(run->scope.error);
+}
+
+static bool end(struct uetd_case *run)
+{
+    struct uetd_rig *rig = run->state;
+    if (!rig)
+        return true;
+    /* The next test must find the port open and empty. */
+    bool drained = !rig->blocked || uetd_rig_drain(rig) || run->ended;
+    if (rig->pairs && uetd_dut_drops(rig->dut) != rig->drops)
+        run->doubt = "the tester's own interfaces dropped frames";
+    uetd_dut_end_test(rig->dut);
+    uetd_pairs_free(rig->pairs);
+    free(rig->bursts.items);
+    free(rig);
+    return drained;
+}
+
+static const struct uetd_executor executors[] = {
+    {"burst", execute_burst}, {"block", execute_block}, {"drain", execute_drain}, {NULL, NULL}};
+
+const struct uetd_bench uetd_bench_switch = {.dialect = &uetd_dialect_switch,
+                                             .executors = executors,
+                                             .begin = begin,
+                                             .end = end,
+                                             .value = value_of,
+                                             .lacks = lacks};

@@ -1,0 +1,128 @@
+/* What became of a burst. The depth of a queue is inferred from when packets entered and left. */
+#include "base/text.h"
+#include "runner/switch/burst.h"
+
+enum {
+    TAIL = 8 /* the last whole packets of a burst */
+};
+
+struct figures {
+    int64_t sent, whole, trimmed, lost, marked, marked_bytes, size, kept, ports;
+    int64_t peak, backlog, overtook, tail_marked, tail_depth, trims_ahead;
+    int64_t overflowed, congested;
+};
+
+static const struct uetd_passage *passage_of(const struct uetd_pairs *pairs, uint64_t serial)
+{
+    static const struct uetd_passage forgotten;
+    const struct uetd_passage *passage = uetd_pairs_passage(pairs, serial);
+    return passage ? passage : &forgotten;
+}
+
+static void count_fates(const struct uetd_burst *burst, const struct uetd_pairs *pairs,
+                        struct figures *figures)
+{
+    uint64_t ports = 0;
+    uint64_t last_whole = 0;
+    for (uint64_t i = 0; i < burst->count; i++) {
+        const struct uetd_passage *passage = passage_of(pairs, burst->first + i);
+        figures->whole += passage->fate == UETD_FATE_WHOLE;
+        figures->trimmed += passage->fate == UETD_FATE_TRIMMED;
+        figures->lost += passage->fate == UETD_FATE_UNSEEN;
+        figures->marked += passage->marked;
+        figures->marked_bytes += passage->marked ? passage->size : 0;
+        figures->size = passage->size;
+        if (passage->fate == UETD_FATE_WHOLE)
+            last_whole = passage->out_frame;
+        if (passage->fate == UETD_FATE_TRIMMED) {
+            figures->kept = passage->kept;
+            figures->trims_ahead += passage->out_frame < last_whole;
+        }
+        if (passage->fate != UETD_FATE_UNSEEN)
+            ports |= UETD_BIT(passage->out_port);
+    }
+    figures->sent = (int64_t)burst->count;
+    figures->ports = __builtin_popcountll(ports);
+}
+
+/* A whole packet found ahead of it those that entered before it and had not left yet. */
+static void measure_depths(const struct uetd_burst *burst, const struct uetd_pairs *pairs,
+                           uetd_time latency, struct figures *figures)
+{
+    uint64_t oldest = burst->first;
+    int64_t depth = 0;
+    int64_t to_come = figures->whole;
+    figures->tail_depth = figures->whole >= TAIL ? INT64_MAX : 0;
+    for (uint64_t serial = burst->first; serial < burst->first + burst->count; serial++) {
+        const struct uetd_passage *passage = passage_of(pairs, serial);
+        if (passage->fate != UETD_FATE_WHOLE)
+            continue;
+        for (; oldest < serial; oldest++) {
+            const struct uetd_passage *ahead = passage_of(pairs, oldest);
+            if (ahead->fate == UETD_FATE_WHOLE && ahead->left > passage->entered + latency)
+                break;
+            depth -= ahead->fate == UETD_FATE_WHOLE ? ahead->size : 0;
+        }
+        if (to_come-- <= TAIL) {
+            figures->tail_marked += passage->marked;
+            figures->tail_depth = UETD_MIN(figures->tail_depth, depth);
+        }
+        depth += passage->size;
+        figures->peak = UETD_MAX(figures->peak, depth);
+    }
+}
+
+/* Of the whole packets of earlier bursts: those still queued when it ended, and those it passed. */
+static void compare_with_earlier(const struct uetd_burst *burst, const struct uetd_pairs *pairs,
+                                 uetd_time latency, struct figures *figures)
+{
+    uetd_time ended = passage_of(pairs, burst->first + burst->count - 1)->entered;
+    uint64_t last_out = 0;
+    for (uint64_t i = 0; i < burst->count; i++)
+        last_out = UETD_MAX(last_out, passage_of(pairs, burst->first + i)->out_frame);
+    for (uint64_t serial = 1; serial < burst->first; serial++) {
+        const struct uetd_passage *earlier = passage_of(pairs, serial);
+        if (earlier->fate != UETD_FATE_WHOLE || earlier->left <= ended + latency)
+            continue;
+        figures->backlog++;
+        figures->overtook += last_out && earlier->out_frame > last_out;
+    }
+}
+
+/* A loss alone may be a cable's or a policer's, and a delay alone the tester's. */
+static void judge_congestion(const struct uetd_profile *profile, struct figures *figures)
+{
+    int64_t limit = profile->fabric.queue_limit;
+    int64_t marking = profile->fabric.ecn_max ? profile->fabric.ecn_max : limit / 2;
+    figures->overflowed = figures->whole < figures->sent && figures->peak >= limit / 2;
+    figures->congested = figures->overflowed ? figures->peak >= marking
+                                             : profile->blockable && figures->peak >= limit;
+}
+
+bool uetd_burst_figure(const struct uetd_burst *burst, const struct uetd_pairs *pairs,
+                       const struct uetd_profile *profile, uetd_time latency, const char *name,
+                       int64_t *value)
+{
+    struct figures figures = {0};
+    count_fates(burst, pairs, &figures);
+    measure_depths(burst, pairs, latency, &figures);
+    compare_with_earlier(burst, pairs, latency, &figures);
+    judge_congestion(profile, &figures);
+    const struct {
+        const char *name;
+        int64_t value;
+    } named[] = {
+#define FIGURE(member) {#member, figures.member}
+        FIGURE(sent),        FIGURE(whole),        FIGURE(trimmed),     FIGURE(lost),
+        FIGURE(marked),      FIGURE(marked_bytes), FIGURE(size),        FIGURE(kept),
+        FIGURE(ports),       FIGURE(peak),         FIGURE(backlog),     FIGURE(overtook),
+        FIGURE(tail_marked), FIGURE(tail_depth),   FIGURE(trims_ahead), FIGURE(overflowed),
+        FIGURE(congested),
+    };
+    for (size_t i = 0; i < UETD_COUNT(named); i++) {
+        *value = named[i].value;
+        if (uetd_text_same(name, named[i].name))
+            return true;
+    }
+    return false;
+}

@@ -1,0 +1,134 @@
+/* The frames of a burst. */
+#include "base/cursor.h"
+#include "runner/switch/burst.h"
+
+enum {
+    FIRST_ENTROPY = 49152,
+    VXLAN_SIZE = 8,
+    VXLAN_HAS_VNI = 0x08,
+    TRANSIT_VNI = 1,
+    NON_IP_LEAST = 46,
+};
+
+static void fill_uet(const struct uetd_burst *burst, uint32_t label, struct uetd_packet *packet)
+{
+    packet->pds.type = burst->type;
+    packet->pds.psn = packet->pds.cack_psn = packet->pds.nack_psn = packet->pds.pkt_id = label;
+    packet->pds.spdcid = packet->pds.dpdcid = 1;
+    packet->pds.nack_code = UETD_NACK_NO_RESOURCE;
+    packet->tss.tsc = label;
+    if (burst->type == UETD_PDS_UUD_REQ) {
+        packet->pds.next_hdr = UETD_HDR_REQUEST_MEDIUM;
+        packet->ses.opcode = UETD_OP_DATAGRAM_SEND;
+        /* UUD numbers nothing, so the label goes into the first bytes of SES that are free. */
+        packet->ses.JobID = label;
+    } else if (uetd_packet_is_request(packet) || burst->type == UETD_PDS_RUDI_REQ) {
+        packet->pds.next_hdr = UETD_HDR_REQUEST_STD;
+        packet->pds.clear_psn_offset = -1;
+        packet->ses.opcode = UETD_OP_WRITE;
+    } else if (burst->type == UETD_PDS_RUDI_RESP) {
+        packet->pds.next_hdr = UETD_HDR_RESPONSE;
+    }
+    packet->ses.som = packet->ses.eom = 1;
+    packet->ses.message_id = 1;
+    packet->ses.request_length = burst->payload_size;
+    packet->payload_size = uetd_packet_has_ses_request(packet) ? burst->payload_size : 0;
+}
+
+static void address(const struct uetd_profile *profile, const struct uetd_burst *burst, bool native,
+                    struct uetd_packet *packet)
+{
+    const struct uetd_port *from = &profile->ports[burst->from];
+    struct uetd_station to = profile->ports[burst->to].tester;
+    struct uetd_device device = profile->device;
+    device.native = native;
+    device.vlan = from->vlan;
+    if (!profile->fabric.bridges)
+        to.mac = from->dut.mac;
+    if (burst->route == UETD_BURST_MULTIPATH)
+        to.ip = profile->fabric.multipath_ip;
+    uetd_device_envelope(&device, &from->tester, &to, packet);
+    packet->vlan.pcp = burst->pcp;
+    packet->ip.dscp = burst->dscp;
+    packet->ip.ecn = burst->ecn;
+}
+
+/* Encodes a packet whose headers end after `layer`, with `body` in place of the rest. */
+static size_t encode_with_body(struct uetd_packet *packet, enum uetd_layer layer,
+                               const uint8_t *body, size_t size, uint8_t frame[UETD_MAX_FRAME])
+{
+    packet->protect = UETD_PROTECT_NONE;
+    packet->status = UETD_SEALED;
+    packet->payload_size = (uint32_t)size;
+    size_t end = uetd_packet_plan(packet);
+    size_t start = layer == UETD_LAYER_IP ? packet->headers[UETD_LAYER_IP].offset : end;
+    size_t length = uetd_encode(packet, frame, UETD_MAX_FRAME);
+    if (!length)
+        return 0;
+    memcpy(frame + start, body, size);
+    return start + size;
+}
+
+/* As a trimming switch would: only the IP header is mended. */
+static size_t cut(struct uetd_packet *packet, uint32_t keep, size_t length,
+                  uint8_t frame[UETD_MAX_FRAME])
+{
+    uetd_packet_plan(packet);
+    size_t ip = packet->headers[UETD_LAYER_IP].offset;
+    size_t end = packet->headers[UETD_LAYER_CARRIER].offset + (size_t)keep;
+    if (!keep || end >= length)
+        return length;
+    packet->pinned |= UETD_PIN_IP_LENGTH;
+    packet->ip.length = (uint16_t)(packet->ipv6 ? keep : end - ip);
+    return uetd_encode(packet, frame, UETD_MAX_FRAME) ? end : 0;
+}
+
+static size_t tunnel(const struct uetd_profile *profile, const struct uetd_burst *burst,
+                     struct uetd_packet *inner, uint8_t frame[UETD_MAX_FRAME])
+{
+    uint8_t body[UETD_MAX_FRAME] = {VXLAN_HAS_VNI};
+    bool ends = burst->route == UETD_BURST_VTEP;
+    uetd_store(body + 4, 3, ends ? profile->fabric.vni : TRANSIT_VNI);
+    inner->vlan_count = 0;
+    inner->ip.dscp = profile->device.dscp.trimmable;
+    size_t length = uetd_encode(inner, body + VXLAN_SIZE, sizeof body - VXLAN_SIZE);
+
+    struct uetd_packet outer;
+    address(profile, burst, false, &outer);
+    if (ends)
+        outer.ip.dst = profile->fabric.vtep_ip;
+    outer.udp.sport = uetd_packet_entropy(inner);
+    outer.udp.dport = UETD_VXLAN_PORT;
+    outer.payload = body;
+    if (length)
+        length = encode_with_body(&outer, UETD_LAYER_CARRIER, body, VXLAN_SIZE + length, frame);
+    return cut(&outer, burst->trim, length, frame);
+}
+
+static size_t non_ip(const struct uetd_burst *burst, uint32_t label, struct uetd_packet *packet,
+                     uint8_t *body, uint8_t frame[UETD_MAX_FRAME])
+{
+    packet->pinned = UETD_PIN_ETH_TYPE | UETD_PIN_VLAN_TYPE;
+    packet->vlan.type = UETD_ETHERTYPE_EXPERIMENT;
+    packet->eth.type = packet->vlan_count ? UETD_ETHERTYPE_VLAN : UETD_ETHERTYPE_EXPERIMENT;
+    uetd_store(body, sizeof label, label);
+    return encode_with_body(packet, UETD_LAYER_IP, body,
+                            UETD_MAX(burst->payload_size, NON_IP_LEAST), frame);
+}
+
+size_t uetd_burst_frame(const struct uetd_profile *profile, const struct uetd_burst *burst,
+                        uint64_t index, uint32_t label, uint8_t frame[UETD_MAX_FRAME])
+{
+    uint8_t payload[UETD_MAX_FRAME];
+    struct uetd_packet packet;
+    uetd_pattern_fill(label, 0, payload, UETD_MAX(burst->payload_size, NON_IP_LEAST));
+    address(profile, burst, burst->native, &packet);
+    if (burst->route == UETD_BURST_NON_IP)
+        return non_ip(burst, label, &packet, payload, frame);
+    uetd_packet_set_entropy(&packet, (uint16_t)(FIRST_ENTROPY + index % burst->entropies));
+    fill_uet(burst, label, &packet);
+    packet.payload = payload;
+    if (burst->route == UETD_BURST_TUNNEL || burst->route == UETD_BURST_VTEP)
+        return tunnel(profile, burst, &packet, frame);
+    return cut(&packet, burst->trim, uetd_encode(&packet, frame, UETD_MAX_FRAME), frame);
+}

@@ -1,0 +1,171 @@
+#include "runner/switch/rig.h"
+
+#include "dut/switch_standin.h"
+
+enum {
+    USUAL_PAYLOAD = 1024, /* small against a queue, and no jumbo frame */
+    PROBE_PAYLOAD = 64,
+    PROBE_TRIES = 4,
+    LATENCY_PROBES = 3,
+    LOSSES_IN_A_ROW = 3, /* after which a paced burst stops waiting for each packet */
+    READ_EVERY = 32,     /* packets of a burst */
+};
+
+static bool sight(struct uetd_rig *rig, const struct uetd_arrival *frame, bool from_dut,
+                  struct uetd_sighting *sighting)
+{
+    struct uetd_recording *recording = &rig->run->outcome->recording;
+    if (!uetd_recording_add(recording, frame->time, frame->port, from_dut, frame->bytes,
+                            frame->length))
+        return UETD_FAIL_MEMORY(rig->run->scope.error);
+    *sighting = (struct uetd_sighting){.frame = recording->frames.count,
+                                       .time = frame->time,
+                                       .port = frame->port,
+                                       .bytes = {frame->bytes, frame->length, frame->length}};
+    return true;
+}
+
+static bool has_left(const struct uetd_rig *rig, uint64_t serial)
+{
+    const struct uetd_passage *passage = uetd_pairs_passage(rig->pairs, serial);
+    return passage && passage->fate != UETD_FATE_UNSEEN;
+}
+
+/* Takes in frames until the deadline, or until that packet (0: none) has come out. */
+static bool collect(struct uetd_rig *rig, uetd_time deadline, uint64_t serial)
+{
+    uetd_time last = UETD_MAX(deadline, uetd_dut_now(rig->dut));
+    while (!has_left(rig, serial)) {
+        struct uetd_arrival arrival;
+        struct uetd_sighting sighting;
+        enum uetd_wait wait = uetd_dut_receive(rig->dut, deadline, &arrival, rig->run->scope.error);
+        if (wait != UETD_WAIT_FRAME)
+            return wait == UETD_WAIT_TIMEOUT;
+        if (!sight(rig, &arrival, true, &sighting))
+            return false;
+        uetd_pairs_egress(rig->pairs, &sighting);
+        if (arrival.time > last)
+            break;
+    }
+    return true;
+}
+
+static bool send_one(struct uetd_rig *rig, const struct uetd_burst *burst, uint64_t index,
+                     uint64_t *serial)
+{
+    struct uetd_error *error = rig->run->scope.error;
+    uint8_t bytes[UETD_MAX_FRAME];
+    size_t length = uetd_burst_frame(rig->run->profile, burst, index, rig->label++, bytes);
+    struct uetd_arrival frame = {uetd_dut_now(rig->dut), burst->from, bytes, length};
+    struct uetd_sighting sighting;
+    if (!length)
+        return UETD_FAIL(error, "the packet does not fit into a frame");
+    if (!sight(rig, &frame, false, &sighting))
+        return false;
+    if (!(*serial = uetd_pairs_ingress(rig->pairs, &sighting)))
+        return UETD_FAIL(error, "the packet is too short to be known again when it leaves");
+    return uetd_dut_send(rig->dut, burst->from, bytes, length, error);
+}
+
+struct uetd_burst uetd_rig_usual_burst(const struct uetd_rig *rig)
+{
+    const struct uetd_profile *profile = rig->run->profile;
+    return (struct uetd_burst){.from = UETD_SWITCH_INGRESS,
+                               .to = UETD_SWITCH_CONGESTED,
+                               .type = UETD_PDS_RUD_REQ,
+                               .native = profile->device.native,
+                               .dscp = profile->device.dscp.trimmable,
+                               .pcp = profile->fabric.pcp[UETD_CLASS_LOW],
+                               .payload_size = UETD_MIN(profile->device.payload_mtu, USUAL_PAYLOAD),
+                               .entropies = 1};
+}
+
+bool uetd_rig_send(struct uetd_rig *rig, struct uetd_burst *burst, bool paced)
+{
+    unsigned losses = 0;
+    burst->first = uetd_pairs_counts(rig->pairs).ingress + 1;
+    for (uint64_t i = 0; i < burst->count; i++) {
+        uint64_t serial;
+        if (!send_one(rig, burst, i, &serial))
+            return false;
+        if (paced && losses < LOSSES_IN_A_ROW) {
+            if (!collect(rig, uetd_dut_now(rig->dut) + rig->run->profile->timeout, serial))
+                return false;
+            losses = has_left(rig, serial) ? 0 : losses + 1;
+        } else if (serial % READ_EVERY == 0 && !collect(rig, 0, 0)) {
+            return false;
+        }
+    }
+    return true;
+}
+
+/* Sends one small packet, again if need be, until one comes out. */
+static bool probe(struct uetd_rig *rig, unsigned from, unsigned to, uint64_t *serial)
+{
+    struct uetd_burst burst = uetd_rig_usual_burst(rig);
+    burst.from = from;
+    burst.to = to;
+    burst.payload_size = PROBE_PAYLOAD;
+    for (unsigned tries = 0; tries < PROBE_TRIES; tries++) {
+        if (!send_one(rig, &burst, 0, serial) ||
+            !collect(rig, uetd_dut_now(rig->dut) + rig->run->profile->timeout, *serial))
+            return false;
+        if (has_left(rig, *serial))
+            return true;
+    }
+    return uetd_case_give_up(
+        rig->run,
+        "nothing that enters port %u for the tester's address on port %u comes "
+        "out; check the cables, addresses, VLANs and routes",
+        from, to);
+}
+
+bool uetd_rig_warm_up(struct uetd_rig *rig)
+{
+    const struct uetd_profile *profile = rig->run->profile;
+    uint64_t serial;
+    if (rig->warm)
+        return true;
+    rig->warm = true;
+    for (unsigned port = 1; port < profile->switch_ports; port++)
+        if ((profile->fabric.bridges && !probe(rig, port, UETD_SWITCH_INGRESS, &serial)) ||
+            !probe(rig, UETD_SWITCH_INGRESS, port, &serial))
+            return false;
+    uetd_time least = UETD_NEVER;
+    for (unsigned i = 0; i < LATENCY_PROBES; i++) {
+        if (!probe(rig, UETD_SWITCH_INGRESS, UETD_SWITCH_CONGESTED, &serial))
+            return false;
+        const struct uetd_passage *passage = uetd_pairs_passage(rig->pairs, serial);
+        least = UETD_MIN(least, passage->left - UETD_MIN(passage->entered, passage->left));
+    }
+    rig->latency = 2 * least;
+    return true;
+}
+
+bool uetd_rig_block(struct uetd_rig *rig, bool blocked)
+{
+    struct uetd_error why;
+    if (!rig->run->profile->blockable || blocked == rig->blocked)
+        return true;
+    /* What was sent must have reached the queue, or the queue would never hold all of it. */
+    if (!blocked && !collect(rig, uetd_dut_now(rig->dut) + rig->run->profile->grace, 0))
+        return false;
+    rig->blocked = blocked;
+    return uetd_dut_block(rig->dut, blocked, &why) ||
+           uetd_case_give_up(rig->run, "switch.%s: %s", blocked ? "block" : "release", why.text);
+}
+
+bool uetd_rig_drain(struct uetd_rig *rig)
+{
+    if (!uetd_rig_block(rig, false))
+        return false;
+    uint64_t paired;
+    do {
+        paired = uetd_pairs_counts(rig->pairs).paired;
+        if (!collect(rig, uetd_dut_now(rig->dut) + rig->run->profile->grace, 0))
+            return false;
+    } while (paired != uetd_pairs_counts(rig->pairs).paired);
+    /* Silence alone proves nothing. A packet that joins the lowest queue last does. */
+    uint64_t serial;
+    return probe(rig, UETD_SWITCH_INGRESS, UETD_SWITCH_CONGESTED, &serial);
+}

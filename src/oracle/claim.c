@@ -54,7 +54,7 @@ static bool confront(struct uetd_oracle *oracle, struct uetd_flow *flow,
         oracle->skewed |= psn == claim->psn;
         return psn != claim->psn;
     }
-    if (!destination_is_blamed(oracle, flow) || (within_skew && oracle->skewed))
+    if (!destination_is_blamed(oracle, flow) || (within_skew && oracle->orphans))
         return false;
     char text[UETD_MESSAGE_TEXT];
     snprintf(text, sizeof text,

@@ -15,7 +15,7 @@
 
 /* Why a finding is held back. */
 enum uetd_doubt {
-    UETD_DOUBT_SKEW,     /* void if the capture proves to be merged from taps with two clocks */
+    UETD_DOUBT_SKEW,     /* void if any answer comes before its cause, as with merged taps */
     UETD_DOUBT_REANSWER, /* void if the PSN is answered once more, and rightly */
 };
 

@@ -144,6 +144,8 @@ void uetd_judge_nack(struct uetd_oracle *oracle)
     if (!flow)
         return;
     flow->troubled = true;
+    oracle->orphans +=
+        !slot && !uetd_psn_after(flow->base, pds->nack_psn) && code_in(pds, REFUSING_CODES);
     flow->pdc->renumbered |= pds->nack_code == UETD_NACK_NEW_START_PSN;
     bool named = flow->peer_id;
     if (!fatal && pds->nack_code != UETD_NACK_NEW_START_PSN && !code_in(pds, NO_PDC_CODES))

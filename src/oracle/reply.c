@@ -31,6 +31,7 @@ static void check_retx(struct uetd_oracle *oracle, struct uetd_flow *flow, uint3
     if (packet->pds.flags.retx) {
         if (oracle->held.count)
             uetd_judge_withdraw(oracle, flow, psn);
+        oracle->orphans += !(flags & UETD_SLOT_RETX_COPY);
         if (oracle->complete || flags & UETD_SLOT_RETX_COPY)
             UETD_REQUIRE(oracle, RULE_PDS_088, flags & UETD_SLOT_RETX_COPY,
                          "retx is 1, but was 0 in frame %" PRIu64,

@@ -102,7 +102,7 @@ static void release(struct uetd_oracle *oracle, enum uetd_doubt doubt, uetd_time
             continue;
         }
         const struct uetd_finding *finding = &held->finding;
-        if (doubt != UETD_DOUBT_SKEW || !oracle->orphans)
+        if (oracle->live || !oracle->orphans)
             uetd_ledger_find(oracle->ledger, finding->rule, finding->severity, finding->frame, "%s",
                              finding->message);
         drop_held(oracle, i);

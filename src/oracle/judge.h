@@ -13,10 +13,13 @@
 
 #include <inttypes.h>
 
-/* Why a finding is held back. */
+/*
+ * Why a finding is held back. In a capture, either kind is void if any answer lacks its cause,
+ * since packets were then dropped, or taps merged.
+ */
 enum uetd_doubt {
-    UETD_DOUBT_SKEW,     /* void if any answer comes before its cause, as with merged taps */
-    UETD_DOUBT_REANSWER, /* void if the PSN is answered once more, and rightly */
+    UETD_DOUBT_SKEW,
+    UETD_DOUBT_REANSWER, /* also void if the PSN is answered once more, with retx=1 */
 };
 
 struct uetd_held {

@@ -143,6 +143,8 @@ void uetd_judge_nack(struct uetd_oracle *oracle)
     bool for_stray = oracle->complete && oracle->blamed && check_cause(oracle, flow, slot);
     if (!flow)
         return;
+    if (pds->flags.retx)
+        uetd_judge_withdraw(oracle, flow, pds->nack_psn);
     flow->troubled = true;
     oracle->orphans +=
         !slot && !uetd_psn_after(flow->base, pds->nack_psn) && code_in(pds, REFUSING_CODES);

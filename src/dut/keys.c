@@ -46,19 +46,20 @@ static bool check_index(const struct uetd_section *section, long index, struct u
                      section->count - 1);
 }
 
-/* A key that is right but for its section is worth more than a near miss within the section. */
+/* A key may be misspelt, or right but for its section. */
 static void explain_unknown_key(const char *section, const struct uetd_nearest *nearest,
                                 struct uetd_error *error)
 {
-    uetd_nearest_error(nearest, "key", error);
-    uetd_error_prefix(error, "[%s]: ", section);
+    char homes[LONGEST_NAME] = "";
     for (const struct uetd_section *const *other = uetd_sections; *other; other++)
         for (const struct uetd_key *key = (*other)->keys; key->name; key++)
-            if (uetd_text_same(nearest->typed, key->name)) {
-                uetd_error_set(error, "[%s]: unknown key '%s'; it belongs in [%s%s]", section,
-                               key->name, (*other)->name, (*other)->count ? " N" : "");
-                return;
-            }
+            if (uetd_text_same(nearest->typed, key->name))
+                uetd_text_append(homes, sizeof homes, "%s[%s%s]", *homes ? " or " : "",
+                                 (*other)->name, (*other)->count ? " N" : "");
+    uetd_nearest_error(nearest, "key", error);
+    uetd_error_prefix(error, "[%s]: ", section);
+    if (*homes)
+        uetd_text_append(error->text, sizeof error->text, ", or it belongs in %s", homes);
 }
 
 static bool find_in_tables(const char *section, long index, const char *name,

@@ -112,7 +112,7 @@ static void mistakes_name_their_line_and_cause(void **state)
     (void)state;
     static const char *const cases[][2] = {
         {"[pds]\n\nrot = 1ms", ":3: [pds]: unknown key 'rot'; the nearest is 'rto'"},
-        {"[dut]\nvlan = 3", ":2: [dut]: unknown key 'vlan'; it belongs in [wire]"},
+        {"[dut]\nudp_port = 3", ", or it belongs in [wire]"},
         {"[wier]\nvlan = 3", ":2: unknown section 'wier'; the nearest is 'wire'"},
         {"[wire]\nvlan = 3\n[WIRE]\nVLAN = 4", ":4: wire.vlan is already set in line 2"},
         {"[wire]\nvlan = 4095", ":2: wire.vlan: 4095 is not from 0 to 4094"},

@@ -80,6 +80,24 @@ small_mtu() {
     has both 'does not fit the MTU of tester0, 1500'
 }
 
+# A shaper with a small bucket lets probes pass, and refuses the frames of a write.
+own_drops() {
+    sed 's/^\[dut\]/&\ntimeout = 200ms/; /^rto/d' "$examples/veth/dut.ini" >quick.ini
+    sed 's/^send    m\[2\]/sync\n&/' write.uet >dropped.uet
+    exits 3 "$cable" sh -ec 'tc qdisc add dev tester0 root tbf rate 1gbit burst 2000 limit 2000
+        uetdrill run --dut quick.ini dropped.uet'
+    has stdout "tester's own socket or NIC dropped frames"
+}
+
+udp_over_ipv6() {
+    sed 's/^attachment = .*/attachment = udp/; s/192\.0\.2\./2001:db8::/' \
+        "$examples/veth/dut.ini" >udp.ini
+    exits 0 "$cable" sh -ec 'ip address add 2001:db8::1/64 dev tester0 nodad
+        nsenter --net=$DUT_NAMESPACE ip address add 2001:db8::2/64 dev dut0 nodad
+        uetdrill run --dut udp.ini "$@"' sh "${sample[@]}"
+    has stdout "^${#sample[@]} passed"
+}
+
 for version in 4 6; do
     for native in no yes; do
         for vlan in 0 7; do
@@ -97,5 +115,7 @@ check "a silent DUT makes a whole suite inconclusive soon, with a hint" no_answe
 check "ARP works both ways with Linux" with_kernel 192.0.2. 24
 check "neighbour discovery works both ways with Linux" with_kernel 2001:db8:: 64
 check "no privilege, no interface, or one that is down: one line and status 2" refusals
+check "what the tester's own drops could explain is inconclusive" own_drops
+check "the udp attachment carries IPv6" udp_over_ipv6
 check "a frame beyond the interface's MTU is explained" small_mtu
 finish

@@ -18,7 +18,7 @@ uetdrill_CFLAGS = $(AM_CFLAGS) $(WARNINGS)
 pkginclude_HEADERS = include/uetdrill/base.h include/uetdrill/codec.h include/uetdrill/packet.h \
 	include/uetdrill/wire.h
 EXTRA_PROGRAMS =
-EXTRA_DIST = LICENSE README.md .clang-format .clang-tidy .shellcheckrc docs scripts suites
+EXTRA_DIST = LICENSE README.md .clang-format .clang-tidy .shellcheckrc docs pcaps scripts suites
 CLEANFILES = $(EXTRA_PROGRAMS)
 
 include src/base/local.mk

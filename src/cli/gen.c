@@ -4,6 +4,7 @@
 #include "cli/capture_options.h"
 #include "dut/declare.h"
 #include "runner/switch/incast.h"
+#include "script/dialect.h"
 #include "script/library.h"
 
 #include <inttypes.h>
@@ -69,8 +70,11 @@ static bool read_quirk(const struct uetd_arguments *arguments, struct uetd_libra
     if (!fault && !variant)
         return true;
     *library = uetd_library_load(error);
-    return *library &&
-           (*quirk = uetd_library_quirk(*library, fault ? fault : variant, fault != NULL, error));
+    const char *name = fault ? fault : variant;
+    *quirk = *library ? uetd_library_quirk(*library, name, fault != NULL, error) : NULL;
+    return *quirk && ((*quirk)->dialect == &uetd_dialect_endpoint ||
+                      UETD_FAIL(error, "%s is for the %s bench, but gen runs only UET endpoints",
+                                name, (*quirk)->dialect->name));
 }
 
 static bool read_device(const struct uetd_arguments *arguments, struct uetd_gen_config *config,

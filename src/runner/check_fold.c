@@ -28,24 +28,44 @@ static bool may_be_sent_again(const struct uetd_packet *packet)
            packet->pds.type == UETD_PDS_CP || packet->pds.type == UETD_PDS_UUD_REQ;
 }
 
+static bool has_byte(uint64_t word, uint8_t byte)
+{
+    const uint64_t ones = UINT64_MAX / UINT8_MAX;
+    word ^= ones * byte;
+    return ((word - ones) & ~word & ones << 7) != 0;
+}
+
+static bool count_copy(struct uetd_fold *fold, struct uetd_fold_slot *slot,
+                       const struct uetd_seen *seen)
+{
+    uetd_time time = seen->frame.time;
+    if (UETD_MAX(time, slot->time) - UETD_MIN(time, slot->time) >= fold->window ||
+        (may_be_sent_again(&seen->packet) && slot->copies >= fold->most_copies))
+        return false;
+    slot->copies++;
+    fold->most_copies = UETD_MAX(fold->most_copies, slot->copies);
+    fold->copies++;
+    return true;
+}
+
 bool uetd_fold_is_copy(struct uetd_fold *fold, const struct uetd_seen *seen)
 {
     if (!fold->window)
         return false;
     uint64_t print = print_of(seen);
-    uetd_time time = seen->frame.time;
-    size_t index = print % UETD_FOLD_SLOTS;
-    uint8_t hint = (uint8_t)(print / UETD_FOLD_SLOTS);
-    struct uetd_fold_slot *slot = &fold->slots[index];
-    if (fold->hints[index] == hint && slot->print == print &&
-        UETD_MAX(time, slot->time) - UETD_MIN(time, slot->time) < fold->window &&
-        (!may_be_sent_again(&seen->packet) || slot->copies < fold->most_copies)) {
-        slot->copies++;
-        fold->most_copies = UETD_MAX(fold->most_copies, slot->copies);
-        fold->copies++;
-        return true;
+    size_t bucket = print % UETD_FOLD_BUCKETS;
+    uint8_t hint = (uint8_t)(print / UETD_FOLD_BUCKETS);
+    struct uetd_fold_slot *slots = fold->slots[bucket];
+    if (has_byte(fold->hints[bucket], hint)) {
+        /* Copies come in the order of their originals, so the oldest slot is tried first. */
+        for (size_t i = 0; i < UETD_FOLD_WAYS; i++) {
+            struct uetd_fold_slot *slot = &slots[(fold->turns[bucket] + i) % UETD_FOLD_WAYS];
+            if (slot->print == print && count_copy(fold, slot, seen))
+                return true;
+        }
     }
-    fold->hints[index] = hint;
-    *slot = (struct uetd_fold_slot){.print = print, .time = time};
+    fold->hints[bucket] = fold->hints[bucket] << 8 | hint;
+    slots[fold->turns[bucket]++ % UETD_FOLD_WAYS] =
+        (struct uetd_fold_slot){.print = print, .time = seen->frame.time};
     return false;
 }

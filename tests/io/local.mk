@@ -6,3 +6,5 @@ tests_io_capture_LDADD = $(UNIT_LIBS)
 TEST_HELPERS += tests/io/rewrap
 check_PROGRAMS += tests/io/child
 tests_io_child_LDADD = $(UNIT_LIBS)
+check_PROGRAMS += tests/io/ports
+tests_io_ports_LDADD = $(UNIT_LIBS)

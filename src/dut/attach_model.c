@@ -67,6 +67,8 @@ static void put_on_cable(struct model *model, struct uetd_frame_queue *queue, co
                          size_t length)
 {
     struct uetd_arrival frame = {model->now + model->attach.profile->link_delay, 0, bytes, length};
+    if (queue == &model->from_host)
+        frame.port = uetd_host_port(model->host, bytes, length);
     model->overflowed |= !uetd_frame_queue_add(queue, &frame);
 }
 

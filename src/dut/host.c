@@ -207,6 +207,11 @@ size_t uetd_host_next(struct uetd_host *host, uetd_time now, uint8_t frame[UETD_
     return host->exited ? 0 : uetd_standin_next(host->standin, now, frame);
 }
 
+unsigned uetd_host_port(struct uetd_host *host, const uint8_t *frame, size_t length)
+{
+    return uetd_model_port(host->model, frame, length);
+}
+
 uetd_time uetd_host_deadline(const struct uetd_host *host)
 {
     return host->exited ? UETD_NEVER : uetd_standin_deadline(host->standin);

@@ -23,6 +23,7 @@ void uetd_host_free(struct uetd_host *host);
 void uetd_host_receive(struct uetd_host *host, uetd_time now, const uint8_t *frame, size_t length);
 UETD_MUST_USE size_t uetd_host_next(struct uetd_host *host, uetd_time now,
                                     uint8_t frame[UETD_MAX_FRAME]);
+unsigned uetd_host_port(struct uetd_host *host, const uint8_t *frame, size_t length);
 uetd_time uetd_host_deadline(const struct uetd_host *host);
 
 /* Answers one line of the agent protocol, and overwrites it. The answer lasts until the next. */

@@ -69,6 +69,7 @@ static const struct uetd_call_key start_request[] = {
     ADDRESS(operation.address, false),
     {KEY("form", CHOICE, operation.form), .choices = forms},
     {KEY("channel", DECIMAL, operation.channel)},
+    {KEY("dscp", DECIMAL, operation.dscp)},
     {KEY("buffer_offset", HEX, operation.buffer_offset)},
     {KEY("match_bits", HEX, operation.match_bits)},
     {KEY("dc", FLAG, operation.dc)},

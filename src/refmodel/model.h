@@ -40,6 +40,9 @@ UETD_MUST_USE bool uetd_model_next(struct uetd_model *model, uetd_time now,
 UETD_MUST_USE size_t uetd_model_frame(struct uetd_model *model, const struct uetd_packet *packet,
                                       uint8_t *frame, size_t size);
 
+/* The port that one of its frames leaves by; 0 unless it declares several. */
+unsigned uetd_model_port(struct uetd_model *model, const uint8_t *frame, size_t length);
+
 /* When uetd_model_next, having returned false, is next worth calling; or UETD_NEVER. */
 uetd_time uetd_model_deadline(const struct uetd_model *model);
 

@@ -7,6 +7,7 @@ void uetd_cms_defaults(struct uetd_cms_settings *settings)
         .base_rtt = 12 * UETD_US,
         .trimming = true,
         .entropy_values = 64,
+        .ports = 1,
         .credit_burst = 4,
         .tfc_cell = 256,
         .tfc_overhead = 256,

@@ -39,6 +39,8 @@ struct uetd_cms_settings {
 
     enum uetd_path_selection paths;
     uint32_t entropy_values;
+    uint32_t ports;     /* that share its one address */
+    uint8_t other_dscp; /* of data in a second traffic class; 0 if it has none */
 
     uint32_t credit_burst; /* RCCC: packets' worth of credit in one grant */
     uint32_t tfc_cell;

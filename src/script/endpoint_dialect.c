@@ -25,7 +25,7 @@ static const struct uetd_syntax statements[] = {
     {"receive", UETD_DEFINES, 0, 0, "tester", ADDRESS "length pattern tag ignore initiator"},
     {"message", UETD_DEFINES | UETD_REWRITES, 1, 1, NULL, OPERATION "spare"},
     {"transfer", UETD_DEFINES, 1, 1, NULL, OPERATION},
-    {"start", UETD_DEFINES, 1, 1, NULL, OPERATION "channel"},
+    {"start", UETD_DEFINES, 1, 1, NULL, OPERATION "channel dscp"},
     {"packet", UETD_DEFINES | UETD_REWRITES, 0, 1, SOURCE_WORDS, SOURCE_KEYS},
     {"send", UETD_REWRITES | UETD_AS, 0, 1, SOURCE_WORDS, SOURCE_KEYS},
     {"deliver", 0, 1, 1, NULL, NULL},
@@ -61,7 +61,7 @@ const struct uetd_dialect uetd_dialect_endpoint = {
     .name = "endpoint",
     .statements = statements,
     .constants = constants,
-    .values = "mtu rto timeout grace now pdc max_window full_size",
+    .values = "mtu rto timeout grace now pdc max_window full_size port_changes",
     .members = "seen time frame port packets length key base offset index finished failed "
                "status done_length tag next_psn mp_range unanswered closed",
     .functions = "payload",

@@ -298,7 +298,7 @@ static enum uetd_answer do_start(struct uetd_fabric *fabric, const struct uetd_c
     const struct uetd_operation *operation = &call->operation;
     if (operation->mode != (fabric->options->ordered ? UETD_MODE_ROD : UETD_MODE_RUD))
         return unsupported(error, "the endpoint does rud, or with --ordered rod");
-    if (operation->form != UETD_FORM_STANDARD || operation->channel)
+    if (operation->form != UETD_FORM_STANDARD || operation->channel || operation->dscp)
         return unsupported(error, "the provider chooses header form and PDC");
     if (!same_address(&operation->address, &fabric->options->peer_address))
         return unsupported(error, "the peer has only the address of --peer-ses");

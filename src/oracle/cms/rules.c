@@ -30,6 +30,8 @@ static void check_data_class(const struct uetd_watch *watch, struct uetd_flow_lo
     bool retx = oracle->packet->pds.flags.retx;
     bool trimmable = dscp == map->trimmable || (retx && dscp == map->trimmable_rtx);
     bool mixed = load->has_trimmable && load->has_untrimmable;
+    if (dscp && dscp == device_of(watch)->cms.other_dscp)
+        return;
     if (retx && !trimmable && dscp != map->no_trim && dscp == map->control) {
         UETD_REQUIRE(oracle, RULE_CMS_082, false, "a resend has DSCP %u, that of control", dscp);
         return;

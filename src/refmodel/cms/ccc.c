@@ -7,11 +7,12 @@ enum {
     CREDIT_REQUEST_ID_SHIFT = 24,
 };
 
-/* CMS-006, CMS-048, CMS-065 */
+/* CMS-005, CMS-006, CMS-048, CMS-065 */
 static bool admits(const struct uetd_model *model, const struct uetd_ccc *ccc,
                    const struct uetd_pdc *newcomer)
 {
-    if (model->options.ccc_per_pdc)
+    if (model->options.ccc_per_pdc ||
+        (LIST_FIRST(&ccc->pdcs)->cc.dscp != newcomer->cc.dscp && !model->options.classes_share_ccc))
         return false;
     for (const struct uetd_pdc *pdc = LIST_FIRST(&ccc->pdcs); pdc; pdc = LIST_NEXT(pdc, cc.link))
         if (pdc->state == UETD_PDC_ESTABLISHED &&
@@ -65,6 +66,9 @@ struct uetd_ccc *uetd_ccc_of(struct uetd_model *model, struct uetd_pdc *pdc)
 {
     if (pdc->cc.ccc || pdc->state == UETD_PDC_CLOSED || !uetd_congestion_is_declared(model))
         return pdc->cc.ccc;
+    const struct uetd_message *first = TAILQ_FIRST(&pdc->source.waiting);
+    if (first && first->buffer && pdc->initiator)
+        pdc->cc.dscp = first->buffer->operation.dscp;
     struct uetd_ccc *ccc = LIST_FIRST(&pdc->peer->cccs);
     while (ccc && !admits(model, ccc, pdc))
         ccc = LIST_NEXT(ccc, link);

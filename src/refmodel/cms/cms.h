@@ -20,6 +20,7 @@ struct uetd_cc_state {
     /* As a source. */
     struct uetd_ccc *ccc; /* NULL until it has data, and while nothing is declared */
     LIST_ENTRY(uetd_pdc) link;
+    uint8_t dscp;        /* of its first operation, if that asked for another class */
     uint32_t rcvd_bytes; /* the newest that an ACK showed */
     int64_t charged;     /* its share of the CCC's inflight */
 

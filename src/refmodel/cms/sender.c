@@ -65,6 +65,8 @@ void uetd_congestion_sent(struct uetd_model *model, struct uetd_pdc *pdc,
     bool stalls = false;
     if (!ccc)
         return;
+    if (pdc->cc.dscp)
+        packet->ip.dscp = pdc->cc.dscp;
     request->size = uetd_nominal_size(packet);
     request->entropy = uetd_packet_entropy(packet);
     if (uetd_cms_has_nscc(&model->device.cms)) {
@@ -182,4 +184,16 @@ void uetd_congestion_control(struct uetd_model *model, struct uetd_pdc *pdc,
         uetd_credit_granted(&pdc->cc.ccc->credit, packet->pds.payload >> UETD_CREDIT_SHIFT);
         uetd_ccc_wake(model, pdc->cc.ccc);
     }
+}
+
+/* CMS-075 */
+unsigned uetd_model_port(struct uetd_model *model, const uint8_t *frame, size_t length)
+{
+    struct uetd_packet packet;
+    if (model->device.cms.ports <= 1)
+        return 0;
+    if (model->options.rotates_ports)
+        return (unsigned)uetd_random_below(&model->random, model->device.cms.ports);
+    uetd_decode(&model->wire, (struct uetd_bytes){frame, length, length}, &packet);
+    return uetd_packet_entropy(&packet) % model->device.cms.ports;
 }

@@ -21,12 +21,31 @@ uint64_t uetd_feedback_packets(const struct uetd_device *device)
     return max_window(device) / uetd_device_full_size(device) + SPARE_PACKETS;
 }
 
-bool uetd_feedback_value(const struct uetd_device *device, const char *name, int64_t *value)
+/* Requests that came on another port than the one before them with their entropy value. */
+static int64_t port_changes(const struct uetd_tester *tester)
 {
+    uint8_t ports[UINT16_MAX + 1] = {0}; /* one more than the port */
+    int64_t changes = 0;
+    for (size_t i = 0; i < tester->sightings.count; i++) {
+        const struct uetd_sighting *sighting = &tester->sightings.items[i];
+        uint8_t *port = &ports[uetd_packet_entropy(&sighting->packet)];
+        if (!uetd_packet_is_request(&sighting->packet))
+            continue;
+        changes += *port && *port != sighting->port + 1;
+        *port = (uint8_t)(sighting->port + 1);
+    }
+    return changes;
+}
+
+bool uetd_feedback_value(const struct uetd_case *run, const char *name, int64_t *value)
+{
+    const struct uetd_device *device = &run->profile->device;
     if (uetd_text_same(name, "max_window"))
         *value = (int64_t)max_window(device);
     else if (uetd_text_same(name, "full_size"))
         *value = uetd_device_full_size(device);
+    else if (uetd_text_same(name, "port_changes") && run->state)
+        *value = port_changes(run->state);
     else
         return false;
     return true;

@@ -17,8 +17,8 @@ UETD_EXECUTOR(turnaround);
  */
 void uetd_feedback_release(struct uetd_tester *tester);
 
-/* `max_window` and `full_size`; false for any other name. */
-bool uetd_feedback_value(const struct uetd_device *device, const char *name, int64_t *value);
+/* `max_window`, `full_size` and `port_changes`; false for any other name. */
+bool uetd_feedback_value(const struct uetd_case *run, const char *name, int64_t *value);
 
 /* How many packets a source must be free to send for an overrun of its window to show. */
 uint64_t uetd_feedback_packets(const struct uetd_device *device);

@@ -169,6 +169,7 @@ enum number {
     UNEXPECTED,
     FORCE,
     CHANNEL,
+    DSCP,
     NUMBER_COUNT
 };
 
@@ -191,6 +192,7 @@ static const struct {
     {"unexpected", 0, 1, 0},
     {"force", 0, 1, 0},
     {"channel", 0, INT32_MAX, 0},
+    {"dscp", 0, 63, 0},
 };
 
 static bool read_operation(struct uetd_tester *tester, const struct uetd_statement *statement,
@@ -220,6 +222,7 @@ static bool read_operation(struct uetd_tester *tester, const struct uetd_stateme
         .opcode = (uint8_t)opcode,
         .form = (enum uetd_form)given[FORM],
         .channel = (uint32_t)given[CHANNEL],
+        .dscp = (uint8_t)given[DSCP],
         .length = (uint32_t)length,
         .match_bits = UETD_IN(opcode, TAGGED) ? (uint64_t)given[TAG] : 0,
         .dc = given[DC],

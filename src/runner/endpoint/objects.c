@@ -259,7 +259,7 @@ bool uetd_tester_value(const struct uetd_scope *scope, const struct uetd_node *n
         return payload_value(scope, tester, node, value);
     if (!node->member && uetd_words_have("mtu rto timeout grace now", node->name))
         return setting_value(scope, run, node, value);
-    if (!node->member && uetd_feedback_value(&run->profile->device, node->name, value))
+    if (!node->member && uetd_feedback_value(run, node->name, value))
         return true;
     if (tester && node->member && uetd_text_same(node->name, "measure"))
         return measure_value(scope, tester, node, value);

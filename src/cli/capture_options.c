@@ -4,14 +4,6 @@
 
 #include <unistd.h>
 
-static volatile sig_atomic_t stopped;
-
-static void on_interrupt(int number)
-{
-    (void)number;
-    stopped = 1;
-}
-
 /* A mapped file has no other way to say that it shrank, as a ring of rotated files does. */
 static void on_lost_page(int number)
 {
@@ -19,15 +11,6 @@ static void on_lost_page(int number)
     (void)number;
     (void)!write(STDERR_FILENO, text, sizeof text - 1);
     _exit(UETD_EXIT_ERROR);
-}
-
-const volatile sig_atomic_t *uetd_catch_interrupt(void)
-{
-    /* Without SA_RESTART, so that a wait for a pipe ends. A second signal ends the process. */
-    struct sigaction action = {.sa_handler = on_interrupt, .sa_flags = (int)SA_RESETHAND};
-    sigaction(SIGINT, &action, NULL);
-    sigaction(SIGTERM, &action, NULL);
-    return &stopped;
 }
 
 /* What the profile does not state is still detected. */
@@ -73,7 +56,7 @@ bool uetd_arguments_traffic(const struct uetd_arguments *arguments,
                                                       .path_count = arguments->operand_count,
                                                       .filter = uetd_argument(arguments, "filter"),
                                                       .skew = UETD_USUAL_SKEW,
-                                                      .stop = uetd_catch_interrupt()}};
+                                                      .stop = uetd_catch_interrupt(false)}};
     const char *path = uetd_argument(arguments, "dut");
     *profile = path ? uetd_profile_load(path, error) : NULL;
     if (path && !*profile)

@@ -3,6 +3,7 @@
 #define UETD_CLI_CAPTURE_OPTIONS_H
 
 #include "cli/command.h"
+#include "cli/interrupt.h"
 #include "dut/profile.h"
 #include "io/traffic.h"
 
@@ -23,9 +24,6 @@
 UETD_MUST_USE bool uetd_arguments_traffic(const struct uetd_arguments *arguments,
                                           struct uetd_traffic_config *config,
                                           struct uetd_profile **profile, struct uetd_error *error);
-
-/* From now on Ctrl-C and SIGTERM set the flag that this returns. */
-const volatile sig_atomic_t *uetd_catch_interrupt(void);
 
 /* Reads --mtu, and leaves *mtu alone if it was not given. */
 UETD_MUST_USE bool uetd_argument_mtu(const struct uetd_arguments *arguments, uint32_t *mtu,

@@ -169,7 +169,7 @@ static enum uetd_exit run(const struct uetd_arguments *arguments, struct uetd_er
     struct uetd_gen_config config = {.packets = USUAL_PACKETS,
                                      .seed = 1,
                                      .progress = uetd_progress_terminal(),
-                                     .stop = uetd_catch_interrupt()};
+                                     .stop = uetd_catch_interrupt(false)};
     struct uetd_library *library = NULL;
     const char *path = uetd_argument(arguments, "out");
     bool done = ((path && *path) || UETD_FAIL(error, "gen needs --out FILE")) &&

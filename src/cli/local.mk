@@ -15,3 +15,7 @@ uetdrill_SOURCES += src/cli/selftest.c
 uetdrill_SOURCES += src/cli/gen.c
 uetdrill_SOURCES += src/cli/serve.c
 uetdrill_SOURCES += src/cli/doctor.c
+uetdrill_SOURCES += src/cli/interrupt.c
+uetdrill_SOURCES += src/cli/interrupt.h
+uetdrill_SOURCES += src/cli/session_options.c
+uetdrill_SOURCES += src/cli/session_options.h

@@ -79,3 +79,5 @@ libcore_a_SOURCES += src/refmodel/cms/ccc.h
 libcore_a_SOURCES += src/refmodel/cms/cms.h
 libcore_a_SOURCES += src/refmodel/cms/receiver.c
 libcore_a_SOURCES += src/refmodel/cms/sender.c
+libcore_a_SOURCES += src/refmodel/coverage.c
+libcore_a_SOURCES += src/refmodel/coverage.h

@@ -269,7 +269,7 @@ static void wind_down(struct uetd_model *model, struct uetd_pdc *pdc)
         }
     }
     if (asked && pdc->state == UETD_PDC_ESTABLISHED)
-        pdc->state = UETD_PDC_QUIESCE;
+        uetd_pdc_enter(model, pdc, UETD_PDC_QUIESCE);
     if (pdc->initiator)
         uetd_queue_fail(model, &source->waiting, false);
     uetd_pdc_begin_close(model, pdc);

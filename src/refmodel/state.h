@@ -4,6 +4,7 @@
 
 #include "base/array.h"
 #include "base/random.h"
+#include "refmodel/coverage.h"
 #include "refmodel/pds/pds.h"
 #include "refmodel/ses/ses.h"
 #include "refmodel/tss/tss.h"
@@ -25,6 +26,8 @@ struct uetd_model {
     uetd_time now;
     struct uetd_timers timers;
     size_t spent; /* bytes of the budget */
+
+    struct uetd_coverage coverage;
 
     struct uetd_pds_state pds;
     struct uetd_ses_state ses;
@@ -48,6 +51,10 @@ static inline struct uetd_wide uetd_key(uint64_t high, uint64_t low)
  */
 UETD_MUST_USE void *uetd_budget_take(struct uetd_model *model, size_t zeroed, size_t extra);
 void uetd_budget_return(struct uetd_model *model, void *memory);
+
+void uetd_coverage_note(struct uetd_model *model, enum uetd_machine machine, unsigned from,
+                        unsigned to);
+void uetd_pdc_enter(struct uetd_model *model, struct uetd_pdc *pdc, enum uetd_pdc_state state);
 
 /* The one way in: false unless the frame is a valid UET packet for this endpoint. */
 UETD_MUST_USE bool uetd_frame_accept(struct uetd_model *model, const uint8_t *frame, size_t length,

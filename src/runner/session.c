@@ -218,7 +218,8 @@ static bool is_in_doubt(const struct uetd_case *run)
 static bool run_attempts(struct uetd_case *run)
 {
     struct uetd_outcome *outcome = run->outcome;
-    uint64_t seed = uetd_random_derive(run->session->seed, run->test->id);
+    uint64_t seed = run->test->has_seed ? run->test->seed
+                                        : uetd_random_derive(run->session->seed, run->test->id);
     for (unsigned attempt = 1; run_cases(run, seed); attempt++) {
         if (!is_in_doubt(run))
             return true;

@@ -3,6 +3,7 @@
 #define UETD_RUNNER_SESSION_H
 
 #include "dut/dut.h"
+#include "refmodel/coverage.h"
 #include "report/report.h"
 #include "script/test.h"
 
@@ -35,7 +36,8 @@ struct uetd_outcome {
     struct uetd_ledger *ledger;
     struct uetd_recording recording;
     uint64_t digest; /* of traffic that is not in the recording, so that selftest sees it change */
-    char *output;    /* of the profile's commands */
+    struct uetd_coverage coverage; /* of the tester's model */
+    char *output;                  /* of the profile's commands */
 };
 
 /* Reaches a real DUT now, so that a bad set-up is one error and not one for each test. */

@@ -16,6 +16,7 @@ const struct uetd_syntax uetd_common_statements[] = {
     {"bench", HEADER, 1, 1, NULL, NULL},
     {"title", HEADER, 1, UINT_MAX, NULL, NULL},
     {"covers", HEADER, 1, UINT_MAX, NULL, NULL},
+    {"seed", HEADER, 1, 1, NULL, NULL},
     {"optin", HEADER, 1, UINT_MAX, NULL, NULL},
     {"declare", HEADER, 2, UINT_MAX, NULL, NULL},
     {"prefer", HEADER, 2, UINT_MAX, NULL, NULL},

@@ -1,5 +1,6 @@
 #include "script/test.h"
 
+#include "base/units.h"
 #include "io/text_file.h"
 #include "rules/device.h"
 
@@ -54,6 +55,11 @@ static bool read_header(struct uetd_test *test, const struct uetd_statement *sta
                             statement->syntax->verb);
     if (uetd_statement_is(statement, "title"))
         test->title = statement->rest;
+    if (uetd_statement_is(statement, "seed")) {
+        test->has_seed = true;
+        return uetd_parse_number(statement->rest, &test->seed, error) ||
+               uetd_node_blame(statement->arguments, error);
+    }
     if (uetd_statement_is(statement, "optin"))
         test->optin = statement->rest;
     return !uetd_statement_is(statement, "covers") ||

@@ -12,6 +12,8 @@ struct uetd_test {
     const char *id; /* "ses/write-order" */
     const char *title;
     const char *optin; /* why it runs at a real device only on request; or NULL */
+    bool has_seed;     /* of its own, whatever its id and --seed */
+    uint64_t seed;
     enum uetd_rule_id covers[UETD_COVERS_LIMIT];
     size_t cover_count;
     struct uetd_tree *tree;

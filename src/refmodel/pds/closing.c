@@ -22,7 +22,7 @@ static void close_request_expired(struct uetd_model *model, void *owner)
         forget(model, pdc);
         return;
     }
-    pdc->state = UETD_PDC_IN_ERROR;
+    uetd_pdc_enter(model, pdc, UETD_PDC_IN_ERROR);
     uetd_requests_free(model, pdc);
     uetd_queue_close(model, pdc, UETD_CLOSE_FAILED);
     uetd_timer_set(model, &pdc->close_timer, close_request_time(model), forget, pdc);
@@ -39,7 +39,7 @@ void uetd_pdc_begin_close(struct uetd_model *model, struct uetd_pdc *pdc)
 {
     if (pdc->state != UETD_PDC_ESTABLISHED)
         return;
-    pdc->state = UETD_PDC_QUIESCE;
+    uetd_pdc_enter(model, pdc, UETD_PDC_QUIESCE);
     /* PDS-040: the target can only ask. */
     if (!pdc->initiator)
         pdc->source.controls_due |= 1U << UETD_CTL_CLOSE_REQUEST;
@@ -76,7 +76,7 @@ void uetd_pdc_finish_close(struct uetd_model *model, struct uetd_pdc *pdc)
         return;
     uetd_arrival_answer(model, uetd_arrival_find(pdc, pdc->destination.close_psn));
     if (model->options.survives_close)
-        pdc->state = UETD_PDC_ESTABLISHED;
+        uetd_pdc_enter(model, pdc, UETD_PDC_ESTABLISHED);
     else
         uetd_pdc_close(model, pdc, UETD_CLOSE_ORDERLY);
 }

@@ -158,7 +158,7 @@ static void take_control(struct uetd_model *model, struct uetd_arrival *arrival,
         /* PDS-042. */
         uetd_destination_clear(model, pdc, arrival->trigger.psn - 1, false);
         uetd_timer_stop(model, &pdc->close_timer);
-        pdc->state = UETD_PDC_ACK_WAIT;
+        uetd_pdc_enter(model, pdc, UETD_PDC_ACK_WAIT);
         pdc->destination.close_psn = arrival->trigger.psn;
         pdc->source.controls_due = 0;
         return;

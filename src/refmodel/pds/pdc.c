@@ -176,6 +176,7 @@ struct uetd_pdc *uetd_pdc_initiate(struct uetd_model *model, const struct uetd_s
     if (!pdc)
         return NULL;
     pdc->initiator = true;
+    uetd_pdc_enter(model, pdc, UETD_PDC_ESTABLISHED);
     pdc->hold_clears = setup->hold_clears;
     uetd_pdc_start_at(pdc,
                       setup->has_start_psn ? setup->start_psn : pick_start_psn(model, pdc->id));
@@ -223,6 +224,7 @@ struct uetd_pdc *uetd_pdc_accept(struct uetd_model *model, const struct uetd_pac
         return NULL;
     model->pds.targets++;
     pdc->named = true;
+    uetd_pdc_enter(model, pdc, UETD_PDC_ESTABLISHED);
     pdc->remote_id = syn->pds.spdcid;
     /* PDS-024. */
     uetd_pdc_start_at(pdc, model->options.ignores_psn_offset ? syn->pds.psn
@@ -242,6 +244,7 @@ void uetd_pdc_name(struct uetd_model *model, struct uetd_pdc *pdc, uint16_t remo
     if (pdc->named || remote_id == 0)
         return;
     pdc->named = true;
+    uetd_pdc_enter(model, pdc, pdc->state);
     pdc->remote_id = remote_id;
     if (!pdc->rod)
         uetd_timer_stop(model, &pdc->source.pause);
@@ -278,7 +281,7 @@ void uetd_pdc_close(struct uetd_model *model, struct uetd_pdc *pdc, enum uetd_cl
 {
     if (pdc->state == UETD_PDC_CLOSED)
         return;
-    pdc->state = UETD_PDC_CLOSED;
+    uetd_pdc_enter(model, pdc, UETD_PDC_CLOSED);
     TAILQ_REMOVE(&model->pds.pdcs, pdc, link);
     uetd_table_remove(&model->pds.by_id, uetd_key(0, pdc->id));
     if (pdc->initiator) {

@@ -115,7 +115,8 @@ struct uetd_pdc {
     bool ready;
     unsigned references; /* being open, being a channel's latest, and each held message */
 
-    enum uetd_pdc_state state;
+    enum uetd_pdc_state state; /* set by uetd_pdc_enter */
+    uint8_t phase;             /* the same as coverage.c counts it */
     bool initiator, rod, connectionless;
     bool named; /* remote_id is known */
     uint16_t id, remote_id;

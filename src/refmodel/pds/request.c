@@ -42,7 +42,7 @@ struct uetd_request *uetd_request_new_control(struct uetd_model *model, struct u
     request->is_control = true;
     request->ctl_type = type;
     if (type == UETD_CTL_CLOSE_COMMAND && pdc->initiator)
-        pdc->state = UETD_PDC_CLOSE_ACK_WAIT;
+        uetd_pdc_enter(model, pdc, UETD_PDC_CLOSE_ACK_WAIT);
     return request;
 }
 
@@ -53,6 +53,7 @@ void uetd_request_move(struct uetd_model *model, struct uetd_request *request,
     uetd_timer_stop(model, &request->timer);
     if (request->state == UETD_REQUEST_QUEUED)
         TAILQ_REMOVE(&pdc->source.queued, request, link);
+    uetd_coverage_note(model, UETD_MACHINE_REQUEST, request->state, state);
     request->state = state;
     if (state == UETD_REQUEST_QUEUED) {
         TAILQ_INSERT_TAIL(&pdc->source.queued, request, link);

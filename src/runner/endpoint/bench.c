@@ -170,6 +170,7 @@ static bool end(struct uetd_case *run)
     bool closed = true;
     if (tester->oracle) {
         closed = wind_down(tester) || run->ended;
+        uetd_model_coverage(tester->model, &run->outcome->coverage);
         uetd_oracle_finish(tester->oracle);
         weigh_doubts(tester);
         uetd_oracle_free(tester->oracle);

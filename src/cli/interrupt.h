@@ -1,0 +1,13 @@
+#ifndef UETD_CLI_INTERRUPT_H
+#define UETD_CLI_INTERRUPT_H
+
+#include <signal.h>
+#include <stdbool.h>
+
+/*
+ * From now on Ctrl-C and SIGTERM set the flag that this returns; a second signal ends the process.
+ * Unless `resume` is set, they also end a read that waits.
+ */
+const volatile sig_atomic_t *uetd_catch_interrupt(bool resume);
+
+#endif

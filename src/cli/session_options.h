@@ -1,0 +1,34 @@
+/* The options of every command that runs scripts against a DUT. */
+#ifndef UETD_CLI_SESSION_OPTIONS_H
+#define UETD_CLI_SESSION_OPTIONS_H
+
+#include "cli/command.h"
+#include "runner/session.h"
+#include "script/library.h"
+
+/* clang-format off */
+#define UETD_SESSION_OPTIONS \
+    {"dut", "FILE.ini", "the device's profile; without it, the model"}, \
+    {"fault", "NAME", "make the model wrong in this way"}, \
+    {"variant", "NAME", "make the model differently right"}, \
+    {"seed", "N", "for PSNs, ids and payloads (default 1)"}
+/* clang-format on */
+
+/* Reads --fault or --variant; NULL if there is neither. */
+UETD_MUST_USE bool uetd_argument_quirk(const struct uetd_arguments *arguments,
+                                       const struct uetd_library *library,
+                                       const struct uetd_quirk **quirk, struct uetd_error *error);
+
+/* Also tells the report of the DUT. The caller frees session->profile, even after an error. */
+UETD_MUST_USE bool uetd_arguments_session(const struct uetd_arguments *arguments,
+                                          const struct uetd_library *library,
+                                          struct uetd_session *session,
+                                          struct uetd_report_config *config,
+                                          struct uetd_error *error);
+
+/* The `run` command that repeats one test, quoted for a shell. */
+void uetd_session_command(const struct uetd_arguments *arguments,
+                          const struct uetd_session *session, const char *id, char *command,
+                          size_t size);
+
+#endif

@@ -35,15 +35,22 @@ static bool has_byte(uint64_t word, uint8_t byte)
     return ((word - ones) & ~word & ones << 7) != 0;
 }
 
-static bool count_copy(struct uetd_fold *fold, struct uetd_fold_slot *slot,
-                       const struct uetd_seen *seen)
+/* The same bytes have come before: as a copy, or did the endpoint send them again? */
+static bool is_copy(struct uetd_fold *fold, struct uetd_fold_slot *slot,
+                    const struct uetd_seen *seen)
 {
     uetd_time time = seen->frame.time;
-    if (UETD_MAX(time, slot->time) - UETD_MIN(time, slot->time) >= fold->window ||
-        (may_be_sent_again(&seen->packet) && slot->copies >= fold->most_copies))
+    bool repeatable = may_be_sent_again(&seen->packet);
+    if (UETD_MAX(time, slot->time) - UETD_MIN(time, slot->time) >= fold->window)
+        slot->originals = slot->copies = 0;
+    if (repeatable ? slot->copies >= slot->originals * fold->most_copies : !slot->originals) {
+        slot->originals++;
+        slot->time = time;
         return false;
+    }
     slot->copies++;
-    fold->most_copies = UETD_MAX(fold->most_copies, slot->copies);
+    if (!repeatable)
+        fold->most_copies = UETD_MAX(fold->most_copies, slot->copies);
     fold->copies++;
     return true;
 }
@@ -56,16 +63,12 @@ bool uetd_fold_is_copy(struct uetd_fold *fold, const struct uetd_seen *seen)
     size_t bucket = print % UETD_FOLD_BUCKETS;
     uint8_t hint = (uint8_t)(print / UETD_FOLD_BUCKETS);
     struct uetd_fold_slot *slots = fold->slots[bucket];
-    if (has_byte(fold->hints[bucket], hint)) {
-        /* Copies come in the order of their originals, so the oldest slot is tried first. */
-        for (size_t i = 0; i < UETD_FOLD_WAYS; i++) {
-            struct uetd_fold_slot *slot = &slots[(fold->turns[bucket] + i) % UETD_FOLD_WAYS];
-            if (slot->print == print && count_copy(fold, slot, seen))
-                return true;
-        }
-    }
+    if (has_byte(fold->hints[bucket], hint))
+        for (size_t way = 0; way < UETD_FOLD_WAYS; way++)
+            if (slots[way].print == print)
+                return is_copy(fold, &slots[way], seen);
     fold->hints[bucket] = fold->hints[bucket] << 8 | hint;
     slots[fold->turns[bucket]++ % UETD_FOLD_WAYS] =
-        (struct uetd_fold_slot){.print = print, .time = seen->frame.time};
+        (struct uetd_fold_slot){.print = print, .time = seen->frame.time, .originals = 1};
     return false;
 }

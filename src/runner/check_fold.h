@@ -11,8 +11,8 @@ enum {
 
 struct uetd_fold_slot {
     uint64_t print;
-    uetd_time time;
-    uint32_t copies;
+    uetd_time time; /* of the latest original */
+    uint32_t originals, copies;
 };
 
 /* Zero it, and set the window. A copy whose slot was reused reaches the oracle as a duplicate. */

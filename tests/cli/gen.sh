@@ -7,8 +7,8 @@
 passes() {
     local vantage
     for vantage in target initiator; do
-        uetdrill gen --packets 3000 --mtu 1024 --vantage $vantage --out made.pcapng "$@"
-        exits 0 uetdrill check made.pcapng --strict --vantage $vantage
+        uetdrill gen --packets 3000 --mtu 1024 --vantage "$vantage" --out made.pcapng "$@"
+        exits 0 uetdrill check made.pcapng --strict --vantage "$vantage"
         exits 0 uetdrill check made.pcapng --strict
         has stdout '^UET packets: 3000;'
     done

@@ -135,3 +135,13 @@ bool uetd_arguments_report(const struct uetd_arguments *arguments,
         config->strict = *strict ? UETD_STRICT_MUST : UETD_STRICT_ALL;
     return true;
 }
+
+enum uetd_exit uetd_cli_close_report(struct uetd_report *report, bool done, bool complete,
+                                     struct uetd_error *error)
+{
+    struct uetd_error closing = {""};
+    enum uetd_exit status = uetd_report_close(report, done && complete, &closing);
+    if (done)
+        *error = closing;
+    return done ? status : UETD_EXIT_ERROR;
+}

@@ -70,4 +70,8 @@ UETD_MUST_USE bool uetd_arguments_report(const struct uetd_arguments *arguments,
                                          struct uetd_report_config *config,
                                          struct uetd_error *error);
 
+/* Closes the report. If the work was not `done`, its error stands; else that of closing, if any. */
+enum uetd_exit uetd_cli_close_report(struct uetd_report *report, bool done, bool complete,
+                                     struct uetd_error *error);
+
 #endif

@@ -19,3 +19,4 @@ uetdrill_SOURCES += src/cli/interrupt.c
 uetdrill_SOURCES += src/cli/interrupt.h
 uetdrill_SOURCES += src/cli/session_options.c
 uetdrill_SOURCES += src/cli/session_options.h
+uetdrill_SOURCES += src/cli/explore.c

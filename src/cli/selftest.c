@@ -16,12 +16,7 @@ static enum uetd_exit run(const struct uetd_arguments *arguments, struct uetd_er
     if (report) {
         bool done = uetd_selftest(library, arguments->operands, arguments->operand_count,
                                   config.seed, report, error);
-        struct uetd_error closing = {""};
-        status = uetd_report_close(report, done, &closing);
-        if (done)
-            *error = closing;
-        else
-            status = UETD_EXIT_ERROR;
+        status = uetd_cli_close_report(report, done, true, error);
     }
     uetd_library_free(library);
     return status;

@@ -87,6 +87,21 @@ static const struct uetd_sighting *last_unclaimed(const struct uetd_tester *test
     return NULL;
 }
 
+/* A target may want its PDC back at any time, and a script's PDC stays open regardless. */
+static bool withdrew_pdc(const struct uetd_tester *tester, const struct uetd_sighting *last)
+{
+    if (!last || !uetd_packet_is_nack(&last->packet) ||
+        !UETD_IN(last->packet.pds.nack_code, UETD_BIT(UETD_NACK_INV_DPDCID) | UETD_BIT(UETD_NACK_CLOSING) | UETD_BIT(UETD_NACK_CLOSING_IN_ERR)))
+        return false;
+    for (const struct uetd_sighting *earlier = tester->sightings.items; earlier < last; earlier++) {
+        const struct uetd_pds *pds = &earlier->packet.pds;
+        bool asks = pds->flags.req == UETD_REQ_CLOSE || (pds->type == UETD_PDS_CP && pds->ctl_type == UETD_CTL_CLOSE_REQUEST);
+        if (asks && pds->dpdcid == last->packet.pds.dpdcid)
+            return true;
+    }
+    return false;
+}
+
 /* Something did not come in time. That is the DUT's fault only if it is there at all. */
 static bool missed(struct uetd_tester *tester, const struct uetd_statement *statement,
                    uetd_time since, uetd_time span)
@@ -99,6 +114,8 @@ static bool missed(struct uetd_tester *tester, const struct uetd_statement *stat
     if (last)
         uetd_packet_summary(&last->packet, instead);
     uetd_case_quote(tester->run, statement, quote, sizeof quote);
+    if (withdrew_pdc(tester, last))
+        return uetd_case_give_up(tester->run, "%s:%u: the DUT had asked to close this PDC, and then closed it", statement->file, statement->line);
     bool alive = last && last->time >= since;
     if (!alive && !uetd_tester_probe(tester, &alive))
         return false;

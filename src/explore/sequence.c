@@ -1,0 +1,33 @@
+#include "explore/sequence.h"
+
+#include "base/array.h"
+
+#include <inttypes.h>
+#include <stdarg.h>
+#include <stdio.h>
+
+void uetd_sequence_add(struct uetd_sequence *sequence, const char *format, ...)
+{
+    size_t room = sizeof sequence->text - sequence->length;
+    va_list arguments;
+    va_start(arguments, format);
+    int length = vsnprintf(sequence->text + sequence->length, room, format, arguments);
+    va_end(arguments);
+    sequence->length += length < 0 ? 0 : UETD_MIN((size_t)length, room - 1);
+}
+
+void uetd_sequence_start(struct uetd_sequence *sequence, struct uetd_random *random,
+                         uint32_t payload_mtu)
+{
+    enum {
+        USUAL_MTU = 4096,
+        NEAR_THE_WRAP = 6
+    };
+    sequence->length = 0;
+    uetd_sequence_add(sequence, "seed %" PRIu32 "\n", (uint32_t)uetd_random_next(random));
+    if (payload_mtu != USUAL_MTU)
+        uetd_sequence_add(sequence, "prefer pds.payload_mtu %" PRIu32 "\n", payload_mtu);
+    if (uetd_random_below(random, 4) == 0)
+        uetd_sequence_add(sequence, "let start_psn = %#" PRIx64 "\n",
+                          UINT32_MAX - uetd_random_below(random, NEAR_THE_WRAP));
+}

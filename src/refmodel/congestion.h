@@ -43,6 +43,9 @@ void uetd_congestion_arrived(struct uetd_model *model, struct uetd_pdc *pdc,
 void uetd_congestion_fill_ack(struct uetd_model *model, struct uetd_pdc *pdc,
                               const struct uetd_trigger *trigger, struct uetd_packet *ack);
 
+/* Starts granting the credit that peers have asked for, if the model may. */
+void uetd_congestion_grant(struct uetd_model *model);
+
 /* A Credit or Credit Request CP arrived. */
 void uetd_congestion_control(struct uetd_model *model, struct uetd_pdc *pdc,
                              const struct uetd_packet *packet);

@@ -1,4 +1,5 @@
 #include "base/error.h"
+#include "refmodel/congestion.h"
 #include "refmodel/state.h"
 
 #include <string.h>
@@ -281,6 +282,7 @@ void uetd_model_wind_down(struct uetd_model *model, uetd_time now)
 {
     uetd_timers_run(model, now);
     model->pds.winding_down = true;
+    uetd_congestion_grant(model);
     for (struct uetd_pdc *next = TAILQ_FIRST(&model->pds.pdcs); next;) {
         struct uetd_pdc *pdc = next;
         next = TAILQ_NEXT(pdc, link);

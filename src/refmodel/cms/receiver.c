@@ -28,21 +28,27 @@ static void tick(struct uetd_model *model, void *owner)
         uetd_timer_set(model, &model->cms.tick, next - model->now, tick, grants);
 }
 
+/* A tester that has withheld credit grants it in the end, so that its peer can finish. */
+void uetd_congestion_grant(struct uetd_model *model)
+{
+    struct uetd_grants *grants = &model->cms.grants;
+    if (!(uetd_cms_has_credit(&model->device.cms) || model->pds.winding_down) ||
+        uetd_timer_running(&model->cms.tick) || !grants->senders.count)
+        return;
+    uetd_grants_resume(grants, model->now);
+    uetd_timer_set(model, &model->cms.tick, grants->next_tick - model->now, tick, grants);
+}
+
 static struct uetd_sender *take_target(struct uetd_model *model, struct uetd_pdc *pdc,
                                        uint8_t ccc_id, uint32_t target, uint32_t cost)
 {
-    struct uetd_grants *grants = &model->cms.grants;
-    /* A tester that withheld credit grants it in the end, so that its peer can finish. */
-    if (!(uetd_cms_has_credit(&model->device.cms) || model->pds.winding_down) || pdc->state == UETD_PDC_CLOSED)
-        return NULL;
-    if (!pdc->cc.sender && !(pdc->cc.sender = uetd_grants_join(grants, pdc->peer->ip, ccc_id)))
+    if (!pdc->cc.sender && pdc->state != UETD_PDC_CLOSED)
+        pdc->cc.sender = uetd_grants_join(&model->cms.grants, pdc->peer->ip, ccc_id);
+    if (!pdc->cc.sender)
         return NULL;
     pdc->cc.sender->route = pdc;
-    if (!uetd_timer_running(&model->cms.tick)) {
-        uetd_grants_resume(grants, model->now);
-        uetd_timer_set(model, &model->cms.tick, grants->next_tick - model->now, tick, grants);
-    }
     uetd_grants_asked(pdc->cc.sender, target, cost);
+    uetd_congestion_grant(model);
     return pdc->cc.sender;
 }
 

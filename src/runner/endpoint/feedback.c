@@ -83,7 +83,10 @@ static bool send_reply(struct uetd_tester *tester, const struct uetd_statement *
            uetd_tester_send(tester, draft, 0, &frame);
 }
 
-/* What the tester took beyond `rtt` goes into service_time, so that the DUT measures `rtt`. */
+/*
+ * What the tester took beyond `rtt` goes into service_time, so that the DUT measures `rtt`. Where
+ * the field cannot hold that, the wrong retx echo makes the DUT take no sample at all (CMS-024).
+ */
 static bool acknowledge(struct uetd_tester *tester, const struct uetd_statement *statement,
                         const struct uetd_sighting *request, uetd_time rtt)
 {
@@ -94,8 +97,11 @@ static bool acknowledge(struct uetd_tester *tester, const struct uetd_statement 
         if (!uetd_model_next(tester->model, now, &draft.packet))
             return true;
         uetd_time units = (now - UETD_MIN(now, request->time + rtt)) / UETD_SERVICE_TIME_UNIT;
-        draft.packet.pds.ack_cc_state.service_time =
-            (uint16_t)UETD_MAX(1, UETD_MIN(units, UINT16_MAX - 1));
+        if (uetd_packet_is_ack(&draft.packet)) {
+            draft.packet.pds.ack_cc_state.service_time =
+                (uint16_t)UETD_MAX(1, UETD_MIN(units, UINT16_MAX));
+            draft.packet.pds.flags.retx ^= units >= UINT16_MAX;
+        }
         if (!send_reply(tester, statement, &draft))
             return false;
     }

@@ -23,7 +23,8 @@ struct held {
 
 struct uetd_traffic {
     struct uetd_seen *seen; /* the latest of `kept` */
-    struct uetd_seen kept[2];
+    struct uetd_seen kept[UETD_TRAFFIC_KEPT];
+    unsigned turn;
     struct uetd_wire wire;
     bool settled; /* `wire` is known */
     bool afresh;
@@ -163,7 +164,7 @@ static bool next_frame(struct uetd_traffic *traffic, struct uetd_frame *frame)
 
 struct uetd_seen *uetd_traffic_next(struct uetd_traffic *traffic)
 {
-    struct uetd_seen *seen = traffic->seen = &traffic->kept[traffic->seen == traffic->kept];
+    struct uetd_seen *seen = traffic->seen = &traffic->kept[traffic->turn++ % UETD_TRAFFIC_KEPT];
     if (!next_frame(traffic, &seen->frame))
         return NULL;
     seen->afresh = traffic->afresh;

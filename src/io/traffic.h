@@ -39,9 +39,13 @@ UETD_MUST_USE struct uetd_traffic *uetd_traffic_open(const struct uetd_traffic_c
                                                      struct uetd_ledger *ledger,
                                                      struct uetd_error *error);
 
+enum {
+    UETD_TRAFFIC_KEPT = 4
+};
+
 /*
  * NULL at the end. The caller may change it. Its bytes last until the next call, and its fields
- * until the one after.
+ * while it is among the latest UETD_TRAFFIC_KEPT.
  */
 UETD_MUST_USE struct uetd_seen *uetd_traffic_next(struct uetd_traffic *traffic);
 

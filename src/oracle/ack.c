@@ -278,6 +278,7 @@ void uetd_judge_ack(struct uetd_oracle *oracle)
         return;
     }
     struct uetd_pdc *pdc = flow->pdc;
+    flow->troubled |= pds->flags.retx;
     if (oracle->held.count && pds->flags.retx)
         uetd_judge_withdraw(oracle, flow, psn);
     if (!uetd_psn_near(psn, flow->next) && !is_followed_from_afar(oracle, flow, psn))

@@ -54,7 +54,9 @@ static bool confront(struct uetd_oracle *oracle, struct uetd_flow *flow,
         oracle->skewed |= psn == claim->psn;
         return psn != claim->psn;
     }
-    if (!destination_is_blamed(oracle, flow) || (within_skew && oracle->orphans))
+    /* Where there are resends, one that the capture lacks may have overtaken this first copy. */
+    if (!destination_is_blamed(oracle, flow) ||
+        (within_skew && (oracle->orphans || (flow->troubled && psn != flow->next - 1))))
         return false;
     char text[UETD_MESSAGE_TEXT];
     snprintf(text, sizeof text,

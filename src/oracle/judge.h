@@ -61,7 +61,7 @@ struct uetd_oracle {
     bool dut_heard; /* a DUT that never speaks is no evidence of anything */
     bool confused;  /* the tester sent something that may draw any reply at all */
     bool skewed;    /* an ACK was seen shortly before its request */
-    bool watching;
+
     uint32_t payload_mtu; /* given, or 0 */
     uint32_t learnt_mtu;
     uint32_t noted;   /* notes that have been made, so as to format each once */
@@ -146,12 +146,11 @@ static inline bool uetd_judge_is_stimulus(const struct uetd_oracle *oracle)
     return oracle->live && !oracle->blamed;
 }
 
-/* Whether the packets were seen at the port of the flow's source. */
-static inline bool uetd_judge_at_source(const struct uetd_oracle *oracle,
-                                        const struct uetd_flow *flow)
+/* Whether the packets were seen at the initiator's port, or at the target's. */
+static inline bool uetd_judge_at_end(const struct uetd_oracle *oracle, bool initiator)
 {
     return oracle->live ||
-           oracle->config.vantage == (flow->forward ? UETD_VANTAGE_INITIATOR : UETD_VANTAGE_TARGET);
+           oracle->config.vantage == (initiator ? UETD_VANTAGE_INITIATOR : UETD_VANTAGE_TARGET);
 }
 
 /* Whether an endpoint has had the time to take in what passed its port at `when`. */

@@ -43,7 +43,6 @@ libcore_a_SOURCES += src/oracle/response.c
 libcore_a_SOURCES += src/oracle/rudi.c
 libcore_a_SOURCES += src/oracle/ses_header.c
 libcore_a_SOURCES += src/oracle/slot.c
-libcore_a_SOURCES += src/oracle/watcher.c
 libcore_a_SOURCES += src/oracle/watcher.h
 libcore_a_SOURCES += src/oracle/watchers.def
 libcore_a_SOURCES += src/oracle/checker.c

@@ -3,6 +3,11 @@
 #include <stdlib.h>
 #include <string.h>
 
+const struct uetd_watcher *const uetd_watchers[UETD_WATCHER_COUNT + 1] = {
+#define WATCHER(name) &uetd_watcher_##name,
+#include "oracle/watchers.def"
+    NULL};
+
 struct uetd_oracle *uetd_oracle_new(const struct uetd_oracle_config *config,
                                     struct uetd_ledger *ledger)
 {
@@ -16,10 +21,8 @@ struct uetd_oracle *uetd_oracle_new(const struct uetd_oracle_config *config,
     oracle->live = oracle->complete = config->vantage == UETD_VANTAGE_TESTER;
     if (config->mtu_known)
         oracle->payload_mtu = config->device.payload_mtu;
-    for (size_t i = 0; uetd_watchers[i]; i++) {
+    for (size_t i = 0; uetd_watchers[i]; i++)
         oracle->watchers[i] = uetd_watchers[i]->start(oracle);
-        oracle->watching |= oracle->watchers[i] != NULL;
-    }
     return oracle;
 }
 

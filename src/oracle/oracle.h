@@ -47,11 +47,15 @@ void uetd_oracle_free(struct uetd_oracle *oracle);
 void uetd_oracle_packet(struct uetd_oracle *oracle, uint64_t frame, uetd_time time,
                         const struct uetd_packet *packet);
 
+enum {
+    UETD_ORACLE_FORESIGHT = 2
+};
+
 /*
- * Says that a packet will be passed soon, so that the state of its PDC can be fetched into the
- * cache meanwhile. It changes no verdict.
+ * Shows a packet that will be passed after UETD_ORACLE_FORESIGHT others, so that the state of its
+ * PDC can be fetched into the cache meanwhile. It changes no verdict.
  */
-void uetd_oracle_foresee(const struct uetd_oracle *oracle, const struct uetd_packet *packet);
+void uetd_oracle_foresee(struct uetd_oracle *oracle, const struct uetd_packet *packet);
 
 /*
  * A deadline, in a live run: the DUT has had all the time that it needs for what was sent up to

@@ -2,6 +2,7 @@
 #ifndef UETD_ORACLE_PARTS_H
 #define UETD_ORACLE_PARTS_H
 
+#include "base/cursor.h"
 #include "oracle/judge.h"
 
 #define UETD_FETCHING_OPCODES \
@@ -99,7 +100,7 @@ UETD_COLD void uetd_judge_unsent(struct uetd_oracle *oracle, enum uetd_rule_id r
                                  const char *field, uint32_t psn);
 void uetd_judge_overdue(struct uetd_oracle *oracle, uetd_time sent_before);
 
-/* watcher.c */
+/* The calls on watchers are inline: most are made for every packet. */
 enum uetd_watch_event {
     UETD_WATCH_PACKET,
     UETD_WATCH_REQUEST,
@@ -109,14 +110,45 @@ enum uetd_watch_event {
     UETD_WATCH_FORGET,
     UETD_WATCH_FINISH,
 };
-void uetd_watchers_call(struct uetd_oracle *oracle, enum uetd_watch_event event,
-                        struct uetd_flow *flow, struct uetd_slot *slot);
 
-static inline void uetd_watchers_tell(struct uetd_oracle *oracle, enum uetd_watch_event event,
-                                      struct uetd_flow *flow, struct uetd_slot *slot)
+typedef void uetd_watch_handler(const struct uetd_watch *watch);
+
+UETD_INLINE uetd_watch_handler *uetd_watcher_handler(const struct uetd_watcher *watcher,
+                                                     enum uetd_watch_event event)
 {
-    if (oracle->watching)
-        uetd_watchers_call(oracle, event, flow, slot);
+    switch (event) {
+    case UETD_WATCH_PACKET:
+        return watcher->packet;
+    case UETD_WATCH_REQUEST:
+        return watcher->request;
+    case UETD_WATCH_ACK:
+        return watcher->ack;
+    case UETD_WATCH_NACK:
+        return watcher->nack;
+    case UETD_WATCH_CONTROL:
+        return watcher->control;
+    case UETD_WATCH_FORGET:
+        return watcher->forget;
+    default:
+        return watcher->finish;
+    }
+}
+
+UETD_INLINE void uetd_watchers_tell(struct uetd_oracle *oracle, enum uetd_watch_event event,
+                                    struct uetd_flow *flow, struct uetd_slot *slot)
+{
+    for (size_t i = 0; i < UETD_WATCHER_COUNT; i++) {
+        uetd_watch_handler *call = uetd_watcher_handler(uetd_watchers[i], event);
+        if (!call || !oracle->watchers[i] || (event == UETD_WATCH_FORGET && !flow->watched[i]))
+            continue;
+        /* What a watcher finds is no reason for the other rules to look away. */
+        bool irregular = oracle->irregular;
+        call(&(struct uetd_watch){oracle, oracle->watchers[i], flow,
+                                  flow ? &flow->watched[i] : NULL, slot});
+        oracle->irregular = irregular;
+        if (event == UETD_WATCH_FORGET)
+            flow->watched[i] = NULL;
+    }
 }
 
 #endif

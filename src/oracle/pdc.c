@@ -11,6 +11,7 @@ enum {
     ROLE_BIT = 1 << ID_BITS,
     FIRST_BUCKETS = 64,
     BUCKETS_PER_PDC = 4,
+    WATCHED_BYTES = 3 * UETD_CACHE_LINE, /* of a watcher's state that are worth fetching */
 };
 
 static struct uetd_wide flow_key(struct uetd_wide from, struct uetd_wide to, uint16_t id,
@@ -122,21 +123,36 @@ struct uetd_flow *uetd_flow_find(struct uetd_oracle *oracle, struct uetd_wide fr
     return fit(back, peer_id, psn) > forward_fit ? back : forward;
 }
 
-void uetd_oracle_foresee(const struct uetd_oracle *oracle, const struct uetd_packet *packet)
+static inline void fetch(const void *start, size_t size)
 {
+    for (size_t at = 0; at < size; at += UETD_CACHE_LINE)
+        __builtin_prefetch((const char *)start + at);
+}
+
+/* In two steps: the flow of this packet, and what the flow of the one before points to. */
+void uetd_oracle_foresee(struct uetd_oracle *oracle, const struct uetd_packet *packet)
+{
+    struct uetd_pdcs *pdcs = &oracle->pdcs;
+    if (!pdcs->bucket_count)
+        return;
+    const struct uetd_flow *flow = pdcs->buckets[pdcs->foreseen_bucket];
+    if (flow && flow->slots) {
+        uint32_t mask = flow->capacity - 1;
+        fetch(&flow->slots[pdcs->foreseen_psn & mask], sizeof *flow->slots);
+        fetch(&flow->slots[(pdcs->foreseen_psn - 1) & mask], sizeof *flow->slots);
+        for (size_t i = 0; i < UETD_WATCHER_COUNT; i++)
+            fetch(flow->watched[i] ? flow->watched[i] : flow, WATCHED_BYTES);
+    }
     /* Indexed, not branched on: requests and ACKs come in no order that a processor can guess. */
     const struct uetd_wide *addresses[] = {&packet->ip.src, &packet->ip.dst};
     const uint16_t ids[] = {packet->pds.spdcid, packet->pds.dpdcid};
     bool ack = uetd_packet_is_ack(packet);
-    const struct uetd_flow *flow =
-        look_up(&oracle->pdcs, flow_key(*addresses[ack], *addresses[!ack], ids[ack], true));
-    if (!flow || !flow->slots)
-        return;
-    uint32_t psn = packet->pds.psn + uetd_packet_ack_psn(packet); /* one of them is 0 */
-    __builtin_prefetch(&flow->slots[psn & (flow->capacity - 1)]);
-    __builtin_prefetch(&flow->slots[(psn - !ack) & (flow->capacity - 1)]);
-    __builtin_prefetch(&flow->slots[(flow->clear + 1) & (flow->capacity - 1)]);
-    __builtin_prefetch(&flow->acked);
+    struct uetd_flow **bucket =
+        bucket_of(pdcs, flow_key(*addresses[ack], *addresses[!ack], ids[ack], true));
+    pdcs->foreseen_bucket = (size_t)(bucket - pdcs->buckets);
+    pdcs->foreseen_psn = packet->pds.psn + uetd_packet_ack_psn(packet); /* one of them is 0 */
+    if (*bucket)
+        fetch(*bucket, sizeof **bucket);
 }
 
 static void list_append(struct uetd_pdc_list *list, struct uetd_pdc *pdc)

@@ -110,7 +110,7 @@ struct uetd_flow {
     bool claimed;        /* `claim` is open */
     bool spoiled;        /* an ACK to be ignored came, for the reason in spoiled_by */
     enum uetd_rule_id spoiled_by;
-    void *watched[UETD_WATCHER_COUNT + 1];
+    void *watched[UETD_WATCHER_COUNT];
     struct uetd_claim claim;
 };
 
@@ -165,6 +165,8 @@ struct uetd_pdcs {
     /* Chained through the flows themselves: a look-up touches no line that is not needed anyway. */
     struct uetd_flow **buckets;
     size_t bucket_count; /* 0 or a power of two */
+    size_t foreseen_bucket;
+    uint32_t foreseen_psn;
     struct uetd_pdc_list open, closed;
     size_t slots; /* in all rings */
 };

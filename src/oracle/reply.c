@@ -55,13 +55,19 @@ static void check_retx(struct uetd_oracle *oracle, struct uetd_flow *flow, uint3
     if (!(flags & UETD_SLOT_RETX_COPY) || flags & UETD_SLOT_PLAIN_REPEAT ||
         !uetd_packet_is_ack(packet) || !oracle->blamed)
         return;
-    /* Both kinds of copy were sent. A blank RC_NULL is only ever built for a duplicate. */
+    /*
+     * Both kinds of copy were sent, and in a capture this may be a late copy of the first ACK. But
+     * that has the first entropy, and a blank RC_NULL is only ever built for a duplicate.
+     */
+    bool on_later_entropy =
+        slot->other_entropy != slot->entropy && uetd_packet_entropy(packet) == slot->other_entropy;
     if (uetd_response_is_blank(packet) && packet->ses.return_code == UETD_RC_NULL && slot->length &&
         (oracle->complete || packet->ses.message_id == slot->message_id))
         uetd_judge_report(
             oracle, RULE_PDS_088,
             "retx is 0, but this default response answers a resend, which had retx=1");
-    else if (flags & UETD_SLOT_RETX_OPEN && (oracle->complete || !oracle->orphans))
+    else if (flags & UETD_SLOT_RETX_OPEN &&
+             (oracle->complete || (!oracle->orphans && on_later_entropy)))
         uetd_judge_hold(oracle, UETD_DOUBT_REANSWER, flow, psn, RULE_PDS_088, oracle->frame,
                         "PDC %#x, ACK of PSN %" PRIu32 ": retx is 0, but the first copy had been "
                         "answered, and the resend had retx=1",
@@ -73,9 +79,9 @@ static void check_mark(struct uetd_oracle *oracle, const struct uetd_flow *flow,
                        const struct uetd_slot *slot)
 {
     bool m = oracle->packet->pds.flags.m;
-    bool may_be_marked = slot->flags & UETD_SLOT_MARKED_COPY ||
-                         (slot->flags & UETD_SLOT_MARKABLE &&
-                          !uetd_judge_at_source(oracle, uetd_flow_opposite(flow)));
+    bool may_be_marked =
+        slot->flags & UETD_SLOT_MARKED_COPY ||
+        (slot->flags & UETD_SLOT_MARKABLE && !uetd_judge_at_end(oracle, !flow->forward));
     if (m && may_be_marked && !(slot->flags & UETD_SLOT_MARKED_COPY))
         return;
     UETD_REQUIRE(oracle, RULE_PDS_087, m ? may_be_marked : slot->flags & UETD_SLOT_UNMARKED_COPY,

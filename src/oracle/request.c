@@ -110,12 +110,13 @@ static void take_copy(struct uetd_oracle *oracle, struct uetd_flow *flow, struct
                                   "frame %" PRIu64 " used this PSN for another packet",
                                   uetd_judge_frame_of(oracle, slot));
     /* Away from the source, a copy with retx=0 may be the network's, or an overtaken original. */
-    bool resent = slot->flags & UETD_SLOT_FIRST_COPY &&
-                  (oracle->live || copy.clear_mark != slot->clear_mark ||
-                   (copy.flags ^ slot->flags) & UETD_SLOT_SYN ||
-                   (uetd_judge_at_source(oracle, flow) && uetd_judge_had_time(oracle, slot->time)));
+    bool resent =
+        slot->flags & UETD_SLOT_FIRST_COPY &&
+        (oracle->live || copy.clear_mark != slot->clear_mark ||
+         (copy.flags ^ slot->flags) & UETD_SLOT_SYN ||
+         (uetd_judge_at_end(oracle, flow->forward) && uetd_judge_had_time(oracle, slot->time)));
     if (!oracle->live && !pds->flags.retx && slot->flags & UETD_SLOT_RETX_COPY &&
-        !uetd_judge_at_source(oracle, flow))
+        !uetd_judge_at_end(oracle, flow->forward))
         resent = false;
     if (comparable && oracle->blamed && !flow->pdc->renumbered && (resent || pds->flags.retx))
         UETD_REQUIRE(oracle, RULE_PDS_070, pds->flags.retx,
@@ -172,7 +173,7 @@ static void take_new(struct uetd_oracle *oracle, struct uetd_flow *flow, struct 
     /* PDS-062, as even a capture shows it: a PSN was cleared before it was first sent. */
     if (!uetd_psn_after(psn, flow->clear) && !oracle->packet->pds.flags.retx && !oracle->live &&
         !oracle->orphans && !oracle->irregular && oracle->packet->pds.clear_psn_offset < 0 &&
-        oracle->blamed && flow->pdc->from_start && !flow->pdc->loose)
+        oracle->blamed && flow->pdc->from_start && !flow->pdc->loose && !flow->troubled)
         uetd_judge_hold(oracle, UETD_DOUBT_SKEW, flow, psn, RULE_PDS_062, oracle->frame,
                         "PDC %#x, PSN %" PRIu32
                         ": this is its first copy, but an earlier packet had CLEAR %" PRIu32,
@@ -195,6 +196,7 @@ struct uetd_slot *uetd_judge_numbered(struct uetd_oracle *oracle, struct uetd_fl
     bool stimulus = uetd_judge_is_stimulus(oracle);
     bool irregular = oracle->irregular;
     oracle->resends += oracle->blamed & pds->flags.retx;
+    flow->troubled |= pds->flags.retx;
     if (pds->type != UETD_PDS_CP)
         check_carried_clear(oracle, flow);
     struct uetd_slot *slot = uetd_flow_slot(flow, psn);

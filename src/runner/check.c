@@ -21,9 +21,10 @@ struct check {
     struct uetd_ledger *ledger;
     struct uetd_report *report;
     struct uetd_traffic *traffic;
-    struct uetd_excerpt *excerpt;    /* NULL without --out */
-    struct uetd_oracle *oracle;      /* from the first UET packet on, when the wire is known */
-    const struct uetd_seen *waiting; /* for the oracle, whose state is being fetched meanwhile */
+    struct uetd_excerpt *excerpt; /* NULL without --out */
+    struct uetd_oracle *oracle;   /* from the first UET packet on, when the wire is known */
+    /* By age in frames: packets for the oracle, whose state is being fetched meanwhile. */
+    const struct uetd_seen *waiting[UETD_ORACLE_FORESIGHT];
     struct uetd_oracle_config judging;
     struct uetd_oracle_counts counts; /* of the oracles that have finished */
     struct uetd_roce_oracle *roce;
@@ -65,12 +66,22 @@ static void describe_device(struct check *check, const struct uetd_packet *first
     device->protect = (enum uetd_protect)wire->protect;
 }
 
-static void judge_waiting(struct check *check)
+_Static_assert((int)UETD_ORACLE_FORESIGHT < (int)UETD_TRAFFIC_KEPT, "a waiting packet must last");
+
+static void judge_oldest(struct check *check)
 {
-    const struct uetd_seen *seen = check->waiting;
-    check->waiting = NULL;
+    const struct uetd_seen *seen = check->waiting[UETD_ORACLE_FORESIGHT - 1];
+    for (size_t age = UETD_ORACLE_FORESIGHT - 1; age > 0; age--)
+        check->waiting[age] = check->waiting[age - 1];
+    check->waiting[0] = NULL;
     if (seen)
         uetd_oracle_packet(check->oracle, seen->frame.number, seen->frame.time, &seen->packet);
+}
+
+static void judge_waiting(struct check *check)
+{
+    for (size_t i = 0; i < UETD_ORACLE_FORESIGHT; i++)
+        judge_oldest(check);
 }
 
 static void finish_oracle(struct check *check)
@@ -102,8 +113,8 @@ static void judge_uet(struct check *check, struct uetd_seen *seen)
     check->saw_dut |= uetd_wide_equal(seen->packet.ip.src, check->judging.dut);
     if (!check->oracle)
         return;
-    check->waiting = seen;
-    /* A packet can wait for the next frame only if nothing needs its bytes or its findings now. */
+    check->waiting[0] = seen;
+    /* A packet can wait for further frames only if nothing needs its bytes or its findings now. */
     if (check->excerpt || seen->packet.protect == UETD_PROTECT_TSS) {
         judge_waiting(check);
     } else {
@@ -156,7 +167,7 @@ static void judge_all(struct check *check)
     for (struct uetd_seen *seen; (seen = uetd_traffic_next(check->traffic));) {
         if (check->oracle)
             uetd_oracle_foresee(check->oracle, &seen->packet);
-        judge_waiting(check);
+        judge_oldest(check);
         if (seen->afresh)
             finish_judging(check);
         judge_frame(check, seen);

@@ -207,7 +207,8 @@ static void check_id_is_free(struct uetd_oracle *oracle, const struct uetd_flow 
         return;
     uetd_judge_occasion(oracle, RULE_SES_017);
     do {
-        bool open = uetd_psn_after(own, psn) && uetd_psn_after(psn, flow->cack);
+        bool open = uetd_psn_after(own, psn) && uetd_psn_after(psn, flow->cack) &&
+                    psn != flow->unbroken + 1;
         const struct uetd_slot *other = open ? uetd_flow_seen(flow, psn) : NULL;
         if (other && other->message_id == slot->message_id &&
             !(other->flags & (UETD_SLOT_ACKED | UETD_SLOT_IRREGULAR))) {

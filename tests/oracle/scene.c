@@ -37,6 +37,7 @@ static struct uetd_packet from(const struct scene *scene, uint64_t sender, unsig
     uetd_device_envelope(&scene->config.device, &(struct uetd_station){.ip.low = sender},
                          &(struct uetd_station){.ip.low = ADDRESS_A + ADDRESS_B - sender}, &packet);
     packet.pds.type = (uint8_t)type;
+    packet.ip.dscp = type == UETD_PDS_RUD_REQ ? 0 : scene->config.device.dscp.control;
     packet.pds.spdcid = sender == ADDRESS_A ? ID_A : ID_B;
     packet.pds.dpdcid = sender == ADDRESS_A ? ID_B : ID_A;
     return packet;

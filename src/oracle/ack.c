@@ -176,8 +176,9 @@ static void check_turn(struct uetd_oracle *oracle, const struct uetd_flow *flow,
 {
     const uint32_t out_of_turn = UETD_SLOT_ACKED | UETD_SLOT_REPEATED | UETD_SLOT_CONTROL;
     const struct uetd_slot *later = uetd_flow_seen(flow, psn + 1);
-    if (later && !(slot->flags & out_of_turn))
-        UETD_REQUIRE(oracle, RULE_PDS_196, (later->flags & out_of_turn) != UETD_SLOT_ACKED,
+    if ((later || uetd_flow_seen(flow, psn - 1)) && !(slot->flags & out_of_turn))
+        UETD_REQUIRE(oracle, RULE_PDS_196,
+                     !later || (later->flags & out_of_turn) != UETD_SLOT_ACKED,
                      "the ACK of the next PSN left before it");
 }
 

@@ -1,11 +1,13 @@
 #include "runner/check.h"
 #include "base/error.h"
+#include "base/units.h"
 #include "cli/capture_options.h"
 #include "io/progress.h"
 #include "runner/switch/captures.h"
 
 /* Long enough for a software stack to have read a packet that passed its port. */
 #define USUAL_GRACE (100 * UETD_MS)
+#define LEAST_RATE 1000000
 #define USUAL_FOLD (500 * UETD_US)
 
 static bool read_source(const struct uetd_arguments *arguments, struct uetd_frames_config *frames,
@@ -32,6 +34,10 @@ static bool read_judging(const struct uetd_arguments *arguments, struct uetd_che
     unsigned vantage = UETD_VANTAGE_UNKNOWN;
     if (!uetd_argument_choice(arguments, "vantage", vantages, &vantage, error))
         return false;
+    const char *rate = uetd_argument(arguments, "link-rate");
+    if (rate &&
+        (!uetd_parse_rate(rate, &config->link_rate, error) || config->link_rate < LEAST_RATE))
+        return UETD_FAIL(error, "--link-rate takes a rate of at least 1M, such as 400G");
     config->vantage = (enum uetd_vantage)vantage;
     config->assume_in_order = uetd_argument(arguments, "assume-in-order") != NULL;
     return uetd_argument_mtu(arguments, &config->payload_mtu, error) &&
@@ -85,6 +91,7 @@ const struct uetd_command uetd_command_check = {
             {"grace", "TIME", "when an endpoint surely knows what passed its port (100ms)"},
             {"skew", "TIME", "how long an answer may precede its cause (1ms)"},
             {"fold", "TIME", "a repeat that comes sooner is a mirror's copy (500us)"},
+            {"link-rate", "RATE", "of the link, such as 400G, for the length of pauses"},
             {"assume-in-order", NULL,
              "also count what an in-order assertion, as for RoCE, would fail"},
             {"interface", "NAME", "watch live, in place of captures"},

@@ -1,5 +1,6 @@
 #include "base/error.h"
 #include "cli/capture_options.h"
+#include "cli/decode_link.h"
 #include "codec/roce.h"
 #include "io/listing.h"
 
@@ -14,6 +15,7 @@ struct decoder {
     struct uetd_ledger *ledger;
     uint64_t good_icvs, bad_icvs;
     struct uetd_listing listing;
+    struct uetd_link_listing link;
 };
 
 static void print_roce(struct decoder *decoder, const struct uetd_seen *seen,
@@ -38,6 +40,8 @@ static void print_frame(struct decoder *decoder, struct uetd_seen *seen)
     struct uetd_roce roce;
     decoder->good_icvs += seen->packet.icv_state == UETD_ICV_GOOD;
     decoder->bad_icvs += seen->packet.icv_state == UETD_ICV_BAD;
+    if (uetd_link_list_frame(&decoder->link, seen))
+        return;
     if (uetd_roce_decode(&seen->packet, &roce))
         print_roce(decoder, seen, &roce);
     else if (decoder->format == FORMAT_TSV)
@@ -46,9 +50,15 @@ static void print_frame(struct decoder *decoder, struct uetd_seen *seen)
         uetd_listing_line(&decoder->listing, seen, NULL);
 }
 
-static enum uetd_exit print_all(struct decoder *decoder, const struct uetd_traffic_config *config,
+static enum uetd_exit print_all(struct decoder *decoder, struct uetd_traffic_config *config,
                                 struct uetd_error *error)
 {
+    decoder->link = (struct uetd_link_listing){
+        .listing = &decoder->listing,
+        .as_fields = decoder->format == FORMAT_TSV,
+        .layout = decoder->profile ? &decoder->profile->link.layout : NULL};
+    config->frames.other_file = uetd_link_list_trace;
+    config->frames.context = &decoder->link;
     struct uetd_traffic *traffic = uetd_traffic_open(config, decoder->ledger, error);
     if (!traffic)
         return UETD_EXIT_ERROR;

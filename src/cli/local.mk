@@ -20,3 +20,5 @@ uetdrill_SOURCES += src/cli/interrupt.h
 uetdrill_SOURCES += src/cli/session_options.c
 uetdrill_SOURCES += src/cli/session_options.h
 uetdrill_SOURCES += src/cli/explore.c
+uetdrill_SOURCES += src/cli/decode_link.c
+uetdrill_SOURCES += src/cli/decode_link.h

@@ -2,6 +2,7 @@
 
 #include "base/error.h"
 #include "dut/server.h"
+#include "dut/simulate.h"
 #include "io/clock.h"
 #include "script/library.h"
 
@@ -30,8 +31,30 @@ static bool find_quirk(const struct uetd_arguments *arguments, struct uetd_libra
             (*quirk = uetd_library_quirk(*library, fault ? fault : variant, fault != NULL, error)));
 }
 
+/* It ends with its input, and so needs no signals. */
+static enum uetd_exit simulate(const struct uetd_arguments *arguments, struct uetd_error *error)
+{
+    struct uetd_library *library = NULL;
+    struct uetd_profile *profile = NULL;
+    const struct uetd_quirk *quirk = NULL;
+    uint64_t seed = 1;
+    bool done = (!(uetd_argument(arguments, "agent") || uetd_argument(arguments, "time") ||
+                   uetd_argument(arguments, "ready")) ||
+                 UETD_FAIL(error, "--cosim goes with none of --agent, --time and --ready")) &&
+                uetd_argument_number(arguments, "seed", 0, UINT64_MAX, &seed, error) &&
+                find_quirk(arguments, &library, &quirk, error) &&
+                (profile = uetd_profile_load(uetd_argument(arguments, "dut"), error)) &&
+                uetd_simulate(profile, quirk, seed, error);
+    uetd_profile_free(profile);
+    if (library)
+        uetd_library_free(library);
+    return done ? UETD_EXIT_OK : UETD_EXIT_ERROR;
+}
+
 static enum uetd_exit run(const struct uetd_arguments *arguments, struct uetd_error *error)
 {
+    if (uetd_argument(arguments, "cosim"))
+        return simulate(arguments, error);
     const char *path = uetd_argument(arguments, "dut");
     struct uetd_server_config config = {.seed = uetd_clock_now(),
                                         .duration = UETD_NEVER,
@@ -75,6 +98,7 @@ const struct uetd_command uetd_command_serve = {
             {"fault", "NAME", "be wrong in this way"},
             {"variant", "NAME", "be differently right in this way"},
             {"agent", NULL, "speak the agent protocol on standard input and output"},
+            {"cosim", NULL, "be a simulation: speak the cosim protocol there instead"},
             {"time", "TIME", "stop after so long, such as 30s"},
             {"seed", "N", "for the model's random choices; by default a new one"},
             {"ready", "FILE", "keep this file in being while listening"},

@@ -41,3 +41,5 @@ libcore_a_SOURCES += src/codec/link/ue_tlv.c
 libcore_a_SOURCES += src/codec/link/ue_tlv.h
 libcore_a_SOURCES += src/codec/link/word.c
 libcore_a_SOURCES += src/codec/link/word.h
+libcore_a_SOURCES += src/codec/link/print.c
+libcore_a_SOURCES += src/codec/link/print.h

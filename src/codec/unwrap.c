@@ -15,6 +15,7 @@ enum {
     LINUX_VXLAN_PORT = 8472,
 
     TAG_SIZE = 4,
+    PREAMBLE_SIZE = 8,
     LOOPBACK_SIZE = 4,
     SLL_SIZE = 16,
     SLL_PROTOCOL = 14,
@@ -70,6 +71,8 @@ static enum uetd_inner_kind open_link(unsigned link_type, struct uetd_bytes *byt
     case UETD_LINK_IPV4:
     case UETD_LINK_IPV6:
         return UETD_INNER_IP;
+    case UETD_LINK_MPACKET:
+        return strip(bytes, PREAMBLE_SIZE) ? UETD_INNER_ETHERNET : UETD_INNER_OTHER;
     case UETD_LINK_SLL:
         header = strip(bytes, SLL_SIZE);
         return after_ethertype(header ? uetd_load(header + SLL_PROTOCOL, 2) : 0, bytes);

@@ -15,6 +15,7 @@ enum uetd_link_type {
     UETD_LINK_SLL = 113,
     UETD_LINK_IPV4 = 228,
     UETD_LINK_IPV6 = 229,
+    UETD_LINK_MPACKET = 274, /* Ethernet from the preamble to the FCS */
     UETD_LINK_SLL2 = 276,
 };
 

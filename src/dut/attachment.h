@@ -35,7 +35,8 @@ struct uetd_attachment {
     uetd_agent_exchange *exchange;
 };
 
-extern const struct uetd_attachment uetd_attachment_model, uetd_attachment_raw, uetd_attachment_udp;
+extern const struct uetd_attachment uetd_attachment_model, uetd_attachment_raw, uetd_attachment_udp,
+    uetd_attachment_cosim;
 
 /* The one that the profile names; NULL if it names none. */
 UETD_MUST_USE const struct uetd_attachment *uetd_attachment_of(const struct uetd_profile *profile,

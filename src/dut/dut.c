@@ -36,14 +36,13 @@ const struct uetd_attachment *uetd_attachment_of(const struct uetd_profile *prof
         [UETD_ATTACH_MODEL] = &uetd_attachment_model,
         [UETD_ATTACH_RAW] = &uetd_attachment_raw,
         [UETD_ATTACH_UDP] = &uetd_attachment_udp,
+        [UETD_ATTACH_COSIM] = &uetd_attachment_cosim,
     };
     if (!profile->has_attachment &&
         !uetd_profile_demand(profile, "dut.attachment", "say raw, udp, cosim or model", error))
         return NULL;
     if (profile->is_switch && profile->attachment == UETD_ATTACH_MODEL)
         return &uetd_attachment_switch;
-    if (!attachments[profile->attachment])
-        uetd_error_set(error, "%s: this build lacks that attachment", profile->path);
     return attachments[profile->attachment];
 }
 

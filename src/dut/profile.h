@@ -3,6 +3,7 @@
 #define UETD_DUT_PROFILE_H
 
 #include "base/array.h"
+#include "dut/link/profile.h"
 #include "refmodel/verbs.h"
 #include "rules/switch.h"
 
@@ -88,6 +89,10 @@ struct uetd_profile {
 
     const char *key_file;
     struct uetd_keys keys; /* read from it; device.tss points here */
+
+    struct uetd_link_profile link;
+    const char *cosim_command;
+    uetd_time cosim_timeout; /* of real time, for each answer */
 
     uint8_t overrides[UETD_RULE_COUNT]; /* enum uetd_override */
 

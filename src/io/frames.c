@@ -3,6 +3,7 @@
 #include "base/error.h"
 #include "io/capture.h"
 #include "io/filter.h"
+#include "io/trace.h"
 #include "io/watch.h"
 
 #include <errno.h>
@@ -75,7 +76,8 @@ static bool open_file(struct uetd_frames *frames)
 {
     const struct uetd_frames_config *config = &frames->config;
     struct uetd_input *input = uetd_input_open(config->paths[frames->next_path++], &frames->error);
-    if (input && config->other_file && !uetd_capture_recognise(input)) {
+    if (input && config->other_file && !uetd_capture_recognise(input) &&
+        uetd_trace_recognise(input)) {
         bool taken = config->other_file(config->context, input, &frames->error);
         uetd_input_close(input);
         return taken;

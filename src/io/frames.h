@@ -21,7 +21,7 @@ struct uetd_frames_config {
     uetd_time skew;        /* a file that starts this much before the last one's end continues it */
     const volatile sig_atomic_t *stop; /* end once it is set; may be NULL */
 
-    /* Gets each file that is no capture, such as a text trace. NULL: such a file is an error. */
+    /* Gets each file that is a link trace. NULL: such a file is an error. */
     bool (*other_file)(void *context, struct uetd_input *input, struct uetd_error *error);
     void *context;
 };

@@ -43,3 +43,6 @@ libcore_a_SOURCES += src/io/udp_socket.c
 libcore_a_SOURCES += src/io/udp_socket.h
 libcore_a_SOURCES += src/io/progress.c
 libcore_a_SOURCES += src/io/progress.h
+libcore_a_SOURCES += src/io/trace.c
+libcore_a_SOURCES += src/io/trace.h
+libcore_a_SOURCES += src/io/trace_line.c

@@ -68,3 +68,5 @@ libcore_a_SOURCES += src/oracle/cms/figures.c
 libcore_a_SOURCES += src/oracle/cms/rules.c
 libcore_a_SOURCES += src/oracle/cms/traffic.c
 libcore_a_SOURCES += src/oracle/cms/traffic.h
+libcore_a_SOURCES += src/oracle/link/watch.c
+libcore_a_SOURCES += src/oracle/link/watch.h

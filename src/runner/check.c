@@ -8,6 +8,7 @@
 #include "oracle/roce/roce.h"
 #include "runner/check_excerpt.h"
 #include "runner/check_fold.h"
+#include "runner/check_link.h"
 #include "runner/check_remarks.h"
 
 #include <inttypes.h>
@@ -28,6 +29,7 @@ struct check {
     struct uetd_oracle_config judging;
     struct uetd_oracle_counts counts; /* of the oracles that have finished */
     struct uetd_roce_oracle *roce;
+    struct uetd_link_check link;
     struct uetd_in_order habit;
     bool saw_dut;
     bool doubts_key;
@@ -138,6 +140,8 @@ static bool judge_roce(struct check *check, const struct uetd_seen *seen)
 /* Every frame comes here. A protocol beside UET takes its own frames, and returns. */
 static void judge_frame(struct check *check, struct uetd_seen *seen)
 {
+    if (uetd_link_check_frame(&check->link, seen))
+        return;
     if (seen->is_uet) {
         judge_uet(check, seen);
         return;
@@ -151,6 +155,7 @@ static void judge_frame(struct check *check, struct uetd_seen *seen)
 static void finish_judging(struct check *check)
 {
     finish_oracle(check);
+    uetd_link_check_finish(&check->link);
     if (check->roce)
         uetd_roce_oracle_finish(check->roce);
     uetd_roce_oracle_free(check->roce);
@@ -215,6 +220,8 @@ static void explain_undecided(const struct check *check, const struct uetd_traff
         uetd_error_set(error, "the profile's keys opened no packet");
     else if (check->judging.has_dut && !check->saw_dut)
         uetd_error_set(error, "no UET packet comes from the profile's dut.ip");
+    else if (check->link.traces && !judged_anything(check->ledger))
+        uetd_error_set(error, "the port sends nothing in this trace that a rule speaks of");
     else if (!totals->uet && !judged_anything(check->ledger))
         uetd_error_set(error, "no UET found in %" PRIu64 " frames%s%s", totals->frames.frames,
                        *totals->others ? "; the busiest ports: " : "", totals->others);
@@ -232,7 +239,7 @@ static enum uetd_exit run(struct check *check, struct uetd_error *error)
     write_notes(check, &totals);
     uetd_report_count(check->report, "packets", check->counts.packets);
     uetd_report_count(check->report, "messages", check->counts.messages);
-    uetd_report_count(check->report, "frames", totals.frames.frames);
+    uetd_report_count(check->report, "frames", totals.frames.frames + check->link.trace_frames);
     uetd_report_count(check->report, "folded", check->fold.copies);
     uetd_report_count(check->report, "dropped", totals.frames.dropped);
     sound &= uetd_report_add_rules(check->report, check->ledger, sound ? error : &later);
@@ -248,7 +255,12 @@ static enum uetd_exit run(struct check *check, struct uetd_error *error)
 static enum uetd_exit open_and_run(struct check *check, struct uetd_error *error)
 {
     const struct uetd_check_config *config = check->config;
-    check->traffic = uetd_traffic_open(&config->traffic, check->ledger, error);
+    struct uetd_traffic_config traffic = config->traffic;
+    traffic.frames.other_file = uetd_link_check_trace;
+    traffic.frames.context = &check->link;
+    check->link = (struct uetd_link_check){
+        .profile = config->profile, .rate = config->link_rate, .ledger = check->ledger};
+    check->traffic = uetd_traffic_open(&traffic, check->ledger, error);
     if (!check->traffic)
         return UETD_EXIT_ERROR;
     check->report = uetd_report_open(&config->report, error);

@@ -12,6 +12,7 @@ struct uetd_check_config {
     struct uetd_report_config report;
     const struct uetd_profile *profile; /* may be NULL */
     uint32_t payload_mtu;               /* 0: as the profile states, or else as the packets show */
+    uint64_t link_rate;                 /* 0: as the profile or a trace states */
     enum uetd_vantage vantage;
     uetd_time grace;
     uetd_time fold;       /* a repeat that comes sooner is a mirror port's copy; 0: none is */

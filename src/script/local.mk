@@ -22,3 +22,4 @@ libcore_a_SOURCES += src/script/tree.c
 libcore_a_SOURCES += src/script/tree.h
 libcore_a_SOURCES += src/script/roce_dialect.c
 libcore_a_SOURCES += src/script/switch_dialect.c
+libcore_a_SOURCES += src/script/link_dialect.c

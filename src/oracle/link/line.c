@@ -53,12 +53,13 @@ void uetd_judge_ctlos(struct uetd_link_oracle *oracle, const struct uetd_ctlos *
     }
     line->ctlos_at = line->position;
     line->after_ctlos = line->deframer.in_frame;
+    if (line->started) /* waiting for the end of a frame keeps the rule too */
+        occasion(oracle, RULE_LLR_036);
     if (!line->deframer.in_frame)
         return;
     bool credits = ctlos->type == UETD_CF_UPDATE;
     size_t head = line->deframer.length + UETD_WORD_BYTES;
     uint64_t apart = line->position - line->ctlos_in_frame_at;
-    occasion(oracle, RULE_LLR_036);
     if (head < UETD_CTLOS_FRAME_HEAD)
         uetd_link_breach(oracle, credits ? RULE_CBFC_016 : RULE_LLR_036,
                          "a CtlOS interrupts a frame after %zu bytes, within its first %d", head,

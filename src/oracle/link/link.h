@@ -20,6 +20,7 @@ struct uetd_link_oracle_config {
     struct uetd_link_setup setup;
     enum uetd_link_sight sight;
     uetd_ps start;          /* of the evidence */
+    uint64_t frames_before; /* frames are numbered from the next */
     uetd_ps lldp_allowance; /* how long its LLDP agent takes to react; 0: the usual */
     uetd_ps storm_time;     /* an unbroken pause of this length is a storm; 0: the usual */
     struct uetd_link_settings settings; /* at the start */

@@ -4,7 +4,7 @@
 enum {
     /* Leaves time to wait for a slot inside a frame, and still keep LLR-035. */
     WIDEST_ACK_SPACING = 14336,
-    ACKS_BEFORE_LATE_ECHO = 2,
+    ACKS_BEFORE_LATE_ECHO = 4,
 };
 
 void uetd_llr_receiver_reset(struct uetd_link_model *port)

@@ -1,0 +1,35 @@
+/*
+ * A child process that answers requests in lockstep: any number of lines, then one that ends the
+ * answer. docs/test-rtl.md describes the protocol.
+ */
+#ifndef UETD_DUT_COSIM_H
+#define UETD_DUT_COSIM_H
+
+#include "dut/profile.h"
+
+#include <stdio.h>
+
+#define UETD_COSIM_GREETING "uetdrill-cosim"
+
+enum {
+    UETD_COSIM_VERSION = 1
+};
+
+struct uetd_cosim;
+
+/* Starts it and reads its greeting. `output` takes its standard error. NULL on an error. */
+UETD_MUST_USE struct uetd_cosim *uetd_cosim_start(const struct uetd_profile *profile,
+                                                  const char *command, int output,
+                                                  struct uetd_error *error);
+void uetd_cosim_end(struct uetd_cosim *cosim);
+
+/* Write the next request here, with its line ends. */
+FILE *uetd_cosim_request(struct uetd_cosim *cosim);
+
+typedef bool uetd_cosim_reader(void *context, char *line, struct uetd_error *error);
+
+/* Sends it. `read` gets each line of the answer but the last; if NULL, there must be none. */
+enum uetd_answer uetd_cosim_exchange(struct uetd_cosim *cosim, uetd_cosim_reader *read,
+                                     void *context, struct uetd_error *error);
+
+#endif

@@ -1,0 +1,137 @@
+/* The link model in a device's place. */
+#include "dut/link/device.h"
+
+#include "base/error.h"
+
+#include <stdlib.h>
+
+#define MODEL_MAC UINT64_C(0x020000000002)
+#define SIMULATED_ALLOWANCE UETD_US
+#define CABLED_ALLOWANCE (100 * UETD_MS)
+#define CABLED_LLDP_TIME (35 * UETD_SECOND) /* an agent repeats itself every 30 s */
+
+enum {
+    LONGEST_ANSWER = UETD_ACK_MOST_SPACING + 2 * UETD_CTLOS_SPACING_IN_FRAME,
+    LLDP_SETTLES = 2,
+};
+
+struct model {
+    struct uetd_link_device device;
+    const struct uetd_profile *profile;
+    struct uetd_link_model_config config;
+    struct uetd_link_model *port;
+    uetd_ps now;
+};
+
+struct uetd_link_times uetd_link_times(const struct uetd_profile *profile, uint64_t rate)
+{
+    const struct uetd_link_profile *link = &profile->link;
+    bool cabled = profile->attachment == UETD_ATTACH_RAW;
+    uetd_time usual = cabled ? CABLED_ALLOWANCE : SIMULATED_ALLOWANCE;
+    struct uetd_link_times times = {.allowance = (link->allowance ? link->allowance : usual) *
+                                                 UETD_PS_PER_NS,
+                                    .lldp = link->lldp_time * UETD_PS_PER_NS};
+    times.settle = 2 * times.allowance + uetd_line_time(LONGEST_ANSWER, rate);
+    if (!times.lldp)
+        times.lldp = cabled ? CABLED_LLDP_TIME * UETD_PS_PER_NS : LLDP_SETTLES * times.settle;
+    return times;
+}
+
+static void tell(struct model *model, struct uetd_link_event event)
+{
+    event.time = model->now;
+    model->device.listen(model->device.context, &event);
+}
+
+static void deliver(void *context, const struct uetd_link_frame *frame, bool bad)
+{
+    tell(context, (struct uetd_link_event){.kind = UETD_EVENT_DELIVER,
+                                           .bytes = frame->bytes,
+                                           .length = frame->length,
+                                           .bad = bad});
+}
+
+static bool reset(struct model *model, uint64_t rate, struct uetd_error *error)
+{
+    model->config.rate = rate;
+    model->config.lldp_interval = uetd_link_times(model->profile, rate).lldp / 2;
+    model->now = 0;
+    uetd_link_model_free(model->port);
+    return (model->port = uetd_link_model_new(&model->config)) || UETD_FAIL_MEMORY(error);
+}
+
+static void report(struct model *model)
+{
+    const struct uetd_link_settings *settings = uetd_link_model_settings(model->port);
+    for (unsigned setting = 0; setting < UETD_SET_VC_LIMIT; setting++)
+        tell(model, (struct uetd_link_event){.kind = UETD_EVENT_SETTING,
+                                             .setting = setting,
+                                             .value = settings->value[setting]});
+    tell(model, (struct uetd_link_event){.kind = UETD_EVENT_COUNTERS,
+                                         .counters = uetd_link_model_counters(model->port)});
+}
+
+static void run_words(struct model *model, const struct uetd_link_request *request)
+{
+    uetd_ps word_time = uetd_line_time(UETD_WORD_BYTES, model->config.rate);
+    for (size_t i = 0; i < request->length; i++) {
+        model->now = request->time + i * word_time;
+        request->leaving[i] = uetd_link_model_step(model->port, model->now, request->arriving[i]);
+    }
+}
+
+static enum uetd_answer answer(struct uetd_link_device *device,
+                               const struct uetd_link_request *request, struct uetd_error *error)
+{
+    struct model *model = (struct model *)device;
+    bool done = true;
+    if (request->verb == UETD_REQUEST_RESET) {
+        done = reset(model, (uint64_t)request->value, error);
+    } else if (!model->port) {
+        done = UETD_FAIL(error, "the first request must be a reset");
+    } else if (request->verb == UETD_REQUEST_SET) {
+        if (!uetd_link_model_set(model->port, request->setting, request->value)) {
+            uetd_error_set(error, "the model refuses that value");
+            return UETD_ANSWER_UNSUPPORTED;
+        }
+    } else if (request->verb == UETD_REQUEST_OFFER) {
+        done =
+            uetd_link_model_offer(model->port, request->bytes, request->length, request->flags) ||
+            UETD_FAIL(error, "that is no Ethernet frame, or memory ran out");
+    } else if (request->verb == UETD_REQUEST_PAUSE) {
+        uetd_link_model_request_pause(model->port, (uint8_t)request->flags,
+                                      (uint16_t)request->value);
+    } else if (request->verb == UETD_REQUEST_PCS) {
+        uetd_link_model_pcs(model->port, request->value);
+    } else if (request->verb == UETD_REQUEST_REPORT) {
+        report(model);
+    } else {
+        run_words(model, request);
+    }
+    return done ? UETD_ANSWER_OK : UETD_ANSWER_ERROR;
+}
+
+static void close_model(struct uetd_link_device *device)
+{
+    uetd_link_model_free(((struct model *)device)->port);
+    free(device);
+}
+
+struct uetd_link_device *uetd_link_device_model(const struct uetd_profile *profile,
+                                                const struct uetd_options *options,
+                                                struct uetd_error *error)
+{
+    struct model *model = calloc(1, sizeof *model);
+    if (!model) {
+        (void)UETD_FAIL_MEMORY(error);
+        return NULL;
+    }
+    model->device = (struct uetd_link_device){.request = answer, .close = close_model};
+    model->profile = profile;
+    model->config.mac = profile->dut.mac ? profile->dut.mac : MODEL_MAC;
+    model->config.layout = profile->link.layout;
+    model->config.hooks = (struct uetd_link_hooks){.context = model, .deliver = deliver};
+    if (options)
+        model->config.options = *options;
+    return &model->device;
+}

@@ -1,0 +1,151 @@
+/*
+ * The link bench. In a simulation the tester is a link model of its own, at the far end of a short
+ * cable, and the tap is at the DUT's xMII. On a raw socket it sends and sees frames alone.
+ */
+#ifndef UETD_RUNNER_LINK_STATE_H
+#define UETD_RUNNER_LINK_STATE_H
+
+#include "dut/link/device.h"
+#include "io/trace.h"
+#include "oracle/link/link.h"
+#include "runner/bench.h"
+
+/* In the order of their names in bench.c. */
+enum link_kind {
+    KIND_ACK,
+    KIND_NACK,
+    KIND_INIT,
+    KIND_ECHO,
+    KIND_CF,
+    KIND_DATA, /* from here on they are frames */
+    KIND_CC,
+    KIND_PAUSE,
+    KIND_PFC,
+    KIND_LLDP,
+    KIND_COUNT
+};
+
+/* In the order of their names in expect.c. */
+enum link_field {
+    FIELD_SEQ,
+    FIELD_ELIGIBLE,
+    FIELD_REPLAY,
+    FIELD_BAD,
+    FIELD_PRIORITY,
+    FIELD_UE,
+    FIELD_DCBX,
+    FIELD_LLR_W,
+    FIELD_LLR_E,
+    FIELD_WANT,
+    FIELD_RTS,
+    FIELD_RTR,
+    FIELD_PRIORITIES,
+    FIELD_WILLING,
+    FIELD_COUNT
+};
+
+enum {
+    TEST_ETHERTYPE = 0x88b5, /* set aside for local experiments */
+    SERIAL_BYTES = 4,
+};
+
+/* Something that the DUT sent. */
+struct link_item {
+    enum link_kind kind;
+    bool taken;
+    uetd_ps time;
+    uint64_t frame;
+    uint32_t field[FIELD_COUNT];
+    uint32_t vcs; /* that it gives credits for */
+    uint32_t credits[UETD_VC_COUNT];
+};
+
+struct link_damage {
+    int64_t skip, count;
+    bool corrupts; /* rather than loses */
+};
+
+struct link_delivery {
+    uint8_t *bytes;
+    size_t length;
+    bool bad;
+};
+
+struct link_state {
+    struct uetd_case *run;
+    struct uetd_link_setup setup;
+    struct uetd_link_times times;
+    uint64_t tester_mac, dut_mac;
+    uetd_ps now;
+    struct uetd_link_oracle *oracle;
+    struct uetd_link_device *device;    /* NULL on a cable without link.control */
+    struct uetd_link_settings settings; /* the DUT's, as far as they are known */
+    struct uetd_link_counters counters;
+    struct uetd_trace_writer trace;
+
+    /* In a simulation. */
+    struct uetd_link_model *tester;
+    struct uetd_word on_cable[UETD_LINK_BATCH];
+    struct uetd_deframer deframer[2];
+    UETD_ARRAY(struct link_delivery) deliveries;
+    struct link_damage outgoing[KIND_COUNT], incoming;
+    bool spoil_next, pcs_down;
+
+    /* On a cable. */
+    struct uetd_dut *dut;
+    uetd_time began;
+    uint64_t drops;
+    bool sent_lldp, sent_pause, sent_pfc;
+
+    UETD_ARRAY(struct link_item) items;
+    size_t first_item;
+    UETD_ARRAY(bool) serials; /* of the tester's data frames: whether the DUT has sent each */
+};
+
+static inline struct link_state *state_of(const struct uetd_case *run)
+{
+    return run->state;
+}
+
+/* bench.c */
+extern const char *const uetd_link_kinds[KIND_COUNT];
+UETD_MUST_USE bool uetd_link_kind_of(struct uetd_case *run, const struct uetd_statement *statement,
+                                     enum link_kind *kind);
+UETD_MUST_USE bool uetd_link_need_words(struct uetd_case *run);
+UETD_MUST_USE bool uetd_link_time_option(struct uetd_case *run,
+                                         const struct uetd_statement *statement, const char *key,
+                                         uetd_ps *time);
+
+/* line.c */
+void uetd_link_observe(struct link_state *state, struct uetd_link_event event);
+void uetd_link_listen(void *context, const struct uetd_link_event *event);
+UETD_MUST_USE bool uetd_link_step(struct link_state *state, uetd_ps deadline);
+UETD_MUST_USE bool uetd_link_wait(struct link_state *state, uetd_ps span);
+UETD_MUST_USE bool uetd_link_send_frame(struct link_state *state,
+                                        const struct uetd_link_frame *frame);
+UETD_MUST_USE bool uetd_link_send_ctlos(struct link_state *state, const struct uetd_ctlos *ctlos);
+bool uetd_link_edit_ctlos(void *context, struct uetd_ctlos *ctlos);
+bool uetd_link_edit_frame(void *context, struct uetd_link_frame *frame);
+
+/* manage.c. A request that the DUT does not support skips the case. */
+UETD_MUST_USE bool uetd_link_request(struct link_state *state, struct uetd_link_request request);
+UETD_MUST_USE bool uetd_link_reset(struct link_state *state);
+
+/* send.c: ends what the tester has begun on a cable. */
+UETD_MUST_USE bool uetd_link_take_leave(struct link_state *state);
+UETD_MUST_USE bool uetd_link_quanta(struct uetd_case *run, const struct uetd_statement *statement,
+                                    uint16_t *quanta);
+
+/* expect.c */
+UETD_MUST_USE bool uetd_link_log_ctlos(struct link_state *state, const struct uetd_ctlos *ctlos);
+UETD_MUST_USE bool uetd_link_log_frame(struct link_state *state,
+                                       const struct uetd_link_frame *frame);
+UETD_MUST_USE bool uetd_link_item_value(const struct link_item *item, const char *name,
+                                        int64_t *value);
+
+typedef bool link_executor(struct uetd_case *run, const struct uetd_statement *statement);
+link_executor uetd_link_execute_set, uetd_link_execute_llr, uetd_link_execute_cbfc,
+    uetd_link_execute_query, uetd_link_execute_pcs, uetd_link_execute_request,
+    uetd_link_execute_offer, uetd_link_execute_send, uetd_link_execute_expect;
+
+#endif

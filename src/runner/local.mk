@@ -54,3 +54,4 @@ libcore_a_SOURCES += src/runner/link/line.c
 libcore_a_SOURCES += src/runner/link/manage.c
 libcore_a_SOURCES += src/runner/link/send.c
 libcore_a_SOURCES += src/runner/link/state.h
+libcore_a_SOURCES += src/runner/doctor/phy.c

@@ -82,8 +82,8 @@ static bool ask_ethtool(const char *interface, struct phy *phy)
     struct uetd_child *child = quiet < 0 ? NULL : uetd_child_start(&config, &ignored);
     uetd_time deadline = uetd_clock_now() + PATIENCE;
     bool answered = false;
-    for (char *line; child && uetd_lines_next(uetd_child_lines(child), deadline, &line) ==
-                                  UETD_LINE_READ;
+    for (char *line;
+         child && uetd_lines_next(uetd_child_lines(child), deadline, &line) == UETD_LINE_READ;
          answered = true)
         read_line(phy, line);
     uetd_child_end(child, 0);
@@ -130,8 +130,9 @@ static void judge_port(struct uetd_doctor *doctor, const char *interface)
         uetd_doctor_ok(doctor, "%s supports %s: consistent with PHY-002", interface, phy.mode);
     else
         uetd_doctor_advise(doctor,
-                           phy.modes ? "%s lists no mode of 100 Gb/s a lane: not consistent with PHY-002"
-                                     : "%s lists no link modes, so PHY-002 is not observable",
+                           phy.modes
+                               ? "%s lists no mode of 100 Gb/s a lane: not consistent with PHY-002"
+                               : "%s lists no link modes, so PHY-002 is not observable",
                            interface);
     if (uetd_text_same(phy.fec, "RS"))
         uetd_doctor_ok(doctor, "%s has RS FEC, which may be RS(544,514): consistent with PHY-003",

@@ -1,2 +1,5 @@
 # Tests of src/runner.
 SHELL_TESTS += tests/runner/switch.sh
+SHELL_TESTS += tests/runner/congestion.sh
+check_PROGRAMS += tests/runner/incast
+tests_runner_incast_LDADD = $(UNIT_LIBS)

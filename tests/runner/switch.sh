@@ -16,12 +16,12 @@ linux() {
 
 linux_forwards_and_does_not_mark() {
     linux 1 switch/unchanged switch/ecn-{idle,overload} switch/trim switch/ecmp-{udp,native}
-    has stdout '^pass +switch/unchanged'
-    has stdout '^pass +switch/ecn-idle'
-    has stdout '^pass +switch/ecmp-udp'
+    has stdout '^PASS +switch/unchanged'
+    has stdout '^PASS +switch/ecn-idle'
+    has stdout '^PASS +switch/ecmp-udp'
     has stdout '^WARN +switch/ecmp-native +SW-020'
     has stdout '^WARN +switch/ecn-overload +SW-001'
-    has stdout '^skip +switch/trim .*switch.trimming'
+    has stdout '^SKIP +switch/trim .*switch.trimming'
 }
 
 linux_ignores_the_port_under_policy_0() {
@@ -38,7 +38,7 @@ no_congestion_is_inconclusive() {
 served_model_passes() {
     exits 0 "$bench/cables" uetdrill run --strict --dut "$bench/served.ini" \
         switch/{unchanged,ecn-dequeue,trim-ip-header,classes-dscp,ecmp-native}
-    has stdout '5 pass'
+    has stdout '^5 passed'
 }
 
 served_fault_is_named() {

@@ -1,0 +1,149 @@
+#!/bin/bash
+# suites/cms beyond the plain model, its measurements, `doctor`, and a switch judged from captures.
+# shellcheck disable=SC2317
+# shellcheck source=tests/dut/support.sh
+. "$(dirname "$0")/../dut/support.sh"
+
+# model LINES: a profile of the model with these lines.
+model() {
+    printf '[dut]\nattachment = model\n%b\n' "$1" >model.ini
+}
+
+# as_declared LINES: the suite without its own preferences, as a real device meets it.
+as_declared() {
+    [ -d suites ] || {
+        mkdir suites
+        cp -r "$source_dir/suites/cms" suites
+        sed -i '/^prefer  cms.\(mode\|base_rtt\|link_speed\)/d' suites/cms/*.uet
+    }
+    model "[cms]\n$1"
+    export UETDRILL_SUITES=$PWD/suites
+}
+
+passes_other_settings() {
+    as_declared 'mode = both\nbase_rtt = 1ms\nlink_speed = 1500M\n[pds]\nrto = 500ms'
+    exits 0 uetdrill run --strict --dut model.ini cms
+    as_declared 'mode = nscc\nbase_rtt = 5ms\nlink_speed = 300M\ntrimming = no\n[pds]\nrto = 2s'
+    exits 0 uetdrill run --strict --dut model.ini cms
+}
+
+names_the_setting_that_would_help() {
+    as_declared 'mode = nscc\nbase_rtt = 12us'
+    exits 3 uetdrill run --dut model.ini cms/marks-hold
+    has stdout 'set cms.base_rtt to 40us or more'
+    as_declared 'mode = nscc\nbase_rtt = 1ms'
+    exits 3 uetdrill run --dut model.ini cms/first-window
+    has stdout 'raise pds.default_mpr to 35'
+    as_declared 'mode = nscc\n[pds]\nrto = 100us'
+    exits 3 uetdrill run --dut model.ini cms/first-window
+    has stdout 'set pds.rto to 768us or more'
+}
+
+a_short_message_proves_no_window() {
+    printf 'title t\ncovers CMS-021\ndeclare cms.mode nscc\nstart m write length=9*mtu\nstall\n' >short.uet
+    exits 3 uetdrill run short.uet
+    has stdout 'the message ends before'
+}
+
+doctors_advice_works() {
+    model '[dut]\nlink_delay = 20us\n[cms]\nmode = nscc'
+    exits 0 uetdrill doctor --dut model.ini
+    has stdout 'take 40us'
+    has stdout 'cms.base_rtt = 2ms'
+    has stdout 'pds.rto = 200ms'
+    has stdout 'pds.default_mpr = 70'
+    has stdout 'cms.link_speed = 717Mbit'
+    as_declared 'mode = nscc\nbase_rtt = 2ms\nlink_speed = 717Mbit\n[pds]\nrto = 200ms\n[dut]\nlink_delay = 20us'
+    exits 0 uetdrill run --strict --dut model.ini cms
+    model '[switch]\nblockable = no\n[port 1]\nspeed = 100G'
+    exits 1 uetdrill doctor --dut model.ini
+    has stdout 'PROBLEM.*port 1 did not overflow'
+}
+
+figure() {
+    grep -Eo "\"$1\": *[0-9]+" stdout | grep -Eo '[0-9]+$'
+}
+
+a_capture_is_measured() {
+    exits 0 uetdrill gen --incast 4 --size 400000 --out incast.pcapng
+    local trims
+    trims=$(grep -Eo 'trims [0-9]+' stderr)
+    exits 0 uetdrill check --strict --format json incast.pcapng
+    [ "trims $(figure trims)" = "$trims" ]
+    [ "$(figure resends)" -gt 0 ] && [ "$(figure marks)" -gt 0 ]
+    [ "$(figure '198.18.1.2/0x[0-9a-f]+.requests')" = 98 ]
+    exits 0 uetdrill gen --size 400000 --reorder 5 --out reordered.pcapng
+    exits 0 uetdrill check --format json reordered.pcapng
+    [ "$(figure reorder_depth)" = 5 ]
+    exits 2 uetdrill gen --incast 4 --loss 1% --out x.pcapng
+    has stderr 'loss does not go with --incast'
+}
+
+# split TEST [OPTION...]: what entered the model switch in that test, and what left it.
+split() {
+    uetdrill run "$@" --out results >/dev/null || true
+    tcpdump -r "results/$1.pcapng" -w - ether src 02:00:00:00:00:02 >in.pcap
+    tcpdump -r "results/$1.pcapng" -w - not ether src 02:00:00:00:00:02 >out.pcap
+}
+
+two_captures_are_paired() {
+    printf '[dscp]\ntrimmable=10\nno_trim=0\ncontrol=46\ntrimmed=12\ntrimmed_lasthop=14\n' >switch.ini
+    printf '[switch]\nbalancing=ecmp\n' >>switch.ini
+    local both=(uetdrill check --strict --ingress in.pcap --egress out.pcap)
+    split switch/trim-ip-header
+    exits 0 "${both[@]}" --dut switch.ini
+    has stdout ' 134 trimmed'
+    for fault in trim-stale-ip-header:014 trim-keeps-dscp:013 trim-to-udp-header:012 corrupts-payload:015; do
+        split switch/trim-ip-header --fault "${fault%:*}"
+        exits 1 "${both[@]}"
+        has stdout "FAIL SW-${fault#*:}"
+    done
+    split switch/ecmp-udp --fault switch-sprays
+    exits 1 "${both[@]}" --dut switch.ini
+    has stdout 'FAIL SW-020'
+    uetdrill gen --out out.pcap
+    exits 3 "${both[@]}"
+    has stderr 'none of the 1000 UET packets'
+    exits 2 uetdrill check --ingress in.pcap
+}
+
+bad_profiles_are_explained() {
+    printf '[dut]\nattachment = raw\n[cms]\nmode = nscc\n' >bad.ini
+    exits 2 uetdrill run --dut bad.ini cms
+    has stderr 'needs cms.link_speed and cms.base_rtt'
+    model '[switch]\necn_min = 140000'
+    exits 2 uetdrill run --dut model.ini switch
+    has stderr 'ecn_min is more than'
+    printf '[dut]\nattachment = raw\n[switch]\ntrimming = yes\n' >bad.ini
+    exits 2 uetdrill run --dut bad.ini switch
+    has stderr 'needs \[port 0\]'
+    sed '/^attachment/d' "$examples/switch/sonic.ini" >sonic.ini
+    uetdrill gen --packets 10 --out a.pcap
+    cp a.pcap b.pcap
+    exits 0 uetdrill check --ingress a.pcap --egress b.pcap --dut sonic.ini
+}
+
+on_a_wire() {
+    sed 's/^rto.*/rto = 2s/' "$examples/veth/dut.ini" >wire.ini
+    printf '[cms]\nmode = both\nbase_rtt = 5ms\nlink_speed = 300M\n' >>wire.ini
+    exits 0 "$cable" uetdrill run --dut wire.ini cms/{credit-request,first-window,rcvd-bytes}
+    has stdout '^3 passed'
+}
+
+check "the suite passes a device with other settings" passes_other_settings
+check "an inconclusive test names the setting that would help" names_the_setting_that_would_help
+check "a message shorter than the window proves nothing" a_short_message_proves_no_window
+check "doctor's advice makes the suite pass" doctors_advice_works
+check "the load in a capture is measured" a_capture_is_measured
+check "bad [cms] and [switch] sections are explained" bad_profiles_are_explained
+if command -v tcpdump >/dev/null; then
+    check "a switch is judged from two captures" two_captures_are_paired
+else
+    skip "a switch is judged from two captures" "tcpdump is missing"
+fi
+if "$cable" true 2>/dev/null; then
+    check "a source that starved in one test is whole in the next" on_a_wire
+else
+    skip "suites/cms on a wire" "network namespaces are refused here"
+fi
+finish

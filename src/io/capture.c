@@ -119,7 +119,6 @@ static bool next_record(struct uetd_capture *capture, struct uetd_frame *frame)
     if (!record)
         return uetd_capture_ran_out(capture);
     input->window.offset += capture->record_size + captured;
-    uetd_input_read_ahead(input);
     *frame = (struct uetd_frame){
         .bytes = {record + capture->record_size, captured, uetd_capture_word(capture, record + 12)},
         .number = ++capture->end.frames,

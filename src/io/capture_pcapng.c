@@ -206,7 +206,7 @@ bool uetd_capture_next_block(struct uetd_capture *capture, struct uetd_frame *fr
         if (!sound)
             return false;
         capture->input->window.offset += body.length + UETD_BLOCK_OVERHEAD;
-        uetd_input_read_ahead(capture->input);
+
         if (is_packet)
             return true;
     }

@@ -50,20 +50,6 @@ static inline const uint8_t *uetd_input_peek(struct uetd_input *input, size_t co
     return input->window.bytes + input->window.offset;
 }
 
-/* Asks memory for bytes a few small frames on: a processor does not look past a page by itself. */
-static inline void uetd_input_read_ahead(const struct uetd_input *input)
-{
-    enum {
-        DISTANCE = 2048,
-        LINE = 64,
-        LINES = 3
-    };
-    if (uetd_cursor_left(&input->window) < DISTANCE + LINES * LINE)
-        return;
-    for (size_t i = 0; i < LINES; i++)
-        __builtin_prefetch(input->window.bytes + input->window.offset + DISTANCE + i * LINE);
-}
-
 /* Of the next byte, among the plain bytes. */
 static inline uint64_t uetd_input_position(const struct uetd_input *input)
 {

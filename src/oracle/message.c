@@ -11,7 +11,8 @@
 #define INDEX_MASK ((1U << UETD_INDEX_BITS) - 1)
 
 enum {
-    USUAL_MTU = 4096
+    USUAL_MTU = 4096,
+    MOST_HEADERS = 256, /* more than all the headers of one packet, and its ICV */
 };
 
 struct pair {
@@ -124,15 +125,16 @@ static void check_tiling(const struct pair *pair)
                b->offset, frame_before(pair), a->size, a->offset);
         return;
     }
-    if (oracle->packet->protect == UETD_PROTECT_TSS)
-        return; /* whether its header counts against the MTU is disputed */
+    /* Whether the headers of a sealed packet count against the MTU is disputed (tss D5). */
+    uint32_t slack = oracle->packet->protect == UETD_PROTECT_TSS ? MOST_HEADERS : 0;
     enum uetd_rule_id rule = read ? RULE_SES_041 : RULE_SES_011;
     if (!pdc->payload_mtu) {
-        learn_mtu(pair, size);
+        if (!slack)
+            learn_mtu(pair, size);
         return;
     }
     uetd_judge_occasion(oracle, rule);
-    if (size != pdc->payload_mtu)
+    if (pdc->payload_mtu - size > slack)
         report(pair, rule, a,
                "a packet that is not the last is for %" PRIu32
                " bytes; the payload MTU is %" PRIu32,

@@ -205,6 +205,9 @@ void uetd_judge_data_in_reply(struct uetd_oracle *oracle, struct uetd_flow *flow
     if (!flow || slot->flags & UETD_SLOT_RESPONDED)
         return;
     check_carrier(oracle, slot->length, true);
+    /* Data in ACKs keeps the order of the ACKs, which is judged under PDS-196. */
+    if (flow->pdc->rod && oracle->complete && slot->offset)
+        uetd_judge_occasion(oracle, RULE_SES_047);
     bool standard = slot->next_hdr == UETD_HDR_REQUEST_STD;
     struct uetd_read *read = find_read(flow->pdc, !standard, standard ? slot->message_id : psn);
     if (read)

@@ -1,19 +1,27 @@
 #include "cli/interrupt.h"
 
 #include <stddef.h>
+#include <time.h>
 
 static volatile sig_atomic_t stopped;
 
+/* timeout(1) signals both the process and its group, so a prompt repeat is the same request. */
 static void on_interrupt(int number)
 {
-    (void)number;
-    stopped = 1;
+    static volatile time_t first;
+    time_t now = time(NULL);
+    if (!stopped) {
+        first = now;
+        stopped = 1;
+    } else if (now - first > 1) {
+        signal(number, SIG_DFL);
+        raise(number);
+    }
 }
 
 const volatile sig_atomic_t *uetd_catch_interrupt(bool resume)
 {
-    struct sigaction action = {.sa_handler = on_interrupt,
-                               .sa_flags = (int)(SA_RESETHAND | (resume ? SA_RESTART : 0))};
+    struct sigaction action = {.sa_handler = on_interrupt, .sa_flags = resume ? SA_RESTART : 0};
     sigaction(SIGINT, &action, NULL);
     sigaction(SIGTERM, &action, NULL);
     return &stopped;

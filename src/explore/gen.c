@@ -234,6 +234,9 @@ bool uetd_gen(const struct uetd_gen_config *config, struct uetd_pcapng *file, ui
                               .random = {config->seed},
                               .progress = {.stream = config->progress},
                               .pair_count = (config->pdcs + PDCS_PER_PAIR - 1) / PDCS_PER_PAIR};
+    if (network.pair_count * config->size > UETD_GEN_SIZE_LIMIT)
+        return UETD_FAIL(error, "with this many PDCs a message holds at most %zu bytes",
+                         UETD_GEN_SIZE_LIMIT / network.pair_count);
     network.pairs = calloc(network.pair_count, sizeof *network.pairs);
     if (!network.pairs)
         return UETD_FAIL_MEMORY(error);

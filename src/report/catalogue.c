@@ -130,8 +130,9 @@ static void print_paragraph(FILE *stream, const char *label, const char *text)
 void uetd_catalogue_explain(const struct uetd_library *library, enum uetd_rule_id id, FILE *stream)
 {
     static const char *const grades[] = {
-        [UETD_GRADE_A] = "the specification's text or figure was seen in quotation or translation, "
-                         "or two independent sources agree",
+        [UETD_GRADE_A] =
+            ("the specification's text or figure was seen in quotation or translation, "
+             "or two independent sources agree"),
         [UETD_GRADE_A_LATER] = "two sources agree, but both describe UEC 1.0.3 or 1.1",
         [UETD_GRADE_B] = "one credible source",
         [UETD_GRADE_B_LATER] = "one credible source, which describes UEC 1.0.3 or 1.1",

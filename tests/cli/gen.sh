@@ -63,6 +63,7 @@ refuses_bad_usage() {
     has stderr 'only UET endpoints'
     exits 2 uetdrill gen --out x.pcap --loss 100%
     exits 2 uetdrill gen --out x.pcap --size 1GiB
+    exits 2 uetdrill gen --out x.pcap --size 64MiB --pdcs 100000
     exits 2 uetdrill gen --out x.pcap --mode uud --op write
     exits 2 uetdrill gen --out absent/x.pcap
     has stderr 'absent/x.pcap: No such file'

@@ -41,6 +41,7 @@ ends_at_an_interrupt() {
     start_watching
     send good.pcap
     kill -INT "$watcher"
+    kill -INT "$watcher" || true # as timeout(1) does
     wait "$watcher"
     jq -e '.packets == 200 and .findings == []' stdout
     has stdout 'far: 200 frames captured, 0 dropped by the kernel'

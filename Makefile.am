@@ -8,15 +8,14 @@ ARFLAGS = cr
 # Everything below the command line. The program, the tests and the benchmarks link it.
 noinst_LIBRARIES = libcore.a
 libcore_a_SOURCES =
-libcore_a_CFLAGS = $(AM_CFLAGS) $(WARNINGS)
+# Position-independent, so that the installed library and the mutator for AFL++ can take from it.
+libcore_a_CFLAGS = $(AM_CFLAGS) $(WARNINGS) -fPIC -fno-semantic-interposition
 LDADD = libcore.a $(DEPS_LIBS) -lm
 
 bin_PROGRAMS = uetdrill
 uetdrill_SOURCES =
 uetdrill_CFLAGS = $(AM_CFLAGS) $(WARNINGS)
 
-pkginclude_HEADERS = include/uetdrill/base.h include/uetdrill/codec.h include/uetdrill/packet.h \
-	include/uetdrill/wire.h
 EXTRA_PROGRAMS =
 EXTRA_DIST = LICENSE README.md .clang-format .clang-tidy .shellcheckrc docs pcaps scripts suites
 CLEANFILES = $(EXTRA_PROGRAMS)
@@ -35,6 +34,7 @@ include src/report/local.mk
 include src/runner/local.mk
 include src/explore/local.mk
 include src/cli/local.mk
+include lib/local.mk
 include bench/local.mk
 include fuzz/local.mk
 include tests/local.mk

@@ -14,6 +14,7 @@ AM_PROG_AR
 LT_INIT([disable-static])
 
 PKG_CHECK_MODULES([DEPS], [libpcap libisal libcrypto >= 3 jansson inih zlib libzstd])
+PKG_CHECK_MODULES([LIBRARY_DEPS], [libisal libcrypto >= 3])
 # libnet has no pkg-config file, and libnet-config's defines break -std=c11.
 AC_CHECK_LIB([net], [libnet_init], [DEPS_LIBS="$DEPS_LIBS -lnet"],
   [AC_MSG_ERROR([libnet is missing (Debian: libnet1-dev)])])

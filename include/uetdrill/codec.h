@@ -4,6 +4,10 @@
 
 #include <uetdrill/packet.h>
 
+#ifdef __cplusplus
+extern "C" {
+#endif
+
 /* How UET is carried. No header says any of this, so both ends are configured alike. */
 struct uetd_wire {
     uint16_t udp_port;      /* 0: no UDP packet is UET */
@@ -55,5 +59,9 @@ uint32_t uetd_crc_trailer(const uint8_t *datagram, bool ipv6, bool udp, size_t c
 
 /* The Internet checksum of bytes; 0 over a header whose own checksum is right. */
 uint16_t uetd_ip_checksum(const uint8_t *bytes, size_t length);
+
+#ifdef __cplusplus
+}
+#endif
 
 #endif

@@ -22,3 +22,4 @@ uetdrill_SOURCES += src/cli/session_options.h
 uetdrill_SOURCES += src/cli/explore.c
 uetdrill_SOURCES += src/cli/decode_link.c
 uetdrill_SOURCES += src/cli/decode_link.h
+uetdrill_SOURCES += src/cli/fuzz.c

@@ -26,7 +26,7 @@ static bool find_quirk(const struct uetd_arguments *arguments, struct uetd_libra
     const char *variant = uetd_argument(arguments, "variant");
     if (fault && variant)
         return UETD_FAIL(error, "give --fault or --variant, not both");
-    return (!fault && !variant) ||
+    return (!fault && !variant) || uetd_mishap_find(fault) ||
            ((*library = uetd_library_load(error)) &&
             (*quirk = uetd_library_quirk(*library, fault ? fault : variant, fault != NULL, error)));
 }
@@ -60,6 +60,8 @@ static enum uetd_exit run(const struct uetd_arguments *arguments, struct uetd_er
                                         .duration = UETD_NEVER,
                                         .agent = uetd_argument(arguments, "agent") != NULL,
                                         .ready_file = uetd_argument(arguments, "ready"),
+                                        .mishap =
+                                            uetd_mishap_find(uetd_argument(arguments, "fault")),
                                         .stopped = &stopped,
                                         .blocked = &blocked};
     struct uetd_library *library = NULL;

@@ -283,6 +283,7 @@ static const struct uetd_key command_keys[] = {
     {UETD_KEY("start", COMMAND, commands.start)},
     {UETD_KEY("ready", COMMAND, commands.ready)},
     {UETD_KEY("stop", COMMAND, commands.stop)},
+    {UETD_KEY("restart", COMMAND, commands.restart)},
     {UETD_KEY("counters", COMMAND, commands.counters)},
     {UETD_KEY("per", CHOICE, commands.per_test), .choices = periods},
     {UETD_KEY("timeout", TIME, commands.timeout), .least = UETD_MS, .most = LONGEST_WAIT},

@@ -55,3 +55,5 @@ libcore_a_SOURCES += src/dut/link/device.h
 libcore_a_SOURCES += src/dut/link/keys.c
 libcore_a_SOURCES += src/dut/link/model.c
 libcore_a_SOURCES += src/dut/link/profile.h
+libcore_a_SOURCES += src/dut/mishap.c
+libcore_a_SOURCES += src/dut/mishap.h

@@ -31,7 +31,7 @@ struct uetd_port {
 
 /* Shell commands; NULL where there is none. */
 struct uetd_profile_commands {
-    const char *start, *ready, *stop, *counters;
+    const char *start, *ready, *stop, *restart, *counters;
     bool per_test;
     uetd_time timeout;
 };

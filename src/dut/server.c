@@ -24,6 +24,8 @@ struct server {
     void *link;
     struct uetd_host *host; /* one of these two */
     struct uetd_switch *fabric;
+    struct uetd_mishap_watch watch;
+    uetd_time began;
     bool finished;
     struct uetd_lines input;
 };
@@ -52,6 +54,28 @@ static bool answer_requests(struct server *server, struct uetd_error *error)
            UETD_FAIL(error, "a request is longer than %d bytes", UETD_LINE_LIMIT);
 }
 
+static bool suffer(struct server *server, struct uetd_error *error)
+{
+    const struct uetd_server_config *config = server->config;
+    switch (config->mishap) {
+    case UETD_MISHAP_CRASH:
+        /* As sudden as a real crash, and it leaves no core file. */
+        fputs("uetdrill serve: crashing, as --fault asks\n", stderr);
+        return raise(SIGKILL) == 0;
+    case UETD_MISHAP_HANG:
+        while (!*config->stopped && uetd_clock_now() - server->began < config->duration)
+            uetd_clock_poll(NULL, 0, uetd_clock_now() + LONGEST_WAIT);
+        return true;
+    case UETD_MISHAP_REBOOT:
+        uetd_host_free(server->host);
+        server->host = uetd_host_new(config->profile, config->quirk, config->seed, error);
+        return server->host != NULL;
+    default:
+        uetd_mishap_overrun(server->host, uetd_clock_now());
+        return true;
+    }
+}
+
 /* Takes all the frames that have come, so that a request sent after them is answered after them. */
 static bool take_frames(struct server *server, uetd_time deadline, struct uetd_error *error)
 {
@@ -65,6 +89,10 @@ static bool take_frames(struct server *server, uetd_time deadline, struct uetd_e
     uetd_time enough = uetd_clock_now() + LONGEST_WAIT;
     while ((wait = server->attachment->receive(server->link, deadline, wake_fd, &frame, error)) ==
            UETD_WAIT_FRAME) {
+        if (uetd_mishap_strikes(&server->watch, &server->config->profile->device, frame.bytes,
+                                frame.length) &&
+            !suffer(server, error))
+            return false;
         uetd_host_receive(server->host, uetd_clock_now(), frame.bytes, frame.length);
         if (!transmit(server, error))
             return false;
@@ -78,7 +106,7 @@ static bool take_frames(struct server *server, uetd_time deadline, struct uetd_e
 static enum uetd_server_end listen_until_done(struct server *server, struct uetd_error *error)
 {
     const struct uetd_server_config *config = server->config;
-    uetd_time began = uetd_clock_now();
+    uetd_time began = server->began = uetd_clock_now();
     if (server->fabric)
         return uetd_switch_serve(config, server->fabric, server->attachment, server->link, error)
                    ? UETD_SERVER_STOPPED
@@ -141,7 +169,8 @@ static bool make_model(struct server *server, struct uetd_error *error)
 
 enum uetd_server_end uetd_serve(const struct uetd_server_config *config, struct uetd_error *error)
 {
-    struct server server = {.config = config, .input.fd = STDIN_FILENO};
+    struct server server = {
+        .config = config, .watch.mishap = config->mishap, .input.fd = STDIN_FILENO};
     enum uetd_server_end end = UETD_SERVER_ERROR;
     if (attach(&server, error) && make_model(&server, error) &&
         (!config->ready_file || announce(config->ready_file, error))) {

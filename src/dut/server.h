@@ -2,6 +2,7 @@
 #ifndef UETD_DUT_SERVER_H
 #define UETD_DUT_SERVER_H
 
+#include "dut/mishap.h"
 #include "dut/profile.h"
 #include "script/quirk.h"
 
@@ -10,6 +11,7 @@
 struct uetd_server_config {
     struct uetd_profile *profile;
     const struct uetd_quirk *quirk; /* may be NULL */
+    enum uetd_mishap mishap;
     uint64_t seed;
     uetd_time duration; /* may be UETD_NEVER */
     bool agent;         /* answers the agent protocol on the standard streams, until their end */

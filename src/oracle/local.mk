@@ -47,7 +47,6 @@ libcore_a_SOURCES += src/oracle/watcher.h
 libcore_a_SOURCES += src/oracle/watchers.def
 libcore_a_SOURCES += src/oracle/checker.c
 libcore_a_SOURCES += src/oracle/claim.c
-pkginclude_HEADERS += include/uetdrill/oracle.h
 libcore_a_SOURCES += src/oracle/link/credit_receiver.c
 libcore_a_SOURCES += src/oracle/link/credit_sender.c
 libcore_a_SOURCES += src/oracle/link/dcbx.c

@@ -1,0 +1,120 @@
+#include "cli/capture_options.h"
+
+#include "base/error.h"
+#include "base/random.h"
+#include "base/text.h"
+#include "explore/blackbox.h"
+#include "explore/mutate_corpus.h"
+#include "io/clock.h"
+#include "io/progress.h"
+
+#include <inttypes.h>
+
+enum {
+    USUAL_SECONDS = 60,
+    USUAL_RATE = 2000,
+    USUAL_COUNT = 1000,
+    COUNT_LIMIT = 999999,
+    SEED_LIMIT = 1000000, /* of one that is drawn: it goes into file names */
+};
+
+static bool refuse_options(const struct uetd_arguments *arguments, const char *const *names,
+                           const char *why, struct uetd_error *error)
+{
+    for (; *names; names++)
+        if (uetd_argument(arguments, *names))
+            return UETD_FAIL(error, "--%s %s --emit-corpus", *names, why);
+    return true;
+}
+
+static enum uetd_exit emit_corpus(const struct uetd_arguments *arguments,
+                                  const struct uetd_profile *profile, struct uetd_error *error)
+{
+    static const char *const layers[] = {"ethernet", "ip", "pds", "ses", NULL};
+    static const char *const live[] = {"time",   "rounds", "rate",   "bad-icvs", "resume",
+                                       "format", "strict", "expect", "out",      NULL};
+    unsigned layer = UETD_FUZZ_ETHERNET;
+    struct uetd_corpus_config config = {.profile = profile,
+                                        .count = USUAL_COUNT,
+                                        .seed = 1,
+                                        .folder = uetd_argument(arguments, "emit-corpus")};
+    if (!refuse_options(arguments, live, "does not go with", error) ||
+        !uetd_argument_choice(arguments, "layer", layers, &layer, error) ||
+        !uetd_argument_number(arguments, "count", 1, COUNT_LIMIT, &config.count, error) ||
+        !uetd_argument_number(arguments, "seed", 0, INT64_MAX, &config.seed, error))
+        return UETD_EXIT_ERROR;
+    config.layer = (enum uetd_fuzz_layer)layer;
+    if (!uetd_corpus_emit(&config, error))
+        return UETD_EXIT_ERROR;
+    printf("%" PRIu64 " inputs are in %s/raw and %s/corpus.pcap\n", config.count, config.folder,
+           config.folder);
+    return UETD_EXIT_OK;
+}
+
+static enum uetd_exit fuzz_device(const struct uetd_arguments *arguments,
+                                  struct uetd_profile *profile, struct uetd_error *error)
+{
+    static const char *const offline[] = {"layer", "count", NULL};
+    const char *out = uetd_argument(arguments, "out");
+    struct uetd_blackbox_config config = {.profile = profile,
+                                          .folder = out ? out : "out/fuzz",
+                                          .resume = uetd_argument(arguments, "resume") != NULL,
+                                          .has_seed = uetd_argument(arguments, "seed") != NULL,
+                                          .seed = uetd_mix(uetd_clock_now()) % SEED_LIMIT,
+                                          .duration = USUAL_SECONDS * UETD_SECOND,
+                                          .rate = USUAL_RATE,
+                                          .progress = uetd_progress_terminal(),
+                                          .stop = uetd_catch_interrupt()};
+    if (!refuse_options(arguments, offline, "needs", error) ||
+        !uetd_arguments_report(arguments, &config.report, error) ||
+        !uetd_argument_number(arguments, "seed", 0, INT64_MAX, &config.seed, error) ||
+        !uetd_argument_time(arguments, "time", &config.duration, error) ||
+        !uetd_argument_number(arguments, "rounds", 1, INT64_MAX, &config.rounds, error) ||
+        !uetd_argument_number(arguments, "rate", 10, UINT32_MAX, &config.rate, error) ||
+        !uetd_argument_number(arguments, "bad-icvs", 0, UINT32_MAX, &config.bad_icvs, error))
+        return UETD_EXIT_ERROR;
+    config.report.dut = profile->name;
+    config.report.device = &profile->device;
+    config.report.overrides = profile->overrides;
+    config.report.profile = profile->path;
+    return uetd_blackbox(&config, error);
+}
+
+static enum uetd_exit run(const struct uetd_arguments *arguments, struct uetd_error *error)
+{
+    const char *path = uetd_argument(arguments, "dut");
+    bool emits = uetd_argument(arguments, "emit-corpus") != NULL;
+    if (!path && !emits) {
+        uetd_error_set(error, "fuzz needs --dut FILE.ini or --emit-corpus DIR");
+        return UETD_EXIT_ERROR;
+    }
+    struct uetd_profile *profile = uetd_profile_load(path, error);
+    if (!profile)
+        return UETD_EXIT_ERROR;
+    enum uetd_exit status =
+        emits ? emit_corpus(arguments, profile, error) : fuzz_device(arguments, profile, error);
+    uetd_profile_free(profile);
+    return status;
+}
+
+const struct uetd_command uetd_command_fuzz = {
+    .name = "fuzz",
+    .operands = "",
+    .summary = "Send mutated traffic to a live device, or write it to files",
+    .example = "uetdrill fuzz --dut nic.ini --time 10min --out out/fuzz",
+    .options =
+        (const struct uetd_cli_option[]){
+            {"dut", "FILE.ini", "the device"},
+            {"time", "TIME", "stop after so long; 60s by default"},
+            {"rounds", "N", "stop after so many rounds"},
+            {"rate", "N", "packets a second, on average; 2000 by default"},
+            {"seed", "N", "by default a new one, or 1 for a corpus"},
+            {"resume", NULL, "go on from the state in the folder of --out, by default out/fuzz"},
+            {"bad-icvs", "N", "how many packets may fail their ICV; none by default"},
+            UETD_VERDICT_OPTIONS,
+            {"emit-corpus", "DIR", "send nothing; write mutated inputs as raw files and as pcap"},
+            {"layer", "ethernet|ip|pds|ses", "where the raw files start"},
+            {"count", "N", "how many inputs; 1000 by default"},
+            {0}},
+    .run = run,
+};

@@ -38,7 +38,8 @@ static bool run_and_watch(struct uetd_campaign *campaign, const struct uetd_roun
         return false;
     if (!up && campaign->mute)
         uetd_trial_blame(trial);
-    return (up && trial->end != UETD_TRIAL_SYMPTOM) || uetd_campaign_restart(campaign);
+    /* Also if it survived: state that it keeps would let too short a script seem enough. */
+    return uetd_campaign_restart(campaign);
 }
 
 /* Keeps the candidate if it has the same symptom. */

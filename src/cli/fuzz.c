@@ -1,8 +1,9 @@
-#include "cli/capture_options.h"
+#include "cli/command.h"
 
 #include "base/error.h"
 #include "base/random.h"
 #include "base/text.h"
+#include "cli/interrupt.h"
 #include "explore/blackbox.h"
 #include "explore/mutate_corpus.h"
 #include "io/clock.h"
@@ -64,7 +65,7 @@ static enum uetd_exit fuzz_device(const struct uetd_arguments *arguments,
                                           .duration = USUAL_SECONDS * UETD_SECOND,
                                           .rate = USUAL_RATE,
                                           .progress = uetd_progress_terminal(),
-                                          .stop = uetd_catch_interrupt()};
+                                          .stop = uetd_catch_interrupt(true)};
     if (!refuse_options(arguments, offline, "needs", error) ||
         !uetd_arguments_report(arguments, &config.report, error) ||
         !uetd_argument_number(arguments, "seed", 0, INT64_MAX, &config.seed, error) ||

@@ -290,6 +290,7 @@ static bool expect_alive(struct uetd_tester *tester, const struct uetd_statement
         return uetd_case_holds(tester->run, statement);
     if (!tester->heard)
         return uetd_tester_give_up_silent(tester);
+    tester->proved_silent = true; /* so there is no use in waiting for PDCs to close */
     return uetd_case_breach(tester->run, statement, 0,
                             "the DUT no longer answers a valid request on another PDC");
 }

@@ -77,19 +77,20 @@ static bool read_quirk(const struct uetd_arguments *arguments, struct uetd_libra
                                 name, (*quirk)->dialect->name));
 }
 
+/* The device borrows its keys from *kept, which the caller frees. */
 static bool read_device(const struct uetd_arguments *arguments, struct uetd_gen_config *config,
-                        struct uetd_error *error)
+                        struct uetd_profile **kept, struct uetd_error *error)
 {
     static const char *const protections[] = {"none", "crc", NULL};
-    struct uetd_profile *profile = uetd_profile_load(uetd_argument(arguments, "dut"), error);
-    if (!profile)
+    struct uetd_profile *profile = *kept =
+        uetd_profile_load(uetd_argument(arguments, "dut"), error);
+    if (!profile || !uetd_profile_can_seal(profile, error))
         return false;
     bool sound =
         !config->quirk || uetd_declare(profile, config->quirk->definition->body, "declare", error);
     config->device = uetd_profile_runnable(profile);
     config->initiator = profile->tester;
     config->target = profile->dut;
-    uetd_profile_free(profile);
     if (sound && uetd_wide_equal(config->initiator.ip, config->target.ip))
         return UETD_FAIL(error, "--dut: the profile needs a dut.ip and another tester.ip");
     unsigned protect = config->device.protect;
@@ -171,6 +172,7 @@ static enum uetd_exit run(const struct uetd_arguments *arguments, struct uetd_er
                                      .progress = uetd_progress_terminal(),
                                      .stop = uetd_catch_interrupt(false)};
     struct uetd_library *library = NULL;
+    struct uetd_profile *profile = NULL;
     const char *path = uetd_argument(arguments, "out");
     bool done = ((path && *path) || UETD_FAIL(error, "gen needs --out FILE")) &&
                 read_quirk(arguments, &library, &config.quirk, error);
@@ -179,9 +181,10 @@ static enum uetd_exit run(const struct uetd_arguments *arguments, struct uetd_er
     else if (uetd_argument(arguments, "cc"))
         done = UETD_FAIL(error, "--cc goes with --incast; a profile's cms.mode serves otherwise");
     else
-        done = done && read_device(arguments, &config, error) &&
+        done = done && read_device(arguments, &config, &profile, error) &&
                read_load(arguments, &config, error) && read_network(arguments, &config, error) &&
                write_capture(&config, path, error);
+    uetd_profile_free(profile);
     if (library)
         uetd_library_free(library);
     return done ? UETD_EXIT_OK : UETD_EXIT_ERROR;

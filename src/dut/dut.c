@@ -122,9 +122,7 @@ static bool attach(struct uetd_dut *dut, const struct uetd_quirk *quirk, uint64_
 struct uetd_dut *uetd_dut_open(struct uetd_profile *profile, const struct uetd_quirk *quirk,
                                uint64_t seed, struct uetd_error *error)
 {
-    if (profile->device.protect == UETD_PROTECT_TSS && !profile->device.tss.keys &&
-        !uetd_profile_demand(profile, "tss.keys", "a secured device takes only sealed packets",
-                             error))
+    if (!uetd_profile_can_seal(profile, error))
         return NULL;
     struct uetd_dut *dut = calloc(1, sizeof *dut);
     if (!dut) {

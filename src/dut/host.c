@@ -151,6 +151,8 @@ struct uetd_host *uetd_host_new(struct uetd_profile *profile, const struct uetd_
 {
     struct uetd_model_config config = {
         .device = uetd_profile_runnable(profile), .self = profile->dut, .seed = seed};
+    if (!uetd_profile_can_seal(profile, error))
+        return NULL;
     struct uetd_host *host = calloc(1, sizeof *host);
     if (!host || !(host->answer = malloc(UETD_LINE_LIMIT))) {
         uetd_error_set(error, "out of memory");

@@ -57,7 +57,7 @@ static const struct uetd_key tss_keys[] = {
     {UETD_KEY("covers_udp_checksum", FLAG, device.tss.covers_udp_checksum)},
     {UETD_KEY("long_ssi_context", FLAG, device.tss.long_ssi_context)},
     {UETD_KEY("an", NUMBER, device.tss.an), .most = 1},
-    {UETD_KEY("accepts_both", FLAG, device.tss.accepts_both)},
+    {UETD_KEY("accepts_both", FLAG, device.tss.accepts_both), .no_default = true},
     {UETD_KEY("epoch", NUMBER, device.tss.epoch)},
     {UETD_KEY("rejects_old_epochs", FLAG, device.tss.rejects_old_epochs)},
     {UETD_KEY("epoch_lifetime", NUMBER, device.tss.epoch_lifetime), .most = INT16_MAX - 1},
@@ -65,7 +65,8 @@ static const struct uetd_key tss_keys[] = {
      .no_default = true},
     {UETD_KEY("bad_icv_limit", NUMBER, device.tss.bad_icv_limit), .least = 1, .no_default = true},
     {UETD_KEY("psn_range", NUMBER, device.tss.psn_range_limit), .most = PSN_RANGE},
-    {UETD_KEY("start_method", CHOICE, device.tss.start_method), .choices = start_methods},
+    {UETD_KEY("start_method", CHOICE, device.tss.start_method), .choices = start_methods,
+     .no_default = true},
     {UETD_KEY("new_pdc_time", TIME, device.tss.new_pdc_time), .no_default = true},
     {UETD_KEY("foreign_index", NUMBER, device.tss.foreign_index), .most = 0xfff,
      .no_default = true},
@@ -91,15 +92,17 @@ static void tss_defaults(struct uetd_profile *profile, bool real)
 static bool check_keys(const struct uetd_profile *profile, struct uetd_error *error)
 {
     const struct uetd_domain *domain = &profile->device.tss;
-    if (!domain->sdi && !uetd_profile_stated(profile, "tss.sdi"))
-        return UETD_FAIL(error, "tss.sdi is missing: it says which packets the keys are for");
+    bool real = !profile->has_attachment || profile->attachment != UETD_ATTACH_MODEL;
+    bool has_roles = domain->mode == UETD_TSS_CLIENT_SERVER;
+    const char *const needed[] = {"tss.sdi", "tss.mode", has_roles ? "tss.role" : NULL,
+                                  has_roles ? "dut.ip" : NULL, NULL};
+    for (const char *const *key = needed; real && *key; key++)
+        if (!uetd_profile_stated(profile, *key))
+            return UETD_FAIL(error, "%s is missing: the keys cannot be used without it", *key);
     for (unsigned an = 0; an < UETD_ASSOCIATIONS; an++)
         if (!domain->keys->present[an] && (an == domain->an || domain->accepts_both))
             return UETD_FAIL(error, "%s has no key%u, which %s needs", profile->key_file, an,
                              an == domain->an ? "tss.an" : "tss.accepts_both");
-    if (domain->mode == UETD_TSS_CLIENT_SERVER && !domain->member.high && !domain->member.low)
-        return UETD_FAIL(error,
-                         "dut.ip is missing: client_server mode must know who the server is");
     return true;
 }
 
@@ -134,3 +137,9 @@ static bool tss_finish(struct uetd_profile *profile, struct uetd_error *error)
 
 const struct uetd_section uetd_section_tss = {
     .name = "tss", .keys = tss_keys, .defaults = tss_defaults, .finish = tss_finish};
+
+bool uetd_profile_can_seal(const struct uetd_profile *profile, struct uetd_error *error)
+{
+    return profile->device.protect != UETD_PROTECT_TSS || profile->device.tss.keys ||
+           uetd_profile_demand(profile, "tss.keys", "wire.protect = tss needs them", error);
+}

@@ -125,10 +125,15 @@ const char *uetd_profile_stated(const struct uetd_profile *profile, const char *
 UETD_MUST_USE bool uetd_profile_demand(const struct uetd_profile *profile, const char *key,
                                        const char *why, struct uetd_error *error);
 
+/* Fails if the device is secured and the profile gives no keys. */
+UETD_MUST_USE bool uetd_profile_can_seal(const struct uetd_profile *profile,
+                                         struct uetd_error *error);
+
 /* One more than the highest N that a repeated section, such as [port N], was given with. */
 unsigned uetd_profile_count(const struct uetd_profile *profile, const char *section);
 
-/* The declaration for a model to run on: what a real device left unstated has the model's value. */
+/* The declaration for a model to run on: what a real device left unstated has the model's value. It
+ * borrows the profile's keys. */
 struct uetd_device uetd_profile_runnable(const struct uetd_profile *profile);
 
 #endif

@@ -15,3 +15,5 @@ SHELL_TESTS += tests/oracle/strangers.sh
 check_PROGRAMS += tests/oracle/hostile
 tests_oracle_hostile_SOURCES = tests/oracle/hostile.c $(ORACLE_SCENE)
 tests_oracle_hostile_LDADD = $(UNIT_LIBS)
+check_PROGRAMS += tests/oracle/roce_lossy
+tests_oracle_roce_lossy_LDADD = $(UNIT_LIBS)

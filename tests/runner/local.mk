@@ -3,3 +3,5 @@ SHELL_TESTS += tests/runner/switch.sh
 SHELL_TESTS += tests/runner/congestion.sh
 check_PROGRAMS += tests/runner/incast
 tests_runner_incast_LDADD = $(UNIT_LIBS)
+SHELL_TESTS += tests/runner/roce.sh
+SHELL_TESTS += tests/runner/tss.sh

@@ -2,6 +2,10 @@
  */
 #include "oracle/roce/state.h"
 
+#include "base/text.h"
+
+#include <math.h>
+
 /* Bytes per nanosecond over the last packets; 0 if there are too few. */
 static double rate_of(const struct pace *pace)
 {
@@ -81,19 +85,30 @@ void uetd_roce_cnp(struct uetd_roce_oracle *oracle, struct stream *stream)
     }
 }
 
+static void add_figure(struct uetd_ledger *ledger, struct uetd_note *note, const char *name,
+                       const char *words, double value)
+{
+    uetd_ledger_measure(ledger, name, value);
+    uetd_text_append(note->text, sizeof note->text, "%s%s %.10g", *note->text ? ", " : "", words,
+                     round(value * 100) / 100);
+}
+
 void uetd_roce_measure_congestion(const struct uetd_roce_oracle *oracle)
 {
     const struct figures *figures = &oracle->figures;
     struct uetd_ledger *ledger = oracle->ledger;
-    uetd_ledger_measure(ledger, "roce.ce_marks", (double)figures->marks);
-    uetd_ledger_measure(ledger, "roce.cnps", (double)figures->cnps);
+    struct uetd_note note = {""};
+    add_figure(ledger, &note, "roce.ce_marks", "CE marks", (double)figures->marks);
+    add_figure(ledger, &note, "roce.cnps", "CNPs", (double)figures->cnps);
     if (figures->delays)
-        uetd_ledger_measure(ledger, "roce.mark_to_cnp_us",
-                            figures->delay_sum / (double)figures->delays / UETD_US);
+        add_figure(ledger, &note, "roce.mark_to_cnp_us", "us from mark to CNP",
+                   figures->delay_sum / (double)figures->delays / UETD_US);
     if (figures->least_cnp_interval != UETD_NEVER)
-        uetd_ledger_measure(ledger, "roce.least_cnp_interval_us",
-                            (double)figures->least_cnp_interval / UETD_US);
+        add_figure(ledger, &note, "roce.least_cnp_interval_us", "least us between CNPs",
+                   (double)figures->least_cnp_interval / UETD_US);
     if (figures->cuts)
-        uetd_ledger_measure(ledger, "roce.rate_after_cnp",
-                            figures->cut_sum / (double)figures->cuts);
+        add_figure(ledger, &note, "roce.rate_after_cnp", "share of the rate left after one",
+                   figures->cut_sum / (double)figures->cuts);
+    if (figures->marks || figures->cnps)
+        uetd_ledger_note(ledger, "DCQCN, measured but not judged: %s", note.text);
 }

@@ -52,7 +52,7 @@ static void start_flow(struct uetd_roce_oracle *oracle, struct stream *stream)
     memset(flow, 0, sizeof *flow);
     flow->started = true;
     flow->service = uetd_roce_service(&oracle->roce);
-    flow->first = flow->next = flow->follows = oracle->roce.bth.psn;
+    flow->first = flow->expected = flow->next = flow->follows = oracle->roce.bth.psn;
     flow->acked = flow->first - 1;
     flow->run = 1;
 }
@@ -119,6 +119,7 @@ static void check_retries(struct uetd_roce_oracle *oracle, struct flow *flow, in
 static void go_back(struct uetd_roce_oracle *oracle, struct stream *stream, int64_t psn)
 {
     struct flow *flow = &stream->flow;
+    oracle->figures.turns++;
     check_ack_came(oracle, stream, psn);
     check_retries(oracle, flow, psn);
     uetd_roce_trap_resend(oracle, flow, psn);
@@ -162,8 +163,7 @@ static void take_new(struct uetd_roce_oracle *oracle, struct stream *stream, int
              flow->early_ack.frame);
     flow->early_ack.frame = 0;
 
-    bool accepted = !flow->nak.frame && !flow->rnr.frame && !flow->fatal.frame &&
-                    (!flow->gap.frame || flow->acked >= flow->gap.psn);
+    bool accepted = psn == flow->expected && !flow->fatal.frame;
     if (roce->bth.ackreq && accepted && stream->path->reverse->from_tap && !flow->owed_ack.frame &&
         flow->service == UETD_ROCE_RC && oracle->opcode->operation <= UETD_ROCE_WRITE)
         flow->owed_ack = happening(oracle, psn);
@@ -229,6 +229,8 @@ void uetd_roce_request(struct uetd_roce_oracle *oracle, struct stream *stream)
         if (psn == flow->gap.psn)
             flow->gap_end = psn;
     }
+    if (psn == flow->expected)
+        flow->expected += psns;
     flow->follows = psn + psns;
     flow->previous = oracle->opcode;
 }

@@ -47,6 +47,7 @@ static void advance(struct uetd_roce_oracle *oracle, struct flow *flow, int64_t 
             flow->largest_delivered = UETD_MAX(flow->largest_delivered, mark->size);
     }
     flow->acked = UETD_MAX(flow->acked, psn);
+    flow->expected = UETD_MAX(flow->expected, psn + 1);
     if (flow->owed_ack.frame && psn >= flow->owed_ack.psn) {
         uetd_ledger_occasion(oracle->ledger, RULE_ROCE_024);
         flow->owed_ack.frame = 0;
@@ -164,6 +165,7 @@ static void take_refusal(struct uetd_roce_oracle *oracle, struct stream *request
     struct flow *flow = &requests->flow;
     unsigned syndrome = oracle->roce.aeth.syndrome;
     flow->owed_ack.frame = 0;
+    flow->expected = psn;
     if (syndrome == UETD_ROCE_NAK_SEQUENCE) {
         take_sequence_nak(oracle, requests, psn);
     } else if (syndrome < UETD_ROCE_RNR_END) {
@@ -188,6 +190,7 @@ void uetd_roce_response(struct uetd_roce_oracle *oracle, struct stream *stream)
     bool data = oracle->opcode->operation == UETD_ROCE_READ_RESPONSE;
     oracle->figures.rnrs += syndrome >= UETD_ROCE_RNR && syndrome < UETD_ROCE_RNR_END;
     oracle->figures.naks += syndrome >= UETD_ROCE_NAK_SEQUENCE;
+    oracle->figures.turns += syndrome >= UETD_ROCE_RNR;
     if (data)
         uetd_roce_check_size(oracle, stream);
     struct stream *requests = stream->partner ? stream->partner : pair(oracle, stream);

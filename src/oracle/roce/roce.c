@@ -130,23 +130,21 @@ static void follow(struct uetd_roce_oracle *oracle, struct stream *stream)
     uetd_roce_check_port(oracle, stream);
 }
 
-/* A resend has the same bytes as a copy, but comes after a NAK or a long time. */
-static bool is_copy(struct uetd_roce_oracle *oracle)
+static uint64_t hash_of(const struct uetd_roce *roce)
 {
-    const struct uetd_roce *roce = &oracle->roce;
-    struct figures *figures = &oracle->figures;
     uint64_t hash = uetd_mix((uint64_t)roce->icrc << 32 | roce->bth.psn << 8 | roce->bth.opcode);
-    hash = uetd_mix(hash ^ roce->ip.dst.low) ^ roce->bth.destqp << 8 ^ roce->aeth.syndrome;
-    struct print *print = &oracle->prints[hash % PRINTS];
-    uint64_t refusals = figures->naks + figures->rnrs;
+    return uetd_mix(hash ^ roce->ip.dst.low) ^ roce->bth.destqp << 8 ^ roce->aeth.syndrome;
+}
+
+/* A resend has the same bytes as a copy, but comes after a NAK, a go-back or a long time. */
+static bool is_copy(const struct uetd_roce_oracle *oracle, uint64_t hash)
+{
+    const struct print *print = &oracle->prints[hash % PRINTS];
+    uetd_time apart = UETD_MAX(print->time, oracle->time) - UETD_MIN(print->time, oracle->time);
     /* CNPs have no PSN, so two equal ones are two unless other packets come in pairs. */
-    if (print->hash == hash && print->refusals == refusals &&
-        UETD_MAX(print->time, oracle->time) - UETD_MIN(print->time, oracle->time) <
-            oracle->config.fold &&
-        (oracle->opcode->operation != UETD_ROCE_CNP || figures->copies))
-        return true;
-    *print = (struct print){hash, oracle->time, refusals + (roce->aeth.syndrome >= UETD_ROCE_RNR)};
-    return false;
+    return print->hash == hash && print->turns == oracle->figures.turns &&
+           apart < oracle->config.fold &&
+           (oracle->opcode->operation != UETD_ROCE_CNP || oracle->figures.copies);
 }
 
 bool uetd_roce_oracle_packet(struct uetd_roce_oracle *oracle, uint64_t frame, uetd_time time,
@@ -159,17 +157,20 @@ bool uetd_roce_oracle_packet(struct uetd_roce_oracle *oracle, uint64_t frame, ue
         return false;
     }
     oracle->opcode = uetd_roce_opcode(oracle->roce.bth.opcode);
-    if (is_copy(oracle)) {
+    uint64_t hash = hash_of(&oracle->roce);
+    bool has_bth = UETD_IN(UETD_ROCE_BTH, oracle->roce.headers);
+    if (has_bth && is_copy(oracle, hash)) {
         oracle->figures.copies++;
         return true;
     }
     oracle->figures.packets++;
     bool sound = uetd_roce_check_format(oracle);
-    struct stream *stream = UETD_IN(UETD_ROCE_BTH, oracle->roce.headers) ? stream_of(oracle) : NULL;
+    struct stream *stream = has_bth ? stream_of(oracle) : NULL;
     if (stream && sound)
         follow(oracle, stream);
     else if (stream)
         stream->flow.damaged = true;
+    oracle->prints[hash % PRINTS] = (struct print){hash, time, oracle->figures.turns};
     return true;
 }
 

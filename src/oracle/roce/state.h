@@ -64,7 +64,8 @@ struct flow {
     int64_t resent_floor; /* the lowest start of the recent ones */
     unsigned retries;     /* go-backs to that PSN without any response */
 
-    int64_t acked; /* first - 1 until something is */
+    int64_t acked;    /* first - 1 until something is */
+    int64_t expected; /* ePSN, if the tap is at the responder */
     bool answered;
     struct event early_ack, owed_ack, nak, rnr, fatal;
     uetd_time rnr_wait;
@@ -112,6 +113,7 @@ struct stream {
 
 struct figures {
     uint64_t packets, copies, gaps, resent_packets, resent_bytes, naks, rnrs, unpaired, mtu_traps;
+    uint64_t turns; /* NAKs of either kind, and go-backs */
     uint64_t marks, cnps, delays, cuts;
     double delay_sum, cut_sum;
     uetd_time least_cnp_interval;
@@ -121,7 +123,7 @@ struct figures {
 struct print {
     uint64_t hash;
     uetd_time time;
-    uint64_t refusals; /* NAKs of either kind up to it */
+    uint64_t turns; /* the figure of that name, just after it */
 };
 
 struct uetd_roce_oracle {

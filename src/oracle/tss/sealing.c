@@ -95,7 +95,8 @@ void uetd_tss_check_sealing(const struct sighting *seen)
         return;
     } else if (tally->good) {
         /* In a capture it may be a forgery, or damage on the way. */
-        FIND(seen, RULE_TSS_004, seen->live, "the ICV is wrong, though the key fits other packets");
+        FIND(seen, RULE_TSS_004, seen->live,
+             "the ICV is wrong, though the key fits other packets (is tss.rekey_mask right?)");
     } else if (!tally->bad++) {
         tally->first_bad = seen->frame;
     }

@@ -133,7 +133,10 @@ bool uetd_tester_agree_start(struct uetd_tester *tester, const struct uetd_chann
     struct uetd_channel_state state;
     if (!tester->cipher || !uetd_model_channel(tester->model, channel, &state))
         return true;
-    if (tester->profile->device.tss.start_method == UETD_START_1RTT)
+    const struct uetd_profile *profile = tester->profile;
+    bool known = profile->attachment == UETD_ATTACH_MODEL ||
+                 uetd_profile_stated(profile, "tss.start_method");
+    if (known && profile->device.tss.start_method == UETD_START_1RTT)
         tester->stale_psn = state.start_psn;
     else if (!tester->has_stale_psn && !find_stale_psn(tester))
         return false;

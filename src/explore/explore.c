@@ -39,6 +39,7 @@ struct explorer {
     uint64_t orders, walks, skipped, undecided, frames;
     uint64_t skips[UETD_STEP_LIMIT]; /* by kind of step; UINT64_MAX once it has run */
     bool reported[UETD_RULE_COUNT + 1][2];
+    bool breached[UETD_RULE_COUNT];
     bool failed;
     struct uetd_error why_skipped;
     struct uetd_coverage coverage;
@@ -181,6 +182,8 @@ static void tally(struct explorer *explorer, const struct uetd_outcome *outcome)
         explorer->coverage.taken[i] |= outcome->coverage.taken[i];
     for (size_t i = 0; i < UETD_RULE_COUNT; i++)
         explorer->sum->occasions[i] += outcome->ledger->occasions[i];
+    for (size_t i = 0; i < outcome->ledger->findings.count; i++)
+        explorer->breached[outcome->ledger->findings.items[i].rule] = true;
     explorer->frames += outcome->recording.frames.count;
     explorer->undecided += outcome->verdict == UETD_VERDICT_INCONCLUSIVE;
     if (outcome->verdict == UETD_VERDICT_SKIP && !explorer->skipped++)
@@ -230,8 +233,8 @@ static bool try_walk(struct explorer *explorer)
                         mtus[uetd_random_below(random, UETD_COUNT(mtus))]);
     for (unsigned place = 1;
          place <= steps && explorer->sequence.length < UETD_SEQUENCE_TEXT * 7 / 8; place++)
-        if (!uetd_walk_write_step(&explorer->sequence, place == 1 ? first : pick_kind(explorer, true),
-                             place, random))
+        if (!uetd_walk_write_step(&explorer->sequence,
+                                  place == 1 ? first : pick_kind(explorer, true), place, random))
             break;
     bool skipped = false;
     explorer->walks++;
@@ -308,10 +311,12 @@ static bool report_search(struct explorer *explorer)
     struct uetd_ledger *sum = explorer->sum;
     uint64_t sequences = explorer->orders + explorer->walks;
     size_t rules = 0;
-    for (size_t i = 0; i < UETD_RULE_COUNT; i++)
+    for (size_t i = 0; i < UETD_RULE_COUNT; i++) {
         rules += sum->occasions[i] > 0;
-    /* The findings have their own results, so this one passes no rule. */
-    memset(sum->occasions, 0, sizeof sum->occasions);
+        /* A rule that was broken has its own result, and must not also pass here. */
+        if (explorer->breached[i])
+            sum->occasions[i] = 0;
+    }
     uetd_ledger_note(sum,
                      "%" PRIu64 " of %" PRIu64 " exhaustive sequences and %" PRIu64
                      " random walks put %zu rules to the test",
@@ -324,14 +329,14 @@ static bool report_search(struct explorer *explorer)
     for (size_t i = 0; i < UETD_MACHINE_COUNT; i++)
         note_machine(sum, &uetd_machines[i], explorer->coverage.taken[i]);
     uetd_report_count(explorer->report, "sequences", sequences);
-    uetd_report_count(explorer->report, "packets", explorer->frames);
-    bool judged = sequences > explorer->skipped + explorer->undecided;
-    struct uetd_result result = {.id = "explore/search",
-                                 .title = "What the generated sequences reached",
-                                 .ledger = sum,
-                                 .outcome = judged ? UETD_VERDICT_PASS : UETD_VERDICT_INCONCLUSIVE,
-                                 .reason = judged ? NULL : "no sequence ran to its end"};
-    return uetd_report_add(explorer->report, &result, explorer->error);
+    struct uetd_result nothing = {.id = "explore",
+                                  .title = "",
+                                  .outcome = UETD_VERDICT_INCONCLUSIVE,
+                                  .reason = "no sequence ran to its end"};
+    if (sequences <= explorer->skipped + explorer->undecided &&
+        !uetd_report_add(explorer->report, &nothing, explorer->error))
+        return false;
+    return uetd_report_add_rules(explorer->report, sum, explorer->error);
 }
 
 bool uetd_explore(struct uetd_session *session, const struct uetd_explore_config *config,

@@ -31,10 +31,13 @@ const struct uetd_machine_description uetd_machines[UETD_MACHINE_COUNT] = {
              EDGE(ESTABLISHED, CLOSED) | EDGE(QUIESCE, ACK_WAIT) | EDGE(QUIESCE, IN_ERROR) |
              EDGE(QUIESCE, CLOSED) | EDGE(ACK_WAIT, CLOSED) | EDGE(IN_ERROR, CLOSED)},
     [UETD_MACHINE_REQUEST] = {"request",
-                              {"UNSENT", "IN_FLIGHT", "REFUSED", "QUEUED"},
+                              /* A request is idle before it is sent, and once it is done with. */
+                              {"IDLE", "IN_FLIGHT", "REFUSED", "QUEUED"},
                               REQUEST_EDGE(UNSENT, IN_FLIGHT) | REQUEST_EDGE(UNSENT, QUEUED) |
                                   REQUEST_EDGE(IN_FLIGHT, REFUSED) |
-                                  REQUEST_EDGE(IN_FLIGHT, QUEUED) | REQUEST_EDGE(REFUSED, QUEUED) |
+                                  REQUEST_EDGE(IN_FLIGHT, QUEUED) |
+                                  REQUEST_EDGE(IN_FLIGHT, UNSENT) | REQUEST_EDGE(QUEUED, UNSENT) |
+                                  REQUEST_EDGE(REFUSED, UNSENT) | REQUEST_EDGE(REFUSED, QUEUED) |
                                   REQUEST_EDGE(QUEUED, IN_FLIGHT)},
 };
 

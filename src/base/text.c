@@ -31,21 +31,6 @@ char *uetd_text_trim(char *text)
     return text;
 }
 
-static int fold(char letter)
-{
-    if (letter >= 'A' && letter <= 'Z')
-        return letter - 'A' + 'a';
-    return letter == '-' ? '_' : letter;
-}
-
-bool uetd_text_same(const char *a, const char *b)
-{
-    for (; fold(*a) == fold(*b); a++, b++)
-        if (!*a)
-            return true;
-    return false;
-}
-
 static size_t edit_distance(const char *a, const char *b)
 {
     size_t columns = strnlen(b, LONGEST_COMPARED);
@@ -55,7 +40,7 @@ static size_t edit_distance(const char *a, const char *b)
     for (size_t i = 0; i < LONGEST_COMPARED && a[i]; i++) {
         size_t diagonal = row[0]++;
         for (size_t j = 1; j <= columns; j++) {
-            size_t replace = diagonal + (fold(a[i]) != fold(b[j - 1]));
+            size_t replace = diagonal + (uetd_text_fold(a[i]) != uetd_text_fold(b[j - 1]));
             diagonal = row[j];
             row[j] = UETD_MIN(replace, UETD_MIN(row[j], row[j - 1]) + 1);
         }

@@ -10,8 +10,21 @@ UETD_PRINTF(3, 4) void uetd_text_append(char *buffer, size_t size, const char *f
 /* Cuts white space off both ends, in place. */
 char *uetd_text_trim(char *text);
 
+static inline int uetd_text_fold(char letter)
+{
+    if (letter >= 'A' && letter <= 'Z')
+        return letter - 'A' + 'a';
+    return letter == '-' ? '_' : letter;
+}
+
 /* Whether two names differ at most in letter case, and in '-' against '_'. */
-bool uetd_text_same(const char *a, const char *b);
+static inline bool uetd_text_same(const char *a, const char *b)
+{
+    for (; *a == *b || uetd_text_fold(*a) == uetd_text_fold(*b); a++, b++)
+        if (!*a)
+            return true;
+    return false;
+}
 
 /* The nearest known name to a mistyped one: set `typed`, then offer every known name. */
 struct uetd_nearest {

@@ -3,7 +3,7 @@
 #ifndef UETD_DUT_AGENT_H
 #define UETD_DUT_AGENT_H
 
-#include "refmodel/verbs.h"
+#include "dut/protocol.h"
 
 struct uetd_agent;
 
@@ -16,6 +16,8 @@ typedef char *uetd_agent_exchange(void *context, char *request, struct uetd_erro
 /* NULL when memory runs out. */
 UETD_MUST_USE struct uetd_agent *uetd_agent_new(uetd_agent_exchange *exchange, void *context,
                                                 bool ipv6);
+/* From now on calls go straight to the handler, with the same context, and no line is written. */
+void uetd_agent_bypass(struct uetd_agent *agent, uetd_call_handler *handler);
 void uetd_agent_free(struct uetd_agent *agent);
 
 /* After silence or nonsense, answers no longer pair up with requests: each call fails alike. */

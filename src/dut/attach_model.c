@@ -144,6 +144,16 @@ static char *model_exchange(void *self, char *request, struct uetd_error *error)
     return answer;
 }
 
+static enum uetd_answer model_handle(void *self, struct uetd_call *call, struct uetd_error *error)
+{
+    struct model *model = self;
+    enum uetd_answer answer = uetd_host_handle(model->host, model->now, call, error);
+    /* What was read is still in the model's memory, which must not change yet. */
+    if (call->verb != UETD_VERB_READ)
+        run_host(model);
+    return answer;
+}
+
 const struct uetd_attachment uetd_attachment_model = {.is_raw = true,
                                                       .open = model_open,
                                                       .close = model_close,
@@ -151,4 +161,5 @@ const struct uetd_attachment uetd_attachment_model = {.is_raw = true,
                                                       .receive = model_receive,
                                                       .now = model_now,
                                                       .prepare = model_prepare,
-                                                      .exchange = model_exchange};
+                                                      .exchange = model_exchange,
+                                                      .handle = model_handle};

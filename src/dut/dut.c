@@ -88,6 +88,8 @@ static bool make_agent(struct uetd_dut *dut, struct uetd_error *error)
         dut->agent = uetd_agent_new(dut->attachment->exchange, dut->self, profile->device.ipv6);
     else
         return true;
+    if (dut->agent && profile->bypass_protocol && !profile->agent_command)
+        uetd_agent_bypass(dut->agent, dut->attachment->handle);
     return dut->agent || UETD_FAIL_MEMORY(error);
 }
 

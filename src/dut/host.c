@@ -254,6 +254,13 @@ static enum uetd_answer handle(void *context, struct uetd_call *call, struct uet
     }
 }
 
+enum uetd_answer uetd_host_handle(struct uetd_host *host, uetd_time now, struct uetd_call *call,
+                                  struct uetd_error *error)
+{
+    host->now = now;
+    return handle(host, call, error);
+}
+
 char *uetd_host_answer(struct uetd_host *host, uetd_time now, char *request)
 {
     host->now = now;

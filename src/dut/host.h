@@ -6,6 +6,7 @@
 #define UETD_DUT_HOST_H
 
 #include "dut/profile.h"
+#include "dut/protocol.h"
 #include "script/quirk.h"
 
 struct uetd_host;
@@ -28,6 +29,9 @@ uetd_time uetd_host_deadline(const struct uetd_host *host);
 
 /* Answers one line of the agent protocol, and overwrites it. The answer lasts until the next. */
 char *uetd_host_answer(struct uetd_host *host, uetd_time now, char *request);
+
+enum uetd_answer uetd_host_handle(struct uetd_host *host, uetd_time now, struct uetd_call *call,
+                                  struct uetd_error *error);
 
 /* Why its application has ended, after which it is silent; NULL while it runs. */
 const char *uetd_host_exit_reason(const struct uetd_host *host);

@@ -346,6 +346,7 @@ bool uetd_explore(struct uetd_session *session, const struct uetd_explore_config
     if (!explorer)
         return UETD_FAIL_MEMORY(error);
     explorer->session = session;
+    session->profile->bypass_protocol = true;
     explorer->config = config;
     explorer->report = report;
     explorer->error = error;

@@ -25,13 +25,16 @@ enum uetd_answer {
     UETD_ANSWER_ERROR
 };
 
+#define UETD_PATTERN_KEY 0x85ebca6bU
+#define UETD_PATTERN_FACTOR 0x9e3779b1U
+
 /* Every new buffer holds pattern bytes, so that large ones never travel through an agent. */
 static inline uint8_t uetd_pattern_byte(uint32_t seed, uint64_t offset)
 {
     /* Seed 0 is all zeros, and seed 1 counts (byte i is i mod 256). */
     if (seed < 2)
         return (uint8_t)(seed * offset);
-    return (uint8_t)((((uint32_t)offset ^ seed * 0x85ebca6bU) * 0x9e3779b1U) >> 24);
+    return (uint8_t)((((uint32_t)offset ^ seed * UETD_PATTERN_KEY) * UETD_PATTERN_FACTOR) >> 24);
 }
 
 void uetd_pattern_fill(uint32_t seed, uint64_t offset, uint8_t *bytes, size_t length);

@@ -5,7 +5,6 @@
 #include <limits.h>
 #include <stdio.h>
 #include <string.h>
-#include <strings.h>
 
 enum {
     HEADER = UETD_VERBATIM | UETD_HEADER
@@ -74,12 +73,14 @@ const struct uetd_syntax *uetd_dialect_statement(const struct uetd_dialect *dial
 
 bool uetd_words_have(const char *words, const char *word)
 {
-    size_t wanted = strlen(word);
-    while (words && *(words += strspn(words, " "))) {
-        size_t length = strcspn(words, " ");
-        if (length == wanted && strncasecmp(words, word, length) == 0)
+    while (words && *words) {
+        const char *letter = word;
+        for (; *letter && uetd_text_fold(*letter) == *words; letter++)
+            words++;
+        if (letter != word && !*letter && (!*words || *words == ' '))
             return true;
-        words += length;
+        while (*words && *words++ != ' ')
+            continue;
     }
     return false;
 }

@@ -1,6 +1,6 @@
 /*
  * A dialect is the statements and names of one bench. The parser knows the shape of a line, and
- * checks each against these tables. Lists of words are strings, separated by spaces.
+ * checks each against these tables. A list of words is a string in lower case, with spaces between.
  */
 #ifndef UETD_SCRIPT_DIALECT_H
 #define UETD_SCRIPT_DIALECT_H

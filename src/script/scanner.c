@@ -37,7 +37,8 @@ static void start_line(struct uetd_scanner *scanner, const char *start)
 bool uetd_scan_at_end(struct uetd_scanner *scanner)
 {
     for (;;) {
-        scanner->next += strspn(scanner->next, " \t\r");
+        while (*scanner->next == ' ' || *scanner->next == '\t' || *scanner->next == '\r')
+            scanner->next++;
         if (*scanner->next != '\\')
             return !*scanner->next || *scanner->next == '\n' || *scanner->next == '#';
         const char *after = scanner->next + 1 + strspn(scanner->next + 1, " \t\r");
@@ -139,8 +140,8 @@ static struct uetd_node *read_number(struct uetd_scanner *scanner)
     uint64_t value;
     if (!node)
         return NULL;
-    if (!uetd_parse_time(node->name, &value, scanner->error) &&
-        !uetd_parse_number(node->name, &value, scanner->error)) {
+    if (!uetd_parse_number(node->name, &value, scanner->error) &&
+        !uetd_parse_time(node->name, &value, &(struct uetd_error){""})) {
         uetd_node_blame(node, scanner->error);
         return NULL;
     }
@@ -228,9 +229,11 @@ static struct uetd_node *read_term(struct uetd_scanner *scanner)
 static size_t peek_sign(struct uetd_scanner *scanner, enum uetd_operator *found)
 {
     size_t longest = 0;
-    if (uetd_scan_at_end(scanner))
+    if (uetd_scan_at_end(scanner) || isalnum((unsigned char)*scanner->next))
         return 0;
     for (enum uetd_operator sign = 0; sign < UETD_SIGN_COUNT; sign++) {
+        if (*scanner->next != *uetd_operator_signs[sign])
+            continue;
         size_t length = strlen(uetd_operator_signs[sign]);
         if (strengths[sign] && length > longest &&
             strncmp(scanner->next, uetd_operator_signs[sign], length) == 0) {

@@ -10,13 +10,22 @@ const char *const uetd_operator_signs[UETD_SIGN_COUNT] = {
 
 void *uetd_tree_allocate(struct uetd_tree *tree, size_t size, struct uetd_error *error)
 {
-    void **slot = UETD_PUSH(&tree->blocks);
-    if (slot)
-        *slot = calloc(1, size);
-    if (slot && *slot)
-        return *slot;
-    uetd_error_set(error, "out of memory");
-    return NULL;
+    enum {
+        BLOCK_SIZE = 8192
+    };
+    size += -size % _Alignof(max_align_t);
+    if (size > tree->room) {
+        void **slot = UETD_PUSH(&tree->blocks);
+        if (!slot || !(*slot = malloc(UETD_MAX(size, (size_t)BLOCK_SIZE)))) {
+            uetd_error_set(error, "out of memory");
+            return NULL;
+        }
+        tree->next = *slot;
+        tree->room = UETD_MAX(size, (size_t)BLOCK_SIZE);
+    }
+    tree->next += size;
+    tree->room -= size;
+    return memset(tree->next - size, 0, size);
 }
 
 char *uetd_tree_string(struct uetd_tree *tree, const char *text, size_t length,

@@ -82,6 +82,8 @@ struct uetd_tree {
     const struct uetd_dialect *dialect;
     struct uetd_statement *statements;
     UETD_ARRAY(void *) blocks; /* all its memory */
+    char *next;
+    size_t room; /* at `next`, in the last block */
 };
 
 /* Parses and checks. NULL on an error, which starts with file:line:column. */

@@ -48,10 +48,13 @@ static const char *short_name(const struct uetd_field *field)
 
 static const struct uetd_field *find_short(const char *name)
 {
+    size_t length = strlen(name);
     for (size_t id = UETD_LAYOUT_REQUEST; id < UETD_LAYOUT_COUNT; id++) {
         for (size_t i = 0; i < uetd_layouts[id].field_count; i++) {
             const struct uetd_field *field = &uetd_layouts[id].fields[i];
-            if (field->kind != UETD_KIND_RESERVED && uetd_text_same(name, short_name(field)))
+            size_t start = field->name_length - length;
+            if (length <= field->name_length && (!start || field->name[start - 1] == '.') &&
+                field->kind != UETD_KIND_RESERVED && uetd_text_same(name, field->name + start))
                 return field;
         }
     }

@@ -14,3 +14,5 @@ check_PROGRAMS += tests/refmodel/atomics
 tests_refmodel_atomics_LDADD = $(UNIT_LIBS)
 check_PROGRAMS += tests/refmodel/switch
 tests_refmodel_switch_LDADD = $(UNIT_LIBS)
+check_PROGRAMS += tests/refmodel/pattern
+tests_refmodel_pattern_LDADD = $(UNIT_LIBS)

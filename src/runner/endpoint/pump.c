@@ -85,8 +85,10 @@ static const struct uetd_recorded *observe(struct uetd_tester *tester, bool from
 static bool pass(struct uetd_tester *tester, enum uetd_way way, const struct uetd_packet *packet,
                  const uint8_t *frame, size_t length)
 {
-    uetd_error_set(tester->error, "out of memory");
-    return uetd_tamper_pass(&tester->tamper, way, uetd_tester_now(tester), packet, frame, length);
+    /* A hook that fails has said why. */
+    *tester->error->text = '\0';
+    return uetd_tamper_pass(&tester->tamper, way, uetd_tester_now(tester), packet, frame, length) ||
+           (!*tester->error->text && UETD_FAIL_MEMORY(tester->error));
 }
 
 static bool take_arrival(struct uetd_tester *tester, const struct uetd_arrival *arrival)

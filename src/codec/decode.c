@@ -2,6 +2,7 @@
 #include "base/error.h"
 #include "codec/chain.h"
 #include "codec/member.h"
+#include "codec/unwrap.h"
 
 #include <uetdrill/codec.h>
 
@@ -358,11 +359,18 @@ UETD_INLINE struct reader start(struct uetd_bytes bytes, struct uetd_packet *pac
 }
 
 /* Nearly every packet comes this way, so it is compiled as one function. */
-__attribute__((flatten)) enum uetd_status
-uetd_decode(const struct uetd_wire *wire, struct uetd_bytes frame, struct uetd_packet *packet)
+__attribute__((flatten)) void uetd_decode_at(const struct uetd_wire *wire,
+                                             const struct uetd_bytes *frame,
+                                             struct uetd_packet *packet)
 {
-    struct reader reader = start(frame, packet);
+    struct reader reader = start(*frame, packet);
     read_ethernet(&reader, wire);
+}
+
+enum uetd_status uetd_decode(const struct uetd_wire *wire, struct uetd_bytes frame,
+                             struct uetd_packet *packet)
+{
+    uetd_decode_at(wire, &frame, packet);
     return (enum uetd_status)packet->status;
 }
 

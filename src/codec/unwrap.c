@@ -177,9 +177,8 @@ enum uetd_status uetd_unwrap(const struct uetd_wire *wire, unsigned link_type,
                              const struct uetd_bytes *frame, struct uetd_inner *inner,
                              struct uetd_packet *packet)
 {
-    /* The usual frame is decoded first: reading back a fresh copy of it would stall. */
     if (link_type == UETD_LINK_ETHERNET) {
-        uetd_decode(wire, *frame, packet);
+        uetd_decode_at(wire, frame, packet);
         *inner = (struct uetd_inner){.bytes = *frame, .kind = UETD_INNER_ETHERNET};
     } else {
         *inner = (struct uetd_inner){.bytes = *frame};

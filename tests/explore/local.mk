@@ -1,1 +1,2 @@
 # Tests of src/explore.
+SHELL_TESTS += tests/explore/explore.sh

@@ -5,3 +5,4 @@ check_PROGRAMS += tests/runner/incast
 tests_runner_incast_LDADD = $(UNIT_LIBS)
 SHELL_TESTS += tests/runner/roce.sh
 SHELL_TESTS += tests/runner/tss.sh
+SHELL_TESTS += tests/runner/run.sh

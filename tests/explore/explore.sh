@@ -1,0 +1,54 @@
+#!/usr/bin/env bash
+# explore finds nothing in a correct model, and hands back short scripts for a faulty one.
+# shellcheck source=tests/support/tap.sh
+. "$(dirname "$0")/../support/tap.sh"
+
+plain_model_is_clean() {
+    exits 0 uetdrill explore --sequences 3000 --strict --format json
+    jq -e '.sequences == 3000 and .findings == [] and .summary.pass > 100' stdout
+    exits 0 uetdrill explore --sequences 50 --kind exhaustive
+    has stdout '50 of 310242 exhaustive sequences'
+    has stdout 'initiator, transitions reached: CLOSED>CREATING'
+    has stdout 'target, states reached: none; not reached: CLOSED'
+}
+
+variants_are_clean() {
+    local variant
+    for variant in $(uetdrill list variants --format json | jq -r '.[] | select(.suite == "pds") | .id'); do
+        exits 0 uetdrill explore --variant "$variant" --sequences 150 --steps 6 --strict
+    done
+    [ -n "$variant" ]
+}
+
+same_seed_same_search() {
+    uetdrill explore --sequences 100 --seed 5 >first
+    uetdrill explore --sequences 100 --seed 5 | cmp - first
+    uetdrill explore --sequences 100 --seed 6 >other
+    refute cmp -s first other
+}
+
+# shrinks FAULT RULE
+shrinks() {
+    exits 1 uetdrill explore --fault "$1" --sequences 5000 --out "$1"
+    local scripts=("$1"/*.uet)
+    [ "${#scripts[@]}" -eq 1 ]
+    [ "$(wc -l <"${scripts[0]}")" -lt 15 ]
+    has stdout "again: +uetdrill run ${scripts[0]} --fault $1"
+    exits 1 uetdrill run "${scripts[0]}" --fault "$1" --seed 99
+    has stdout "$2"
+    exits 0 uetdrill run "${scripts[0]}"
+}
+
+prints_script_without_out() {
+    exits 1 uetdrill explore --fault needs-som-first --kind exhaustive
+    has stderr '^expect complete'
+}
+
+check "the plain model draws no finding, and coverage is reported" plain_model_is_clean
+check "no variant draws a finding" variants_are_clean
+check "a seed repeats the search" same_seed_same_search
+check "a fault of order is shrunk to a script that run repeats" shrinks needs-som-first SES-021
+check "a fault of the initiator too" shrinks som-repeated SES-012
+check "wrong memory too" shrinks dc-answers-early SES-006
+check "without --out the script is printed" prints_script_without_out
+finish

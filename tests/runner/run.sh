@@ -1,0 +1,116 @@
+#!/usr/bin/env bash
+# run, selftest, list and explain, against the model.
+# shellcheck source=tests/support/tap.sh
+. "$(dirname "$0")/../support/tap.sh"
+
+verdicts() {
+    uetdrill run "$@" --format json | jq -r '.tests[] | "\(.id) \(.verdict)"' | sort
+}
+
+all_pass() {
+    exits 0 uetdrill run --strict --format json
+    jq -e '.schema == 1 and .summary.pass == (.tests | length) and .summary.pass > 300' stdout
+}
+
+selftest_is_clean() {
+    exits 0 uetdrill selftest --format json
+    jq -e '.summary.pass == (.tests | length)' stdout
+    uetdrill list rules --format json >rules
+    jq -e 'all(.checked or (.why_not | test("^(permission|hidden|unknown-layout|same-as)")))' rules
+}
+
+# A suite of its own, in which each demand of selftest is broken once.
+selftest_can_fail() {
+    mkdir -p own/mine
+    printf 'title t\ncovers SES-021\ntransfer m write\nexpect complete m\n' >own/mine/blind.uet
+    printf '%s\n' 'fault unseen' 'breaks SES-021' 'option needs_som_first' end \
+        'variant same' 'option ignores_key' end 'variant broken' 'tamper in request set ie=1' end >own/mine/all.faults
+    UETDRILL_SUITES=own exits 1 uetdrill selftest mine
+    has stdout 'fault/unseen +no test catches it under SES-021'
+    has stdout 'test/mine/blind +it catches no fault under SES-021'
+    has stdout 'variant/same +it changes the traffic of no test'
+    has stdout 'variant/broken +mine/blind does not pass'
+    UETDRILL_SUITES=own exits 1 uetdrill selftest ses
+    has stdout 'rules/SES .*SES-001'
+}
+
+tests_are_independent() {
+    verdicts wire pds ses >usual
+    verdicts wire pds ses --shuffle --keep-model --seed 7 | diff usual -
+    verdicts wire pds ses --shuffle --keep-model --seed 8 | diff usual -
+    { verdicts wire pds ses --shard 1/2 && verdicts wire pds ses --shard 2/2; } | sort | diff usual -
+}
+
+each_test_closes_what_it_opens() {
+    uetdrill run wire pds ses --format json >results
+    refute grep 'could not be closed' results
+}
+
+fault_names_its_rule() {
+    exits 1 uetdrill run ses/write-order --fault needs-som-first
+    has stdout '^FAIL ses/write-order +SES-021 \(MUST, grade A\)'
+    has stdout 'again: +uetdrill run ses/write-order --fault needs-som-first --seed 1'
+}
+
+profile_decides_what_is_mandatory() {
+    printf '[dut]\nattachment = model\nprofile = ai-base\n' >base.ini
+    exits 0 uetdrill run wire pds ses --dut base.ini --strict
+    has stdout "^SKIP ses/read-sizes .*'read' is not declared"
+    printf 'features = -rod\n' >>base.ini
+    exits 1 uetdrill run ses/profile-base --dut base.ini
+    has stdout "'rod' is not declared, but the device's UEC profile requires it"
+}
+
+rule_without_occasion_is_inconclusive() {
+    printf 'covers SES-047\ntransfer m write\nawait complete m\n' >idle.uet
+    exits 3 uetdrill run idle.uet
+    has stdout 'SES-047 was not put to the test'
+}
+
+mistakes_are_named() {
+    printf 'covers SES-021\r\nmessage m write\r\nsend m[0] pds.flags.arr=1\r\n' >typo.uet
+    exits 2 uetdrill run typo.uet
+    has stderr "^uetdrill: typo.uet:3:11: unknown field 'pds.flags.arr'; the nearest is 'pds.flags.ar'$"
+    printf 'covers SES-021\nmessage m write\nsend m[5]\n' >late.uet
+    exits 2 uetdrill run late.uet
+    has stderr 'late.uet:2:1: this message has no packet 5'
+    exits 2 uetdrill run ses/write-ordr
+    has stderr "the nearest is 'ses/write-order'"
+    exits 2 uetdrill run --fault som-repeat
+    has stderr "the nearest is 'som-repeated'"
+    exits 2 uetdrill run --shard 3/2
+    exits 2 uetdrill selftest sess
+}
+
+catalogue_is_shown() {
+    exits 0 uetdrill explain ses-021
+    has stdout 'tests: .*ses/write-order'
+    has stdout 'faults: .*needs-som-first'
+    uetdrill list tests --format json | jq -e '.[] | select(.id == "ses/write-order") | .rules == ["SES-021"]'
+    uetdrill list faults --format json | jq -r '.[].id' >faults
+    local name
+    for name in mpr-in-packets ignores-mpr pdcid-zero som-repeated crc-over-padding needs-som-first \
+        clear-from-highest-psn window-sticks sack-host-order read-id-unset kdf-epoch-host-order \
+        window-overrun lasthop-trim-cuts-window duplicate-not-acked trim-stale-ip-header; do
+        has faults "^$name$"
+    done
+}
+
+manual_example_passes() {
+    awk '/^```/ { block++; next } block == 1' "$source_dir/docs/scripts.md" >example.uet
+    exits 0 uetdrill run example.uet
+    exits 1 uetdrill run example.uet --fault needs-som-first
+}
+
+check "every test passes the model" all_pass
+check "selftest is clean, and every rule is checked or has its reason" selftest_is_clean
+check "selftest notices blind tests, unseen faults and bad variants" selftest_can_fail
+check "order, shards and a model that is never reset change no verdict" tests_are_independent
+check "each test closes what it opens" each_test_closes_what_it_opens
+check "a failure names its rule and the command that repeats it" fault_names_its_rule
+check "optional features are skipped, and mandatory ones fail" profile_decides_what_is_mandatory
+check "a rule that never came up does not pass" rule_without_occasion_is_inconclusive
+check "mistakes are named with their place" mistakes_are_named
+check "list and explain show the catalogue, with the faults seen in the field" catalogue_is_shown
+check "the manual's example is a working test" manual_example_passes
+finish

@@ -13,7 +13,8 @@ static bool addressed_here(const struct uetd_model *model, const struct uetd_pac
 }
 
 /* WIRE-008: a bad network header draws no reply. PDS-180: trimming leaves lengths stale. */
-static bool network_headers_sound(const uint8_t *frame, const struct uetd_packet *packet)
+static bool network_headers_sound(const struct uetd_model *model, const uint8_t *frame,
+                                  const struct uetd_packet *packet)
 {
     const struct uetd_header *ip = &packet->headers[UETD_LAYER_IP];
     const struct uetd_header *carrier = &packet->headers[UETD_LAYER_CARRIER];
@@ -22,7 +23,7 @@ static bool network_headers_sound(const uint8_t *frame, const struct uetd_packet
     size_t ip_header_size = (size_t)carrier->offset - ip->offset;
     if (!packet->ipv6 && uetd_ip_checksum(frame + ip->offset, ip_header_size) != 0)
         return false;
-    return packet->trimmed || packet->native ||
+    return (packet->trimmed && !model->options.checks_trimmed_lengths) || packet->native ||
            packet->udp.length == packet->ip_size - ip_header_size;
 }
 
@@ -43,7 +44,7 @@ bool uetd_frame_accept(struct uetd_model *model, const uint8_t *frame, size_t le
     enum uetd_status status =
         uetd_decode(&model->wire, (struct uetd_bytes){frame, length, length}, packet);
     if (status == UETD_NOT_UET || !addressed_here(model, packet) ||
-        !network_headers_sound(frame, packet))
+        !network_headers_sound(model, frame, packet))
         return false;
     if (model->tss.cipher ? !uetd_tss_accept(model, packet) : packet->protect == UETD_PROTECT_TSS)
         return false;

@@ -30,7 +30,8 @@ static void close_request_expired(struct uetd_model *model, void *owner)
 
 void uetd_pdc_await_close(struct uetd_model *model, struct uetd_pdc *pdc)
 {
-    if (pdc->state == UETD_PDC_QUIESCE && !pdc->initiator)
+    if (pdc->state == UETD_PDC_QUIESCE && !pdc->initiator &&
+        !model->options.waits_for_close_for_ever)
         uetd_timer_set(model, &pdc->close_timer, close_request_time(model), close_request_expired,
                        pdc);
 }

@@ -52,11 +52,8 @@ void uetd_destination_clear(struct uetd_model *model, struct uetd_pdc *pdc, uint
                             bool by_command)
 {
     struct uetd_destination *destination = &pdc->destination;
-    if (!uetd_psn_after(clear_psn, destination->clear_psn)) {
-        if (model->options.takes_older_clear)
-            destination->clear_psn = clear_psn;
+    if (!uetd_psn_after(clear_psn, destination->clear_psn))
         return;
-    }
     struct uetd_arrival *unacked = advance_cack(model, pdc, clear_psn);
     destination->clear_psn =
         uetd_psn_after(clear_psn, destination->cack_psn) ? destination->cack_psn : clear_psn;

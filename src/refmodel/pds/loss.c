@@ -45,9 +45,9 @@ static enum nack_class classify(const struct uetd_model *model, unsigned code)
     case UETD_NACK_PDC_MODE_MISMATCH:
     case UETD_NACK_UNEXP_EVENT:
     case UETD_NACK_EXP_NACK_FATAL:
-        return model->options.survives_fatal_nack ? RESEND : FATAL;
+        return FATAL;
     default:
-        return model->options.reserved_nack_is_fatal ? FATAL : RESERVED;
+        return RESERVED;
     }
 }
 
@@ -84,15 +84,18 @@ static void mark_lost(struct uetd_model *model, struct uetd_request *request,
         uetd_congestion_lost(model, request->pdc, request, nack);
 }
 
-/* PDS-194. */
-static void go_back(struct uetd_model *model, struct uetd_pdc *pdc, uint32_t from, bool scripted)
+/* PDS-194. Of a script's packets, only those go again that followed the lost one onto the wire. */
+static void go_back(struct uetd_model *model, const struct uetd_request *lost)
 {
+    struct uetd_pdc *pdc = lost->pdc;
+    uint32_t from = lost->psn;
     struct uetd_request *queued = TAILQ_FIRST(&pdc->source.queued);
     if (queued && uetd_psn_after(from, queued->psn))
         from = queued->psn;
     for (uint32_t psn = from; psn != pdc->source.next_psn; psn++) {
         struct uetd_request *request = uetd_request_find(pdc, psn);
-        if (!request || request->state == UETD_REQUEST_UNSENT || (request->scripted && !scripted))
+        if (!request || request->state == UETD_REQUEST_UNSENT ||
+            (request->scripted && (!lost->scripted || request->sent_at < lost->sent_at)))
             continue;
         mark_lost(model, request, NULL);
         uetd_request_move(model, request, UETD_REQUEST_QUEUED);
@@ -104,7 +107,7 @@ static void go_back(struct uetd_model *model, struct uetd_pdc *pdc, uint32_t fro
 void uetd_loss_declare(struct uetd_model *model, struct uetd_request *request)
 {
     if (request->pdc->rod) {
-        go_back(model, request->pdc, request->psn, request->scripted);
+        go_back(model, request);
         return;
     }
     mark_lost(model, request, NULL);
@@ -270,6 +273,8 @@ void uetd_source_nack(struct uetd_model *model, struct uetd_pdc *pdc,
 {
     unsigned code = nack->pds.nack_code;
     enum nack_class class = classify(model, code);
+    if (UETD_IN(code % 32, model->options.misjudges_nacks))
+        class = class == FATAL ? RESEND : FATAL;
     struct uetd_request *request =
         uetd_request_find(pdc, nack->pds.flags.nt ? nack->pds.nack_pkt_id : nack->pds.nack_psn);
     if (!request && model->options.believes_any_nack)

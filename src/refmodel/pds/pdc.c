@@ -208,7 +208,10 @@ struct uetd_pdc *uetd_pdc_use_channel(struct uetd_model *model, const struct uet
     if (!uetd_mode_has_pdc(channel->mode))
         return &model->pds.connectionless;
     struct uetd_pdc *pdc = uetd_pdc_of_channel(model, channel);
-    if (pdc && pdc->state != UETD_PDC_CLOSED)
+    /* PDS-045: behind a closing PDC a message waits, though on RUD it need not. */
+    bool overtakes = channel->mode == UETD_MODE_ROD ? model->options.rod_reopens_early
+                                                    : model->options.rud_reopens_early;
+    if (pdc && (overtakes ? pdc->state == UETD_PDC_ESTABLISHED : pdc->state != UETD_PDC_CLOSED))
         return pdc;
     return uetd_pdc_open_channel(model, channel, &(struct uetd_channel_setup){0});
 }

@@ -79,6 +79,11 @@ static struct uetd_request *next_request(struct uetd_model *model, struct uetd_p
 {
     if (uetd_timer_running(&pdc->source.pause) || pdc->state == UETD_PDC_IN_ERROR)
         return NULL;
+    const struct uetd_pdc *oldest = TAILQ_FIRST(&model->pds.pdcs);
+    if (model->options.starves_pdcs && oldest && oldest != pdc && oldest->source.current) {
+        uetd_timer_set(model, &pdc->source.pause, model->device.rto, uetd_pdc_alarm, pdc);
+        return NULL;
+    }
     struct uetd_request *request = TAILQ_FIRST(&pdc->source.queued);
     if (!request)
         return next_new(model, pdc);
@@ -132,7 +137,7 @@ bool uetd_source_next(struct uetd_model *model, struct uetd_packet *packet)
     while (!TAILQ_EMPTY(&model->pds.ready)) {
         struct uetd_pdc *pdc = TAILQ_FIRST(&model->pds.ready);
         struct uetd_request *request = next_request(model, pdc);
-        if (pdc->ready && !(request && model->options.starves_pdcs)) {
+        if (pdc->ready) {
             TAILQ_REMOVE(&model->pds.ready, pdc, ready_link);
             pdc->ready = false;
         }

@@ -70,6 +70,9 @@ bool uetd_model_hold(struct uetd_model *model, uetd_time now,
     model->pds.winding_down = false;
     struct uetd_channel channel = {operation->peer, operation->mode, operation->channel};
     struct uetd_pdc *pdc = uetd_pdc_use_channel(model, &channel);
+    /* A PDC that the model is closing by itself is of no use to a script. */
+    if (pdc && pdc->state != UETD_PDC_ESTABLISHED && !pdc->scripted)
+        pdc = uetd_pdc_open_channel(model, &channel, &(struct uetd_channel_setup){0});
     if (!pdc)
         return cannot_open(error);
     if (pdc->source.current)

@@ -164,7 +164,7 @@ void uetd_source_ack(struct uetd_model *model, struct uetd_pdc *pdc, const struc
     advance_clear(model, pdc);
     uetd_loss_infer(model, pdc, ack_psn);
     if (ack->pds.flags.req == UETD_REQ_CLOSE)
-        uetd_pdc_asked_to_close(model, pdc);
+        uetd_pdc_hinted_to_close(model, pdc);
     if (first && pdc->named && model->options.sends_probes)
         uetd_source_control(model, pdc, UETD_CTL_PROBE, pdc->source.cack_psn);
     uetd_pdc_wake(model, pdc);

@@ -53,6 +53,20 @@ void uetd_pdc_asked_to_close(struct uetd_model *model, struct uetd_pdc *pdc)
         uetd_pdc_begin_close(model, pdc);
 }
 
+static void take_hint(struct uetd_model *model, void *owner)
+{
+    uetd_pdc_asked_to_close(model, owner);
+}
+
+/* REQ_CLOSE comes with a completion, so the next message gets a moment to use the PDC still. */
+void uetd_pdc_hinted_to_close(struct uetd_model *model, struct uetd_pdc *pdc)
+{
+    if (pdc->initiator && pdc->state == UETD_PDC_ESTABLISHED &&
+        !uetd_timer_running(&pdc->close_timer))
+        uetd_timer_set(model, &pdc->close_timer,
+                       UETD_MIN(close_request_time(model), model->device.rto) / 2, take_hint, pdc);
+}
+
 /* PDS-041. */
 bool uetd_pdc_drained(struct uetd_model *model, struct uetd_pdc *pdc)
 {

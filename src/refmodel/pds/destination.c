@@ -257,7 +257,9 @@ static void take_duplicate(struct uetd_model *model, struct uetd_pdc *pdc,
 /* A shortage on demand, which never meets the packet that is sent again. */
 static bool short_of_room(struct uetd_model *model, const struct uetd_packet *packet)
 {
-    uint32_t period = model->options.shortage_every;
+    /* CMS-063: TFC credit is a promise of room. */
+    uint32_t period =
+        model->device.cms.mode == UETD_CC_MODE_TFC ? 0 : model->options.shortage_every;
     return period && packet->pds.type != UETD_PDS_CP && !packet->pds.flags.retx &&
            ++model->pds.requests_seen % period == 0;
 }

@@ -291,7 +291,7 @@ void uetd_source_nack(struct uetd_model *model, struct uetd_pdc *pdc,
         uetd_pdc_name(model, pdc, nack->pds.spdcid);
     /* PDS-142: the ACK is on its way, and the timer covers its loss. */
     if ((request->scripted && class != SHORTAGE) ||
-        (code == UETD_NACK_RCVD_SES_PROCG && !model->options.resends_while_busy))
+        (code == UETD_NACK_RCVD_SES_PROCG && class == RESEND && !model->options.resends_while_busy))
         return;
     if (class == FATAL) {
         if (pdc->connectionless)

@@ -218,6 +218,7 @@ void uetd_pdc_release(struct uetd_model *model, struct uetd_pdc *pdc);
 /* closing.c: the steps before a PDC is freed. */
 void uetd_pdc_begin_close(struct uetd_model *model, struct uetd_pdc *pdc);
 void uetd_pdc_asked_to_close(struct uetd_model *model, struct uetd_pdc *pdc);
+void uetd_pdc_hinted_to_close(struct uetd_model *model, struct uetd_pdc *pdc);
 void uetd_pdc_await_close(struct uetd_model *model, struct uetd_pdc *pdc);
 /* Whether the initiator's Close Command is due. */
 bool uetd_pdc_drained(struct uetd_model *model, struct uetd_pdc *pdc);

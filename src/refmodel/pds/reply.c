@@ -111,7 +111,8 @@ static uint64_t sack_bitmap(const struct uetd_model *model, const struct uetd_pd
 
 enum uetd_pds_type uetd_reply_ack_type(const struct uetd_model *model)
 {
-    uint32_t type = model->options.ack_type;
+    /* Congestion control needs the state that only ACK_CC carries. */
+    uint32_t type = model->device.cms.mode == UETD_CC_MODE_NONE ? model->options.ack_type : 0;
     return type == UETD_PDS_ACK || type == UETD_PDS_ACK_CCX ? (enum uetd_pds_type)type
                                                             : UETD_PDS_ACK_CC;
 }

@@ -219,7 +219,12 @@ bool uetd_execute_verify(struct uetd_case *run, const struct uetd_statement *sta
         return UETD_FAIL_IN(
             statement, tester->error,
             "expected `memory` or `guards` and a message, or `untouched` or `contents`");
-    return verify_message(tester, statement, object, buffer);
+    /* SES-039: without dc, a success does not promise that the bytes show yet. */
+    const struct uetd_operation *operation = &object->message.operation;
+    bool may_lag = !operation->dc &&
+                   (operation->opcode == UETD_OP_WRITE || operation->opcode == UETD_OP_ATOMIC);
+    return (!may_lag || uetd_tester_wait(tester, tester->profile->grace)) &&
+           verify_message(tester, statement, object, buffer);
 }
 
 bool uetd_execute_peek(struct uetd_case *run, const struct uetd_statement *statement)

@@ -110,6 +110,11 @@ void uetd_build_request(struct uetd_model *model, const struct uetd_request *req
         return;
     /* PDS-070. */
     packet->pds.flags.retx = 1;
+    if (model->options.resends_first_header && uetd_packet_is_request(packet)) {
+        packet->pds.clear_psn_offset = request->first_clear_offset;
+        packet->pds.flags.syn = request->first_syn;
+        packet->pds.psn_offset = (request->psn - request->pdc->start_psn) & PSN_OFFSET_MASK;
+    }
     if (!request->is_control && !request->rewritten)
         packet->ip.dscp = uetd_data_dscp(model, true);
 }

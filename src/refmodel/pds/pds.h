@@ -33,6 +33,8 @@ struct uetd_request {
     bool sacked, inferred;
     uint32_t copies, timeouts, nacks;
     uetd_time sent_at;
+    int16_t first_clear_offset; /* as its first copy had them */
+    bool first_syn;
     uint32_t size;    /* nominal; 0 unless a CCC counts it */
     uint16_t entropy; /* of its latest copy, likewise */
 };

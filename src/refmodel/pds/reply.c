@@ -138,7 +138,8 @@ static void build_ack(struct uetd_model *model, struct uetd_pdc *pdc, enum uetd_
     pds->mpr = (uint8_t)model->device.mpr;
     pds->sack_psn_offset = (int16_t)uetd_psn_distance(base, pds->cack_psn);
     pds->sack_bitmap = sack_bitmap(model, pdc, base);
-    if (type == UETD_PDS_ACK_CC)
+    if (type == UETD_PDS_ACK_CC &&
+        !(model->options.empty_cc_state && model->device.cms.mode == UETD_CC_MODE_NONE))
         uetd_congestion_fill_ack(model, pdc, trigger, ack);
 }
 

@@ -124,6 +124,10 @@ static void emit(struct uetd_model *model, struct uetd_request *request, struct 
     uetd_build_request(model, request, packet);
     if (uetd_packet_is_request(packet))
         packet->pds.flags.ar = asks_for_ack(model, request);
+    if (request->copies == 0) {
+        request->first_clear_offset = packet->pds.clear_psn_offset;
+        request->first_syn = packet->pds.flags.syn;
+    }
     uetd_source_sent(model, request);
     if (!uetd_packet_is_request(packet) || request->scripted)
         return;

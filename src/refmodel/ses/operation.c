@@ -80,6 +80,10 @@ struct uetd_message *uetd_operation_message(struct uetd_model *model, struct uet
         message->order = buffer->progress.order;
     buffer->progress.order = message->order;
     message->next_hdr = next_hdr_of(operation);
+    if (model->options.prefers_medium_header && operation->form == UETD_FORM_STANDARD &&
+        !operation->hd && operation->length <= model->device.payload_mtu &&
+        UETD_IN(operation->opcode, UETD_OPCODE(SEND) | UETD_OPCODE(WRITE)))
+        message->next_hdr = UETD_HDR_REQUEST_MEDIUM;
     message->header = header_of(model, operation, buffer->progress.token);
     if (operation->opcode != UETD_OP_READ)
         message->data = fetches ? memcpy(message->bytes, buffer->bytes, copied) : buffer->bytes;

@@ -61,12 +61,35 @@ static void rank(struct uetd_flow_summary busiest[UETD_BUSIEST_FLOWS],
     busiest[place] = *flow;
 }
 
-void uetd_load_retire(struct uetd_load *all, const struct uetd_flow_load *load)
+/* Takes a flow into a sum and a ranking. */
+static void take(const struct uetd_flow_load *load, struct uetd_load_figures *sum,
+                 struct uetd_flow_summary busiest[UETD_BUSIEST_FLOWS])
 {
+    struct uetd_flow_summary summary = {load->figures, load->source, load->id};
+    uint64_t bitmap[UETD_COUNT(load->entropies)];
     if (!load->blamed)
         return;
-    add(&all->ended, &load->summary.figures);
-    rank(all->busiest, &load->summary);
+    uetd_load_add_recent(load, memcpy(bitmap, load->entropies, sizeof bitmap));
+    for (size_t i = 0; i < UETD_COUNT(bitmap); i++)
+        summary.figures.entropies += (uint32_t)__builtin_popcountll(bitmap[i]);
+    add(sum, &summary.figures);
+    rank(busiest, &summary);
+}
+
+void uetd_load_retire(struct uetd_load *all, const struct uetd_flow_load *load)
+{
+    take(load, &all->ended, all->busiest);
+}
+
+/* Over the flows that have ended and those that have not. */
+static struct uetd_load_figures sum_up(const struct uetd_load *all,
+                                       struct uetd_flow_summary busiest[UETD_BUSIEST_FLOWS])
+{
+    struct uetd_load_figures sum = all->ended;
+    memcpy(busiest, all->busiest, sizeof all->busiest);
+    for (const struct uetd_flow_load *load = all->newest; load; load = load->older)
+        take(load, &sum, busiest);
+    return sum;
 }
 
 static bool read_figure(const struct uetd_load_figures *figures, size_t measure, double *value)
@@ -91,17 +114,17 @@ static bool read_figure(const struct uetd_load_figures *figures, size_t measure,
 bool uetd_load_measure(const void *state, size_t index, double *value)
 {
     const struct uetd_load *all = state;
-    struct uetd_load_figures sum = all->ended;
-    for (const struct uetd_flow_load *load = all->newest; load; load = load->older)
-        if (load->blamed)
-            add(&sum, &load->summary.figures);
+    struct uetd_flow_summary busiest[UETD_BUSIEST_FLOWS];
+    if (index >= INFLIGHT && !all->entropy_uses)
+        return false;
+    struct uetd_load_figures sum = sum_up(all, busiest);
     if (index < INFLIGHT)
         return read_figure(&sum, index, value);
     const double values[] = {(double)all->window_used, (double)UETD_MAX(all->timeouts, 0),
                              (double)all->tfc_cost, (double)all->credit, all->entropy_top};
     *value = values[index - INFLIGHT];
     bool has_mode = all->device && all->device->cms.mode != UETD_CC_MODE_NONE;
-    return all->entropy_uses && (has_mode || (index == ENTROPY_TOP && sum.requests));
+    return has_mode || (index == ENTROPY_TOP && sum.requests);
 }
 
 static void report_flow(struct uetd_ledger *ledger, const struct uetd_flow_summary *flow, bool ipv6)
@@ -126,10 +149,7 @@ void uetd_load_finish(const struct uetd_watch *watch)
     struct uetd_flow_summary busiest[UETD_BUSIEST_FLOWS];
     if (watch->oracle->live)
         return;
-    memcpy(busiest, all->busiest, sizeof busiest);
-    for (const struct uetd_flow_load *load = all->newest; load; load = load->older)
-        if (load->blamed)
-            rank(busiest, &load->summary);
+    sum_up(all, busiest);
     /* Last comes the busiest, so that it wins where a PDCID was used twice. */
     for (size_t i = UETD_BUSIEST_FLOWS; i-- > 0;)
         if (busiest[i].figures.requests)

@@ -67,7 +67,7 @@ static void check_first_window(const struct uetd_watch *watch, const struct uetd
     const struct uetd_flow *flow = watch->flow;
     double mtu = (double)device->payload_mtu + load->headers;
     double most = 1.5 * uetd_link_bytes(device->cms.link_speed, device->cms.base_rtt) + mtu;
-    if (flow->acked || flow->troubled || load->summary.figures.resends)
+    if (flow->acked || flow->troubled || load->figures.resends)
         return;
     UETD_REQUIRE(watch->oracle, RULE_CMS_021, (double)load->fresh_bytes <= most,
                  "%" PRIu64 " bytes were sent before any ACK; MaxWnd and one packet are %.0f",

@@ -32,8 +32,8 @@ UETD_COLD static struct uetd_flow_load *begin(const struct uetd_watch *watch)
         watch->oracle->ledger->out_of_memory = true;
         return NULL;
     }
-    load->summary.source = packet->ip.src;
-    load->summary.id = packet->pds.spdcid;
+    load->source = packet->ip.src;
+    load->id = packet->pds.spdcid;
     load->blamed = watch->oracle->blamed;
     load->settled_psn = watch->flow->base - 1;
     load->headers = UINT32_MAX;
@@ -77,7 +77,7 @@ static void request(const struct uetd_watch *watch)
     if (!load)
         return;
     const struct uetd_packet *packet = watch->oracle->packet;
-    struct uetd_load_figures *figures = &load->summary.figures;
+    struct uetd_load_figures *figures = &load->figures;
     uint32_t size = uetd_nominal_size(packet);
     bool fresh = !(watch->slot->flags & UETD_SLOT_REPEATED);
     figures->requests++;
@@ -94,9 +94,9 @@ static void request(const struct uetd_watch *watch)
     uint32_t overtaken_by = watch->flow->next - 1 - packet->pds.psn;
     if (overtaken_by > figures->reorder_depth && fresh && !packet->pds.flags.retx)
         figures->reorder_depth = overtaken_by;
-    unsigned bucket = uetd_packet_entropy(packet) % UETD_ENTROPY_BUCKETS;
-    figures->entropies += !uetd_bitmap_test(load->entropies, bucket);
-    uetd_bitmap_set(load->entropies, bucket);
+    load->recent[(figures->requests - 1) % UETD_RECENT_ENTROPIES] = uetd_packet_entropy(packet);
+    if (figures->requests % UETD_RECENT_ENTROPIES == 0)
+        uetd_load_add_recent(load, load->entropies);
     if (all->entropy_uses && load->blamed)
         count_for_tests(all, packet, size, fresh && !packet->pds.flags.retx);
     if (all->device)
@@ -143,9 +143,9 @@ static void ack(const struct uetd_watch *watch)
     const struct uetd_pds *pds = &watch->oracle->packet->pds;
     if (!load)
         return;
-    load->summary.figures.marked_acks += pds->flags.m;
+    load->figures.marked_acks += pds->flags.m;
     settle(watch->flow, load);
-    sample_rtt(watch, &load->summary.figures);
+    sample_rtt(watch, &load->figures);
     if (!all->device)
         return;
     uetd_load_judge_ack(watch, load);
@@ -169,7 +169,7 @@ static void nack(const struct uetd_watch *watch)
     if (!load)
         return;
     load->refused = true;
-    load->summary.figures.trims += code == UETD_NACK_TRIMMED || code == UETD_NACK_TRIMMED_LASTHOP;
+    load->figures.trims += code == UETD_NACK_TRIMMED || code == UETD_NACK_TRIMMED_LASTHOP;
     /* CMS-029 */
     if (load->blamed && watch->slot && !(watch->slot->flags & UETD_SLOT_ACKED)) {
         all->window_used -= (int64_t)watch->slot->size + load->headers;

@@ -8,6 +8,7 @@
 enum {
     /* Entropy values are told apart modulo this prime, so a flow's count of them may be low. */
     UETD_ENTROPY_BUCKETS = 2039,
+    UETD_RECENT_ENTROPIES = 16,
     UETD_BUSIEST_FLOWS = 8,
 };
 
@@ -29,20 +30,32 @@ struct uetd_flow_summary {
     uint16_t id;
 };
 
+/* What each packet touches comes first, since the oracle prefetches only the start. */
 struct uetd_flow_load {
-    struct uetd_flow_summary summary;
-    bool blamed;          /* its source is */
-    uint64_t fresh_bytes; /* each PSN once */
+    struct uetd_load_figures figures; /* but for `entropies` */
+    uint64_t fresh_bytes;             /* each PSN once */
     uint64_t unsettled_bytes;
     uint64_t settled_bytes; /* of the PSNs up to settled_psn that were seen; never too much */
     uint32_t settled_psn;
     uint32_t headers; /* the least that a request had beyond its payload */
     uint32_t rcvd_bytes, credit;
+    bool blamed;  /* its source is */
     bool refused; /* it saw a NACK */
     bool has_trimmable, has_untrimmable;
+    uint16_t recent[UETD_RECENT_ENTROPIES]; /* by request count; not yet all in the bitmap */
+
     uint64_t entropies[UETD_BITMAP_WORDS(UETD_ENTROPY_BUCKETS)];
+    struct uetd_wide source;
+    uint16_t id;
     struct uetd_flow_load *older, *newer;
 };
+
+/* Sets the bits of the entropy values in `recent`. */
+static inline void uetd_load_add_recent(const struct uetd_flow_load *load, uint64_t *bitmap)
+{
+    for (size_t i = 0; i < UETD_MIN(load->figures.requests, UETD_RECENT_ENTROPIES); i++)
+        uetd_bitmap_set(bitmap, load->recent[i] % UETD_ENTROPY_BUCKETS);
+}
 
 struct uetd_load {
     const struct uetd_device *device; /* NULL if nothing is declared */

@@ -310,8 +310,15 @@ static bool check_order(struct uetd_trace *trace, const struct uetd_link_event *
 
 bool uetd_trace_next(struct uetd_trace *trace, struct uetd_link_event *event)
 {
-    if (trace->failed || !(trace->pending || next_line(trace)))
+    if (trace->failed)
         return false;
+    if (!trace->pending && !next_line(trace)) {
+        if (!trace->failed && trace->last[UETD_TX].seen != trace->last[UETD_RX].seen)
+            trace->failed =
+                !UETD_FAIL(&trace->error, "%s: has no %s words; a trace needs both directions",
+                           trace->name, trace->last[UETD_TX].seen ? "rx" : "tx");
+        return false;
+    }
     trace->pending = false;
     if (!uetd_trace_parse_event(&trace->syntax, trace->line, event, &trace->error) ||
         !check_order(trace, event))

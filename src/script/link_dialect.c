@@ -11,11 +11,11 @@ static const char settings[] =
 
 static const char members[] =
 #include "codec/link/settings.def"
-    UETD_LINK_COUNTERS(COUNTER) "seq time frame priorities willing";
+    UETD_LINK_COUNTERS(COUNTER) "seq time frame priorities willing ets";
 
 #define KINDS "ack nack init echo cf data cc pause pfc lldp "
 #define TLVS " llr_w llr_e want rts rtr priorities willing "
-#define FIELDS "seq eligible replay bad priority vc credits ue dcbx times within" TLVS
+#define FIELDS "seq eligible replay bad priority vc credits ue dcbx ets times within" TLVS
 
 static const struct uetd_syntax statements[] = {
     {"set", 0, 0, 0, "tester both", settings},

@@ -12,3 +12,5 @@ tests_codec_names_LDADD = $(UNIT_LIBS)
 EXTRA_DIST += tests/codec/bytes.h
 check_PROGRAMS += tests/codec/roce
 tests_codec_roce_LDADD = $(UNIT_LIBS)
+check_PROGRAMS += tests/codec/link
+tests_codec_link_LDADD = $(UNIT_LIBS)

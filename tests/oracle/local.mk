@@ -17,3 +17,5 @@ tests_oracle_hostile_SOURCES = tests/oracle/hostile.c $(ORACLE_SCENE)
 tests_oracle_hostile_LDADD = $(UNIT_LIBS)
 check_PROGRAMS += tests/oracle/roce_lossy
 tests_oracle_roce_lossy_LDADD = $(UNIT_LIBS)
+check_PROGRAMS += tests/oracle/link
+tests_oracle_link_LDADD = $(UNIT_LIBS)

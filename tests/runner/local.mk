@@ -6,3 +6,6 @@ tests_runner_incast_LDADD = $(UNIT_LIBS)
 SHELL_TESTS += tests/runner/roce.sh
 SHELL_TESTS += tests/runner/tss.sh
 SHELL_TESTS += tests/runner/run.sh
+SHELL_TESTS += tests/runner/link.sh
+SHELL_TESTS += tests/runner/link-check.sh
+SHELL_TESTS += tests/runner/link-raw.sh

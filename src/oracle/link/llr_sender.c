@@ -249,6 +249,8 @@ static bool judge_replayed(struct uetd_link_oracle *oracle, uint32_t seq)
     }
     if (!goes_on && !uetd_timers_allow_replay(oracle, seq))
         return false;
+    if (back >= outstanding(view)) /* what skips to here may as well have started afresh */
+        view->nack_owed = false;
     view->pass_next = uetd_llr_plus(seq, 1);
     view->in_pass = view->pass_next != view->next;
     view->novelty = FRAME_REPLAYED;

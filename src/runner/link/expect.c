@@ -12,7 +12,7 @@ enum {
 };
 
 static const char *const field_names[FIELD_COUNT] = {
-    "seq",   "eligible", "replay", "bad", "priority", "ue",         "dcbx",
+    "seq",   "eligible", "replay", "bad", "priority", "ue",         "dcbx",   "ets",
     "llr_w", "llr_e",    "want",   "rts", "rtr",      "priorities", "willing"};
 
 static bool add_item(struct link_state *state, struct link_item *item)
@@ -85,6 +85,8 @@ static bool read_lldp(const struct link_state *state, const struct uetd_link_hea
     item->kind = KIND_LLDP;
     item->field[FIELD_UE] = lldp.ue_count != 0;
     item->field[FIELD_DCBX] = lldp.pfc.present || lldp.ets.present || lldp.misfit;
+    item->field[FIELD_ETS] =
+        memchr(lldp.ets.algorithm, UETD_ETS_ALGORITHM, sizeof lldp.ets.algorithm) != NULL;
     item->field[FIELD_LLR_W] = ue.value[UETD_UE_LLR_W];
     item->field[FIELD_LLR_E] = ue.value[UETD_UE_LLR_E];
     item->field[FIELD_WANT] = ue.want;

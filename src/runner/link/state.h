@@ -34,6 +34,7 @@ enum link_field {
     FIELD_PRIORITY,
     FIELD_UE,
     FIELD_DCBX,
+    FIELD_ETS,
     FIELD_LLR_W,
     FIELD_LLR_E,
     FIELD_WANT,

@@ -269,6 +269,9 @@ static bool agent_finish(struct uetd_profile *profile, struct uetd_error *error)
     (void)error;
     bool available = profile->agent_command ||
                      (profile->has_attachment && profile->attachment == UETD_ATTACH_MODEL);
+    /* A simulation may carry the agent's lines itself, if the profile says so. */
+    available |= profile->attachment == UETD_ATTACH_COSIM &&
+                 uetd_profile_stated(profile, "agent.enabled") != NULL;
     bool wanted = !uetd_profile_stated(profile, "agent.enabled") || profile->has_agent;
     profile->has_agent = available && wanted;
     return true;

@@ -10,7 +10,7 @@ static const char settings[] =
     "vc vc_limit vc_mask vc_value lossless";
 
 static const char members[] =
-#include "codec/link/settings.def"
+#include "codec/link/settings.def" /* NOLINT(readability-duplicate-include) */
     UETD_LINK_COUNTERS(COUNTER) "seq time frame priorities willing ets";
 
 #define KINDS "ack nack init echo cf data cc pause pfc lldp "

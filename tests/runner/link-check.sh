@@ -161,8 +161,10 @@ same_as_tshark() {
 }
 
 dcbx() {
-    local file field i options=()
-    for field in ieee.{willing,ets.cbs,ets.maxtcs,pfc.mbc,pfc.numtcs,app.prio,app.sf,ets.tsa{0..7}} \
+    local file field i selector options=()
+    # Wireshark 4.0 spells it iee.app.sf.
+    selector=$(tshark -G fields | sed -nE 's/.*lldp\.dcbx\.(iee+\.app\.sf).*/\1/p')
+    for field in ieee.{willing,ets.cbs,ets.maxtcs,pfc.mbc,pfc.numtcs,app.prio,ets.tsa{0..7}} "$selector" \
         feature.{app.proto,pg.pgid_prio{0..7},pg.per{0..7},pfc.prio{0..7}}; do
         options+=(-e "lldp.dcbx.$field")
     done
@@ -173,7 +175,7 @@ dcbx() {
         tshark -r "$captures/public/$file.pcap" -T fields -E header=y -e frame.number "${options[@]}" >theirs
         for field in willing=ieee.willing dcbx.ets.cbs=ieee.ets.cbs dcbx.ets.max_classes=ieee.ets.maxtcs \
             dcbx.pfc.mbc=ieee.pfc.mbc dcbx.pfc.capability=ieee.pfc.numtcs \
-            dcbx.application.{priority=ieee.app.prio,selector=ieee.app.sf,protocol=feature.app.proto}; do
+            dcbx.application.{priority=ieee.app.prio,selector="$selector",protocol=feature.app.proto}; do
             same_as_tshark "${field%=*}" "lldp.dcbx.${field#*=}"
         done
         for i in {0..7}; do

@@ -5,6 +5,7 @@
 #ifndef UETD_CODEC_LINK_UE_TLV_H
 #define UETD_CODEC_LINK_UE_TLV_H
 
+#include "base/serial.h"
 #include "codec/link/lldp.h"
 
 /* FIELD(id, name, part, width in bits or 0 if that is unknown too) */
@@ -79,6 +80,12 @@ struct uetd_ue {
     uint8_t extra_length;
     bool fill_unused;
 };
+
+/* The two packet overheads are signed bytes. */
+static inline int uetd_ue_signed(const struct uetd_ue *ue, enum uetd_ue_field field)
+{
+    return uetd_serial_distance(ue->value[field], 0, 8);
+}
 
 void uetd_ue_decode(const struct uetd_ue_layout *layout, const struct uetd_lldp *lldp,
                     struct uetd_ue *ue);

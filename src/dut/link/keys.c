@@ -67,7 +67,8 @@ static bool parse_place(struct uetd_profile *profile, void *member, const char *
                         struct uetd_error *error)
 {
     struct uetd_ue_layout *layout = &profile->link.layout;
-    size_t field = (size_t)((char *)member - (char *)layout->at) / sizeof layout->at[0];
+    unsigned field =
+        (unsigned)((size_t)((char *)member - (char *)layout->at) / sizeof layout->at[0]);
     profile->link.practice_layout = false;
     return uetd_ue_layout_set(
         layout, field < UETD_UE_FIELD_COUNT ? uetd_ue_field_name(field) : "options_subtype", text,

@@ -121,14 +121,14 @@ static void judge_prices(struct uetd_link_oracle *oracle, const struct uetd_ue *
 {
     const struct negotiation_view *view = &oracle->negotiation;
     uint32_t size = own->value[UETD_UE_CREDIT_SIZE];
-    int overhead = (int8_t)own->value[UETD_UE_SENDER_OVERHEAD];
-    int peer_overhead = (int8_t)view->peer.value[UETD_UE_OVERHEAD];
+    int overhead = uetd_ue_signed(own, UETD_UE_SENDER_OVERHEAD);
+    int peer_overhead = uetd_ue_signed(&view->peer, UETD_UE_OVERHEAD);
     bool was_set = view->own.value[UETD_UE_RTS] & own->value[UETD_UE_RTS];
     occasion(oracle, RULE_NEG_022);
     if (!size)
         uetd_link_breach(oracle, RULE_NEG_022, "RTS is set, but S_CreditSize is 0");
     else if (was_set && (size != view->own.value[UETD_UE_CREDIT_SIZE] ||
-                         overhead != (int8_t)view->own.value[UETD_UE_SENDER_OVERHEAD]))
+                         overhead != uetd_ue_signed(&view->own, UETD_UE_SENDER_OVERHEAD)))
         REPORT(oracle, RULE_NEG_022, "S_CreditSize or S_PacketOverhead changes while RTS is set");
     if (was_set || !view->peer.value[UETD_UE_CELL_SIZE] || view->peer_changed)
         return;

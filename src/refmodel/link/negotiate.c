@@ -41,7 +41,7 @@ static void adopt_grant(struct uetd_link_model *port)
         size *= 2;
     if (!port->negotiation.rts || port->config.options.link_changes_credit_size) { /* NEG-022 */
         SETTING_OF(port, CREDIT_SIZE) = size;
-        SETTING_OF(port, PACKET_OVERHEAD) = (int8_t)peer->value[UETD_UE_OVERHEAD];
+        SETTING_OF(port, PACKET_OVERHEAD) = uetd_ue_signed(peer, UETD_UE_OVERHEAD);
     }
     SETTING_OF(port, TOTAL_CREDITS) = peer->value[UETD_UE_TOTAL_CREDITS];
     for (unsigned vc = 0; vc < UETD_VC_COUNT; vc++)
@@ -72,7 +72,7 @@ static void negotiate_receiver(struct uetd_link_model *port)
     int64_t open = SETTING_OF(port, RX_LOSSLESS);
     if (!open && peer->value[UETD_UE_CREDIT_SIZE]) {
         SETTING_OF(port, RX_CREDIT_SIZE) = peer->value[UETD_UE_CREDIT_SIZE];
-        SETTING_OF(port, RX_PACKET_OVERHEAD) = (int8_t)peer->value[UETD_UE_SENDER_OVERHEAD];
+        SETTING_OF(port, RX_PACKET_OVERHEAD) = uetd_ue_signed(peer, UETD_UE_SENDER_OVERHEAD);
     }
     uetd_link_change(port, UETD_SET_RX_LOSSLESS,
                      (rts & (SETTING_OF(port, CBFC_WANTED) | open)) |

@@ -34,7 +34,7 @@ struct uetd_held {
 struct uetd_stray {
     uint64_t frame;
     uetd_time time;
-    const char *what; /* "has a bad CRC" */
+    const char *what; /* "has a bad CRC"; NULL once another packet has used its PSN */
     enum uetd_rule_id rule;
     uint32_t psn;
     uint16_t spdcid;

@@ -29,6 +29,16 @@ struct uetd_stray *uetd_stray_add(struct uetd_oracle *oracle, enum uetd_rule_id 
     return stray;
 }
 
+void uetd_strays_supersede(struct uetd_oracle *oracle)
+{
+    const struct uetd_pds *pds = &oracle->packet->pds;
+    for (size_t i = 0; i < oracle->strays.count; i++) {
+        struct uetd_stray *stray = &oracle->strays.items[i];
+        if (stray->spdcid == pds->spdcid && stray->psn == pds->psn)
+            stray->what = NULL;
+    }
+}
+
 struct uetd_stray *uetd_stray_find(struct uetd_oracle *oracle, uint16_t spdcid, uint32_t psn)
 {
     for (size_t i = oracle->strays.count; i-- > 0;) {
@@ -43,11 +53,11 @@ void uetd_judge_unsent(struct uetd_oracle *oracle, enum uetd_rule_id rule, const
                        uint32_t psn)
 {
     const struct uetd_stray *stray = uetd_stray_find(oracle, oracle->packet->pds.dpdcid, psn);
-    if (stray)
+    if (stray && stray->what)
         UETD_REQUIRE(oracle, stray->rule, false,
                      "%s vouches for PSN %" PRIu32 ", though frame %" PRIu64 " %s", field, psn,
                      stray->frame, stray->what);
-    else if (!oracle->confused)
+    else if (!stray && !oracle->confused)
         uetd_judge_report(oracle, rule, "%s vouches for PSN %" PRIu32 ", which was never sent",
                           field, psn);
 }

@@ -82,7 +82,7 @@ static bool check_cause(struct uetd_oracle *oracle, struct uetd_flow *flow, stru
     }
     bool judged = !(flow && flow->pdc->loose) && !oracle->confused;
     if (stray) {
-        check_stray_answer(oracle, stray, strays == 1 && !slot && judged);
+        check_stray_answer(oracle, stray, strays == 1 && stray->what && !slot && judged);
         return true;
     }
     /* These two are not answers to the packet that they name. */

@@ -210,6 +210,8 @@ static struct uetd_flow *established_flow(struct uetd_oracle *oracle,
 struct uetd_flow *uetd_judge_source_flow(struct uetd_oracle *oracle)
 {
     const struct uetd_packet *packet = oracle->packet;
+    if (oracle->strays.count && !oracle->blamed)
+        uetd_strays_supersede(oracle);
     struct uetd_flow *flow =
         packet->pds.flags.syn ? flow_of_syn(oracle, packet) : established_flow(oracle, packet);
     if (!flow)

@@ -94,6 +94,7 @@ void uetd_judge_rudi_overdue(struct uetd_oracle *oracle, uetd_time sent_before);
 /* live.c: the tester's packets that must not be accepted, and the answers that are owed. */
 struct uetd_stray *uetd_stray_add(struct uetd_oracle *oracle, enum uetd_rule_id rule,
                                   const char *what);
+void uetd_strays_supersede(struct uetd_oracle *oracle);
 struct uetd_stray *uetd_stray_find(struct uetd_oracle *oracle, uint16_t spdcid, uint32_t psn);
 /* The DUT's `field` vouches for a PSN that it cannot have accepted. */
 UETD_COLD void uetd_judge_unsent(struct uetd_oracle *oracle, enum uetd_rule_id rule,

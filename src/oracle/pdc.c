@@ -11,7 +11,7 @@ enum {
     ROLE_BIT = 1 << ID_BITS,
     FIRST_BUCKETS = 64,
     BUCKETS_PER_PDC = 4,
-    WATCHED_BYTES = 3 * UETD_CACHE_LINE, /* of a watcher's state that are worth fetching */
+    WATCHED_BYTES = 7 * UETD_CACHE_LINE, /* of a watcher's state that are worth fetching */
 };
 
 static struct uetd_wide flow_key(struct uetd_wide from, struct uetd_wide to, uint16_t id,

@@ -133,6 +133,10 @@ static void take_copy(struct uetd_oracle *oracle, struct uetd_flow *flow, struct
     slot->flags &= ~(uint32_t)UETD_SLOT_REFUSED;
     if (!comparable)
         slot->flags |= UETD_SLOT_IRREGULAR;
+    /* Nobody knows which of the two the DUT took for a control packet. */
+    if ((slot->flags | copy.flags) & UETD_SLOT_CONTROL && uetd_judge_is_stimulus(oracle) &&
+        !uetd_slot_same_content(slot, &copy))
+        flow->pdc->loose = true;
 }
 
 /* What a new PSN of the DUT's, or of anyone in a capture, has to respect. */

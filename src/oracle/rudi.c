@@ -79,7 +79,7 @@ void uetd_judge_rudi_request(struct uetd_oracle *oracle)
 static void check_mark(struct uetd_oracle *oracle, const struct uetd_slot *slot)
 {
     bool m = oracle->packet->pds.flags.m;
-    if (oracle->complete)
+    if (oracle->complete && !(slot->flags & UETD_SLOT_IRREGULAR))
         UETD_REQUIRE(oracle, RULE_PDS_212,
                      slot->flags & (m ? UETD_SLOT_MARKED_COPY : UETD_SLOT_UNMARKED_COPY),
                      "m is %d, but frame %" PRIu64 " had %s", m, uetd_judge_frame_of(oracle, slot),

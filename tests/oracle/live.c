@@ -60,6 +60,27 @@ static void what_may_be_dropped_is_owed_nothing(void **state)
     STIMULUS(UETD_PDS_RUD_REQ, skip_psns(&p, 200), "", "")
 }
 
+static void a_dropped_packet_is_not_blamed_for_its_successor(void **state)
+{
+    struct scene scene;
+    (void)state;
+    struct uetd_packet spoiled = open_pdc(&scene, ADDRESS_B, UETD_PDS_RUD_REQ);
+    struct uetd_packet close =
+        scene_established(&scene, scene_control(&scene, 1, UETD_CTL_CLOSE_COMMAND), 1);
+    struct uetd_packet further =
+        scene_established(&scene, scene_control(&scene, 2, UETD_CTL_NOOP), 1);
+    skip_psns(&spoiled, 1);
+    spoiled.pinned = UETD_PIN_CRC;
+    scene_show(&scene, spoiled);
+    scene_show(&scene, close);
+    scene_show(&scene, further);
+    scene_show(&scene, scene_ack(&scene, &close, 2));
+    struct uetd_packet nack = scene_nack(&scene, &further, UETD_NACK_INV_DPDCID);
+    nack.pds.spdcid = 0;
+    scene_show(&scene, nack);
+    scene_expect(&scene, "");
+}
+
 static void a_silent_dut_is_no_evidence(void **state)
 {
     struct scene scene;
@@ -142,6 +163,7 @@ static void data_may_cross_a_fatal_nack_but_not_follow_it(void **state)
 
 UNIT_MAIN(cmocka_unit_test(what_must_be_dropped_is_not_acknowledged),
           cmocka_unit_test(what_may_be_dropped_is_owed_nothing),
+          cmocka_unit_test(a_dropped_packet_is_not_blamed_for_its_successor),
           cmocka_unit_test(a_silent_dut_is_no_evidence),
           cmocka_unit_test(a_refused_packet_is_not_acknowledged_until_resent),
           cmocka_unit_test(a_surplus_ack_may_race_the_answer_to_a_resend),

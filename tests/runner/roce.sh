@@ -75,10 +75,10 @@ agrees_with_tshark() {
 
 dcqcn_is_measured() {
     local capture=built/roce/congestion.pcapng
-    [ "$(figure $capture roce.ce_marks) $(figure $capture roce.cnps)" = "21 2" ]
-    [ "$(figure $capture roce.mark_to_cnp_us)" = 26 ]
-    [ "$(figure $capture roce.least_cnp_interval_us)" = 50 ]
-    [ "$(figure $capture roce.rate_after_cnp)" = 0.5 ]
+    [ "$(figure "$capture" roce.ce_marks) $(figure "$capture" roce.cnps)" = "21 2" ]
+    [ "$(figure "$capture" roce.mark_to_cnp_us)" = 26 ]
+    [ "$(figure "$capture" roce.least_cnp_interval_us)" = 50 ]
+    [ "$(figure "$capture" roce.rate_after_cnp)" = 0.5 ]
 }
 
 the_mtu_trap_is_named() {
@@ -94,7 +94,7 @@ the_mtu_trap_is_named() {
 
 awkward_captures_pass() {
     local capture=built/roce/go-back-n.pcapng
-    mergecap -w mirrored.pcapng $capture $capture
+    mergecap -w mirrored.pcapng "$capture" "$capture"
     exits 0 uetdrill check --strict mirrored.pcapng
     has stdout '13 RoCE packets were judged, and 13 copies folded'
     [ "$(figure mirrored.pcapng roce.resent_packets)" = 3 ]
@@ -102,7 +102,7 @@ awkward_captures_pass() {
     exits 0 uetdrill check --strict snapped.pcapng
     has stdout 'ROCE-003: the capture lacks'
     for frame in 1 2 3 4 5 6 7 8 11 12 13; do
-        editcap $capture short.pcapng $frame
+        editcap "$capture" short.pcapng "$frame"
         exits 0 uetdrill check --strict short.pcapng
     done
 }

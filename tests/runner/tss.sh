@@ -7,8 +7,8 @@
 key0=5ec2e7a1b2c3d4e5f60718293a4b5c6d7e8f90a1b2c3d4e5f60718293a4b5c01
 key1=0ddba11c0ffee15900dcafe5eed0f7e57ab1e5a1adb0a710ca1f00d5ca1ab1e2
 mask=c0dedbadfacade0123456789
-printf 'version = 1\nkey0 = %s\niv_mask0 = %s\nkey1 = %s\n' $key0 $mask $key1 >domain.keys
-printf 'key0 = %s\n' $key1 >wrong.keys
+printf 'version = 1\nkey0 = %s\niv_mask0 = %s\nkey1 = %s\n' "$key0" "$mask" "$key1" >domain.keys
+printf 'key0 = %s\n' "$key1" >wrong.keys
 
 # model FILE [LINE]...: a profile of the model with these lines under [tss].
 model() {
@@ -65,6 +65,25 @@ without_keys_the_clear_part_is_judged() {
     [ "$(jq -c '[.messages, (.tests[] | select(.id == "TSS-013") | .verdict)]' stdout)" = '[0,"pass"]' ]
 }
 
+reuse_shows_without_keys() {
+    uetdrill gen --dut secured.ini --fault tss-iv-reuse --loss 5% --vantage initiator --out reuse.pcap
+    exits 1 uetdrill check --dut secured.ini reuse.pcap
+    has stdout 'FAIL TSS-013'
+    exits 0 uetdrill check reuse.pcap
+    has stdout 'WARN TSS-013'
+    model shared.ini 'mode = client_server' 'use_ssi = yes'
+    uetdrill gen --dut shared.ini --packets 40 --out shared.pcap
+    exits 0 uetdrill check --strict --dut shared.ini shared.pcap
+    has stdout 'client and server use the same IV'
+}
+
+snapped_packets_are_opened_too() {
+    editcap -s 160 sealed.pcap snapped.pcap
+    exits 0 uetdrill check --strict --dut secured.ini --format json snapped.pcap
+    [ "$(jq .messages stdout)" -gt 50 ]
+    has stdout 'lacks the ICV of some packets'
+}
+
 a_wrong_key_is_said_once() {
     sed s/domain.keys/wrong.keys/ secured.ini >wrong.ini
     exits 3 uetdrill check --dut wrong.ini sealed.pcap
@@ -110,12 +129,12 @@ refused() {
 
 key_files_are_read_as_typed() {
     printf '\xef\xbb\xbf# ours\r\nKEY0: 0x%s ; today\r\n\r\nIV-Mask0="%s"' "${key0^^}" \
-        "$(sed 's/../&:/g; s/:$//' <<<$mask)" >typed.keys
+        "$(sed 's/../&:/g; s/:$//' <<<"$mask")" >typed.keys
     model direct.ini 'mode = direct'
     uetdrill gen --dut direct.ini --packets 20 --out direct.pcap
     sed s/domain.keys/typed.keys/ direct.ini >typed.ini
     exits 0 uetdrill check --strict --dut typed.ini direct.pcap
-    refused 'bad.keys:1: not NAME = VALUE' $key0
+    refused 'bad.keys:1: not NAME = VALUE' "$key0"
     refused 'bad.keys:1: not NAME = VALUE' "$key0 = key0"
     refused 'bad.keys:2: key1 has 63 hex digits, not 64' "key0 = $key0" "key1 = ${key1:1}"
     refused 'bad.keys:1: key0 has a character that is no hex digit, after 64' "key0 = ${key0}g"
@@ -128,7 +147,7 @@ key_files_are_read_as_typed() {
 # Any 8 digits of a key, as text or as the bytes themselves.
 holds_a_key() {
     local secret
-    for secret in $key0 $key1 $mask; do
+    for secret in "$key0" "$key1" $mask; do
         fold -w8 <<<"$secret"
     done >pieces
     grep -rqiFf pieces "$@" || find "$@" -type f -exec cat {} + | od -An -v -tx1 | tr -d ' \n' |
@@ -173,6 +192,12 @@ check "the suites pass in client-server mode, on AN 1" \
 check "none of their packets is in the clear" nothing_is_in_the_clear
 check "decode and check open a capture" captures_open_with_keys
 check "without keys, check judges the clear part and says so" without_keys_the_clear_part_is_judged
+check "a repeated IV shows even without keys" reuse_shows_without_keys
+if command -v editcap >/dev/null; then
+    check "snapped packets are opened too" snapped_packets_are_opened_too
+else
+    skip "snapped packets are opened too" "editcap is not installed"
+fi
 check "a wrong key is reported once" a_wrong_key_is_said_once
 check "a wrong key makes a live test inconclusive" a_wrong_key_fails_no_device
 check "bad ICVs stay within the budget, unless the user opts in" bad_icvs_are_budgeted

@@ -1,6 +1,8 @@
-/* The readers of capture files, and all that `check` does to a file, detection included. */
+/* The readers of captures and link traces, and all that `check` does to a file, detection included.
+ */
 #include "io/capture.h"
 #include "harness.h"
+#include "io/trace.h"
 #include "runner/check.h"
 
 #include <sys/mman.h>
@@ -11,22 +13,40 @@ enum {
     UNPACKED_LIMIT = 1 << 18
 };
 
+static void read_trace(struct uetd_input *input)
+{
+    struct uetd_error error;
+    struct uetd_link_event event;
+    struct uetd_trace *trace = uetd_trace_open(input, &error);
+    while (trace && uetd_trace_next(trace, &event))
+        REQUIRE(event.kind != UETD_EVENT_WORD || event.repeat);
+    REQUIRE((trace && uetd_trace_close(trace, &error)) || strstr(error.text, "input"));
+    uetd_input_close(input);
+}
+
+static void read_capture(struct uetd_input *input)
+{
+    struct uetd_error error;
+    struct uetd_frame frame;
+    struct uetd_capture *capture = uetd_capture_from(input, &error);
+    while (capture && uetd_capture_next(capture, &frame))
+        free(harness_copy(frame.bytes.data, frame.bytes.captured));
+    REQUIRE((capture && uetd_capture_close(capture, NULL, &error)) || strstr(error.text, "input"));
+}
+
 /* From memory, where a sanitizer sees a read past the end. False if it is too long to judge. */
-static bool read_frames(const uint8_t *bytes, size_t length)
+static bool read_memory(const uint8_t *bytes, size_t length)
 {
     struct uetd_error error;
     struct uetd_input *input = uetd_input_from_memory("input", bytes, length, &error);
-    bool is_short = !input || !uetd_input_peek(input, UNPACKED_LIMIT);
-    uetd_input_close(input);
-    struct uetd_capture *capture =
-        is_short ? uetd_capture_from(uetd_input_from_memory("input", bytes, length, &error), &error)
-                 : NULL;
-    if (!capture)
-        return is_short;
-    struct uetd_frame frame;
-    while (uetd_capture_next(capture, &frame))
-        free(harness_copy(frame.bytes.data, frame.bytes.captured));
-    REQUIRE(uetd_capture_close(capture, NULL, &error) || *error.text);
+    if (input && uetd_input_peek(input, UNPACKED_LIMIT)) {
+        uetd_input_close(input);
+        return false;
+    }
+    if (input && !uetd_capture_recognise(input) && uetd_trace_recognise(input))
+        read_trace(input);
+    else if (input)
+        read_capture(input);
     return true;
 }
 
@@ -55,7 +75,7 @@ static void check_file(const uint8_t *bytes, size_t length)
 
 int LLVMFuzzerTestOneInput(const uint8_t *input, size_t length)
 {
-    if (read_frames(input, length))
+    if (read_memory(input, length))
         check_file(input, length);
     return 0;
 }

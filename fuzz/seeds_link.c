@@ -1,7 +1,8 @@
-/* Seeds of the link harness: link.c describes their form. */
+/* Seeds of the link harness, in the form that link.c describes, and the same as traces. */
 #include "base/cursor.h"
 #include "codec/link/framing.h"
 #include "codec/link/ue_tlv.h"
+#include "io/trace.h"
 #include "seeds.h"
 
 enum {
@@ -15,6 +16,32 @@ static size_t add_word(uint8_t *seed, size_t length, struct uetd_word word)
     seed[length] = word.control;
     uetd_store(seed + length + 1, UETD_WORD_BYTES, word.data);
     return length + WORD_SIZE;
+}
+
+/* The same words in both directions of a trace, with an event of each other kind. */
+static void seed_trace(const uint8_t *words, size_t length)
+{
+    char *text;
+    size_t size;
+    struct uetd_link_counters counters = {.known = {true}};
+    struct uetd_link_setup setup = {.rate = UINT64_C(100000000000), .from_reset = true};
+    struct uetd_trace_writer writer = {.stream = open_memstream(&text, &size)};
+    struct uetd_link_event event = {
+        .repeat = 1, .value = 1, .counters = &counters, .bytes = words, .length = WORD_SIZE};
+    REQUIRE(writer.stream);
+    uetd_trace_write_header(&writer, &setup);
+    for (event.kind = UETD_EVENT_PCS; event.kind > UETD_EVENT_WORD; event.kind--)
+        uetd_trace_write(&writer, &event);
+    for (size_t i = 0; i < length; i += WORD_SIZE) {
+        event.word = (struct uetd_word){uetd_load(words + i + 1, UETD_WORD_BYTES), words[i]};
+        for (event.direction = UETD_TX; event.direction <= UETD_RX; event.direction++)
+            uetd_trace_write(&writer, &event);
+        event.time += uetd_line_time(UETD_WORD_BYTES, setup.rate);
+    }
+    uetd_trace_flush(&writer);
+    REQUIRE(fclose(writer.stream) == 0);
+    seed_write("capture", text, size);
+    free(text);
 }
 
 /* As a frame, and as words between control ordered sets. */
@@ -33,7 +60,9 @@ static void seed_frame(const uint8_t *bytes, size_t size, uint8_t ctlos_type)
     while (framer.state != UETD_FRAMER_FREE)
         length = add_word(seed, length, uetd_framer_next(&framer));
     ctlos.type = ctlos_type;
-    seed_write("link", seed, add_word(seed, length, uetd_ctlos_encode(&ctlos)));
+    length = add_word(seed, length, uetd_ctlos_encode(&ctlos));
+    seed_write("link", seed, length);
+    seed_trace(seed + 1, length - 1);
 }
 
 void seed_link(void)

@@ -129,7 +129,7 @@ static void trace_words(void)
     add_numbers();
 }
 
-/* The packet harnesses, and those of captures and the link, share the first. */
+/* The packet harnesses and that of the link share the first. */
 void seed_dictionaries(void)
 {
     begin("packets.dict");
@@ -140,7 +140,8 @@ void seed_dictionaries(void)
     profile_words();
     begin("agent.dict");
     agent_words();
-    begin("trace.dict");
+    begin("capture.dict");
+    packet_words();
     trace_words();
     begin(NULL);
 }

@@ -7,9 +7,6 @@
 #include <inttypes.h>
 #include <stdlib.h>
 
-/* The application's buffers have ids from here up, clear of the agent's. */
-#define OWN_IDS UINT32_C(0xf0000000)
-
 enum {
     RECEIVES_POSTED = 8,
     USUAL_RECEIVE_SIZE = 256 << 10,
@@ -33,7 +30,7 @@ struct uetd_host {
 
 static uetd_id new_id(struct uetd_host *host)
 {
-    return OWN_IDS | (++host->ids_used & ~OWN_IDS);
+    return UETD_HOST_IDS | (++host->ids_used & ~UETD_HOST_IDS);
 }
 
 static bool post_receive(struct uetd_host *host, struct uetd_error *error)
@@ -121,7 +118,7 @@ static bool on_message(struct uetd_host *host, const struct uetd_completion *com
 static bool on_completion(struct uetd_host *host, const struct uetd_completion *completion,
                           struct uetd_error *error)
 {
-    if (completion->id < OWN_IDS) {
+    if (completion->id < UETD_HOST_IDS) {
         struct uetd_completion *kept = UETD_PUSH(&host->for_agent);
         if (kept)
             *kept = *completion;

@@ -9,6 +9,9 @@
 #include "dut/protocol.h"
 #include "script/quirk.h"
 
+/* The application's buffers have ids above this one, clear of the agent's. */
+#define UETD_HOST_IDS UINT32_C(0xf0000000)
+
 struct uetd_host;
 
 /*

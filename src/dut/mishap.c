@@ -60,9 +60,10 @@ bool uetd_mishap_strikes(struct uetd_mishap_watch *watch, const struct uetd_devi
 
 void uetd_mishap_overrun(struct uetd_host *host, uetd_time now)
 {
-    for (unsigned id = 1; id <= SPOILED_BUFFERS; id++) {
+    for (unsigned i = 0; i <= SPOILED_BUFFERS; i++) {
         char request[64];
-        snprintf(request, sizeof request, "write id=%u offset=0 data=0badf00d", id);
+        snprintf(request, sizeof request, "write id=%u offset=0 data=0badf00d",
+                 i ? i : UETD_HOST_IDS + 1);
         uetd_host_answer(host, now, request);
     }
 }

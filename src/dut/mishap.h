@@ -30,7 +30,8 @@ enum uetd_mishap uetd_mishap_find(const char *name);
 bool uetd_mishap_strikes(struct uetd_mishap_watch *watch, const struct uetd_device *device,
                          const uint8_t *frame, size_t length);
 
-/* Spoils the first bytes of the agent's buffers, as a write that ran over its own would. */
+/* Spoils the first bytes of the profile's region and the agent's buffers, as a stray write would.
+ */
 void uetd_mishap_overrun(struct uetd_host *host, uetd_time now);
 
 #endif

@@ -225,7 +225,10 @@ static void say_checks(struct writer *writer, unsigned lines[UETD_SYMPTOM_COUNT]
     unsigned witness = writer->round->spdcid + 1U;
     SAY(writer, "\n");
     lines[UETD_SYMPTOM_SILENT] = next_line(writer);
-    SAY(writer, "expect  alive for PDS-008 fail\n");
+    /* The model resends this one, so that one lost frame is not taken for a crash. */
+    SAY(writer, "transfer ping no_op force=1 on=witness\n");
+    SAY(writer, "maybe   finished ping within=timeout\n");
+    SAY(writer, "if !ping.finished\n    expect alive for PDS-008 fail\nend\n");
     SAY(writer, "transfer after %s on=witness\n", valid_operation(writer));
     SAY(writer, "maybe   finished after within=timeout\n");
     lines[UETD_SYMPTOM_REBOOT] = next_line(writer);

@@ -1,0 +1,129 @@
+#!/bin/bash
+# uetdrill fuzz: against the model, and against `serve` on loopback with faults of its process.
+# shellcheck source=tests/support/tap.sh
+. "$(dirname "$0")/../support/tap.sh"
+
+# Addresses of this run's own, since the port is fixed.
+net=127.$((64 + $$ / 256 % 64)).$(($$ % 256))
+
+# profile FILE [LINE]...: the lines follow those that every profile here has.
+profile() {
+    printf '%s\n' '[dut]' 'attachment = udp' "ip = $net.2" 'profile = hpc' 'timeout = 200ms' \
+        '[tester]' "ip = $net.1" '[wire]' 'protect = crc' \
+        '[ses]' 'job_id = 1' 'pid_on_fep = 2' 'resource_index = 3' "${@:2}" >"$1"
+}
+
+# shellcheck disable=SC2016
+serve='"$UETDRILL" serve --dut "$UETDRILL_PROFILE" $FAULT'
+profile agent.ini '[agent]' "command = exec $serve --agent" 'timeout = 1s'
+printf '%s\n' '[dut]' 'attachment = model' >model.ini
+
+field() {
+    jq -r "$1" stdout
+}
+
+the_model_survives() {
+    # With few PDCs to spare, any that stayed open would soon leave rounds undecided.
+    printf '%s\n' '[pds]' 'max_pdcs = 8' | cat model.ini - >scarce.ini
+    exits 0 uetdrill fuzz --dut scarce.ini --seed 1 --rounds 300 --out plain
+    has stdout 'Seed 1: 300 rounds, [0-9]+ packets, 0 restarts$'
+}
+
+# The start command leaves the DUT running behind it, so only the restart command brings it back.
+without_an_agent() {
+    local start="$serve --ready ready --time 5min >/dev/null 2>&1 & echo \$! >pid"
+    # shellcheck disable=SC2016
+    local stop='kill $(cat pid); while [ -e ready ] && [ -e /proc/$(cat pid)/fd/0 ]; do sleep 0.01; done'
+    profile bare.ini '[region]' 'length = 64KiB' 'key = 0x77' '[commands]' "start = $start" \
+        'ready = test -e ready' "stop = $stop" "restart = echo >>restarts; $stop; $start"
+    FAULT='--fault writes-out-of-bounds' \
+        exits 1 uetdrill fuzz --dut bare.ini --seed 1 --rounds 4 --time 10min --out bare
+    has stdout 'wrote to guard bytes; narrowed to 1 packet'
+    has stdout " $(wc -l <restarts) restarts"
+}
+
+bad_icvs_are_budgeted() {
+    printf '%s\n' '[wire]' 'protect = tss' '[tss]' 'bad_icv_limit = 3' | cat model.ini - >tss.ini
+    exits 0 uetdrill fuzz --dut tss.ini --seed 1 --rounds 60 --bad-icvs 3 --out tss --format json
+    [ "$(field .bad_icvs)" -eq 3 ]
+    exits 2 uetdrill fuzz --dut tss.ini --bad-icvs 4 --out tss
+    has stderr 'would lock the domain'
+}
+
+resumes() {
+    exits 0 uetdrill fuzz --dut model.ini --seed 5 --rounds 10 --out parts
+    exits 0 uetdrill fuzz --dut model.ini --resume --rounds 10 --out parts
+    has stdout 'Seed 5: 20 rounds'
+    exits 2 uetdrill fuzz --dut model.ini --resume --seed 6 --out parts
+    has stderr 'has seed 5'
+    sed -i 's/"version": 1/"version": 2/' parts/fuzz-state.json
+    exits 2 uetdrill fuzz --dut model.ini --resume --out parts
+    has stderr 'fuzz-state.json: it has version 2'
+}
+
+# finds FAULT ROUND KIND PACKETS: the saved script fails with the fault, and passes without.
+finds() {
+    export FAULT="--fault $1"
+    mkdir "$1"
+    echo "{\"version\": 1, \"seed\": 1, \"rounds\": $2, \"packets\": 0, \"bad_icvs\": 0, \"groups\": []}" \
+        >"$1/fuzz-state.json"
+    exits 1 uetdrill fuzz --dut agent.ini --resume --rounds 1 --time 10min --out "$1"
+    has stdout "narrowed to $4 packets? \\($3; 1 time"
+    uetdrill decode "$1"/*-1-"$2".pcapng >decoded
+    has decoded 'RUD_REQ'
+    exits 1 uetdrill run "$1"/*.uet --dut agent.ini
+    has stdout PDS-008
+    FAULT='' exits 0 uetdrill run "$1"/*.uet --dut agent.ini
+}
+
+like_findings_are_grouped() {
+    FAULT='--fault reboots-on-ses-version' \
+        exits 1 uetdrill fuzz --dut agent.ini --seed 1 --rounds 12 --time 10min --out grouped
+    has stdout 'reboot after ses.ver; [2-9] times'
+    [ "$(find grouped -name 'reboot-*.uet' | wc -l)" -eq 1 ]
+}
+
+silence_is_no_finding() {
+    profile absent.ini
+    exits 3 uetdrill fuzz --dut absent.ini --out absent
+    has stdout 'does not complete a valid exchange'
+}
+
+emits_a_corpus() {
+    exits 0 uetdrill fuzz --emit-corpus corpus --layer pds --count 300
+    [ "$(find corpus/raw -name '*.bin' | wc -l)" -eq 300 ]
+    uetdrill decode corpus/corpus.pcap --protect crc >decoded
+    [ "$(wc -l <decoded)" -eq 300 ]
+    refute grep 'bad CRC' decoded
+    has decoded 'ends inside it'
+    # The first is a request with no payload: 12 bytes of PDS and 44 of SES.
+    [ "$(wc -c <corpus/raw/000001.bin)" -eq 56 ]
+    uetdrill fuzz --emit-corpus again --layer pds --count 300
+    diff -r corpus again
+    exits 2 uetdrill fuzz --emit-corpus corpus
+    has stderr 'holds a corpus already'
+}
+
+refuses_bad_usage() {
+    exits 2 uetdrill fuzz
+    has stderr 'needs --dut'
+    exits 2 uetdrill fuzz --dut model.ini --layer pds
+    has stderr 'layer needs --emit-corpus'
+    exits 2 uetdrill run --fault crashes-on-short-header
+    has stderr 'unknown fault'
+}
+
+check "the model survives, and its PDCs are closed" the_model_survives
+check "without an agent, guard bytes are read over the wire" without_an_agent
+check "bad ICVs keep to their budget" bad_icvs_are_budgeted
+check "a run goes on where it stopped" resumes
+check "a crash is narrowed to one packet" finds crashes-on-short-header 1 'silent after cut' 1
+check "a quick reboot is noticed" finds reboots-on-ses-version 3 'reboot after ses.ver' 1
+check "a stray write is noticed" finds writes-out-of-bounds 3 'guard after ses.request_length' 1
+check "a hang is narrowed to the two packets that it takes" \
+    finds hangs-on-close-request 6 'silent after CLOSE_REQUEST' 2
+check "like findings are grouped" like_findings_are_grouped
+check "a device that was never there has not crashed" silence_is_no_finding
+check "--emit-corpus writes the same files each time" emits_a_corpus
+check "bad usage is refused" refuses_bad_usage
+finish

@@ -32,3 +32,4 @@ include tests/runner/local.mk
 include tests/explore/local.mk
 include tests/cli/local.mk
 include tests/scripts/local.mk
+include tests/docs/local.mk

@@ -31,21 +31,34 @@ char *uetd_text_trim(char *text)
     return text;
 }
 
+/* Swapped neighbours are the likeliest slip, so they cost less than any other edit. */
 static size_t edit_distance(const char *a, const char *b)
 {
+    enum {
+        SWAP = 2,
+        EDIT = 3
+    };
     size_t columns = strnlen(b, LONGEST_COMPARED);
-    size_t row[LONGEST_COMPARED + 1];
+    size_t rows[3][LONGEST_COMPARED + 1];
     for (size_t j = 0; j <= columns; j++)
-        row[j] = j;
-    for (size_t i = 0; i < LONGEST_COMPARED && a[i]; i++) {
-        size_t diagonal = row[0]++;
+        rows[0][j] = j * EDIT;
+    size_t i = 1;
+    for (; i <= LONGEST_COMPARED && a[i - 1]; i++) {
+        size_t *row = rows[i % 3];
+        const size_t *above = rows[(i + 2) % 3];
+        const size_t *two_above = rows[(i + 1) % 3];
+        int letter = uetd_text_fold(a[i - 1]);
+        row[0] = i * EDIT;
         for (size_t j = 1; j <= columns; j++) {
-            size_t replace = diagonal + (uetd_text_fold(a[i]) != uetd_text_fold(b[j - 1]));
-            diagonal = row[j];
-            row[j] = UETD_MIN(replace, UETD_MIN(row[j], row[j - 1]) + 1);
+            int other = uetd_text_fold(b[j - 1]);
+            row[j] = UETD_MIN(above[j - 1] + (letter == other ? 0 : EDIT),
+                              UETD_MIN(above[j], row[j - 1]) + EDIT);
+            if (i > 1 && j > 1 && letter == uetd_text_fold(b[j - 2]) &&
+                other == uetd_text_fold(a[i - 2]))
+                row[j] = UETD_MIN(row[j], two_above[j - 2] + SWAP);
         }
     }
-    return row[columns];
+    return rows[(i - 1) % 3][columns];
 }
 
 void uetd_nearest_offer(struct uetd_nearest *nearest, const char *name)

@@ -4,19 +4,28 @@ enum {
     BLOCK = 64
 };
 
-/* Within an aligned block the products differ by the same amounts, so adding is enough. */
+/*
+ * Within an aligned block the products differ by the same amounts, so adding is enough. It is done
+ * in 16-bit halves, of which the compiler fits twice as many into a vector.
+ */
 static size_t fill_blocks(uint32_t seed, uint64_t offset, uint8_t *bytes, size_t length)
 {
     uint32_t key = seed * UETD_PATTERN_KEY;
-    uint32_t steps[BLOCK];
-    for (uint32_t i = 0; i < BLOCK; i++)
-        steps[i] = (i ^ key % BLOCK) * UETD_PATTERN_FACTOR;
+    uint16_t high[BLOCK];
+    uint16_t low[BLOCK];
+    for (uint32_t i = 0; i < BLOCK; i++) {
+        uint32_t step = (i ^ key % BLOCK) * UETD_PATTERN_FACTOR;
+        high[i] = (uint16_t)(step >> 16);
+        low[i] = (uint16_t)step;
+    }
     size_t done = 0;
     for (; length - done >= BLOCK; done += BLOCK) {
         uint32_t first = ((uint32_t)(offset + done) ^ key) / BLOCK * BLOCK * UETD_PATTERN_FACTOR;
+        uint16_t first_high = (uint16_t)(first >> 16);
+        uint16_t before_carry = (uint16_t)~first;
         uint8_t *block = bytes + done;
         for (size_t i = 0; i < BLOCK; i++)
-            block[i] = (uint8_t)((first + steps[i]) >> 24);
+            block[i] = (uint8_t)((uint16_t)(first_high + high[i] + (low[i] > before_carry)) >> 8);
     }
     return done;
 }

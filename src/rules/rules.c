@@ -2,6 +2,8 @@
 
 #include "base/text.h"
 
+#include <string.h>
+
 #define CHECKABLE NULL
 #define RULE(family, number, level, grade, section, sources, text, why_not) \
     {#family "-" #number, UETD_LEVEL_##level, UETD_GRADE_##grade, section, sources, text, why_not},
@@ -12,9 +14,20 @@ const struct uetd_rule uetd_rules[UETD_RULE_COUNT] = {
 
 bool uetd_rule_find(const char *id, enum uetd_rule_id *rule, struct uetd_error *error)
 {
-    for (*rule = 0; *rule < UETD_RULE_COUNT; ++*rule)
-        if (uetd_text_same(id, uetd_rules[*rule].id))
+    /* Every generated script names rules, so the last digits sift them first. */
+    static const char numbers[UETD_RULE_COUNT][sizeof "000"] = {
+#undef RULE
+#define RULE(family, number, ...) #number,
+#include "rules/all.def"
+    };
+    const char *number = id + strlen(id) - strnlen(id, strlen("000"));
+    for (size_t i = 0; strlen(number) == strlen("000") && i < UETD_RULE_COUNT; i++) {
+        if (memcmp(number, numbers[i], sizeof numbers[i]) == 0 &&
+            uetd_text_same(id, uetd_rules[i].id)) {
+            *rule = (enum uetd_rule_id)i;
             return true;
+        }
+    }
     struct uetd_nearest nearest = {.typed = id};
     for (size_t i = 0; i < UETD_RULE_COUNT; i++)
         uetd_nearest_offer(&nearest, uetd_rules[i].id);

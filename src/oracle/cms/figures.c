@@ -115,7 +115,7 @@ bool uetd_load_measure(const void *state, size_t index, double *value)
 {
     const struct uetd_load *all = state;
     struct uetd_flow_summary busiest[UETD_BUSIEST_FLOWS];
-    if (index >= INFLIGHT && !all->entropy_uses)
+    if (index >= INFLIGHT && !all->live)
         return false;
     struct uetd_load_figures sum = sum_up(all, busiest);
     if (index < INFLIGHT)

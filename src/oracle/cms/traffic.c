@@ -6,21 +6,22 @@
 static void *start(struct uetd_oracle *oracle)
 {
     struct uetd_load *all = calloc(1, sizeof *all);
-    if (all && oracle->live)
-        all->entropy_uses = calloc(UINT16_MAX + 1, sizeof *all->entropy_uses);
-    if (!all || (oracle->live && !all->entropy_uses)) {
+    if (!all) {
         oracle->ledger->out_of_memory = true;
-        free(all);
         return NULL;
     }
+    all->live = oracle->live;
     all->device = oracle->config.declared ? &oracle->config.device : NULL;
     return all;
 }
 
 static void stop(void *state)
 {
-    free(((struct uetd_load *)state)->entropy_uses);
-    free(state);
+    struct uetd_load *all = state;
+    for (size_t i = 0; i < UETD_COUNT(all->entropy_uses); i++)
+        if (all->entropy_uses[i])
+            free(all->entropy_uses[i]);
+    free(all);
 }
 
 UETD_COLD static struct uetd_flow_load *begin(const struct uetd_watch *watch)
@@ -55,10 +56,17 @@ static void forget(const struct uetd_watch *watch)
     free(load);
 }
 
-static void count_for_tests(struct uetd_load *all, const struct uetd_packet *packet, uint32_t size,
-                            bool fresh)
+static void count_for_tests(const struct uetd_watch *watch, uint32_t size, bool fresh)
 {
-    uint32_t uses = ++all->entropy_uses[uetd_packet_entropy(packet)];
+    struct uetd_load *all = watch->state;
+    const struct uetd_packet *packet = watch->oracle->packet;
+    uint16_t entropy = uetd_packet_entropy(packet);
+    uint32_t **page = &all->entropy_uses[entropy / UETD_ENTROPY_PAGE];
+    if (!*page && !(*page = calloc(UETD_ENTROPY_PAGE, sizeof **page))) {
+        watch->oracle->ledger->out_of_memory = true;
+        return;
+    }
+    uint32_t uses = ++(*page)[entropy % UETD_ENTROPY_PAGE];
     all->entropy_top = UETD_MAX(all->entropy_top, uses);
     all->window_used += size;
     all->timeouts += !fresh;
@@ -97,8 +105,8 @@ static void request(const struct uetd_watch *watch)
     load->recent[(figures->requests - 1) % UETD_RECENT_ENTROPIES] = uetd_packet_entropy(packet);
     if (figures->requests % UETD_RECENT_ENTROPIES == 0)
         uetd_load_add_recent(load, load->entropies);
-    if (all->entropy_uses && load->blamed)
-        count_for_tests(all, packet, size, fresh && !packet->pds.flags.retx);
+    if (all->live && load->blamed)
+        count_for_tests(watch, size, fresh && !packet->pds.flags.retx);
     if (all->device)
         uetd_load_judge_request(watch, load);
 }

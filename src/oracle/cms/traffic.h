@@ -6,6 +6,7 @@
 #include "oracle/judge.h"
 
 enum {
+    UETD_ENTROPY_PAGE = 256,
     /* Entropy values are told apart modulo this prime, so a flow's count of them may be low. */
     UETD_ENTROPY_BUCKETS = 2039,
     UETD_RECENT_ENTROPIES = 16,
@@ -65,11 +66,13 @@ struct uetd_load {
     struct uetd_flow_summary busiest[UETD_BUSIEST_FLOWS];
 
     /* For the tests of a live run, over all the DUT's flows. */
+    bool live;
     int64_t window_used; /* NSCC's inflight, as far as the wire shows it */
     int64_t timeouts;    /* resends that no NACK asked for */
     uint64_t tfc_cost;
-    uint64_t credit;        /* that the DUT has granted */
-    uint32_t *entropy_uses; /* by value; NULL for a capture */
+    uint64_t credit; /* that the DUT has granted */
+    /* By value, in pages that are made on first use. */
+    uint32_t *entropy_uses[(UINT16_MAX + 1) / UETD_ENTROPY_PAGE];
     uint32_t entropy_top;
 };
 

@@ -122,6 +122,20 @@ bool uetd_model_build(struct uetd_model *model, uetd_time now, uetd_id operation
     return true;
 }
 
+bool uetd_model_awaits(const struct uetd_model *model, uetd_id operation, uint32_t index)
+{
+    const struct uetd_buffer *buffer = uetd_buffer_find(model, operation);
+    const struct uetd_message *message = buffer ? buffer->held : NULL;
+    return message && uetd_request_find(message->pdc, message->first_psn + index);
+}
+
+uint8_t uetd_model_vet(const struct uetd_model *model, enum uetd_mode mode, unsigned next_hdr,
+                       const struct uetd_ses *header)
+{
+    uint8_t code = uetd_ses_supported(model, mode, next_hdr, header);
+    return code == UETD_RC_OK ? uetd_ses_legal(model, mode, next_hdr, header) : code;
+}
+
 /* What a CP that takes no PSN most likely asks about. */
 static uint32_t psn_in_question(const struct uetd_pdc *pdc, enum uetd_ctl_type type)
 {

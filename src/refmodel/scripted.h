@@ -61,6 +61,13 @@ UETD_MUST_USE bool uetd_model_hold(struct uetd_model *model, uetd_time now,
 UETD_MUST_USE bool uetd_model_build(struct uetd_model *model, uetd_time now, uetd_id operation,
                                     uint32_t index, bool sending, struct uetd_packet *packet);
 
+/* Whether that packet still lacks its answer, or a datagram its sending. */
+bool uetd_model_awaits(const struct uetd_model *model, uetd_id operation, uint32_t index);
+
+/* The return code that the model's declaration and the protocol give a request with this header. */
+uint8_t uetd_model_vet(const struct uetd_model *model, enum uetd_mode mode, unsigned next_hdr,
+                       const struct uetd_ses *header);
+
 /* A control packet of the channel, legal for its type. A numbered one takes the next PSN, as sent.
  */
 UETD_MUST_USE bool uetd_model_build_control(struct uetd_model *model, uetd_time now,

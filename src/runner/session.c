@@ -131,6 +131,13 @@ static bool has_failure(const struct uetd_ledger *ledger)
     return false;
 }
 
+static bool execute(struct uetd_case *run)
+{
+    const struct uetd_session *session = run->session;
+    return session->drive ? session->drive(run, session->drive_context)
+                          : uetd_case_execute(run, run->test->tree->statements);
+}
+
 /* Runs case `number`; false on an error. */
 static bool run_case(struct uetd_case *run, uint64_t number, uint64_t *count)
 {
@@ -144,9 +151,7 @@ static bool run_case(struct uetd_case *run, uint64_t number, uint64_t *count)
     run->state = NULL;
     if (!uetd_cases_choose(run, number, count, label, sizeof label))
         return run->ended;
-    bool executed =
-        (run->bench->begin(run) && uetd_case_execute(run, run->test->tree->statements)) ||
-        run->ended;
+    bool executed = (run->bench->begin(run) && execute(run)) || run->ended;
     struct uetd_error first = *run->scope.error;
     bool closed = run->bench->end(run);
     if (!executed)

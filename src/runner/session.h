@@ -13,6 +13,8 @@ struct uetd_spending {
     uint64_t bad_icvs;
 };
 
+struct uetd_case;
+
 struct uetd_session {
     /* Set by the caller. */
     struct uetd_profile *profile;
@@ -20,6 +22,9 @@ struct uetd_session {
     uint64_t seed;
     bool opt_in;     /* run the tests that could harm a real device */
     bool keep_model; /* one model for all tests, never reset, as a real device is */
+    /* If set, it drives the bench in place of each test's statements, as an executor would. */
+    bool (*drive)(struct uetd_case *run, void *context);
+    void *drive_context;
 
     struct uetd_dut *dut; /* the one that outlives a test */
     struct uetd_profile *kept_profile;

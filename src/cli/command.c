@@ -13,6 +13,18 @@ const struct uetd_command *const uetd_commands[] = {
 #include "cli/commands.def"
     NULL};
 
+const struct uetd_command *uetd_command_find(const char *name, struct uetd_error *error)
+{
+    struct uetd_nearest nearest = {.typed = name};
+    for (const struct uetd_command *const *command = uetd_commands; *command; command++) {
+        if (strcmp(name, (*command)->name) == 0)
+            return *command;
+        uetd_nearest_offer(&nearest, (*command)->name);
+    }
+    uetd_nearest_error(&nearest, "command", error);
+    return NULL;
+}
+
 static bool find_option(const struct uetd_command *command, const char *name, size_t *index,
                         struct uetd_error *error)
 {
@@ -22,7 +34,11 @@ static bool find_option(const struct uetd_command *command, const char *name, si
             return true;
         uetd_nearest_offer(&nearest, command->options[*index].name);
     }
-    uetd_nearest_error(&nearest, "option", error);
+    if (nearest.name)
+        uetd_nearest_error(&nearest, "option", error);
+    else
+        uetd_error_set(error, "unknown option '%s'; `uetdrill %s --help` shows the usage", name,
+                       command->name);
     return false;
 }
 

@@ -9,8 +9,10 @@ enum {
 };
 
 struct uetd_cli_option {
-    const char *name;  /* without the dashes; NULL ends a list */
-    const char *value; /* "FILE"; "[=must]" for an optional one; NULL for a flag */
+    const char *name; /* without the dashes; NULL ends a list */
+    /* "FILE" or "a|b"; "[=must]" for an optional one; NULL for a flag. completion.sh has the words
+     * that it can complete. */
+    const char *value;
     const char *help;
 };
 
@@ -20,7 +22,8 @@ struct uetd_command {
     const char *name;
     const char *operands; /* "CAPTURE..."; "" if it takes none */
     const char *summary;
-    const char *example;
+    const char *details; /* a paragraph for --help and the man page; may be NULL */
+    const char *example; /* a command, or several on a line each */
     const struct uetd_cli_option *options;
     /* With an exit status of 2 or 3, main prints the error as one line, if its text is set. */
     enum uetd_exit (*run)(const struct uetd_arguments *arguments, struct uetd_error *error);
@@ -40,6 +43,10 @@ struct uetd_arguments {
 
 /* Ended by NULL. */
 extern const struct uetd_command *const uetd_commands[];
+
+/* NULL if there is none; the error names the nearest. */
+UETD_MUST_USE const struct uetd_command *uetd_command_find(const char *name,
+                                                           struct uetd_error *error);
 
 /* argv starts after the command's name, and is reordered. */
 UETD_MUST_USE bool uetd_arguments_parse(const struct uetd_command *command, int argc, char **argv,

@@ -3,7 +3,7 @@
 #include <stddef.h>
 #include <time.h>
 
-static volatile sig_atomic_t stopped;
+static volatile sig_atomic_t stopped, toggled;
 
 /* timeout(1) signals both the process and its group, so a prompt repeat is the same request. */
 static void on_interrupt(int number)
@@ -25,4 +25,17 @@ const volatile sig_atomic_t *uetd_catch_interrupt(bool resume)
     sigaction(SIGINT, &action, NULL);
     sigaction(SIGTERM, &action, NULL);
     return &stopped;
+}
+
+static void on_toggle(int number)
+{
+    toggled = number == SIGUSR1;
+}
+
+const volatile sig_atomic_t *uetd_catch_toggle(void)
+{
+    struct sigaction action = {.sa_handler = on_toggle};
+    sigaction(SIGUSR1, &action, NULL);
+    sigaction(SIGUSR2, &action, NULL);
+    return &toggled;
 }

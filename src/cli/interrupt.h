@@ -6,9 +6,11 @@
 
 /*
  * From now on Ctrl-C and SIGTERM set the flag that this returns; another, seconds later, ends the
- * process.
- * Unless `resume` is set, they also end a read that waits.
+ * process. Unless `resume` is set, they also end a read that waits.
  */
 const volatile sig_atomic_t *uetd_catch_interrupt(bool resume);
+
+/* From now on SIGUSR1 sets the flag that this returns, and SIGUSR2 clears it. Both end a wait. */
+const volatile sig_atomic_t *uetd_catch_toggle(void);
 
 #endif

@@ -25,6 +25,9 @@ const struct uetd_command uetd_command_list = {
     .name = "list",
     .operands = "rules|tests|faults|variants",
     .summary = "List the rules, tests, faults or variants",
+    .details = "A rule is listed with its level, the grade of its evidence, and whether it is "
+               "checked. A fault makes the model wrong in one way, and a variant makes it "
+               "differently right; `run`, `serve` and `gen` take them by name.",
     .example = "uetdrill list rules --format json",
     .options =
         (const struct uetd_cli_option[]){

@@ -23,3 +23,8 @@ uetdrill_SOURCES += src/cli/explore.c
 uetdrill_SOURCES += src/cli/decode_link.c
 uetdrill_SOURCES += src/cli/decode_link.h
 uetdrill_SOURCES += src/cli/fuzz.c
+uetdrill_SOURCES += src/cli/help.c
+uetdrill_SOURCES += src/cli/help.h
+uetdrill_SOURCES += src/cli/man_page.c
+include src/cli/embedded.mk
+include src/cli/manual.mk

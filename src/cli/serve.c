@@ -1,91 +1,69 @@
-#include "cli/command.h"
-
 #include "base/error.h"
+#include "cli/interrupt.h"
+#include "cli/session_options.h"
 #include "dut/server.h"
 #include "dut/simulate.h"
 #include "io/clock.h"
-#include "script/library.h"
 
-#include <signal.h>
 #include <stdio.h>
 
-static volatile sig_atomic_t stopped, blocked;
-
-static void on_signal(int number)
-{
-    if (number == SIGUSR1 || number == SIGUSR2)
-        blocked = number == SIGUSR1;
-    else
-        stopped = 1;
-}
-
-static bool find_quirk(const struct uetd_arguments *arguments, struct uetd_library **library,
-                       const struct uetd_quirk **quirk, struct uetd_error *error)
+/* A mishap is no quirk, and the plain model needs no suites. The caller frees the library. */
+static bool read_fault(const struct uetd_arguments *arguments, struct uetd_library **library,
+                       struct uetd_server_config *config, struct uetd_error *error)
 {
     const char *fault = uetd_argument(arguments, "fault");
-    const char *variant = uetd_argument(arguments, "variant");
-    if (fault && variant)
-        return UETD_FAIL(error, "give --fault or --variant, not both");
-    return (!fault && !variant) || uetd_mishap_find(fault) ||
-           ((*library = uetd_library_load(error)) &&
-            (*quirk = uetd_library_quirk(*library, fault ? fault : variant, fault != NULL, error)));
+    config->mishap = uetd_mishap_find(fault);
+    if (!uetd_argument(arguments, "variant") && (!fault || config->mishap))
+        return true;
+    return (*library = uetd_library_load(error)) &&
+           uetd_argument_quirk(arguments, *library, &config->quirk, error);
 }
 
 /* It ends with its input, and so needs no signals. */
-static enum uetd_exit simulate(const struct uetd_arguments *arguments, struct uetd_error *error)
+static enum uetd_exit simulate(const struct uetd_server_config *config, struct uetd_error *error)
 {
-    struct uetd_library *library = NULL;
-    struct uetd_profile *profile = NULL;
-    const struct uetd_quirk *quirk = NULL;
-    uint64_t seed = 1;
-    bool done = (!(uetd_argument(arguments, "agent") || uetd_argument(arguments, "time") ||
-                   uetd_argument(arguments, "ready")) ||
-                 UETD_FAIL(error, "--cosim goes with none of --agent, --time and --ready")) &&
-                uetd_argument_number(arguments, "seed", 0, UINT64_MAX, &seed, error) &&
-                find_quirk(arguments, &library, &quirk, error) &&
-                (profile = uetd_profile_load(uetd_argument(arguments, "dut"), error)) &&
-                uetd_simulate(profile, quirk, seed, error);
-    uetd_profile_free(profile);
-    if (library)
-        uetd_library_free(library);
+    bool done =
+        (!config->mishap || UETD_FAIL(error, "this fault befalls a served process, not --cosim")) &&
+        uetd_simulate(config->profile, config->quirk, config->seed, error);
     return done ? UETD_EXIT_OK : UETD_EXIT_ERROR;
+}
+
+static enum uetd_exit serve(const struct uetd_server_config *config, struct uetd_error *error)
+{
+    enum uetd_server_end end = uetd_serve(config, error);
+    if (end == UETD_SERVER_ERROR)
+        return UETD_EXIT_ERROR;
+    if (end == UETD_SERVER_STOPPED)
+        return UETD_EXIT_OK;
+    fprintf(stderr, "uetdrill serve: %s\n", error->text);
+    return UETD_EXIT_FAILURE;
 }
 
 static enum uetd_exit run(const struct uetd_arguments *arguments, struct uetd_error *error)
 {
-    if (uetd_argument(arguments, "cosim"))
-        return simulate(arguments, error);
     const char *path = uetd_argument(arguments, "dut");
-    struct uetd_server_config config = {.seed = uetd_clock_now(),
+    bool cosim = uetd_argument(arguments, "cosim") != NULL;
+    struct uetd_server_config config = {.seed = cosim ? 1 : uetd_clock_now(),
                                         .duration = UETD_NEVER,
                                         .agent = uetd_argument(arguments, "agent") != NULL,
-                                        .ready_file = uetd_argument(arguments, "ready"),
-                                        .mishap =
-                                            uetd_mishap_find(uetd_argument(arguments, "fault")),
-                                        .stopped = &stopped,
-                                        .blocked = &blocked};
+                                        .ready_file = uetd_argument(arguments, "ready")};
+    if (!cosim) {
+        config.stopped = uetd_catch_interrupt(false);
+        config.blocked = uetd_catch_toggle();
+    }
     struct uetd_library *library = NULL;
-    struct sigaction action = {.sa_handler = on_signal};
-    sigaction(SIGINT, &action, NULL);
-    sigaction(SIGTERM, &action, NULL);
-    sigaction(SIGUSR1, &action, NULL);
-    sigaction(SIGUSR2, &action, NULL);
     enum uetd_exit status = UETD_EXIT_ERROR;
-    if (!path)
+    if (cosim && (config.agent || config.ready_file || uetd_argument(arguments, "time")))
+        uetd_error_set(error, "--cosim goes with none of --agent, --time and --ready");
+    else if (!cosim && !path)
         uetd_error_set(error, "serve needs --dut FILE.ini");
     else if (uetd_argument_time(arguments, "time", &config.duration, error) &&
              uetd_argument_number(arguments, "seed", 0, UINT64_MAX, &config.seed, error) &&
-             find_quirk(arguments, &library, &config.quirk, error) &&
-             (config.profile = uetd_profile_load(path, error))) {
-        enum uetd_server_end end = uetd_serve(&config, error);
-        if (end == UETD_SERVER_APPLICATION_ENDED)
-            fprintf(stderr, "uetdrill serve: %s\n", error->text);
-        if (end != UETD_SERVER_ERROR)
-            status = end == UETD_SERVER_STOPPED ? UETD_EXIT_OK : UETD_EXIT_FAILURE;
-    }
+             read_fault(arguments, &library, &config, error) &&
+             (config.profile = uetd_profile_load(path, error)))
+        status = (cosim ? simulate : serve)(&config, error);
     uetd_profile_free(config.profile);
-    if (library)
-        uetd_library_free(library);
+    uetd_library_free(library);
     return status;
 }
 
@@ -93,6 +71,10 @@ const struct uetd_command uetd_command_serve = {
     .name = "serve",
     .operands = "",
     .summary = "Run the model as the device that a profile describes",
+    .details =
+        "Use it to try a profile, to check a test rig with `doctor --path`, or as a peer for "
+        "your own stack. It runs until SIGINT or SIGTERM. As a switch, it blocks port 1 on "
+        "SIGUSR1 and releases it on SIGUSR2.",
     .example = "uetdrill serve --dut nic.ini --fault som-repeated",
     .options =
         (const struct uetd_cli_option[]){

@@ -3,14 +3,22 @@
 #include "io/clock.h"
 
 #include <inttypes.h>
+#include <stdlib.h>
+#include <string.h>
 #include <unistd.h>
 
 #define INTERVAL (250 * UETD_MS)
 #define ERASE_LINE "\r\033[K"
 
+bool uetd_is_capable_terminal(FILE *stream)
+{
+    const char *terminal = getenv("TERM");
+    return isatty(fileno(stream)) && !(terminal && strcmp(terminal, "dumb") == 0);
+}
+
 FILE *uetd_progress_terminal(void)
 {
-    return isatty(STDERR_FILENO) ? stderr : NULL;
+    return uetd_is_capable_terminal(stderr) ? stderr : NULL;
 }
 
 void uetd_progress_show(struct uetd_progress *progress, uint64_t frames, double share)

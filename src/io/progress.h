@@ -13,7 +13,10 @@ struct uetd_progress {
     bool shown;
 };
 
-/* Standard error if it is a terminal, else NULL. */
+/* Whether it is a terminal that understands escape sequences. */
+bool uetd_is_capable_terminal(FILE *stream);
+
+/* Standard error if it is such a terminal, else NULL. */
 FILE *uetd_progress_terminal(void);
 
 /* Call it as often as a clock may be read. `share` is from 0 to 1, or negative if unknown. */

@@ -4,3 +4,4 @@ SHELL_TESTS += tests/cli/captures.sh
 SHELL_TESTS += tests/cli/gen.sh
 SHELL_TESTS += tests/cli/golden.sh
 SHELL_TESTS += tests/cli/watch.sh
+SHELL_TESTS += tests/cli/help.sh

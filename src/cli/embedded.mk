@@ -1,0 +1,14 @@
+# Scripts that the program prints. Each becomes a string that embedded.h declares.
+
+EMBEDDED = src/cli/completion.sh
+EXTRA_DIST += $(EMBEDDED)
+uetdrill_SOURCES += src/cli/embedded.h
+nodist_uetdrill_SOURCES = embedded.c
+CLEANFILES += embedded.c
+
+embedded.c: $(EMBEDDED)
+	$(AM_V_GEN)set -e; for file in $(EMBEDDED); do \
+		echo "const char uetd_$$(basename $$file | tr . _)[] = {"; \
+		od -An -v -tu1 '$(srcdir)'/$$file | sed 's/[0-9][0-9]*/&,/g'; \
+		echo '0};'; \
+	done >$@.new && mv $@.new $@

@@ -65,9 +65,7 @@ static void explain_unknown_key(const char *section, const struct uetd_nearest *
 static bool find_in_tables(const char *section, long index, const char *name,
                            struct uetd_key_place *place, struct uetd_error *error)
 {
-    struct uetd_nearest nearest_section = {.typed = section};
-    struct uetd_nearest nearest_key = {.typed = name};
-    uetd_nearest_offer(&nearest_section, "rules");
+    const struct uetd_section *found = NULL;
     for (const struct uetd_section *const *next = uetd_sections; *next; next++) {
         const struct uetd_section *table = *next;
         bool named = uetd_text_same(section, table->name);
@@ -83,14 +81,20 @@ static bool find_in_tables(const char *section, long index, const char *name,
                 uetd_text_append(place->name, sizeof place->name, ".%s", key->name);
                 return true;
             }
-            if (named)
-                uetd_nearest_offer(&nearest_key, key->name);
         }
+        found = named ? table : found;
     }
-    if (nearest_key.name) {
+    if (found) {
+        struct uetd_nearest nearest_key = {.typed = name};
+        for (const struct uetd_section *const *next = uetd_sections; *next; next++)
+            for (const struct uetd_key *key = (*next)->keys; key->name; key++)
+                if (strcmp((*next)->name, found->name) == 0)
+                    uetd_nearest_offer(&nearest_key, key->name);
         explain_unknown_key(section, &nearest_key, error);
         return false;
     }
+    struct uetd_nearest nearest_section = {.typed = section};
+    uetd_nearest_offer(&nearest_section, "rules");
     for (const struct uetd_section *const *next = uetd_sections; *next; next++)
         uetd_nearest_offer(&nearest_section, (*next)->name);
     uetd_nearest_error(&nearest_section, "section", error);

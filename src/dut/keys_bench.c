@@ -1,6 +1,7 @@
 /* The keys that say how the device is reached and handled. */
 #include "dut/keys.h"
 
+#include "base/decimal.h"
 #include "base/error.h"
 #include "base/text.h"
 #include "base/units.h"
@@ -149,10 +150,8 @@ static void inherit_address(const struct uetd_profile *profile, const char *sect
                             struct uetd_ses_address *address)
 {
     const struct uetd_ses_address *ses = &profile->device.address;
-    char key[64];
-#define INHERIT(member)                                   \
-    snprintf(key, sizeof key, "%s.%s", section, #member); \
-    address->member = uetd_profile_stated(profile, key) ? address->member : ses->member
+#define INHERIT(member) \
+    address->member = uetd_profile_states(profile, section, #member) ? address->member : ses->member
     INHERIT(job_id);
     INHERIT(pid_on_fep);
     INHERIT(resource_index);
@@ -187,9 +186,9 @@ static bool port_finish(struct uetd_profile *profile, struct uetd_error *error)
 {
     (void)error;
     for (unsigned i = 0; i < UETD_PORT_LIMIT; i++) {
-        char key[32];
-        snprintf(key, sizeof key, "port%u.vlan", i);
-        if (!uetd_profile_stated(profile, key))
+        char section[sizeof "port" + UETD_DECIMAL_DIGITS] = "port";
+        uetd_put_decimal(section + strlen("port"), i);
+        if (!uetd_profile_states(profile, section, "vlan"))
             profile->ports[i].vlan = profile->device.vlan;
     }
     return true;

@@ -17,6 +17,18 @@ static struct uetd_setting *find_setting(const struct uetd_profile *profile, con
     return NULL;
 }
 
+bool uetd_profile_states(const struct uetd_profile *profile, const char *section, const char *key)
+{
+    size_t length = strlen(section);
+    for (size_t i = 0; i < profile->settings.count; i++) {
+        const char *name = profile->settings.items[i].name;
+        if (*name == *section && strncmp(name, section, length) == 0 && name[length] == '.' &&
+            strcmp(name + length + 1, key) == 0)
+            return true;
+    }
+    return false;
+}
+
 const char *uetd_profile_stated(const struct uetd_profile *profile, const char *key)
 {
     const struct uetd_setting *setting = find_setting(profile, key);

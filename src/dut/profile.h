@@ -121,6 +121,8 @@ UETD_MUST_USE bool uetd_profile_number(const struct uetd_profile *profile, const
 /* The text of a key ("pds.rto", "port1.mac") that was stated; NULL if it was left to its default.
  */
 const char *uetd_profile_stated(const struct uetd_profile *profile, const char *key);
+/* Whether it was, for a key given in two parts. */
+bool uetd_profile_states(const struct uetd_profile *profile, const char *section, const char *key);
 
 /* Fails, naming the file and the key, unless it was stated. `why` ends the sentence. */
 UETD_MUST_USE bool uetd_profile_demand(const struct uetd_profile *profile, const char *key,

@@ -24,6 +24,7 @@ static size_t fill_blocks(uint32_t seed, uint64_t offset, uint8_t *bytes, size_t
         uint16_t first_high = (uint16_t)(first >> 16);
         uint16_t before_carry = (uint16_t)~first;
         uint8_t *block = bytes + done;
+#pragma GCC unroll 4
         for (size_t i = 0; i < BLOCK; i++)
             block[i] = (uint8_t)((uint16_t)(first_high + high[i] + (low[i] > before_carry)) >> 8);
     }

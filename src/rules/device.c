@@ -67,12 +67,12 @@ uint64_t uetd_features_required(enum uetd_uec_profile profile)
 
 bool uetd_feature_find(const char *name, enum uetd_feature_id *feature, struct uetd_error *error)
 {
-    struct uetd_nearest nearest = {.typed = name};
-    for (*feature = 0; *feature < UETD_FEATURE_COUNT; ++*feature) {
+    for (*feature = 0; *feature < UETD_FEATURE_COUNT; ++*feature)
         if (uetd_text_same(name, uetd_features[*feature].name))
             return true;
-        uetd_nearest_offer(&nearest, uetd_features[*feature].name);
-    }
+    struct uetd_nearest nearest = {.typed = name};
+    for (size_t i = 0; i < UETD_FEATURE_COUNT; i++)
+        uetd_nearest_offer(&nearest, uetd_features[i].name);
     uetd_nearest_error(&nearest, "feature", error);
     return false;
 }

@@ -11,12 +11,13 @@ struct binder {
     const struct uetd_syntax *syntax; /* of the statement at hand */
     UETD_ARRAY(const char *) names;   /* defined so far */
     const struct uetd_node *first_covered;
+    bool in_option; /* whose value belongs to no packet */
     struct uetd_error *error;
 };
 
 static bool takes_fields(const struct binder *binder)
 {
-    return binder->syntax->flags & (UETD_MATCHES | UETD_REWRITES);
+    return binder->syntax->flags & (UETD_MATCHES | UETD_REWRITES) && !binder->in_option;
 }
 
 static bool is_defined(const struct binder *binder, const char *name, size_t length)
@@ -187,7 +188,10 @@ static bool bind_pair(struct binder *binder, struct uetd_node *pair)
     if (pair->operation == UETD_SIGN_EQUAL && uetd_words_have(binder->syntax->keys, key->name)) {
         pair->kind = UETD_NODE_OPTION;
         pair->name = key->name;
-        return bind_expression(binder, pair->right, NULL);
+        binder->in_option = true;
+        bool bound = bind_expression(binder, pair->right, NULL);
+        binder->in_option = false;
+        return bound;
     }
     if (!takes_fields(binder) || !uetd_selector_find(key->name, &key->selector)) {
         bool is_condition =

@@ -73,14 +73,15 @@ const struct uetd_syntax *uetd_dialect_statement(const struct uetd_dialect *dial
 
 bool uetd_words_have(const char *words, const char *word)
 {
-    while (words && *words) {
-        const char *letter = word;
-        for (; *letter && uetd_text_fold(*letter) == *words; letter++)
-            words++;
-        if (letter != word && !*letter && (!*words || *words == ' '))
-            return true;
-        while (*words && *words++ != ' ')
+    for (const char *start = words;
+         start && *word && (start = strchr(start, uetd_text_fold(*word))); start++) {
+        if (start != words && start[-1] != ' ')
             continue;
+        size_t length = 1;
+        while (word[length] && uetd_text_fold(word[length]) == start[length])
+            length++;
+        if (!word[length] && (!start[length] || start[length] == ' '))
+            return true;
     }
     return false;
 }

@@ -16,7 +16,7 @@ void *uetd_tree_allocate(struct uetd_tree *tree, size_t size, struct uetd_error 
     size += -size % _Alignof(max_align_t);
     if (size > tree->room) {
         void **slot = UETD_PUSH(&tree->blocks);
-        if (!slot || !(*slot = malloc(UETD_MAX(size, (size_t)BLOCK_SIZE)))) {
+        if (!slot || !(*slot = calloc(1, UETD_MAX(size, (size_t)BLOCK_SIZE)))) {
             uetd_error_set(error, "out of memory");
             return NULL;
         }
@@ -25,7 +25,7 @@ void *uetd_tree_allocate(struct uetd_tree *tree, size_t size, struct uetd_error 
     }
     tree->next += size;
     tree->room -= size;
-    return memset(tree->next - size, 0, size);
+    return tree->next - size;
 }
 
 char *uetd_tree_string(struct uetd_tree *tree, const char *text, size_t length,

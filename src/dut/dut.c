@@ -236,6 +236,16 @@ bool uetd_dut_command(struct uetd_dut *dut, const char *command, char *text, siz
     return ran;
 }
 
+bool uetd_dut_restart(struct uetd_dut *dut, struct uetd_error *error)
+{
+    return uetd_processes_restart(&dut->processes, error);
+}
+
+void uetd_dut_forget_troubles(struct uetd_dut *dut)
+{
+    dut->troubles = 0;
+}
+
 bool uetd_dut_block(struct uetd_dut *dut, bool blocked, struct uetd_error *error)
 {
     const char *command = blocked ? dut->profile->block_command : dut->profile->release_command;

@@ -46,6 +46,12 @@ const char *uetd_dut_output(const struct uetd_dut *dut);
 UETD_MUST_USE bool uetd_dut_command(struct uetd_dut *dut, const char *command, char *text,
                                     size_t size, struct uetd_error *error);
 
+/* Runs commands.restart. The agent starts afresh with the next test. */
+UETD_MUST_USE bool uetd_dut_restart(struct uetd_dut *dut, struct uetd_error *error);
+
+/* Lets tests begin again after too many in a row could not. */
+void uetd_dut_forget_troubles(struct uetd_dut *dut);
+
 /* With virtual time, only waiting moves the clock. */
 uetd_time uetd_dut_now(const struct uetd_dut *dut);
 bool uetd_dut_is_virtual(const struct uetd_dut *dut);

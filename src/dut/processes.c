@@ -77,20 +77,25 @@ static struct uetd_child *spawn(const struct uetd_processes *processes, const ch
     return uetd_child_start(&config, error);
 }
 
-static bool run_until(struct uetd_processes *processes, const char *command, uetd_time deadline,
-                      struct uetd_error *error)
+static bool await_end(struct uetd_processes *processes, struct uetd_child *child,
+                      const char *command, uetd_time deadline, struct uetd_error *error)
 {
-    struct uetd_child *child = spawn(processes, command, false, error);
-    if (!child)
-        return false;
     int status;
     bool ended;
     while (!(ended = uetd_child_wait(child, 0, &status)) && uetd_clock_now() < deadline)
         processes->idle(processes->context, -1, uetd_clock_now() + UETD_MS);
-    uetd_child_end(child, 0);
     if (!ended)
         return UETD_FAIL(error, "'%.100s' did not end within commands.timeout", command);
     return !status || UETD_FAIL(error, "'%.100s' ended with status %d", command, status);
+}
+
+static bool run_until(struct uetd_processes *processes, const char *command, uetd_time deadline,
+                      struct uetd_error *error)
+{
+    struct uetd_child *child = spawn(processes, command, false, error);
+    bool succeeded = child && await_end(processes, child, command, deadline, error);
+    uetd_child_end(child, 0);
+    return succeeded;
 }
 
 bool uetd_processes_run(struct uetd_processes *processes, const char *command,
@@ -99,6 +104,19 @@ bool uetd_processes_run(struct uetd_processes *processes, const char *command,
     return run_until(processes, command, uetd_clock_now() + processes->profile->commands.timeout,
                      error) ||
            add_last_words(processes, error);
+}
+
+bool uetd_processes_restart(struct uetd_processes *processes, struct uetd_error *error)
+{
+    const struct uetd_profile_commands *commands = &processes->profile->commands;
+    uetd_processes_stop_agent(processes);
+    uetd_processes_forget_output(processes);
+    struct uetd_child *child = spawn(processes, commands->restart, false, error);
+    bool succeeded = child && await_end(processes, child, commands->restart,
+                                        uetd_clock_now() + commands->timeout, error);
+    uetd_child_end(processes->restarted, 0);
+    processes->restarted = child;
+    return succeeded || add_last_words(processes, error);
 }
 
 /* A start command may be the device itself, or may end with status 0 once that is running. */
@@ -261,6 +279,7 @@ void uetd_processes_stop(struct uetd_processes *processes)
     if (processes->started && command && !uetd_processes_run(processes, command, &error))
         dprintf(processes->output, "commands.stop: %s\n", error.text);
     uetd_child_end(processes->device, 0);
-    processes->device = NULL;
+    uetd_child_end(processes->restarted, 0);
+    processes->device = processes->restarted = NULL;
     processes->started = false;
 }

@@ -19,7 +19,7 @@ struct uetd_processes {
     int output; /* a nameless file that all of them print to */
     bool started;
     bool agent_hung;
-    struct uetd_child *device, *agent;
+    struct uetd_child *device, *restarted, *agent;
 };
 
 UETD_MUST_USE bool uetd_processes_open(struct uetd_processes *processes, struct uetd_error *error);
@@ -35,6 +35,10 @@ void uetd_processes_stop_agent(struct uetd_processes *processes);
 /* Runs a command to its end. False unless that comes in time, with status 0. */
 UETD_MUST_USE bool uetd_processes_run(struct uetd_processes *processes, const char *command,
                                       struct uetd_error *error);
+
+/* Runs commands.restart likewise. What it leaves running lasts as what commands.start leaves. */
+UETD_MUST_USE bool uetd_processes_restart(struct uetd_processes *processes,
+                                          struct uetd_error *error);
 
 /* A uetd_agent_exchange with the agent's process. */
 char *uetd_processes_exchange(void *context, char *request, struct uetd_error *error);

@@ -212,6 +212,8 @@ static bool reopen(struct uetd_campaign *campaign)
     struct uetd_session *session = &campaign->session;
     struct uetd_session fresh = {
         .profile = session->profile, .seed = session->seed, .keep_model = true};
+    /* A DUT that was not really restarted would take a repeated counter for a replay. */
+    fresh.spending.counters = session->spending.counters;
     uetd_session_close(session);
     *session = fresh;
     return uetd_session_open(session, campaign->error);
@@ -221,20 +223,19 @@ bool uetd_campaign_restart(struct uetd_campaign *campaign)
 {
     const struct uetd_profile *profile = campaign->config->profile;
     const struct uetd_profile_commands *commands = &profile->commands;
-    bool has_commands = commands->start || commands->stop;
-    bool by_command = commands->restart && campaign->session.dut;
-    char output[UETD_MESSAGE_TEXT];
-    campaign->restarts += by_command || has_commands || profile->agent_command;
-    if (by_command && !uetd_dut_command(campaign->session.dut, commands->restart, output,
-                                        sizeof output, &campaign->why_down)) {
+    struct uetd_dut *dut = campaign->session.dut;
+    bool by_command = commands->restart && dut && !uetd_dut_is_virtual(dut);
+    campaign->restarts += by_command || commands->start || commands->stop || profile->agent_command;
+    if (by_command && !uetd_dut_restart(dut, &campaign->why_down)) {
         uetd_error_prefix(&campaign->why_down, "commands.restart: ");
         campaign->down = true;
         return true;
     }
     uetd_time patience = uetd_clock_now() + (by_command ? commands->timeout : 0);
     for (bool up = false;; sleep_until(campaign, uetd_clock_now() + RETRY_INTERVAL)) {
-        if (((!by_command || !has_commands) && !reopen(campaign)) ||
-            !uetd_campaign_is_up(campaign, &up))
+        if (by_command)
+            uetd_dut_forget_troubles(dut);
+        if ((!by_command && !reopen(campaign)) || !uetd_campaign_is_up(campaign, &up))
             return false;
         campaign->down = !up;
         if (up || is_stopped(campaign) || uetd_clock_now() >= patience)

@@ -5,18 +5,45 @@
 
 # Addresses of this run's own, since the port is fixed.
 net=127.$((64 + $$ / 256 % 64)).$(($$ % 256))
+host=1
 
 # profile FILE [LINE]...: the lines follow those that every profile here has.
 profile() {
-    printf '%s\n' '[dut]' 'attachment = udp' "ip = $net.2" 'profile = hpc' 'timeout = 200ms' \
-        '[tester]' "ip = $net.1" '[wire]' 'protect = crc' \
+    printf '%s\n' '[dut]' 'attachment = udp' "ip = $net.$((host + 1))" 'profile = hpc' 'timeout = 200ms' \
+        '[tester]' "ip = $net.$host" '[wire]' 'protect = crc' \
         '[ses]' 'job_id = 1' 'pid_on_fep = 2' 'resource_index = 3' "${@:2}" >"$1"
 }
 
 # shellcheck disable=SC2016
 serve='"$UETDRILL" serve --dut "$UETDRILL_PROFILE" $FAULT'
-profile agent.ini '[agent]' "command = exec $serve --agent" 'timeout = 1s'
+agent=('[agent]' "command = exec $serve --agent" 'timeout = 1s')
 printf '%s\n' '[dut]' 'attachment = model' >model.ini
+
+# begin NAME COMMAND...: a silent DUT is mostly waited for, so these run side by side, each in a
+# folder and on addresses of its own.
+declare -A begun
+begin() {
+    host=$((host + 2))
+    mkdir "$1"
+    (
+        set -eo pipefail
+        cd "$1"
+        profile agent.ini "${agent[@]}"
+        "${@:2}"
+    ) >"$1.log" 2>&1 &
+    begun[$1]=$!
+}
+
+# ended NAME TITLE
+ended() {
+    wait "${begun[$1]}"
+    check "$2" report "$1.log" $?
+}
+
+report() {
+    cat "$1"
+    return "$2"
+}
 
 field() {
     jq -r "$1" stdout
@@ -30,12 +57,14 @@ the_model_survives() {
 }
 
 # The start command leaves the DUT running behind it, so only the restart command brings it back.
+start="$serve --ready ready --time 5min >/dev/null 2>&1 & echo \$! >pid"
+# shellcheck disable=SC2016
+stop='kill $(cat pid); while [ -e ready ] && [ -e /proc/$(cat pid)/fd/0 ]; do sleep 0.01; done'
+bare=('[region]' 'length = 64KiB' 'key = 0x77' '[commands]' "start = $start" 'ready = test -e ready'
+    "stop = $stop")
+
 without_an_agent() {
-    local start="$serve --ready ready --time 5min >/dev/null 2>&1 & echo \$! >pid"
-    # shellcheck disable=SC2016
-    local stop='kill $(cat pid); while [ -e ready ] && [ -e /proc/$(cat pid)/fd/0 ]; do sleep 0.01; done'
-    profile bare.ini '[region]' 'length = 64KiB' 'key = 0x77' '[commands]' "start = $start" \
-        'ready = test -e ready' "stop = $stop" "restart = echo >>restarts; $stop; $start"
+    profile bare.ini "${bare[@]}" "restart = echo >>restarts; $stop; $start"
     FAULT='--fault writes-out-of-bounds' \
         exits 1 uetdrill fuzz --dut bare.ini --seed 1 --rounds 4 --time 10min --out bare
     has stdout 'wrote to guard bytes; narrowed to 1 packet'
@@ -76,6 +105,23 @@ finds() {
     FAULT='' exits 0 uetdrill run "$1"/*.uet --dut agent.ini
 }
 
+# The agent hangs with its DUT.
+restart_brings_back_the_agent() {
+    profile agent.ini "${agent[@]}" '[commands]' 'stop = true' 'restart = echo >>restarts'
+    finds hangs-on-close-request 6 'silent after CLOSE_REQUEST' 2
+    [ -s restarts ]
+}
+
+a_failed_restart_keeps_the_finding() {
+    profile bare.ini "${bare[@]}" 'restart = echo no power >&2; exit 7'
+    FAULT='--fault crashes-on-short-header' \
+        exits 1 uetdrill fuzz --dut bare.ini --seed 1 --out kept
+    has stdout "commands.restart: .* status 7; the last output was 'no power'"
+    has kept/silent-1-*.uet 'cut='
+    uetdrill decode kept/silent-1-*.pcapng >decoded
+    has decoded 'ends inside it'
+}
+
 like_findings_are_grouped() {
     FAULT='--fault reboots-on-ses-version' \
         exits 1 uetdrill fuzz --dut agent.ini --seed 1 --rounds 12 --time 10min --out grouped
@@ -113,16 +159,23 @@ refuses_bad_usage() {
     has stderr 'unknown fault'
 }
 
+begin bare without_an_agent
+begin crash finds crashes-on-short-header 1 'silent after cut' 1
+begin reboot finds reboots-on-ses-version 3 'reboot after ses.ver' 1
+begin guard finds writes-out-of-bounds 3 'guard after ses.request_length' 1
+begin hang restart_brings_back_the_agent
+begin unpowered a_failed_restart_keeps_the_finding
+begin groups like_findings_are_grouped
+ended bare "without an agent, guard bytes are read over the wire"
+ended crash "a crash is narrowed to one packet"
+ended reboot "a quick reboot is noticed"
+ended guard "a stray write is noticed"
+ended hang "a hang is narrowed to the two packets that it takes"
+ended unpowered "a restart that fails is reported, and the finding kept"
+ended groups "like findings are grouped"
 check "the model survives, and its PDCs are closed" the_model_survives
-check "without an agent, guard bytes are read over the wire" without_an_agent
 check "bad ICVs keep to their budget" bad_icvs_are_budgeted
 check "a run goes on where it stopped" resumes
-check "a crash is narrowed to one packet" finds crashes-on-short-header 1 'silent after cut' 1
-check "a quick reboot is noticed" finds reboots-on-ses-version 3 'reboot after ses.ver' 1
-check "a stray write is noticed" finds writes-out-of-bounds 3 'guard after ses.request_length' 1
-check "a hang is narrowed to the two packets that it takes" \
-    finds hangs-on-close-request 6 'silent after CLOSE_REQUEST' 2
-check "like findings are grouped" like_findings_are_grouped
 check "a device that was never there has not crashed" silence_is_no_finding
 check "--emit-corpus writes the same files each time" emits_a_corpus
 check "bad usage is refused" refuses_bad_usage

@@ -290,7 +290,7 @@ void uetd_judge_ack(struct uetd_oracle *oracle)
     }
     bool irregular = oracle->irregular |= packet->trimmed;
     struct uetd_slot *slot = pds->flags.p ? NULL : uetd_flow_seen(flow, psn);
-    bool named = flow->peer_id;
+    bool named = flow->peer_id && !pdc->hinted;
     uetd_judge_reply_id(oracle, flow);
     if (!check_numbers(oracle, flow, slot)) {
         pdc->id_time = named ? pdc->id_time : UETD_NEVER;

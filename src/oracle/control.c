@@ -70,13 +70,32 @@ static struct uetd_slot *take_query(struct uetd_oracle *oracle, struct uetd_flow
     return slot;
 }
 
+/*
+ * Credit may come before any ACK. No source says whether the id in such a CP ends the syn phase
+ * (PDS-021), so the initiator may use it, and need not.
+ */
+static struct uetd_flow *hint_at_target(struct uetd_oracle *oracle)
+{
+    const struct uetd_packet *packet = oracle->packet;
+    struct uetd_flow *forward =
+        uetd_flow_in_role(oracle, packet->ip.dst, packet->ip.src, packet->pds.dpdcid, true);
+    if (!forward || forward->peer_id || !packet->pds.spdcid ||
+        forward->pdc->state == UETD_PDC_CLOSED)
+        return NULL;
+    uetd_pdc_name_target(oracle, forward->pdc, packet->pds.spdcid);
+    forward->pdc->hinted = true;
+    return &forward->pdc->back;
+}
+
 static void take_unnumbered(struct uetd_oracle *oracle)
 {
     const struct uetd_packet *packet = oracle->packet;
     const struct uetd_pds *pds = &packet->pds;
     uint32_t about = pds->ctl_type == UETD_CTL_ACK_REQUEST ? pds->psn : pds->payload;
-    struct uetd_flow *flow =
-        uetd_flow_find(oracle, packet->ip.src, packet->ip.dst, pds->spdcid, pds->dpdcid, about);
+    struct uetd_flow *flow = pds->ctl_type == UETD_CTL_CREDIT ? hint_at_target(oracle) : NULL;
+    if (!flow)
+        flow =
+            uetd_flow_find(oracle, packet->ip.src, packet->ip.dst, pds->spdcid, pds->dpdcid, about);
     if (flow && flow->pdc->state == UETD_PDC_CLOSED)
         flow = NULL;
     struct uetd_slot *slot = NULL;

@@ -149,7 +149,7 @@ void uetd_judge_nack(struct uetd_oracle *oracle)
     oracle->orphans +=
         !slot && !uetd_psn_after(flow->base, pds->nack_psn) && code_in(pds, REFUSING_CODES);
     flow->pdc->renumbered |= pds->nack_code == UETD_NACK_NEW_START_PSN;
-    bool named = flow->peer_id;
+    bool named = flow->peer_id && !flow->pdc->hinted;
     if (!fatal && pds->nack_code != UETD_NACK_NEW_START_PSN && !code_in(pds, NO_PDC_CODES))
         uetd_judge_reply_id(oracle, flow);
     if (!named && !slot)

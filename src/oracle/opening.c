@@ -64,8 +64,10 @@ static struct uetd_flow *flow_of_syn(struct uetd_oracle *oracle, const struct ue
 {
     struct uetd_flow *flow =
         uetd_flow_in_role(oracle, packet->ip.src, packet->ip.dst, packet->pds.spdcid, true);
-    if (!flow)
+    if (!flow) {
+        uetd_judge_occasion(oracle, RULE_PDS_020);
         return open_by_syn(oracle, packet);
+    }
     struct uetd_pdc *pdc = flow->pdc;
     if (!pdc->from_start || pdc->start_psn != uetd_packet_start_psn(packet) ||
         (pdc->state == UETD_PDC_CLOSED && uetd_judge_is_stimulus(oracle)))

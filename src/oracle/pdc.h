@@ -140,6 +140,7 @@ struct uetd_pdc {
     bool gappy;      /* an answer was seen without its cause */
     bool recent;     /* used since eviction last looked */
     bool renumbered; /* NACK 0x17 was seen */
+    bool hinted;     /* only a CP has shown the target's id so far */
     bool has_predecessor;
     uint32_t start_psn;
     uint32_t payload_mtu; /* given or learnt; 0 until then */

@@ -7,7 +7,8 @@ bool uetd_judge_reply_id(struct uetd_oracle *oracle, struct uetd_flow *flow)
     struct uetd_pdc *pdc = flow->pdc;
     uint16_t shown = oracle->packet->pds.spdcid;
     uint16_t known = flow->peer_id;
-    if (!known && shown) {
+    if (shown && (!known || (pdc->hinted && flow->forward))) {
+        pdc->hinted = false;
         uetd_pdc_name_target(oracle, pdc, shown);
         pdc->id_time = oracle->irregular ? UETD_NEVER : oracle->time;
         return true;

@@ -27,6 +27,15 @@ passes_other_settings() {
     exits 0 uetdrill run --strict --dut model.ini cms
 }
 
+other_suites_pass_in_each_mode() {
+    for mode in nscc rccc both tfc; do
+        model "[cms]\nmode = $mode"
+        exits 0 uetdrill run --strict --dut model.ini pds ses wire tss
+        has stdout ' 0 skipped'
+    done
+    exits 0 uetdrill run --strict --dut model.ini --variant credit-names-nobody pds
+}
+
 names_the_setting_that_would_help() {
     as_declared 'mode = nscc\nbase_rtt = 12us'
     exits 3 uetdrill run --dut model.ini cms/marks-hold
@@ -131,6 +140,7 @@ on_a_wire() {
 }
 
 check "the suite passes a device with other settings" passes_other_settings
+check "the other suites pass a device in each mode" other_suites_pass_in_each_mode
 check "an inconclusive test names the setting that would help" names_the_setting_that_would_help
 check "a message shorter than the window proves nothing" a_short_message_proves_no_window
 check "doctor's advice makes the suite pass" doctors_advice_works

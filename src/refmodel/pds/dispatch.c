@@ -129,7 +129,9 @@ static struct uetd_pdc *admit(struct uetd_model *model, const struct uetd_packet
             uetd_pdc_reject(model, pdc, packet, UETD_NACK_INVALID_SYN);
     } else {
         /* PDS-021: a return request names the target too. */
-        uetd_pdc_name(model, pdc, packet->pds.spdcid);
+        if (packet->pds.type != UETD_PDS_CP || packet->pds.ctl_type != UETD_CTL_CREDIT ||
+            !model->options.credit_names_nobody)
+            uetd_pdc_name(model, pdc, packet->pds.spdcid);
         return pdc;
     }
     return NULL;

@@ -58,6 +58,7 @@ static const struct uetd_key tss_keys[] = {
     {UETD_KEY("long_ssi_context", FLAG, device.tss.long_ssi_context)},
     {UETD_KEY("an", NUMBER, device.tss.an), .most = 1},
     {UETD_KEY("accepts_both", FLAG, device.tss.accepts_both), .no_default = true},
+    {UETD_KEY("drops_trimmed", FLAG, device.tss.drops_trimmed), .no_default = true},
     {UETD_KEY("epoch", NUMBER, device.tss.epoch)},
     {UETD_KEY("rejects_old_epochs", FLAG, device.tss.rejects_old_epochs)},
     {UETD_KEY("epoch_lifetime", NUMBER, device.tss.epoch_lifetime), .most = INT16_MAX - 1},

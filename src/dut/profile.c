@@ -145,6 +145,10 @@ bool uetd_profile_number(const struct uetd_profile *profile, const char *key, ui
         return UETD_FAIL(error, "%s is not a number", place.name);
     if (!place.key->no_default || *value || find_setting(profile, place.name))
         return true;
+    /* The model is what its profile says, so a flag that is not set is off. */
+    if (place.key->type == UETD_KEY_FLAG && profile->has_attachment &&
+        profile->attachment == UETD_ATTACH_MODEL)
+        return true;
     /* 0 is a DSCP like any other once there is a map. */
     if (strncmp(place.name, "dscp.", strlen("dscp.")) == 0 && profile->device.has_dscp_map)
         return true;

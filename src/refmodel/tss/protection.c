@@ -54,7 +54,7 @@ static bool open_packet(struct uetd_model *model, struct uetd_packet *packet)
     struct uetd_tss_state *tss = &model->tss;
     bool trimmed = packet->trimmed;
     tss->bad_icvs += trimmed && model->options.tss_trims_count;
-    if (trimmed && model->options.tss_drops_trimmed)
+    if (trimmed && model->device.tss.drops_trimmed)
         return false;
     if (model->options.tss_any_sdi)
         packet->tss.sdi = model->device.tss.sdi;

@@ -19,7 +19,7 @@ bool uetd_tester_join_domain(struct uetd_tester *tester, struct uetd_model_confi
     config->first_counter = FIRST_COUNTER + tester->spending->counters;
     domain->start_method = UETD_START_ANY;
     domain->accepts_both = true;
-    domain->rejects_old_epochs = domain->has_foreign_index = false;
+    domain->rejects_old_epochs = domain->has_foreign_index = domain->drops_trimmed = false;
     domain->counter_limit = domain->bad_icv_limit = domain->psn_range_limit = 0;
     return uetd_device_cipher(&config->device, &tester->cipher) || UETD_FAIL_MEMORY(tester->error);
 }

@@ -113,8 +113,12 @@ void uetd_protection_settle(struct uetd_protection *protection, struct uetd_wire
         return;
     protection->usual = decide(&protection->votes, UETD_PROTECT_NONE);
     wire->protect = (uint8_t)protection->usual;
-    uetd_ledger_note(protection->ledger, "detected %s",
-                     finding(protection->usual, &protection->votes));
+    if (has_votes(&protection->votes))
+        uetd_ledger_note(protection->ledger, "detected %s",
+                         finding(protection->usual, &protection->votes));
+    else
+        uetd_ledger_note(protection->ledger,
+                         "the first packets do not show whether a CRC follows; --protect says");
 }
 
 static void settle_pair(struct uetd_protection *protection, struct uetd_host_pair *pair,
@@ -128,7 +132,8 @@ static void settle_pair(struct uetd_protection *protection, struct uetd_host_pai
     pair->settled = has_votes(votes);
     pair->protect = (uint8_t)decide(votes, protection->usual);
     /* Among hosts without a CRC, a single long packet is no proof of one. */
-    if (pair->protect == UETD_PROTECT_CRC && !votes->verified && votes->trailers == 1)
+    if (pair->protect == UETD_PROTECT_CRC && !votes->verified && votes->trailers == 1 &&
+        protection->votes.bare)
         pair->protect = (uint8_t)protection->usual;
     char one[UETD_ADDRESS_TEXT], other[UETD_ADDRESS_TEXT];
     if (pair->protect != protection->usual && protection->unusual_pairs++ < PAIRS_NOTED)
@@ -151,14 +156,25 @@ static bool is_trimmed(struct uetd_protection *protection, const struct uetd_wir
            (!uetd_packet_is_ack(&packet) || packet.pds.next_hdr > UETD_HDR_RESPONSE);
 }
 
+/* Its last four bytes may be payload or a CRC, so nothing can be said of its size. */
+static void leave_size_open(struct uetd_packet *packet)
+{
+    packet->status = UETD_CUT;
+    packet->problem_layer = UETD_LAYER_CRC;
+    packet->problem_offset =
+        (uint16_t)(packet->headers[UETD_LAYER_IP].offset + packet->ip_size - UETD_CRC_SIZE);
+    packet->problem = "the capture does not show whether there is one";
+}
+
 void uetd_protection_correct(struct uetd_protection *protection, struct uetd_wire *wire,
                              const struct uetd_inner *inner, struct uetd_packet *packet)
 {
-    bool wrong = false;
+    bool wrong = false, unknown = false;
     if (protection->find_crc) {
         struct uetd_host_pair *pair = find_pair(protection, packet);
         if (pair && !pair->settled)
             settle_pair(protection, pair, wire, inner);
+        unknown = pair && !pair->settled;
         uint8_t protect = pair ? pair->protect : (uint8_t)protection->usual;
         wrong = protect != wire->protect;
         wire->protect = protect;
@@ -174,6 +190,8 @@ void uetd_protection_correct(struct uetd_protection *protection, struct uetd_wir
     }
     if (wrong)
         uetd_decode_inner(wire, inner, packet);
+    if (unknown && packet->snapped && packet->status == UETD_DECODED)
+        leave_size_open(packet);
 }
 
 void uetd_protection_free(struct uetd_protection *protection)

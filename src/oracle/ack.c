@@ -254,13 +254,12 @@ UETD_COLD static bool is_followed_from_afar(struct uetd_oracle *oracle, struct u
                                             uint32_t psn)
 {
     const struct uetd_pdc *pdc = flow->pdc;
-    if (pdc->has_predecessor && uetd_psn_near(psn, pdc->predecessor_psn))
+    if (uetd_pdc_is_straggler(pdc, psn))
         return false;
     if (oracle->complete)
         return true;
-    oracle->orphans++;
-    if (!oracle->live && pdc->state == UETD_PDC_OPEN && !pdc->gappy && uetd_flow_whole(flow) &&
-        !pdc->has_predecessor)
+    if (!oracle->orphans++ && !oracle->live && pdc->state == UETD_PDC_OPEN && !pdc->gappy &&
+        uetd_flow_whole(flow) && !pdc->has_predecessor)
         uetd_claim_make(oracle, flow, RULE_PDS_065, psn, true);
     return false;
 }

@@ -54,6 +54,9 @@ static bool confront(struct uetd_oracle *oracle, struct uetd_flow *flow,
         oracle->skewed |= psn == claim->psn;
         return psn != claim->psn;
     }
+    /* What looks like a first copy may be a late duplicate of one that is not remembered. */
+    if (oracle->echoes || flow->pdc->usurper)
+        return false;
     /* Where there are resends, one that the capture lacks may have overtaken this first copy. */
     if (!destination_is_blamed(oracle, flow) ||
         (within_skew && (oracle->orphans || (flow->troubled && psn != flow->next - 1))))

@@ -61,6 +61,7 @@ struct uetd_oracle {
     bool dut_heard; /* a DUT that never speaks is no evidence of anything */
     bool confused;  /* the tester sent something that may draw any reply at all */
     bool skewed;    /* an ACK was seen shortly before its request */
+    bool echoes;    /* a packet with retx=0 came again after more than the skew */
 
     uint32_t payload_mtu; /* given, or 0 */
     uint32_t learnt_mtu;

@@ -35,8 +35,8 @@ static struct uetd_flow *reopen(struct uetd_oracle *oracle, const struct uetd_pa
             flow->pdc->loose = disputed || near;
         return flow;
     }
-    if (!near && pdc->has_predecessor && uetd_psn_near(packet->pds.psn, pdc->predecessor_psn))
-        return NULL; /* a straggler of the PDC before */
+    if (!near && uetd_pdc_is_straggler(pdc, packet->pds.psn))
+        return NULL;
     if (!pdc->from_start && near)
         return pdc->state == UETD_PDC_CLOSED ? NULL : old;
     if (pdc->renumbered || packet->protect == UETD_PROTECT_TSS || pdc->loose) {
@@ -96,9 +96,13 @@ static struct uetd_flow *join(struct uetd_oracle *oracle, const struct uetd_pack
     bool forward = pds->next_hdr < UETD_HDR_RESPONSE_DATA;
     if (pds->type == UETD_PDS_CP || packet->status != UETD_DECODED)
         return NULL;
-    struct uetd_pdc *pdc = forward
-                               ? uetd_pdc_open(oracle, packet->ip.src, packet->ip.dst, pds->spdcid)
-                               : uetd_pdc_open(oracle, packet->ip.dst, packet->ip.src, pds->dpdcid);
+    struct uetd_wide initiator = forward ? packet->ip.src : packet->ip.dst;
+    struct uetd_wide target = forward ? packet->ip.dst : packet->ip.src;
+    uint16_t id = forward ? pds->spdcid : pds->dpdcid;
+    const struct uetd_flow *current = uetd_flow_in_role(oracle, initiator, target, id, true);
+    if (current && !oracle->live && uetd_pdc_is_straggler(current->pdc, pds->psn))
+        return NULL;
+    struct uetd_pdc *pdc = uetd_pdc_open(oracle, initiator, target, id);
     if (!pdc)
         return NULL;
     pdc->rod = mode_of(packet);
@@ -119,6 +123,9 @@ static struct uetd_flow *unnamed_return_flow(struct uetd_oracle *oracle,
         uetd_flow_in_role(oracle, packet->ip.dst, packet->ip.src, packet->pds.dpdcid, true);
     if (!forward || forward->pdc->back.id || !packet->pds.spdcid ||
         uetd_packet_has_ses_request(packet) || forward->pdc->state == UETD_PDC_CLOSED)
+        return NULL;
+    /* In a capture, a distant PSN may be that of another PDC under the initiator's id. */
+    if (!oracle->live && !uetd_psn_near(packet->pds.psn, forward->pdc->start_psn))
         return NULL;
     uetd_pdc_name_target(oracle, forward->pdc, packet->pds.spdcid);
     return &forward->pdc->back;
@@ -169,11 +176,13 @@ UETD_COLD static struct uetd_flow *far_psn(struct uetd_oracle *oracle,
             pdc->loose = true;
         return NULL;
     }
-    if (pdc->has_predecessor && uetd_psn_near(packet->pds.psn, pdc->predecessor_psn))
+    if (uetd_pdc_is_straggler(pdc, packet->pds.psn))
         return NULL;
     bool first_return = !flow->forward && pdc->from_start && flow->next == pdc->start_psn;
-    bool provable = oracle->complete || (first_return && pdc->reads.count && !pdc->gappy &&
-                                         uetd_flow_whole(&pdc->forward));
+    /* Where the ids have served before, or frames are missing, it may be another PDC's. */
+    bool provable = oracle->complete ||
+                    (first_return && pdc->reads.count && !pdc->gappy && !pdc->has_predecessor &&
+                     !oracle->orphans && !packet->pds.flags.retx && uetd_flow_whole(&pdc->forward));
     if (!provable || pdc->state == UETD_PDC_CLOSED)
         return join(oracle, packet);
     if (!pdc->loose)
@@ -197,12 +206,12 @@ static struct uetd_flow *established_flow(struct uetd_oracle *oracle,
         return misdirected(oracle);
     if (!flow && !pds->dpdcid && pds->spdcid)
         UETD_REQUIRE(oracle, RULE_PDS_020, false, "the first packet has syn=0 and dpdcid 0");
-    if (!flow)
+    if (!flow || (!flow->numbered && !oracle->live && pds->dpdcid != flow->peer_id))
         return join(oracle, packet);
     if (flow->numbered && !uetd_psn_near(pds->psn, flow->next)) {
         /* In a capture, other ids as well as other PSNs are a PDC whose opening was missed. */
         if (!oracle->live && pds->dpdcid != flow->peer_id &&
-            !(flow->pdc->has_predecessor && uetd_psn_near(pds->psn, flow->pdc->predecessor_psn)))
+            !uetd_pdc_is_straggler(flow->pdc, pds->psn))
             return join(oracle, packet);
         return far_psn(oracle, packet, flow);
     }
@@ -224,9 +233,12 @@ struct uetd_flow *uetd_judge_source_flow(struct uetd_oracle *oracle)
         pdc->close_repeated |= flow->forward && packet->pds.psn == pdc->close_psn;
         return uetd_judge_is_stimulus(oracle) ? misdirected(oracle) : NULL;
     }
-    if (!flow->numbered)
+    if (!flow->numbered) {
         uetd_flow_number(
             flow, uetd_psn_add(packet->pds.psn, UETD_MIN(packet->pds.clear_psn_offset + 1, 0)));
+        /* A resend's CLEAR may be newer than that of first copies which are still on their way. */
+        flow->last_clear -= UETD_PSN_REACH;
+    }
     if (packet->pds.type != UETD_PDS_CP && !pdc->loose &&
         !UETD_REQUIRE(oracle, RULE_PDS_001, uetd_packet_is_rod(packet) == pdc->rod,
                       "a %s request on a PDC that was %s", pdc->rod ? "RUD" : "ROD",

@@ -230,6 +230,7 @@ struct uetd_pdc *uetd_pdc_open(struct uetd_oracle *oracle, struct uetd_wide init
     struct uetd_flow *old = uetd_flow_in_role(oracle, initiator, target, id, true);
     if (old) {
         pdc->has_predecessor = old->numbered;
+        pdc->usurper = old->pdc->state != UETD_PDC_CLOSED;
         pdc->predecessor_psn = old->next - 1;
         forget(oracle, old->pdc->state == UETD_PDC_CLOSED ? &pdcs->closed : &pdcs->open, old->pdc);
     }

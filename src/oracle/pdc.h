@@ -142,6 +142,7 @@ struct uetd_pdc {
     bool renumbered; /* NACK 0x17 was seen */
     bool hinted;     /* only a CP has shown the target's id so far */
     bool has_predecessor;
+    bool usurper; /* it displaced an open PDC, whose packets may have been its own */
     uint32_t start_psn;
     uint32_t payload_mtu; /* given or learnt; 0 until then */
     struct uetd_flow forward;
@@ -188,6 +189,12 @@ static inline struct uetd_slot *uetd_flow_seen(const struct uetd_flow *flow, uin
 static inline bool uetd_psn_near(uint32_t a, uint32_t b)
 {
     return a - b + (UETD_PSN_REACH - 1) < 2 * UETD_PSN_REACH - 1;
+}
+
+/* Whether the PSN fits the PDC that had this one's id before. */
+static inline bool uetd_pdc_is_straggler(const struct uetd_pdc *pdc, uint32_t psn)
+{
+    return pdc->has_predecessor && uetd_psn_near(psn, pdc->predecessor_psn);
 }
 
 static inline struct uetd_flow *uetd_flow_opposite(const struct uetd_flow *flow)

@@ -140,14 +140,16 @@ void uetd_judge_return_data(struct uetd_oracle *oracle, struct uetd_flow *flow,
         check_unasked(oracle, pdc, small);
         return;
     }
-    bool sure = !pdc->gappy && (oracle->complete || uetd_flow_whole(&pdc->forward));
+    uint64_t end = (uint64_t)ses->message_offset + packet->payload_size;
+    bool fits =
+        small ? end == read->length : end <= read->length && ses->modified_length == read->length;
+    /* If a capture lacks some data, this read may be over, and its id in use again. */
+    bool sure = !pdc->gappy && (oracle->complete || (uetd_flow_whole(&pdc->forward) &&
+                                                     (fits || small || uetd_flow_whole(flow))));
     if (sure && !read->irregular && ses->return_code <= UETD_RC_OK) {
-        uint64_t end = (uint64_t)ses->message_offset + packet->payload_size;
         if (read->next_hdr == UETD_HDR_REQUEST_SMALL)
             uetd_judge_occasion(oracle, RULE_WIRE_053);
-        if (UETD_REQUIRE(oracle, small ? RULE_SES_045 : RULE_SES_044,
-                         small ? end == read->length
-                               : end <= read->length && ses->modified_length == read->length,
+        if (UETD_REQUIRE(oracle, small ? RULE_SES_045 : RULE_SES_044, fits,
                          "data up to byte %" PRIu64 " with modified_length %" PRIu32
                          " answers a read of %" PRIu32 " bytes in frame %" PRIu64,
                          end, small ? packet->payload_size : ses->modified_length, read->length,

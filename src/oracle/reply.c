@@ -30,7 +30,6 @@ static void check_retx(struct uetd_oracle *oracle, struct uetd_flow *flow, uint3
     uint32_t flags = slot->flags;
     slot->flags &= ~(uint32_t)UETD_SLOT_RETX_OPEN;
     if (packet->pds.flags.retx) {
-
         oracle->orphans += !(flags & UETD_SLOT_RETX_COPY);
         if (oracle->complete || flags & UETD_SLOT_RETX_COPY)
             UETD_REQUIRE(oracle, RULE_PDS_088, flags & UETD_SLOT_RETX_COPY,
@@ -39,17 +38,10 @@ static void check_retx(struct uetd_oracle *oracle, struct uetd_flow *flow, uint3
         return;
     }
     if (!(flags & UETD_SLOT_FIRST_COPY)) {
+        /* A capture may lack the first copy, which can arrive after its resend. */
         if (oracle->complete)
             UETD_REQUIRE(oracle, RULE_PDS_088, false, "retx is 0, but was 1 in frame %" PRIu64,
                          uetd_judge_frame_of(oracle, slot));
-        else if (!oracle->live && !oracle->orphans && flow->pdc->from_start &&
-                 !(flags & UETD_SLOT_ACKED) && !uetd_response_is_blank(packet) &&
-                 packet->pds.flags.req != UETD_REQ_CLEAR &&
-                 uetd_packet_entropy(packet) == slot->entropy)
-            uetd_judge_hold(oracle, UETD_DOUBT_REANSWER, flow, psn, RULE_PDS_088, oracle->frame,
-                            "PDC %#x, ACK of PSN %" PRIu32
-                            ": retx is 0, but was 1 in frame %" PRIu64 ", the only copy",
-                            flow->id, psn, uetd_judge_frame_of(oracle, slot));
         return;
     }
     uetd_judge_occasion(oracle, RULE_PDS_088);

@@ -104,6 +104,8 @@ static void take_copy(struct uetd_oracle *oracle, struct uetd_flow *flow, struct
     struct uetd_slot copy;
     uetd_slot_fill(oracle, &copy);
     flow->troubled = true;
+    oracle->echoes |= !pds->flags.retx && slot->flags & UETD_SLOT_FIRST_COPY &&
+                      oracle->time > slot->time + oracle->config.skew;
     bool comparable = !((slot->flags | copy.flags) & UETD_SLOT_IRREGULAR) && !flow->pdc->loose;
     if (comparable)
         comparable = UETD_REQUIRE(oracle, RULE_PDS_060, uetd_slot_same_content(slot, &copy),

@@ -19,3 +19,5 @@ check_PROGRAMS += tests/oracle/roce_lossy
 tests_oracle_roce_lossy_LDADD = $(UNIT_LIBS)
 check_PROGRAMS += tests/oracle/link
 tests_oracle_link_LDADD = $(UNIT_LIBS)
+TEST_HELPERS += tests/oracle/degrade
+SHELL_TESTS += tests/oracle/degraded.sh

@@ -1,0 +1,55 @@
+#!/bin/bash
+# A correct device fails in no capture, however poor: started late, with frames missing, one-way,
+# repeated, merged from two taps or snapped. SEEDS sets how many forms each capture takes.
+# shellcheck source=tests/support/tap.sh
+. "$(dirname "$0")/../support/tap.sh"
+
+seeds=${SEEDS:-60}
+
+# degrade GEN-ARGUMENTS...: leaves the forms in 1001.pcapng and so on, and their stories in `forms`.
+degrade() {
+    uetdrill gen --mtu 1024 --packets 400 --out whole.pcap "$@"
+    "$build_dir/tests/oracle/degrade" whole.pcap 1001 $((1000 + seeds)) >forms
+}
+
+# never_fails VANTAGE GEN-ARGUMENTS...
+never_fails() {
+    local vantage
+    degrade --vantage "$@"
+    for vantage in unknown "$1"; do
+        exits 0 uetdrill check --vantage "$vantage" ./*.pcapng
+        has stdout '^UET packets: [1-9][0-9]{3,}'
+    done
+}
+
+# Otherwise an oracle that gave up at the first gap would pass.
+faults_still_show() {
+    local form caught=0
+    degrade --fault som-repeated --size 2500 --reorder 3
+    for form in *.pcapng; do
+        uetdrill check "$form" >stdout 2>&1 || true
+        if grep -q '^FAIL SES-01' stdout; then caught=$((caught + 1)); fi
+    done
+    echo "$caught of $seeds"
+    [ "$caught" -ge $((seeds * 2 / 3)) ]
+}
+
+while read -ra arguments; do
+    check "${arguments[*]}" never_fails "${arguments[@]}"
+done <<'END'
+target --size 8
+target --op mixed --pdcs 5 --loss 5% --reorder 16
+initiator --op mixed --pdcs 2 --loss 20% --reorder 3 --protect none
+target --op read --size 2500 --loss 5% --reorder 100
+initiator --op read --size 100 --pdcs 30 --loss 1%
+target --op fetch --size 8 --loss 5% --reorder 3
+target --mode rod --op mixed --loss 5% --reorder 3
+initiator --mode rod --op tagged --size 9000 --pdcs 2 --loss 1%
+target --mode rudi --op read --size 1024 --loss 5% --reorder 16
+target --op mixed --size 2500 --loss 5% --reorder 16 --variant closes-often
+initiator --op read --size 100 --pdcs 2 --loss 1% --variant closes-often
+target --op mixed --pdcs 2 --loss 5% --reorder 3 --variant talkative
+target --op mixed --loss 5% --reorder 16 --variant near-the-wrap
+END
+check "a fault still shows in most forms" faults_still_show
+finish

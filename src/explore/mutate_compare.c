@@ -14,7 +14,7 @@ unsigned uetd_fuzz_next_hdr(const struct uetd_fuzz_call *call)
     return call->packet.pds.next_hdr;
 }
 
-/* The size of a header is disputed (wire sheet, D3 to D5, D13), and so is all that follows. */
+/* Sources disagree on the size of these headers, and so on all that follows. */
 static bool has_disputed_size(const struct uetd_packet *packet, unsigned layer)
 {
     switch (packet->headers[layer].layout) {
@@ -39,7 +39,7 @@ static bool is_settled(const struct uetd_packet *packet, unsigned layer)
     return true;
 }
 
-/* D2, D5 to D8, D10, D18. */
+/* Sources disagree on the place or the meaning of these fields. */
 static bool is_disputed(const struct uetd_field *field, unsigned layer,
                         const struct uetd_packet *packet)
 {
@@ -126,7 +126,7 @@ static bool is_unreadable(const struct uetd_fuzz_call *call)
     if (packet->payload)
         return packet->headers[UETD_LAYER_PDS].layout == UETD_LAYOUT_PROLOGUE &&
                !uetd_later_name_of(UETD_KIND_PDS_TYPE, packet->pds.type);
-    /* Compare and swap values count as payload, and a control packet's payload is disputed (D8). */
+    /* Compare and swap values count as payload, and a control packet's payload is disputed. */
     return is_settled(packet, layer + 1) && layer != UETD_LAYER_OPERANDS &&
            packet->pds.type != UETD_PDS_CP;
 }
@@ -149,7 +149,7 @@ static bool judge_acceptance(const struct uetd_fuzz_call *call, struct uetd_erro
     return !call->differs;
 }
 
-/* No source says that a device must take tags, options or fragments (wire sheet, section 1). */
+/* No source says that a device must take tags, options or fragments. */
 static bool has_plain_envelope(const struct uetd_fuzz_call *call)
 {
     const struct uetd_packet *packet = &call->packet;

@@ -76,7 +76,7 @@ void uetd_stock_state_size(struct uetd_packet *packet)
     packet->ses.modified_length = size;
 }
 
-/* Section 3 of the wire sheet: which control packets are numbered, and which ask for an ACK. */
+/* WIRE-036: which control packets are numbered, and which ask for an ACK. */
 static void shape_control(unsigned type, struct uetd_packet *packet)
 {
     const uint64_t opening = UETD_BIT(UETD_CTL_NOOP) | UETD_BIT(UETD_CTL_NEGOTIATION);

@@ -63,7 +63,7 @@ static struct uetd_slot *take_query(struct uetd_oracle *oracle, struct uetd_flow
         slot->flags |= UETD_SLOT_QUERIED;
     } else if (uetd_judge_is_stimulus(oracle) && flow &&
                uetd_psn_after(flow->pdc->start_psn, oracle->packet->pds.psn)) {
-        flow->pdc->loose = true; /* it counts as cleared, and may draw an ACK (pds D2) */
+        flow->pdc->loose = true; /* it counts as cleared, and may draw an ACK (PDS-073) */
     } else if (uetd_judge_is_stimulus(oracle)) {
         uetd_stray_add(oracle, RULE_PDS_162, "only asked about it");
     }

@@ -35,7 +35,7 @@ void uetd_judge_deferral(struct uetd_oracle *oracle)
     }
     if (!oracle->complete || oracle->irregular || !ses->som)
         return;
-    /* SES-073. Which half holds whose token is disputed (ses D6). */
+    /* SES-073. Which half holds whose token is disputed. */
     if (ses->opcode == UETD_OP_DEFERRABLE_RTR && oracle->tokens.count)
         UETD_REQUIRE(oracle, RULE_SES_073,
                      tester_used(oracle, ses->initiator_restart_token) ||

@@ -238,7 +238,7 @@ static bool check_network(struct uetd_oracle *oracle, const struct uetd_packet *
     return true;
 }
 
-/* WIRE-025: with next_hdr 0, only the trailer follows (but D10, under TSS). */
+/* WIRE-025: with next_hdr 0, only the trailer follows (one stack adds a word under TSS). */
 static void check_nothing_follows(struct uetd_oracle *oracle, const struct uetd_packet *packet)
 {
     bool closing_ack = packet->protect == UETD_PROTECT_TSS && packet->pds.rsvd.at9 &&

@@ -125,7 +125,7 @@ static void check_tiling(const struct pair *pair)
                b->offset, frame_before(pair), a->size, a->offset);
         return;
     }
-    /* Whether the headers of a sealed packet count against the MTU is disputed (tss D5). */
+    /* Whether the headers of a sealed packet count against the MTU is disputed. */
     uint32_t slack = oracle->packet->protect == UETD_PROTECT_TSS ? MOST_HEADERS : 0;
     enum uetd_rule_id rule = read ? RULE_SES_041 : RULE_SES_011;
     if (!pdc->payload_mtu) {

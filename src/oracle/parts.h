@@ -61,7 +61,7 @@ void uetd_claims_finish(struct uetd_oracle *oracle);
 bool uetd_judge_reply_id(struct uetd_oracle *oracle, struct uetd_flow *flow);
 void uetd_judge_echo(struct uetd_oracle *oracle, struct uetd_flow *flow, uint32_t psn,
                      struct uetd_slot *slot);
-/* A DEFAULT that was rebuilt for a duplicate or an ACK Request may be blank (ses D8). */
+/* A DEFAULT that was rebuilt for a duplicate or an ACK Request may be blank (SES-031). */
 static inline bool uetd_response_is_blank(const struct uetd_packet *packet)
 {
     return packet->pds.next_hdr == UETD_HDR_RESPONSE &&

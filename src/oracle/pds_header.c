@@ -3,7 +3,7 @@
 #include "oracle/parts.h"
 
 enum {
-    PDC_INFO_RESERVED = 0x6, /* which of the outer two bits is use_rsv_pdc is disputed (D2) */
+    PDC_INFO_RESERVED = 0x6, /* which of the outer two bits is use_rsv_pdc is disputed */
     RESERVED_REQ = 3,
     REQUEST_HEADERS =
         1 << UETD_HDR_REQUEST_SMALL | 1 << UETD_HDR_REQUEST_MEDIUM | 1 << UETD_HDR_REQUEST_STD,
@@ -51,7 +51,7 @@ UETD_COLD static void report_reserved(struct uetd_oracle *oracle, const struct u
     size_t i = 0;
     while (i < UETD_COUNT(fields) - 1 && !fields[i].value)
         i++;
-    /* D10: one stack flags the ACK that closes an encrypted PDC. */
+    /* One stack flags the ACK that closes an encrypted PDC. */
     bool disputed = i == UETD_COUNT(fields) - 1 && uetd_packet_is_ack(packet) &&
                     packet->protect == UETD_PROTECT_TSS;
     bool irregular = oracle->irregular;

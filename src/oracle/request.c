@@ -221,7 +221,7 @@ struct uetd_slot *uetd_judge_numbered(struct uetd_oracle *oracle, struct uetd_fl
     if (beyond)
         slot = uetd_flow_extend(oracle, flow, psn);
     if (!slot) {
-        /* Its sender is not to expect a NACK or an ACK of any one kind (pds D2). */
+        /* Its sender is not to expect a NACK or an ACK of any one kind (PDS-072). */
         pdc->loose |= stimulus && uetd_psn_after(pdc->start_psn, psn);
         return NULL;
     }

@@ -157,7 +157,7 @@ static const char *speciality(const struct uetd_packet *packet, const struct uet
     return NULL;
 }
 
-/* SES-034, PDS-100: such a result is guaranteed, at least once in its message (ses D2). */
+/* SES-034, PDS-100: such a result is guaranteed, at least once in its message. */
 static void check_guarantee(struct uetd_oracle *oracle, const struct uetd_flow *flow, uint32_t psn,
                             struct uetd_slot *slot, const char *why)
 {
@@ -251,7 +251,7 @@ static void check_response(struct uetd_oracle *oracle, struct uetd_flow *flow, u
     const struct uetd_packet *packet = oracle->packet;
     const struct uetd_ses *ses = &packet->ses;
     bool by_default = ses->opcode == UETD_OP_DEFAULT_RESPONSE;
-    /* ses D8. In a capture the duplicate or the query may be missing. */
+    /* SES-031. In a capture the duplicate or the query may be missing. */
     bool blank = !oracle->complete && uetd_response_is_blank(packet);
     bool rebuilt = by_default && (slot->flags & UETD_SLOT_REPEATED || blank ||
                                   (packet->pds.flags.retx && !oracle->complete));

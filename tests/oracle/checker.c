@@ -1,4 +1,4 @@
-/* The installed API, on the worked CRC example of the wire sheet. */
+/* The installed API, on a worked example of the CRC. */
 #include "support/unit.h"
 
 #include <uetdrill/oracle.h>

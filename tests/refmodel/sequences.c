@@ -155,7 +155,7 @@ static void pds_976_one_guaranteed_send(void **state)
     assert_int_equal(clear.pds.type, UETD_PDS_CP);
     assert_int_equal(clear.pds.ctl_type, UETD_CTL_CLEAR_COMMAND);
     assert_int_equal(clear.pds.payload, 333);
-    /* The figure draws PSN 333 here; the implementations send 0 (pds.md D5). */
+    /* The figure draws PSN 333 here; the implementations send 0 (PDS-152). */
     assert_int_equal(clear.pds.psn, 0);
     pair_deliver(pair, A, &clear);
     assert_int_equal(only_pdc(pair, B)->destination.cack_psn, 333);

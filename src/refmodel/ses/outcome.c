@@ -56,7 +56,7 @@ static void restart(struct uetd_model *model, struct uetd_buffer *buffer)
     send_again(model, buffer, message, 0);
 }
 
-/* SES-073. Either half may hold our token (ses.md D6). */
+/* SES-073. Either half may hold our token. */
 uint8_t uetd_ses_restart(struct uetd_model *model, const struct uetd_inbound *rtr)
 {
     const struct uetd_ses *header = &rtr->header;
@@ -215,7 +215,7 @@ static void store(struct uetd_message *message, const struct uetd_packet *packet
     message->fetched += packet->payload_size;
 }
 
-/* SES-031, SES-112. A default response says nothing new, whatever its fields hold (ses.md D8). */
+/* SES-031, SES-112. A default response says nothing new, whatever its fields hold. */
 static void take_response(struct uetd_message *message, const struct uetd_packet *packet)
 {
     const struct uetd_ses *ses = &packet->ses;

@@ -166,7 +166,7 @@ static bool send_rtr(struct uetd_model *model, const struct uetd_inbound *inboun
     struct uetd_message *message = request_back(model, inbound, UETD_OP_DEFERRABLE_RTR, length);
     if (!message)
         return false;
-    /* The fields are named for the halves, high and low; who owns which is disputed (ses.md D6). */
+    /* The fields are named for the halves, high and low; who owns which is disputed (SES-073). */
     bool theirs_high = model->device.rtr_initiator_token_high;
     message->header.initiator_restart_token = theirs_high ? theirs : ours;
     message->header.target_restart_token = theirs_high ? ours : theirs;

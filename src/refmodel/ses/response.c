@@ -1,7 +1,7 @@
 /* What the target says about a packet, and how that is written. */
 #include "refmodel/state.h"
 
-/* Under `other_error_codes`: what the reference provider returns instead (ses.md D4). */
+/* Under `other_error_codes`: what the reference provider returns instead. */
 static uint8_t code_seen_instead(uint8_t code)
 {
     switch (code) {

@@ -93,7 +93,7 @@ bool uetd_read_returns(const struct uetd_model *model, uint32_t length)
            (limit < model->device.payload_mtu || model->options.returns_long_reads);
 }
 
-/* The offset alone says what is wanted, since payload_length may be 0 (ses.md D1). */
+/* The offset alone says what is wanted, since payload_length may be 0 (SES-015). */
 void uetd_rma_read(struct uetd_model *model, struct uetd_inbound *inbound, uint32_t offset,
                    struct uetd_response *response)
 {

@@ -1,22 +1,39 @@
 #include "cli/command.h"
 #include "report/catalogue.h"
+#include "report/rule_table.h"
+
+enum {
+    TEXT,
+    JSON,
+    MARKDOWN
+};
 
 static enum uetd_exit run(const struct uetd_arguments *arguments, struct uetd_error *error)
 {
     static const char *const lists[] = {"rules", "tests", "faults", "variants", NULL};
-    static const char *const formats[] = {"text", "json", NULL};
+    static const char *const formats[] = {"text", "json", "markdown", NULL};
     unsigned list;
-    unsigned json = 0;
+    unsigned format = TEXT;
     if (arguments->operand_count != 1) {
         uetd_error_set(error, "say what to list: rules, tests, faults or variants");
         return UETD_EXIT_ERROR;
     }
     if (!uetd_text_choose(arguments->operands[0], lists, &list, error) ||
-        !uetd_argument_choice(arguments, "format", formats, &json, error))
+        !uetd_argument_choice(arguments, "format", formats, &format, error))
         return UETD_EXIT_ERROR;
+    if (format == MARKDOWN && list != UETD_LISTING_RULES) {
+        uetd_error_set(error, "--format markdown is for rules only");
+        return UETD_EXIT_ERROR;
+    }
     struct uetd_library *library = uetd_library_load(error);
-    bool listed =
-        library && uetd_catalogue_list(library, (enum uetd_listing)list, json, stdout, error);
+    if (!library)
+        return UETD_EXIT_ERROR;
+    bool listed = true;
+    if (format == MARKDOWN)
+        uetd_rule_table_print(library, stdout);
+    else
+        listed =
+            uetd_catalogue_list(library, (enum uetd_listing)list, format == JSON, stdout, error);
     uetd_library_free(library);
     return listed ? UETD_EXIT_OK : UETD_EXIT_ERROR;
 }
@@ -31,7 +48,8 @@ const struct uetd_command uetd_command_list = {
     .example = "uetdrill list rules --format json",
     .options =
         (const struct uetd_cli_option[]){
-            {"format", "text|json", "what to print"},
+            {"format", "text|json|markdown",
+             "what to print; markdown is the manual's table of rules"},
             {NULL, NULL, NULL},
         },
     .run = run,

@@ -1,5 +1,7 @@
 #include "report/catalogue.h"
 
+#include "rules/sources.h"
+
 #include <jansson.h>
 #include <string.h>
 
@@ -127,6 +129,17 @@ static void print_paragraph(FILE *stream, const char *label, const char *text)
     add_words(&(struct paragraph){stream, label, 0}, text);
 }
 
+static void print_sources(FILE *stream, enum uetd_rule_id rule)
+{
+    print_paragraph(stream, "sources:", uetd_rules[rule].sources);
+    for (const struct uetd_source *source = uetd_sources; source->key; source++) {
+        char label[16];
+        snprintf(label, sizeof label, "  %s", source->key);
+        if (uetd_rule_cites(rule, source))
+            print_paragraph(stream, label, source->where);
+    }
+}
+
 void uetd_catalogue_explain(const struct uetd_library *library, enum uetd_rule_id id, FILE *stream)
 {
     static const char *const grades[] = {
@@ -146,7 +159,7 @@ void uetd_catalogue_explain(const struct uetd_library *library, enum uetd_rule_i
     print_paragraph(stream, "rule:", rule->text);
     print_paragraph(stream, "section:", rule->section);
     print_paragraph(stream, "evidence:", grades[rule->grade]);
-    print_paragraph(stream, "sources:", rule->sources);
+    print_sources(stream, id);
     if (why_not)
         print_paragraph(stream, "not checked:", why_not);
     else

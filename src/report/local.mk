@@ -23,3 +23,5 @@ libcore_a_SOURCES += src/report/diff.c
 libcore_a_SOURCES += src/report/diff.h
 libcore_a_SOURCES += src/report/catalogue.c
 libcore_a_SOURCES += src/report/catalogue.h
+libcore_a_SOURCES += src/report/rule_table.c
+libcore_a_SOURCES += src/report/rule_table.h

@@ -22,3 +22,6 @@ libcore_a_SOURCES += src/rules/tss.def
 libcore_a_SOURCES += src/rules/wire.def
 libcore_a_SOURCES += src/rules/switch.c
 libcore_a_SOURCES += src/rules/switch.h
+libcore_a_SOURCES += src/rules/sources.c
+libcore_a_SOURCES += src/rules/sources.def
+libcore_a_SOURCES += src/rules/sources.h

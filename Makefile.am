@@ -17,7 +17,7 @@ uetdrill_SOURCES =
 uetdrill_CFLAGS = $(AM_CFLAGS) $(WARNINGS)
 
 EXTRA_PROGRAMS =
-EXTRA_DIST = LICENSE README.md .clang-format .clang-tidy .shellcheckrc docs pcaps scripts suites
+EXTRA_DIST = LICENSE README.md .clang-format .clang-tidy .shellcheckrc
 CLEANFILES = $(EXTRA_PROGRAMS)
 
 include src/base/local.mk
@@ -38,6 +38,7 @@ include lib/local.mk
 include bench/local.mk
 include fuzz/local.mk
 include tests/local.mk
+include debian/local.mk
 
 # All that `make check` runs, so that scripts/test can build first and test after.
 .PHONY: test-programs
@@ -48,3 +49,34 @@ EXTRA_uetdrill_DEPENDENCIES = uetdrill-suites
 CLEANFILES += uetdrill-suites
 uetdrill-suites:
 	$(AM_V_GEN)$(LN_S) -fn $(srcdir)/suites $@
+
+# These are installed whole, so a new test or page needs no line here. The manual keeps the layout
+# of the source tree, for the sake of its links.
+DATA_TREES = suites
+MANUAL_TREES = docs examples pcaps reports
+doc_DATA = README.md LICENSE
+TREES = $(srcdir)/scripts/trees
+
+install-data-local: install-trees
+uninstall-local: uninstall-trees
+.PHONY: install-trees uninstall-trees
+
+install-trees: uetdrill$(EXEEXT)
+	$(TREES) copy $(srcdir) '$(DESTDIR)$(pkgdatadir)' $(DATA_TREES)
+	$(TREES) copy $(srcdir) '$(DESTDIR)$(docdir)' $(MANUAL_TREES)
+if !CROSS_COMPILING
+	UETDRILL_SUITES=$(srcdir)/suites ./uetdrill list rules --format markdown \
+		>'$(DESTDIR)$(docdir)/docs/rule-table.md'
+	chmod 644 '$(DESTDIR)$(docdir)/docs/rule-table.md'
+endif
+
+uninstall-trees:
+	rm -f '$(DESTDIR)$(docdir)/docs/rule-table.md'
+	$(TREES) remove $(srcdir) '$(DESTDIR)$(pkgdatadir)' $(DATA_TREES)
+	$(TREES) remove $(srcdir) '$(DESTDIR)$(docdir)' $(MANUAL_TREES)
+
+# The tarball takes whole folders too, less what a build within the source tree left in them.
+dist-hook:
+	$(TREES) copy $(srcdir) $(distdir) bench fuzz include lib scripts src tests \
+		$(DATA_TREES) $(MANUAL_TREES)
+	cd $(distdir) && rm -f $(check_PROGRAMS) $(CLEANFILES) $(TEST_LOGS) $(TEST_LOGS:.log=.trs)

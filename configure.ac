@@ -27,5 +27,17 @@ AC_ARG_ENABLE([werror], [AS_HELP_STRING([--enable-werror], [treat warnings as er
 AS_IF([test "$enable_werror" = yes], [WARNINGS="$WARNINGS -Werror"])
 AC_SUBST([WARNINGS])
 
+AM_CONDITIONAL([CROSS_COMPILING], [test "$cross_compiling" = yes])
+
+# The program finds its suites by a relative path, so an installed tree can be moved.
+suites_from_program=$(
+  test "$prefix" = NONE && prefix=$ac_default_prefix
+  test "$exec_prefix" = NONE && exec_prefix=$prefix
+  eval "datarootdir=\"$datarootdir\""
+  eval "bindir=\"$bindir\" datadir=\"$datadir\""
+  realpath -m --relative-to="$bindir" "$datadir/$PACKAGE/suites") ||
+  AC_MSG_ERROR([the realpath of GNU coreutils is missing])
+AC_DEFINE_UNQUOTED([UETD_SUITES_FROM_PROGRAM], ["$suites_from_program"])
+
 AC_CONFIG_FILES([Makefile])
 AC_OUTPUT

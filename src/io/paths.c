@@ -10,6 +10,11 @@
 #include <string.h>
 #include <sys/stat.h>
 
+/* configure derives it from bindir and datadir. */
+#ifndef UETD_SUITES_FROM_PROGRAM
+#define UETD_SUITES_FROM_PROGRAM "../share/uetdrill/suites"
+#endif
+
 static bool is_directory(const char *path)
 {
     struct stat status;
@@ -18,7 +23,7 @@ static bool is_directory(const char *path)
 
 bool uetd_suites_directory(char path[PATH_MAX], struct uetd_error *error)
 {
-    static const char *const beside_program[] = {"uetdrill-suites", "../share/uetdrill/suites"};
+    static const char *const beside_program[] = {"uetdrill-suites", UETD_SUITES_FROM_PROGRAM};
     const char *chosen = getenv("UETDRILL_SUITES");
     if (chosen)
         return (realpath(chosen, path) && is_directory(path)) ||
@@ -28,7 +33,7 @@ bool uetd_suites_directory(char path[PATH_MAX], struct uetd_error *error)
         return UETD_FAIL(error, "/proc/self/exe: %s; set UETDRILL_SUITES", strerror(errno));
     const char *folder = dirname(program);
     for (size_t i = 0; i < UETD_COUNT(beside_program); i++) {
-        char candidate[PATH_MAX + 32];
+        char candidate[2 * PATH_MAX];
         snprintf(candidate, sizeof candidate, "%s/%s", folder, beside_program[i]);
         if (realpath(candidate, path) && is_directory(path))
             return true;

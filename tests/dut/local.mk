@@ -4,7 +4,6 @@ tests_dut_profile_LDADD = $(UNIT_LIBS)
 SHELL_TESTS += tests/dut/agent_fi.sh
 check_PROGRAMS += tests/dut/protocol
 tests_dut_protocol_LDADD = $(UNIT_LIBS)
-EXTRA_DIST += examples
 SHELL_TESTS += tests/dut/agents.sh
 SHELL_TESTS += tests/dut/loopback.sh
 SHELL_TESTS += tests/dut/veth.sh

@@ -25,6 +25,7 @@ struct uetd_model *uetd_model_new(const struct uetd_model_config *config)
                                  .self = config->self,
                                  .options = config->options,
                                  .fixed_entropy = config->fixed_entropy,
+                                 .yields_to_new_syn = config->yields_to_new_syn,
                                  .entropy = config->entropy,
                                  .wire = uetd_device_wire(&config->device)};
     /* Two endpoints with one seed still choose different ids. */

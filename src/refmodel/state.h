@@ -19,6 +19,7 @@ struct uetd_model {
     struct uetd_station self;
     struct uetd_options options;
     bool fixed_entropy;
+    bool yields_to_new_syn;
     uint16_t entropy;
 
     struct uetd_wire wire;

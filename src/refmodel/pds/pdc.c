@@ -78,16 +78,38 @@ struct uetd_pdc *uetd_pdc_by_id(const struct uetd_model *model, uint16_t id)
     return uetd_table_get(&model->pds.by_id, uetd_key(0, id));
 }
 
+/* PDS-023. */
+static struct uetd_pdc *target_of_syn(const struct uetd_model *model, const struct uetd_packet *syn)
+{
+    const struct uetd_peer *peer = uetd_table_get(&model->pds.peers, syn->ip.src);
+    return peer ? uetd_table_get(&peer->targets, uetd_key(0, syn->pds.spdcid)) : NULL;
+}
+
+/* By PDS-022, a PSN this far from Start_PSN is one of another PDC under the same id. */
+static bool far_from_start(const struct uetd_pdc *pdc, uint32_t psn)
+{
+    return psn - pdc->start_psn + START_PSN_DISTANCE / 2 >= START_PSN_DISTANCE;
+}
+
 struct uetd_pdc *uetd_pdc_of(const struct uetd_model *model, const struct uetd_packet *packet)
 {
+    struct uetd_pdc *pdc;
     if (packet->pds.flags.syn) {
-        /* PDS-023. */
-        const struct uetd_peer *peer = uetd_table_get(&model->pds.peers, packet->ip.src);
-        return peer ? uetd_table_get(&peer->targets, uetd_key(0, packet->pds.spdcid)) : NULL;
+        pdc = target_of_syn(model, packet);
+        /* Under TSS another Start_PSN may be that from before NACK 0x17. */
+        bool replaced = pdc && model->yields_to_new_syn && !model->tss.cipher &&
+                        far_from_start(pdc, uetd_packet_start_psn(packet));
+        return replaced ? NULL : pdc;
     }
-    struct uetd_pdc *pdc = uetd_pdc_by_id(model, packet->pds.dpdcid);
+    pdc = uetd_pdc_by_id(model, packet->pds.dpdcid);
     if (!pdc || model->options.ignores_pdc_identity)
         return pdc;
+    /* Until it is named, only the PSN tells its peer from that of an earlier PDC with this id. */
+    bool numbered =
+        uetd_packet_is_request(packet) ||
+        (packet->pds.type == UETD_PDS_CP && uetd_control_is_numbered(packet->pds.ctl_type));
+    if (!pdc->named && numbered && far_from_start(pdc, packet->pds.psn))
+        return NULL;
     /* PDS-003: a NACK that names no PDC of the peer's may still be about ours. */
     bool anonymous = packet->pds.spdcid == 0 && uetd_packet_is_nack(packet);
     bool same_id = !pdc->named || anonymous || packet->pds.spdcid == pdc->remote_id;
@@ -218,6 +240,9 @@ struct uetd_pdc *uetd_pdc_use_channel(struct uetd_model *model, const struct uet
 
 struct uetd_pdc *uetd_pdc_accept(struct uetd_model *model, const struct uetd_packet *syn)
 {
+    struct uetd_pdc *stale = target_of_syn(model, syn);
+    if (stale)
+        uetd_pdc_close(model, stale, UETD_CLOSE_FAILED);
     if (model->device.max_pdcs && model->pds.targets >= model->device.max_pdcs)
         return NULL;
     bool rod = syn->pds.type == UETD_PDS_CP ? syn->pds.flags.isrod : uetd_packet_is_rod(syn);

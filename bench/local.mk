@@ -1,7 +1,7 @@
 # Benchmarks. They measure this build, so configure it with optimisation, as is the default.
 BENCH_TOOLS = bench/baseline bench/measure
 EXTRA_PROGRAMS += $(BENCH_TOOLS)
-EXTRA_DIST += bench/speed.sh
+EXTRA_DIST += bench/speed.sh bench/explore.sh
 bench_baseline_LDADD = -lpcap
 bench_measure_LDADD =
 
@@ -9,3 +9,4 @@ bench_measure_LDADD =
 bench: uetdrill$(EXEEXT) $(BENCH_TOOLS)
 	@echo "built by $(CC) $(CFLAGS)"
 	$(srcdir)/bench/speed.sh
+	$(srcdir)/bench/explore.sh rate

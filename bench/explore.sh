@@ -1,0 +1,58 @@
+#!/bin/bash
+# The figures of docs/explore.md. Run it in the build folder, with one or more of:
+#   rate      sequences a second on one core; `make bench` runs this one
+#   variants  1,000,000 sequences, shared between the model and its PDS and SES variants
+#   faults    how many PDS and SES faults a search of 10 s finds, with the suites switched off
+set -euo pipefail
+export LC_ALL=C
+PATH=$PWD:$PWD/bench:$PATH
+
+# ids faults|variants
+ids() {
+    uetdrill list "$1" --format json | jq -r '.[] | select(.suite == "pds" or .suite == "ses") | .id'
+}
+
+rate() {
+    local kind count seconds
+    for kind in exhaustive:50000 random:10000 both:30000; do
+        count=${kind#*:} kind=${kind%:*}
+        read -r seconds _ < <(measure 3 uetdrill explore --kind "$kind" --sequences "$count")
+        awk "BEGIN { printf \"%-26s %7.0f sequences a second\\n\", \"explore --kind $kind\", $count / $seconds }"
+    done
+}
+
+# The plain model takes every exhaustive sequence; each variant takes a share under its own seed.
+variants() {
+    local -a names
+    local plain=400000 share seed=1 total=0 name result
+    mapfile -t names < <(ids variants)
+    share=$(((1000000 - plain + ${#names[@]} - 1) / ${#names[@]}))
+    for name in "" "${names[@]}"; do
+        result=$(uetdrill explore ${name:+--variant "$name"} --seed $((seed++)) --strict --format json \
+            --sequences "$([ "$name" ] && echo "$share" || echo "$plain")") || {
+            echo "a finding against ${name:-the model}" >&2
+            return 1
+        }
+        total=$((total + $(jq .sequences <<<"$result")))
+    done
+    echo "$total sequences against the model and ${#names[@]} variants, no finding"
+}
+
+faults() {
+    local name status all=0 missed=()
+    for name in $(ids faults); do
+        all=$((all + 1)) status=0
+        uetdrill explore --fault "$name" --time 10s --strict >/dev/null 2>&1 || status=$?
+        [ "$status" -eq 1 ] || missed+=("$name")
+    done
+    echo "$((all - ${#missed[@]})) of $all faults found; missed: ${missed[*]}"
+}
+
+for part in "${@:-rate}"; do
+    case $part in
+    rate) rate ;;
+    variants) variants ;;
+    faults) faults ;;
+    *) echo "usage: bench/explore.sh [rate|variants|faults]..." >&2 && exit 2 ;;
+    esac
+done

@@ -7,6 +7,10 @@
 
 #include <uetdrill/codec.h>
 
+#ifdef __cplusplus
+extern "C" {
+#endif
+
 struct uetd_checker;
 
 struct uetd_checker_options {
@@ -48,5 +52,9 @@ UETD_MUST_USE bool uetd_checker_finding(const struct uetd_checker *checker, size
 
 /* Remarks on the evidence, such as a short snap length, by index; NULL after the last. */
 const char *uetd_checker_note(const struct uetd_checker *checker, size_t index);
+
+#ifdef __cplusplus
+}
+#endif
 
 #endif

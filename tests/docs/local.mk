@@ -1,3 +1,5 @@
 # Tests of the manual.
 SHELL_TESTS += tests/docs/manual.sh
-EXTRA_DIST += tests/docs/README.md tests/docs/page.sh
+SHELL_TESTS += tests/docs/rules.sh
+check_PROGRAMS += tests/docs/names
+tests_docs_names_LDADD = $(UNIT_LIBS)

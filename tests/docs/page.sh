@@ -65,6 +65,18 @@ paths_exist() {
     return $status
 }
 
+# unknown_rules: prints the ids on standard input that the catalogue lacks.
+unknown_rules() {
+    local families
+    families=$(cut -d- -f1 "$scratch/rule-ids" | uniq | paste -sd'|')
+    grep -Eow "($families)-[0-9]{3}" | grep -vxFf "$scratch/rule-ids"
+}
+uetdrill list rules | cut -d' ' -f1 >"$scratch/rule-ids"
+
+rules_exist() {
+    refute grep . <(unknown_rules <"$1")
+}
+
 # anchors PAGE: as GitHub makes them from the headings.
 anchors() {
     sed -En 's/^#+ +//p' "$1" | tr '[:upper:] ' '[:lower:]-' | tr -cd 'a-z0-9_\n-'
@@ -145,9 +157,23 @@ run_console() {
 lacking() {
     local name
     for name in ${1//,/ }; do
-        if [ "$name" = netns ]; then [ -n "$have_netns" ]; else command -v "$name" >/dev/null; fi ||
-            { echo "$name" && return; }
+        case $name in
+        netns) [ -n "$have_netns" ] ;;
+        installed) [ -n "${installed-}" ] ;;
+        *) command -v "$name" >/dev/null ;;
+        esac || { echo "$name" && return; }
     done
+}
+
+# is_quoted BLOCK PATH
+is_quoted() {
+    [[ $(<"$source_dir/$2") == *"$(<"$1")"* ]]
+}
+
+# A block may be only a part of a profile, so only errors that name a line count.
+keys_are_right() {
+    cp "$1" .block.ini
+    refute grep '\.block\.ini:[0-9]' <(uetdrill decode --dut .block.ini /dev/null 2>&1)
 }
 
 # run_blocks FOLDER NAME, in the page's scratch folder.
@@ -155,11 +181,13 @@ run_blocks() {
     local line language words word missing
     while read -r line language words; do
         missing=
+        [ "$language" != ini ] || check "$2:$line is a profile" keys_are_right "$1/$line"
         for word in $words; do
             case $word in
             no-run) language= ;;
             needs=*) missing=$(lacking "${word#*=}") ;;
             file=*) install -D "$1/$line" "${word#*=}" && language= ;;
+            from=*) check "$2:$line is quoted" is_quoted "$1/$line" "${word#*=}" ;;
             *) check "$2:$line: unknown word '$word'" false ;;
             esac
         done
@@ -172,19 +200,28 @@ run_blocks() {
     done <"$1/index"
 }
 
-# test_page PAGE
-test_page() {
-    local name=${1#"$source_dir/"} parts example
+# run_page PAGE
+run_page() {
+    local parts example
     parts=$(mktemp -d -p "$scratch")
     split_page "$1" "$parts"
-    check "$name: links" links_resolve "$parts" "$1"
-    check "$name: paths" paths_exist "$parts"
-    check "$name: commands and options" commands_and_options_exist "$parts"
-    check "$name: no command is in an unmarked block" blocks_are_marked "$parts"
     mkdir "$parts/work" && cd "$parts/work" || return
     for example in "$source_dir"/{examples,pcaps,reports}; do
         [ ! -e "$example" ] || cp -R "$example" .
     done
     chmod -R u+w .
-    run_blocks "$parts" "$name"
+    run_blocks "$parts" "${1#"$source_dir/"}"
+}
+
+# test_page PAGE
+test_page() {
+    local name=${1#"$source_dir/"} parts
+    parts=$(mktemp -d -p "$scratch")
+    split_page "$1" "$parts"
+    check "$name: links" links_resolve "$parts" "$1"
+    check "$name: paths" paths_exist "$parts"
+    check "$name: rules" rules_exist "$1"
+    check "$name: commands and options" commands_and_options_exist "$parts"
+    check "$name: no command is in an unmarked block" blocks_are_marked "$parts"
+    run_page "$1"
 }

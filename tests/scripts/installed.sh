@@ -6,6 +6,7 @@ libdir=${2:-$prefix/lib}
 manual=$prefix/share/doc/uetdrill
 UETDRILL_BUILD=$prefix/bin
 unset UETDRILL_SUITES
+export PKG_CONFIG_PATH=$libdir/pkgconfig LD_LIBRARY_PATH=$libdir
 # shellcheck source=tests/support/tap.sh
 . "$(dirname "$0")/../support/tap.sh"
 # shellcheck source=tests/docs/page.sh
@@ -33,42 +34,47 @@ examples_work() {
 }
 
 manual_is_whole() {
-    local page
-    refute grep -v '^Only in .*: rule-table.md$' <(diff -rq "$source_dir/docs" "$manual/docs")
+    local part
+    for part in README.md docs examples pcaps reports; do
+        [ ! -e "$source_dir/$part" ] || diff -rq -x rule-table.md {"$source_dir","$manual"}/"$part"
+    done
     [ "$(grep -Ec '^\| [A-Z]+-[0-9]+ ' "$manual/docs/rule-table.md")" = \
         "$(uetdrill list rules | wc -l)" ]
-    for page in "$manual/README.md" "$manual"/docs/*.md; do
-        split_page "$page" parts
-        links_resolve parts "$page"
-    done
 }
 
 everyone_can_read_it() {
-    find "$manual" "$prefix/share/uetdrill" ! -perm -444 -o -perm /022 >odd
+    find "$manual" "$prefix/share/uetdrill" -mindepth 1 \( ! -perm -444 -o -perm /022 \) >odd
     refute grep . odd
 }
 
-# shellcheck disable=SC2046
-library_links() {
-    cat >user.c <<'END'
-#include <uetdrill/codec.h>
-#include <uetdrill/fuzz.h>
-#include <uetdrill/oracle.h>
-int main(void)
-{
-    struct uetd_error error;
-    struct uetd_checker *checker = uetd_checker_new(&(struct uetd_checker_options){0}, &error);
-    uetd_checker_free(checker);
-    return !checker;
-}
-END
-    export PKG_CONFIG_LIBDIR=$libdir/pkgconfig
+only_ours_is_exported() {
     [ "uetdrill $(pkg-config --modversion uetdrill)" = "$(uetdrill --version)" ]
-    cc -Wall -Werror -o user user.c $(pkg-config --cflags --libs uetdrill)
-    LD_LIBRARY_PATH=$libdir ./user
     nm -D --defined-only "$libdir/libuetdrill.so" >symbols
     has symbols ' uetd_decode$'
     refute grep -v ' uetd_' symbols
+}
+
+# Each header alone, in C and C++; and each function that it declares is in the library.
+# shellcheck disable=SC2046
+headers_link() {
+    local header compiler
+    for header in "$prefix"/include/uetdrill/*.h; do
+        {
+            echo "#include <uetdrill/${header##*/}>"
+            echo 'void (*functions[])(void) = {0,'
+            sed -En '/^(static|typedef)/d; s/^[a-zA-Z].*[ *](uetd_[a-z0-9_]+)\(.*/(void (*)(void))\1,/p' \
+                "$header"
+            echo '}; int main(void) { return 0; }'
+        } >user.c
+        for compiler in 'cc -std=c11' 'c++ -x c++'; do
+            $compiler -Wall -Werror -o user user.c $(pkg-config --cflags --libs uetdrill)
+        done
+    done
+}
+
+help_is_there() {
+    [ -s "$(echo "$prefix"/share/man/man1/uetdrill-run.1*)" ]
+    bash -n "$prefix/share/bash-completion/completions/uetdrill"
 }
 
 check 'all tests run, and a fault is found' runs_every_test
@@ -76,5 +82,12 @@ check 'the suites are found through a symbolic link' runs_through_a_link
 check 'the example profiles and captures work' examples_work
 check 'the manual is whole, with the table of rules' manual_is_whole
 check 'everyone can read the data, and only its owner write it' everyone_can_read_it
-check 'a program links through pkg-config; only uetd_ symbols are exported' library_links
+check 'man pages and completion are there' help_is_there
+check 'only uetd_ symbols are exported' only_ours_is_exported
+check 'every header compiles and links through pkg-config' headers_link
+# shellcheck disable=SC2034 # page.sh reads it
+installed=yes
+while read -r page; do
+    run_page "$page"
+done < <(grep -l '^```.*needs=.*installed' "$source_dir"/docs/*.md)
 finish

@@ -57,3 +57,7 @@ libcore_a_SOURCES += src/dut/link/model.c
 libcore_a_SOURCES += src/dut/link/profile.h
 libcore_a_SOURCES += src/dut/mishap.c
 libcore_a_SOURCES += src/dut/mishap.h
+libcore_a_SOURCES += src/dut/mirror.c
+libcore_a_SOURCES += src/dut/mirror.h
+libcore_a_SOURCES += src/dut/probe.c
+libcore_a_SOURCES += src/dut/probe.h

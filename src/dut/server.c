@@ -3,6 +3,7 @@
 #include "base/error.h"
 #include "dut/attachment.h"
 #include "dut/host.h"
+#include "dut/mirror.h"
 #include "dut/protocol.h"
 #include "dut/switch_server.h"
 #include "io/clock.h"
@@ -25,6 +26,7 @@ struct server {
     struct uetd_host *host; /* one of these two */
     struct uetd_switch *fabric;
     struct uetd_mishap_watch watch;
+    struct uetd_mirror mirror;
     uetd_time began;
     bool finished;
     struct uetd_lines input;
@@ -93,7 +95,8 @@ static bool take_frames(struct server *server, uetd_time deadline, struct uetd_e
                                 frame.length) &&
             !suffer(server, error))
             return false;
-        uetd_host_receive(server->host, uetd_clock_now(), frame.bytes, frame.length);
+        if (!uetd_mirror_take(&server->mirror, frame.bytes, frame.length))
+            uetd_host_receive(server->host, uetd_clock_now(), frame.bytes, frame.length);
         if (!transmit(server, error))
             return false;
         if (uetd_clock_now() > enough)
@@ -142,7 +145,10 @@ static bool attach(struct server *server, struct uetd_error *error)
         return (server->config->agent && profile->attachment == UETD_ATTACH_MODEL) ||
                UETD_FAIL(error, "%s: serve needs attachment = raw or udp", profile->path);
     struct uetd_attach request = {.profile = profile, .as_dut = true, .output = STDERR_FILENO};
-    return (server->link = server->attachment->open(&request, error)) != NULL;
+    server->link = server->attachment->open(&request, error);
+    server->mirror = (struct uetd_mirror){
+        .profile = profile, .attachment = server->attachment, .link = server->link};
+    return server->link != NULL;
 }
 
 /* The file is removed afterwards, so one that holds anything is not taken. */

@@ -82,6 +82,16 @@ int uetd_udp_socket_open(bool ipv6, struct uetd_wide ip, uint16_t port, struct u
     return -1;
 }
 
+int uetd_udp_socket_mtu(int fd, bool ipv6, struct uetd_wide ip, uint16_t port)
+{
+    union address to;
+    int mtu;
+    bool known = connect(fd, &to.any, make_address(ipv6, ip, port, &to)) == 0 &&
+                 getsockopt(fd, ipv6 ? IPPROTO_IPV6 : IPPROTO_IP, ipv6 ? IPV6_MTU : IP_MTU, &mtu,
+                            &(socklen_t){sizeof mtu}) == 0;
+    return known ? mtu : -1;
+}
+
 static void add_control(struct msghdr *message, int level, int type, int value)
 {
     struct cmsghdr header = {CMSG_LEN(sizeof value), level, type};

@@ -21,4 +21,7 @@ UETD_MUST_USE bool uetd_udp_socket_receive(int fd, uint8_t *buffer, size_t size,
 /* Datagrams that found its buffer full. */
 uint64_t uetd_udp_socket_drops(int fd);
 
+/* Of the route to a peer, to which this connects the socket. -1, with errno, if there is none. */
+int uetd_udp_socket_mtu(int fd, bool ipv6, struct uetd_wide ip, uint16_t port);
+
 #endif

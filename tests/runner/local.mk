@@ -9,3 +9,5 @@ SHELL_TESTS += tests/runner/run.sh
 SHELL_TESTS += tests/runner/link.sh
 SHELL_TESTS += tests/runner/link-check.sh
 SHELL_TESTS += tests/runner/link-raw.sh
+SHELL_TESTS += tests/runner/doctor.sh
+SHELL_TESTS += tests/runner/doctor-path.sh

@@ -1,18 +1,23 @@
 /*
- * `doctor` is a list of independent sections. To add one, define uetd_doctor_NAME in a file of its
- * own, and name it in sections.def.
+ * `doctor` is a list of sections. To add one, define uetd_doctor_NAME in a file of its own, and
+ * name it in sections.def.
  */
 #ifndef UETD_RUNNER_DOCTOR_DOCTOR_H
 #define UETD_RUNNER_DOCTOR_DOCTOR_H
 
+#include "report/print.h"
 #include "runner/session.h"
 
-#include <stdio.h>
-
+/* Set the first two, and zero the rest. */
 struct uetd_doctor {
-    struct uetd_profile *profile;
-    FILE *out;
+    struct uetd_profile *profile; /* sections correct it, so that later ones get further */
+    struct uetd_printer printer;
+
     unsigned problems;
+    bool stuck;     /* the DUT cannot be reached, and a problem has said why */
+    bool contacted; /* it has answered under the profile's [wire], as that now stands */
+    bool attached;
+    struct uetd_session session;
 };
 
 /* A section says nothing about a profile that it does not apply to. */
@@ -25,13 +30,29 @@ UETD_PRINTF(2, 3) void uetd_doctor_ok(struct uetd_doctor *doctor, const char *fo
 UETD_PRINTF(2, 3) void uetd_doctor_advise(struct uetd_doctor *doctor, const char *format, ...);
 UETD_PRINTF(2, 3) void uetd_doctor_problem(struct uetd_doctor *doctor, const char *format, ...);
 
-/*
- * Attaches the DUT, runs a script against it, and lets go. False, after a problem line, if that
- * cannot be done; otherwise the caller frees the outcome.
- */
+/* Whether the profile describes an endpoint with an address, and not a switch or a bare link. */
+bool uetd_doctor_has_endpoint(const struct uetd_profile *profile);
+
+/* The tester's interface on a port of a raw attachment; NULL if there is none. */
+const char *uetd_doctor_interface(const struct uetd_profile *profile, unsigned port);
+
+/* The longest IP datagram that a test sends with this payload MTU. */
+uint32_t uetd_doctor_longest(const struct uetd_device *device, uint32_t payload_mtu);
+
+/* Opens doctor->session unless it is open. False, after a problem line, if the doctor is stuck. */
+UETD_MUST_USE bool uetd_doctor_attach(struct uetd_doctor *doctor);
+void uetd_doctor_detach(struct uetd_doctor *doctor);
+
+/* Attaches the DUT and runs a script. Unless that fails, the caller frees the outcome. */
 UETD_MUST_USE bool uetd_doctor_try(struct uetd_doctor *doctor, const char *script,
                                    struct uetd_outcome *outcome);
 
+/* A measurement or `report` of the script; 0 if there is none. */
+uint64_t uetd_doctor_figure(const struct uetd_outcome *outcome, const char *name);
+
 void uetd_doctor_run(struct uetd_doctor *doctor);
+
+/* `doctor --path`, for a raw or udp profile of an endpoint. */
+void uetd_doctor_path(struct uetd_doctor *doctor);
 
 #endif

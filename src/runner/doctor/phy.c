@@ -146,13 +146,8 @@ static void judge_port(struct uetd_doctor *doctor, const char *interface)
 
 void uetd_doctor_phy(struct uetd_doctor *doctor)
 {
-    const struct uetd_profile *profile = doctor->profile;
-    if (!profile->has_attachment || profile->attachment != UETD_ATTACH_RAW)
-        return;
     for (unsigned i = 0; i < UETD_PORT_LIMIT; i++) {
-        const char *interface = profile->ports[i].interface;
-        if (!interface && !i)
-            interface = profile->interface;
+        const char *interface = uetd_doctor_interface(doctor->profile, i);
         if (interface)
             judge_port(doctor, interface);
     }

@@ -4,7 +4,6 @@
 #include "runner/endpoint/feedback.h"
 
 #include <inttypes.h>
-#include <string.h>
 
 /* On a real clock a tester is now and then off the processor for 20 ms. */
 #define LEAST_REAL_RTO (500 * UETD_MS)
@@ -56,13 +55,10 @@ static void advise(struct uetd_doctor *doctor, uetd_time turnaround, bool virtua
 void uetd_doctor_timing(struct uetd_doctor *doctor)
 {
     struct uetd_outcome outcome;
-    if (doctor->profile->is_switch ||
+    if (!uetd_doctor_has_endpoint(doctor->profile) ||
         !uetd_doctor_try(doctor, "title timing\nturnaround\n", &outcome))
         return;
-    uetd_time turnaround = 0;
-    for (size_t i = 0; i < outcome.ledger->measurements.count; i++)
-        if (strcmp(outcome.ledger->measurements.items[i].name, "turnaround") == 0)
-            turnaround = (uetd_time)outcome.ledger->measurements.items[i].value;
+    uetd_time turnaround = uetd_doctor_figure(&outcome, "turnaround");
     char text[UETD_TIME_TEXT];
     if (turnaround) {
         uetd_doctor_ok(doctor, "a request and its answer take %s",

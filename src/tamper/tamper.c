@@ -86,6 +86,7 @@ bool uetd_tamper_pass(struct uetd_tamper *tamper, enum uetd_way way, uetd_time n
         if (line->action == UETD_ACTION_DROP || line->action == UETD_ACTION_REFUSE) {
             if (line->action == UETD_ACTION_REFUSE && !refuse(tamper, line, own))
                 return false;
+            tamper->dropped += line->action == UETD_ACTION_DROP;
             own = NULL;
             break;
         }

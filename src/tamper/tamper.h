@@ -57,6 +57,7 @@ struct uetd_tamper {
         UETD_ARRAY(struct uetd_delayed) frames; /* by time */
         size_t first;
     } queues[2];
+    uint64_t dropped; /* by `drop` lines */
 };
 
 /*

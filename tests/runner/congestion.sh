@@ -36,10 +36,27 @@ other_suites_pass_in_each_mode() {
     exits 0 uetdrill run --strict --dut model.ini --variant credit-names-nobody pds
 }
 
+# doctor advises such a time-out, and a resend that late would land in the next case.
+a_long_time_out_spoils_no_later_case() {
+    model '[pds]\nrto = 500ms'
+    exits 0 uetdrill run --strict --dut model.ini --keep-model --variant near-the-wrap pds
+    refute grep 'could not be closed' stdout
+}
+
+passes_encrypted() {
+    model '[wire]\nprotect = tss\n[tss]\nstart_method = 0rtt'
+    exits 0 uetdrill run --strict --dut model.ini cms
+    has stdout ' 0 skipped'
+}
+
 names_the_setting_that_would_help() {
     as_declared 'mode = nscc\nbase_rtt = 12us'
     exits 3 uetdrill run --dut model.ini cms/marks-hold
     has stdout 'set cms.base_rtt to 40us or more'
+    # Credit that is already on its way must not pass for a quick answer.
+    as_declared 'mode = both\ncredit_burst = 1\n[dut]\nlink_delay = 10us'
+    exits 3 uetdrill run --dut model.ini cms/shorter-rtt
+    has stdout 'set cms.base_rtt to 400us or more'
     as_declared 'mode = nscc\nbase_rtt = 1ms'
     exits 3 uetdrill run --dut model.ini cms/first-window
     has stdout 'raise pds.default_mpr to 35'
@@ -141,6 +158,8 @@ on_a_wire() {
 
 check "the suite passes a device with other settings" passes_other_settings
 check "the other suites pass a device in each mode" other_suites_pass_in_each_mode
+check "a long time-out spoils no later case" a_long_time_out_spoils_no_later_case
+check "the suite passes a secured device" passes_encrypted
 check "an inconclusive test names the setting that would help" names_the_setting_that_would_help
 check "a message shorter than the window proves nothing" a_short_message_proves_no_window
 check "doctor's advice makes the suite pass" doctors_advice_works

@@ -67,10 +67,28 @@ static void hand_over(struct uetd_tester *tester, const struct uetd_sighting *re
     uetd_model_receive(tester->model, uetd_tester_now(tester), frame->bytes, frame->length);
 }
 
+/* True also if it began no message: then it may be answering a read. */
+static bool may_be_sending(const struct uetd_tester *tester)
+{
+    bool began = false;
+    for (size_t i = 0; i < tester->objects.count; i++) {
+        const struct uetd_object *object = tester->objects.items[i];
+        if (object->message.from_dut && !object->finished)
+            return true;
+        began |= object->message.from_dut;
+    }
+    return !began;
+}
+
 void uetd_feedback_release(struct uetd_tester *tester)
 {
-    for (; tester->withholds && find_unanswered(tester); tester->answered++)
-        hand_over(tester, &tester->sightings.items[tester->answered]);
+    if (!tester->withholds && !may_be_sending(tester))
+        return;
+    for (; find_unanswered(tester); tester->answered++) {
+        const struct uetd_sighting *request = &tester->sightings.items[tester->answered];
+        if (tester->withholds || request->dropped)
+            hand_over(tester, request);
+    }
 }
 
 static bool send_reply(struct uetd_tester *tester, const struct uetd_statement *statement,

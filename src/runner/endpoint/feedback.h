@@ -13,7 +13,9 @@ UETD_EXECUTOR(answer);
 UETD_EXECUTOR(stall);
 UETD_EXECUTOR(turnaround);
 
-/* Hands the tester's model the requests that `answer` has not got to, so that the DUT can finish.
+/*
+ * Hands the tester's model the requests that were dropped or that `answer` has not got to. The DUT
+ * would otherwise resend them after a long time-out, into the next case.
  */
 void uetd_feedback_release(struct uetd_tester *tester);
 

@@ -106,10 +106,17 @@ static bool take_arrival(struct uetd_tester *tester, const struct uetd_arrival *
     struct uetd_sighting *sighting = UETD_PUSH(&tester->sightings);
     if (!sighting)
         return UETD_FAIL_MEMORY(tester->error);
-    *sighting = (struct uetd_sighting){packet, tester->run->outcome->recording.frames.count,
-                                       arrival->time, arrival->port, is_own(tester, &packet)};
-    tester->own_answers += sighting->claimed;
-    return pass(tester, UETD_IN, &packet, recorded->bytes, recorded->length);
+    *sighting = (struct uetd_sighting){.packet = packet,
+                                       .frame = tester->run->outcome->recording.frames.count,
+                                       .time = arrival->time,
+                                       .port = arrival->port,
+                                       .claimed = is_own(tester, &packet)};
+    /* Credit comes at its own pace, and may have left before the question arrived. */
+    tester->own_answers += sighting->claimed && packet.pds.type != UETD_PDS_CP;
+    uint64_t dropped = tester->tamper.dropped;
+    bool passed = pass(tester, UETD_IN, &packet, recorded->bytes, recorded->length);
+    sighting->dropped = tester->tamper.dropped != dropped;
+    return passed;
 }
 
 static enum uetd_pumped receive(struct uetd_tester *tester, uetd_time deadline)

@@ -66,6 +66,7 @@ struct uetd_sighting {
     uetd_time time;
     unsigned port;
     bool claimed;
+    bool dropped; /* before the tester's model saw it */
 };
 
 struct uetd_tester {

@@ -156,7 +156,9 @@ void uetd_load_take_credit(const struct uetd_watch *watch, struct uetd_flow_load
     if (step <= 0)
         return;
     load->credit = credit;
-    all->credit += (uint64_t)step * UETD_CC_UNIT;
+    /* PDCs that share a CCC each show its whole count, so a sum would be too much. */
+    load->granted += (uint64_t)step * UETD_CC_UNIT;
+    all->credit = UETD_MAX(all->credit, load->granted);
 }
 
 void uetd_load_judge_ack(const struct uetd_watch *watch, struct uetd_flow_load *load)

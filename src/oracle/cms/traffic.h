@@ -48,6 +48,7 @@ struct uetd_flow_load {
     uint64_t entropies[UETD_BITMAP_WORDS(UETD_ENTROPY_BUCKETS)];
     struct uetd_wide source;
     uint16_t id;
+    uint64_t granted; /* `credit` in bytes, without its wraps */
     struct uetd_flow_load *older, *newer;
 };
 
@@ -70,7 +71,7 @@ struct uetd_load {
     int64_t window_used; /* NSCC's inflight, as far as the wire shows it */
     int64_t timeouts;    /* resends that no NACK asked for */
     uint64_t tfc_cost;
-    uint64_t credit; /* that the DUT has granted */
+    uint64_t credit; /* the most that the DUT has granted on one PDC */
     /* By value, in pages that are made on first use. */
     uint32_t *entropy_uses[(UINT16_MAX + 1) / UETD_ENTROPY_PAGE];
     uint32_t entropy_top;

@@ -15,3 +15,4 @@ libcore_a_SOURCES += src/base/text.h
 libcore_a_SOURCES += src/base/units.c
 libcore_a_SOURCES += src/base/units.h
 libcore_a_SOURCES += src/base/decimal.h
+libcore_a_SOURCES += src/base/cold.h

@@ -1,3 +1,4 @@
+#include "base/cold.h"
 #include "base/cursor.h"
 
 #include <uetdrill/codec.h>
@@ -8,7 +9,8 @@ enum {
     SHORT_RUN = 256,
     IPV4_SOURCE = 12,
     IPV6_SOURCE = 8,
-    UDP_CHECKSUM = 6
+    UDP_CHECKSUM = 6,
+    CHECKSUM_SIZE = 2,
 };
 
 #ifdef __x86_64__
@@ -43,17 +45,23 @@ uint32_t uetd_crc32c(const uint8_t *bytes, size_t length)
     return ~extend(UINT32_MAX, bytes, length);
 }
 
+/* As if the two bytes at `checksum` were 0. */
+UETD_APART static uint32_t crc_without(const uint8_t *bytes, size_t length, size_t checksum)
+{
+    static const uint8_t masked[CHECKSUM_SIZE];
+    size_t rest = checksum + sizeof masked;
+    uint32_t state = extend(UINT32_MAX, bytes, checksum);
+    state = extend(state, masked, sizeof masked);
+    return ~extend(state, bytes + rest, length - rest);
+}
+
 uint32_t uetd_crc_trailer(const uint8_t *datagram, bool ipv6, bool udp, size_t carrier, size_t end)
 {
-    static const uint8_t masked[2];
     size_t start = ipv6 ? IPV6_SOURCE : IPV4_SOURCE;
     size_t checksum = carrier + UDP_CHECKSUM;
-    if (!udp || uetd_load(datagram + checksum, sizeof masked) == 0)
-        return uetd_crc32c(datagram + start, end - start);
-    size_t rest = checksum + sizeof masked;
-    uint32_t state = extend(UINT32_MAX, datagram + start, checksum - start);
-    state = extend(state, masked, sizeof masked);
-    return ~extend(state, datagram + rest, end - rest);
+    if (udp && uetd_load(datagram + checksum, CHECKSUM_SIZE) != 0)
+        return crc_without(datagram + start, end - start, checksum - start);
+    return uetd_crc32c(datagram + start, end - start);
 }
 
 uint16_t uetd_ip_checksum(const uint8_t *bytes, size_t length)

@@ -1,4 +1,5 @@
 #include "base/array.h"
+#include "base/cold.h"
 #include "base/error.h"
 #include "codec/chain.h"
 #include "codec/member.h"
@@ -68,7 +69,7 @@ static bool ran_out(struct reader *reader, enum uetd_layer layer, size_t size)
 }
 
 /* Keeps the fields of a short header that are whole. The copy lets the reader stay in registers. */
-__attribute__((noinline, cold)) static bool read_partly(struct reader copy, enum uetd_layout_id id)
+UETD_COLD static bool read_partly(struct reader copy, enum uetd_layout_id id)
 {
     struct reader *reader = &copy;
     const struct uetd_layout *layout = &uetd_layouts[id];

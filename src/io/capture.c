@@ -1,5 +1,6 @@
 #include "io/capture_reader.h"
 
+#include "base/cold.h"
 #include "base/error.h"
 
 #include <inttypes.h>
@@ -105,34 +106,20 @@ struct uetd_capture *uetd_capture_open(const char *path, struct uetd_error *erro
     return uetd_capture_from(uetd_input_open(path, error), error);
 }
 
-static bool next_record(struct uetd_capture *capture, struct uetd_frame *frame)
-{
-    struct uetd_input *input = capture->input;
-    const uint8_t *record = uetd_input_peek(input, capture->record_size);
-    if (!record)
-        return uetd_capture_ran_out(capture);
-    uint32_t captured = uetd_capture_word(capture, record + 8);
-    if (captured > UETD_CAPTURE_FRAME_LIMIT)
-        return uetd_capture_damage(capture, "a frame claims %" PRIu32 " bytes; the limit is %d",
-                                   captured, UETD_CAPTURE_FRAME_LIMIT);
-    record = uetd_input_peek(input, capture->record_size + captured);
-    if (!record)
-        return uetd_capture_ran_out(capture);
-    input->window.offset += capture->record_size + captured;
-    *frame = (struct uetd_frame){
-        .bytes = {record + capture->record_size, captured, uetd_capture_word(capture, record + 12)},
-        .number = ++capture->end.frames,
-        .time = uetd_capture_word(capture, record) * UETD_SECOND +
-                uetd_capture_word(capture, record + 4) * capture->single.tick,
-        .link_type = capture->single.link_type,
-        .fcs_size = capture->single.fcs_size};
-    return true;
-}
-
 /* Each record's place depends on the last one's, so left alone the processor waits for each. */
-static void fetch_ahead(struct uetd_capture *capture, size_t frame_size)
+static inline void fetch_ahead(struct uetd_capture *capture, size_t frame_size)
 {
     const struct uetd_cursor *window = &capture->input->window;
+    if (frame_size <= 2 * CACHE_LINE) {
+        /* No loop, since its end would be guessed wrongly. */
+        if (uetd_cursor_left(window) > FETCH_AHEAD + CACHE_LINE) {
+            __builtin_prefetch(window->bytes + window->offset + FETCH_AHEAD);
+            __builtin_prefetch(window->bytes + window->offset + FETCH_AHEAD + CACHE_LINE);
+        }
+        return;
+    }
+    if (!capture->input->map)
+        return;
     size_t end = UETD_MIN(window->offset + 2 * frame_size + FETCH_AHEAD, window->length);
     size_t next = UETD_MAX(capture->fetched, window->offset);
     for (; next < end; next += CACHE_LINE)
@@ -140,11 +127,47 @@ static void fetch_ahead(struct uetd_capture *capture, size_t frame_size)
     capture->fetched = next;
 }
 
+/* Brings the next record into the window, without moving past it. */
+UETD_COLD static bool peek_record(struct uetd_capture *capture)
+{
+    const uint8_t *record = uetd_input_peek(capture->input, capture->record_size);
+    if (!record)
+        return uetd_capture_ran_out(capture);
+    uint32_t captured = uetd_capture_word(capture, record + 8);
+    if (captured > UETD_CAPTURE_FRAME_LIMIT)
+        return uetd_capture_damage(capture, "a frame claims %" PRIu32 " bytes; the limit is %d",
+                                   captured, UETD_CAPTURE_FRAME_LIMIT);
+    return uetd_input_peek(capture->input, capture->record_size + captured) ||
+           uetd_capture_ran_out(capture);
+}
+
+static bool next_record(struct uetd_capture *capture, struct uetd_frame *frame)
+{
+    struct uetd_cursor *window = &capture->input->window;
+    size_t left = uetd_cursor_left(window);
+    bool ready = left >= capture->record_size &&
+                 uetd_capture_word(capture, window->bytes + window->offset + 8) <=
+                     UETD_MIN(left - capture->record_size, UETD_CAPTURE_FRAME_LIMIT);
+    if (!ready && !peek_record(capture))
+        return false;
+    const uint8_t *record = window->bytes + window->offset;
+    uint32_t captured = uetd_capture_word(capture, record + 8);
+    *frame = (struct uetd_frame){
+        .bytes = {record + capture->record_size, captured, uetd_capture_word(capture, record + 12)},
+        .number = ++capture->end.frames,
+        .time = uetd_capture_word(capture, record) * UETD_SECOND +
+                uetd_capture_word(capture, record + 4) * capture->single.tick,
+        .link_type = capture->single.link_type,
+        .fcs_size = capture->single.fcs_size};
+    window->offset += capture->record_size + captured;
+    return true;
+}
+
 bool uetd_capture_next(struct uetd_capture *capture, struct uetd_frame *frame)
 {
     bool found =
         capture->pcapng ? uetd_capture_next_block(capture, frame) : next_record(capture, frame);
-    if (found && capture->input->map)
+    if (found)
         fetch_ahead(capture, frame->bytes.captured);
     return found;
 }

@@ -1,5 +1,6 @@
 #include "io/frames.h"
 
+#include "base/cold.h"
 #include "base/error.h"
 #include "io/capture.h"
 #include "io/filter.h"
@@ -88,11 +89,11 @@ static bool open_file(struct uetd_frames *frames)
 }
 
 /* Rotated files follow each other in time. Others would mix up PDCs that only look alike. */
-static bool starts_afresh(struct uetd_frames *frames, const struct uetd_frame *first)
+static bool starts_afresh(struct uetd_frames *frames, const struct uetd_frame *first,
+                          uetd_time last_time)
 {
-    bool afresh =
-        first->time < frames->last_time && (first->time <= frames->first_time ||
-                                            frames->last_time - first->time > frames->config.skew);
+    bool afresh = first->time < last_time && (first->time <= frames->first_time ||
+                                              last_time - first->time > frames->config.skew);
     if (afresh && frames->breaks++ < FILES_NOTED)
         uetd_ledger_note(frames->ledger,
                          "%s starts before the previous file ends, so no state carries over",
@@ -101,47 +102,62 @@ static bool starts_afresh(struct uetd_frames *frames, const struct uetd_frame *f
     return afresh;
 }
 
-static enum uetd_frames_step next_stored(struct uetd_frames *frames, struct uetd_frame *frame)
+static bool next_in_file(struct uetd_frames *frames, struct uetd_frame *frame)
 {
-    while (!frames->capture || !uetd_capture_next(frames->capture, frame)) {
+    if (!frames->capture || !uetd_capture_next(frames->capture, frame))
+        return false;
+    frame->number += frames->before;
+    frames->last_time = frame->time;
+    return true;
+}
+
+/* The first frame of the next file that has any. */
+UETD_COLD static enum uetd_frames_step next_file(struct uetd_frames *frames,
+                                                 struct uetd_frame *frame)
+{
+    uetd_time last_time = frames->last_time;
+    do {
         if (frames->capture)
             close_file(frames);
         if (frames->failed || frames->next_path == frames->config.path_count || is_stopped(frames))
             return UETD_FRAMES_END;
         frames->failed = !open_file(frames);
-    }
-    bool afresh = frame->number == 1 && starts_afresh(frames, frame);
-    frame->number += frames->before;
-    frames->last_time = frame->time;
-    if (!afresh)
+    } while (!next_in_file(frames, frame));
+    if (!starts_afresh(frames, frame, last_time))
         return UETD_FRAMES_FRAME;
     frames->waiting = *frame;
     frames->has_waiting = true;
     return UETD_FRAMES_BREAK;
 }
 
-static enum uetd_frames_step next_matching(struct uetd_frames *frames, struct uetd_frame *frame)
+static inline enum uetd_frames_step next_stored(struct uetd_frames *frames,
+                                                struct uetd_frame *frame)
 {
-    for (; !is_stopped(frames); frames->filtered++) {
-        enum uetd_frames_step step = UETD_FRAMES_FRAME;
-        if (frames->has_waiting) {
-            *frame = frames->waiting;
-            frames->has_waiting = false;
-        } else {
-            step = next_stored(frames, frame);
-        }
-        if (step != UETD_FRAMES_FRAME || !frames->filter)
-            return step;
+    if (is_stopped(frames))
+        return UETD_FRAMES_END;
+    if (!frames->has_waiting)
+        return next_in_file(frames, frame) ? UETD_FRAMES_FRAME : next_file(frames, frame);
+    *frame = frames->waiting;
+    frames->has_waiting = false;
+    return UETD_FRAMES_FRAME;
+}
+
+UETD_APART static enum uetd_frames_step next_matching(struct uetd_frames *frames,
+                                                      struct uetd_frame *frame)
+{
+    enum uetd_frames_step step;
+    for (; (step = next_stored(frames, frame)) == UETD_FRAMES_FRAME; frames->filtered++) {
         bool matches;
         frames->failed = !uetd_filter_apply(frames->filter, frame, &matches, &frames->error);
         if (frames->failed || matches)
             return matches ? UETD_FRAMES_FRAME : UETD_FRAMES_END;
     }
-    return UETD_FRAMES_END;
+    return step;
 }
 
 /* Frames that came before the end are still read, though they may wait in the kernel. */
-static enum uetd_frames_step next_live(struct uetd_frames *frames, struct uetd_frame *frame)
+UETD_APART static enum uetd_frames_step next_live(struct uetd_frames *frames,
+                                                  struct uetd_frame *frame)
 {
     uetd_time asked = wall_time();
     if (is_stopped(frames))
@@ -156,8 +172,9 @@ enum uetd_frames_step uetd_frames_next(struct uetd_frames *frames, struct uetd_f
 {
     if (frames->config.count && frames->totals.frames == frames->config.count)
         return UETD_FRAMES_END;
-    enum uetd_frames_step step =
-        frames->watch ? next_live(frames, frame) : next_matching(frames, frame);
+    enum uetd_frames_step step = frames->watch    ? next_live(frames, frame)
+                                 : frames->filter ? next_matching(frames, frame)
+                                                  : next_stored(frames, frame);
     frames->totals.frames += step == UETD_FRAMES_FRAME;
     return step;
 }

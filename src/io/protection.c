@@ -1,5 +1,6 @@
 #include "io/protection.h"
 
+#include "base/cold.h"
 #include "codec/address.h"
 #include "codec/fit.h"
 
@@ -17,7 +18,7 @@ struct uetd_host_pair {
     uint8_t protect;
 };
 
-static struct uetd_wide hosts_of(const struct uetd_packet *packet)
+static inline struct uetd_wide hosts_of(const struct uetd_packet *packet)
 {
     const uint64_t spread = UINT64_C(0x9e3779b97f4a7c15);
     uint64_t a = packet->ip.src.high * spread + packet->ip.src.low;
@@ -166,8 +167,8 @@ static void leave_size_open(struct uetd_packet *packet)
     packet->problem = "the capture does not show whether there is one";
 }
 
-void uetd_protection_correct(struct uetd_protection *protection, struct uetd_wire *wire,
-                             const struct uetd_inner *inner, struct uetd_packet *packet)
+UETD_APART static void reconsider(struct uetd_protection *protection, struct uetd_wire *wire,
+                                  const struct uetd_inner *inner, struct uetd_packet *packet)
 {
     bool wrong = false, unknown = false;
     if (protection->find_crc) {
@@ -175,6 +176,7 @@ void uetd_protection_correct(struct uetd_protection *protection, struct uetd_wir
         if (pair && !pair->settled)
             settle_pair(protection, pair, wire, inner);
         unknown = pair && !pair->settled;
+        protection->settled = pair && pair->settled;
         uint8_t protect = pair ? pair->protect : (uint8_t)protection->usual;
         wrong = protect != wire->protect;
         wire->protect = protect;
@@ -192,6 +194,15 @@ void uetd_protection_correct(struct uetd_protection *protection, struct uetd_wir
         uetd_decode_inner(wire, inner, packet);
     if (unknown && packet->snapped && packet->status == UETD_DECODED)
         leave_size_open(packet);
+}
+
+void uetd_protection_correct(struct uetd_protection *protection, struct uetd_wire *wire,
+                             const struct uetd_inner *inner, struct uetd_packet *packet)
+{
+    /* Most packets are like the one before. */
+    if (!protection->settled || !uetd_wide_equal(hosts_of(packet), protection->last_hosts) ||
+        !UETD_IN(packet->ip.dscp, protection->whole_dscps))
+        reconsider(protection, wire, inner, packet);
 }
 
 void uetd_protection_free(struct uetd_protection *protection)

@@ -29,6 +29,7 @@ struct uetd_protection {
     size_t unusual_pairs;
     struct uetd_wide last_hosts;
     struct uetd_host_pair *last_pair;
+    bool settled;         /* the wire is set for last_pair, for good */
     uint64_t whole_dscps; /* bit n: a packet with DSCP n had its full size */
     bool may_be_trimmed;  /* whole requests, or a NACK, show that short ones are not all a bug */
 };

@@ -1,5 +1,6 @@
 #include "io/traffic.h"
 
+#include "base/cold.h"
 #include "base/error.h"
 #include "codec/cipher.h"
 #include "codec/roce.h"
@@ -22,13 +23,13 @@ struct held {
 };
 
 struct uetd_traffic {
-    struct uetd_seen *seen; /* the latest of `kept` */
+    struct uetd_seen *seen; /* the one of `kept` that detection may use */
     struct uetd_seen kept[UETD_TRAFFIC_KEPT];
     unsigned turn;
     struct uetd_wire wire;
-    bool settled; /* `wire` is known */
-    bool afresh;
-    enum uetd_frames_step pending; /* a break or the end, which waits behind the sample */
+    bool settled;                  /* `wire` is known */
+    bool flowing;                  /* and no sample is held, so frames pass straight through */
+    enum uetd_frames_step pending; /* a step without a frame, still to be taken */
     UETD_ARRAY(struct held) sample;
     size_t released;
     uint64_t uet;
@@ -136,8 +137,11 @@ static void settle(struct uetd_traffic *traffic)
     uetd_protection_settle(&traffic->protection, wire);
 }
 
-static bool next_frame(struct uetd_traffic *traffic, struct uetd_frame *frame)
+/* Goes on from a step that gave no frame, or from the start, until a frame is ready. */
+UETD_COLD static bool next_frame(struct uetd_traffic *traffic, struct uetd_seen *seen)
 {
+    struct uetd_frame *frame = &seen->frame;
+    traffic->seen = seen;
     for (;;) {
         if (traffic->released < traffic->sample.count) {
             *frame = traffic->sample.items[traffic->released++].frame;
@@ -147,42 +151,53 @@ static bool next_frame(struct uetd_traffic *traffic, struct uetd_frame *frame)
         enum uetd_frames_step step = traffic->pending;
         if (step == UETD_FRAMES_FRAME)
             step = uetd_frames_next(traffic->frames, frame);
+        traffic->pending = step == UETD_FRAMES_END ? step : UETD_FRAMES_FRAME;
         if (step == UETD_FRAMES_FRAME) {
+            traffic->flowing = traffic->settled;
             if (traffic->settled || !may_be_uet(traffic, frame))
                 return true;
             take_sample(traffic, *frame);
             settle(traffic);
         } else if (step == UETD_FRAMES_BREAK) {
             start_afresh(traffic);
-            traffic->afresh = true;
+            seen->afresh = true;
         } else if (step == UETD_FRAMES_END) {
-            traffic->pending = step;
             return false;
         }
     }
 }
 
-struct uetd_seen *uetd_traffic_next(struct uetd_traffic *traffic)
+UETD_APART static void pass_over(struct uetd_traffic *traffic, const struct uetd_seen *seen)
 {
-    struct uetd_seen *seen = traffic->seen = &traffic->kept[traffic->turn++ % UETD_TRAFFIC_KEPT];
-    if (!next_frame(traffic, &seen->frame))
-        return NULL;
-    seen->afresh = traffic->afresh;
-    traffic->afresh = false;
-    unwrap(traffic, &seen->frame);
-    seen->is_uet = uetd_packet_is_uet(&seen->packet);
-    traffic->uet += seen->is_uet;
-    if (seen->is_uet)
-        uetd_protection_correct(&traffic->protection, &traffic->wire, &seen->inner, &seen->packet);
-    else
-        uetd_ports_add(traffic->others, &seen->inner, &seen->packet);
-    if (seen->packet.status == UETD_SEALED)
-        uetd_cipher_observe(traffic->cipher, &seen->packet, traffic->plaintext);
+    uetd_ports_add(traffic->others, &seen->inner, &seen->packet);
     if (seen->inner.kind == UETD_INNER_UNKNOWN &&
         uetd_is_infiniband(seen->frame.link_type, seen->frame.bytes))
         uetd_ledger_note(
             traffic->ledger,
             "this is native InfiniBand, which is out of scope: only UET and RoCE are read");
+}
+
+struct uetd_seen *uetd_traffic_next(struct uetd_traffic *traffic)
+{
+    struct uetd_seen *seen = &traffic->kept[traffic->turn++ % UETD_TRAFFIC_KEPT];
+    seen->afresh = false;
+    if (traffic->flowing) {
+        traffic->pending = uetd_frames_next(traffic->frames, &seen->frame);
+        traffic->flowing = traffic->pending == UETD_FRAMES_FRAME;
+    }
+    if (!traffic->flowing && !next_frame(traffic, seen))
+        return NULL;
+    uetd_unwrap(&traffic->wire, seen->frame.link_type, &seen->frame.bytes, &seen->inner,
+                &seen->packet);
+    seen->is_uet = uetd_packet_is_uet(&seen->packet);
+    if (!seen->is_uet) {
+        pass_over(traffic, seen);
+        return seen;
+    }
+    traffic->uet++;
+    uetd_protection_correct(&traffic->protection, &traffic->wire, &seen->inner, &seen->packet);
+    if (seen->packet.status == UETD_SEALED)
+        uetd_cipher_observe(traffic->cipher, &seen->packet, traffic->plaintext);
     return seen;
 }
 

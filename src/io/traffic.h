@@ -40,7 +40,7 @@ UETD_MUST_USE struct uetd_traffic *uetd_traffic_open(const struct uetd_traffic_c
                                                      struct uetd_error *error);
 
 enum {
-    UETD_TRAFFIC_KEPT = 4
+    UETD_TRAFFIC_KEPT = 16
 };
 
 /*

@@ -7,6 +7,7 @@
 #ifndef UETD_ORACLE_JUDGE_H
 #define UETD_ORACLE_JUDGE_H
 
+#include "base/cold.h"
 #include "oracle/oracle.h"
 #include "oracle/pdc.h"
 #include "oracle/tss/tss.h"
@@ -92,8 +93,6 @@ enum uetd_note_id {
     UETD_NOTE_MID_CONNECTION = 1 << 4,
     UETD_NOTE_SNAPPED = 1 << 5,
 };
-
-#define UETD_COLD __attribute__((cold))
 
 static inline void uetd_judge_occasion(struct uetd_oracle *oracle, enum uetd_rule_id rule)
 {

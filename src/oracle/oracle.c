@@ -80,6 +80,14 @@ void uetd_oracle_packet(struct uetd_oracle *oracle, uint64_t frame, uetd_time ti
     follow(oracle, packet);
 }
 
+void uetd_oracle_packets(struct uetd_oracle *oracle, const struct uetd_oracle_batch *batch)
+{
+    uetd_pdcs_fetch(&oracle->pdcs, batch);
+    for (const struct uetd_oracle_item *item = batch->items; item < batch->items + batch->count;
+         item++)
+        uetd_oracle_packet(oracle, item->frame, item->time, item->packet);
+}
+
 void uetd_oracle_overdue(struct uetd_oracle *oracle, uetd_time sent_before)
 {
     uetd_judge_release(oracle, sent_before);

@@ -48,14 +48,20 @@ void uetd_oracle_packet(struct uetd_oracle *oracle, uint64_t frame, uetd_time ti
                         const struct uetd_packet *packet);
 
 enum {
-    UETD_ORACLE_FORESIGHT = 2
+    UETD_ORACLE_BATCH = 16
 };
 
-/*
- * Shows a packet that will be passed after UETD_ORACLE_FORESIGHT others, so that the state of its
- * PDC can be fetched into the cache meanwhile. It changes no verdict.
- */
-void uetd_oracle_foresee(struct uetd_oracle *oracle, const struct uetd_packet *packet);
+struct uetd_oracle_batch {
+    size_t count;
+    struct uetd_oracle_item {
+        uint64_t frame;
+        uetd_time time;
+        const struct uetd_packet *packet;
+    } items[UETD_ORACLE_BATCH];
+};
+
+/* uetd_oracle_packet for each in turn. It is faster, since their PDCs are fetched side by side. */
+void uetd_oracle_packets(struct uetd_oracle *oracle, const struct uetd_oracle_batch *batch);
 
 /*
  * A deadline, in a live run: the DUT has had all the time that it needs for what was sent up to

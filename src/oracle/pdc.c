@@ -11,7 +11,7 @@ enum {
     ROLE_BIT = 1 << ID_BITS,
     FIRST_BUCKETS = 64,
     BUCKETS_PER_PDC = 4,
-    WATCHED_BYTES = 7 * UETD_CACHE_LINE, /* of a watcher's state that are worth fetching */
+    WATCHED_BYTES = 4 * UETD_CACHE_LINE, /* of a watcher's state that are worth fetching */
 };
 
 static struct uetd_wide flow_key(struct uetd_wide from, struct uetd_wide to, uint16_t id,
@@ -99,7 +99,6 @@ enum {
     FIT_LIVE = 2,
     FIT_PEER = 4,
     FIT_PSN = 8,
-    FIT_ALL = 15
 };
 
 static inline unsigned fit(const struct uetd_flow *flow, uint16_t peer_id, uint32_t psn)
@@ -112,47 +111,66 @@ static inline unsigned fit(const struct uetd_flow *flow, uint16_t peer_id, uint3
            (uetd_psn_near(psn, flow->next) ? FIT_PSN : 0U);
 }
 
+/* A device may use one id in both roles. */
+UETD_APART static struct uetd_flow *better_role(const struct uetd_pdcs *pdcs, struct uetd_wide key,
+                                                uint16_t peer_id, uint32_t psn)
+{
+    struct uetd_flow *forward = look_up(pdcs, key);
+    key.low &= ~(uint64_t)ROLE_BIT;
+    struct uetd_flow *back = look_up(pdcs, key);
+    return fit(back, peer_id, psn) > fit(forward, peer_id, psn) ? back : forward;
+}
+
 struct uetd_flow *uetd_flow_find(struct uetd_oracle *oracle, struct uetd_wide from,
                                  struct uetd_wide to, uint16_t id, uint16_t peer_id, uint32_t psn)
 {
-    struct uetd_flow *forward = look_up(&oracle->pdcs, flow_key(from, to, id, true));
-    unsigned forward_fit = fit(forward, peer_id, psn);
-    if (forward_fit == FIT_ALL)
+    struct uetd_wide key = flow_key(from, to, id, true);
+    struct uetd_flow *forward = look_up(&oracle->pdcs, key);
+    if (forward && forward->peer_id == peer_id && forward->pdc->state != UETD_PDC_CLOSED &&
+        uetd_psn_near(psn, forward->next))
         return forward;
-    struct uetd_flow *back = uetd_flow_in_role(oracle, from, to, id, false);
-    return fit(back, peer_id, psn) > forward_fit ? back : forward;
+    return better_role(&oracle->pdcs, key, peer_id, psn);
 }
 
 static inline void fetch(const void *start, size_t size)
 {
+#pragma GCC unroll 4
     for (size_t at = 0; at < size; at += UETD_CACHE_LINE)
         __builtin_prefetch((const char *)start + at);
 }
 
-/* In two steps: the flow of this packet, and what the flow of the one before points to. */
-void uetd_oracle_foresee(struct uetd_oracle *oracle, const struct uetd_packet *packet)
+/*
+ * First the flows of the requests, then what those point to. An ACK finds its flow in the cache,
+ * unless its request is long past.
+ */
+void uetd_pdcs_fetch(const struct uetd_pdcs *pdcs, const struct uetd_oracle_batch *batch)
 {
-    struct uetd_pdcs *pdcs = &oracle->pdcs;
-    if (!pdcs->bucket_count)
-        return;
-    const struct uetd_flow *flow = pdcs->buckets[pdcs->foreseen_bucket];
-    if (flow && flow->slots) {
-        uint32_t mask = flow->capacity - 1;
-        fetch(&flow->slots[pdcs->foreseen_psn & mask], sizeof *flow->slots);
-        fetch(&flow->slots[(pdcs->foreseen_psn - 1) & mask], sizeof *flow->slots);
-        for (size_t i = 0; i < UETD_WATCHER_COUNT; i++)
-            fetch(flow->watched[i] ? flow->watched[i] : flow, WATCHED_BYTES);
+    const struct uetd_packet *requests[UETD_ORACLE_BATCH];
+    const struct uetd_flow *flows[UETD_ORACLE_BATCH];
+    size_t count = 0;
+    /* Counted, not branched on: requests and ACKs come in no order that a processor can guess. */
+    for (size_t i = 0; pdcs->bucket_count && i < batch->count; i++) {
+        requests[count] = batch->items[i].packet;
+        count += !uetd_packet_is_ack(requests[count]);
     }
-    /* Indexed, not branched on: requests and ACKs come in no order that a processor can guess. */
-    const struct uetd_wide *addresses[] = {&packet->ip.src, &packet->ip.dst};
-    const uint16_t ids[] = {packet->pds.spdcid, packet->pds.dpdcid};
-    bool ack = uetd_packet_is_ack(packet);
-    struct uetd_flow **bucket =
-        bucket_of(pdcs, flow_key(*addresses[ack], *addresses[!ack], ids[ack], true));
-    pdcs->foreseen_bucket = (size_t)(bucket - pdcs->buckets);
-    pdcs->foreseen_psn = packet->pds.psn + uetd_packet_ack_psn(packet); /* one of them is 0 */
-    if (*bucket)
-        fetch(*bucket, sizeof **bucket);
+    for (size_t i = 0; i < count; i++) {
+        const struct uetd_packet *packet = requests[i];
+        flows[i] =
+            *bucket_of(pdcs, flow_key(packet->ip.src, packet->ip.dst, packet->pds.spdcid, true));
+        if (flows[i])
+            fetch((const char *)flows[i] - offsetof(struct uetd_pdc, forward), 2 * UETD_CACHE_LINE);
+    }
+    for (size_t i = 0; i < count; i++) {
+        const struct uetd_flow *flow = flows[i];
+        if (!flow || !flow->slots)
+            continue;
+        uint32_t psn = requests[i]->pds.psn, mask = flow->capacity - 1;
+        __builtin_prefetch(&flow->slots[psn & mask]);
+        __builtin_prefetch(&flow->slots[(psn - 1) & mask]);
+        for (size_t watcher = 0; watcher < UETD_WATCHER_COUNT; watcher++)
+            if (flow->watched[watcher])
+                fetch(flow->watched[watcher], WATCHED_BYTES);
+    }
 }
 
 static void list_append(struct uetd_pdc_list *list, struct uetd_pdc *pdc)

@@ -5,6 +5,7 @@
 #include "base/array.h"
 #include "base/serial.h"
 
+#include "oracle/oracle.h"
 #include "oracle/watcher.h"
 #include "rules/rules.h"
 
@@ -167,8 +168,6 @@ struct uetd_pdcs {
     /* Chained through the flows themselves: a look-up touches no line that is not needed anyway. */
     struct uetd_flow **buckets;
     size_t bucket_count; /* 0 or a power of two */
-    size_t foreseen_bucket;
-    uint32_t foreseen_psn;
     struct uetd_pdc_list open, closed;
     size_t slots; /* in all rings */
 };
@@ -232,6 +231,9 @@ struct uetd_flow *uetd_flow_find(struct uetd_oracle *oracle, struct uetd_wide fr
                                  struct uetd_wide to, uint16_t id, uint16_t peer_id, uint32_t psn);
 struct uetd_flow *uetd_flow_in_role(struct uetd_oracle *oracle, struct uetd_wide from,
                                     struct uetd_wide to, uint16_t id, bool forward);
+
+/* Asks the cache for what these packets are likely to need. */
+void uetd_pdcs_fetch(const struct uetd_pdcs *pdcs, const struct uetd_oracle_batch *batch);
 
 /* Replaces any PDC that the initiator had under this id. NULL when memory runs out. */
 struct uetd_pdc *uetd_pdc_open(struct uetd_oracle *oracle, struct uetd_wide initiator,

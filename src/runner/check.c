@@ -22,10 +22,9 @@ struct check {
     struct uetd_ledger *ledger;
     struct uetd_report *report;
     struct uetd_traffic *traffic;
-    struct uetd_excerpt *excerpt; /* NULL without --out */
-    struct uetd_oracle *oracle;   /* from the first UET packet on, when the wire is known */
-    /* By age in frames: packets for the oracle, whose state is being fetched meanwhile. */
-    const struct uetd_seen *waiting[UETD_ORACLE_FORESIGHT];
+    struct uetd_excerpt *excerpt;     /* NULL without --out */
+    struct uetd_oracle *oracle;       /* from the first UET packet on, when the wire is known */
+    struct uetd_oracle_batch waiting; /* for the oracle */
     struct uetd_oracle_config judging;
     struct uetd_oracle_counts counts; /* of the oracles that have finished */
     struct uetd_roce_oracle *roce;
@@ -68,22 +67,13 @@ static void describe_device(struct check *check, const struct uetd_packet *first
     device->protect = (enum uetd_protect)wire->protect;
 }
 
-_Static_assert((int)UETD_ORACLE_FORESIGHT < (int)UETD_TRAFFIC_KEPT, "a waiting packet must last");
-
-static void judge_oldest(struct check *check)
-{
-    const struct uetd_seen *seen = check->waiting[UETD_ORACLE_FORESIGHT - 1];
-    for (size_t age = UETD_ORACLE_FORESIGHT - 1; age > 0; age--)
-        check->waiting[age] = check->waiting[age - 1];
-    check->waiting[0] = NULL;
-    if (seen)
-        uetd_oracle_packet(check->oracle, seen->frame.number, seen->frame.time, &seen->packet);
-}
+_Static_assert((int)UETD_ORACLE_BATCH <= (int)UETD_TRAFFIC_KEPT, "a waiting packet must last");
 
 static void judge_waiting(struct check *check)
 {
-    for (size_t i = 0; i < UETD_ORACLE_FORESIGHT; i++)
-        judge_oldest(check);
+    if (check->waiting.count)
+        uetd_oracle_packets(check->oracle, &check->waiting);
+    check->waiting.count = 0;
 }
 
 static void finish_oracle(struct check *check)
@@ -112,10 +102,12 @@ static void judge_uet(struct check *check, struct uetd_seen *seen)
     }
     if (check->config->assume_in_order)
         uetd_in_order_packet(&check->habit, &seen->packet);
-    check->saw_dut |= uetd_wide_equal(seen->packet.ip.src, check->judging.dut);
+    if (check->judging.has_dut && uetd_wide_equal(seen->packet.ip.src, check->judging.dut))
+        check->saw_dut = true;
     if (!check->oracle)
         return;
-    check->waiting[0] = seen;
+    check->waiting.items[check->waiting.count++] =
+        (struct uetd_oracle_item){seen->frame.number, seen->frame.time, &seen->packet};
     /* A packet can wait for further frames only if nothing needs its bytes or its findings now. */
     if (check->excerpt || seen->packet.protect == UETD_PROTECT_TSS) {
         judge_waiting(check);
@@ -170,17 +162,16 @@ static void judge_all(struct check *check)
         fprintf(stderr, "watching %s; Ctrl-C ends it\n", interface);
     uint64_t frames = 0;
     for (struct uetd_seen *seen; (seen = uetd_traffic_next(check->traffic));) {
-        if (check->oracle)
-            uetd_oracle_foresee(check->oracle, &seen->packet);
-        judge_oldest(check);
         if (seen->afresh)
             finish_judging(check);
         judge_frame(check, seen);
         if (check->excerpt)
             uetd_excerpt_add(check->excerpt, &seen->frame);
+        if (++frames % UETD_ORACLE_BATCH == 0)
+            judge_waiting(check);
         if (check->ledger->out_of_memory)
             break;
-        if (frames++ % FRAMES_PER_PROGRESS == 0 || interface)
+        if (frames % FRAMES_PER_PROGRESS == 0 || interface)
             uetd_progress_show(&progress, frames, uetd_traffic_share(check->traffic));
     }
     finish_judging(check);

@@ -1,10 +1,11 @@
 #include "runner/check_fold.h"
 
-static uint32_t sum_of(const struct uetd_seen *seen)
+#include "base/cold.h"
+
+/* Of a packet that brings no good CRC of its own. */
+UETD_APART static uint32_t sum_of(const struct uetd_seen *seen)
 {
     const struct uetd_packet *packet = &seen->packet;
-    if (packet->crc_state == UETD_CRC_GOOD)
-        return packet->crc;
     size_t ip = packet->headers[UETD_LAYER_IP].offset;
     size_t carrier = packet->headers[UETD_LAYER_CARRIER].offset - ip;
     size_t end = UETD_MIN(seen->inner.bytes.captured - ip, packet->ip_size);
@@ -18,7 +19,8 @@ static uint64_t print_of(const struct uetd_seen *seen)
     const struct uetd_packet *packet = &seen->packet;
     uint64_t marks = (uint64_t)packet->ip.id << 8 | (uint64_t)packet->ip.dscp << 2 | packet->ip.ecn;
     uint32_t sequence = packet->pds.psn ^ packet->pds.cack_psn ^ packet->pds.pkt_id;
-    return ((uint64_t)sequence * UINT64_C(0x9e3779b1) ^ marks) << 32 | sum_of(seen);
+    uint32_t sum = packet->crc_state == UETD_CRC_GOOD ? packet->crc : sum_of(seen);
+    return ((uint64_t)sequence * UINT64_C(0x9e3779b1) ^ marks) << 32 | sum;
 }
 
 /* An endpoint may send these twice, byte for byte. They have only as many copies as others do. */
@@ -36,8 +38,8 @@ static bool has_byte(uint64_t word, uint8_t byte)
 }
 
 /* The same bytes have come before: as a copy, or did the endpoint send them again? */
-static bool is_copy(struct uetd_fold *fold, struct uetd_fold_slot *slot,
-                    const struct uetd_seen *seen)
+UETD_APART static bool is_copy(struct uetd_fold *fold, struct uetd_fold_slot *slot,
+                               const struct uetd_seen *seen)
 {
     uetd_time time = seen->frame.time;
     bool repeatable = may_be_sent_again(&seen->packet);

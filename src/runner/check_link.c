@@ -1,5 +1,6 @@
 #include "runner/check_link.h"
 
+#include "base/cold.h"
 #include "base/error.h"
 #include "io/trace.h"
 
@@ -75,7 +76,12 @@ bool uetd_link_check_trace(void *context, struct uetd_input *input, struct uetd_
     return uetd_trace_close(trace, judged ? error : &later) && judged;
 }
 
-bool uetd_link_check_frame(struct uetd_link_check *check, const struct uetd_seen *seen)
+static bool counts_credits(const struct uetd_link_check *check)
+{
+    return check->profile && check->profile->link.settings.value[UETD_SET_TX_LOSSLESS];
+}
+
+UETD_APART static bool watch_frame(struct uetd_link_check *check, const struct uetd_seen *seen)
 {
     const struct uetd_frame *frame = &seen->frame;
     const struct uetd_profile *profile = check->profile;
@@ -87,11 +93,10 @@ bool uetd_link_check_frame(struct uetd_link_check *check, const struct uetd_seen
         if (!check->watch)
             return false;
     }
-    uetd_link_watch_time(check->watch, frame->time);
+    uetd_link_watch_time(check->watch, check->latest);
     if (frame->link_type == UETD_LINK_MPACKET)
         return uetd_link_watch_packet(check->watch, frame->number, frame->bytes);
-    bool counts_credits = profile && profile->link.settings.value[UETD_SET_TX_LOSSLESS];
-    if (seen->inner.kind != UETD_INNER_ETHERNET || (seen->is_uet && !counts_credits))
+    if (seen->inner.kind != UETD_INNER_ETHERNET || (seen->is_uet && !counts_credits(check)))
         return false;
     struct uetd_bytes bytes = seen->inner.bytes;
     if (!seen->inner.wrappers && bytes.original >= frame->fcs_size) {
@@ -101,8 +106,19 @@ bool uetd_link_check_frame(struct uetd_link_check *check, const struct uetd_seen
     return uetd_link_watch_frame(check->watch, frame->number, bytes);
 }
 
+bool uetd_link_check_frame(struct uetd_link_check *check, const struct uetd_seen *seen)
+{
+    check->latest = UETD_MAX(check->latest, seen->frame.time);
+    bool only_time = check->watch && seen->is_uet && seen->frame.link_type != UETD_LINK_MPACKET &&
+                     !counts_credits(check);
+    return !only_time && watch_frame(check, seen);
+}
+
 void uetd_link_check_finish(struct uetd_link_check *check)
 {
+    if (check->watch)
+        uetd_link_watch_time(check->watch, check->latest);
+    check->latest = 0;
     uetd_link_watch_finish(check->watch);
     check->watch = NULL;
 }

@@ -13,6 +13,7 @@ struct uetd_link_check {
     struct uetd_ledger *ledger;
 
     struct uetd_link_watch *watch;
+    uetd_time latest; /* of all frames so far */
     uint64_t traces, trace_frames;
 };
 

@@ -117,7 +117,7 @@ bool uetd_load_measure(const void *state, size_t index, double *value)
     struct uetd_flow_summary busiest[UETD_BUSIEST_FLOWS];
     if (index >= INFLIGHT && !all->live)
         return false;
-    struct uetd_load_figures sum = sum_up(all, busiest);
+    struct uetd_load_figures sum = all->finished ? all->final : sum_up(all, busiest);
     if (index < INFLIGHT)
         return read_figure(&sum, index, value);
     const double values[] = {(double)all->window_used, (double)UETD_MAX(all->timeouts, 0),
@@ -145,11 +145,12 @@ static void report_flow(struct uetd_ledger *ledger, const struct uetd_flow_summa
 
 void uetd_load_finish(const struct uetd_watch *watch)
 {
-    const struct uetd_load *all = watch->state;
+    struct uetd_load *all = watch->state;
     struct uetd_flow_summary busiest[UETD_BUSIEST_FLOWS];
     if (watch->oracle->live)
         return;
-    sum_up(all, busiest);
+    all->final = sum_up(all, busiest);
+    all->finished = true;
     /* Last comes the busiest, so that it wins where a PDCID was used twice. */
     for (size_t i = UETD_BUSIEST_FLOWS; i-- > 0;)
         if (busiest[i].figures.requests)

@@ -49,7 +49,8 @@ static void forget(const struct uetd_watch *watch)
 {
     struct uetd_load *all = watch->state;
     struct uetd_flow_load *load = *watch->flow_state;
-    uetd_load_retire(all, load);
+    if (!all->finished)
+        uetd_load_retire(all, load);
     *(load->newer ? &load->newer->older : &all->newest) = load->older;
     if (load->older)
         load->older->newer = load->newer;

@@ -52,12 +52,19 @@ bool uetd_arguments_traffic(const struct uetd_arguments *arguments,
                             struct uetd_traffic_config *config, struct uetd_profile **profile,
                             struct uetd_error *error)
 {
+    return uetd_arguments_traffic_of(arguments, uetd_argument(arguments, "dut"), config, profile,
+                                     error);
+}
+
+bool uetd_arguments_traffic_of(const struct uetd_arguments *arguments, const char *path,
+                               struct uetd_traffic_config *config, struct uetd_profile **profile,
+                               struct uetd_error *error)
+{
     *config = (struct uetd_traffic_config){.frames = {.paths = arguments->operands,
                                                       .path_count = arguments->operand_count,
                                                       .filter = uetd_argument(arguments, "filter"),
                                                       .skew = UETD_USUAL_SKEW,
                                                       .stop = uetd_catch_interrupt(false)}};
-    const char *path = uetd_argument(arguments, "dut");
     *profile = path ? uetd_profile_load(path, error) : NULL;
     if (path && !*profile)
         return false;

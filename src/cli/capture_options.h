@@ -25,6 +25,12 @@ UETD_MUST_USE bool uetd_arguments_traffic(const struct uetd_arguments *arguments
                                           struct uetd_traffic_config *config,
                                           struct uetd_profile **profile, struct uetd_error *error);
 
+/* The same with the profile at `path`, which may be NULL, in place of that of --dut. */
+UETD_MUST_USE bool uetd_arguments_traffic_of(const struct uetd_arguments *arguments,
+                                             const char *path, struct uetd_traffic_config *config,
+                                             struct uetd_profile **profile,
+                                             struct uetd_error *error);
+
 /* Reads --mtu, and leaves *mtu alone if it was not given. */
 UETD_MUST_USE bool uetd_argument_mtu(const struct uetd_arguments *arguments, uint32_t *mtu,
                                      struct uetd_error *error);

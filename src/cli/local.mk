@@ -13,6 +13,7 @@ uetdrill_SOURCES += src/cli/list.c
 uetdrill_SOURCES += src/cli/run.c
 uetdrill_SOURCES += src/cli/selftest.c
 uetdrill_SOURCES += src/cli/gen.c
+uetdrill_SOURCES += src/cli/replay.c
 uetdrill_SOURCES += src/cli/serve.c
 uetdrill_SOURCES += src/cli/doctor.c
 uetdrill_SOURCES += src/cli/interrupt.c

@@ -39,7 +39,7 @@ bool uetd_arguments_session(const struct uetd_arguments *arguments,
                             "`uetdrill serve`");
 }
 
-static void add_word(char *command, size_t size, const char *word)
+void uetd_command_add_word(char *command, size_t size, const char *word)
 {
     static const char plain[] =
         "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789-_./";
@@ -58,13 +58,13 @@ void uetd_session_command(const struct uetd_arguments *arguments,
     static const char *const repeated[] = {"--dut", "--fault", "--variant", "--opt-in"};
     *command = '\0';
     uetd_text_append(command, size, "uetdrill run");
-    add_word(command, size, id);
+    uetd_command_add_word(command, size, id);
     for (size_t i = 0; i < UETD_COUNT(repeated); i++) {
         const char *value = uetd_argument(arguments, repeated[i] + strlen("--"));
         if (value)
-            add_word(command, size, repeated[i]);
+            uetd_command_add_word(command, size, repeated[i]);
         if (value && *value)
-            add_word(command, size, value);
+            uetd_command_add_word(command, size, value);
     }
     uetd_text_append(command, size, " --seed %" PRIu64, session->seed);
 }

@@ -26,6 +26,9 @@ UETD_MUST_USE bool uetd_arguments_session(const struct uetd_arguments *arguments
                                           struct uetd_report_config *config,
                                           struct uetd_error *error);
 
+/* Appends a space and the word, quoted for a shell. */
+void uetd_command_add_word(char *command, size_t size, const char *word);
+
 /* The `run` command that repeats one test, quoted for a shell. */
 void uetd_session_command(const struct uetd_arguments *arguments,
                           const struct uetd_session *session, const char *id, char *command,

@@ -46,3 +46,5 @@ libcore_a_SOURCES += src/io/progress.h
 libcore_a_SOURCES += src/io/trace.c
 libcore_a_SOURCES += src/io/trace.h
 libcore_a_SOURCES += src/io/trace_line.c
+libcore_a_SOURCES += src/io/burst_socket.c
+libcore_a_SOURCES += src/io/burst_socket.h

@@ -2,6 +2,7 @@
 libcore_a_SOURCES += src/refmodel/model.h
 libcore_a_SOURCES += src/refmodel/options.c
 libcore_a_SOURCES += src/refmodel/options.def
+libcore_a_SOURCES += src/refmodel/opcodes.h
 libcore_a_SOURCES += src/refmodel/options.h
 libcore_a_SOURCES += src/refmodel/pds/options.def
 libcore_a_SOURCES += src/refmodel/scripted.h

@@ -5,6 +5,7 @@
 #include "base/table.h"
 #include "codec/chain.h"
 #include "refmodel/message.h"
+#include "refmodel/opcodes.h"
 
 /* SES-004. */
 #define UETD_KEY_IDEMPOTENT_SAFE UETD_BIT(63)
@@ -119,20 +120,6 @@ struct uetd_ses_state {
     uint32_t tokens_given;
     uint16_t response_ids_given;
 };
-
-#define UETD_OPCODE(name) UETD_BIT(UETD_OP_##name)
-#define UETD_TAGGED_OPCODES                                                                     \
-    (UETD_OPCODE(TAGGED_SEND) | UETD_OPCODE(RENDEZVOUS_TSEND) | UETD_OPCODE(DEFERRABLE_TSEND) | \
-     UETD_OPCODE(TSEND_ATOMIC) | UETD_OPCODE(TSEND_FETCH_ATOMIC))
-#define UETD_RENDEZVOUS_OPCODES (UETD_OPCODE(RENDEZVOUS_SEND) | UETD_OPCODE(RENDEZVOUS_TSEND))
-#define UETD_FETCHING_OPCODES (UETD_OPCODE(FETCHING_ATOMIC) | UETD_OPCODE(TSEND_FETCH_ATOMIC))
-#define UETD_ATOMIC_REQUESTS \
-    (UETD_FETCHING_OPCODES | UETD_OPCODE(ATOMIC) | UETD_OPCODE(TSEND_ATOMIC))
-#define UETD_KEYED_OPCODES \
-    (UETD_OPCODE(WRITE) | UETD_OPCODE(READ) | UETD_OPCODE(ATOMIC) | UETD_OPCODE(FETCHING_ATOMIC))
-/* Those whose packets have no payload, whatever request_length says. */
-#define UETD_EMPTY_OPCODES \
-    (UETD_OPCODE(NO_OP) | UETD_OPCODE(READ) | UETD_OPCODE(DEFERRABLE_RTR) | UETD_OPCODE(MSG_ERROR))
 
 /* buffer.c: buffers, commits and completions. */
 void uetd_ses_init(struct uetd_model *model);

@@ -1,6 +1,7 @@
 /* Moves frames between the DUT, the oracle, the tamper lines and the tester's model. */
 #include "runner/endpoint/tester.h"
 
+#include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -61,8 +62,9 @@ static const struct uetd_recorded *observe(struct uetd_tester *tester, bool from
                                            struct uetd_packet *packet)
 {
     struct uetd_recording *recording = &tester->run->outcome->recording;
-    if (++tester->frames > FRAME_LIMIT) {
-        uetd_case_give_up(tester->run, "more than %d frames passed in one case", FRAME_LIMIT);
+    if (++tester->frames > FRAME_LIMIT + tester->spare_frames) {
+        uetd_case_give_up(tester->run, "more than %" PRIu64 " frames passed in one case",
+                          FRAME_LIMIT + tester->spare_frames);
         return NULL;
     }
     const struct uetd_recorded *recorded = uetd_recording_add(

@@ -107,6 +107,7 @@ struct uetd_tester {
     uint16_t own_spdcid;
     uint64_t own_answers;
     uint64_t frames;
+    uint64_t spare_frames; /* that the case may take beyond the usual limit */
     bool began;
     bool heard; /* the DUT has sent something */
     bool proved_silent;

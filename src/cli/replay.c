@@ -1,0 +1,258 @@
+#include "runner/replay/replay.h"
+#include "base/error.h"
+#include "base/units.h"
+#include "cli/capture_options.h"
+#include "cli/session_options.h"
+#include "codec/address.h"
+#include "io/progress.h"
+#include "runner/replay/blind.h"
+#include "script/dialect.h"
+
+#include <inttypes.h>
+#include <string.h>
+#include <strings.h>
+
+#define USUAL_WAIT (10 * UETD_SECOND)
+#define LONGEST_WAIT (3600 * UETD_SECOND)
+
+/* What both kinds of replay read from the command line. */
+struct setting {
+    struct uetd_traffic_config traffic;
+    struct uetd_profile *recorded_with; /* may be NULL */
+    struct uetd_wide as;
+    bool has_as;
+    struct uetd_library *library; /* NULL unless a fault or variant is named */
+    struct uetd_session session;
+    struct uetd_report_config report;
+};
+
+static bool check_options(const struct uetd_arguments *arguments, struct uetd_error *error)
+{
+    static const char blind_only[] = "blind rate interface";
+    static const char both[] = "dut fault variant seed as filter count";
+    bool blind = uetd_argument(arguments, "blind") != NULL;
+    for (const struct uetd_cli_option *option = arguments->command->options; option->name; option++)
+        if (uetd_argument(arguments, option->name) && !uetd_words_have(both, option->name) &&
+            uetd_words_have(blind_only, option->name) != blind)
+            return UETD_FAIL(error,
+                             blind ? "--%s does not go with --blind, which judges nothing and "
+                                     "reads no headers"
+                                   : "--%s goes with --blind",
+                             option->name);
+    if (!arguments->operand_count)
+        return UETD_FAIL(error, "replay needs a capture (- is standard input)");
+    bool has_interface = uetd_argument(arguments, "interface") != NULL;
+    bool has_quirk = uetd_argument(arguments, "fault") || uetd_argument(arguments, "variant");
+    if (blind && has_interface == (uetd_argument(arguments, "dut") != NULL))
+        return UETD_FAIL(error, "--blind needs either --dut or --interface");
+    return !has_interface || !has_quirk ||
+           UETD_FAIL(error, "--fault and --variant change the model, and --interface has none");
+}
+
+static bool read_setting(const struct uetd_arguments *arguments, struct setting *setting,
+                         struct uetd_error *error)
+{
+    const char *as = uetd_argument(arguments, "as");
+    bool ipv6;
+    setting->has_as = as != NULL;
+    if (as && !uetd_parse_ip(as, &setting->as, &ipv6, error)) {
+        uetd_error_prefix(error, "--as: ");
+        return false;
+    }
+    if ((uetd_argument(arguments, "fault") || uetd_argument(arguments, "variant")) &&
+        !(setting->library = uetd_library_load(error)))
+        return false;
+    if (!uetd_arguments_report(arguments, &setting->report, error) ||
+        !uetd_arguments_session(arguments, setting->library, &setting->session, &setting->report,
+                                error))
+        return false;
+    const struct uetd_quirk *quirk = setting->session.quirk;
+    if (quirk && quirk->dialect != &uetd_dialect_endpoint)
+        return UETD_FAIL(error, "%s is for the %s bench, but replay plays at a UET endpoint",
+                         quirk->name, quirk->dialect->name);
+    return uetd_arguments_traffic_of(arguments, uetd_argument(arguments, "recorded-with"),
+                                     &setting->traffic, &setting->recorded_with, error);
+}
+
+static void write_again(const struct uetd_arguments *arguments, const char *path, char *command,
+                        size_t size)
+{
+    snprintf(command, size, "uetdrill replay");
+    uetd_command_add_word(command, size, path);
+    for (const struct uetd_cli_option *option = arguments->command->options; option->name;
+         option++) {
+        const char *value = uetd_argument(arguments, option->name);
+        if (!value || uetd_words_have("format strict expect out", option->name))
+            continue;
+        uetd_text_append(command, size, " --%s", option->name);
+        uetd_command_add_word(command, size, value);
+    }
+}
+
+static enum uetd_exit run_stateful(const struct uetd_arguments *arguments, struct setting *setting,
+                                   struct uetd_error *error)
+{
+    char again[4 * PATH_MAX];
+    struct uetd_replay_config config = {.traffic = setting->traffic,
+                                        .played = setting->has_as ? &setting->as : NULL,
+                                        .patience = USUAL_WAIT,
+                                        .again = again};
+    /* The recording may come from another network, so all but the DUT's keys is detected. */
+    const struct uetd_device *device = &setting->session.profile->device;
+    if (!setting->recorded_with && device->protect == UETD_PROTECT_TSS && device->tss.keys)
+        config.traffic.domain = &device->tss;
+    if (!uetd_argument_time(arguments, "wait", &config.patience, error))
+        return UETD_EXIT_ERROR;
+    if (config.patience > LONGEST_WAIT) {
+        uetd_error_set(error, "--wait is at most 1h");
+        return UETD_EXIT_ERROR;
+    }
+    struct uetd_report *report = uetd_session_open(&setting->session, error)
+                                     ? uetd_report_open(&setting->report, error)
+                                     : NULL;
+    if (!report)
+        return UETD_EXIT_ERROR;
+    const volatile sig_atomic_t *stop = config.traffic.frames.stop;
+    bool done = true;
+    config.traffic.frames.path_count = 1;
+    for (size_t i = 0; done && !*stop && i < arguments->operand_count; i++) {
+        config.traffic.frames.paths = &arguments->operands[i];
+        write_again(arguments, arguments->operands[i], again, sizeof again);
+        done = uetd_replay(&config, &setting->session, report, error);
+    }
+    if (done)
+        *error->text = '\0';
+    return uetd_cli_close_report(report, done, done && !*stop, error);
+}
+
+static bool read_pace(const struct uetd_arguments *arguments, struct uetd_blind_config *config,
+                      struct uetd_error *error)
+{
+    static const char per_second[] = "pps";
+    const char *rate = uetd_argument(arguments, "rate");
+    if (!rate || uetd_text_same(rate, "recorded"))
+        return true;
+    if (uetd_text_same(rate, "top")) {
+        config->pace = UETD_PACE_TOP;
+        return true;
+    }
+    char number[64];
+    size_t length = strlen(rate);
+    bool in_frames = length > strlen(per_second) &&
+                     strcasecmp(rate + length - strlen(per_second), per_second) == 0;
+    snprintf(number, sizeof number, "%.*s", (int)(length - (in_frames ? strlen(per_second) : 0)),
+             rate);
+    config->pace = in_frames ? UETD_PACE_FRAMES : UETD_PACE_BITS;
+    return (uetd_parse_rate(number, &config->rate, error) && config->rate) ||
+           UETD_FAIL(error,
+                     "--rate takes recorded, top, bits per second such as 10G, or frames per "
+                     "second such as 5000pps; not '%.40s'",
+                     rate);
+}
+
+static void print_totals(const struct uetd_blind_config *config,
+                         const struct uetd_blind_totals *totals, const struct uetd_ledger *remarks)
+{
+    double seconds = (double)totals->elapsed / (double)UETD_SECOND;
+    for (size_t i = 0; i < remarks->notes.count; i++)
+        fprintf(stderr, "note: %s\n", remarks->notes.items[i].text);
+    if (totals->snapped)
+        fprintf(stderr, "note: %" PRIu64 " frames were sent as short as they were captured\n",
+                totals->snapped);
+    printf("sent %" PRIu64 " frames, %" PRIu64 " bytes, in %.6f s", totals->frames, totals->bytes,
+           seconds);
+    if (totals->elapsed)
+        printf(": %.0f frames/s, %.1f Mb/s", (double)totals->frames / seconds,
+               (double)totals->bytes * 8 / seconds / 1e6);
+    if (config->dut)
+        printf("; %" PRIu64 " frames came back", totals->answers);
+    putchar('\n');
+}
+
+static enum uetd_exit send_blind(const struct uetd_blind_config *config, struct uetd_error *error)
+{
+    struct uetd_blind_totals totals;
+    struct uetd_ledger *remarks = uetd_ledger_new();
+    bool sent = remarks ? uetd_blind(config, remarks, &totals, error) : UETD_FAIL_MEMORY(error);
+    if (sent)
+        print_totals(config, &totals, remarks);
+    uetd_ledger_free(remarks);
+    if (!sent)
+        return UETD_EXIT_ERROR;
+    if (totals.frames && !*config->frames.stop)
+        return UETD_EXIT_OK;
+    uetd_error_set(error, *config->frames.stop ? "interrupted" : "there was no frame to send");
+    return UETD_EXIT_UNDECIDED;
+}
+
+static enum uetd_exit run_blind(const struct uetd_arguments *arguments, struct setting *setting,
+                                struct uetd_error *error)
+{
+    struct uetd_session *session = &setting->session;
+    const struct uetd_profile *profile = session->profile;
+    struct uetd_blind_config config = {.frames = setting->traffic.frames,
+                                       .sender = setting->has_as ? &setting->as : NULL,
+                                       .interface = uetd_argument(arguments, "interface"),
+                                       .progress = uetd_progress_terminal()};
+    if (!read_pace(arguments, &config, error))
+        return UETD_EXIT_ERROR;
+    if (config.interface)
+        return send_blind(&config, error);
+    config.dut = uetd_dut_open(session->profile, session->quirk, session->seed, error);
+    if (!config.dut)
+        return UETD_EXIT_ERROR;
+    config.linger = profile->grace;
+    if (profile->attachment == UETD_ATTACH_RAW)
+        config.interface =
+            profile->ports[0].interface ? profile->ports[0].interface : profile->interface;
+    enum uetd_exit status =
+        uetd_dut_begin_test(config.dut, error) ? send_blind(&config, error) : UETD_EXIT_UNDECIDED;
+    uetd_dut_end_test(config.dut);
+    uetd_dut_close(config.dut);
+    return status;
+}
+
+static enum uetd_exit run(const struct uetd_arguments *arguments, struct uetd_error *error)
+{
+    struct setting setting = {0};
+    enum uetd_exit status = UETD_EXIT_ERROR;
+    if (check_options(arguments, error) && read_setting(arguments, &setting, error))
+        status = uetd_argument(arguments, "blind") ? run_blind(arguments, &setting, error)
+                                                   : run_stateful(arguments, &setting, error);
+    uetd_session_close(&setting.session);
+    uetd_profile_free(setting.session.profile);
+    uetd_profile_free(setting.recorded_with);
+    uetd_library_free(setting.library);
+    return status;
+}
+
+const struct uetd_command uetd_command_replay = {
+    .name = "replay",
+    .operands = "CAPTURE...",
+    .summary = "Play one side of a recording at a device",
+    .details = "Each capture is one test. Its packets are rebuilt for a new connection and sent in "
+               "the recorded order; the oracle judges the answers, and the outcome of each message "
+               "is compared with the recorded one. With --blind the frames are sent as they are, "
+               "and nothing is judged.",
+    .example = "uetdrill replay incident.pcapng --dut nic.ini --out out\n"
+               "uetdrill replay --blind load.pcap --interface eth2 --rate 10G",
+    .options =
+        (const struct uetd_cli_option[]){
+            UETD_SESSION_OPTIONS,
+            {"as", "ADDRESS",
+             "the recorded IP address to play (default: the first to send a request)"},
+            {"wait", "TIME", "for a message that a DUT without an agent has to begin (10s)"},
+            {"recorded-with", "FILE.ini",
+             "a profile that says how to read the capture, keys included"},
+            {"port", "N", "the UDP destination port of UET in the capture (default: detected)"},
+            {"ip-protocol", "N", "the IP protocol of UET in the capture (default: detected)"},
+            {"protect", "auto|none|crc|tss", "what ends each recorded packet (default: auto)"},
+            {"filter", "BPF", "read only the frames that match, as in tcpdump"},
+            {"count", "N", "stop after this many frames"},
+            {"blind", NULL, "send the frames as they are"},
+            {"rate", "recorded|top|RATE", "with --blind: a RATE is like 10G or 5000pps (recorded)"},
+            {"interface", "NAME", "with --blind: where to send, in place of --dut"},
+            UETD_VERDICT_OPTIONS,
+            {0}},
+    .run = run,
+};

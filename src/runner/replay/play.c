@@ -1,0 +1,246 @@
+/* Walks through the steps of a plan. */
+#include "runner/replay/player.h"
+
+#include <inttypes.h>
+#include <stdlib.h>
+#include <string.h>
+
+enum {
+    SPARE_PDCS = 2,        /* the tester's own, for proofs of life and for retries */
+    MOST_LANES = 60000,    /* leaves PDCIDs for those that the DUT opens */
+    FRAMES_PER_PACKET = 8, /* more than that, and the DUT is running away */
+};
+
+static bool close_oldest(struct uetd_player *player)
+{
+    struct uetd_lane *oldest = NULL;
+    struct uetd_lane *lane;
+    for (size_t i = 0; (lane = uetd_table_next(&player->lanes_by_id, &i));)
+        if (!oldest || lane->last_used < oldest->last_used)
+            oldest = lane;
+    uetd_ledger_note(player->ledger, "PDCs were closed early, since the recording has more open at "
+                                     "once than the DUT or the tester holds");
+    return !oldest || uetd_lane_close(player, oldest);
+}
+
+static bool provide_lane(struct uetd_player *player, const struct uetd_plan_flow *flow)
+{
+    struct uetd_lane **lane = &player->flows[flow->number].lane;
+    uint32_t declared = player->tester->profile->device.max_pdcs;
+    size_t open = player->lanes_by_id.count;
+    if (*lane && !(*lane)->closed)
+        return true;
+    if (open && open + SPARE_PDCS >= (declared ? declared : MOST_LANES) && !close_oldest(player))
+        return false;
+    return (*lane = uetd_lane_open(player, flow->mode)) != NULL;
+}
+
+/* PDS-040, PDS-043. The flow goes on in another PDC. */
+static bool grant_closes(struct uetd_player *player)
+{
+    while (player->close_wanted) {
+        struct uetd_lane *lane;
+        size_t position = 0;
+        while ((lane = uetd_table_next(&player->lanes_by_id, &position)) && !lane->asked_to_close)
+            continue;
+        player->close_wanted = lane != NULL;
+        if (lane && !uetd_lane_close(player, lane))
+            return false;
+    }
+    return true;
+}
+
+static bool start_on_dut(struct uetd_player *player, struct uetd_role *role)
+{
+    struct uetd_error *error = player->tester->error;
+    struct uetd_operation *operation = &role->operation;
+    if (operation->mode <= UETD_MODE_ROD)
+        operation->channel = (uint32_t)role->recorded->flow->number;
+    enum uetd_answer answer = uetd_agent_start(player->agent, operation, error);
+    if (answer == UETD_ANSWER_UNSUPPORTED) {
+        /* Few interfaces let an application choose these. */
+        operation->channel = 0;
+        operation->form = UETD_FORM_STANDARD;
+        answer = uetd_agent_start(player->agent, operation, error);
+    }
+    if (answer != UETD_ANSWER_UNSUPPORTED)
+        return uetd_tester_answered(player->tester, answer, "start an operation") &&
+               uetd_play_listen(player);
+    uetd_error_prefix(error, "the agent cannot start them: ");
+    uetd_play_leave_out(player, role, error->text);
+    return true;
+}
+
+/* Where the recording never waits, the DUT is still not given more than a queue's worth to do. */
+static bool pace_dut(struct uetd_player *player, struct uetd_role *role)
+{
+    struct uetd_role **oldest = &player->started[player->starts++ % UETD_PLAY_IN_FLIGHT];
+    if (*oldest && !uetd_play_await_dut(player, *oldest))
+        return false;
+    *oldest = role;
+    return true;
+}
+
+static bool begin(struct uetd_player *player, struct uetd_role *role)
+{
+    const struct uetd_plan_flow *flow = role->recorded->flow;
+    if (role->state != UETD_ROLE_WAITING)
+        return true;
+    role->state = UETD_ROLE_UNDER_WAY;
+    if (role->awaited)
+        return true;
+    if (role->from_dut)
+        return pace_dut(player, role) && uetd_play_stage(player, role) &&
+               start_on_dut(player, role);
+    return uetd_play_stage(player, role) && provide_lane(player, flow) &&
+           uetd_lane_hold(player, player->flows[flow->number].lane, role);
+}
+
+/* Messages take their PSNs in the recorded order, whichever of them was seen first. */
+static bool begin_up_to(struct uetd_player *player, const struct uetd_plan_message *message)
+{
+    const struct uetd_plan_flow *flow = message->flow;
+    size_t *begun = &player->flows[flow->number].begun;
+    while (*begun <= message->rank)
+        if (!begin(player, &player->roles[flow->messages.items[(*begun)++]->number]))
+            return false;
+    return true;
+}
+
+/* A recorded packet stands for the live ones that start within its bytes. */
+static bool play_packet(struct uetd_player *player, const struct uetd_role *role,
+                        const struct uetd_plan_step *step)
+{
+    uint64_t mtu = player->tester->device.payload_mtu;
+    uint64_t recorded_mtu = player->plan->mtu ? player->plan->mtu : mtu;
+    uint64_t end = step->eom ? role->packets : (step->offset + recorded_mtu + mtu - 1) / mtu;
+    for (uint64_t i = (step->offset + mtu - 1) / mtu;
+         i < UETD_MIN(end, role->packets) && !role->lane->closed; i++) {
+        struct uetd_spot spot = {role->lane, role->first + (uint32_t)i};
+        if (!(step->kind == UETD_STEP_SEND ? uetd_lane_send(player, spot, step)
+                                           : uetd_lane_await(player, spot)))
+            return false;
+    }
+    return true;
+}
+
+static bool finish(struct uetd_player *player, struct uetd_role *role)
+{
+    return role->from_dut ? uetd_play_await_dut(player, role) : uetd_lane_finish(player, role);
+}
+
+static bool take_step(struct uetd_player *player, const struct uetd_plan_step *step)
+{
+    if (step->kind == UETD_STEP_CLOSE) {
+        struct uetd_lane *lane = player->flows[step->flow->number].lane;
+        return !lane || uetd_lane_close(player, lane);
+    }
+    struct uetd_role *role = &player->roles[step->message->number];
+    if (!begin_up_to(player, step->message))
+        return false;
+    if (step->kind == UETD_STEP_FINISH)
+        return finish(player, role);
+    return step->kind == UETD_STEP_NONE || !role->lane || play_packet(player, role, step);
+}
+
+/* A capture usually ends in mid-connection. An application owes nothing that it did not finish. */
+static bool finish_all(struct uetd_player *player)
+{
+    for (size_t i = 0; i < player->plan->messages.count; i++) {
+        struct uetd_role *role = &player->roles[i];
+        if (role->awaited && role->state == UETD_ROLE_UNDER_WAY && !role->recorded->has_eom)
+            player->tally[UETD_TALLY_UNCOMPARED]++;
+        else if (!finish(player, role) || !grant_closes(player))
+            return false;
+    }
+    return true;
+}
+
+static uint64_t played(const struct uetd_player *player)
+{
+    return player->tally[UETD_TALLY_SAME] + player->tally[UETD_TALLY_DIFFERENT] +
+           player->tally[UETD_TALLY_UNCOMPARED];
+}
+
+static bool perform(struct uetd_player *player)
+{
+    if (!uetd_play_cast(player) || !uetd_play_stage_awaited(player))
+        return false;
+    for (size_t i = 0; i < player->plan->steps.count; i++)
+        if (!take_step(player, &player->plan->steps.items[i]) || !grant_closes(player))
+            return false;
+    if (!finish_all(player))
+        return false;
+    if (!played(player))
+        return uetd_case_skip(player->run, "no message of the recording can be played at this DUT");
+    /* SES-039: without dc, a success does not promise that the bytes show yet. */
+    if (!uetd_tester_sync(player->tester) || !uetd_play_listen(player) ||
+        (player->agent && !uetd_play_poll_agent(player)) || !uetd_play_verify(player))
+        return false;
+    return player->judged ||
+           uetd_case_give_up(player->run, "no message had an outcome that could be judged");
+}
+
+static void write_figures(const struct uetd_player *player)
+{
+    static const char *const names[UETD_TALLY_COUNT] = {"same", "different", "uncompared",
+                                                        "left_out"};
+    uetd_ledger_measure(player->ledger, "played", (double)played(player));
+    for (size_t i = 0; i < UETD_TALLY_COUNT; i++)
+        uetd_ledger_measure(player->ledger, names[i], (double)player->tally[i]);
+    if (player->resent)
+        uetd_ledger_note(player->ledger,
+                         "%" PRIu64 " packets drew no answer in time, and were sent again",
+                         player->resent);
+}
+
+static void free_player(struct uetd_player *player)
+{
+    for (size_t i = 0; i < player->lanes.count; i++) {
+        free(player->lanes.items[i]->places.items);
+        free(player->lanes.items[i]);
+    }
+    void *count;
+    for (size_t i = 0; (count = uetd_table_next(&player->arrivals, &i));)
+        free(count);
+    for (size_t i = 0; i < UETD_COUNT(player->sides); i++)
+        free(player->sides[i].received.items);
+    uetd_table_free(&player->arrivals);
+    uetd_table_free(&player->last_packets);
+    uetd_table_free(&player->lanes_by_id);
+    free((void *)player->lanes.items);
+    free(player->flows);
+    free(player->roles);
+}
+
+static uint64_t frames_needed(const struct uetd_plan *plan, uint32_t mtu)
+{
+    uint64_t packets = plan->steps.count;
+    for (size_t i = 0; i < plan->messages.count; i++)
+        packets += UETD_MIN(plan->messages.items[i]->header.request_length,
+                            (uint32_t)UETD_PLAN_MESSAGE_LIMIT) /
+                   mtu;
+    return packets * FRAMES_PER_PACKET;
+}
+
+bool uetd_play(struct uetd_case *run, void *context)
+{
+    struct uetd_performance *performance = context;
+    struct uetd_player player = {.given = performance, .plan = performance->plan};
+    struct uetd_tester *tester = player.tester = run->state;
+    const struct uetd_plan *plan = player.plan;
+    player.run = run;
+    player.ledger = run->outcome->ledger;
+    player.agent = uetd_dut_agent(tester->dut);
+    player.absorbed = tester->sightings.count;
+    player.first_id = tester->last_id + 1;
+    tester->last_id += 2 * (uetd_id)plan->messages.count;
+    tester->spare_frames = frames_needed(plan, tester->device.payload_mtu);
+    player.roles = calloc(plan->messages.count + 1, sizeof *player.roles);
+    player.flows = calloc(plan->flows.count + 1, sizeof *player.flows);
+    bool going = player.roles && player.flows ? perform(&player) : UETD_FAIL_MEMORY(tester->error);
+    write_figures(&player);
+    memcpy(performance->tally, player.tally, sizeof player.tally);
+    free_player(&player);
+    return going;
+}

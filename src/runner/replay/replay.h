@@ -1,0 +1,20 @@
+/* Plays one side of a recording at a DUT, and reports that as a test. */
+#ifndef UETD_RUNNER_REPLAY_REPLAY_H
+#define UETD_RUNNER_REPLAY_REPLAY_H
+
+#include "io/traffic.h"
+#include "runner/session.h"
+
+struct uetd_replay_config {
+    struct uetd_traffic_config traffic; /* with the recording as its one path */
+    const struct uetd_wide *played;     /* NULL: as struct uetd_plan_sides says */
+    uetd_time patience;                 /* for what the DUT has to send of its own accord */
+    const char *again;                  /* the command that repeats it */
+};
+
+/* The session is open. False on an error of ours or unreadable input. */
+UETD_MUST_USE bool uetd_replay(const struct uetd_replay_config *config,
+                               struct uetd_session *session, struct uetd_report *report,
+                               struct uetd_error *error);
+
+#endif

@@ -76,11 +76,8 @@ static void run_host(struct model *model)
 {
     uint8_t frame[UETD_MAX_FRAME];
     size_t length;
-    bool running = !uetd_host_exit_reason(model->host);
     while (!model->overflowed && (length = uetd_host_next(model->host, model->now, frame)))
         put_on_cable(model, &model->from_host, frame, length);
-    if (running && uetd_host_exit_reason(model->host))
-        dprintf(model->attach.output, "%s\n", uetd_host_exit_reason(model->host));
 }
 
 static bool check_cable(struct model *model, struct uetd_error *error)
@@ -135,6 +132,12 @@ static uetd_time model_now(const void *self)
     return ((const struct model *)self)->now;
 }
 
+static const char *model_last_words(const void *self)
+{
+    const struct model *model = self;
+    return model->host ? uetd_host_exit_reason(model->host) : NULL;
+}
+
 static char *model_exchange(void *self, char *request, struct uetd_error *error)
 {
     (void)error;
@@ -161,5 +164,6 @@ const struct uetd_attachment uetd_attachment_model = {.is_raw = true,
                                                       .receive = model_receive,
                                                       .now = model_now,
                                                       .prepare = model_prepare,
+                                                      .last_words = model_last_words,
                                                       .exchange = model_exchange,
                                                       .handle = model_handle};

@@ -29,6 +29,8 @@ struct uetd_attachment {
     bool (*prepare)(void *self, struct uetd_error *error);
     /* Optional. */
     uint64_t (*drops)(void *self);
+    /* Optional: why a DUT that runs in this process has ended, or NULL. It has no `output`. */
+    const char *(*last_words)(const void *self);
     /* Optional: a switch that needs no command to block its port 1. */
     void (*block)(void *self, bool blocked);
     /* Optional: the agent, where the profile names no command for one. */

@@ -113,7 +113,8 @@ static bool attach(struct uetd_dut *dut, const struct uetd_quirk *quirk, uint64_
     if (quirk && profile->attachment != UETD_ATTACH_MODEL)
         return UETD_FAIL(error,
                          "a fault or variant needs the model; on a wire, give it to `serve`");
-    if (!check_addresses(profile, error) || !uetd_processes_open(&dut->processes, error))
+    if (!check_addresses(profile, error) ||
+        (!dut->attachment->last_words && !uetd_processes_open(&dut->processes, error)))
         return false;
     struct uetd_attach request = {
         .profile = profile, .quirk = quirk, .seed = seed, .output = dut->processes.output};
@@ -202,6 +203,9 @@ static void keep_output(struct uetd_dut *dut)
 {
     char text[UETD_OUTPUT_LIMIT];
     uetd_processes_output(&dut->processes, text, sizeof text);
+    const char *last = dut->attachment->last_words ? dut->attachment->last_words(dut->self) : NULL;
+    if (last)
+        uetd_text_append(text, sizeof text, "%s\n", last);
     free(dut->output);
     dut->output = *text ? strdup(text) : NULL;
 }
@@ -230,7 +234,7 @@ bool uetd_dut_command(struct uetd_dut *dut, const char *command, char *text, siz
 {
     struct uetd_processes alone = {
         .profile = dut->profile, .idle = idle, .context = dut, .output = -1};
-    bool ran = uetd_processes_open(&alone, error) && uetd_processes_run(&alone, command, error);
+    bool ran = uetd_processes_run(&alone, command, error);
     uetd_processes_output(&alone, text, size);
     uetd_processes_close(&alone);
     return ran;

@@ -25,6 +25,8 @@ enum {
 
 bool uetd_processes_open(struct uetd_processes *processes, struct uetd_error *error)
 {
+    if (processes->output >= 0)
+        return true;
     processes->output = memfd_create("uetdrill-output", MFD_CLOEXEC);
     return (processes->output >= 0 && fcntl(processes->output, F_SETFL, O_APPEND) == 0) ||
            UETD_FAIL(error, "cannot keep the output of commands: %s", strerror(errno));
@@ -41,7 +43,7 @@ void uetd_processes_output(const struct uetd_processes *processes, char *text, s
 {
     struct stat file;
     ssize_t length = 0;
-    if (fstat(processes->output, &file) == 0 && file.st_size)
+    if (processes->output >= 0 && fstat(processes->output, &file) == 0 && file.st_size)
         length =
             pread(processes->output, text, size - 1, UETD_MAX(file.st_size - (off_t)(size - 1), 0));
     text[UETD_MAX(length, 0)] = '\0';
@@ -53,7 +55,7 @@ void uetd_processes_output(const struct uetd_processes *processes, char *text, s
 void uetd_processes_forget_output(struct uetd_processes *processes)
 {
     /* Failing only leaves old output in the next test's. */
-    if (ftruncate(processes->output, 0) != 0)
+    if (processes->output >= 0 && ftruncate(processes->output, 0) != 0)
         return;
 }
 
@@ -70,9 +72,11 @@ static bool add_last_words(const struct uetd_processes *processes, struct uetd_e
     return false;
 }
 
-static struct uetd_child *spawn(const struct uetd_processes *processes, const char *command,
-                                bool talks, struct uetd_error *error)
+static struct uetd_child *spawn(struct uetd_processes *processes, const char *command, bool talks,
+                                struct uetd_error *error)
 {
+    if (!uetd_processes_open(processes, error))
+        return NULL;
     struct uetd_child_config config = {command, processes->profile->path, talks, processes->output};
     return uetd_child_start(&config, error);
 }

@@ -22,6 +22,7 @@ struct uetd_processes {
     struct uetd_child *device, *restarted, *agent;
 };
 
+/* Makes `output`, which is otherwise made when the first command starts. */
 UETD_MUST_USE bool uetd_processes_open(struct uetd_processes *processes, struct uetd_error *error);
 
 /* Stops what is running. */

@@ -88,6 +88,6 @@ void uetd_ledger_measure(struct uetd_ledger *ledger, const char *name, double va
         ledger->out_of_memory = true;
         return;
     }
-    snprintf(slot->name, sizeof slot->name, "%s", name);
+    memcpy(slot->name, name, strnlen(name, sizeof slot->name - 1));
     slot->value = value;
 }

@@ -1,5 +1,6 @@
 #include "script/scanner.h"
 
+#include "base/text.h"
 #include "base/units.h"
 
 #include <ctype.h>
@@ -71,9 +72,10 @@ static size_t token_length(const char *text)
 
 bool uetd_scan_keyword(struct uetd_scanner *scanner, const char *word)
 {
+    if (uetd_scan_at_end(scanner) || uetd_text_fold(*scanner->next) != *word)
+        return false;
     size_t length = strlen(word);
-    if (uetd_scan_at_end(scanner) || token_length(scanner->next) != length ||
-        strncasecmp(scanner->next, word, length) != 0)
+    if (token_length(scanner->next) != length || strncasecmp(scanner->next, word, length) != 0)
         return false;
     scanner->next += length;
     return true;
@@ -140,8 +142,9 @@ static struct uetd_node *read_number(struct uetd_scanner *scanner)
     uint64_t value;
     if (!node)
         return NULL;
+    struct uetd_error ignored;
     if (!uetd_parse_number(node->name, &value, scanner->error) &&
-        !uetd_parse_time(node->name, &value, &(struct uetd_error){""})) {
+        !uetd_parse_time(node->name, &value, &ignored)) {
         uetd_node_blame(node, scanner->error);
         return NULL;
     }

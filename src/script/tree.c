@@ -47,7 +47,7 @@ void uetd_tree_free(struct uetd_tree *tree)
 
 bool uetd_statement_is(const struct uetd_statement *statement, const char *verb)
 {
-    return strcmp(statement->syntax->verb, verb) == 0;
+    return *statement->syntax->verb == *verb && strcmp(statement->syntax->verb, verb) == 0;
 }
 
 const struct uetd_statement *uetd_statement_find(const struct uetd_statement *first,

@@ -1,6 +1,7 @@
 #include "base/error.h"
 #include "cli/capture_options.h"
 #include "cli/decode_link.h"
+#include "cli/decode_wireshark.h"
 #include "codec/roce.h"
 #include "io/listing.h"
 
@@ -81,9 +82,29 @@ static enum uetd_exit print_all(struct decoder *decoder, struct uetd_traffic_con
     return sound ? UETD_EXIT_OK : UETD_EXIT_ERROR;
 }
 
+static enum uetd_exit emit_wireshark(const struct uetd_arguments *arguments,
+                                     struct uetd_error *error)
+{
+    if (arguments->operand_count || uetd_argument(arguments, "format") ||
+        uetd_argument(arguments, "filter") || uetd_argument(arguments, "count")) {
+        uetd_error_set(error, "--emit-wireshark reads no capture, and prints to standard output: "
+                              "`uetdrill decode --emit-wireshark >uetdrill.lua`");
+        return UETD_EXIT_ERROR;
+    }
+    struct uetd_traffic_config config;
+    struct uetd_profile *profile;
+    bool read = uetd_arguments_traffic(arguments, &config, &profile, error);
+    if (read)
+        uetd_wireshark_print(&config.wire, config.protect_given, stdout);
+    uetd_profile_free(profile);
+    return read ? UETD_EXIT_OK : UETD_EXIT_ERROR;
+}
+
 static enum uetd_exit run(const struct uetd_arguments *arguments, struct uetd_error *error)
 {
     static const char *const formats[] = {"text", "tsv", NULL};
+    if (uetd_argument(arguments, "emit-wireshark"))
+        return emit_wireshark(arguments, error);
     enum uetd_exit status = UETD_EXIT_ERROR;
     struct uetd_traffic_config config;
     struct decoder decoder = {.ledger = uetd_ledger_new()};
@@ -104,10 +125,16 @@ const struct uetd_command uetd_command_decode = {
     .name = "decode",
     .operands = "CAPTURE...",
     .summary = "Print the packets of a capture",
-    .example = "uetdrill decode --format tsv port1.pcapng",
-    .options = (const struct uetd_cli_option[]){{"format", "text|tsv",
-                                                 "one line a packet, or frame, field and value"},
-                                                UETD_CAPTURE_OPTIONS,
-                                                {0}},
+    .details = "With `--emit-wireshark` it prints a Lua dissector that has the same fields. "
+               "`--dut`, `--port`, `--ip-protocol` and `--protect` then set the defaults of its "
+               "preferences.",
+    .example = "uetdrill decode --format tsv port1.pcapng\n"
+               "uetdrill decode --emit-wireshark >uetdrill.lua",
+    .options =
+        (const struct uetd_cli_option[]){
+            {"format", "text|tsv", "one line a packet, or frame, field and value"},
+            UETD_CAPTURE_OPTIONS,
+            {"emit-wireshark", NULL, "print a dissector for Wireshark instead"},
+            {0}},
     .run = run,
 };

@@ -3,5 +3,6 @@
 #define UETD_CLI_EMBEDDED_H
 
 extern const char uetd_completion_sh[];
+extern const char uetd_dissector_lua[];
 
 #endif

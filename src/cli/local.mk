@@ -29,3 +29,5 @@ uetdrill_SOURCES += src/cli/help.h
 uetdrill_SOURCES += src/cli/man_page.c
 include src/cli/embedded.mk
 include src/cli/manual.mk
+uetdrill_SOURCES += src/cli/decode_wireshark.c
+uetdrill_SOURCES += src/cli/decode_wireshark.h

@@ -117,7 +117,7 @@ void uetd_listing_value(struct uetd_listing *listing, uint64_t frame, const char
 }
 
 /* A RUDI request reserves the bit that is m in its response; other decoders call it m in both. */
-static const char *listed_name(const struct uetd_field *field)
+const char *uetd_listing_name(const struct uetd_field *field)
 {
     return field->member == offsetof(struct uetd_packet, pds.rsvd.at10) ? "pds.flags.m"
                                                                         : field->name;
@@ -127,6 +127,6 @@ void uetd_listing_fields(struct uetd_listing *listing, const struct uetd_seen *s
 {
     struct uetd_field_walk walk = {0};
     for (const struct uetd_field *field; (field = uetd_field_next(&seen->packet, &walk));)
-        uetd_listing_value(listing, seen->frame.number, listed_name(field),
+        uetd_listing_value(listing, seen->frame.number, uetd_listing_name(field),
                            uetd_field_get(field, &seen->packet));
 }

@@ -30,6 +30,9 @@ void uetd_listing_line(struct uetd_listing *listing, const struct uetd_seen *see
 void uetd_listing_value(struct uetd_listing *listing, uint64_t frame, const char *field,
                         struct uetd_wide value);
 
+struct uetd_field;
+const char *uetd_listing_name(const struct uetd_field *field);
+
 /* That for each field of the packet. */
 void uetd_listing_fields(struct uetd_listing *listing, const struct uetd_seen *seen);
 

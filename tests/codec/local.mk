@@ -14,3 +14,4 @@ check_PROGRAMS += tests/codec/roce
 tests_codec_roce_LDADD = $(UNIT_LIBS)
 check_PROGRAMS += tests/codec/link
 tests_codec_link_LDADD = $(UNIT_LIBS)
+TEST_HELPERS += tests/codec/samples

@@ -1,7 +1,6 @@
-# Builds the example against the installed library. `make BUGS=0` mends the parser.
-BUGS = 31
+# Builds the example against the installed library.
 SOURCES = harness.c parser.c
-FLAGS = -g -O1 -DBUGS=$(BUGS) $(shell pkg-config --cflags --libs uetdrill) \
+FLAGS = -g -O1 $(shell pkg-config --cflags --libs uetdrill) \
 	-Wl,-rpath,$(shell pkg-config --variable=libdir uetdrill)
 
 all: libfuzzer afl mutator.so

@@ -1,14 +1,12 @@
 /*
- * Five bugs are planted here. -DBUGS=N keeps those whose bits are set in N, so -DBUGS=0 is a
- * correct parser.
+ * Five bugs are planted here. BUGS=N in the environment keeps those whose bits are set in N, so
+ * with BUGS=0 it is a correct parser.
  */
 #include "parser.h"
 
+#include <limits.h>
+#include <stdlib.h>
 #include <string.h>
-
-#ifndef BUGS
-#define BUGS 31
-#endif
 
 enum bug {
     CRC_OVER_PADDING = 1, /* the CRC is looked for at the frame's end */
@@ -34,9 +32,18 @@ enum {
     HEADER_STANDARD = 3,
     OPCODE_WRITE = 1,
     UET_PORT = 4793,
+    MEMORY_SIZE = 8192,
 };
 
-static uint8_t memory[8192];
+static bool has_bug(enum bug bug)
+{
+    static long kept = -1;
+    if (kept < 0) {
+        const char *text = getenv("BUGS");
+        kept = text ? strtol(text, NULL, 0) : LONG_MAX;
+    }
+    return kept & bug;
+}
 
 static uint64_t load(const uint8_t *bytes, size_t count)
 {
@@ -60,8 +67,12 @@ static uint32_t crc_of(const uint8_t *ip, size_t end)
 
 static void write_memory(uint64_t offset, const uint8_t *data, size_t size)
 {
-    if (BUGS & OFFSET_WRAPS ? offset + size <= sizeof memory
-                            : offset <= sizeof memory && size <= sizeof memory - offset)
+    /* On the heap, since ASan may miss a write just before a static array. */
+    static uint8_t *memory;
+    if (!memory && !(memory = malloc(MEMORY_SIZE)))
+        return;
+    if (has_bug(OFFSET_WRAPS) ? offset + size <= MEMORY_SIZE
+                              : offset <= MEMORY_SIZE && size <= MEMORY_SIZE - offset)
         memcpy(memory + offset, data, size);
 }
 
@@ -70,7 +81,7 @@ static enum parse_result parse_request(const uint8_t *pds, size_t size, struct p
     size_t header = parsed->type == TYPE_RUD_CC ? REQUEST_CC_SIZE : REQUEST_SIZE;
     if (parsed->next_hdr != HEADER_STANDARD)
         return PARSE_NOT_OURS;
-    if (size < (BUGS & SHORT_HEADER ? REQUEST_SIZE : header) + SES_SIZE)
+    if (size < (has_bug(SHORT_HEADER) ? REQUEST_SIZE : header) + SES_SIZE)
         return PARSE_MALFORMED;
     const uint8_t *ses = pds + header;
     parsed->clear_psn_offset = (int16_t)load(pds + 2, 2);
@@ -79,7 +90,7 @@ static enum parse_result parse_request(const uint8_t *pds, size_t size, struct p
     if (parsed->opcode != OPCODE_WRITE)
         return PARSE_NOT_OURS;
     parsed->request_length =
-        (uint32_t)(BUGS & NARROW_LENGTH ? load(ses + 42, 2) : load(ses + 40, 4));
+        (uint32_t)(has_bug(NARROW_LENGTH) ? load(ses + 42, 2) : load(ses + 40, 4));
     parsed->payload_size = size - header - SES_SIZE;
     bool som = ses[1] & 1;
     write_memory(load(ses + 12, 8) + (som ? 0 : load(ses + 36, 4)), ses + SES_SIZE,
@@ -95,7 +106,7 @@ static enum parse_result parse_ack(const uint8_t *pds, size_t size, struct parse
         return PARSE_MALFORMED;
     parsed->has_sack = true;
     parsed->sack_bitmap = load(pds + 16, 8);
-    if (BUGS & SACK_HOST_ORDER)
+    if (has_bug(SACK_HOST_ORDER))
         parsed->sack_bitmap = __builtin_bswap64(parsed->sack_bitmap);
     parsed->payload_size = size - ACK_CC_SIZE;
     return PARSE_OK;
@@ -128,7 +139,7 @@ enum parse_result parse_frame(const uint8_t *frame, size_t length, struct parsed
     size_t end = load(ip + 2, 2);
     if (end < headers + CRC_SIZE || end > length - ETHERNET_SIZE)
         return PARSE_MALFORMED;
-    if (BUGS & CRC_OVER_PADDING)
+    if (has_bug(CRC_OVER_PADDING))
         end = length - ETHERNET_SIZE;
     end -= CRC_SIZE;
     if (load(ip + end, CRC_SIZE) != crc_of(ip, end))

@@ -8,6 +8,7 @@ enum {
     IPV4_NO_OPERATION = 1,
     IPV6_DESTINATION = 60,
     INSERTED_SIZE = 8,
+    NEAR_MISS = 4,
     GROWTH = 64, /* that the engine's mutator may cause */
 };
 
@@ -103,6 +104,20 @@ static void reshape(struct uetd_mutator *mutator)
     uetd_open_frame_encode(&mutator->setup, packet, &mutator->frame);
 }
 
+/* The same content under a PDS header of another size: with CC state or without, and so on. */
+static void change_variety(struct uetd_mutator *mutator)
+{
+    static const uint8_t requests[] = {UETD_PDS_RUD_REQ, UETD_PDS_ROD_REQ, UETD_PDS_RUD_CC_REQ,
+                                       UETD_PDS_ROD_CC_REQ};
+    static const uint8_t acks[] = {UETD_PDS_ACK, UETD_PDS_ACK_CC, UETD_PDS_ACK_CCX};
+    struct uetd_packet packet = mutator->frame.packet;
+    if (packet.status != UETD_DECODED)
+        return;
+    packet.pds.type = uetd_packet_is_ack(&packet) ? UETD_PICK(&mutator->random, acks)
+                                                  : UETD_PICK(&mutator->random, requests);
+    uetd_open_frame_encode(&mutator->setup, packet, &mutator->frame);
+}
+
 static void resize_payload(struct uetd_mutator *mutator)
 {
     static const uint32_t sizes[] = {0,  0,  1,  2,  4,   8,    8,    16,
@@ -118,7 +133,7 @@ static void resize_payload(struct uetd_mutator *mutator)
     uetd_open_frame_encode(&mutator->setup, packet, &mutator->frame);
 }
 
-/* The span of one header after the carrier's; false if the one picked is not there. */
+/* The span of one header after the carrier's; false if there is none. */
 static bool pick_header(struct uetd_mutator *mutator, const struct uetd_open_frame *frame,
                         struct uetd_header *header)
 {
@@ -126,6 +141,8 @@ static bool pick_header(struct uetd_mutator *mutator, const struct uetd_open_fra
                                       UETD_LAYER_SES,     UETD_LAYER_EXTENSION, UETD_LAYER_SES,
                                       UETD_LAYER_OPERANDS};
     *header = frame->packet.headers[UETD_PICK(&mutator->random, layers)];
+    if (!header->length)
+        *header = frame->packet.headers[UETD_LAYER_SES];
     if (!header->length)
         *header = frame->packet.headers[UETD_LAYER_PDS];
     return header->length != 0;
@@ -140,7 +157,9 @@ static void cut(struct uetd_mutator *mutator)
     if (!pick_header(mutator, &mutator->frame, &header) ||
         !uetd_open_frame_body(&mutator->frame, &start, &end))
         return;
-    size_t kept = header.offset + below(mutator, header.length + 1U);
+    /* A size check that is wrong is mostly wrong by little. */
+    size_t most = below(mutator, 2) ? header.length : UETD_MIN(header.length, NEAR_MISS);
+    size_t kept = header.offset + header.length - below(mutator, most + 1);
     if (kept <= end)
         uetd_open_frame_replace(&mutator->frame, kept, end - kept, NULL, 0);
 }
@@ -250,11 +269,16 @@ static void change_envelope(struct uetd_mutator *mutator)
     uetd_open_frame_encode(&mutator->setup, packet, &mutator->frame);
 }
 
+static bool is_extent(const struct uetd_field *field)
+{
+    return uetd_field_is_length(field) || strcmp(field->name, "ses.buffer_offset") == 0;
+}
+
 /* Comes last, since the IP and UDP lengths are made true after every other change. */
 static void lie_about_length(struct uetd_mutator *mutator)
 {
     unsigned layer;
-    const struct uetd_field *field = pick_field(mutator, uetd_field_is_length, &layer);
+    const struct uetd_field *field = pick_field(mutator, is_extent, &layer);
     if (field)
         store(&mutator->frame, layer, field,
               uetd_mutate_value(&mutator->random, field,
@@ -283,11 +307,18 @@ static void spoil(struct uetd_mutator *mutator)
 void uetd_mutate_frame(struct uetd_mutator *mutator, unsigned changes)
 {
     static void (*const ways[])(struct uetd_mutator *) = {
-        change_field, change_field,   change_field,  change_field, change_field,
-        change_field, change_field,   change_field,  borrow_value, borrow_value,
-        reshape,      reshape,        reshape,       cut,          resize_payload,
-        swap_headers, splice_message, splice_header, change_bytes, change_envelope,
+        change_field,   change_field,  change_field,   change_field,
+        change_field,   change_field,  change_field,   change_field,
+        borrow_value,   borrow_value,  reshape,        reshape,
+        reshape,        cut,           resize_payload, swap_headers,
+        splice_message, splice_header, change_bytes,   change_envelope,
+        change_variety, cut,
     };
+    /* The engines favour short inputs, so a corpus drifts towards requests that carry nothing. */
+    const struct uetd_packet *packet = &mutator->frame.packet;
+    if (changes && uetd_packet_has_ses_request(packet) && !packet->payload_size &&
+        !below(mutator, 4))
+        resize_payload(mutator);
     for (unsigned i = 0; i < changes; i++) {
         UETD_PICK(&mutator->random, ways)(mutator);
         uetd_open_frame_measure(&mutator->setup, &mutator->frame);

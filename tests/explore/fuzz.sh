@@ -166,6 +166,12 @@ begin guard finds writes-out-of-bounds 3 'guard after ses.request_length' 1
 begin hang restart_brings_back_the_agent
 begin unpowered a_failed_restart_keeps_the_finding
 begin groups like_findings_are_grouped
+check "the model survives, and its PDCs are closed" the_model_survives
+check "bad ICVs keep to their budget" bad_icvs_are_budgeted
+check "a run goes on where it stopped" resumes
+check "a device that was never there has not crashed" silence_is_no_finding
+check "--emit-corpus writes the same files each time" emits_a_corpus
+check "bad usage is refused" refuses_bad_usage
 ended bare "without an agent, guard bytes are read over the wire"
 ended crash "a crash is narrowed to one packet"
 ended reboot "a quick reboot is noticed"
@@ -173,10 +179,4 @@ ended guard "a stray write is noticed"
 ended hang "a hang is narrowed to the two packets that it takes"
 ended unpowered "a restart that fails is reported, and the finding kept"
 ended groups "like findings are grouped"
-check "the model survives, and its PDCs are closed" the_model_survives
-check "bad ICVs keep to their budget" bad_icvs_are_budgeted
-check "a run goes on where it stopped" resumes
-check "a device that was never there has not crashed" silence_is_no_finding
-check "--emit-corpus writes the same files each time" emits_a_corpus
-check "bad usage is refused" refuses_bad_usage
 finish

@@ -38,18 +38,17 @@ int main(int argc, char **argv)
 }
 END
     $(sed -n 's/^CC = //p' "$build_dir/Makefile") $(sed -n 's/^CFLAGS = //p' "$build_dir/Makefile") \
-        -std=c99 -Wall -Wextra -Werror -DBUGS="$1" -o example replay.c \
+        -std=c99 -Wall -Wextra -Werror -o example replay.c \
         "$source_dir"/examples/fuzz-parser/*.c $(pkg-config --cflags --libs uetdrill) \
         -Wl,-rpath,"$scratch/prefix/lib"
 }
 
 example_runs_on_a_corpus() {
     uetdrill fuzz --emit-corpus corpus --count 2000
-    build_example 0
-    ./example corpus/raw/*
-    build_example 1
+    build_example
+    BUGS=0 ./example corpus/raw/*
     ulimit -c 0
-    exits 134 ./example corpus/raw/*
+    BUGS=1 exits 134 ./example corpus/raw/*
     has stderr '^uetdrill: frame 1: the parser refused a well-formed packet'
 }
 

@@ -96,7 +96,9 @@ static enum uetd_exit run_stateful(const struct uetd_arguments *arguments, struc
     struct uetd_replay_config config = {.traffic = setting->traffic,
                                         .played = setting->has_as ? &setting->as : NULL,
                                         .patience = USUAL_WAIT,
-                                        .again = again};
+                                        .again = again,
+                                        .notes = setting->report.format == UETD_FORMAT_TEXT ? stderr
+                                                                                            : NULL};
     /* The recording may come from another network, so all but the DUT's keys is detected. */
     const struct uetd_device *device = &setting->session.profile->device;
     if (!setting->recorded_with && device->protect == UETD_PROTECT_TSS && device->tss.keys)

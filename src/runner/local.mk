@@ -69,6 +69,7 @@ libcore_a_SOURCES += src/runner/replay/compare.c
 libcore_a_SOURCES += src/runner/replay/contents.c
 libcore_a_SOURCES += src/runner/replay/lane.c
 libcore_a_SOURCES += src/runner/replay/listen.c
+libcore_a_SOURCES += src/runner/replay/loss.c
 libcore_a_SOURCES += src/runner/replay/plan.h
 libcore_a_SOURCES += src/runner/replay/play.c
 libcore_a_SOURCES += src/runner/replay/player.h

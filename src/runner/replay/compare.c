@@ -61,9 +61,26 @@ static void differ_lawfully(struct uetd_player *player, const struct uetd_role *
                      code_name(code), code_name(recorded), why);
 }
 
-static enum uetd_rule_id rule_of_provoked(const struct uetd_role *role)
+struct provocation {
+    uint8_t code;
+    enum uetd_rule_id rule;
+    const char *success;
+};
+
+static const struct provocation *provocation_of(const struct uetd_role *role)
 {
-    return role->provoked == UETD_RC_BAD_MKEY ? RULE_SES_228 : RULE_SES_229;
+    static const struct provocation all[] = {
+        {UETD_RC_BAD_MKEY, RULE_SES_228, "succeeded with a key that was never given out"},
+        {UETD_RC_BAD_ADDR, RULE_SES_229, "succeeded past the end of its region"},
+        {UETD_RC_BAD_INDEX, RULE_SES_225, "succeeded at a resource index that is not set up"},
+        {UETD_RC_BAD_PID, RULE_SES_226, "succeeded at a PID that does not exist"},
+        {UETD_RC_BAD_JOB_ID, RULE_SES_227, "succeeded in a job that does not exist"},
+        {UETD_RC_INITIATOR_ERROR, RULE_SES_110, "succeeded with ie=1"},
+    };
+    for (size_t i = 0; i < UETD_COUNT(all); i++)
+        if (all[i].code == role->provoked)
+            return &all[i];
+    return NULL;
 }
 
 static void compare_success(struct uetd_player *player, struct uetd_role *role, uint64_t length)
@@ -121,17 +138,18 @@ static void compare_error(struct uetd_player *player, const struct uetd_role *ro
 {
     char now[UETD_MESSAGE_TEXT];
     const char *why = excuse(player, role, code);
+    const struct provocation *provocation = provocation_of(role);
     snprintf(now, sizeof now, "failed with %s", code_name(code));
     if (why && code && code == role->recorded->return_code) {
         player->tally[UETD_TALLY_SAME]++;
         player->judged++;
     } else if (why) {
         differ_lawfully(player, role, code, why);
-    } else if (role->provoked && code == role->provoked) {
-        agree(player, role, rule_of_provoked(role));
-    } else if (role->provoked) {
+    } else if (provocation && code == provocation->code) {
+        agree(player, role, provocation->rule);
+    } else if (provocation) {
         /* ses.md D4. */
-        differ(player, role, rule_of_provoked(role), UETD_SEVERITY_WARN, now);
+        differ(player, role, provocation->rule, UETD_SEVERITY_WARN, now);
     } else {
         differ(player, role, RULE_SES_201, UETD_SEVERITY_FAIL, now);
     }
@@ -153,6 +171,7 @@ bool uetd_play_compare(struct uetd_player *player, struct uetd_role *role,
                        const struct uetd_completion *completion)
 {
     uint8_t code = completion->return_code;
+    const struct provocation *provocation = provocation_of(role);
     if (completion->failed && code == UETD_RC_NO_MATCH && !player->agent && !role->retried &&
         role->recorded->return_code != code)
         return retry(player, role);
@@ -161,10 +180,8 @@ bool uetd_play_compare(struct uetd_player *player, struct uetd_role *role,
     role->state = UETD_ROLE_FINISHED;
     if (completion->failed)
         compare_error(player, role, code);
-    else if (role->provoked)
-        differ(player, role, rule_of_provoked(role), UETD_SEVERITY_FAIL,
-               role->provoked == UETD_RC_BAD_MKEY ? "succeeded with a key that was never given out"
-                                                  : "succeeded past the end of its region");
+    else if (provocation)
+        differ(player, role, provocation->rule, UETD_SEVERITY_FAIL, provocation->success);
     else
         compare_success(player, role, completion->length);
     return !role->unexpected || completion->failed || uetd_play_post(player, role);

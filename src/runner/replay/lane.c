@@ -116,23 +116,31 @@ static bool transmit(struct uetd_player *player, struct uetd_spot spot,
     struct uetd_tester *tester = player->tester;
     struct uetd_lane *lane = spot.lane;
     struct uetd_role *role = place_of(spot)->role;
+    bool whole = step->kind != UETD_STEP_TRIM;
     if (role && !await_window(player, spot))
         return false;
-    lane->in_turn += lane->in_turn == spot.place;
+    lane->in_turn += whole && lane->in_turn == spot.place;
     if (!role)
         return true;
     struct uetd_place *place = place_of(spot);
     struct uetd_draft draft = {0};
     struct uetd_packet *packet = &draft.packet;
     if (!uetd_model_build(tester->model, uetd_tester_now(tester), role->operation.id,
-                          spot.place - role->first, true, packet))
+                          spot.place - role->first, whole, packet))
         return UETD_FAIL(tester->error, "the model no longer has a packet of the replay");
     packet->pds.flags.retx = step->retx;
     packet->pds.flags.ar = step->asks;
+    packet->ses.ie = role->provoked == UETD_RC_INITIATOR_ERROR;
     if (step->marked)
         packet->ip.ecn = UETD_ECN_CE;
-    place->copies++;
-    place->asked |= step->asks || !has_pdc(lane);
+    if (whole) {
+        /* PDS-072: a duplicate without retx may be dropped in silence. */
+        place->asked |= (step->asks && (step->retx || !place->copies)) || !has_pdc(lane);
+        place->copies++;
+    } else {
+        draft.trim = uetd_draft_least_trim(packet);
+        player->trimmed = true;
+    }
     lane->last_used = ++player->sent;
     uint64_t frame;
     if (!uetd_tester_send(tester, &draft, 0, &frame))
@@ -198,6 +206,8 @@ bool uetd_lane_await(struct uetd_player *player, struct uetd_spot spot)
 bool uetd_lane_send(struct uetd_player *player, struct uetd_spot spot,
                     const struct uetd_plan_step *step)
 {
+    if (step && step->kind == UETD_STEP_TRIM)
+        return place_of(spot)->copies || transmit(player, spot, step);
     struct uetd_spot *oldest = &player->in_flight[player->paced++ % UETD_PLAY_IN_FLIGHT];
     if (oldest->lane && !uetd_lane_await(player, *oldest))
         return false;

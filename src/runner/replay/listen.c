@@ -4,8 +4,6 @@
 #include "base/units.h"
 #include "refmodel/opcodes.h"
 
-#include <stdlib.h>
-
 /* A completion has no packet to wake the tester, so it asks at growing intervals. */
 #define FIRST_POLL (20 * UETD_US)
 #define LAST_POLL (10 * UETD_MS)
@@ -65,16 +63,8 @@ static bool count_arrival(struct uetd_player *player, const struct uetd_packet *
     struct uetd_wide kind = kind_of(packet->ses.opcode, packet->ses.request_length);
     if (pds->type != UETD_PDS_UUD_REQ && uetd_table_get(&player->last_packets, name))
         return true;
-    uint64_t *count = uetd_table_get(&player->arrivals, kind);
-    if (!count) {
-        count = calloc(1, sizeof *count);
-        if (!count || !uetd_table_put(&player->arrivals, kind, count)) {
-            free(count);
-            return false;
-        }
-    }
-    ++*count;
-    return uetd_table_put(&player->last_packets, name, count);
+    uint64_t *count = uetd_play_count(&player->arrivals, kind);
+    return count && uetd_table_put(&player->last_packets, name, count);
 }
 
 static bool take_completion(struct uetd_player *player, bool on_dut,
@@ -102,7 +92,7 @@ static bool absorb(struct uetd_player *player)
         const struct uetd_sighting *sighting = &tester->sightings.items[player->absorbed++];
         const struct uetd_packet *packet = &sighting->packet;
         struct uetd_lane *lane = lane_of(player, packet);
-        if (packet->status != UETD_DECODED)
+        if (packet->status != UETD_DECODED || sighting->dropped)
             continue;
         if (lane)
             take_on_lane(player, lane, sighting);

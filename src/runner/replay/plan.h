@@ -34,6 +34,8 @@ struct uetd_plan_message {
     uint8_t *data;          /* zeros where the capture lacks bytes; NULL if it carries none */
     bool derived; /* an RTR, a restart or the read of a rendezvous, which the endpoints make anew */
 
+    UETD_ARRAY(uint32_t) lost; /* offsets of the peer's packets that it had to send again */
+
     bool has_som, has_eom;
     uint32_t unanswered;
     size_t last_answer; /* a step */
@@ -45,6 +47,7 @@ struct uetd_plan_message {
 
 enum uetd_step_kind {
     UETD_STEP_SEND,   /* a request packet of the played side */
+    UETD_STEP_TRIM,   /* one that a switch had trimmed */
     UETD_STEP_ANSWER, /* the peer answered one */
     UETD_STEP_START,  /* the peer began a message */
     UETD_STEP_FINISH, /* a message of either side had all its answers */
@@ -57,6 +60,7 @@ struct uetd_plan_step {
     struct uetd_plan_flow *flow;
     struct uetd_plan_message *message;
     uint32_t offset; /* of the packet in its message */
+    uint32_t psn;    /* of a trimmed one, which says no more about itself */
     bool eom, retx, marked;
     bool asks; /* it had ar, or drew an ACK of its own all the same */
 };
@@ -71,7 +75,7 @@ struct uetd_plan {
     UETD_ARRAY(struct uetd_plan_step) steps;
     uint64_t packets;    /* between the two */
     uint64_t strangers;  /* UET packets of other hosts */
-    uint64_t unreadable; /* damaged, trimmed or cut off inside a header: taken as lost */
+    uint64_t unreadable; /* malformed, damaged or cut off inside a header: taken as lost */
     uint64_t sealed;     /* that no key opened */
 };
 

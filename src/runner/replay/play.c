@@ -91,7 +91,7 @@ static bool begin(struct uetd_player *player, struct uetd_role *role)
         return true;
     if (role->from_dut)
         return pace_dut(player, role) && uetd_play_stage(player, role) &&
-               start_on_dut(player, role);
+               uetd_play_plan_losses(player, role) && start_on_dut(player, role);
     return uetd_play_stage(player, role) && provide_lane(player, flow) &&
            uetd_lane_hold(player, player->flows[flow->number].lane, role);
 }
@@ -117,8 +117,8 @@ static bool play_packet(struct uetd_player *player, const struct uetd_role *role
     for (uint64_t i = (step->offset + mtu - 1) / mtu;
          i < UETD_MIN(end, role->packets) && !role->lane->closed; i++) {
         struct uetd_spot spot = {role->lane, role->first + (uint32_t)i};
-        if (!(step->kind == UETD_STEP_SEND ? uetd_lane_send(player, spot, step)
-                                           : uetd_lane_await(player, spot)))
+        if (!(step->kind == UETD_STEP_ANSWER ? uetd_lane_await(player, spot)
+                                             : uetd_lane_send(player, spot, step)))
             return false;
     }
     return true;
@@ -129,8 +129,17 @@ static bool finish(struct uetd_player *player, struct uetd_role *role)
     return role->from_dut ? uetd_play_await_dut(player, role) : uetd_lane_finish(player, role);
 }
 
+static bool takes_trimmed(const struct uetd_tester *tester)
+{
+    const struct uetd_device *device = &tester->profile->device;
+    return uetd_device_has(device, UETD_FEATURE_TRIMMED) && device->has_dscp_map && !tester->cipher;
+}
+
 static bool take_step(struct uetd_player *player, const struct uetd_plan_step *step)
 {
+    if (step->kind == UETD_STEP_NONE ||
+        (step->kind == UETD_STEP_TRIM && !takes_trimmed(player->tester)))
+        return true;
     if (step->kind == UETD_STEP_CLOSE) {
         struct uetd_lane *lane = player->flows[step->flow->number].lane;
         return !lane || uetd_lane_close(player, lane);
@@ -140,7 +149,7 @@ static bool take_step(struct uetd_player *player, const struct uetd_plan_step *s
         return false;
     if (step->kind == UETD_STEP_FINISH)
         return finish(player, role);
-    return step->kind == UETD_STEP_NONE || !role->lane || play_packet(player, role, step);
+    return !role->lane || play_packet(player, role, step);
 }
 
 /* A capture usually ends in mid-connection. An application owes nothing that it did not finish. */
@@ -162,9 +171,23 @@ static uint64_t played(const struct uetd_player *player)
            player->tally[UETD_TALLY_UNCOMPARED];
 }
 
+/* PDS-181. Nothing waited for these NACKs, since the recording sends each packet again anyway. */
+static bool demand_trim_nacks(struct uetd_player *player)
+{
+    struct uetd_tester *tester = player->tester;
+    uetd_time since = uetd_tester_now(tester);
+    if (!player->trimmed || player->resent)
+        return true;
+    if (!uetd_tester_wait(tester, tester->profile->timeout))
+        return false;
+    uetd_oracle_overdue(tester->oracle, since);
+    return true;
+}
+
 static bool perform(struct uetd_player *player)
 {
-    if (!uetd_play_cast(player) || !uetd_play_stage_awaited(player))
+    if (!uetd_play_cast(player) || !uetd_play_begin_losses(player) ||
+        !uetd_play_stage_awaited(player))
         return false;
     for (size_t i = 0; i < player->plan->steps.count; i++)
         if (!take_step(player, &player->plan->steps.items[i]) || !grant_closes(player))
@@ -174,8 +197,9 @@ static bool perform(struct uetd_player *player)
     if (!played(player))
         return uetd_case_skip(player->run, "no message of the recording can be played at this DUT");
     /* SES-039: without dc, a success does not promise that the bytes show yet. */
-    if (!uetd_tester_sync(player->tester) || !uetd_play_listen(player) ||
-        (player->agent && !uetd_play_poll_agent(player)) || !uetd_play_verify(player))
+    if (!uetd_tester_sync(player->tester) || !demand_trim_nacks(player) ||
+        !uetd_play_listen(player) || (player->agent && !uetd_play_poll_agent(player)) ||
+        !uetd_play_verify(player))
         return false;
     return player->judged ||
            uetd_case_give_up(player->run, "no message had an outcome that could be judged");
@@ -200,12 +224,10 @@ static void free_player(struct uetd_player *player)
         free(player->lanes.items[i]->places.items);
         free(player->lanes.items[i]);
     }
-    void *count;
-    for (size_t i = 0; (count = uetd_table_next(&player->arrivals, &i));)
-        free(count);
+    uetd_play_end_losses(player);
     for (size_t i = 0; i < UETD_COUNT(player->sides); i++)
         free(player->sides[i].received.items);
-    uetd_table_free(&player->arrivals);
+    uetd_play_free_counts(&player->arrivals);
     uetd_table_free(&player->last_packets);
     uetd_table_free(&player->lanes_by_id);
     free((void *)player->lanes.items);

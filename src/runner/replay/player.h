@@ -127,6 +127,9 @@ struct uetd_player {
     bool awaits;                    /* some message of the DUT's */
     struct uetd_table arrivals;     /* by opcode and length: how many such came, unclaimed */
     struct uetd_table last_packets; /* of those, so that a resend does not count */
+    struct uetd_table losses;       /* see loss.c */
+    struct uetd_tamper_hooks hooks;
+    bool trimmed;
     bool withheld_receive;
     uint64_t tally[UETD_TALLY_COUNT];
     uint64_t judged;
@@ -167,6 +170,15 @@ UETD_MUST_USE bool uetd_play_await_finish(struct uetd_player *player, struct uet
                                           bool *finished);
 /* For a message that the DUT begins. */
 UETD_MUST_USE bool uetd_play_await_dut(struct uetd_player *player, struct uetd_role *role);
+
+/* loss.c: the DUT's packets that the recorded network lost. */
+UETD_MUST_USE bool uetd_play_begin_losses(struct uetd_player *player);
+UETD_MUST_USE bool uetd_play_plan_losses(struct uetd_player *player, const struct uetd_role *role);
+void uetd_play_end_losses(struct uetd_player *player);
+
+/* Adds one to a count in a table of them. NULL when memory runs out. */
+UETD_MUST_USE uint64_t *uetd_play_count(struct uetd_table *counts, struct uetd_wide key);
+void uetd_play_free_counts(struct uetd_table *counts);
 
 /* compare.c: outcomes. */
 UETD_MUST_USE bool uetd_play_compare(struct uetd_player *player, struct uetd_role *role,

@@ -211,13 +211,30 @@ static struct uetd_read_packet *new_packet(struct uetd_reader *reader, struct ue
     return flow->flow.mode == UETD_MODE_UUD || await_answer(reader, flow, request) ? request : NULL;
 }
 
+static uint32_t psn_of(const struct uetd_packet *packet)
+{
+    return uetd_packet_is_request(packet) ? packet->pds.psn : packet->pds.pkt_id;
+}
+
+static bool note_loss(struct uetd_reader *reader, struct uetd_read_packet *request)
+{
+    if (!reader->from_dut || !reader->packet->pds.flags.retx || request->answered ||
+        request->resent)
+        return true;
+    request->resent = true;
+    uint32_t *slot = UETD_PUSH(&request->message->lost);
+    if (slot)
+        *slot = request->offset;
+    return slot || UETD_FAIL_MEMORY(reader->error);
+}
+
 bool uetd_reader_request(struct uetd_reader *reader)
 {
     const struct uetd_packet *packet = reader->packet;
     struct uetd_read_flow *flow = flow_of(reader);
     if (!flow)
         return false;
-    uint32_t psn = uetd_packet_is_request(packet) ? packet->pds.psn : packet->pds.pkt_id;
+    uint32_t psn = psn_of(packet);
     struct uetd_read_packet *request =
         uetd_reader_get(reader, UETD_PACKET_BY_PSN, flow->flow.number, psn);
     /* A pkt_id is free again once it was answered. */
@@ -227,8 +244,9 @@ bool uetd_reader_request(struct uetd_reader *reader)
     if (!request && !(request = new_packet(reader, flow, psn)))
         return false;
     request->last_send = reader->plan->steps.count;
-    return uetd_reader_step(
-        reader, (struct uetd_plan_step){.kind = reader->from_dut ? UETD_STEP_START : UETD_STEP_SEND,
+    return note_loss(reader, request) &&
+           uetd_reader_step(reader, (struct uetd_plan_step){
+                                        .kind = reader->from_dut ? UETD_STEP_START : UETD_STEP_SEND,
                                         .flow = &flow->flow,
                                         .message = request->message,
                                         .offset = request->offset,
@@ -236,6 +254,17 @@ bool uetd_reader_request(struct uetd_reader *reader)
                                         .retx = packet->pds.flags.retx,
                                         .marked = packet->ip.ecn == UETD_ECN_CE,
                                         .asks = packet->pds.flags.ar});
+}
+
+bool uetd_reader_trimmed(struct uetd_reader *reader)
+{
+    const struct uetd_packet *packet = reader->packet;
+    struct uetd_read_flow *flow = flow_of(reader);
+    return flow && uetd_reader_step(reader, (struct uetd_plan_step){.kind = UETD_STEP_TRIM,
+                                                                    .flow = &flow->flow,
+                                                                    .psn = psn_of(packet),
+                                                                    .retx = packet->pds.flags.retx,
+                                                                    .asks = packet->pds.flags.ar});
 }
 
 bool uetd_reader_close(struct uetd_reader *reader)

@@ -58,11 +58,21 @@ static bool is_between(const struct uetd_packet *packet, struct uetd_wide from, 
     return uetd_wide_equal(packet->ip.src, from) && uetd_wide_equal(packet->ip.dst, to);
 }
 
+/* SES-015: a packet that has no place in its own message. */
+static bool is_misplaced(const struct uetd_packet *packet)
+{
+    const struct uetd_ses *ses = &packet->ses;
+    return is_request(packet) && !ses->som && packet->payload_size &&
+           (!ses->message_offset || ses->message_offset >= ses->request_length);
+}
+
 static bool take(struct uetd_reader *reader, struct uetd_plan_sides sides)
 {
     struct uetd_plan *plan = reader->plan;
     const struct uetd_packet *packet = reader->packet;
-    if (packet->status != UETD_DECODED || packet->trimmed || packet->crc_state == UETD_CRC_BAD) {
+    bool trimmed = packet->trimmed && packet->headers[UETD_LAYER_PDS].layout && is_request(packet);
+    if (!trimmed && (packet->status != UETD_DECODED || packet->trimmed ||
+                     packet->crc_state == UETD_CRC_BAD || is_misplaced(packet))) {
         ++*(packet->status == UETD_SEALED ? &plan->sealed : &plan->unreadable);
         return true;
     }
@@ -77,6 +87,8 @@ static bool take(struct uetd_reader *reader, struct uetd_plan_sides sides)
         return UETD_FAIL(reader->error,
                          "a stateful replay takes at most %d packets; use --count or --filter",
                          UETD_PLAN_PACKET_LIMIT);
+    if (trimmed)
+        return reader->from_dut || uetd_reader_trimmed(reader);
     if (is_request(packet))
         return uetd_reader_request(reader);
     if (packet->pds.type == UETD_PDS_CP)
@@ -110,6 +122,20 @@ static void conclude(struct uetd_plan *plan, struct uetd_plan_message *message)
         message->return_code = UETD_RC_OK;
 }
 
+/* Its whole copy, which came later, says which packet was trimmed. */
+static void identify_trimmed(const struct uetd_reader *reader, struct uetd_plan_step *step)
+{
+    const struct uetd_read_packet *request =
+        uetd_reader_get(reader, UETD_PACKET_BY_PSN, step->flow->number, step->psn);
+    if (!request) {
+        step->kind = UETD_STEP_NONE;
+        return;
+    }
+    step->message = request->message;
+    step->offset = request->offset;
+    step->eom = request->eom;
+}
+
 static void free_reader(struct uetd_reader *reader)
 {
     for (size_t i = 0; i < reader->plan->flows.count; i++)
@@ -139,6 +165,9 @@ bool uetd_plan_read(struct uetd_plan *plan, struct uetd_traffic *traffic,
         rank_messages(plan->flows.items[i]);
     for (size_t i = 0; sound && i < plan->messages.count; i++)
         conclude(plan, plan->messages.items[i]);
+    for (size_t i = 0; sound && i < plan->steps.count; i++)
+        if (plan->steps.items[i].kind == UETD_STEP_TRIM)
+            identify_trimmed(&reader, &plan->steps.items[i]);
     free(fold);
     free_reader(&reader);
     return sound;
@@ -152,6 +181,7 @@ void uetd_plan_free(struct uetd_plan *plan)
     }
     for (size_t i = 0; i < plan->messages.count; i++) {
         free(plan->messages.items[i]->data);
+        free(plan->messages.items[i]->lost.items);
         free(plan->messages.items[i]);
     }
     free((void *)plan->flows.items);

@@ -10,7 +10,7 @@ struct uetd_read_packet {
     struct uetd_plan_message *message;
     uint32_t psn; /* or pkt_id */
     uint32_t offset;
-    bool eom, answered;
+    bool eom, answered, resent;
     size_t last_send; /* a step */
 };
 
@@ -60,6 +60,7 @@ static inline uint64_t uetd_reader_mode_id(enum uetd_mode mode)
 
 /* read_requests.c */
 UETD_MUST_USE bool uetd_reader_request(struct uetd_reader *reader);
+UETD_MUST_USE bool uetd_reader_trimmed(struct uetd_reader *reader);
 UETD_MUST_USE bool uetd_reader_close(struct uetd_reader *reader);
 
 /* read_answers.c: ACKs, NACKs, RUDI responses and returned data. */

@@ -54,8 +54,6 @@ static void explain_nothing(const struct replay *replay, struct uetd_error *why)
 static void write_notes(const struct replay *replay, struct uetd_ledger *ledger)
 {
     const struct uetd_plan *plan = &replay->plan;
-    for (size_t i = 0; i < replay->remarks->notes.count; i++)
-        uetd_ledger_note(ledger, "recording: %s", replay->remarks->notes.items[i].text);
     if (plan->strangers)
         uetd_ledger_note(ledger,
                          "%" PRIu64 " packets of other hosts are not played; --as and --filter "
@@ -63,7 +61,7 @@ static void write_notes(const struct replay *replay, struct uetd_ledger *ledger)
                          plan->strangers);
     if (plan->unreadable + plan->sealed)
         uetd_ledger_note(ledger,
-                         "%" PRIu64 " recorded packets are damaged, trimmed, cut off or sealed "
+                         "%" PRIu64 " recorded packets are malformed, damaged, cut off or sealed "
                          "with another key, and count as lost",
                          plan->unreadable + plan->sealed);
 }
@@ -113,11 +111,23 @@ static void write_title(const struct uetd_plan *plan, const uint64_t tally[UETD_
     static const char *const words[UETD_TALLY_COUNT] = {"as recorded", "otherwise", "not compared",
                                                         "left out"};
     char played[UETD_ADDRESS_TEXT];
-    snprintf(title, UETD_MESSAGE_TEXT, "As %s: %" PRIu64 " messages ended %s",
-             uetd_format_ip(plan->played, plan->ipv6, played), tally[0], words[0]);
+    snprintf(title, UETD_MESSAGE_TEXT, "As %s: %" PRIu64 " message%s ended %s",
+             uetd_format_ip(plan->played, plan->ipv6, played), tally[0], tally[0] == 1 ? "" : "s",
+             words[0]);
     for (size_t i = 1; i < UETD_TALLY_COUNT; i++)
         if (tally[i])
             uetd_text_append(title, UETD_MESSAGE_TEXT, ", %" PRIu64 " %s", tally[i], words[i]);
+}
+
+/* The text of a test that passed or was skipped is one line, but these belong with its figures. */
+static void print_notes(const struct replay *replay, const struct uetd_outcome *outcome)
+{
+    const struct uetd_ledger *ledger = outcome->ledger;
+    FILE *stream = replay->config->notes;
+    if (!stream || ledger->findings.count || outcome->verdict == UETD_VERDICT_INCONCLUSIVE)
+        return;
+    for (size_t i = 0; i < ledger->notes.count; i++)
+        fprintf(stream, "note: %s: %s\n", replay->path, ledger->notes.items[i].text);
 }
 
 static bool play(struct replay *replay, struct uetd_report *report, struct uetd_error *error)
@@ -129,6 +139,9 @@ static bool play(struct replay *replay, struct uetd_report *report, struct uetd_
         char title[UETD_MESSAGE_TEXT];
         write_title(&replay->plan, replay->performance.tally, title);
         write_notes(replay, outcome.ledger);
+        print_notes(replay, &outcome);
+        for (size_t i = 0; i < replay->remarks->notes.count; i++)
+            uetd_ledger_note(outcome.ledger, "recording: %s", replay->remarks->notes.items[i].text);
         struct uetd_result result = uetd_outcome_result(&outcome, test);
         result.title = title;
         result.script = NULL;

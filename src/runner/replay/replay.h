@@ -10,6 +10,7 @@ struct uetd_replay_config {
     const struct uetd_wide *played;     /* NULL: as struct uetd_plan_sides says */
     uetd_time patience;                 /* for what the DUT has to send of its own accord */
     const char *again;                  /* the command that repeats it */
+    FILE *notes;                        /* for those that the report will not show; may be NULL */
 };
 
 /* The session is open. False on an error of ours or unreadable input. */

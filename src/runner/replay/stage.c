@@ -11,6 +11,8 @@ enum {
     USUAL_REGION = 64 << 20, /* messages beyond it share bytes */
     FAR_PAST_THE_END = 1 << 20,
     WRONG_KEY_BITS = 0x5a5a,
+    WRONG_ADDRESS_BITS = 0xabc,
+    WRONG_JOB_BITS = 0xabcdef,
 };
 
 #define RECEIVE_BYTE_LIMIT (UINT64_C(2) << 30)
@@ -89,18 +91,38 @@ static bool open_arena(struct uetd_player *player, const struct uetd_role *role,
     return object && uetd_tester_register(tester, !role->from_dut, region, arena->buffer);
 }
 
-/* The two errors whose cause a capture leaves no doubt about. */
-static void provoke_error(struct uetd_role *role, const struct uetd_region *region)
+/* Repeats a recorded error whose code names its cause. The others are played as sound messages. */
+static bool provoke(const struct uetd_player *player, struct uetd_operation *operation,
+                    uint8_t code, const struct uetd_region *region)
 {
-    struct uetd_operation *operation = &role->operation;
-    uint8_t code = role->recorded->return_code;
-    if (code == UETD_RC_BAD_MKEY && operation->form != UETD_FORM_SMALL)
+    struct uetd_ses_address *address = &operation->address;
+    const struct uetd_device *device = &player->tester->profile->device;
+    switch (code) {
+    case UETD_RC_BAD_MKEY:
+        if (operation->form == UETD_FORM_SMALL)
+            return false;
         operation->match_bits ^= WRONG_KEY_BITS;
-    else if (code == UETD_RC_BAD_ADDR && operation->length)
+        return true;
+    case UETD_RC_BAD_ADDR:
+        /* A profile may understate its region. */
+        if (!player->agent || !operation->length)
+            return false;
         operation->buffer_offset += region->length / ALIGNMENT * ALIGNMENT + FAR_PAST_THE_END;
-    else
-        return;
-    role->provoked = code;
+        return true;
+    case UETD_RC_BAD_INDEX:
+        address->resource_index ^= WRONG_ADDRESS_BITS;
+        return true;
+    case UETD_RC_BAD_PID:
+        address->pid_on_fep ^= WRONG_ADDRESS_BITS;
+        return true;
+    case UETD_RC_BAD_JOB_ID:
+        if (!address->relative || !uetd_device_has(device, UETD_FEATURE_JOB_CHECK))
+            return false;
+        address->job_id ^= WRONG_JOB_BITS;
+        return true;
+    default:
+        return code == UETD_RC_INITIATOR_ERROR; /* its packets get ie */
+    }
 }
 
 static bool stage_keyed(struct uetd_player *player, struct uetd_role *role)
@@ -118,8 +140,11 @@ static bool stage_keyed(struct uetd_player *player, struct uetd_role *role)
     role->operation.address = region->address;
     role->operation.match_bits = region->key;
     role->operation.buffer_offset = region->base + role->offset;
-    if (player->agent && !role->from_dut)
-        provoke_error(role, region);
+    uint8_t code = role->recorded->return_code;
+    /* An application may end at a failed completion. */
+    if (!role->from_dut && !player->tester->profile->exits_on_wrong_content &&
+        provoke(player, &role->operation, code, region))
+        role->provoked = code;
     return true;
 }
 
@@ -197,8 +222,9 @@ bool uetd_play_stage_awaited(struct uetd_player *player)
     for (size_t i = 0; staged && i < player->plan->messages.count; i++) {
         const struct uetd_role *role = &player->roles[i];
         if (role->awaited && role->state == UETD_ROLE_WAITING)
-            staged = is_keyed(role) ? span_message(player, &by_key, role)
-                                    : !takes_receive(role) || uetd_play_post(player, role);
+            staged = uetd_play_plan_losses(player, role) &&
+                     (is_keyed(role) ? span_message(player, &by_key, role)
+                                     : !takes_receive(role) || uetd_play_post(player, role));
     }
     struct uetd_object *object;
     for (size_t i = 0; staged && (object = uetd_table_next(&by_key, &i));) {

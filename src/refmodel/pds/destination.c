@@ -67,8 +67,9 @@ void uetd_arrival_answer(struct uetd_model *model, struct uetd_arrival *arrival)
 {
     struct uetd_pdc *pdc = arrival->pdc;
     arrival->answered = true;
-    /* PDS-100. */
-    arrival->acked = arrival->wants_ack || arrival->response.guaranteed;
+    /* PDS-100. On ROD, an ACK that waited for a Clear Command would leave out of turn (PDS-196). */
+    bool behind_guaranteed = pdc->rod && arrival->trigger.psn != pdc->destination.cack_psn + 1;
+    arrival->acked = arrival->wants_ack || arrival->response.guaranteed || behind_guaranteed;
     /* Moving CACK frees it, unless it is guaranteed; and only then has it data. */
     struct uetd_arrival copy = *arrival;
     uetd_budget_return(model, advance_cack(model, pdc, pdc->destination.cack_psn));
@@ -216,7 +217,7 @@ static void accept_new(struct uetd_model *model, struct uetd_pdc *pdc,
 void uetd_destination_repeat(struct uetd_model *model, struct uetd_pdc *pdc,
                              const struct uetd_packet *packet)
 {
-    const struct uetd_arrival *arrival = uetd_arrival_find(pdc, packet->pds.psn);
+    struct uetd_arrival *arrival = uetd_arrival_find(pdc, packet->pds.psn);
     bool asks = packet->pds.type == UETD_PDS_CP && packet->pds.ctl_type == UETD_CTL_ACK_REQUEST;
     struct uetd_trigger trigger = uetd_trigger_of(model, packet);
     struct uetd_response response = {0};
@@ -236,6 +237,8 @@ void uetd_destination_repeat(struct uetd_model *model, struct uetd_pdc *pdc,
     } else if (asks || packet->pds.type != UETD_PDS_CP) {
         uetd_ses_default_response(model, packet, &response);
     }
+    if (arrival)
+        arrival->acked = true;
     uetd_reply_ack(model, pdc, &trigger, &response);
 }
 

@@ -80,3 +80,4 @@ libcore_a_SOURCES += src/runner/replay/reader.h
 libcore_a_SOURCES += src/runner/replay/replay.c
 libcore_a_SOURCES += src/runner/replay/replay.h
 libcore_a_SOURCES += src/runner/replay/stage.c
+libcore_a_SOURCES += src/runner/doctor/link.c

@@ -147,6 +147,7 @@ if script -qc true /dev/null </dev/null >/dev/null 2>&1; then
     check "the tab key works in a real bash" real_tab_key
     check "run has colour only on a terminal, and never with NO_COLOR" colour_of 'uetdrill run ses/write-order'
     check "so has check" colour_of "uetdrill check '$source_dir/pcaps/bad-som-repeated.pcap'"
+    check "so has doctor" colour_of "uetdrill doctor --dut '$source_dir/examples/profiles/model.ini'"
     check "TAP, JSON and JUnit never have colour" no_colour_for_machines
     check "a progress line shows only on a terminal that can erase it" progress
 else

@@ -15,6 +15,15 @@ refusals() {
 }
 check "a profile that cannot be examined is refused" refusals
 
+simulation() {
+    exits 0 uetdrill doctor --dut "$examples/rtl/model.ini"
+    has stdout '^ok +the bench for suites/link starts'
+    sed 's/^command.*/command = exit 7/' "$examples/rtl/model.ini" >broken.ini
+    exits 1 uetdrill doctor --dut broken.ini
+    has stdout '^PROBLEM .*status 7'
+}
+check "a simulation of a link is started" simulation
+
 need_namespaces "doctor on a cable"
 export there='nsenter --net=$DUT_NAMESPACE'
 
@@ -138,12 +147,25 @@ upper_side() {
     has stdout '^protect = crc'
 }
 
+secured() {
+    printf 'key0 = %064d\n' 1 >right.keys
+    printf 'key0 = %064d\n' 2 >wrong.keys
+    local tss='s/^protect = .*/[tss]\nsdi = 5\nmode = cluster\nkeys = '
+    profiles "${tss}right.keys/" "${tss}right.keys/"
+    examine 0
+    has stdout '^protect = tss'
+    profiles "${tss}wrong.keys/" "${tss}right.keys/"
+    examine 1
+    only_problem 'no UET answer .*TSS keys'
+}
+
 check "a sound bench: every check is in order, and the lines are printed" healthy
 check "it finds a DUT without a CRC" finds 'native = no\nudp_port = 4793\nprotect = none'
 check "it finds native IP, over IPv6" finds 'native = yes\nip_protocol = 253\nprotect = crc' \
     's/192\.0\.2\./2001:db8::/'
 check "it finds another port, and the VLAN of the answer" \
     finds 'native = no\nudp_port = 49150\nprotect = crc\nvlan = 7'
+check "a secured DUT answers to the right key alone" secured
 check "it finds the port over UDP sockets" over_udp_sockets
 check "privilege, interface, link, MTU, offloads and address of the tester" the_testers_side
 check "no neighbour, a stale MAC address, a wrong VLAN, and no UET stack" neighbours

@@ -123,6 +123,22 @@ bool uetd_doctor_try(struct uetd_doctor *doctor, const char *script, struct uetd
     return ran || get_stuck(doctor, &error);
 }
 
+bool uetd_doctor_passes(struct uetd_doctor *doctor, const char *script, const char *success)
+{
+    struct uetd_outcome outcome;
+    if (!uetd_doctor_try(doctor, script, &outcome))
+        return false;
+    enum uetd_verdict verdict = outcome.verdict;
+    if (verdict == UETD_VERDICT_PASS)
+        uetd_doctor_ok(doctor, "%s", success);
+    else if (verdict == UETD_VERDICT_SKIP)
+        uetd_doctor_advise(doctor, "%s", outcome.reason.text);
+    else
+        uetd_doctor_problem(doctor, "%s", outcome.reason.text);
+    uetd_outcome_free(&outcome);
+    return verdict == UETD_VERDICT_PASS;
+}
+
 uint64_t uetd_doctor_figure(const struct uetd_outcome *outcome, const char *name)
 {
     for (size_t i = 0; i < outcome->ledger->measurements.count; i++)

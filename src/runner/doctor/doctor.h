@@ -47,6 +47,9 @@ void uetd_doctor_detach(struct uetd_doctor *doctor);
 UETD_MUST_USE bool uetd_doctor_try(struct uetd_doctor *doctor, const char *script,
                                    struct uetd_outcome *outcome);
 
+/* The same, and says `success` if the script passes; else its reason. */
+bool uetd_doctor_passes(struct uetd_doctor *doctor, const char *script, const char *success);
+
 /* A measurement or `report` of the script; 0 if there is none. */
 uint64_t uetd_doctor_figure(const struct uetd_outcome *outcome, const char *name);
 

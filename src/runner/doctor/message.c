@@ -19,7 +19,8 @@ static void judge(struct uetd_doctor *doctor, const char *operation, uint32_t le
         uetd_doctor_advise(doctor, "no %s was tried, and most tests will be skipped: %s", operation,
                            outcome->reason.text);
     else if (outcome->verdict != UETD_VERDICT_PASS)
-        uetd_doctor_problem(doctor, "a %s cannot be tried: %s", operation, outcome->reason.text);
+        uetd_doctor_problem(doctor, "check [ses] and [region], since a %s cannot be tried: %s",
+                            operation, outcome->reason.text);
     else if (!uetd_doctor_figure(outcome, "finished") || code == UETD_RC_UNDELIVERABLE)
         uetd_doctor_problem(doctor,
                             "a %s of %u bytes is not answered, though a short request is: check "

@@ -20,7 +20,7 @@ enum {
 };
 
 struct phy {
-    bool is_virtual, in_modes;
+    bool answered, is_virtual, in_modes;
     unsigned long speed, lanes; /* 0: not reported */
     char mode[NAME];            /* the first supported one that has 100 Gb/s a lane */
     unsigned modes;
@@ -66,6 +66,9 @@ static void read_line(struct phy *phy, char *line)
         snprintf(phy->fec, sizeof phy->fec, "%s", value);
     else if (uetd_text_same(key, "driver"))
         phy->is_virtual = uetd_words_have("veth tun dummy bridge virtio_net", value);
+    else
+        return;
+    phy->answered = true;
 }
 
 /* False if ethtool said nothing. The ioctl interface lacks the lanes, so the program is asked. */
@@ -81,15 +84,13 @@ static bool ask_ethtool(const char *interface, struct phy *phy)
     struct uetd_error ignored;
     struct uetd_child *child = quiet < 0 ? NULL : uetd_child_start(&config, &ignored);
     uetd_time deadline = uetd_clock_now() + PATIENCE;
-    bool answered = false;
     for (char *line;
-         child && uetd_lines_next(uetd_child_lines(child), deadline, &line) == UETD_LINE_READ;
-         answered = true)
+         child && uetd_lines_next(uetd_child_lines(child), deadline, &line) == UETD_LINE_READ;)
         read_line(phy, line);
     uetd_child_end(child, 0);
     if (quiet >= 0)
         close(quiet);
-    return answered;
+    return phy->answered;
 }
 
 static void judge_lanes(struct uetd_doctor *doctor, const char *interface, const struct phy *phy)

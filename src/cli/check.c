@@ -2,6 +2,7 @@
 #include "base/error.h"
 #include "base/units.h"
 #include "cli/capture_options.h"
+#include "cli/session_options.h"
 #include "io/progress.h"
 #include "runner/switch/captures.h"
 
@@ -68,6 +69,9 @@ static enum uetd_exit run(const struct uetd_arguments *arguments, struct uetd_er
         const char *ingress = uetd_argument(arguments, "ingress");
         const char *egress = uetd_argument(arguments, "egress");
         config.report.dut = egress ? egress : frames->interface ? frames->interface : frames->paths[0];
+        char again[4 * PATH_MAX];
+        uetd_arguments_command(arguments, again, sizeof again);
+        config.report.again = config.report.out ? again : NULL;
         if (profile)
             take_profile(profile, &config);
         status = egress ? uetd_check_switch(&config, ingress, egress, error)

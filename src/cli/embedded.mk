@@ -6,9 +6,12 @@ uetdrill_SOURCES += src/cli/embedded.h
 nodist_uetdrill_SOURCES = embedded.c
 CLEANFILES += embedded.c
 
-embedded.c: $(EMBEDDED)
-	$(AM_V_GEN)set -e; for file in $(EMBEDDED); do \
+# A recipe that makes a string of each of the shell's $files.
+EMBED = set -e; for file in $$files; do \
 		echo "const char uetd_$$(basename $$file | tr . _)[] = {"; \
 		od -An -v -tu1 '$(srcdir)'/$$file | sed 's/[0-9][0-9]*/&,/g'; \
 		echo '0};'; \
 	done >$@.new && mv $@.new $@
+
+embedded.c: $(EMBEDDED)
+	$(AM_V_GEN)files='$(EMBEDDED)'; $(EMBED)

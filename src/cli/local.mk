@@ -7,6 +7,7 @@ uetdrill_SOURCES += src/cli/capture_options.c
 uetdrill_SOURCES += src/cli/capture_options.h
 uetdrill_SOURCES += src/cli/decode.c
 uetdrill_SOURCES += src/cli/report.c
+uetdrill_SOURCES += src/cli/verify.c
 uetdrill_SOURCES += src/cli/check.c
 uetdrill_SOURCES += src/cli/explain.c
 uetdrill_SOURCES += src/cli/list.c

@@ -1,7 +1,11 @@
 #include "base/error.h"
 #include "cli/command.h"
+#include "report/compare.h"
 #include "report/diff.h"
+#include "report/manifest.h"
+#include "report/merge.h"
 #include "report/print.h"
+#include "script/library.h"
 
 static enum uetd_exit print_diff(const json_t *old_results, const json_t *new_results,
                                  enum uetd_format format, struct uetd_error *error)
@@ -44,7 +48,8 @@ static enum uetd_exit run_show(const struct uetd_arguments *arguments, enum uetd
                                struct uetd_error *error)
 {
     if (arguments->operand_count != 1) {
-        uetd_error_set(error, "name one folder of results, or two with --diff");
+        uetd_error_set(error,
+                       "name one folder of results, or several with --diff, --compare or --merge");
         return UETD_EXIT_ERROR;
     }
     json_t *results = uetd_results_read(arguments->operands[0], error);
@@ -63,27 +68,118 @@ static enum uetd_exit run_show(const struct uetd_arguments *arguments, enum uetd
     return status;
 }
 
+static bool show_comparison(const json_t *comparison, const struct uetd_report_config *config,
+                            struct uetd_error *error)
+{
+    if (config->out && !uetd_compare_save(config->out, comparison, error))
+        return false;
+    if (config->format == UETD_FORMAT_JSON)
+        return uetd_print_json(stdout, comparison) ||
+               UETD_FAIL(error, "standard output could not be written");
+    uetd_compare_print(stdout, comparison);
+    return true;
+}
+
+static enum uetd_exit run_compare(const struct uetd_arguments *arguments,
+                                  const struct uetd_report_config *config, struct uetd_error *error)
+{
+    if (arguments->operand_count < 2 ||
+        (config->format != UETD_FORMAT_TEXT && config->format != UETD_FORMAT_JSON)) {
+        uetd_error_set(error, "--compare takes two or more results, and prints text or json");
+        return UETD_EXIT_ERROR;
+    }
+    json_t *all = json_array();
+    bool sound = true;
+    bool complete = true;
+    for (size_t i = 0; sound && i < arguments->operand_count; i++) {
+        json_t *results = uetd_results_read(arguments->operands[i], error);
+        complete &= uetd_results_complete(results);
+        sound = results && (json_array_append_new(all, results) == 0 || UETD_FAIL_MEMORY(error));
+    }
+    json_t *comparison = sound ? uetd_compare_make(all, arguments->operands) : NULL;
+    sound = sound && (comparison || UETD_FAIL_MEMORY(error)) &&
+            show_comparison(comparison, config, error);
+    json_decref(comparison);
+    json_decref(all);
+    return !sound ? UETD_EXIT_ERROR : complete ? UETD_EXIT_OK : UETD_EXIT_UNDECIDED;
+}
+
+static enum uetd_exit run_merge(const struct uetd_arguments *arguments,
+                                struct uetd_report_config config, struct uetd_error *error)
+{
+    struct uetd_library *library = uetd_library_load(error);
+    config.library = library;
+    enum uetd_exit status =
+        library ? uetd_merge(arguments->operands, arguments->operand_count, &config, error)
+                : UETD_EXIT_ERROR;
+    uetd_library_free(library);
+    const char *key = uetd_argument(arguments, "sign");
+    if (key && status != UETD_EXIT_ERROR && !uetd_manifest_sign(config.out, key, stderr, error))
+        return UETD_EXIT_ERROR;
+    return status;
+}
+
+static enum uetd_exit run_sign(const struct uetd_arguments *arguments, struct uetd_error *error)
+{
+    for (size_t i = 0; i < arguments->operand_count; i++)
+        if (!uetd_manifest_sign(arguments->operands[i], uetd_argument(arguments, "sign"), stdout,
+                                error))
+            return UETD_EXIT_ERROR;
+    return UETD_EXIT_OK;
+}
+
+static bool check_usage(const struct uetd_arguments *arguments, struct uetd_error *error)
+{
+    bool diff = uetd_argument(arguments, "diff");
+    bool compare = uetd_argument(arguments, "compare");
+    bool merge = uetd_argument(arguments, "merge");
+    bool sign = uetd_argument(arguments, "sign");
+    bool out = uetd_argument(arguments, "out");
+    if (!arguments->operand_count)
+        return UETD_FAIL(error, "name a folder of results, as --out wrote it");
+    if (diff + compare + (merge || sign) > 1)
+        return UETD_FAIL(error, "--diff and --compare each go alone");
+    if (out && !merge && !compare)
+        return UETD_FAIL(error, "--out goes with --merge or --compare");
+    return !(merge && sign) || out || UETD_FAIL(error, "--merge with --sign needs --out");
+}
+
 static enum uetd_exit run(const struct uetd_arguments *arguments, struct uetd_error *error)
 {
     struct uetd_report_config config;
-    if (!uetd_arguments_report(arguments, &config, error))
+    if (!uetd_arguments_report(arguments, &config, error) || !check_usage(arguments, error))
         return UETD_EXIT_ERROR;
     if (uetd_argument(arguments, "diff"))
         return run_diff(arguments, config.format, error);
+    if (uetd_argument(arguments, "compare"))
+        return run_compare(arguments, &config, error);
+    if (uetd_argument(arguments, "merge"))
+        return run_merge(arguments, config, error);
+    if (uetd_argument(arguments, "sign"))
+        return run_sign(arguments, error);
     return run_show(arguments, config.format, error);
 }
 
 static const struct uetd_cli_option options[] = {
+    {"sign", "KEY.pem", "list the SHA-256 of every file, and sign that with this Ed25519 key"},
+    {"merge", NULL, "make the results of one run from those of all its shards"},
     {"diff", NULL, "name what broke and what was mended from the first DIR to the second"},
+    {"compare", NULL, "set the results of several devices side by side"},
     {"format", "text|tap|json|junit", "what to print on standard output"},
+    {"out", "DIR", "write the merged report there, or compare.html"},
     {NULL, NULL, NULL},
 };
 
 const struct uetd_command uetd_command_report = {
     .name = "report",
     .operands = "DIR...",
-    .summary = "Print or compare the results that --out wrote",
-    .example = "uetdrill report --diff yesterday today",
+    .summary = "Print, sign, merge or compare the results that --out wrote",
+    .details =
+        "With no option it prints one run again, and exits as that run did. So does --merge.",
+    .example = "uetdrill report out --sign lab.pem\n"
+               "uetdrill report --merge shard1 shard2 --out whole\n"
+               "uetdrill report --diff yesterday today\n"
+               "uetdrill report --compare nic-a nic-b nic-c",
     .options = options,
     .run = run,
 };

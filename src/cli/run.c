@@ -2,6 +2,7 @@
 #include "cli/session_options.h"
 #include "runner/selection.h"
 
+#include <inttypes.h>
 #include <limits.h>
 
 static enum uetd_exit run_tests(const struct uetd_arguments *arguments,
@@ -38,20 +39,53 @@ static enum uetd_exit run_tests(const struct uetd_arguments *arguments,
     return UETD_EXIT_ERROR;
 }
 
-static bool select_tests(const struct uetd_arguments *arguments, const struct uetd_library *library,
-                         uint64_t seed, struct uetd_selection *selection, struct uetd_error *error)
+/* The device is held to the profile that is to be certified, whichever it claims. */
+static bool read_target(const struct uetd_arguments *arguments, struct uetd_profile *profile,
+                        struct uetd_report_config *config, unsigned *target,
+                        struct uetd_error *error)
 {
-    const char *shard = uetd_argument(arguments, "shard");
-    if (!arguments->operand_count && !uetd_selection_add(selection, library, "*", error))
+    if (!uetd_argument(arguments, "certify"))
+        return true;
+    if (!uetd_argument_choice(arguments, "certify", uetd_target_names, target, error))
         return false;
+    config->certify = uetd_target_names[*target];
+    if (*target != UETD_TARGET_SWITCH)
+        profile->device.profile = uetd_target_profile(*target);
+    return true;
+}
+
+static bool select_tests(const struct uetd_arguments *arguments, const struct uetd_library *library,
+                         enum uetd_target target, struct uetd_selection *selection,
+                         struct uetd_error *error)
+{
+    if (!arguments->operand_count)
+        return target == UETD_TARGET_COUNT
+                   ? uetd_selection_add(selection, library, "*", error)
+                   : uetd_selection_add_target(selection, library, target, error);
     for (size_t i = 0; i < arguments->operand_count; i++)
         if (!uetd_selection_add(selection, library, arguments->operands[i], error))
             return false;
-    if (shard && !uetd_selection_shard(selection, shard, error))
-        return false;
-    if (uetd_argument(arguments, "shuffle"))
-        uetd_selection_shuffle(selection, seed);
     return true;
+}
+
+static enum uetd_exit run_selection(const struct uetd_arguments *arguments,
+                                    struct uetd_session *session, struct uetd_selection *selection,
+                                    struct uetd_report_config config, struct uetd_error *error)
+{
+    char plan[sizeof "0123456789abcdef"];
+    if (uetd_argument(arguments, "shuffle"))
+        uetd_selection_shuffle(selection, session->seed);
+    config.shard = uetd_argument(arguments, "shard");
+    if (config.shard) {
+        snprintf(plan, sizeof plan, "%016" PRIx64, uetd_selection_digest(selection));
+        config.plan = plan;
+        if (!uetd_selection_shard(selection, config.shard, error))
+            return UETD_EXIT_ERROR;
+    }
+    session->plots = config.out != NULL;
+    struct uetd_report *report =
+        uetd_session_open(session, error) ? uetd_report_open(&config, error) : NULL;
+    return report ? run_tests(arguments, session, selection, report, error) : UETD_EXIT_ERROR;
 }
 
 static enum uetd_exit run(const struct uetd_arguments *arguments, struct uetd_error *error)
@@ -59,16 +93,15 @@ static enum uetd_exit run(const struct uetd_arguments *arguments, struct uetd_er
     struct uetd_report_config config;
     struct uetd_session session = {.seed = 1};
     struct uetd_selection selection = {0};
+    unsigned target = UETD_TARGET_COUNT;
     struct uetd_library *library =
         uetd_arguments_report(arguments, &config, error) ? uetd_library_load(error) : NULL;
     enum uetd_exit status = UETD_EXIT_ERROR;
     if (library && uetd_arguments_session(arguments, library, &session, &config, error) &&
-        select_tests(arguments, library, session.seed, &selection, error) &&
-        uetd_session_open(&session, error)) {
-        config.shard = uetd_argument(arguments, "shard");
-        struct uetd_report *report = uetd_report_open(&config, error);
-        if (report)
-            status = run_tests(arguments, &session, &selection, report, error);
+        read_target(arguments, session.profile, &config, &target, error) &&
+        select_tests(arguments, library, target, &selection, error)) {
+        config.library = config.out || config.certify ? library : NULL;
+        status = run_selection(arguments, &session, &selection, config, error);
     }
     uetd_session_close(&session);
     if (session.profile)
@@ -86,7 +119,9 @@ const struct uetd_command uetd_command_run = {
     .options =
         (const struct uetd_cli_option[]){
             UETD_SESSION_OPTIONS,
-            {"shard", "I/N", "run the Ith of N equal parts"},
+            {"certify", "ai-base|ai-full|hpc|switch",
+             "run all that this UEC profile needs; end in conforms, fails or incomplete"},
+            {"shard", "I/N", "run the Ith of N equal parts, for `report --merge`"},
             {"shuffle", NULL, "run the tests in an order drawn from the seed"},
             {"keep-model", NULL, "use one model for all tests, never reset"},
             {"opt-in", NULL, "also run tests that can stall or lock out a real device"},

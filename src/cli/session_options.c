@@ -33,8 +33,15 @@ bool uetd_arguments_session(const struct uetd_arguments *arguments,
     config->seed = session->seed;
     config->device = &profile->device;
     config->profile = profile->path;
-    return !session->quirk ||
-           (profile->has_attachment && profile->attachment == UETD_ATTACH_MODEL) ||
+    config->setup_script = profile->setup_script;
+    config->fault = uetd_argument(arguments, "fault");
+    config->variant = uetd_argument(arguments, "variant");
+    if (profile->path)
+        config->kind = profile->is_switch ? "switch" : "endpoint";
+    /* The model runs on virtual time, and its results repeat to the byte. */
+    bool is_model = profile->has_attachment && profile->attachment == UETD_ATTACH_MODEL;
+    config->dated = !is_model;
+    return !session->quirk || is_model ||
            UETD_FAIL(error, "--fault and --variant change the model; for this DUT, give them to "
                             "`uetdrill serve`");
 }
@@ -55,7 +62,8 @@ void uetd_session_command(const struct uetd_arguments *arguments,
                           const struct uetd_session *session, const char *id, char *command,
                           size_t size)
 {
-    static const char *const repeated[] = {"--dut", "--fault", "--variant", "--opt-in"};
+    static const char *const repeated[] = {"--dut", "--fault", "--variant", "--opt-in",
+                                           "--certify"};
     *command = '\0';
     uetd_text_append(command, size, "uetdrill run");
     uetd_command_add_word(command, size, id);
@@ -67,4 +75,29 @@ void uetd_session_command(const struct uetd_arguments *arguments,
             uetd_command_add_word(command, size, value);
     }
     uetd_text_append(command, size, " --seed %" PRIu64, session->seed);
+}
+
+void uetd_arguments_command(const struct uetd_arguments *arguments, char *command, size_t size)
+{
+    const struct uetd_cli_option *options = arguments->command->options;
+    snprintf(command, size, "uetdrill %s", arguments->command->name);
+    for (size_t i = 0; i < UETD_OPTION_LIMIT && options[i].name; i++) {
+        const char *value = arguments->values[i];
+        if (!value || strcmp(options[i].name, "out") == 0 || strcmp(options[i].name, "format") == 0)
+            continue;
+        uetd_text_append(command, size, " --%s", options[i].name);
+        if (*value && *options[i].value == '[')
+            uetd_text_append(command, size, "=%s", value);
+        else if (*value)
+            uetd_command_add_word(command, size, value);
+    }
+    bool options_ended = false;
+    for (size_t i = 0; i < arguments->operand_count; i++) {
+        const char *operand = arguments->operands[i];
+        if (operand[0] == '-' && operand[1] && !options_ended) {
+            uetd_command_add_word(command, size, "--");
+            options_ended = true;
+        }
+        uetd_command_add_word(command, size, operand);
+    }
 }

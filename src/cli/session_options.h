@@ -34,4 +34,7 @@ void uetd_session_command(const struct uetd_arguments *arguments,
                           const struct uetd_session *session, const char *id, char *command,
                           size_t size);
 
+/* The command as it was given, less where its output goes. */
+void uetd_arguments_command(const struct uetd_arguments *arguments, char *command, size_t size);
+
 #endif

@@ -8,6 +8,12 @@
 
 #include "report/results.h"
 
+#define UETD_JUNIT_FILE "junit.xml"
+#define UETD_PAGE_FILE "index.html"
+#define UETD_MANIFEST_FILE "manifest.sha256"
+#define UETD_SIGNATURE_FILE "manifest.sig"
+#define UETD_INPUTS "inputs/"
+
 struct uetd_folder {
     char path[PATH_MAX];
     char draft[PATH_MAX];
@@ -26,14 +32,15 @@ UETD_MUST_USE const char *uetd_folder_add(struct uetd_folder *folder, const char
                                           const char *ending, char path[PATH_MAX],
                                           struct uetd_error *error);
 
-/* Writes tallied results into the draft, in every format. */
-UETD_MUST_USE bool uetd_folder_save(const struct uetd_folder *folder, const json_t *results,
+/* Gives tallied results their "files", and writes them into the draft in every format. */
+UETD_MUST_USE bool uetd_folder_save(const struct uetd_folder *folder, json_t *results,
                                     struct uetd_error *error);
 
 /* Moves what was saved into the folder. */
-UETD_MUST_USE bool uetd_folder_publish(const struct uetd_folder *folder, struct uetd_error *error);
+UETD_MUST_USE bool uetd_folder_publish(const struct uetd_folder *folder, const json_t *results,
+                                       struct uetd_error *error);
 
-/* Removes the draft if it is empty. */
+/* Removes the draft, unless it holds results. */
 void uetd_folder_close(struct uetd_folder *folder);
 
 #endif

@@ -42,11 +42,12 @@ void uetd_foreign_print(FILE *stream, const char *text, enum uetd_quoting quotin
     while (*text) {
         uint32_t code;
         size_t length = read_character(text, &code);
-        if (!length || is_control(code)) {
+        bool spacing = quoting == UETD_QUOTE_LISTING && (code == '\n' || code == '\t');
+        if (!length || (is_control(code) && !spacing)) {
             fprintf(stream, "\\x%02x", (uint8_t)*text++);
             continue;
         }
-        if (quoting == UETD_QUOTE_XML && strchr("<>&\"'", *text))
+        if (quoting >= UETD_QUOTE_XML && strchr("<>&\"'", *text))
             fprintf(stream, "&#%d;", *text);
         else if (quoting == UETD_QUOTE_TAP && *text == '#')
             fputs("\\x23", stream);

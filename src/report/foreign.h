@@ -6,9 +6,10 @@
 #include <stdio.h>
 
 enum uetd_quoting {
-    UETD_QUOTE_LINE, /* control characters, line ends among them, become \xNN */
-    UETD_QUOTE_TAP,  /* and '#' cannot start a directive */
-    UETD_QUOTE_XML,  /* and markup is escaped, for content and attributes, in HTML too */
+    UETD_QUOTE_LINE,    /* control characters, line ends among them, become \xNN */
+    UETD_QUOTE_TAP,     /* and '#' cannot start a directive */
+    UETD_QUOTE_XML,     /* and markup is escaped, for content and attributes, in HTML too */
+    UETD_QUOTE_LISTING, /* likewise, but line ends and tabs stay */
 };
 
 void uetd_foreign_print(FILE *stream, const char *text, enum uetd_quoting quoting);

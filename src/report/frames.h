@@ -8,11 +8,4 @@
 UETD_MUST_USE bool uetd_frames_write(const char *path, const struct uetd_recording *recording,
                                      const json_t *test, struct uetd_error *error);
 
-/*
- * Adds "ladder" to the test: the frames around its findings, each with its direction and, given
- * the wire, a summary. False when memory runs out.
- */
-UETD_MUST_USE bool uetd_frames_ladder(json_t *test, const struct uetd_recording *recording,
-                                      const struct uetd_wire *wire);
-
 #endif

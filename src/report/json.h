@@ -6,6 +6,8 @@
 
 #include <uetdrill/base.h>
 
+#include <string.h>
+
 /* clang-format off */
 #define UETD_JSON_EACH(item, array) \
     for (size_t item##_index = 0; ((item) = json_array_get(array, item##_index)); item##_index++)
@@ -33,11 +35,30 @@ static inline bool uetd_json_push(json_t *object, const char *key, json_t *value
     return json_array_append_new(json_object_get(object, key), value) == 0;
 }
 
-/* "" if there is no such string. */
+/* "" if it is no string. */
+static inline const char *uetd_json_string(const json_t *value)
+{
+    const char *text = json_string_value(value);
+    return text ? text : "";
+}
+
 static inline const char *uetd_json_text(const json_t *object, const char *key)
 {
-    const char *text = json_string_value(json_object_get(object, key));
-    return text ? text : "";
+    return uetd_json_string(json_object_get(object, key));
+}
+
+static inline bool uetd_json_is(const json_t *object, const char *key, const char *text)
+{
+    return strcmp(uetd_json_text(object, key), text) == 0;
+}
+
+static inline bool uetd_json_lists(const json_t *array, const char *text)
+{
+    const json_t *item;
+    UETD_JSON_EACH (item, array)
+        if (strcmp(uetd_json_string(item), text) == 0)
+            return true;
+    return false;
 }
 
 static inline uint64_t uetd_json_count(const json_t *object, const char *key)

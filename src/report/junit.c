@@ -1,5 +1,5 @@
 /* JUnit XML, in the subset that Jenkins and GitLab both read. */
-#include "report/print.h"
+#include "report/certify.h"
 
 #include <inttypes.h>
 #include <string.h>
@@ -59,6 +59,21 @@ static void print_case(const struct uetd_printer *printer, const json_t *test)
     fprintf(stream, "</%s>\n    </testcase>\n", element);
 }
 
+static void print_certification(const struct uetd_printer *printer, const json_t *results,
+                                const char *element)
+{
+    const json_t *certification = json_object_get(results, "certification");
+    FILE *stream = printer->stream;
+    fputs("    <testcase classname=\"uetdrill.certification\"", stream);
+    print_attribute(stream, "name", uetd_json_text(certification, "profile"));
+    fprintf(stream, ">\n      <%s", element);
+    if (strcmp(element, "system-out") != 0)
+        print_attribute(stream, "message", uetd_json_text(certification, "verdict"));
+    fputc('>', stream);
+    uetd_print_obstacles(printer, results);
+    fprintf(stream, "</%s>\n    </testcase>\n", element);
+}
+
 bool uetd_print_junit(FILE *stream, const json_t *results)
 {
     const struct uetd_printer printer = {stream, NULL, "", UETD_QUOTE_XML, false};
@@ -67,16 +82,21 @@ bool uetd_print_junit(FILE *stream, const json_t *results)
     uint64_t errors = uetd_results_count(results, UETD_VERDICT_INCONCLUSIVE);
     /* Readers of JUnit see no exit status, so a run that proves nothing is an error of its own. */
     bool hollow = !uetd_results_complete(results) || (!uetd_results_judged(results) && !errors);
+    const json_t *certification = json_object_get(results, "certification");
+    bool fails = uetd_json_is(certification, "verdict", "fails");
+    bool open = certification && !fails && !uetd_json_is(certification, "verdict", "conforms");
     fprintf(stream,
             "<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n<testsuites>\n"
             "  <testsuite name=\"uetdrill\" tests=\"%zu\" failures=\"%" PRIu64
             "\" errors=\"%" PRIu64 "\" skipped=\"%" PRIu64 "\">\n",
-            json_array_size(tests) + hollow,
-            uetd_results_count(results, UETD_VERDICT_FAIL) - expected, errors + hollow,
-            uetd_results_count(results, UETD_VERDICT_SKIP) + expected);
+            json_array_size(tests) + hollow + (certification != NULL),
+            uetd_results_count(results, UETD_VERDICT_FAIL) - expected + fails,
+            errors + hollow + open, uetd_results_count(results, UETD_VERDICT_SKIP) + expected);
     const json_t *test;
     UETD_JSON_EACH (test, tests)
         print_case(&printer, test);
+    if (certification)
+        print_certification(&printer, results, fails ? "failure" : open ? "error" : "system-out");
     if (hollow)
         fprintf(stream,
                 "    <testcase classname=\"uetdrill\" name=\"whole run\">\n"

@@ -2,6 +2,7 @@
 #include "report/print.h"
 
 #include "base/text.h"
+#include "report/certify.h"
 
 #include <inttypes.h>
 #include <stdlib.h>
@@ -195,6 +196,7 @@ void uetd_print_remarks(const struct uetd_printer *printer, const json_t *result
         uetd_print_line(printer, "XPASS %s  unexpected pass; line %" PRIu64 " expects failure: %s",
                         uetd_json_text(entry, "pattern"), uetd_json_count(entry, "line"),
                         uetd_json_text(entry, "reason"));
+    uetd_print_obstacles(printer, results);
     if (!uetd_results_complete(results))
         uetd_print_line(printer, "The run did not finish: these results are incomplete.");
     else if (!uetd_results_judged(results))

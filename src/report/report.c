@@ -1,15 +1,20 @@
 #include "report/report.h"
 
 #include "base/error.h"
+#include "io/text_file.h"
+#include "report/certify.h"
 #include "report/expect.h"
+#include "report/files.h"
 #include "report/folder.h"
 #include "report/frames.h"
-#include "report/print.h"
+#include "report/ladder.h"
+#include "report/secrets.h"
 #include "report/verdict.h"
 
 #include <errno.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/stat.h>
 #include <time.h>
 
 enum {
@@ -23,6 +28,10 @@ struct uetd_report {
     struct uetd_policy policy;
     struct uetd_expect *expect;
     json_t *results;
+    const struct uetd_library *library;
+    const struct uetd_keys *keys; /* to be kept out of it; may be NULL */
+    const char *again;
+    json_t *rungs; /* of a capture: the frames near its findings */
     bool has_wire;
     struct uetd_wire wire;
     bool has_folder;
@@ -36,7 +45,40 @@ static void release(struct uetd_report *report)
     uetd_folder_close(&report->folder);
     uetd_expect_free(report->expect);
     json_decref(report->results);
+    json_decref(report->rungs);
     free(report);
+}
+
+static bool write_input(struct uetd_report *report, const char *stem, const char *ending,
+                        const char *bytes, size_t length, struct uetd_error *error)
+{
+    char name[sizeof UETD_INPUTS + PATH_MAX];
+    char path[PATH_MAX];
+    snprintf(name, sizeof name, UETD_INPUTS "%s", stem);
+    return uetd_folder_add(&report->folder, name, ending, path, error) &&
+           uetd_file_write(path, bytes, length, error);
+}
+
+bool uetd_report_input(struct uetd_report *report, const char *stem, const char *ending,
+                       const char *path, struct uetd_error *error)
+{
+    struct stat status;
+    if (!report->has_folder || !path)
+        return true;
+    if (stat(path, &status) == 0 && !S_ISREG(status.st_mode))
+        return uetd_json_push(
+                   report->results, "notes",
+                   json_sprintf("%s%s is not kept: it was read from a pipe", stem, ending)) ||
+               UETD_FAIL_MEMORY(error);
+    size_t length;
+    char *bytes = uetd_file_read(path, UETD_TEXT_FILE_LIMIT, &length, error);
+    char *text = bytes ? uetd_text_file_clean(path, (const uint8_t *)bytes, length, error) : NULL;
+    bool written = text && (uetd_secrets_hide(report->keys, text)
+                                ? write_input(report, stem, ending, text, strlen(text), error)
+                                : write_input(report, stem, ending, bytes, length, error));
+    free(bytes);
+    free(text);
+    return written;
 }
 
 static bool set_up(struct uetd_report *report, const struct uetd_report_config *config,
@@ -47,20 +89,30 @@ static bool set_up(struct uetd_report *report, const struct uetd_report_config *
     if (config->overrides)
         memcpy(report->policy.overrides, config->overrides, sizeof report->policy.overrides);
     report->has_wire = config->device != NULL;
-    if (config->device)
+    if (config->device) {
         report->wire = uetd_device_wire(config->device);
+        report->keys = config->device->tss.keys;
+    }
+    report->library = config->library;
+    report->again = config->again;
     report->has_folder = config->out != NULL;
     report->printer = uetd_printer_for(config->stream ? config->stream : stdout,
                                        config->out ? report->folder.path : NULL);
-    report->results = uetd_results_new(config);
-    if (!report->results)
+    report->results = config->head ? json_deep_copy(config->head) : uetd_results_new(config);
+    report->rungs = json_array();
+    if (!report->results || !report->rungs ||
+        !uetd_secrets_hide_json(report->keys, report->results))
         return UETD_FAIL_MEMORY(error);
     if (config->expect) {
         report->expect = uetd_expect_read(config->expect, error);
         if (!report->expect)
             return false;
     }
-    return !config->out || uetd_folder_open(&report->folder, config->out, error);
+    return !config->out ||
+           (uetd_folder_open(&report->folder, config->out, error) &&
+            uetd_report_input(report, "profile", ".ini", config->profile, error) &&
+            uetd_report_input(report, "setup", ".uet", config->setup_script, error) &&
+            uetd_report_input(report, "expected", ".txt", config->expect, error));
 }
 
 struct uetd_report *uetd_report_open(const struct uetd_report_config *config,
@@ -84,13 +136,20 @@ static uetd_time now(void)
     return (uetd_time)time.tv_sec * UETD_SECOND + (uetd_time)time.tv_nsec;
 }
 
+static bool tally(struct uetd_report *report, bool complete, struct uetd_error *error)
+{
+    return (uetd_results_tally(report->results, complete) &&
+            (!report->library || uetd_certify(report->results, report->library))) ||
+           UETD_FAIL_MEMORY(error);
+}
+
 static bool save_draft(struct uetd_report *report, struct uetd_error *error)
 {
     uetd_time start = now();
     if (!report->has_folder || start < report->next_save)
         return true;
-    bool saved = (uetd_results_tally(report->results, false) || UETD_FAIL_MEMORY(error)) &&
-                 uetd_folder_save(&report->folder, report->results, error);
+    bool saved =
+        tally(report, false, error) && uetd_folder_save(&report->folder, report->results, error);
     report->next_save = start + (now() - start) * RUN_PER_SAVE;
     return saved;
 }
@@ -99,6 +158,7 @@ static bool save_draft(struct uetd_report *report, struct uetd_error *error)
 static bool keep(struct uetd_report *report, json_t *test, struct uetd_error *error)
 {
     return (uetd_json_push(report->results, "tests", test) &&
+            uetd_secrets_hide_json(report->keys, test) &&
             (!report->expect || uetd_expect_apply(report->expect, test))) ||
            UETD_FAIL_MEMORY(error);
 }
@@ -116,12 +176,27 @@ static bool show(const struct uetd_report *report, const json_t *test, struct ue
     return flush(report, error);
 }
 
-static bool attach_frames(struct uetd_report *report, json_t *test,
-                          const struct uetd_recording *recording, struct uetd_error *error)
+static bool attach_script(struct uetd_report *report, const json_t *test, struct uetd_error *error)
 {
+    const char *script = uetd_json_text(test, "script");
+    const char *id = uetd_json_text(test, "id");
+    const char *ending = strrchr(id, '.');
+    char stem[PATH_MAX];
+    snprintf(stem, sizeof stem, "%.*s",
+             (int)(ending && strcmp(ending, ".uet") == 0 ? (size_t)(ending - id) : strlen(id)), id);
+    return !report->has_folder || !*script ||
+           write_input(report, stem, ".uet", script, strlen(script), error);
+}
+
+static bool attach_frames(struct uetd_report *report, json_t *test,
+                          const struct uetd_result *result, struct uetd_error *error)
+{
+    const struct uetd_recording *recording = result->recording;
+    const struct uetd_wire *usual = report->has_wire ? &report->wire : NULL;
     if (!recording || !recording->frames.count)
         return true;
-    if (!uetd_frames_ladder(test, recording, report->has_wire ? &report->wire : NULL))
+    if (!uetd_ladder_of_recording(test, recording, result->wire ? result->wire : usual,
+                                  result->cipher))
         return UETD_FAIL_MEMORY(error);
     if (!report->has_folder)
         return true;
@@ -152,10 +227,58 @@ bool uetd_report_add(struct uetd_report *report, const struct uetd_result *resul
     if (!is_whole(result->ledger, error))
         return settle(report, false, error);
     json_t *test = uetd_verdict_of_result(&report->policy, result);
-    bool done = keep(report, test, error) &&
-                attach_frames(report, test, result->recording, error) &&
-                show(report, test, error) && save_draft(report, error);
+    bool done = keep(report, test, error) && attach_frames(report, test, result, error) &&
+                attach_script(report, test, error) && show(report, test, error) &&
+                save_draft(report, error);
     return settle(report, done, error);
+}
+
+static bool copy_capture(struct uetd_report *report, json_t *test, const char *folder,
+                         struct uetd_error *error)
+{
+    const char *stored = uetd_json_text(test, "capture");
+    char from[PATH_MAX];
+    char to[PATH_MAX];
+    if (!*stored)
+        return true;
+    if (!uetd_file_is_inside(stored))
+        return UETD_FAIL(error, "%s: the capture '%s' lies outside it", folder, stored);
+    if (!uetd_file_join(folder, stored, from, error))
+        return false;
+    if (!report->has_folder)
+        return uetd_json_put_text(test, "capture", from) || UETD_FAIL_MEMORY(error);
+    const char *name =
+        uetd_folder_add(&report->folder, uetd_json_text(test, "id"), ".pcapng", to, error);
+    return name && uetd_file_copy(from, to, error) &&
+           (uetd_json_put_text(test, "capture", name) || UETD_FAIL_MEMORY(error));
+}
+
+bool uetd_report_add_stored(struct uetd_report *report, const json_t *stored, const char *folder,
+                            struct uetd_error *error)
+{
+    json_t *test = json_deep_copy(stored);
+    bool done = keep(report, test, error) && copy_capture(report, test, folder, error) &&
+                attach_script(report, test, error) && show(report, test, error);
+    return settle(report, done, error);
+}
+
+void uetd_report_frame(struct uetd_report *report, const struct uetd_frame *frame,
+                       const struct uetd_packet *packet)
+{
+    if (json_array_append_new(report->rungs, uetd_ladder_rung(frame, packet)) != 0)
+        uetd_error_set(&report->trouble, "out of memory");
+}
+
+/* Of a rule that a capture breaks. */
+static bool attach_excerpt(struct uetd_report *report, json_t *test, struct uetd_error *error)
+{
+    if (!json_array_size(json_object_get(test, "findings")))
+        return true;
+    bool excerpted = json_array_size(report->rungs) != 0;
+    return (uetd_json_put_text(test, "again", report->again) &&
+            (!excerpted || (uetd_ladder_of_rungs(test, report->rungs) &&
+                            uetd_json_put_text(test, "capture", UETD_EXCERPT_FILE)))) ||
+           UETD_FAIL_MEMORY(error);
 }
 
 bool uetd_report_add_rules(struct uetd_report *report, const struct uetd_ledger *ledger,
@@ -167,7 +290,8 @@ bool uetd_report_add_rules(struct uetd_report *report, const struct uetd_ledger 
         if (!uetd_verdict_arose(ledger, rule))
             continue;
         json_t *test = uetd_verdict_of_rule(&report->policy, ledger, rule);
-        done = keep(report, test, error) && show(report, test, error);
+        done = keep(report, test, error) && attach_excerpt(report, test, error) &&
+               show(report, test, error);
     }
     return settle(report, done, error);
 }
@@ -188,9 +312,9 @@ bool uetd_report_file(struct uetd_report *report, const char *name, char path[PA
 
 static bool conclude(struct uetd_report *report, bool complete, struct uetd_error *error)
 {
-    return (uetd_results_tally(report->results, complete) &&
-            (!report->expect || uetd_expect_conclude(report->expect, report->results))) ||
-           UETD_FAIL_MEMORY(error);
+    return tally(report, complete, error) &&
+           (!report->expect || uetd_expect_conclude(report->expect, report->results) ||
+            UETD_FAIL_MEMORY(error));
 }
 
 static bool store(struct uetd_report *report, struct uetd_error *error)
@@ -202,7 +326,7 @@ static bool store(struct uetd_report *report, struct uetd_error *error)
     if (!uetd_folder_save(&report->folder, report->results, error))
         return false;
     if (complete)
-        return uetd_folder_publish(&report->folder, error);
+        return uetd_folder_publish(&report->folder, report->results, error);
     char note[PATH_MAX + 64];
     snprintf(note, sizeof note, "the results so far, and their captures, are in %s",
              report->folder.draft);
@@ -221,7 +345,9 @@ enum uetd_exit uetd_report_close(struct uetd_report *report, bool complete,
 {
     struct uetd_error problem;
     if (settle(report, conclude(report, complete && !*report->trouble.text, &problem), &problem)) {
-        settle(report, store(report, &problem), &problem);
+        /* Results that could not be stored must not end as if all was well. */
+        if (!settle(report, store(report, &problem), &problem) && conclude(report, false, &problem))
+            (void)store(report, &problem);
         settle(report, print_end(report, &problem), &problem);
     }
     enum uetd_exit status = uetd_results_status(report->results);

@@ -11,6 +11,8 @@
 #include <limits.h>
 #include <stdio.h>
 
+#define UETD_EXCERPT_FILE "findings.pcapng" /* of `check` */
+
 enum uetd_verdict {
     UETD_VERDICT_PASS,
     UETD_VERDICT_FAIL,
@@ -48,6 +50,8 @@ struct uetd_result {
     const char *title;
     enum uetd_verdict outcome;      /* a line of `selftest` may also fail without a finding */
     const char *reason;             /* for every outcome but pass */
+    bool exempt;                    /* it was skipped, and does not apply to this device */
+    const char *untried;            /* why a case that does apply was skipped, or NULL */
     const enum uetd_rule_id *rules; /* that it covers */
     size_t rule_count;
     const struct uetd_ledger *ledger; /* may be NULL, as may all that follows */
@@ -55,7 +59,13 @@ struct uetd_result {
     const char *script;               /* the text of its .uet file */
     const char *output;               /* of the profile's commands */
     const struct uetd_recording *recording;
+    const struct uetd_wire *wire; /* of the recording, if it is not that of the device */
+    struct uetd_cipher *cipher;   /* opens it */
 };
+
+struct json_t;
+struct uetd_frame;
+struct uetd_library;
 
 struct uetd_report_config {
     const char *command; /* "run", "check", ... */
@@ -66,10 +76,19 @@ struct uetd_report_config {
     const uint8_t *overrides; /* per rule, enum uetd_override; may be NULL */
     const char *dut;          /* its name */
     uint64_t seed;
-    const struct uetd_device *device; /* as declared, and how to decode recordings; may be NULL */
-    const char *profile;              /* the path of --dut, or NULL */
-    const char *shard;                /* "I/N", or NULL */
-    FILE *stream;                     /* NULL: standard output */
+    const struct uetd_device *device;   /* as declared, and how to decode recordings; may be NULL */
+    const char *profile;                /* the path of --dut, or NULL */
+    const char *shard;                  /* "I/N", or NULL */
+    const char *setup_script;           /* the path of the profile's, or NULL */
+    const char *kind;                   /* "endpoint" or "switch"; NULL if it may be either */
+    const char *fault, *variant;        /* of the model, or NULL */
+    const char *again;                  /* the command that repeats a `check`, or NULL */
+    const char *plan;                   /* a digest of the tests of all shards, or NULL */
+    const char *certify;                /* the UEC profile to certify, or NULL */
+    const struct uetd_library *library; /* with it, each UEC profile gets a verdict */
+    bool dated;                         /* the results say when the run began */
+    const struct json_t *head;          /* stored results to go on from, in place of the above */
+    FILE *stream;                       /* NULL: standard output */
 };
 
 struct uetd_report;
@@ -86,11 +105,24 @@ UETD_MUST_USE bool uetd_report_add_rules(struct uetd_report *report,
                                          const struct uetd_ledger *ledger,
                                          struct uetd_error *error);
 
+/* For `check`, before its rules: a frame near a finding, for the ladders. In the order seen. */
+void uetd_report_frame(struct uetd_report *report, const struct uetd_frame *frame,
+                       const struct uetd_packet *packet);
+
+/* A test of stored results, whose capture is in `folder`. */
+UETD_MUST_USE bool uetd_report_add_stored(struct uetd_report *report, const struct json_t *test,
+                                          const char *folder, struct uetd_error *error);
+
+/* Under --out: keeps a copy of a file that the results depend on, as inputs/NAME. */
+UETD_MUST_USE bool uetd_report_input(struct uetd_report *report, const char *stem,
+                                     const char *ending, const char *path,
+                                     struct uetd_error *error);
+
 /* A number at the top level of the JSON, such as "packets". */
 void uetd_report_count(struct uetd_report *report, const char *name, uint64_t count);
 
 /*
- * Under --out: where to write a further file, such as "findings.pcapng". It appears in the folder
+ * Under --out: where to write a further file, such as UETD_EXCERPT_FILE. It appears in the folder
  * together with the results.
  */
 UETD_MUST_USE bool uetd_report_file(struct uetd_report *report, const char *name,

@@ -6,6 +6,7 @@
 #include <inttypes.h>
 #include <string.h>
 #include <sys/stat.h>
+#include <time.h>
 
 const char *const uetd_verdict_names[] = {"pass", "fail", "warn", "skip", "inconclusive", NULL};
 
@@ -50,7 +51,7 @@ static json_t *describe_overrides(const uint8_t *overrides)
     return uetd_json_whole(object, whole);
 }
 
-static json_t *describe_device(const struct uetd_device *device)
+static json_t *describe_device(const struct uetd_device *device, const char *kind)
 {
     static const char *const editions[] = {"1.0", "1.0.1", "1.0.2", "1.0.3"};
     static const char *const profiles[] = {"none", "ai-base", "ai-full", "hpc"};
@@ -60,12 +61,22 @@ static json_t *describe_device(const struct uetd_device *device)
                   profiles[device->profile], "ip", device->ipv6 ? "ipv6" : "ipv4", "carrier",
                   device->native ? "native" : "udp", "protect", protections[device->protect],
                   "payload_mtu", (json_int_t)device->payload_mtu, "features");
-    bool whole = true;
+    bool whole = uetd_json_put_text(object, "kind", kind);
     for (enum uetd_feature_id id = 0; id < UETD_FEATURE_COUNT; id++)
         if (uetd_device_has(device, id))
             whole =
                 whole && uetd_json_push(object, "features", json_string(uetd_features[id].name));
     return uetd_json_whole(object, whole);
+}
+
+static json_t *present_time(void)
+{
+    char text[sizeof "2000-01-01T00:00:00Z"] = "";
+    time_t seconds = time(NULL);
+    struct tm parts;
+    if (gmtime_r(&seconds, &parts))
+        strftime(text, sizeof text, "%Y-%m-%dT%H:%M:%SZ", &parts);
+    return json_string(text);
 }
 
 json_t *uetd_results_new(const struct uetd_report_config *config)
@@ -77,9 +88,17 @@ json_t *uetd_results_new(const struct uetd_report_config *config)
         uetd_json_put_text(results, "command", config->command) &&
         uetd_json_put_text(results, "dut", config->dut) &&
         uetd_json_put_text(results, "profile", config->profile) &&
-        (!config->device || uetd_json_put(results, "device", describe_device(config->device))) &&
+        (!config->device ||
+         uetd_json_put(results, "device", describe_device(config->device, config->kind))) &&
         uetd_json_put(results, "seed", seed_value(config->seed)) &&
+        uetd_json_put_text(results, "fault", config->fault) &&
+        uetd_json_put_text(results, "variant", config->variant) &&
+        (!config->dated || uetd_json_put(results, "started", present_time())) &&
         uetd_json_put_text(results, "shard", config->shard) &&
+        uetd_json_put_text(results, "plan", config->plan) &&
+        (!config->certify || uetd_json_put(results, "certification",
+                                           json_pack("{ss ss}", "profile", config->certify,
+                                                     "verdict", "incomplete"))) &&
         uetd_json_put_text(results, "strict", strictness[config->strict]) &&
         uetd_json_put(results, "overrides", describe_overrides(config->overrides)) &&
         uetd_json_put(results, "notes", json_array()) &&
@@ -100,6 +119,9 @@ static bool fold_rule(json_t *rules, json_t *shown)
     json_t *sum = json_object_get(rules, id);
     if (!sum)
         return uetd_json_put(rules, id, json_copy(shown));
+    if (json_object_get(shown, "failure_overridden") &&
+        !uetd_json_put(sum, "failure_overridden", json_true()))
+        return false;
     enum uetd_verdict before = uetd_results_verdict(sum);
     if (uetd_verdict_worse(before, uetd_results_verdict(shown)) != before) {
         json_object_del(sum, "reason");
@@ -176,10 +198,13 @@ bool uetd_results_judged(const json_t *results)
 
 enum uetd_exit uetd_results_status(const json_t *results)
 {
+    const json_t *certification = json_object_get(results, "certification");
     if (uetd_results_count(results, UETD_VERDICT_FAIL) >
-        uetd_json_count(results, "expected_failures"))
+            uetd_json_count(results, "expected_failures") ||
+        uetd_json_is(certification, "verdict", "fails"))
         return UETD_EXIT_FAILURE;
-    bool decided = uetd_results_complete(results) && uetd_results_judged(results) &&
+    bool decided = (!certification || uetd_json_is(certification, "verdict", "conforms")) &&
+                   uetd_results_complete(results) && uetd_results_judged(results) &&
                    !uetd_results_count(results, UETD_VERDICT_INCONCLUSIVE);
     return decided ? UETD_EXIT_OK : UETD_EXIT_UNDECIDED;
 }

@@ -38,6 +38,15 @@ void uetd_print_tap_end(const struct uetd_printer *printer, const json_t *result
     struct uetd_printer comments = as_comments(printer);
     size_t count = json_array_size(json_object_get(results, "tests"));
     uetd_print_remarks(&comments, results);
+    const json_t *certification = json_object_get(results, "certification");
+    if (certification) {
+        fprintf(printer->stream, "%sok %zu",
+                uetd_json_is(certification, "verdict", "conforms") ? "" : "not ", ++count);
+        print_part(printer->stream, " - certification for ",
+                   uetd_json_text(certification, "profile"));
+        print_part(printer->stream, ": ", uetd_json_text(certification, "verdict"));
+        fputc('\n', printer->stream);
+    }
     /* A plan of "1..0" would read as a success. */
     if (!uetd_results_complete(results))
         fputs("Bail out! the run did not finish\n", printer->stream);

@@ -97,4 +97,9 @@ void uetd_print_text_end(const struct uetd_printer *printer, const json_t *resul
                "unexpectedly passing");
     if (*line)
         uetd_print_line(printer, "%s", line);
+    const json_t *certification = json_object_get(results, "certification");
+    if (certification)
+        uetd_print_line(printer, "Certification for %s: %s",
+                        uetd_json_text(certification, "profile"),
+                        uetd_json_text(certification, "verdict"));
 }

@@ -1,5 +1,7 @@
 #include "report/verdict.h"
 
+#include "report/plot.h"
+
 #include <math.h>
 
 static const char waived[] = "the profile turns this rule off";
@@ -58,7 +60,10 @@ static bool add_coverage(json_t *test, const struct uetd_ledger *ledger, enum ue
     enum uetd_evidence evidence =
         ledger->self_reported[rule] ? UETD_EVIDENCE_SELF_REPORTED : ledger->evidence;
     json_t *shown = json_pack("{ss}", "rule", uetd_rules[rule].id);
-    return uetd_json_push(test, "coverage", shown) && put_ruling(shown, ruling) &&
+    bool hushed = ledger->breaches[rule][UETD_SEVERITY_FAIL] && ruling.verdict != UETD_VERDICT_FAIL;
+    return uetd_json_push(test, "coverage", shown) &&
+           (!hushed || uetd_json_put(shown, "failure_overridden", json_true())) &&
+           put_ruling(shown, ruling) &&
            uetd_json_put_count(shown, "occasions", ledger->occasions[rule]) &&
            uetd_json_put_count(shown, "breaches", uetd_ledger_breaches(ledger, rule)) &&
            uetd_json_put_text(shown, "evidence", names[evidence]);
@@ -96,7 +101,7 @@ bool uetd_verdict_remarks(json_t *object, const struct uetd_ledger *ledger)
                                   isfinite(figure->value) ? json_real(figure->value) : json_null());
         json_decref(name);
     }
-    return whole;
+    return whole && uetd_plot_describe(object, ledger->plot);
 }
 
 static json_t *new_test(const char *id, const char *title)
@@ -173,6 +178,9 @@ json_t *uetd_verdict_of_result(const struct uetd_policy *policy, const struct ue
     whole = whole && put_ruling(test, overall) && uetd_json_put(test, "notes", json_array()) &&
             uetd_json_put(test, "measurements", json_object()) &&
             uetd_verdict_remarks(test, ledger) &&
+            (!result->exempt || overall.verdict != UETD_VERDICT_SKIP ||
+             uetd_json_put(test, "exempt", json_true())) &&
+            uetd_json_put_text(test, "untried", result->untried) &&
             uetd_json_put_text(test, "again", result->again) &&
             uetd_json_put_text(test, "script", result->script) &&
             uetd_json_put_text(test, "output", result->output);

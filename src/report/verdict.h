@@ -19,7 +19,8 @@ UETD_MUST_USE json_t *uetd_verdict_of_rule(const struct uetd_policy *policy,
 /* Whether the rule had an occasion, a finding or a skip. */
 bool uetd_verdict_arose(const struct uetd_ledger *ledger, enum uetd_rule_id rule);
 
-/* Adds to the object's "notes" and "measurements". False when memory runs out. */
+/* Adds to the object's "notes" and "measurements", and gives it "plot". False when memory runs out.
+ */
 UETD_MUST_USE bool uetd_verdict_remarks(json_t *object, const struct uetd_ledger *ledger);
 
 #endif

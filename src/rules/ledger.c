@@ -9,6 +9,13 @@ struct uetd_ledger *uetd_ledger_new(void)
     return calloc(1, sizeof(struct uetd_ledger));
 }
 
+void uetd_ledger_want_plot(struct uetd_ledger *ledger)
+{
+    if (!ledger->plot)
+        ledger->plot = calloc(1, sizeof *ledger->plot);
+    ledger->out_of_memory |= !ledger->plot;
+}
+
 static void free_lists(struct uetd_ledger *ledger)
 {
     free(ledger->findings.items);
@@ -18,14 +25,18 @@ static void free_lists(struct uetd_ledger *ledger)
 
 void uetd_ledger_reset(struct uetd_ledger *ledger)
 {
+    struct uetd_plot *plot = ledger->plot;
     free_lists(ledger);
     memset(ledger, 0, sizeof *ledger);
+    uetd_plot_clear(ledger->plot = plot);
 }
 
 void uetd_ledger_free(struct uetd_ledger *ledger)
 {
-    if (ledger)
-        free_lists(ledger);
+    if (!ledger)
+        return;
+    free_lists(ledger);
+    free(ledger->plot);
     free(ledger);
 }
 

@@ -3,6 +3,7 @@
 #define UETD_RULES_LEDGER_H
 
 #include "base/array.h"
+#include "rules/plot.h"
 #include "rules/rules.h"
 
 #include <stdarg.h>
@@ -45,12 +46,16 @@ struct uetd_ledger {
     UETD_ARRAY(struct uetd_finding) findings;
     UETD_ARRAY(struct uetd_note) notes;
     UETD_ARRAY(struct uetd_measurement) measurements;
-    bool out_of_memory; /* something was lost: the result is a tester fault */
+    struct uetd_plot *plot; /* NULL unless it was asked for */
+    bool out_of_memory;     /* something was lost: the result is a tester fault */
 };
 
 /* NULL when memory runs out. */
 UETD_MUST_USE struct uetd_ledger *uetd_ledger_new(void);
 void uetd_ledger_free(struct uetd_ledger *ledger);
+
+/* Has the oracle plot the load too. */
+void uetd_ledger_want_plot(struct uetd_ledger *ledger);
 
 /* Empties it for reuse. */
 void uetd_ledger_reset(struct uetd_ledger *ledger);

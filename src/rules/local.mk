@@ -25,3 +25,5 @@ libcore_a_SOURCES += src/rules/switch.h
 libcore_a_SOURCES += src/rules/sources.c
 libcore_a_SOURCES += src/rules/sources.def
 libcore_a_SOURCES += src/rules/sources.h
+libcore_a_SOURCES += src/rules/plot.c
+libcore_a_SOURCES += src/rules/plot.h

@@ -33,8 +33,9 @@ struct uetd_case {
     UETD_ARRAY(struct uetd_variable) variables;
     struct uetd_dut *dut;
     uint64_t steps;
-    bool ended; /* by a verdict, not an error */
-    bool fatal; /* the error ends the whole run */
+    bool ended;  /* by a verdict, not an error */
+    bool exempt; /* it was skipped since it does not apply to this device */
+    bool fatal;  /* the error ends the whole run */
     enum uetd_verdict verdict;
     struct uetd_error reason;
 };
@@ -81,6 +82,9 @@ UETD_MUST_USE bool uetd_case_need(struct uetd_case *run, enum uetd_feature_id fe
 /* These end the case, as skipped and as inconclusive. */
 UETD_PRINTF(2, 3) bool uetd_case_skip(struct uetd_case *run, const char *format, ...);
 UETD_PRINTF(2, 3) bool uetd_case_give_up(struct uetd_case *run, const char *format, ...);
+
+/* Skips it as being about an option that the device lacks, which a certification can do without. */
+UETD_PRINTF(2, 3) bool uetd_case_exempt(struct uetd_case *run, const char *format, ...);
 
 /* A judging statement held: counts the occasion, and returns true. */
 bool uetd_case_holds(struct uetd_case *run, const struct uetd_statement *statement);

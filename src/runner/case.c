@@ -54,6 +54,16 @@ bool uetd_case_skip(struct uetd_case *run, const char *format, ...)
     return false;
 }
 
+bool uetd_case_exempt(struct uetd_case *run, const char *format, ...)
+{
+    va_list arguments;
+    run->exempt |= !run->ended;
+    va_start(arguments, format);
+    end_case(run, UETD_VERDICT_SKIP, format, arguments);
+    va_end(arguments);
+    return false;
+}
+
 bool uetd_case_give_up(struct uetd_case *run, const char *format, ...)
 {
     va_list arguments;
@@ -133,13 +143,19 @@ bool uetd_case_need(struct uetd_case *run, enum uetd_feature_id id)
     if (uetd_device_has(device, id))
         return true;
     if (!UETD_IN(device->profile, feature->required_by))
-        return uetd_case_skip(run, "the feature '%s' is not declared", feature->name);
+        return uetd_case_exempt(run, "the feature '%s' is not declared", feature->name);
     uetd_ledger_occasion(run->outcome->ledger, feature->rule);
     uetd_ledger_find(run->outcome->ledger, feature->rule, UETD_SEVERITY_FAIL, 0,
                      "the feature '%s' is not declared, but the device's UEC profile requires it",
                      feature->name);
     run->ended = true;
     return false;
+}
+
+/* The words of `needs` that name a choice of the device's, not a means of testing it. */
+static bool is_option(const char *word)
+{
+    return uetd_words_have("crc udp native ipv4 ipv6 rccc vtep marking", word);
 }
 
 static bool execute_needs(struct uetd_case *run, const struct uetd_statement *statement)
@@ -149,7 +165,8 @@ static bool execute_needs(struct uetd_case *run, const struct uetd_statement *st
         if (uetd_words_have(run->bench->dialect->needs, word->name)) {
             const char *lacking = run->bench->lacks(run, word->name);
             if (lacking)
-                return uetd_case_skip(run, "%s", lacking);
+                return (is_option(word->name) ? uetd_case_exempt : uetd_case_skip)(run, "%s",
+                                                                                   lacking);
         } else if (!uetd_feature_find(word->name, &feature, run->scope.error) ||
                    !uetd_case_need(run, feature)) {
             return false;
@@ -222,7 +239,7 @@ static uint64_t frame_of(const struct uetd_case *run, const struct uetd_node *no
     return frame ? frame : frame_of(run, node->right);
 }
 
-/* assert, require and assume: a condition, then perhaps a string that says what it means. */
+/* assert, require, applies and assume: a condition, then perhaps a string that explains it. */
 static bool execute_condition(struct uetd_case *run, const struct uetd_statement *statement)
 {
     const struct uetd_node *condition = statement->arguments;
@@ -236,6 +253,8 @@ static bool execute_condition(struct uetd_case *run, const struct uetd_statement
         return uetd_case_holds(run, statement);
     if (why && uetd_statement_is(statement, "require"))
         return uetd_case_skip(run, "%s", why->name);
+    if (why && uetd_statement_is(statement, "applies"))
+        return uetd_case_exempt(run, "%s", why->name);
     char values[UETD_MESSAGE_TEXT] = "";
     uetd_eval_explain(&run->scope, condition, values, sizeof values);
     if (why)
@@ -265,6 +284,7 @@ static const struct uetd_executor common_executors[] = {
     {"while", execute_while},
     {"assert", execute_condition},
     {"require", execute_condition},
+    {"applies", execute_condition},
     {"assume", execute_condition},
     {"report", execute_report},
     {NULL, NULL},

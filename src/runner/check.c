@@ -166,7 +166,7 @@ static void judge_all(struct check *check)
             finish_judging(check);
         judge_frame(check, seen);
         if (check->excerpt)
-            uetd_excerpt_add(check->excerpt, &seen->frame);
+            uetd_excerpt_add(check->excerpt, seen);
         if (++frames % UETD_ORACLE_BATCH == 0)
             judge_waiting(check);
         if (check->ledger->out_of_memory)
@@ -264,6 +264,7 @@ static enum uetd_exit open_and_run(struct check *check, struct uetd_error *error
     if (config->report.out) {
         check->excerpt = uetd_excerpt_new(check->report, check->ledger, config->report.overrides);
         check->ledger->out_of_memory |= !check->excerpt;
+        uetd_ledger_want_plot(check->ledger);
     }
     check->fold.window = config->fold;
     return run(check, error);

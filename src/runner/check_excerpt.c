@@ -15,6 +15,7 @@ enum {
 
 struct kept {
     struct uetd_frame frame;
+    struct uetd_packet packet; /* points into `bytes` */
     uint8_t *bytes;
     size_t capacity;
     bool wanted;
@@ -60,7 +61,7 @@ static bool write_kept(struct uetd_excerpt *excerpt, const struct kept *kept)
 {
     char path[PATH_MAX];
     if (!excerpt->file &&
-        (!uetd_report_file(excerpt->report, "findings.pcapng", path, &excerpt->error) ||
+        (!uetd_report_file(excerpt->report, UETD_EXCERPT_FILE, path, &excerpt->error) ||
          !(excerpt->file = uetd_pcapng_create(path, &excerpt->error))))
         return false;
     char comment[COMMENT_TEXT];
@@ -71,8 +72,10 @@ static bool write_kept(struct uetd_excerpt *excerpt, const struct kept *kept)
 
 static void retire(struct uetd_excerpt *excerpt, struct kept *kept)
 {
-    if (kept->wanted && !excerpt->failed)
+    if (kept->wanted && !excerpt->failed) {
         excerpt->failed = !write_kept(excerpt, kept);
+        uetd_report_frame(excerpt->report, &kept->frame, &kept->packet);
+    }
     free(kept->findings);
     kept->findings = NULL;
 }
@@ -128,8 +131,20 @@ static void place_new_findings(struct uetd_excerpt *excerpt)
     }
 }
 
-void uetd_excerpt_add(struct uetd_excerpt *excerpt, const struct uetd_frame *frame)
+/* A payload that was decrypted, or is not kept whole, is left out. */
+static void keep_packet(struct kept *kept, const struct uetd_seen *seen, size_t size)
 {
+    uintptr_t offset = (uintptr_t)seen->packet.payload - (uintptr_t)seen->frame.bytes.data;
+    bool inside = offset <= size && seen->packet.payload_captured <= size - offset;
+    kept->packet = seen->packet;
+    kept->packet.payload = inside ? kept->bytes + offset : NULL;
+    if (!inside)
+        kept->packet.payload_captured = 0;
+}
+
+void uetd_excerpt_add(struct uetd_excerpt *excerpt, const struct uetd_seen *seen)
+{
+    const struct uetd_frame *frame = &seen->frame;
     struct kept *kept = kept_at(excerpt, excerpt->added);
     retire(excerpt, kept);
     size_t size = UETD_MIN(frame->bytes.captured, LARGEST_KEPT);
@@ -142,6 +157,7 @@ void uetd_excerpt_add(struct uetd_excerpt *excerpt, const struct uetd_frame *fra
         kept->bytes = larger;
         kept->capacity = size + 1;
     }
+    keep_packet(kept, seen, size);
     kept->frame = *frame;
     kept->frame.bytes = (struct uetd_bytes){memcpy(kept->bytes, frame->bytes.data, size), size,
                                             frame->bytes.original};

@@ -5,7 +5,7 @@
 #ifndef UETD_RUNNER_CHECK_EXCERPT_H
 #define UETD_RUNNER_CHECK_EXCERPT_H
 
-#include "io/frame.h"
+#include "io/traffic.h"
 #include "report/report.h"
 
 enum {
@@ -21,7 +21,7 @@ UETD_MUST_USE struct uetd_excerpt *uetd_excerpt_new(struct uetd_report *report,
                                                     const uint8_t *overrides);
 
 /* Takes each frame once it was judged. */
-void uetd_excerpt_add(struct uetd_excerpt *excerpt, const struct uetd_frame *frame);
+void uetd_excerpt_add(struct uetd_excerpt *excerpt, const struct uetd_seen *seen);
 
 /* After the last finding. Frees it; false if anything went wrong, now or before. */
 UETD_MUST_USE bool uetd_excerpt_close(struct uetd_excerpt *excerpt, struct uetd_error *error);

@@ -1,8 +1,8 @@
 #include "runner/selection.h"
 
 #include "base/random.h"
+#include "report/merge.h"
 
-#include <ctype.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -56,14 +56,32 @@ bool uetd_selection_add(struct uetd_selection *selection, const struct uetd_libr
     return false;
 }
 
+bool uetd_selection_add_target(struct uetd_selection *selection, const struct uetd_library *library,
+                               enum uetd_target target, struct uetd_error *error)
+{
+    for (size_t i = 0; i < library->tests.count; i++)
+        if (uetd_target_needs(target, library->tests.items[i]) &&
+            !add_test(selection, library->tests.items[i], error))
+            return false;
+    return true;
+}
+
+uint64_t uetd_selection_digest(const struct uetd_selection *selection)
+{
+    uint64_t digest = 0;
+    for (size_t i = 0; i < selection->tests.count; i++) {
+        const struct uetd_test *test = selection->tests.items[i];
+        digest = uetd_random_derive(uetd_random_derive(digest, test->id), test->tree->text);
+    }
+    return digest;
+}
+
 bool uetd_selection_shard(struct uetd_selection *selection, const char *shard,
                           struct uetd_error *error)
 {
-    char *rest;
-    unsigned long index = strtoul(shard, &rest, 10);
-    unsigned long count =
-        *rest == '/' && isdigit((unsigned char)rest[1]) ? strtoul(rest + 1, &rest, 10) : 0;
-    if (*rest || !index || index > count)
+    size_t index;
+    size_t count;
+    if (!uetd_shard_parse(shard, &index, &count))
         return UETD_FAIL(error, "--shard: '%.40s' is not I/N with I from 1 to N", shard);
     size_t kept = 0;
     for (size_t i = 0; i < selection->tests.count; i++)

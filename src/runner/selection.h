@@ -2,6 +2,7 @@
 #ifndef UETD_RUNNER_SELECTION_H
 #define UETD_RUNNER_SELECTION_H
 
+#include "report/certify.h"
 #include "script/library.h"
 
 /* Zeroed is empty. */
@@ -14,6 +15,15 @@ struct uetd_selection {
 UETD_MUST_USE bool uetd_selection_add(struct uetd_selection *selection,
                                       const struct uetd_library *library, const char *selector,
                                       struct uetd_error *error);
+
+/* Adds the tests that a certification has to run. */
+UETD_MUST_USE bool uetd_selection_add_target(struct uetd_selection *selection,
+                                             const struct uetd_library *library,
+                                             enum uetd_target target, struct uetd_error *error);
+
+/* Of the ids and scripts, in order: shards of one run have the same. It is no defence against
+ * fraud. */
+uint64_t uetd_selection_digest(const struct uetd_selection *selection);
 
 /* Keeps every nth test, as "I/N" says; I counts from 1. */
 UETD_MUST_USE bool uetd_selection_shard(struct uetd_selection *selection, const char *shard,

@@ -84,7 +84,7 @@ static bool skip_if_clashing(struct uetd_case *run)
     struct uetd_profile *plain = uetd_profile_load(NULL, &ignored);
     if (plain && !run->ended && uetd_declare(plain, lines, "prefer", &ignored) &&
         uetd_declare(plain, lines, "declare", &ignored))
-        uetd_case_skip(run, "needs another kind of device: %s", run->scope.error->text);
+        uetd_case_exempt(run, "needs another kind of device: %s", run->scope.error->text);
     uetd_profile_free(plain);
     return false;
 }
@@ -100,9 +100,14 @@ static bool check_declarations(struct uetd_case *run, struct uetd_profile *wante
         uint64_t declared;
         if (!uetd_declare_line(wanted, line, run->scope.error))
             return false;
-        if (!uetd_profile_number(wanted, key, &value, &ignored) ||
-            !uetd_profile_number(run->profile, key, &declared, &ignored) || value != declared)
-            return uetd_case_skip(run, "needs a device whose profile has %s", line->rest);
+        bool stated = uetd_profile_number(wanted, key, &value, &ignored) &&
+                      uetd_profile_number(run->profile, key, &declared, &ignored);
+        if (stated && value == declared)
+            continue;
+        /* The rules for atomics hold in either byte order; it is our tests that know only one. */
+        bool by_choice = stated && !uetd_text_same(key, "ses.atomics_little_endian");
+        return (by_choice ? uetd_case_exempt
+                          : uetd_case_skip)(run, "needs a device whose profile has %s", line->rest);
     }
     return true;
 }
@@ -111,11 +116,10 @@ static bool check_declarations(struct uetd_case *run, struct uetd_profile *wante
 static bool declare(struct uetd_case *run, struct uetd_profile *copy)
 {
     const struct uetd_statement *lines = run->test->tree->statements;
-    if (!is_model(copy)) {
-        if (run->test->optin && !run->session->opt_in)
-            return uetd_case_skip(run, "runs only with --opt-in: %s", run->test->optin);
-        return check_declarations(run, copy);
-    }
+    if (!is_model(copy))
+        return check_declarations(run, copy) &&
+               (!run->test->optin || run->session->opt_in ||
+                uetd_case_skip(run, "runs only with --opt-in: %s", run->test->optin));
     run->profile = copy;
     return uetd_declare(copy, lines, "prefer", run->scope.error) &&
            (!run->quirk ||
@@ -146,9 +150,10 @@ static bool run_case(struct uetd_case *run, uint64_t number, uint64_t *count)
     char label[UETD_MESSAGE_TEXT / 2];
     run->variables.count = 0;
     run->steps = 0;
-    run->ended = false;
+    run->ended = run->exempt = false;
     run->verdict = UETD_VERDICT_PASS;
     run->state = NULL;
+    uetd_plot_clear(ledger->plot); /* the last case is the one that failed, if any did */
     if (!uetd_cases_choose(run, number, count, label, sizeof label))
         return run->ended;
     bool executed = (run->bench->begin(run) && execute(run)) || run->ended;
@@ -168,12 +173,15 @@ static void demand_occasions(const struct uetd_test *test, struct uetd_outcome *
                              const char *skipped_case)
 {
     const struct uetd_ledger *ledger = outcome->ledger;
+    bool unobserved = *outcome->untried.text;
     for (size_t i = 0; i < test->cover_count && outcome->verdict != UETD_VERDICT_INCONCLUSIVE;
          i++) {
         enum uetd_rule_id rule = test->covers[i];
         const char *why = ledger->skipped[rule] ? ledger->skipped[rule] : skipped_case;
         if (ledger->occasions[rule])
             continue;
+        unobserved |= ledger->skipped[rule] || !why;
+        outcome->exempt = !unobserved;
         outcome->verdict = why ? UETD_VERDICT_SKIP : UETD_VERDICT_INCONCLUSIVE;
         uetd_error_set(&outcome->reason, "%s was not put to the test%s%s", uetd_rules[rule].id,
                        why ? ": " : "", why ? why : "");
@@ -197,12 +205,15 @@ static bool run_cases(struct uetd_case *run, uint64_t seed)
         }
         if (run->verdict == UETD_VERDICT_SKIP && !skipped++)
             why_skipped = run->reason;
+        if (run->verdict == UETD_VERDICT_SKIP && !run->exempt && !*outcome->untried.text)
+            outcome->untried = why_skipped = run->reason;
     }
     if (has_failure(outcome->ledger))
         return true;
     if (skipped == count) {
         outcome->verdict = UETD_VERDICT_SKIP;
         outcome->reason = why_skipped;
+        outcome->exempt = !*outcome->untried.text;
         return true;
     }
     if (skipped)
@@ -243,6 +254,8 @@ static bool run_attempts(struct uetd_case *run)
         uetd_ledger_note(outcome->ledger, "run again, since %s", run->doubt);
         uetd_recording_free(&outcome->recording);
         outcome->verdict = UETD_VERDICT_PASS;
+        outcome->exempt = false;
+        *outcome->untried.text = '\0';
         run->doubt = NULL;
         seed = uetd_mix(seed);
     }
@@ -257,6 +270,14 @@ static const struct uetd_bench *find_bench(const struct uetd_dialect *dialect)
     return benches[i];
 }
 
+static bool is_about_congestion(const struct uetd_test *test)
+{
+    for (size_t i = 0; i < test->cover_count; i++)
+        if (strncmp(uetd_rules[test->covers[i]].id, "CMS-", strlen("CMS-")) == 0)
+            return true;
+    return false;
+}
+
 bool uetd_session_run(struct uetd_session *session, const struct uetd_test *test,
                       struct uetd_outcome *outcome, struct uetd_error *error)
 {
@@ -264,6 +285,8 @@ bool uetd_session_run(struct uetd_session *session, const struct uetd_test *test
     struct uetd_profile *copy = outcome->ledger ? uetd_profile_copy(session->profile) : NULL;
     if (!copy)
         return UETD_FAIL_MEMORY(error);
+    if (session->plots && is_about_congestion(test))
+        uetd_ledger_want_plot(outcome->ledger);
     const struct uetd_dialect *dialect = test->tree->dialect;
     struct uetd_error problem = {""};
     struct uetd_case run = {.session = session,
@@ -279,7 +302,12 @@ bool uetd_session_run(struct uetd_session *session, const struct uetd_test *test
         outcome->tester_fault = !run.ended;
         outcome->verdict = run.verdict;
         outcome->reason = run.reason;
+        outcome->exempt = run.exempt;
     }
+    outcome->wire = uetd_device_wire(&run.profile->device);
+    if (outcome->ledger->findings.count &&
+        !uetd_device_cipher(&run.profile->device, &outcome->cipher))
+        outcome->ledger->out_of_memory = true;
     if (outcome->ledger->out_of_memory)
         outcome->tester_fault = !UETD_FAIL_MEMORY(&problem);
     if (outcome->tester_fault) {
@@ -299,6 +327,7 @@ void uetd_outcome_free(struct uetd_outcome *outcome)
 {
     uetd_ledger_free(outcome->ledger);
     uetd_recording_free(&outcome->recording);
+    uetd_cipher_free(outcome->cipher);
     free(outcome->output);
 }
 
@@ -310,11 +339,15 @@ struct uetd_result uetd_outcome_result(const struct uetd_outcome *outcome,
         .title = test->title,
         .outcome = outcome->verdict,
         .reason = outcome->verdict == UETD_VERDICT_PASS ? NULL : outcome->reason.text,
+        .exempt = outcome->exempt,
+        .untried = *outcome->untried.text ? outcome->untried.text : NULL,
         .rules = test->covers,
         .rule_count = test->cover_count,
         .ledger = outcome->ledger,
         .script = test->tree->text,
         .output = outcome->output,
         .recording = &outcome->recording,
+        .wire = &outcome->wire,
+        .cipher = outcome->cipher,
     };
 }

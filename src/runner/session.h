@@ -21,6 +21,7 @@ struct uetd_session {
     const struct uetd_quirk *quirk; /* of the model; may change between tests unless keep_model */
     uint64_t seed;
     bool opt_in;     /* run the tests that could harm a real device */
+    bool plots;      /* plot the load of the tests of congestion management */
     bool keep_model; /* one model for all tests, never reset, as a real device is */
     /* If set, it drives the bench in place of each test's statements, as an executor would. */
     bool (*drive)(struct uetd_case *run, void *context);
@@ -37,9 +38,13 @@ struct uetd_session {
 struct uetd_outcome {
     enum uetd_verdict verdict; /* pass, skip or inconclusive */
     struct uetd_error reason;
+    bool exempt;               /* it was skipped, and does not apply to this device */
+    struct uetd_error untried; /* why a case that does apply was skipped; may be empty */
     bool tester_fault; /* inconclusive through a mistake in the script, or an error of ours */
     struct uetd_ledger *ledger;
     struct uetd_recording recording;
+    struct uetd_wire wire;      /* of the recording: a test may set the model up in its own way */
+    struct uetd_cipher *cipher; /* opens it; only if there are findings */
     uint64_t digest; /* of traffic that is not in the recording, so that selftest sees it change */
     struct uetd_coverage coverage; /* of the tester's model */
     char *output;                  /* of the profile's commands */

@@ -33,6 +33,7 @@ const struct uetd_syntax uetd_common_statements[] = {
     {"while", UETD_BLOCK, 1, 1, NULL, NULL},
     {"assert", UETD_JUDGES, 1, 2, NULL, NULL},
     {"require", 0, 2, 2, NULL, NULL},
+    {"applies", 0, 2, 2, NULL, NULL},
     {"assume", 0, 2, 2, NULL, NULL},
     {"report", 0, 2, 2, NULL, NULL},
     {NULL, 0, 0, 0, NULL, NULL},

@@ -108,6 +108,9 @@ static void request(const struct uetd_watch *watch)
         uetd_load_add_recent(load, load->entropies);
     if (all->live && load->blamed)
         count_for_tests(watch, size, fresh && !packet->pds.flags.retx);
+    if (watch->oracle->ledger->plot && load->blamed)
+        uetd_plot_request(watch->oracle->ledger->plot, watch->oracle->time, load->unsettled_bytes,
+                          uetd_packet_entropy(packet));
     if (all->device)
         uetd_load_judge_request(watch, load);
 }
@@ -145,6 +148,15 @@ static void sample_rtt(const struct uetd_watch *watch, struct uetd_load_figures 
     figures->rtt_sum += rtt;
 }
 
+UETD_COLD static void plot_ack(const struct uetd_oracle *oracle, const struct uetd_flow_load *load,
+                               uetd_time rtt)
+{
+    struct uetd_plot *plot = oracle->ledger->plot;
+    uetd_plot_sample(plot, UETD_SERIES_IN_FLIGHT, oracle->time, load->unsettled_bytes);
+    if (rtt)
+        uetd_plot_sample(plot, UETD_SERIES_RTT, oracle->time, rtt);
+}
+
 static void ack(const struct uetd_watch *watch)
 {
     struct uetd_load *all = watch->state;
@@ -154,7 +166,10 @@ static void ack(const struct uetd_watch *watch)
         return;
     load->figures.marked_acks += pds->flags.m;
     settle(watch->flow, load);
+    uetd_time rtt_sum = load->figures.rtt_sum;
     sample_rtt(watch, &load->figures);
+    if (watch->oracle->ledger->plot && load->blamed)
+        plot_ack(watch->oracle, load, load->figures.rtt_sum - rtt_sum);
     if (!all->device)
         return;
     uetd_load_judge_ack(watch, load);

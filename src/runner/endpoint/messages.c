@@ -145,11 +145,15 @@ static bool need_features(struct uetd_case *run, const struct uetd_operation *op
     for (size_t i = 0; i < UETD_COUNT(uses); i++)
         if (uses[i].used && !uetd_case_need(run, uses[i].feature))
             return false;
+    /* Most tests of atomics use this pair, so without it their rules go unchecked. */
+    bool has_usual = UETD_IN(UETD_AMO_SUM, device->atomic_opcodes) &&
+                     UETD_IN(UETD_TYPE_UINT64, device->atomic_datatypes);
     if (atomic && (!UETD_IN(operation->atomic_opcode, device->atomic_opcodes) ||
                    !UETD_IN(operation->atomic_datatype, device->atomic_datatypes)))
-        return uetd_case_skip(run, "the profile does not declare this atomic operation and type");
+        return (has_usual ? uetd_case_exempt : uetd_case_skip)(
+            run, "the profile does not declare this atomic operation and type");
     return operation->length <= device->max_message || !device->max_message ||
-           uetd_case_skip(run, "the message is longer than the device's max_message");
+           uetd_case_exempt(run, "the message is longer than the device's max_message");
 }
 
 /* The options that are plain numbers. */

@@ -44,11 +44,16 @@ static bool read_hex(const char *text, uint8_t *bytes, size_t size, struct uetd_
     return digits == size * 2 || UETD_FAIL(error, "has %zu hex digits, not %zu", digits, size * 2);
 }
 
+static bool is_one(const char *text)
+{
+    return strcmp(text, "1") == 0 || strcmp(text, "\"1\"") == 0 || strcmp(text, "'1'") == 0;
+}
+
 static bool read_value(enum entry entry, char *value, struct uetd_keys *keys,
                        struct uetd_error *error)
 {
     if (entry == FORMAT_VERSION)
-        return strcmp(uetd_text_trim(value), "1") == 0 ||
+        return is_one(uetd_text_trim(value)) ||
                UETD_FAIL(error, "is not 1, the only one that this uetdrill reads");
     if (entry >= IV_MASK0)
         return read_hex(value, keys->secrets[entry - IV_MASK0].iv_mask, UETD_IV_SIZE, error);

@@ -128,7 +128,7 @@ refused() {
 }
 
 key_files_are_read_as_typed() {
-    printf '\xef\xbb\xbf# ours\r\nKEY0: 0x%s ; today\r\n\r\nIV-Mask0="%s"' "${key0^^}" \
+    printf '\xef\xbb\xbf# ours\r\nVersion="1"\r\nKEY0: 0x%s ; today\r\n\r\nIV-Mask0="%s"' "${key0^^}" \
         "$(sed 's/../&:/g; s/:$//' <<<"$mask")" >typed.keys
     model direct.ini 'mode = direct'
     uetdrill gen --dut direct.ini --packets 20 --out direct.pcap

@@ -1,6 +1,7 @@
 #include "codec/unwrap.h"
 
 #include "base/array.h"
+#include "base/cold.h"
 #include "base/cursor.h"
 
 enum {
@@ -57,7 +58,7 @@ static enum uetd_inner_kind after_ethertype(uint64_t type, struct uetd_bytes *by
                                                                       : UETD_INNER_OTHER;
 }
 
-static enum uetd_inner_kind open_link(unsigned link_type, struct uetd_bytes *bytes)
+UETD_APART static enum uetd_inner_kind open_link(unsigned link_type, struct uetd_bytes *bytes)
 {
     const uint8_t *header;
     switch (link_type) {
@@ -157,8 +158,8 @@ enum uetd_status uetd_decode_inner(const struct uetd_wire *wire, const struct ue
 }
 
 /* Goes on from a packet that is not UET, as long as it holds another. */
-static void open_tunnels(const struct uetd_wire *wire, struct uetd_inner *inner,
-                         struct uetd_packet *packet)
+UETD_APART static void open_tunnels(const struct uetd_wire *wire, struct uetd_inner *inner,
+                                    struct uetd_packet *packet)
 {
     for (unsigned depth = 0; depth < UETD_WRAPPER_DEPTH && packet->payload; depth++) {
         struct uetd_inner next = {

@@ -41,6 +41,11 @@ static struct uetd_host_pair *find_pair(struct uetd_protection *protection,
             free(pair);
             return NULL;
         }
+        if (protection->pairs.count == UETD_PROTECTION_PAIR_LIMIT)
+            uetd_ledger_note(protection->ledger,
+                             "after %d pairs of hosts, further ones are taken to be protected "
+                             "like the first",
+                             UETD_PROTECTION_PAIR_LIMIT);
     }
     protection->last_hosts = hosts;
     return protection->last_pair = pair;

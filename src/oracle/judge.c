@@ -11,6 +11,7 @@ enum {
 
 /* A second answer that has not come by now never will. */
 #define REANSWER_WAIT UETD_SECOND
+#define REUSE_WAIT (10 * UETD_MS)
 
 /* "PDC 0x12, message 3, PSN 1002: ", as far as the packet has these. */
 static void name_packet(const struct uetd_packet *packet, char *text, size_t size)
@@ -53,6 +54,46 @@ static bool has_known_cause(struct uetd_oracle *oracle, enum uetd_severity sever
             uetd_packet_has_ses_request(packet) && before->message_id == packet->ses.message_id);
 }
 
+static void drop_held(struct uetd_oracle *oracle, size_t index)
+{
+    struct uetd_held *held = &oracle->held.items[index];
+    memmove(held, held + 1, (--oracle->held.count - index) * sizeof *held);
+}
+
+static void release(struct uetd_oracle *oracle, enum uetd_doubt doubt, uetd_time before)
+{
+    for (size_t i = 0; i < oracle->held.count;) {
+        const struct uetd_held *held = &oracle->held.items[i];
+        if (held->doubt != doubt || held->time > before) {
+            i++;
+            continue;
+        }
+        const struct uetd_finding *finding = &held->finding;
+        if (oracle->live || !oracle->orphans || doubt == UETD_DOUBT_REUSE)
+            uetd_ledger_find(oracle->ledger, finding->rule, finding->severity, finding->frame, "%s",
+                             finding->message);
+        drop_held(oracle, i);
+    }
+}
+
+/* NULL if there is no room. */
+static struct uetd_held *hold(struct uetd_oracle *oracle, enum uetd_doubt doubt)
+{
+    size_t alike = 0;
+    for (size_t i = 0; i < oracle->held.count; i++)
+        alike += oracle->held.items[i].doubt == doubt;
+    if (alike == MAX_HELD && doubt != UETD_DOUBT_REUSE)
+        return NULL;
+    if (alike == MAX_HELD)
+        release(oracle, doubt, UETD_NEVER);
+    struct uetd_held *held = UETD_PUSH(&oracle->held);
+    if (held)
+        *held = (struct uetd_held){.doubt = doubt, .time = oracle->time};
+    else
+        oracle->ledger->out_of_memory = true;
+    return held;
+}
+
 UETD_PRINTF(4, 0)
 static void report(struct uetd_oracle *oracle, enum uetd_rule_id rule, enum uetd_severity severity,
                    const char *format, va_list arguments)
@@ -67,7 +108,13 @@ static void report(struct uetd_oracle *oracle, enum uetd_rule_id rule, enum uetd
         size_t used = strlen(text);
         vsnprintf(text + used, sizeof text - used, format, arguments);
     }
-    uetd_ledger_find(oracle->ledger, rule, severity, oracle->frame, "%s", text);
+    struct uetd_held *held = oracle->doubted ? hold(oracle, UETD_DOUBT_REUSE) : NULL;
+    if (!held) {
+        uetd_ledger_find(oracle->ledger, rule, severity, oracle->frame, "%s", text);
+        return;
+    }
+    held->finding = (struct uetd_finding){rule, severity, oracle->frame, ""};
+    memcpy(held->finding.message, text, sizeof text);
 }
 
 void uetd_judge_report(struct uetd_oracle *oracle, enum uetd_rule_id rule, const char *format, ...)
@@ -87,32 +134,11 @@ void uetd_judge_report_as(struct uetd_oracle *oracle, enum uetd_rule_id rule,
     va_end(arguments);
 }
 
-static void drop_held(struct uetd_oracle *oracle, size_t index)
-{
-    struct uetd_held *held = &oracle->held.items[index];
-    memmove(held, held + 1, (--oracle->held.count - index) * sizeof *held);
-}
-
-static void release(struct uetd_oracle *oracle, enum uetd_doubt doubt, uetd_time before)
-{
-    for (size_t i = 0; i < oracle->held.count;) {
-        const struct uetd_held *held = &oracle->held.items[i];
-        if (held->doubt != doubt || held->time > before) {
-            i++;
-            continue;
-        }
-        const struct uetd_finding *finding = &held->finding;
-        if (oracle->live || !oracle->orphans)
-            uetd_ledger_find(oracle->ledger, finding->rule, finding->severity, finding->frame, "%s",
-                             finding->message);
-        drop_held(oracle, i);
-    }
-}
-
 void uetd_judge_release(struct uetd_oracle *oracle, uetd_time before)
 {
     release(oracle, UETD_DOUBT_REANSWER, before);
     release(oracle, UETD_DOUBT_SKEW, before);
+    release(oracle, UETD_DOUBT_REUSE, before);
 }
 
 void uetd_judge_hold(struct uetd_oracle *oracle, enum uetd_doubt doubt,
@@ -121,16 +147,9 @@ void uetd_judge_hold(struct uetd_oracle *oracle, enum uetd_doubt doubt,
 {
     if (oracle->time > REANSWER_WAIT)
         release(oracle, UETD_DOUBT_REANSWER, oracle->time - REANSWER_WAIT);
-    size_t alike = 0;
-    for (size_t i = 0; i < oracle->held.count; i++)
-        alike += oracle->held.items[i].doubt == doubt;
-    if (alike == MAX_HELD)
+    struct uetd_held *held = hold(oracle, doubt);
+    if (!held)
         return;
-    struct uetd_held *held = UETD_PUSH(&oracle->held);
-    if (!held) {
-        oracle->ledger->out_of_memory = true;
-        return;
-    }
     *held = (struct uetd_held){
         doubt, flow, psn, oracle->time, {rule, uetd_rule_severity(rule), frame, ""}};
     va_list arguments;
@@ -146,6 +165,15 @@ void uetd_judge_withdraw(struct uetd_oracle *oracle, const struct uetd_flow *flo
         if (held->doubt == UETD_DOUBT_REANSWER && held->flow == flow && held->psn == psn)
             drop_held(oracle, i);
     }
+}
+
+void uetd_judge_settle_reuse(struct uetd_oracle *oracle, bool reused)
+{
+    for (size_t i = oracle->held.count; reused && i-- > 0;)
+        if (oracle->held.items[i].doubt == UETD_DOUBT_REUSE)
+            drop_held(oracle, i);
+    if (oracle->time > REUSE_WAIT)
+        release(oracle, UETD_DOUBT_REUSE, oracle->time - REUSE_WAIT);
 }
 
 void uetd_judge_note(struct uetd_oracle *oracle, enum uetd_note_id id, const char *text)

@@ -15,12 +15,13 @@
 #include <inttypes.h>
 
 /*
- * Why a finding is held back. In a capture, either kind is void if any answer lacks its cause,
- * since packets were then dropped, or taps merged.
+ * Why a finding is held back. In a capture, the first two kinds are void if any answer lacks its
+ * cause, since packets were then dropped, or taps merged.
  */
 enum uetd_doubt {
     UETD_DOUBT_SKEW,
     UETD_DOUBT_REANSWER, /* also void if the PSN is answered once more, with retx=1 */
+    UETD_DOUBT_REUSE,    /* void if RUDI ids turn out to be used again */
 };
 
 struct uetd_held {
@@ -56,6 +57,7 @@ struct uetd_oracle {
 
     bool faulted; /* with a failure, not just a warning */
     bool in_ses_header;
+    bool doubted; /* what it breaks is held, under UETD_DOUBT_REUSE */
 
     bool live;
     bool complete;  /* a live run in which every packet of the DUT's could be followed */
@@ -92,6 +94,8 @@ enum uetd_note_id {
     UETD_NOTE_RINGS_FULL = 1 << 3,
     UETD_NOTE_MID_CONNECTION = 1 << 4,
     UETD_NOTE_SNAPPED = 1 << 5,
+    UETD_NOTE_READS_FULL = 1 << 6,
+    UETD_NOTE_RUDI_FULL = 1 << 7,
 };
 
 static inline void uetd_judge_occasion(struct uetd_oracle *oracle, enum uetd_rule_id rule)
@@ -129,6 +133,9 @@ UETD_COLD UETD_PRINTF(7, 8) void uetd_judge_hold(struct uetd_oracle *oracle, enu
                                                  enum uetd_rule_id rule, uint64_t frame,
                                                  const char *format, ...);
 void uetd_judge_withdraw(struct uetd_oracle *oracle, const struct uetd_flow *flow, uint32_t psn);
+
+/* Ends the doubt about RUDI ids: for all findings if one was `reused`, else for the older ones. */
+UETD_COLD void uetd_judge_settle_reuse(struct uetd_oracle *oracle, bool reused);
 
 /* Makes findings of those that were held no later than `before`. */
 void uetd_judge_release(struct uetd_oracle *oracle, uetd_time before);

@@ -47,6 +47,9 @@ void uetd_judge_read_request(struct uetd_oracle *oracle, struct uetd_pdc *pdc)
     if (pdc->reads.count == MAX_READS) {
         drop_read(pdc, pdc->reads.items);
         pdc->gappy = true;
+        uetd_judge_note(oracle, UETD_NOTE_READS_FULL,
+                        "more than 1024 reads on one PDC lacked their data: the oldest were "
+                        "forgotten, and its return data was no longer matched");
     }
     read = UETD_PUSH(&pdc->reads);
     if (!read) {

@@ -57,6 +57,8 @@ void uetd_judge_rudi_request(struct uetd_oracle *oracle)
                      same ? "a resend of frame %" PRIu64 " has retx=0"
                           : "frame %" PRIu64 " has this pkt_id, and is still unanswered",
                      uetd_judge_frame_of(oracle, &entry->slot));
+    if (oracle->held.count)
+        uetd_judge_settle_reuse(oracle, known && !same);
     oracle->resends += oracle->blamed & packet->pds.flags.retx;
     if (same) {
         uetd_slot_add_copy(oracle, &entry->slot);
@@ -97,6 +99,10 @@ void uetd_judge_rudi_reply(struct uetd_oracle *oracle)
     oracle->irregular |= packet->trimmed;
     if (!entry || !holds(entry, pair, pkt_id)) {
         oracle->orphans++;
+        if (entry && oracle->rudi->displaced)
+            uetd_judge_note(oracle, UETD_NOTE_RUDI_FULL,
+                            "unanswered RUDI requests made way for newer ones, so some responses "
+                            "were not judged");
         if (entry && oracle->complete && oracle->blamed && !oracle->rudi->displaced &&
             !oracle->strays.count) {
             UETD_REQUIRE(oracle, RULE_PDS_210, false, "no request has this pkt_id");
@@ -115,7 +121,10 @@ void uetd_judge_rudi_reply(struct uetd_oracle *oracle)
     if (nack)
         return;
     check_mark(oracle, &entry->slot);
+    /* A gap in a capture may hold this request's response, and the next request with its id. */
+    oracle->doubted = !oracle->live;
     uetd_judge_response(oracle, NULL, 0, &entry->slot);
+    oracle->doubted = false;
 }
 
 void uetd_judge_rudi_overdue(struct uetd_oracle *oracle, uetd_time sent_before)

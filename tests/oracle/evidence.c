@@ -259,6 +259,70 @@ static void a_full_table_evicts_without_failing(void **state)
     scene_expect(&scene, "");
 }
 
+static void forgotten_reads_fail_nothing(void **state)
+{
+    struct scene scene;
+    (void)state;
+    scene_capture(&scene, START);
+    for (uint16_t at = 0; at <= 1024; at++)
+        scene_show(&scene, scene_read(&scene, at, at + 1, 64));
+    assert_true(has_note(&scene, "1024 reads"));
+    scene_show(&scene, scene_data(&scene, 0, 1, 64));
+    scene_expect(&scene, "");
+}
+
+/* An empty NO_OP over RUDI, or its response. */
+static struct uetd_packet rudi(const struct scene *scene, uint32_t pkt_id, uint16_t message_id,
+                               bool response)
+{
+    struct uetd_packet packet = scene_write(scene, 0, message_id, 0, 0);
+    packet.ses.opcode = UETD_OP_NO_OP;
+    if (response)
+        packet = scene_ack(scene, &packet, 0);
+    packet.pds.type = response ? UETD_PDS_RUDI_RESP : UETD_PDS_RUDI_REQ;
+    packet.pds.pkt_id = pkt_id;
+    return packet;
+}
+
+static void a_gap_may_hide_the_reuse_of_a_rudi_id(void **state)
+{
+    (void)state;
+    for (int reuses = 0; reuses < 2; reuses++) {
+        struct scene scene;
+        scene_capture(&scene, START);
+        scene_show(&scene, rudi(&scene, 0, 1, false));
+        scene_show(&scene, rudi(&scene, 0, 2, true));
+        scene_show(&scene, rudi(&scene, reuses ? 0 : 1, 3, false));
+        scene_expect(&scene, reuses ? "" : "SES-032@2");
+    }
+}
+
+static void a_displaced_rudi_request_is_noted(void **state)
+{
+    struct scene scene;
+    (void)state;
+    scene_capture(&scene, START);
+    scene_show(&scene, rudi(&scene, 0, 1, false));
+    scene_show(&scene, rudi(&scene, 4096, 2, false));
+    scene_show(&scene, rudi(&scene, 0, 1, true));
+    assert_true(has_note(&scene, "RUDI requests made way"));
+    scene_expect(&scene, "");
+}
+
+static void many_tss_senders_are_forgotten(void **state)
+{
+    struct scene scene;
+    (void)state;
+    scene_capture(&scene, START);
+    struct uetd_packet packet = scene_write(&scene, 0, 1, 0, 0);
+    packet.protect = UETD_PROTECT_TSS;
+    packet.tss = (struct uetd_tss){.type = UETD_PDS_TSS, .sdi = 1};
+    for (packet.ip.src.low = 10; packet.ip.src.low < 10000; packet.ip.src.low++)
+        scene_show(&scene, packet);
+    assert_true(has_note(&scene, "too many senders"));
+    scene_expect(&scene, "");
+}
+
 UNIT_MAIN(cmocka_unit_test(a_faulty_message_is_reported_once),
           cmocka_unit_test(the_message_names_field_values_and_frame),
           cmocka_unit_test(an_empty_eom_may_follow_the_data),
@@ -270,4 +334,8 @@ UNIT_MAIN(cmocka_unit_test(a_faulty_message_is_reported_once),
           cmocka_unit_test(control_packets_follow_their_table),
           cmocka_unit_test(snapped_packets_skip_what_they_lack),
           cmocka_unit_test(an_unfinished_checksum_is_named_as_offload),
-          cmocka_unit_test(a_full_table_evicts_without_failing))
+          cmocka_unit_test(a_full_table_evicts_without_failing),
+          cmocka_unit_test(forgotten_reads_fail_nothing),
+          cmocka_unit_test(a_gap_may_hide_the_reuse_of_a_rudi_id),
+          cmocka_unit_test(a_displaced_rudi_request_is_noted),
+          cmocka_unit_test(many_tss_senders_are_forgotten))

@@ -17,8 +17,11 @@ struct route {
 
 static struct route *add_route(struct uetd_pairs *pairs, struct uetd_wide flow)
 {
-    if (pairs->flows.count == FLOW_LIMIT)
+    if (pairs->flows.count == FLOW_LIMIT) {
+        uetd_ledger_note(pairs->ledger, "only the routes of the first %d flows were judged",
+                         FLOW_LIMIT);
         return NULL;
+    }
     struct route *route = malloc(sizeof *route);
     if (route && uetd_table_put(&pairs->flows, flow, route))
         return route;

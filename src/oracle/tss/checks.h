@@ -28,7 +28,7 @@ static inline bool violates(const struct sighting *seen, enum uetd_rule_id rule,
                      (certain) ? uetd_rule_severity(rule) : UETD_SEVERITY_WARN, (seen)->frame, \
                      __VA_ARGS__)
 
-/* The table's item, added as zeros if it is new; NULL when memory runs out. */
+/* The table's item; a new one is zeros, and may displace all others. NULL when memory runs out. */
 void *uetd_tss_item(const struct sighting *seen, struct uetd_table *table, struct uetd_wide key,
                     size_t size);
 

@@ -9,12 +9,31 @@ struct encapsulation {
     bool native;
 };
 
+enum {
+    TABLE_BYTES = 128 << 20, /* of the items of one table */
+    TABLE_ITEMS = 1 << 18,
+};
+
+static void empty(struct uetd_table *table)
+{
+    size_t position = 0;
+    for (void *item; (item = uetd_table_next(table, &position));)
+        free(item);
+    uetd_table_free(table);
+}
+
 void *uetd_tss_item(const struct sighting *seen, struct uetd_table *table, struct uetd_wide key,
                     size_t size)
 {
     void *item = uetd_table_get(table, key);
     if (item)
         return item;
+    if (table->count == TABLE_ITEMS || table->count * size >= TABLE_BYTES) {
+        uetd_ledger_note(seen->oracle->ledger,
+                         "TSS: there were too many senders, domains or PDCs to remember, so "
+                         "their history was started afresh");
+        empty(table);
+    }
     item = calloc(1, size);
     if (item && uetd_table_put(table, key, item))
         return item;
@@ -138,11 +157,7 @@ void uetd_tss_oracle_finish(struct uetd_tss_oracle *oracle)
 
 void uetd_tss_oracle_free(struct uetd_tss_oracle *oracle)
 {
-    struct uetd_table *tables[] = {&oracle->domains, &oracle->senders, &oracle->pdcs};
-    for (size_t i = 0; i < UETD_COUNT(tables); i++) {
-        size_t position = 0;
-        for (void *item; (item = uetd_table_next(tables[i], &position));)
-            free(item);
-        uetd_table_free(tables[i]);
-    }
+    empty(&oracle->domains);
+    empty(&oracle->senders);
+    empty(&oracle->pdcs);
 }

@@ -46,11 +46,13 @@ static void check_trimmed(struct uetd_pairs *pairs, const struct uetd_pair *pair
                           const struct route *route)
 {
     const struct uetd_pairs_config *config = &pairs->config;
-    if (config->live && pair->sighting->port == pair->in->port)
-        uetd_pair_expect(pairs, pair, RULE_SW_018, false,
-                         "the trimmed packet came back out of port %u", pair->in->port);
-    else if (route && config->declared && config->settings.balancing != UETD_BALANCING_SPRAY)
+    bool returned = config->live && pair->sighting->port == pair->in->port;
+    if (!returned && route && config->declared &&
+        config->settings.balancing != UETD_BALANCING_SPRAY)
         expect_same_way(pairs, pair, RULE_SW_018, route);
+    else if (config->live)
+        uetd_pair_expect(pairs, pair, RULE_SW_018, !returned,
+                         "the trimmed packet came back out of port %u", pair->in->port);
 }
 
 /* SW-020, SW-021 */

@@ -135,9 +135,11 @@ static unsigned route(struct uetd_switch *model, const struct uetd_packet *packe
         return model->config.port_count;
     for (unsigned port = 0; port < model->config.port_count; port++) {
         const struct uetd_station *host = &model->ports[port].port.host;
+        bool aggregated = settings->bridges && settings->balancing != UETD_BALANCING_NONE &&
+                          model->ports[port].port.multipath;
         if (settings->bridges ? packet->eth.dst == host->mac
                               : uetd_wide_equal(packet->ip.dst, host->ip))
-            return port;
+            return aggregated ? balance(model, packet) : port;
     }
     if (settings->balancing != UETD_BALANCING_NONE &&
         uetd_wide_equal(packet->ip.dst, settings->multipath_ip))

@@ -35,6 +35,15 @@ static void fill_uet(const struct uetd_burst *burst, uint32_t label, struct uetd
     packet->payload_size = uetd_packet_has_ses_request(packet) ? burst->payload_size : 0;
 }
 
+/* To a bridge the multipath ports are one aggregated link, with the first one's host behind it. */
+static uint64_t multipath_mac(const struct uetd_profile *profile)
+{
+    unsigned port = 0;
+    while (port + 1 < profile->switch_ports && !profile->ports[port].multipath)
+        port++;
+    return profile->ports[port].tester.mac;
+}
+
 static void address(const struct uetd_profile *profile, const struct uetd_burst *burst, bool native,
                     struct uetd_packet *packet)
 {
@@ -43,10 +52,10 @@ static void address(const struct uetd_profile *profile, const struct uetd_burst 
     struct uetd_device device = profile->device;
     device.native = native;
     device.vlan = from->vlan;
+    if (burst->route == UETD_BURST_MULTIPATH)
+        to = (struct uetd_station){multipath_mac(profile), profile->fabric.multipath_ip};
     if (!profile->fabric.bridges)
         to.mac = from->dut.mac;
-    if (burst->route == UETD_BURST_MULTIPATH)
-        to.ip = profile->fabric.multipath_ip;
     uetd_device_envelope(&device, &from->tester, &to, packet);
     packet->vlan.pcp = burst->pcp;
     packet->ip.dscp = burst->dscp;

@@ -28,6 +28,10 @@ void uetd_congestion_sent(struct uetd_model *model, struct uetd_pdc *pdc,
 void uetd_congestion_acked(struct uetd_model *model, struct uetd_pdc *pdc,
                            struct uetd_request *request, const struct uetd_packet *ack);
 
+/* The ACK of a Probe. */
+void uetd_congestion_probed(struct uetd_model *model, struct uetd_pdc *pdc,
+                            const struct uetd_packet *ack);
+
 /*
  * A copy in flight is given up for lost, once. `nack` is NULL after a time-out, an inferred loss or
  * for the packets that a ROD source goes back over.

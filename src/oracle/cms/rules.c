@@ -54,8 +54,9 @@ void uetd_load_judge_class(const struct uetd_watch *watch)
     unsigned dscp = packet->ip.dscp;
     if (!has_classes(watch))
         return;
-    bool low = packet->pds.type == UETD_PDS_CP ? dscp == map->no_trim
-                                               : packet->payload_size && dscp == map->trimmable;
+    bool low = packet->pds.type == UETD_PDS_CP
+                   ? dscp == map->no_trim
+                   : packet->payload_size && (dscp == map->trimmable || dscp == map->no_trim);
     UETD_REQUIRE(watch->oracle, RULE_CMS_081, dscp == map->control || low,
                  "DSCP is %u, not %u (control)", dscp, map->control);
 }

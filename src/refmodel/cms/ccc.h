@@ -11,6 +11,8 @@ struct uetd_ccc {
     LIST_HEAD(, uetd_pdc) pdcs;
     uint8_t id;
     bool stalled;
+    bool probed; /* CMS-033 */
+    uetd_time probed_at;
 
     struct uetd_nscc nscc;
     struct uetd_credit credit;

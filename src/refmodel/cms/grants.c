@@ -116,6 +116,7 @@ static struct uetd_sender *serve(struct uetd_grants *grants,
         sender->unspent += units * UETD_CC_UNIT;
         uetd_time pause =
             uetd_link_time(grants->settings->link_speed, (uint64_t)units * UETD_CC_UNIT);
+        pause *= grants->options->half_credit_rate ? 2 : 1;
         grants->next_tick += grants->options->credit_too_fast ? pause / FAST_CREDIT_FACTOR : pause;
         return sender;
     }

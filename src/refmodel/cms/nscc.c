@@ -100,7 +100,7 @@ static void apply_penalty(struct uetd_nscc *nscc, const struct uetd_nscc_ack *ac
 }
 
 /* CMS-025 */
-static void update_base_rtt(struct uetd_nscc *nscc, uetd_time rtt)
+void uetd_nscc_sample(struct uetd_nscc *nscc, uetd_time rtt)
 {
     if ((double)rtt >= nscc->base_rtt || nscc->options->base_rtt_fixed)
         return;
@@ -212,7 +212,7 @@ void uetd_nscc_ack(struct uetd_nscc *nscc, uetd_time now, const struct uetd_nscc
     apply_penalty(nscc, ack);
     if (!ack->has_rtt)
         return;
-    update_base_rtt(nscc, ack->rtt);
+    uetd_nscc_sample(nscc, ack->rtt);
     double delay = fmax(0, (double)ack->rtt - nscc->base_rtt);
     sample_delay(nscc, delay);
     if (quick_adapt(nscc, now, ack->marked, delay))
@@ -241,7 +241,7 @@ void uetd_nscc_nack(struct uetd_nscc *nscc, uetd_time now, uint32_t size, unsign
     if (trim || !nscc->options->nack_keeps_inflight)
         nscc->inflight -= size;
     if (rtt != UETD_NEVER)
-        update_base_rtt(nscc, rtt);
+        uetd_nscc_sample(nscc, rtt);
     if (trim && !nscc->options->ignores_trims)
         trimmed(nscc, now, size, code == UETD_NACK_TRIMMED_LASTHOP);
 }

@@ -56,6 +56,8 @@ void uetd_nscc_ack(struct uetd_nscc *nscc, uetd_time now, const struct uetd_nscc
 /* `rtt` is UETD_NEVER if the NACK gives no sample. */
 void uetd_nscc_nack(struct uetd_nscc *nscc, uetd_time now, uint32_t size, unsigned code,
                     uetd_time rtt);
+/* An RTT that only the base RTT learns from. */
+void uetd_nscc_sample(struct uetd_nscc *nscc, uetd_time rtt);
 void uetd_nscc_lost(struct uetd_nscc *nscc, uint32_t size);
 
 #endif

@@ -136,6 +136,26 @@ static void steer(const struct uetd_model *model, const struct uetd_pdc *pdc, ui
         uetd_paths_feedback(&pdc->cc.ccc->paths, entropy, clean);
 }
 
+/* CMS-033 */
+static void probe_base_rtt(struct uetd_model *model, struct uetd_pdc *pdc)
+{
+    struct uetd_ccc *ccc = pdc->cc.ccc;
+    if (!model->options.probes_base_rtt || ccc->probed || !uetd_cms_has_nscc(&model->device.cms))
+        return;
+    ccc->probed = true;
+    ccc->probed_at = model->now;
+    uetd_source_control(model, pdc, UETD_CTL_PROBE, pdc->source.cack_psn);
+}
+
+void uetd_congestion_probed(struct uetd_model *model, struct uetd_pdc *pdc,
+                            const struct uetd_packet *ack)
+{
+    struct uetd_ccc *ccc = pdc->cc.ccc;
+    uetd_time service = (uetd_time)ack->pds.ack_cc_state.service_time * UETD_SERVICE_TIME_UNIT;
+    if (ccc && ccc->probed && model->now - ccc->probed_at > service)
+        uetd_nscc_sample(&ccc->nscc, model->now - ccc->probed_at - service);
+}
+
 void uetd_congestion_acked(struct uetd_model *model, struct uetd_pdc *pdc,
                            struct uetd_request *request, const struct uetd_packet *ack)
 {
@@ -149,6 +169,7 @@ void uetd_congestion_acked(struct uetd_model *model, struct uetd_pdc *pdc,
     if (has_state && ack->pds.cc_type == UETD_CC_CREDIT)
         uetd_credit_granted(&ccc->credit, ack->pds.ack_cc_state.credit);
     steer(model, pdc, uetd_packet_entropy(ack), !ack->pds.flags.m);
+    probe_base_rtt(model, pdc);
     uetd_ccc_wake(model, ccc);
 }
 

@@ -144,8 +144,10 @@ static bool credible(const struct uetd_pdc *pdc, const struct uetd_packet *ack)
 void uetd_source_ack(struct uetd_model *model, struct uetd_pdc *pdc, const struct uetd_packet *ack)
 {
     /* PDS-163: a Probe's ACK changes no PSN state, and its CACK means nothing. */
-    if (ack->pds.flags.p)
+    if (ack->pds.flags.p) {
+        uetd_congestion_probed(model, pdc, ack);
         return;
+    }
     uint32_t ack_psn = uetd_packet_ack_psn(ack);
     follow_script(model, pdc, ack_psn);
     if (!credible(pdc, ack)) {

@@ -84,12 +84,22 @@ static const struct uetd_recorded *observe(struct uetd_tester *tester, bool from
     return recorded;
 }
 
+/* A source takes its base RTT from a Probe (CMS-033), so a prompt answer would shrink its window.
+ */
+static uetd_time holding_time(const struct uetd_tester *tester, enum uetd_way way,
+                              const struct uetd_packet *packet)
+{
+    bool probe = packet->pds.type == UETD_PDS_CP && packet->pds.ctl_type == UETD_CTL_PROBE;
+    return way == UETD_IN && probe && tester->withholds ? tester->profile->device.cms.base_rtt : 0;
+}
+
 static bool pass(struct uetd_tester *tester, enum uetd_way way, const struct uetd_packet *packet,
                  const uint8_t *frame, size_t length)
 {
     /* A hook that fails has said why. */
     *tester->error->text = '\0';
-    return uetd_tamper_pass(&tester->tamper, way, uetd_tester_now(tester), packet, frame, length) ||
+    uetd_time due = uetd_tester_now(tester) + holding_time(tester, way, packet);
+    return uetd_tamper_pass(&tester->tamper, way, due, packet, frame, length) ||
            (!*tester->error->text && UETD_FAIL_MEMORY(tester->error));
 }
 

@@ -13,6 +13,12 @@ const struct uetd_command *const uetd_commands[] = {
 #include "cli/commands.def"
     NULL};
 
+bool uetd_cli_is_near(const struct uetd_nearest *nearest)
+{
+    /* An edit counts 3, so this allows one for every two letters. */
+    return nearest->name && 2 * nearest->distance <= 3 * strlen(nearest->name);
+}
+
 const struct uetd_command *uetd_command_find(const char *name, struct uetd_error *error)
 {
     struct uetd_nearest nearest = {.typed = name};
@@ -21,7 +27,13 @@ const struct uetd_command *uetd_command_find(const char *name, struct uetd_error
             return *command;
         uetd_nearest_offer(&nearest, (*command)->name);
     }
-    uetd_nearest_error(&nearest, "command", error);
+    if (*name == '-')
+        uetd_error_set(error, "a command must come before '%.80s'; `uetdrill --help` lists them",
+                       name);
+    else if (uetd_cli_is_near(&nearest))
+        uetd_nearest_error(&nearest, "command", error);
+    else
+        uetd_error_set(error, "unknown command '%.80s'; `uetdrill --help` lists them", name);
     return NULL;
 }
 
@@ -34,12 +46,19 @@ static bool find_option(const struct uetd_command *command, const char *name, si
             return true;
         uetd_nearest_offer(&nearest, command->options[*index].name);
     }
-    if (nearest.name)
+    if (uetd_cli_is_near(&nearest))
         uetd_nearest_error(&nearest, "option", error);
     else
         uetd_error_set(error, "unknown option '%s'; `uetdrill %s --help` shows the usage", name,
                        command->name);
     return false;
+}
+
+/* "[=must]" holds "must". */
+static bool is_optional_value(const char *wanted, const char *word)
+{
+    return wanted && *wanted == '[' && strlen(word) + strlen("[=]") == strlen(wanted) &&
+           strncmp(word, wanted + strlen("[="), strlen(word)) == 0;
 }
 
 /* Reads the option at argv[*next], and its value. */
@@ -58,15 +77,38 @@ static bool take_option(struct uetd_arguments *arguments, int argc, char **argv,
         return UETD_FAIL(error, "--%s is given twice", name);
     if (equals && !wanted)
         return UETD_FAIL(error, "--%s takes no value", name);
+    const char *following = *next + 1 < argc ? argv[*next + 1] : NULL;
+    if (!equals && following && is_optional_value(wanted, following))
+        return UETD_FAIL(error, "write --%s=%s, since --%s also stands alone", name, following,
+                         name);
     if (equals)
         arguments->values[index] = equals + 1;
     else if (!wanted || *wanted == '[')
         arguments->values[index] = "";
-    else if (++*next < argc)
-        arguments->values[index] = argv[*next];
-    else
-        return UETD_FAIL(error, "--%s needs a value: %s", name, wanted);
-    return true;
+    else if (following && strncmp(following, "--", 2) != 0)
+        arguments->values[index] = argv[++*next];
+    const char *value = arguments->values[index];
+    return (value && (*value || !wanted || !strstr(wanted, "FILE"))) ||
+           UETD_FAIL(error, "--%s needs a value: %s", name, wanted);
+}
+
+static bool check_operands(const struct uetd_arguments *arguments, struct uetd_error *error)
+{
+    const struct uetd_command *command = arguments->command;
+    struct uetd_error ignored;
+    size_t dut;
+    bool lacks_profile = find_option(command, "dut", &dut, &ignored) && !arguments->values[dut];
+    for (size_t i = 0; lacks_profile && i < arguments->operand_count; i++) {
+        const char *ending = strrchr(arguments->operands[i], '.');
+        if (ending && strcmp(ending, ".ini") == 0)
+            return UETD_FAIL(error, "a profile goes after --dut: `uetdrill %s --dut %.200s`",
+                             command->name, arguments->operands[i]);
+    }
+    return !arguments->operand_count || *command->operands ||
+           UETD_FAIL(error,
+                     "%s takes only options, and '%.200s' is none; `uetdrill %s --help` "
+                     "shows the usage",
+                     command->name, arguments->operands[0], command->name);
 }
 
 bool uetd_arguments_parse(const struct uetd_command *command, int argc, char **argv,
@@ -85,10 +127,7 @@ bool uetd_arguments_parse(const struct uetd_command *command, int argc, char **a
         else if (!take_option(arguments, argc, argv, &next, error))
             return false;
     }
-    if (arguments->operand_count && !*command->operands)
-        return UETD_FAIL(error, "'%s' is not an option, and this command takes nothing else",
-                         argv[0]);
-    return true;
+    return arguments->help || check_operands(arguments, error);
 }
 
 const char *uetd_argument(const struct uetd_arguments *arguments, const char *name)

@@ -44,7 +44,11 @@ struct uetd_arguments {
 /* Ended by NULL. */
 extern const struct uetd_command *const uetd_commands[];
 
-/* NULL if there is none; the error names the nearest. */
+/* Whether the nearest name is near enough to be what was meant. */
+struct uetd_nearest;
+bool uetd_cli_is_near(const struct uetd_nearest *nearest);
+
+/* NULL if there is none; the error names one that is near. */
 UETD_MUST_USE const struct uetd_command *uetd_command_find(const char *name,
                                                            struct uetd_error *error);
 

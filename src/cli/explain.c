@@ -1,6 +1,21 @@
 #include "cli/command.h"
 #include "report/catalogue.h"
 
+#include <string.h>
+
+/* A test or a fault is the likeliest other thing to be named. */
+static bool find_rule(const char *name, enum uetd_rule_id *rule, struct uetd_error *error)
+{
+    if (uetd_rule_find(name, rule, error))
+        return true;
+    if (!strpbrk(name, "0123456789") || strchr(name, '/'))
+        uetd_error_set(error,
+                       "'%.80s' is not the id of a rule, such as SES-014; `uetdrill list` "
+                       "shows the rules of each test and fault",
+                       name);
+    return false;
+}
+
 static enum uetd_exit run(const struct uetd_arguments *arguments, struct uetd_error *error)
 {
     enum uetd_rule_id rule;
@@ -10,7 +25,7 @@ static enum uetd_exit run(const struct uetd_arguments *arguments, struct uetd_er
         return UETD_EXIT_ERROR;
     }
     struct uetd_library *library =
-        uetd_rule_find(arguments->operands[0], &rule, error) ? uetd_library_load(error) : NULL;
+        find_rule(arguments->operands[0], &rule, error) ? uetd_library_load(error) : NULL;
     if (!library)
         return UETD_EXIT_ERROR;
     uetd_catalogue_explain(library, rule, stdout);

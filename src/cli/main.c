@@ -28,7 +28,7 @@ static enum uetd_exit dispatch(int argc, char **argv, struct uetd_error *error)
         uetd_help_overview(stdout);
         return UETD_EXIT_OK;
     }
-    if (strcmp(name, "--version") == 0) {
+    if (strcmp(name, "--version") == 0 || strcmp(name, "-V") == 0 || strcmp(name, "version") == 0) {
         puts(PACKAGE_STRING);
         return UETD_EXIT_OK;
     }

@@ -27,6 +27,12 @@ examples() {
     done
 }
 
+# refused PATTERN ARGUMENT...
+refused() {
+    exits 2 uetdrill "${@:2}"
+    has stderr "$1"
+}
+
 mistakes() {
     exits 2 uetdrill
     has stderr '^Usage'
@@ -36,6 +42,17 @@ mistakes() {
     exits 2 uetdrill help run --bash-completion
     exits 2 uetdrill explain --all
     has stderr 'uetdrill explain --help'
+    refused "unknown command 'x.pcap'; .uetdrill --help" x.pcap
+    refused "a command must come before '--dut'" --dut nic.ini run
+    refused "the nearest is 'dut'" run --dtu nic.ini
+    refused 'dut needs a value' run --dut --out results
+    refused 'dut needs a value' run --dut=
+    refused 'write --strict=must' run --strict must
+    refused 'uetdrill run --dut nic.ini' run nic.ini
+    refused 'uetdrill doctor --dut nic.ini' doctor nic.ini
+    refused 'gen takes only options' gen x.pcap
+    refused 'not the id of a rule' explain ses/write-order
+    refused "the nearest is 'SES-014'" explain ses14
 }
 
 man_pages() {
@@ -67,7 +84,7 @@ completes() {
 }
 
 completion() {
-    local command
+    local command option
     # shellcheck source=/dev/null
     . <(uetdrill help --bash-completion)
     mkdir -p files/results
@@ -76,6 +93,11 @@ completion() {
     for command in "${commands[@]}"; do
         completes "$command" "$command"
         completes "$( (options_of "$command" && echo --help) | LC_ALL=C sort | xargs)" "$command" --
+        # Whatever takes a path is offered one.
+        for option in $(uetdrill "$command" --help |
+            sed -En 's/^  (--[a-z0-9-]*) [^ ]*(FILE|DIR|CAPTURE|[A-Z]\.[a-z]).*/\1/p'); do
+            completes results "$command" "$option" resu
+        done
     done
     completes 'nic.ini results' run --dut ''
     completes 'results' run --out ''

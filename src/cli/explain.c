@@ -10,8 +10,8 @@ static bool find_rule(const char *name, enum uetd_rule_id *rule, struct uetd_err
         return true;
     if (!strpbrk(name, "0123456789") || strchr(name, '/'))
         uetd_error_set(error,
-                       "'%.80s' is not the id of a rule, such as SES-014; `uetdrill list` "
-                       "shows the rules of each test and fault",
+                       "'%.80s' is not the id of a rule, such as SES-014; `uetdrill list tests` "
+                       "shows the rules of each test",
                        name);
     return false;
 }

@@ -36,18 +36,19 @@ void uetd_help_overview(FILE *stream)
           stream);
 }
 
-static void print_wrapped(const char *text, FILE *stream)
+/* The line has been filled up to `indent`, and further ones start there too. */
+static void print_wrapped(const char *text, int indent, FILE *stream)
 {
-    for (int column = 0; *text; text += strspn(text, " ")) {
+    for (int column = indent; *text; text += strspn(text, " ")) {
         int length = (int)strcspn(text, " ");
-        if (column && column + 1 + length > LINE_WIDTH) {
-            fputc('\n', stream);
-            column = 0;
+        if (column > indent && column + 1 + length > LINE_WIDTH) {
+            fprintf(stream, "\n%*s", indent, "");
+            column = indent;
         }
-        column += fprintf(stream, "%s%.*s", column ? " " : "", length, text);
+        column += fprintf(stream, "%s%.*s", column > indent ? " " : "", length, text);
         text += length;
     }
-    fputs("\n\n", stream);
+    fputc('\n', stream);
 }
 
 void uetd_help_command(const struct uetd_command *command, FILE *stream)
@@ -55,16 +56,18 @@ void uetd_help_command(const struct uetd_command *command, FILE *stream)
     char usage[UETD_USAGE_TEXT];
     fprintf(stream, "Usage: uetdrill %s %s\n\n%s.\n\n", command->name,
             uetd_command_usage(command, usage), command->summary);
-    if (command->details)
-        print_wrapped(command->details, stream);
+    if (command->details) {
+        print_wrapped(command->details, 0, stream);
+        fputc('\n', stream);
+    }
     for (const struct uetd_cli_option *option = command->options; option->name; option++) {
         if (strlen(uetd_option_usage(option, usage)) > OPTION_WIDTH)
-            fprintf(stream, "  %s\n  %*s", usage, OPTION_WIDTH, "");
+            fprintf(stream, "  %s\n  %*s ", usage, OPTION_WIDTH, "");
         else
-            fprintf(stream, "  %-*s", OPTION_WIDTH, usage);
-        fprintf(stream, " %s\n%s", option->help, option[1].name ? "" : "\n");
+            fprintf(stream, "  %-*s ", OPTION_WIDTH, usage);
+        print_wrapped(option->help, OPTION_WIDTH + 3, stream);
     }
-    fputs("Example:\n", stream);
+    fputs(command->options->name ? "\nExample:\n" : "Example:\n", stream);
     for (const char *line = command->example; *line; line += strspn(line, "\n")) {
         int length = (int)strcspn(line, "\n");
         fprintf(stream, "  %.*s\n", length, line);

@@ -56,9 +56,9 @@ static enum uetd_exit run_show(const struct uetd_arguments *arguments, enum uetd
     if (!results)
         return UETD_EXIT_ERROR;
     struct uetd_printer printer = uetd_printer_for(stdout, NULL);
-    const json_t *test;
-    UETD_JSON_EACH (test, json_object_get(results, "tests"))
-        uetd_print_test(&printer, format, test, test_index + 1);
+    const json_t *tests = json_object_get(results, "tests");
+    for (size_t number = 1; number <= json_array_size(tests); number++)
+        uetd_print_test(&printer, format, tests, number);
     enum uetd_exit status = uetd_results_status(results);
     if (!uetd_print_end(&printer, format, results)) {
         uetd_error_set(error, "standard output could not be written");

@@ -210,12 +210,12 @@ bool uetd_print_json(FILE *stream, const json_t *results)
 }
 
 void uetd_print_test(const struct uetd_printer *printer, enum uetd_format format,
-                     const json_t *test, size_t number)
+                     const json_t *tests, size_t number)
 {
     if (format == UETD_FORMAT_TEXT)
-        uetd_print_text_test(printer, test);
+        uetd_print_text_test(printer, tests, number);
     else if (format == UETD_FORMAT_TAP)
-        uetd_print_tap_test(printer, test, number);
+        uetd_print_tap_test(printer, json_array_get(tests, number - 1), number);
 }
 
 bool uetd_print_end(const struct uetd_printer *printer, enum uetd_format format,

@@ -19,9 +19,10 @@ struct uetd_printer {
 /* For text on this stream: colour only on a terminal, and never with NO_COLOR. */
 struct uetd_printer uetd_printer_for(FILE *stream, const char *folder);
 
-/* Each test in turn, counted from 1, and then the tallied results. False if output was lost. */
+/* Each of the tests in turn, counted from 1, and then the tallied results. False if output was
+ * lost. */
 void uetd_print_test(const struct uetd_printer *printer, enum uetd_format format,
-                     const json_t *test, size_t number);
+                     const json_t *tests, size_t number);
 UETD_MUST_USE bool uetd_print_end(const struct uetd_printer *printer, enum uetd_format format,
                                   const json_t *results);
 
@@ -34,7 +35,7 @@ void uetd_print_details(const struct uetd_printer *printer, const json_t *test);
 /* Notes on the whole run, unexpected passes, and why the results decide nothing if they do not. */
 void uetd_print_remarks(const struct uetd_printer *printer, const json_t *results);
 
-void uetd_print_text_test(const struct uetd_printer *printer, const json_t *test);
+void uetd_print_text_test(const struct uetd_printer *printer, const json_t *tests, size_t number);
 void uetd_print_text_end(const struct uetd_printer *printer, const json_t *results);
 
 void uetd_print_tap_test(const struct uetd_printer *printer, const json_t *test, size_t number);

@@ -169,10 +169,10 @@ static bool flush(const struct uetd_report *report, struct uetd_error *error)
            UETD_FAIL(error, "standard output: %s", strerror(errno));
 }
 
-static bool show(const struct uetd_report *report, const json_t *test, struct uetd_error *error)
+static bool show_latest(const struct uetd_report *report, struct uetd_error *error)
 {
-    uetd_print_test(&report->printer, report->format, test,
-                    json_array_size(json_object_get(report->results, "tests")));
+    const json_t *tests = json_object_get(report->results, "tests");
+    uetd_print_test(&report->printer, report->format, tests, json_array_size(tests));
     return flush(report, error);
 }
 
@@ -228,7 +228,7 @@ bool uetd_report_add(struct uetd_report *report, const struct uetd_result *resul
         return settle(report, false, error);
     json_t *test = uetd_verdict_of_result(&report->policy, result);
     bool done = keep(report, test, error) && attach_frames(report, test, result, error) &&
-                attach_script(report, test, error) && show(report, test, error) &&
+                attach_script(report, test, error) && show_latest(report, error) &&
                 save_draft(report, error);
     return settle(report, done, error);
 }
@@ -258,7 +258,7 @@ bool uetd_report_add_stored(struct uetd_report *report, const json_t *stored, co
 {
     json_t *test = json_deep_copy(stored);
     bool done = keep(report, test, error) && copy_capture(report, test, folder, error) &&
-                attach_script(report, test, error) && show(report, test, error);
+                attach_script(report, test, error) && show_latest(report, error);
     return settle(report, done, error);
 }
 
@@ -291,7 +291,7 @@ bool uetd_report_add_rules(struct uetd_report *report, const struct uetd_ledger 
             continue;
         json_t *test = uetd_verdict_of_rule(&report->policy, ledger, rule);
         done = keep(report, test, error) && attach_excerpt(report, test, error) &&
-               show(report, test, error);
+               show_latest(report, error);
     }
     return settle(report, done, error);
 }

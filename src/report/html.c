@@ -5,7 +5,8 @@
 #include "report/folder.h"
 
 enum {
-    IDS_SHOWN = 40
+    RULES_SHOWN = 30,
+    TESTS_SHOWN = 8
 };
 
 static const char *name_of_profile(const json_t *entry)
@@ -32,6 +33,8 @@ static void print_facts(FILE *page, const json_t *results)
     const json_t *device = json_object_get(results, "device");
     uetd_html(page, "<dl class=facts>\n");
     print_fact(page, "Profile", results, "profile");
+    if (device && !json_object_get(results, "profile"))
+        uetd_html(page, "<div><dt>Profile<dd>built in</div>\n");
     print_fact(page, "UEC edition", device, "edition");
     if (!uetd_json_is(device, "kind", "switch"))
         print_fact(page, "UEC profile", device, "uec_profile");
@@ -107,16 +110,17 @@ static void print_totals(FILE *page, const json_t *results)
 static void print_ids(FILE *page, const json_t *ids, bool rules)
 {
     size_t count = json_array_size(ids);
+    size_t shown = UETD_MIN(count, (size_t)(rules ? RULES_SHOWN : TESTS_SHOWN));
     uetd_html(page, "<td>");
-    for (size_t i = 0; i < UETD_MIN(count, IDS_SHOWN); i++) {
+    for (size_t i = 0; i < shown; i++) {
         const char *id = uetd_json_string(json_array_get(ids, i));
         if (rules)
             uetd_html(page, "<a class=id href='#%s'>%s</a> ", id, id);
         else
             uetd_html(page, "<span class=id>%s</span> ", id);
     }
-    if (count > IDS_SHOWN)
-        uetd_html(page, "and %zu more", count - IDS_SHOWN);
+    if (count > shown)
+        uetd_html(page, "and %zu more", count - shown);
 }
 
 static void print_obstacles(FILE *page, const json_t *entry, bool open)
@@ -186,12 +190,8 @@ static void print_verdict(FILE *page, const json_t *results)
 
 static void print_menu(FILE *page, const json_t *results)
 {
-    bool findings = false;
-    const json_t *test;
-    UETD_JSON_EACH (test, json_object_get(results, "tests"))
-        findings |= uetd_html_has_card(test);
     uetd_html(page, "<nav><a href=#verdict>Verdict</a>");
-    if (findings)
+    if (uetd_html_count_cards(results))
         uetd_html(page, " <a href=#findings>Findings</a>");
     if (uetd_html_has_plots(results))
         uetd_html(page, " <a href=#plots>Congestion</a>");

@@ -25,8 +25,12 @@ void uetd_html_plots(FILE *page, const json_t *results);
 void uetd_html_rules(FILE *page, const json_t *results);
 void uetd_html_tests(FILE *page, const json_t *results);
 
+/* The part of the matrix that failed or warned. */
+void uetd_html_broken_rules(FILE *page, const json_t *results);
+
 /* Whether a test is among the findings, where it has the anchor "finding-" and its index. */
 bool uetd_html_has_card(const json_t *test);
+size_t uetd_html_count_cards(const json_t *results);
 bool uetd_html_has_plots(const json_t *results);
 
 /* page.css and page.js. */

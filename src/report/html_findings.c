@@ -8,6 +8,7 @@
 
 enum {
     FINDINGS_SHOWN = 5, /* per rule */
+    CARDS_WITHOUT_INDEX = 3,
     EMBEDDED_CAPTURE = 1 << 20,
     EMBEDDED_IN_ALL = 8 << 20,
 };
@@ -22,6 +23,13 @@ bool uetd_html_has_card(const json_t *test)
 {
     enum uetd_verdict verdict = uetd_results_verdict(test);
     return verdict != UETD_VERDICT_PASS && verdict != UETD_VERDICT_SKIP;
+}
+
+size_t uetd_html_count_cards(const json_t *results)
+{
+    return uetd_results_count(results, UETD_VERDICT_FAIL) +
+           uetd_results_count(results, UETD_VERDICT_WARN) +
+           uetd_results_count(results, UETD_VERDICT_INCONCLUSIVE);
 }
 
 static void print_seen(FILE *page, const json_t *test, const json_t *shown)
@@ -234,23 +242,38 @@ static void print_card(struct cards *cards, const json_t *test, size_t index)
     uetd_html(page, "</article>\n");
 }
 
+/* One fault often shows in many tests. Those that were written for its rule show it best. */
+static bool breaks_own_rule(const json_t *test)
+{
+    const json_t *finding;
+    UETD_JSON_EACH (finding, json_object_get(test, "findings"))
+        if (uetd_json_lists(json_object_get(test, "rules"), uetd_json_text(finding, "rule")))
+            return true;
+    return false;
+}
+
+static void print_cards(struct cards *cards, const json_t *results, enum uetd_verdict verdict,
+                        bool own)
+{
+    const json_t *test;
+    UETD_JSON_EACH (test, json_object_get(results, "tests"))
+        if (uetd_results_verdict(test) == verdict && breaks_own_rule(test) == own)
+            print_card(cards, test, test_index);
+}
+
 void uetd_html_findings(FILE *page, const json_t *results, const char *folder)
 {
     static const enum uetd_verdict order[] = {UETD_VERDICT_FAIL, UETD_VERDICT_INCONCLUSIVE,
                                               UETD_VERDICT_WARN};
     struct cards cards = {page, folder, EMBEDDED_IN_ALL};
-    bool any = false;
-    const json_t *test;
+    if (!uetd_html_count_cards(results))
+        return;
+    uetd_html(page, "<section id=findings><h2>Findings</h2>\n");
+    if (uetd_html_count_cards(results) > CARDS_WITHOUT_INDEX)
+        uetd_html_broken_rules(page, results);
     for (size_t i = 0; i < UETD_COUNT(order); i++) {
-        UETD_JSON_EACH (test, json_object_get(results, "tests")) {
-            if (uetd_results_verdict(test) != order[i])
-                continue;
-            if (!any)
-                uetd_html(page, "<section id=findings><h2>Findings</h2>\n");
-            any = true;
-            print_card(&cards, test, test_index);
-        }
+        print_cards(&cards, results, order[i], true);
+        print_cards(&cards, results, order[i], false);
     }
-    if (any)
-        uetd_html(page, "</section>\n");
+    uetd_html(page, "</section>\n");
 }

@@ -10,10 +10,11 @@ enum {
     WIDTH = 340,
     HEIGHT = 170,
     LEFT = 40,
-    RIGHT = 324,
+    RIGHT = 310,
     TOP = 8,
     BOTTOM = 134,
-    MOST_TICKS = 5
+    MOST_TICKS = 5,
+    TIME_TICKS = 4
 };
 
 struct unit {
@@ -43,11 +44,11 @@ static size_t length_of(const json_t *series)
     return json_array_size(json_object_get(series, "at"));
 }
 
-static struct axis axis_for(const json_t *series, const char *key, const struct unit *unit)
+static struct axis axis_for(const json_t *series, const struct unit *unit)
 {
     double most = 1;
     for (size_t i = 0; i < length_of(series); i++)
-        most = fmax(most, value_at(series, key, i));
+        most = fmax(most, value_at(series, "most", i));
     while (unit[1].name && most >= 2 * unit[1].size)
         unit++;
     most /= unit->size;
@@ -91,30 +92,48 @@ static void print_below(FILE *page, double share, size_t line, const char *text)
     uetd_html(page, "<text x=%g y=%zu>%s</text>", x_of(share), BOTTOM + 15 * line, text);
 }
 
-/* A stroke from the least to the most of each slice of time. */
-static void print_over_time(FILE *page, const char *title, const json_t *series,
-                            const struct unit *unit, struct axis along)
+/* The packets are evenly spaced, so the times below them are not. */
+static void print_times(FILE *page, const json_t *plot)
 {
-    char text[64];
-    if (!length_of(series)) {
+    size_t slices = json_array_size(json_object_get(plot, "time_ns"));
+    for (size_t tick = 0; slices > 1 && tick <= TIME_TICKS; tick++) {
+        size_t index = tick * (slices - 1) / TIME_TICKS;
+        double time = value_at(plot, "time_ns", index);
+        const struct unit *unit = times;
+        while (unit[1].name && time >= unit[1].size)
+            unit++;
+        char text[32];
+        snprintf(text, sizeof text, "%.4g %s", time / unit->size, time > 0 ? unit->name : "");
+        print_below(page, (double)index / (double)(slices - 1), 1, text);
+    }
+    print_below(page, 0.5, 2, "packets in order, and their times");
+}
+
+/* A band from the least to the most of each slice, and a line along the most. */
+static void print_series(FILE *page, const char *title, const json_t *plot, const char *key,
+                         const struct unit *unit)
+{
+    const json_t *series = json_object_get(plot, key);
+    size_t count = length_of(series);
+    if (!count) {
         uetd_html(page, "<figure><figcaption>%s</figcaption><p class=dim>No sample.</figure>\n",
                   title);
         return;
     }
-    struct axis up = axis_for(series, "most", unit);
+    struct axis up = axis_for(series, unit);
+    double last = fmax((double)json_array_size(json_object_get(plot, "time_ns")) - 1, 1);
     begin_figure(page, title, up);
-    for (size_t tick = 0; tick <= along.ticks; tick++) {
-        snprintf(text, sizeof text, "%g", along.step * (double)tick);
-        print_below(page, (double)tick / (double)along.ticks, 1, text);
+    print_times(page, plot);
+    for (size_t passes = 2; passes > 0; passes--) {
+        uetd_html(page, "\n<path class=%s d='M", passes == 2 ? "band" : "line");
+        for (size_t step = 0; step < passes * count; step++) {
+            size_t i = step < count ? step : 2 * count - 1 - step;
+            uetd_html(page, " %g %g", x_of(value_at(series, "at", i) / last),
+                      y_of(share_of(up, value_at(series, step < count ? "most" : "least", i))));
+        }
+        uetd_html(page, "h0'/>");
     }
-    snprintf(text, sizeof text, "time (%s)", along.unit->name);
-    print_below(page, 0.5, 2, text);
-    uetd_html(page, "\n<path class=range d='");
-    for (size_t i = 0; i < length_of(series); i++)
-        uetd_html(page, "M%g %gV%g", x_of(share_of(along, value_at(series, "at", i))),
-                  y_of(share_of(up, value_at(series, "least", i))),
-                  y_of(share_of(up, value_at(series, "most", i))));
-    uetd_html(page, "'/></svg></figure>\n");
+    uetd_html(page, "</svg></figure>\n");
 }
 
 static void print_entropy(FILE *page, const json_t *plot)
@@ -122,7 +141,7 @@ static void print_entropy(FILE *page, const json_t *plot)
     const json_t *series = json_object_get(plot, "entropy");
     size_t count = length_of(series);
     size_t values = uetd_json_count(plot, "entropy_values");
-    struct axis up = axis_for(series, "most", packets);
+    struct axis up = axis_for(series, packets);
     double width = 1 / (double)UETD_MAX(count, 1);
     char text[64];
     begin_figure(page, "Entropy use", up);
@@ -132,7 +151,7 @@ static void print_entropy(FILE *page, const json_t *plot)
         print_below(page, ((double)i + 0.5) * width, 1, text);
     }
     snprintf(text, sizeof text, "%zu value%s used%s", values, values == 1 ? "" : "s",
-             values > count ? "; each bar is the busiest of several" : "");
+             values > count ? "; a bar is the busiest of a few" : "");
     print_below(page, 0.5, 2, text);
     uetd_html(page, "\n<path class=bars stroke-width=%g d='",
               fmin((RIGHT - LEFT) * width * 0.8, 24));
@@ -148,8 +167,6 @@ static void print_plots(FILE *page, const json_t *owner)
     const json_t *plot = json_object_get(owner, "plot");
     if (!plot)
         return;
-    const json_t *in_flight = json_object_get(plot, "in_flight");
-    struct axis along = axis_for(in_flight, "at", times);
     uetd_html(page, "<div class=plot>");
     if (json_object_get(owner, "id")) {
         uetd_html(page, "<h3>");
@@ -157,8 +174,8 @@ static void print_plots(FILE *page, const json_t *owner)
         uetd_html(page, " %s <span class=dim>%s</span></h3>\n", uetd_json_text(owner, "id"),
                   uetd_json_text(owner, "title"));
     }
-    print_over_time(page, "Bytes in flight", in_flight, bytes, along);
-    print_over_time(page, "RTT", json_object_get(plot, "rtt_ns"), times, along);
+    print_series(page, "Bytes in flight", plot, "in_flight", bytes);
+    print_series(page, "RTT", plot, "rtt_ns", times);
     print_entropy(page, plot);
     uetd_html(page, "</div>\n");
 }
@@ -178,7 +195,7 @@ void uetd_html_plots(FILE *page, const json_t *results)
         return;
     uetd_html(page,
               "<section id=plots><h2>Congestion</h2>\n<p class=dim>%s Bytes in flight are those of "
-              "one PDC. A stroke runs from the least to the most that was seen at that time.</p>\n",
+              "one PDC. Where packets share a point, a band runs down to the least.</p>\n",
               json_object_get(results, "plot") ? "The requests that were judged."
                                                : "The DUT as a source, in each test's last case.");
     print_plots(page, results);

@@ -131,6 +131,25 @@ void uetd_html_rules(FILE *page, const json_t *results)
     uetd_html(page, "</table></section>\n");
 }
 
+void uetd_html_broken_rules(FILE *page, const json_t *results)
+{
+    static const enum uetd_verdict order[] = {UETD_VERDICT_FAIL, UETD_VERDICT_WARN};
+    const json_t *sum;
+    uetd_html(page, "<table class=matrix>\n");
+    for (size_t i = 0; i < UETD_COUNT(order); i++) {
+        UETD_JSON_EACH (sum, json_object_get(results, "rules")) {
+            if (uetd_results_verdict(sum) != order[i])
+                continue;
+            uetd_html(page, "<tr><th>%s<td>", uetd_json_text(sum, "rule"));
+            uetd_html_badge(page, uetd_json_text(sum, "verdict"));
+            uetd_html(page, "<td>%s<p>See", uetd_json_text(sum, "text"));
+            print_links(page, results, sum);
+            uetd_html(page, "\n");
+        }
+    }
+    uetd_html(page, "</table>\n");
+}
+
 static void print_test(FILE *page, const json_t *test, size_t index)
 {
     const char *id = uetd_json_text(test, "id");

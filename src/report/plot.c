@@ -18,13 +18,23 @@ static bool add_point(json_t *series, uint64_t at, struct uetd_slice slice)
                            uetd_json_push(series, "most", json_integer((json_int_t)slice.most)));
 }
 
-static json_t *over_time(const struct uetd_plot *plot, enum uetd_series which)
+static json_t *over_packets(const struct uetd_plot *plot, enum uetd_series which)
 {
     json_t *series = new_series();
     bool whole = true;
     for (uint64_t i = 0; whole && i < UETD_PLOT_SLICES; i++)
-        whole = add_point(series, i << plot->shift, plot->slices[which][i]);
+        whole = add_point(series, i, plot->slices[which][i]);
     return uetd_json_whole(series, whole);
+}
+
+static json_t *times_of_slices(const struct uetd_plot *plot)
+{
+    json_t *times = json_array();
+    bool whole = true;
+    for (size_t i = 0; whole && i <= (plot->packets - 1) >> plot->shift; i++)
+        whole = json_array_append_new(
+                    times, json_integer((json_int_t)(plot->starts[i] - plot->starts[0]))) == 0;
+    return uetd_json_whole(times, whole);
 }
 
 /* The values that were used, in order; neighbours share a point when there are too many. */
@@ -60,8 +70,8 @@ bool uetd_plot_describe(json_t *object, const struct uetd_plot *plot)
         values += plot->entropy_uses[value] != 0;
     return uetd_json_put(
         object, "plot",
-        json_pack("{sI sI sI so so so}", "requests", (json_int_t)plot->requests, "entropy_values",
-                  (json_int_t)values, "slice_ns", (json_int_t)1 << plot->shift, "in_flight",
-                  over_time(plot, UETD_SERIES_IN_FLIGHT), "rtt_ns",
-                  over_time(plot, UETD_SERIES_RTT), "entropy", over_entropy(plot, values)));
+        json_pack("{sI sI so so so so}", "requests", (json_int_t)plot->requests, "entropy_values",
+                  (json_int_t)values, "time_ns", times_of_slices(plot), "in_flight",
+                  over_packets(plot, UETD_SERIES_IN_FLIGHT), "rtt_ns",
+                  over_packets(plot, UETD_SERIES_RTT), "entropy", over_entropy(plot, values)));
 }

@@ -1,5 +1,7 @@
 #include "rules/ledger.h"
 
+#include "rules/plot.h"
+
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>

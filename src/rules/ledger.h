@@ -3,7 +3,6 @@
 #define UETD_RULES_LEDGER_H
 
 #include "base/array.h"
-#include "rules/plot.h"
 #include "rules/rules.h"
 
 #include <stdarg.h>
@@ -35,6 +34,8 @@ struct uetd_measurement {
     char name[64];
     double value;
 };
+
+struct uetd_plot;
 
 struct uetd_ledger {
     /* A rule passes only if its precondition occurred. */

@@ -19,31 +19,45 @@ static void widen(struct uetd_plot *plot)
             slices[i] = 2 * i < UETD_PLOT_SLICES ? uetd_slice_join(slices[2 * i], slices[2 * i + 1])
                                                  : (struct uetd_slice){0};
     }
+    for (size_t i = 0; 2 * i < UETD_PLOT_SLICES; i++)
+        plot->starts[i] = plot->starts[2 * i];
     plot->shift++;
 }
 
-void uetd_plot_sample(struct uetd_plot *plot, enum uetd_series series, uetd_time time,
-                      uint64_t value)
+static void add_sample(struct uetd_slice *slice, uint64_t value)
 {
-    if (!plot->started)
-        plot->start = time;
-    plot->started = true;
-    uetd_time elapsed = time > plot->start ? time - plot->start : 0;
-    while (elapsed >> plot->shift >= UETD_PLOT_SLICES)
-        widen(plot);
-    struct uetd_slice *slice = &plot->slices[series][elapsed >> plot->shift];
     *slice = uetd_slice_join(*slice, (struct uetd_slice){true, value, value});
+}
+
+/* Returns its slice. */
+static size_t add_packet(struct uetd_plot *plot, uetd_time time, uint64_t in_flight)
+{
+    if (plot->packets >> plot->shift == UETD_PLOT_SLICES)
+        widen(plot);
+    size_t index = plot->packets++ >> plot->shift;
+    struct uetd_slice *slice = &plot->slices[UETD_SERIES_IN_FLIGHT][index];
+    if (!slice->used)
+        plot->starts[index] = index ? UETD_MAX(time, plot->starts[index - 1]) : time;
+    add_sample(slice, in_flight);
+    return index;
 }
 
 void uetd_plot_request(struct uetd_plot *plot, uetd_time time, uint64_t in_flight, uint16_t entropy)
 {
-    uetd_plot_sample(plot, UETD_SERIES_IN_FLIGHT, time, in_flight);
+    add_packet(plot, time, in_flight);
     plot->requests++;
     plot->entropy_uses[entropy]++;
 }
 
+void uetd_plot_ack(struct uetd_plot *plot, uetd_time time, uint64_t in_flight, uetd_time rtt)
+{
+    size_t index = add_packet(plot, time, in_flight);
+    if (rtt)
+        add_sample(&plot->slices[UETD_SERIES_RTT][index], rtt);
+}
+
 void uetd_plot_clear(struct uetd_plot *plot)
 {
-    if (plot && plot->started)
+    if (plot && plot->packets)
         memset(plot, 0, sizeof *plot);
 }

@@ -21,21 +21,24 @@ struct uetd_slice {
 
 struct uetd_slice uetd_slice_join(struct uetd_slice a, struct uetd_slice b);
 
-/* Zeroed is empty. When a sample falls beyond the last slice, the slices double in length. */
+/*
+ * Zeroed is empty. A slice is a number of packets rather than a time, since a test is mostly
+ * silence between bursts. When the slices run out, each becomes twice as long.
+ */
 struct uetd_plot {
-    bool started;
-    uetd_time start;
-    unsigned shift; /* a slice lasts 2^shift ns */
+    uint64_t packets;
+    unsigned shift;                     /* a slice has 2^shift packets */
+    uetd_time starts[UETD_PLOT_SLICES]; /* of each slice */
     struct uetd_slice slices[UETD_SERIES_COUNT][UETD_PLOT_SLICES];
     uint64_t requests;
     uint64_t entropy_uses[UINT16_MAX + 1];
 };
 
-/* A time before the first one counts as the first. */
-void uetd_plot_sample(struct uetd_plot *plot, enum uetd_series series, uetd_time time,
-                      uint64_t value);
 void uetd_plot_request(struct uetd_plot *plot, uetd_time time, uint64_t in_flight,
                        uint16_t entropy);
+
+/* An RTT of 0 is no sample. */
+void uetd_plot_ack(struct uetd_plot *plot, uetd_time time, uint64_t in_flight, uetd_time rtt);
 
 /* Empties it. It may be NULL. */
 void uetd_plot_clear(struct uetd_plot *plot);

@@ -2,6 +2,7 @@
 
 #include "base/random.h"
 #include "dut/declare.h"
+#include "rules/plot.h"
 #include "runner/cases.h"
 
 #include <inttypes.h>
@@ -304,6 +305,8 @@ bool uetd_session_run(struct uetd_session *session, const struct uetd_test *test
         outcome->reason = run.reason;
         outcome->exempt = run.exempt;
     }
+    if (is_model(run.profile))
+        outcome->ledger->evidence = UETD_EVIDENCE_SIMULATION;
     outcome->wire = uetd_device_wire(&run.profile->device);
     if (outcome->ledger->findings.count &&
         !uetd_device_cipher(&run.profile->device, &outcome->cipher))

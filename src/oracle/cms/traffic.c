@@ -1,6 +1,8 @@
 /* Counts each flow's traffic. This runs on every packet of a capture, so it does little. */
 #include "oracle/cms/traffic.h"
 
+#include "rules/plot.h"
+
 #include <stdlib.h>
 
 static void *start(struct uetd_oracle *oracle)
@@ -148,15 +150,6 @@ static void sample_rtt(const struct uetd_watch *watch, struct uetd_load_figures 
     figures->rtt_sum += rtt;
 }
 
-UETD_COLD static void plot_ack(const struct uetd_oracle *oracle, const struct uetd_flow_load *load,
-                               uetd_time rtt)
-{
-    struct uetd_plot *plot = oracle->ledger->plot;
-    uetd_plot_sample(plot, UETD_SERIES_IN_FLIGHT, oracle->time, load->unsettled_bytes);
-    if (rtt)
-        uetd_plot_sample(plot, UETD_SERIES_RTT, oracle->time, rtt);
-}
-
 static void ack(const struct uetd_watch *watch)
 {
     struct uetd_load *all = watch->state;
@@ -169,7 +162,8 @@ static void ack(const struct uetd_watch *watch)
     uetd_time rtt_sum = load->figures.rtt_sum;
     sample_rtt(watch, &load->figures);
     if (watch->oracle->ledger->plot && load->blamed)
-        plot_ack(watch->oracle, load, load->figures.rtt_sum - rtt_sum);
+        uetd_plot_ack(watch->oracle->ledger->plot, watch->oracle->time, load->unsettled_bytes,
+                      load->figures.rtt_sum - rtt_sum);
     if (!all->device)
         return;
     uetd_load_judge_ack(watch, load);

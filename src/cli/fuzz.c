@@ -1,9 +1,8 @@
-#include "cli/command.h"
-
 #include "base/error.h"
 #include "base/random.h"
 #include "base/text.h"
 #include "cli/interrupt.h"
+#include "cli/session_options.h"
 #include "explore/blackbox.h"
 #include "explore/mutate_corpus.h"
 #include "io/clock.h"
@@ -32,8 +31,8 @@ static enum uetd_exit emit_corpus(const struct uetd_arguments *arguments,
                                   const struct uetd_profile *profile, struct uetd_error *error)
 {
     static const char *const layers[] = {"ethernet", "ip", "pds", "ses", NULL};
-    static const char *const live[] = {"time",   "rounds", "rate",   "bad-icvs", "resume",
-                                       "format", "strict", "expect", "out",      NULL};
+    static const char *const live[] = {"time",   "rounds", "rate", "bad-icvs", "resume",  "format",
+                                       "strict", "expect", "out",  "fault",    "variant", NULL};
     unsigned layer = UETD_FUZZ_ETHERNET;
     struct uetd_corpus_config config = {.profile = profile,
                                         .count = USUAL_COUNT,
@@ -52,12 +51,17 @@ static enum uetd_exit emit_corpus(const struct uetd_arguments *arguments,
     return UETD_EXIT_OK;
 }
 
-static enum uetd_exit fuzz_device(const struct uetd_arguments *arguments,
-                                  struct uetd_profile *profile, struct uetd_error *error)
+static void write_command(const void *arguments, const char *path, char *command, size_t size)
+{
+    uetd_session_command(arguments, &(struct uetd_session){.seed = 1}, path, command, size);
+}
+
+static enum uetd_exit fuzz_device(const struct uetd_arguments *arguments, struct uetd_error *error)
 {
     static const char *const offline[] = {"layer", "count", NULL};
     const char *out = uetd_argument(arguments, "out");
-    struct uetd_blackbox_config config = {.profile = profile,
+    struct uetd_blackbox_config config = {.command = write_command,
+                                          .context = arguments,
                                           .folder = out ? out : "out/fuzz",
                                           .resume = uetd_argument(arguments, "resume") != NULL,
                                           .has_seed = uetd_argument(arguments, "seed") != NULL,
@@ -74,11 +78,18 @@ static enum uetd_exit fuzz_device(const struct uetd_arguments *arguments,
         !uetd_argument_number(arguments, "rate", 10, UINT32_MAX, &config.rate, error) ||
         !uetd_argument_number(arguments, "bad-icvs", 0, UINT32_MAX, &config.bad_icvs, error))
         return UETD_EXIT_ERROR;
-    config.report.dut = profile->name;
-    config.report.device = &profile->device;
-    config.report.overrides = profile->overrides;
-    config.report.profile = profile->path;
-    return uetd_blackbox(&config, error);
+    struct uetd_session session = {0};
+    struct uetd_library *library = uetd_library_load(error);
+    enum uetd_exit status = UETD_EXIT_ERROR;
+    if (library && uetd_arguments_session(arguments, library, &session, &config.report, error)) {
+        config.profile = session.profile;
+        config.quirk = session.quirk;
+        status = uetd_blackbox(&config, error);
+    }
+    if (session.profile)
+        uetd_profile_free(session.profile);
+    uetd_library_free(library);
+    return status;
 }
 
 static enum uetd_exit run(const struct uetd_arguments *arguments, struct uetd_error *error)
@@ -89,11 +100,12 @@ static enum uetd_exit run(const struct uetd_arguments *arguments, struct uetd_er
         uetd_error_set(error, "fuzz needs --dut FILE.ini or --emit-corpus DIR");
         return UETD_EXIT_ERROR;
     }
+    if (!emits)
+        return fuzz_device(arguments, error);
     struct uetd_profile *profile = uetd_profile_load(path, error);
     if (!profile)
         return UETD_EXIT_ERROR;
-    enum uetd_exit status =
-        emits ? emit_corpus(arguments, profile, error) : fuzz_device(arguments, profile, error);
+    enum uetd_exit status = emit_corpus(arguments, profile, error);
     uetd_profile_free(profile);
     return status;
 }
@@ -105,7 +117,9 @@ const struct uetd_command uetd_command_fuzz = {
     .example = "uetdrill fuzz --dut nic.ini --time 10min --out out/fuzz",
     .options =
         (const struct uetd_cli_option[]){
-            {"dut", "FILE.ini", "the device"},
+            {"dut", "FILE.ini", "the device's profile"},
+            {"fault", "NAME", "make the model wrong in this way"},
+            {"variant", "NAME", "make the model differently right"},
             {"time", "TIME", "stop after so long; 60s by default"},
             {"rounds", "N", "stop after so many rounds"},
             {"rate", "N", "packets a second, on average; 2000 by default"},

@@ -7,7 +7,6 @@
 #include <inttypes.h>
 #include <stdlib.h>
 
-#define ERASE_LINE "\r\033[K"
 #define SAVE_INTERVAL UETD_SECOND
 
 enum {
@@ -48,17 +47,6 @@ static bool choose_guarding(struct uetd_campaign *campaign)
     ran = ran && uetd_campaign_is_up(campaign, &up);
     campaign->down = !up;
     return ran;
-}
-
-static void show_progress(const struct run *run)
-{
-    const struct uetd_campaign *campaign = &run->campaign;
-    if (campaign->config->progress)
-        fprintf(campaign->config->progress,
-                ERASE_LINE "%" PRIu64 " s: %" PRIu64 " rounds, %" PRIu64 " packets, %" PRIu64
-                           " restarts, %zu kinds of finding",
-                (uetd_clock_now() - campaign->began) / UETD_SECOND, campaign->state.rounds,
-                campaign->state.packets, campaign->restarts, campaign->state.groups.count);
 }
 
 /*
@@ -115,12 +103,11 @@ static bool play(struct run *run)
         if (sound &&
             (groups != campaign->state.groups.count || uetd_clock_now() > run->next_save)) {
             run->next_save = uetd_clock_now() + SAVE_INTERVAL;
-            show_progress(run);
             sound = uetd_campaign_save(config->folder, &campaign->state, campaign->error);
         }
     }
     if (config->progress)
-        fputs(ERASE_LINE, config->progress);
+        fputs(UETD_ERASE_LINE, config->progress);
     struct uetd_error later;
     return (!campaign->state.rounds || uetd_campaign_save(config->folder, &campaign->state,
                                                           sound ? campaign->error : &later)) &&
@@ -132,11 +119,12 @@ static bool report_group(const struct uetd_campaign *campaign, const struct uetd
 {
     const struct uetd_blackbox_config *config = campaign->config;
     char id[sizeof group->name + sizeof "fuzz/"];
+    char path[PATH_MAX];
     char again[2 * PATH_MAX];
     static const enum uetd_rule_id rule = RULE_PDS_008;
     snprintf(id, sizeof id, "fuzz/%s", group->name);
-    snprintf(again, sizeof again, "uetdrill run %s/%s.uet --dut %s", config->folder, group->name,
-             config->profile->path);
+    snprintf(path, sizeof path, "%s/%s.uet", config->folder, group->name);
+    config->command(config->context, path, again, sizeof again);
     uetd_ledger_reset(ledger);
     uetd_ledger_occasion(ledger, rule);
     uetd_ledger_find(ledger, rule, group->severity, 0, "%s (%s; %" PRIu64 " time%s)",
@@ -235,6 +223,7 @@ static bool prepare(struct uetd_campaign *campaign)
                          campaign->state.seed);
     campaign->session =
         (struct uetd_session){.profile = config->profile,
+                              .quirk = config->quirk,
                               .seed = campaign->state.seed + campaign->state.packets,
                               .keep_model = true};
     campaign->calls = campaign->state.packets;

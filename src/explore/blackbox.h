@@ -5,11 +5,13 @@
 
 #include "dut/profile.h"
 #include "report/report.h"
+#include "script/quirk.h"
 
 #include <signal.h>
 
 struct uetd_blackbox_config {
     struct uetd_profile *profile;
+    const struct uetd_quirk *quirk; /* of the model, or NULL */
     struct uetd_report_config report;
     const char *folder; /* for findings, and for the state that `resume` goes on from */
     bool resume;
@@ -21,6 +23,9 @@ struct uetd_blackbox_config {
     uint64_t bad_icvs; /* that may be sent, resumed runs included */
     FILE *progress;    /* a terminal, or NULL */
     const volatile sig_atomic_t *stop;
+    /* Writes the command that runs a saved script again. */
+    void (*command)(const void *context, const char *path, char *command, size_t size);
+    const void *context;
 };
 
 /* The error is set with UETD_EXIT_ERROR. */

@@ -205,10 +205,12 @@ bool uetd_campaign_examine(struct uetd_campaign *campaign, const struct uetd_rou
                            struct uetd_trial *trial, bool was_down)
 {
     struct inquiry inquiry = {.campaign = campaign, .round = *round, .trial = trial};
+    campaign->narrowing = true;
     /* What was seen is kept even if the inquiry then fails. */
     bool sound = uetd_campaign_restart(campaign) &&
                  (campaign->down || attempt(&inquiry, round, &inquiry.repeats)) &&
                  (!inquiry.repeats || (drop_steps(&inquiry) && drop_edits(&inquiry)));
+    campaign->narrowing = false;
     struct uetd_error first = *campaign->error;
     bool kept = keep(&inquiry, was_down);
     if (!sound)

@@ -3,6 +3,7 @@
 #include "base/error.h"
 #include "io/clock.h"
 
+#include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -89,6 +90,20 @@ static void count_packets(struct uetd_campaign *campaign, const struct uetd_reco
         campaign->sendable = began + sent * UETD_SECOND / campaign->config->rate;
 }
 
+static void show_progress(struct uetd_campaign *campaign)
+{
+    const struct uetd_campaign_state *state = &campaign->state;
+    uetd_time now = uetd_clock_now();
+    if (!campaign->config->progress || now < campaign->next_progress)
+        return;
+    campaign->next_progress = now + UETD_SECOND;
+    fprintf(campaign->config->progress,
+            UETD_ERASE_LINE "%" PRIu64 " s: rounds %" PRIu64 ", packets %" PRIu64
+                            ", restarts %" PRIu64 ", kinds of finding %zu%s",
+            (now - campaign->began) / UETD_SECOND, state->rounds, state->packets,
+            campaign->restarts, state->groups.count, campaign->narrowing ? "; narrowing" : "");
+}
+
 static bool run_script(struct uetd_campaign *campaign, struct uetd_round round,
                        struct uetd_trial *trial)
 {
@@ -100,6 +115,7 @@ static bool run_script(struct uetd_campaign *campaign, struct uetd_round round,
     struct uetd_test *test = uetd_test_parse("fuzz", SCRIPT_NAME, trial->script, campaign->error);
     if (!test)
         return false;
+    show_progress(campaign);
     sleep_until(campaign, campaign->sendable);
     uetd_time began = uetd_clock_now();
     /* Silence is what is looked for here, not a reason to stop trying. */
@@ -210,8 +226,10 @@ bool uetd_campaign_is_up(struct uetd_campaign *campaign, bool *up)
 static bool reopen(struct uetd_campaign *campaign)
 {
     struct uetd_session *session = &campaign->session;
-    struct uetd_session fresh = {
-        .profile = session->profile, .seed = session->seed, .keep_model = true};
+    struct uetd_session fresh = {.profile = session->profile,
+                                 .quirk = session->quirk,
+                                 .seed = session->seed,
+                                 .keep_model = true};
     /* A DUT that was not really restarted would take a repeated counter for a replay. */
     fresh.spending.counters = session->spending.counters;
     uetd_session_close(session);

@@ -7,16 +7,19 @@
 #include "explore/blackbox_state.h"
 #include "runner/session.h"
 
+#define UETD_ERASE_LINE "\r\033[K"
+
 struct uetd_campaign {
     const struct uetd_blackbox_config *config;
     struct uetd_campaign_state state;
     struct uetd_round_rules rules;
     struct uetd_session session;
     struct uetd_error *error;
-    uetd_time began, deadline;
+    uetd_time began, deadline, next_progress;
     uetd_time sendable; /* when the rate allows the next round */
     uint64_t calls;     /* rounds without packets so far, each on PDCs of its own */
     uint64_t restarts;
+    bool narrowing;
     bool mute; /* when it was last found not to be up, it sent nothing at all */
     bool down; /* it does not answer, and could not be restarted */
     struct uetd_error why_down;

@@ -56,6 +56,15 @@ the_model_survives() {
     has stdout 'Seed 1: 300 rounds, [0-9]+ packets, 0 restarts$'
 }
 
+a_variant_reaches_the_model() {
+    exits 0 uetdrill fuzz --dut model.ini --seed 1 --rounds 40 --out usual --format json
+    local usual
+    usual=$(field .sent)
+    exits 0 uetdrill fuzz --dut model.ini --seed 1 --rounds 40 --out varied --format json \
+        --variant guarantees-everything
+    [ "$(field .sent)" -ne "$usual" ]
+}
+
 # The start command leaves the DUT running behind it, so only the restart command brings it back.
 start="$serve --ready ready --time 5min >/dev/null 2>&1 & echo \$! >pid"
 # shellcheck disable=SC2016
@@ -167,6 +176,7 @@ begin hang restart_brings_back_the_agent
 begin unpowered a_failed_restart_keeps_the_finding
 begin groups like_findings_are_grouped
 check "the model survives, and its PDCs are closed" the_model_survives
+check "a legal variant survives too" a_variant_reaches_the_model
 check "bad ICVs keep to their budget" bad_icvs_are_budgeted
 check "a run goes on where it stopped" resumes
 check "a device that was never there has not crashed" silence_is_no_finding

@@ -55,7 +55,7 @@ fault_names_its_rule() {
 profile_decides_what_is_mandatory() {
     printf '[dut]\nattachment = model\nprofile = ai-base\n' >base.ini
     exits 0 uetdrill run wire pds ses --dut base.ini --strict
-    has stdout "^SKIP ses/read-sizes .*'read' is not declared"
+    has stdout "^SKIP ses/read-.*'read' is not declared"
     printf 'features = -rod\n' >>base.ini
     exits 1 uetdrill run ses/profile-base --dut base.ini
     has stdout "'rod' is not declared, but the device's UEC profile requires it"

@@ -135,8 +135,9 @@ static void plan_singles(struct path *path)
     const struct uetd_device *device = &path->doctor->profile->device;
     add(path, GROUP_PLAIN, "that are short and plain");
     plan_dscps(path, device);
-    for (uint8_t ecn = UETD_ECN_ECT1; ecn <= UETD_ECN_CE; ecn++)
-        add(path, GROUP_ECN, "with ECN %s", uetd_name_of(UETD_KIND_ECN, ecn))->series.ecn = ecn;
+    for (unsigned ecn = UETD_ECN_ECT1; ecn <= UETD_ECN_CE; ecn++)
+        add(path, GROUP_ECN, "with ECN %s", uetd_name_of(UETD_KIND_ECN, ecn))->series.ecn =
+            (uint8_t)ecn;
     for (uint32_t mtu = LEAST_PAYLOAD_MTU;
          mtu / 2 < device->payload_mtu || mtu == LEAST_PAYLOAD_MTU; mtu *= 2) {
         uint32_t payload = UETD_MIN(mtu, device->payload_mtu);

@@ -169,11 +169,23 @@ static bool run_case(struct uetd_case *run, uint64_t number, uint64_t *count)
     return executed && closed;
 }
 
+static bool any_occasion(const struct uetd_ledger *ledger)
+{
+    for (size_t i = 0; i < UETD_RULE_COUNT; i++)
+        if (ledger->occasions[i])
+            return true;
+    return false;
+}
+
 /* A rule passes only if its precondition occurred. */
 static void demand_occasions(const struct uetd_test *test, struct uetd_outcome *outcome,
                              const char *skipped_case)
 {
     const struct uetd_ledger *ledger = outcome->ledger;
+    if (!test->cover_count && !any_occasion(ledger)) {
+        outcome->verdict = UETD_VERDICT_INCONCLUSIVE;
+        uetd_error_set(&outcome->reason, "it put no rule to the test");
+    }
     bool unobserved = *outcome->untried.text;
     for (size_t i = 0; i < test->cover_count && outcome->verdict != UETD_VERDICT_INCONCLUSIVE;
          i++) {

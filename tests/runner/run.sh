@@ -15,8 +15,8 @@ all_pass() {
 selftest_is_clean() {
     exits 0 uetdrill selftest --format json
     jq -e '.summary.pass == (.tests | length)' stdout
-    uetdrill list rules --format json >rules
-    jq -e 'all(.checked or (.why_not | test("^(permission|hidden|unknown-layout|same-as)")))' rules
+    uetdrill list rules --format json >rules.json
+    jq -e 'all(.checked or (.why_not | test("^(permission|hidden|unknown-layout|same-as)")))' rules.json
 }
 
 # A suite of its own, in which each demand of selftest is broken once.
@@ -65,6 +65,9 @@ rule_without_occasion_is_inconclusive() {
     printf 'covers SES-047\ntransfer m write\nawait complete m\n' >idle.uet
     exits 3 uetdrill run idle.uet
     has stdout 'SES-047 was not put to the test'
+    printf '# nothing yet\nlet size = 1\n' >empty.uet
+    exits 3 uetdrill run empty.uet
+    has stdout 'it put no rule to the test'
 }
 
 mistakes_are_named() {
@@ -87,12 +90,12 @@ catalogue_is_shown() {
     has stdout 'tests: .*ses/write-order'
     has stdout 'faults: .*needs-som-first'
     uetdrill list tests --format json | jq -e '.[] | select(.id == "ses/write-order") | .rules == ["SES-021"]'
-    uetdrill list faults --format json | jq -r '.[].id' >faults
+    uetdrill list faults --format json | jq -r '.[].id' >names
     local name
     for name in mpr-in-packets ignores-mpr pdcid-zero som-repeated crc-over-padding needs-som-first \
         clear-from-highest-psn window-sticks sack-host-order read-id-unset kdf-epoch-host-order \
         window-overrun lasthop-trim-cuts-window duplicate-not-acked trim-stale-ip-header; do
-        has faults "^$name$"
+        has names "^$name$"
     done
 }
 

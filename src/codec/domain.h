@@ -58,7 +58,7 @@ struct uetd_domain {
 
     /* What a member sends and accepts. Each limit is 0 if there is none, or none is known. */
     uint8_t an;
-    bool accepts_both; /* a rotation is under way, so the other AN is active too */
+    bool accepts_both;  /* a rotation is under way, so the other AN is active too */
     bool drops_trimmed; /* rather than decrypt their PDS header and NACK them (TSS-050) */
     uint16_t epoch;
     bool rejects_old_epochs;

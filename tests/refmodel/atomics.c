@@ -109,8 +109,8 @@ static void every_swap_compares_on_every_type(void **state)
 {
     (void)state;
     static const char *const swaps_when[] = {"-=-", "<->", "<=-", "<--", "-=>", "-->"};
-    for (uint8_t type = 0; type <= UETD_TYPE_FP16; type++) {
-        for (uint8_t opcode = UETD_AMO_CSWAP; opcode <= UETD_AMO_CSWAP_GT; opcode++) {
+    for (uint8_t type = 0; type <= (uint8_t)UETD_TYPE_FP16; type++) {
+        for (uint8_t opcode = UETD_AMO_CSWAP; opcode <= (uint8_t)UETD_AMO_CSWAP_GT; opcode++) {
             for (uint64_t compare = 4; compare <= 6 && uetd_atomic_defined(opcode, type);
                  compare++) {
                 bool swaps = swaps_when[opcode - UETD_AMO_CSWAP][compare - 4] != '-';

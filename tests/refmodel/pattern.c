@@ -5,6 +5,7 @@
 
 static void filling_gives_the_bytes_of_the_formula(void **state)
 {
+    (void)state;
     struct uetd_random random = {1};
     for (uint32_t round = 0; round < 300; round++) {
         uint8_t bytes[700];

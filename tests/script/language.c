@@ -22,6 +22,7 @@ static int64_t value_of(const char *expression)
 
 static void expressions_have_their_values(void **state)
 {
+    (void)state;
     static const struct {
         const char *text;
         int64_t value;
@@ -56,6 +57,7 @@ static void expressions_have_their_values(void **state)
 
 static void permute_gives_every_order_once(void **state)
 {
+    (void)state;
     bool seen[4 * 4 * 4 * 4] = {false};
     for (int nth = 0; nth < 24; nth++) {
         int64_t order = 0;
@@ -74,6 +76,7 @@ static void permute_gives_every_order_once(void **state)
 
 static void mistakes_name_their_place_and_the_nearest_name(void **state)
 {
+    (void)state;
     static const char *const cases[][2] = {
         {"\n  sned m", "t.uet:2:3: unknown statement 'sned'; the nearest is 'send'"},
         {"message m wrte", "t.uet:1:11: unknown name 'wrte'; the nearest is 'WRITE'"},
@@ -105,6 +108,7 @@ static void mistakes_name_their_place_and_the_nearest_name(void **state)
 
 static void deep_nesting_is_refused(void **state)
 {
+    (void)state;
     static const char *const pieces[] = {"(", "-", "1+", "min("};
     for (size_t i = 0; i < UETD_COUNT(pieces); i++) {
         static char text[50000];
@@ -133,6 +137,7 @@ static bool matches(const char *pattern, const struct uetd_packet *packet)
 
 static void patterns_match_across_the_wrap_and_not_on_absent_fields(void **state)
 {
+    (void)state;
     struct uetd_packet ack = {
         .pds = {.type = UETD_PDS_ACK, .cack_psn = 0xffffffff, .ack_psn_offset = 2}};
     uetd_packet_plan(&ack);

@@ -27,6 +27,7 @@ static bool rewrite(void *context, const void *source, struct uetd_draft *draft)
 
 static size_t encode(void *context, const struct uetd_packet *packet, uint8_t *frame, size_t size)
 {
+    (void)context;
     return uetd_encode(packet, frame, size);
 }
 
@@ -79,6 +80,7 @@ static void finish(struct rig *rig)
 
 static void drops_repeats_and_delays_keep_their_order(void **state)
 {
+    (void)state;
     static const uint32_t at_once[] = {1, 3, 3, 5, 6};
     struct rig rig;
     pass(&rig,
@@ -98,6 +100,7 @@ static void drops_repeats_and_delays_keep_their_order(void **state)
 
 static void rewrites_stay_inside_the_crc(void **state)
 {
+    (void)state;
     struct rig rig;
     pass(&rig,
          "tamper out psn=0 set spdcid=dpdcid dpdcid=spdcid pds.rsvd=1 data_xor=3\ntamper out psn=1 "
@@ -118,6 +121,7 @@ static void rewrites_stay_inside_the_crc(void **state)
 
 static void trailers_and_trims_are_outside_it(void **state)
 {
+    (void)state;
     struct rig rig;
     pass(&rig,
          "tamper out psn=0 set crc_swap=1\ntamper out psn=1 set flip=60\ntamper out psn=2 trim", 3);

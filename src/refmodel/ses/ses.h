@@ -179,7 +179,8 @@ struct uetd_message *uetd_operation_message(struct uetd_model *model, struct uet
 /* `response` is NULL for the default one. */
 void uetd_ses_answered(struct uetd_model *model, struct uetd_message *message,
                        const struct uetd_packet *response);
-void uetd_ses_undelivered(struct uetd_model *model, struct uetd_message *message, bool may_retry);
+void uetd_ses_undelivered(struct uetd_model *model, struct uetd_message *message,
+                          bool may_try_again);
 void uetd_ses_take_data(struct uetd_model *model, struct uetd_pdc *pdc,
                         const struct uetd_packet *packet);
 /* Takes an RTR, and gives its return code. */

@@ -91,11 +91,14 @@ static const struct uetd_sighting *last_unclaimed(const struct uetd_tester *test
 static bool withdrew_pdc(const struct uetd_tester *tester, const struct uetd_sighting *last)
 {
     if (!last || !uetd_packet_is_nack(&last->packet) ||
-        !UETD_IN(last->packet.pds.nack_code, UETD_BIT(UETD_NACK_INV_DPDCID) | UETD_BIT(UETD_NACK_CLOSING) | UETD_BIT(UETD_NACK_CLOSING_IN_ERR)))
+        !UETD_IN(last->packet.pds.nack_code, UETD_BIT(UETD_NACK_INV_DPDCID) |
+                                                 UETD_BIT(UETD_NACK_CLOSING) |
+                                                 UETD_BIT(UETD_NACK_CLOSING_IN_ERR)))
         return false;
     for (const struct uetd_sighting *earlier = tester->sightings.items; earlier < last; earlier++) {
         const struct uetd_pds *pds = &earlier->packet.pds;
-        bool asks = pds->flags.req == UETD_REQ_CLOSE || (pds->type == UETD_PDS_CP && pds->ctl_type == UETD_CTL_CLOSE_REQUEST);
+        bool asks = pds->flags.req == UETD_REQ_CLOSE ||
+                    (pds->type == UETD_PDS_CP && pds->ctl_type == UETD_CTL_CLOSE_REQUEST);
         if (asks && pds->dpdcid == last->packet.pds.dpdcid)
             return true;
     }
@@ -115,7 +118,9 @@ static bool missed(struct uetd_tester *tester, const struct uetd_statement *stat
         uetd_packet_summary(&last->packet, instead);
     uetd_case_quote(tester->run, statement, quote, sizeof quote);
     if (withdrew_pdc(tester, last))
-        return uetd_case_give_up(tester->run, "%s:%u: the DUT had asked to close this PDC, and then closed it", statement->file, statement->line);
+        return uetd_case_give_up(tester->run,
+                                 "%s:%u: the DUT had asked to close this PDC, and then closed it",
+                                 statement->file, statement->line);
     bool alive = last && last->time >= since;
     if (!alive && !uetd_tester_probe(tester, &alive))
         return false;

@@ -6,6 +6,10 @@
 #include <string.h>
 #include <strings.h>
 
+enum {
+    NAME_LIMIT = 4096 /* each use searches them all */
+};
+
 struct binder {
     struct uetd_tree *tree;
     const struct uetd_syntax *syntax; /* of the statement at hand */
@@ -264,6 +268,9 @@ static bool bind_block(struct binder *binder, struct uetd_statement *statement)
             return false;
         if (statement->defines &&
             !is_defined(binder, statement->defines, strlen(statement->defines))) {
+            if (binder->names.count == NAME_LIMIT)
+                return UETD_FAIL_IN(statement, binder->error,
+                                    "the script defines more than %d names", NAME_LIMIT);
             const char **name = UETD_PUSH(&binder->names);
             if (!name)
                 return UETD_FAIL_MEMORY(binder->error);

@@ -106,6 +106,17 @@ static void mistakes_name_their_place_and_the_nearest_name(void **state)
     }
 }
 
+static void too_many_names_are_refused(void **state)
+{
+    static char text[100000];
+    struct uetd_error error;
+    size_t length = 0;
+    for (int i = 0; i <= 4096; i++)
+        length += (size_t)snprintf(text + length, sizeof text - length, "let v%d = 0\n", i);
+    assert_null(uetd_tree_parse("t.uet", text, &error));
+    assert_non_null(strstr(error.text, "t.uet:4097:1: the script defines more than 4096 names"));
+}
+
 static void deep_nesting_is_refused(void **state)
 {
     (void)state;
@@ -158,5 +169,5 @@ static void patterns_match_across_the_wrap_and_not_on_absent_fields(void **state
 UNIT_MAIN(cmocka_unit_test(expressions_have_their_values),
           cmocka_unit_test(permute_gives_every_order_once),
           cmocka_unit_test(mistakes_name_their_place_and_the_nearest_name),
-          cmocka_unit_test(deep_nesting_is_refused),
+          cmocka_unit_test(too_many_names_are_refused), cmocka_unit_test(deep_nesting_is_refused),
           cmocka_unit_test(patterns_match_across_the_wrap_and_not_on_absent_fields))

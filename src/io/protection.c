@@ -10,6 +10,7 @@ enum {
     /* Four surplus bytes on a few packets are a length bug, not a CRC that is always wrong. */
     TRAILERS_PER_BARE = 3,
     PAIRS_NOTED = 10,
+    LARGEST_SLIP = 128, /* by which a length that miscounts headers is wrong */
 };
 
 struct uetd_host_pair {
@@ -89,6 +90,8 @@ void uetd_protection_sample(struct uetd_protection *protection, const struct uet
         vote(&pair->votes, fit, &packet);
     if (is_whole(fit))
         count_whole(protection, &packet);
+    /* A request too long for the snap length may have been whole. */
+    protection->may_be_trimmed |= packet.snapped && uetd_packet_is_request(&packet);
     /* Where every request is trimmed, the receiver's word shows that trimming is in use. */
     protection->may_be_trimmed |= packet.pds.nack_code == UETD_NACK_TRIMMED ||
                                   packet.pds.nack_code == UETD_NACK_TRIMMED_LASTHOP;
@@ -149,6 +152,12 @@ static void settle_pair(struct uetd_protection *protection, struct uetd_host_pai
                          uetd_format_ip(packet.ip.dst, packet.ipv6, other));
 }
 
+/* A switch that trims may leave the UDP length as it was. */
+static bool has_stale_length(const struct uetd_packet *packet)
+{
+    return !packet->native && packet->udp.length > packet->ip_size + LARGEST_SLIP;
+}
+
 /* A DSCP that only short packets have, beside one whose requests are whole, is a switch's mark. */
 static bool is_trimmed(struct uetd_protection *protection, const struct uetd_wire *wire,
                        const struct uetd_inner *inner)
@@ -157,8 +166,10 @@ static bool is_trimmed(struct uetd_protection *protection, const struct uetd_wir
     enum uetd_fit fit = uetd_fit(*wire, inner, &packet);
     if (is_whole(fit))
         count_whole(protection, &packet);
-    return fit == UETD_FIT_SHORT && packet.ip.dscp && protection->may_be_trimmed &&
-           !uetd_packet_is_nack(&packet) && packet.pds.type != UETD_PDS_CP &&
+    bool cut = (fit == UETD_FIT_SHORT && protection->may_be_trimmed) ||
+               ((fit == UETD_FIT_SHORT || fit == UETD_FIT_UNKNOWN) && has_stale_length(&packet));
+    return cut && packet.ip.dscp && !uetd_packet_is_nack(&packet) &&
+           packet.pds.type != UETD_PDS_CP &&
            (!uetd_packet_is_ack(&packet) || packet.pds.next_hdr > UETD_HDR_RESPONSE);
 }
 

@@ -72,14 +72,15 @@ static struct uetd_slot *take_query(struct uetd_oracle *oracle, struct uetd_flow
 
 /*
  * Credit may come before any ACK. No source says whether the id in such a CP ends the syn phase
- * (PDS-021), so the initiator may use it, and need not.
+ * (PDS-021), so the initiator may use it, and need not. It has no PSN, so in a capture it may
+ * belong to another PDC under the same id.
  */
 static struct uetd_flow *hint_at_target(struct uetd_oracle *oracle)
 {
     const struct uetd_packet *packet = oracle->packet;
     struct uetd_flow *forward =
         uetd_flow_in_role(oracle, packet->ip.dst, packet->ip.src, packet->pds.dpdcid, true);
-    if (!forward || forward->peer_id || !packet->pds.spdcid ||
+    if (!oracle->live || !forward || forward->peer_id || !packet->pds.spdcid ||
         forward->pdc->state == UETD_PDC_CLOSED)
         return NULL;
     uetd_pdc_name_target(oracle, forward->pdc, packet->pds.spdcid);

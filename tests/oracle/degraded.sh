@@ -22,6 +22,29 @@ never_fails() {
     done
 }
 
+# A Credit CP names its PDC by ids alone, and here those are used again.
+with_credit() {
+    printf '[dut]\nattachment = model\n[cms]\nmode = rccc\n' >rccc.ini
+    degrade --dut rccc.ini --op mixed --variant closes-often --loss 2% --reorder 3
+    exits 0 uetdrill check ./*.pcapng
+    local shift
+    tcpdump -r whole.pcap -w answers.cap 'src host 192.0.2.2'
+    for shift in 0.0000{2,4,6,8} 0.0001{0,2,4,6,8}; do
+        tcpdump -r whole.pcap -w - 'src host 192.0.2.1' | editcap -t "$shift" - requests.cap
+        mergecap -w - requests.cap answers.cap | exits 0 uetdrill check -
+    done
+}
+
+with_trimming() {
+    uetdrill gen --incast 6 --size 40000 --out whole.pcap
+    "$build_dir/tests/oracle/degrade" whole.pcap 1001 $((1000 + seeds)) >forms
+    exits 0 uetdrill check ./*.pcapng
+    has stdout 'the mark of trimmed packets'
+    tcpdump -r whole.pcap -w - 'greater 1000 or ip[2:2] < 60' | editcap -s 95 - one-way.cap
+    exits 0 uetdrill check one-way.cap
+    has stdout 'the mark of trimmed packets'
+}
+
 # Otherwise an oracle that gave up at the first gap would pass.
 faults_still_show() {
     local form caught=0
@@ -51,5 +74,7 @@ initiator --op read --size 100 --pdcs 2 --loss 1% --variant closes-often
 target --op mixed --pdcs 2 --loss 5% --reorder 3 --variant talkative
 target --op mixed --loss 5% --reorder 16 --variant near-the-wrap
 END
+check "credit, on PDCs that close often" with_credit
+check "a switch that trims" with_trimming
 check "a fault still shows in most forms" faults_still_show
 finish

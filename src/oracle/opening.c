@@ -69,8 +69,12 @@ static struct uetd_flow *flow_of_syn(struct uetd_oracle *oracle, const struct ue
         return open_by_syn(oracle, packet);
     }
     struct uetd_pdc *pdc = flow->pdc;
+    /* TSS lets a PDC start where the last one did, and in a live run no first copy comes late. */
+    bool afresh =
+        uetd_judge_is_stimulus(oracle) ||
+        (!packet->pds.flags.retx && (oracle->live || packet->protect == UETD_PROTECT_TSS));
     if (!pdc->from_start || pdc->start_psn != uetd_packet_start_psn(packet) ||
-        (pdc->state == UETD_PDC_CLOSED && uetd_judge_is_stimulus(oracle)))
+        (pdc->state == UETD_PDC_CLOSED && afresh))
         return reopen(oracle, packet, flow);
     if (pdc->state == UETD_PDC_CLOSED || pdc->loose)
         return flow;

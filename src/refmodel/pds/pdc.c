@@ -171,6 +171,8 @@ static uint32_t pick_start_psn(struct uetd_model *model, uint16_t id)
 {
     if (model->options.start_psn)
         return model->options.start_psn;
+    if (model->options.tss_start_psn && model->device.protect == UETD_PROTECT_TSS)
+        return model->options.tss_start_psn;
     const uint32_t *last = uetd_table_get(&model->pds.last_psns, uetd_key(0, id));
     uint32_t psn = (uint32_t)uetd_random_next(&model->random);
     if (last && psn - *last + START_PSN_DISTANCE <= 2 * START_PSN_DISTANCE)

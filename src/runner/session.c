@@ -76,31 +76,40 @@ struct uetd_dut *uetd_case_dut(struct uetd_case *run)
 
 /*
  * Declarations that the plain model takes are no mistake of the script's: they clash with the
- * user's profile, as IPv6 does with its IPv4 addresses. Returns false.
+ * user's profile, as IPv6 does with its IPv4 addresses.
  */
-static bool skip_if_clashing(struct uetd_case *run)
+static bool only_clashes(const struct uetd_case *run)
 {
     const struct uetd_statement *lines = run->test->tree->statements;
     struct uetd_error ignored;
     struct uetd_profile *plain = uetd_profile_load(NULL, &ignored);
-    if (plain && !run->ended && uetd_declare(plain, lines, "prefer", &ignored) &&
-        uetd_declare(plain, lines, "declare", &ignored))
-        uetd_case_exempt(run, "needs another kind of device: %s", run->scope.error->text);
+    bool taken = plain && uetd_declare(plain, lines, "prefer", &ignored) &&
+                 uetd_declare(plain, lines, "declare", &ignored);
     uetd_profile_free(plain);
-    return false;
+    return taken;
+}
+
+static bool skip_if_clashing(struct uetd_case *run)
+{
+    return !run->ended && only_clashes(run) &&
+           uetd_case_exempt(run, "needs another kind of device: %s", run->scope.error->text);
 }
 
 /* A real device cannot be set up from here: it must already declare what the test does. */
 static bool check_declarations(struct uetd_case *run, struct uetd_profile *wanted)
 {
     const struct uetd_statement *line = run->test->tree->statements;
+    /* The bench has the plainer reason. */
+    if (run->test->tree->dialect == &uetd_dialect_switch && !run->profile->is_switch)
+        return true;
     for (; (line = uetd_statement_find(line, "declare")); line = line->next) {
         const char *key = line->arguments->name;
         struct uetd_error ignored;
         uint64_t value;
         uint64_t declared;
         if (!uetd_declare_line(wanted, line, run->scope.error))
-            return false;
+            return only_clashes(run) &&
+                   uetd_case_exempt(run, "needs a device whose profile has %s", line->rest);
         bool stated = uetd_profile_number(wanted, key, &value, &ignored) &&
                       uetd_profile_number(run->profile, key, &declared, &ignored);
         if (stated && value == declared)

@@ -87,7 +87,7 @@ static void print_rule(FILE *page, const json_t *results, const struct uetd_rule
     uetd_html(page, "<tr id=%s><th>%s<td>%s<td>%s<td>", rule->id, rule->id,
               uetd_level_name(rule->level), uetd_grade_name(rule->grade));
     if (breaches)
-        uetd_html(page, "%s, %zu of %zu broken", uetd_json_text(sum, "evidence"), breaches,
+        uetd_html(page, "%s,<br>%zu of %zu broken", uetd_json_text(sum, "evidence"), breaches,
                   UETD_MAX(occasions, breaches));
     else if (occasions)
         uetd_html(page, "%s, %zu&times;", uetd_json_text(sum, "evidence"), occasions);

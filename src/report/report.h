@@ -51,6 +51,7 @@ struct uetd_result {
     enum uetd_verdict outcome;      /* a line of `selftest` may also fail without a finding */
     const char *reason;             /* for every outcome but pass */
     bool exempt;                    /* it was skipped, and does not apply to this device */
+    bool partial;                   /* it was skipped only for the rules that had no occasion */
     const char *untried;            /* why a case that does apply was skipped, or NULL */
     const enum uetd_rule_id *rules; /* that it covers */
     size_t rule_count;

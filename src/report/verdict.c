@@ -170,7 +170,7 @@ json_t *uetd_verdict_of_result(const struct uetd_policy *policy, const struct ue
         struct ruling ruling = rule_on(policy, ledger, rule);
         if (is_breach(ruling.verdict))
             overall.verdict = uetd_verdict_worse(overall.verdict, ruling.verdict);
-        else if (covered && undecided)
+        else if (covered && undecided && !(result->partial && ledger->occasions[rule]))
             ruling = outcome;
         whole =
             add_coverage(test, ledger, rule, ruling) && add_findings(test, policy, ledger, rule);

@@ -204,6 +204,7 @@ static void demand_occasions(const struct uetd_test *test, struct uetd_outcome *
             continue;
         unobserved |= ledger->skipped[rule] || !why;
         outcome->exempt = !unobserved;
+        outcome->partial = why != NULL;
         outcome->verdict = why ? UETD_VERDICT_SKIP : UETD_VERDICT_INCONCLUSIVE;
         uetd_error_set(&outcome->reason, "%s was not put to the test%s%s", uetd_rules[rule].id,
                        why ? ": " : "", why ? why : "");
@@ -276,7 +277,7 @@ static bool run_attempts(struct uetd_case *run)
         uetd_ledger_note(outcome->ledger, "run again, since %s", run->doubt);
         uetd_recording_free(&outcome->recording);
         outcome->verdict = UETD_VERDICT_PASS;
-        outcome->exempt = false;
+        outcome->exempt = outcome->partial = false;
         *outcome->untried.text = '\0';
         run->doubt = NULL;
         seed = uetd_mix(seed);
@@ -364,6 +365,7 @@ struct uetd_result uetd_outcome_result(const struct uetd_outcome *outcome,
         .outcome = outcome->verdict,
         .reason = outcome->verdict == UETD_VERDICT_PASS ? NULL : outcome->reason.text,
         .exempt = outcome->exempt,
+        .partial = outcome->partial,
         .untried = *outcome->untried.text ? outcome->untried.text : NULL,
         .rules = test->covers,
         .rule_count = test->cover_count,

@@ -39,6 +39,7 @@ struct uetd_outcome {
     enum uetd_verdict verdict; /* pass, skip or inconclusive */
     struct uetd_error reason;
     bool exempt;               /* it was skipped, and does not apply to this device */
+    bool partial;              /* it was skipped only for the rules that had no occasion */
     struct uetd_error untried; /* why a case that does apply was skipped; may be empty */
     bool tester_fault; /* inconclusive through a mistake in the script, or an error of ours */
     struct uetd_ledger *ledger;

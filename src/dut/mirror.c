@@ -33,6 +33,7 @@ static void answer(struct uetd_mirror *mirror, const struct uetd_probe_message *
 
     struct uetd_probe_message reply = {.verb = UETD_PROBE_REPLY,
                                        .serial = request->serial,
+                                       .digest = uetd_probe_digest(route),
                                        .drops = (uint32_t)(drops(mirror) - mirror->earlier_drops)};
     for (size_t i = request->from; i < mirror->log.count && reply.count < UETD_PROBE_REPLY_LIMIT;
          i++)

@@ -105,6 +105,13 @@ size_t uetd_probe_frame(const struct uetd_probe_route *route,
     return length;
 }
 
+uint32_t uetd_probe_digest(struct uetd_probe_route route)
+{
+    uint8_t frame[UETD_MAX_FRAME];
+    route.from.mac = route.to.mac = route.visit = 0;
+    return uetd_crc32c(frame, uetd_probe_frame(&route, &(struct uetd_probe_series){0}, 0, frame));
+}
+
 static uint8_t *put_request(uint8_t *next, const struct uetd_probe_message *message)
 {
     const struct uetd_probe_series *series = &message->series;
@@ -115,7 +122,7 @@ static uint8_t *put_request(uint8_t *next, const struct uetd_probe_message *mess
 
 static uint8_t *put_reply(uint8_t *next, const struct uetd_probe_message *message)
 {
-    next = put(put(next, 4, message->drops), 1, message->count);
+    next = put(put(put(next, 4, message->digest), 4, message->drops), 1, message->count);
     for (size_t i = 0; i < message->count; i++) {
         const struct uetd_probe_sighting *seen = &message->sightings[i];
         next = put(put(put(next, 2, seen->number), 2, seen->length), 1, seen->intact);
@@ -177,6 +184,7 @@ static bool read_request(struct reader *reader, struct uetd_probe_message *messa
 
 static bool read_reply(struct reader *reader, struct uetd_probe_message *message)
 {
+    message->digest = (uint32_t)get(reader, 4);
     message->drops = (uint32_t)get(reader, 4);
     message->count = (uint8_t)get(reader, 1);
     if (message->count > UETD_PROBE_REPLY_LIMIT)

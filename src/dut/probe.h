@@ -68,7 +68,8 @@ struct uetd_probe_message {
     uint16_t from;                   /* the first entry of the log that is wanted */
     struct uetd_probe_series series; /* to send before the reply; its count may be 0 */
 
-    uint32_t drops; /* by the sockets and NIC of `serve`, in this visit */
+    uint32_t digest; /* of the route by which `serve` answers */
+    uint32_t drops;  /* by the sockets and NIC of `serve`, in this visit */
     uint8_t count;
     struct uetd_probe_sighting sightings[UETD_PROBE_REPLY_LIMIT];
 };
@@ -87,6 +88,9 @@ size_t uetd_probe_frame(const struct uetd_probe_route *route,
 size_t uetd_probe_message_frame(const struct uetd_probe_route *route,
                                 const struct uetd_probe_message *message,
                                 uint8_t frame[UETD_MAX_FRAME]);
+
+/* Of its IP addresses and encapsulation: where the two ends differ, the rig is not to blame. */
+uint32_t uetd_probe_digest(struct uetd_probe_route route);
 
 /* False for any other frame. What has become of the headers does not matter. */
 UETD_MUST_USE bool uetd_probe_read(const uint8_t *frame, size_t length,

@@ -8,3 +8,5 @@ SHELL_TESTS += tests/dut/agents.sh
 SHELL_TESTS += tests/dut/loopback.sh
 SHELL_TESTS += tests/dut/veth.sh
 EXTRA_DIST += tests/dut/support.sh
+check_PROGRAMS += tests/dut/probe
+tests_dut_probe_LDADD = $(UNIT_LIBS)

@@ -57,6 +57,13 @@ no_serve() {
     has stdout '^PROBLEM no `serve` answers at 192.0.2.2'
 }
 
+other_profile() {
+    sed 's/^protect = .*/udp_port = 49150/' "$examples/veth/dut.ini" >other.ini
+    cabled 1 's/"$UETDRILL_PROFILE"/other.ini/'
+    has stdout '^PROBLEM .*`serve` has another tester.ip, encapsulation or VLAN'
+    refute grep 'the rig rewrites' stdout
+}
+
 # The profile's commands belong to the real DUT.
 served_by_hand() {
     sed 's/^command = .*/command = touch started/' "$examples/profiles/loopback.ini" >hand.ini
@@ -147,6 +154,7 @@ check "a plain cable is in order" plain_cable ''
 check "so it is with native IP, IPv6 and a VLAN" plain_cable \
     's/192\.0\.2\./2001:db8::/; s/^protect = .*/native = yes\nvlan = 7/'
 check "without serve, it says so" no_serve
+check "a difference between the profiles is not blamed on the rig" other_profile
 check "with serve already there, on UDP sockets, no command is run" served_by_hand
 if ! unshare -rn sh -ec 'ip link add br0 type bridge; nft add table bridge t
     tc qdisc add dev br0 root htb' 2>/dev/null; then
@@ -161,6 +169,8 @@ else
 fi
 check "reordering between entropy values" reorders 'udp sport > 60000 udp sport & 1 == 0' out0 to over
 check "reordering between classes" reorders 'ip dscp 46' dut0 from 'of DSCP 46 and 10'
+check "reordering within one flow" reorders \
+    'ip dscp 0 ip ecn ect0 ip length > 4000 udp sport 4793 numgen inc mod 2 0' out0 to 'on one'
 check "repeated frames" repeats
 check "steady loss" lossy
 check "a router, and one that translates addresses" router

@@ -72,6 +72,11 @@ static int exchange(struct uetd_visit *visit, struct uetd_probe_series series,
         explain_silence(visit, error);
     if (wait != UETD_WAIT_FRAME)
         return -1;
+    if (message.digest != uetd_probe_digest(visit->routes[UETD_LEG_BACK])) {
+        uetd_error_set(error, "`serve` has another tester.ip, encapsulation or VLAN than this "
+                              "profile: give both ends the same");
+        return -1;
+    }
     for (size_t i = 0; i < message.count; i++)
         uetd_probe_log_add(log, &message.sightings[i]);
     visit->far_drops = message.drops;

@@ -19,8 +19,7 @@
 struct setting {
     struct uetd_traffic_config traffic;
     struct uetd_profile *recorded_with; /* may be NULL */
-    struct uetd_wide as;
-    bool has_as;
+    struct uetd_plan_sides sides;
     struct uetd_library *library; /* NULL unless a fault or variant is named */
     struct uetd_session session;
     struct uetd_report_config report;
@@ -49,22 +48,39 @@ static bool check_options(const struct uetd_arguments *arguments, struct uetd_er
            UETD_FAIL(error, "--fault and --variant change the model, and --interface has none");
 }
 
+static bool read_sides(const struct uetd_arguments *arguments, const struct uetd_profile *profile,
+                       struct uetd_plan_sides *sides, struct uetd_error *error)
+{
+    const char *as = uetd_argument(arguments, "as");
+    bool blind = uetd_argument(arguments, "blind") != NULL;
+    bool ipv6;
+    if (!as) {
+        *sides = (struct uetd_plan_sides){
+            uetd_profile_stated(profile, "dut.ip") ? UETD_PLAY_USUAL : UETD_PLAY_INITIATOR,
+            profile->dut.ip};
+    } else if (!blind && uetd_text_same(as, "initiator")) {
+        sides->choice = UETD_PLAY_INITIATOR;
+    } else if (!blind && uetd_text_same(as, "target")) {
+        sides->choice = UETD_PLAY_TARGET;
+    } else if (uetd_parse_ip(as, &sides->address, &ipv6, error)) {
+        sides->choice = UETD_PLAY_ADDRESS;
+    } else {
+        return UETD_FAIL(error, "--as takes an IP address of the capture%s; not '%.60s'",
+                         blind ? "" : ", initiator or target", as);
+    }
+    return true;
+}
+
 static bool read_setting(const struct uetd_arguments *arguments, struct setting *setting,
                          struct uetd_error *error)
 {
-    const char *as = uetd_argument(arguments, "as");
-    bool ipv6;
-    setting->has_as = as != NULL;
-    if (as && !uetd_parse_ip(as, &setting->as, &ipv6, error)) {
-        uetd_error_prefix(error, "--as: ");
-        return false;
-    }
     if ((uetd_argument(arguments, "fault") || uetd_argument(arguments, "variant")) &&
         !(setting->library = uetd_library_load(error)))
         return false;
     if (!uetd_arguments_report(arguments, &setting->report, error) ||
         !uetd_arguments_session(arguments, setting->library, &setting->session, &setting->report,
-                                error))
+                                error) ||
+        !read_sides(arguments, setting->session.profile, &setting->sides, error))
         return false;
     const struct uetd_quirk *quirk = setting->session.quirk;
     if (quirk && quirk->dialect != &uetd_dialect_endpoint)
@@ -94,7 +110,7 @@ static enum uetd_exit run_stateful(const struct uetd_arguments *arguments, struc
 {
     char again[4 * PATH_MAX];
     struct uetd_replay_config config = {.traffic = setting->traffic,
-                                        .played = setting->has_as ? &setting->as : NULL,
+                                        .sides = setting->sides,
                                         .patience = USUAL_WAIT,
                                         .again = again,
                                         .notes = setting->report.format == UETD_FORMAT_TEXT ? stderr
@@ -192,10 +208,11 @@ static enum uetd_exit run_blind(const struct uetd_arguments *arguments, struct s
 {
     struct uetd_session *session = &setting->session;
     const struct uetd_profile *profile = session->profile;
-    struct uetd_blind_config config = {.frames = setting->traffic.frames,
-                                       .sender = setting->has_as ? &setting->as : NULL,
-                                       .interface = uetd_argument(arguments, "interface"),
-                                       .progress = uetd_progress_terminal()};
+    struct uetd_blind_config config = {
+        .frames = setting->traffic.frames,
+        .sender = setting->sides.choice == UETD_PLAY_ADDRESS ? &setting->sides.address : NULL,
+        .interface = uetd_argument(arguments, "interface"),
+        .progress = uetd_progress_terminal()};
     if (!read_pace(arguments, &config, error))
         return UETD_EXIT_ERROR;
     if (config.interface)
@@ -241,8 +258,8 @@ const struct uetd_command uetd_command_replay = {
     .options =
         (const struct uetd_cli_option[]){
             UETD_SESSION_OPTIONS,
-            {"as", "ADDRESS",
-             "the recorded IP address to play (default: the first to send a request)"},
+            {"as", "initiator|target|ADDRESS",
+             "the recorded side to play (default: initiator, the first to send a request)"},
             {"wait", "TIME", "for a message that a DUT without an agent has to begin (10s)"},
             {"recorded-with", "FILE.ini",
              "a profile that says how to read the capture, keys included"},

@@ -136,6 +136,7 @@ static bool transmit(struct uetd_player *player, struct uetd_spot spot,
     if (whole) {
         /* PDS-072: a duplicate without retx may be dropped in silence. */
         place->asked |= (step->asks && (step->retx || !place->copies)) || !has_pdc(lane);
+        lane->owes = has_pdc(lane) && step->retx && place->copies;
         place->copies++;
     } else {
         draft.trim = uetd_draft_least_trim(packet);
@@ -298,6 +299,8 @@ bool uetd_lane_close(struct uetd_player *player, struct uetd_lane *lane)
         if (role && !uetd_lane_finish(player, role))
             return false;
     }
+    if (!uetd_play_demand_answers(player, lane))
+        return false;
     struct uetd_channel_state state = state_of(player, lane);
     if (!state.closed && !send_close(player, lane))
         return false;

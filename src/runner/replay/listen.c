@@ -36,6 +36,7 @@ static void take_on_lane(struct uetd_player *player, struct uetd_lane *lane,
 {
     const struct uetd_packet *packet = &sighting->packet;
     const struct uetd_pds *pds = &packet->pds;
+    lane->owes &= !pds->flags.retx;
     if (uetd_packet_is_ack(packet))
         take_ack(player, lane, sighting);
     if (uetd_packet_is_nack(packet) && pds->nack_code != UETD_NACK_ROD_OOO) {
@@ -160,6 +161,28 @@ bool uetd_play_until(struct uetd_player *player, uetd_play_condition *condition,
                      const void *subject, uetd_time span, bool *held)
 {
     return wait_for(player, condition, subject, span, false, held);
+}
+
+static bool owes_nothing(struct uetd_player *player, const void *subject)
+{
+    const struct uetd_lane *lane = subject;
+    (void)player;
+    return lane && (!lane->owes || lane->asked_to_close);
+}
+
+/* PDS-071, PDS-181. Where other packets were lost, these may have been too. */
+bool uetd_play_demand_answers(struct uetd_player *player, const struct uetd_lane *lane)
+{
+    struct uetd_tester *tester = player->tester;
+    uetd_time since = uetd_tester_now(tester);
+    bool answered;
+    if (player->resent)
+        return true;
+    if (!uetd_play_until(player, owes_nothing, lane, tester->profile->timeout, &answered))
+        return false;
+    if (!answered)
+        uetd_oracle_overdue(tester->oracle, since);
+    return true;
 }
 
 static bool is_finished(struct uetd_player *player, const void *subject)

@@ -79,10 +79,17 @@ struct uetd_plan {
     uint64_t sealed;     /* that no key opened */
 };
 
-/* Which side to play. With neither address, it is the sender of the first request. */
+/* Which side to play. The first request decides between initiator and target. */
+enum uetd_side_choice {
+    UETD_PLAY_USUAL, /* the initiator, unless that has `address`, which is then the DUT's */
+    UETD_PLAY_INITIATOR,
+    UETD_PLAY_TARGET,
+    UETD_PLAY_ADDRESS,
+};
+
 struct uetd_plan_sides {
-    const struct uetd_wide *played;
-    const struct uetd_wide *dut; /* its peer is played, if it takes part in that request */
+    enum uetd_side_choice choice;
+    struct uetd_wide address;
 };
 
 /* Reads the traffic to its end. Free the plan either way. */

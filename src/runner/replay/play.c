@@ -171,17 +171,12 @@ static uint64_t played(const struct uetd_player *player)
            player->tally[UETD_TALLY_UNCOMPARED];
 }
 
-/* PDS-181. Nothing waited for these NACKs, since the recording sends each packet again anyway. */
-static bool demand_trim_nacks(struct uetd_player *player)
+static bool is_owed_answers(const struct uetd_player *player)
 {
-    struct uetd_tester *tester = player->tester;
-    uetd_time since = uetd_tester_now(tester);
-    if (!player->trimmed || player->resent)
-        return true;
-    if (!uetd_tester_wait(tester, tester->profile->timeout))
-        return false;
-    uetd_oracle_overdue(tester->oracle, since);
-    return true;
+    for (size_t i = 0; i < player->lanes.count; i++)
+        if (player->lanes.items[i]->owes && !player->lanes.items[i]->closed)
+            return true;
+    return player->trimmed;
 }
 
 static bool perform(struct uetd_player *player)
@@ -197,7 +192,8 @@ static bool perform(struct uetd_player *player)
     if (!played(player))
         return uetd_case_skip(player->run, "no message of the recording can be played at this DUT");
     /* SES-039: without dc, a success does not promise that the bytes show yet. */
-    if (!uetd_tester_sync(player->tester) || !demand_trim_nacks(player) ||
+    if (!uetd_tester_sync(player->tester) ||
+        (is_owed_answers(player) && !uetd_play_demand_answers(player, NULL)) ||
         !uetd_play_listen(player) || (player->agent && !uetd_play_poll_agent(player)) ||
         !uetd_play_verify(player))
         return false;

@@ -55,6 +55,7 @@ struct uetd_lane {
     uint32_t in_turn; /* ROD: so many places were sent in order */
     bool closed;
     bool asked_to_close;
+    bool owes;         /* its latest packet was a duplicate, and no answer to one has come since */
     uint8_t nack_code; /* of the latest NACK */
     uint64_t nack_frame;
     uint64_t last_used;
@@ -129,7 +130,7 @@ struct uetd_player {
     struct uetd_table last_packets; /* of those, so that a resend does not count */
     struct uetd_table losses;       /* see loss.c */
     struct uetd_tamper_hooks hooks;
-    bool trimmed;
+    bool trimmed; /* a trimmed packet went out */
     bool withheld_receive;
     uint64_t tally[UETD_TALLY_COUNT];
     uint64_t judged;
@@ -168,6 +169,10 @@ UETD_MUST_USE bool uetd_play_until(struct uetd_player *player, uetd_play_conditi
 UETD_MUST_USE bool uetd_play_poll_agent(struct uetd_player *player);
 UETD_MUST_USE bool uetd_play_await_finish(struct uetd_player *player, struct uetd_role *role,
                                           bool *finished);
+/* Gives the DUT time for the answers that nothing else waits for, on one lane or with NULL on all.
+ * The oracle names those that stay out. */
+UETD_MUST_USE bool uetd_play_demand_answers(struct uetd_player *player,
+                                            const struct uetd_lane *lane);
 /* For a message that the DUT begins. */
 UETD_MUST_USE bool uetd_play_await_dut(struct uetd_player *player, struct uetd_role *role);
 

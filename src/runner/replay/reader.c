@@ -45,9 +45,11 @@ static void choose_sides(struct uetd_plan *plan, struct uetd_plan_sides sides,
                          const struct uetd_packet *request)
 {
     const struct uetd_ip *ip = &request->ip;
-    bool receives = sides.played ? uetd_wide_equal(*sides.played, ip->dst)
-                                 : sides.dut && uetd_wide_equal(*sides.dut, ip->src);
-    plan->found = receives || !sides.played || uetd_wide_equal(*sides.played, ip->src);
+    bool from_address = uetd_wide_equal(sides.address, ip->src);
+    bool receives = sides.choice == UETD_PLAY_TARGET ||
+                    (sides.choice == UETD_PLAY_USUAL && from_address) ||
+                    (sides.choice == UETD_PLAY_ADDRESS && uetd_wide_equal(sides.address, ip->dst));
+    plan->found = sides.choice != UETD_PLAY_ADDRESS || receives || from_address;
     plan->ipv6 = request->ipv6;
     plan->played = receives ? ip->dst : ip->src;
     plan->peer = receives ? ip->src : ip->dst;

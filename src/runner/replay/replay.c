@@ -17,15 +17,12 @@ struct replay {
 
 static bool read_plan(struct replay *replay, struct uetd_error *error)
 {
-    const struct uetd_profile *profile = replay->session->profile;
-    struct uetd_plan_sides sides = {
-        replay->config->played, uetd_profile_stated(profile, "dut.ip") ? &profile->dut.ip : NULL};
     struct uetd_traffic *traffic =
         uetd_traffic_open(&replay->config->traffic, replay->remarks, error);
     if (!traffic)
         return false;
     struct uetd_error later;
-    bool read = uetd_plan_read(&replay->plan, traffic, sides, error);
+    bool read = uetd_plan_read(&replay->plan, traffic, replay->config->sides, error);
     if (!read)
         uetd_error_prefix(error, "%s: ", replay->path);
     return uetd_traffic_close(traffic, &replay->totals, read ? error : &later) && read;

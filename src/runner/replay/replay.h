@@ -2,15 +2,15 @@
 #ifndef UETD_RUNNER_REPLAY_REPLAY_H
 #define UETD_RUNNER_REPLAY_REPLAY_H
 
-#include "io/traffic.h"
+#include "runner/replay/plan.h"
 #include "runner/session.h"
 
 struct uetd_replay_config {
     struct uetd_traffic_config traffic; /* with the recording as its one path */
-    const struct uetd_wide *played;     /* NULL: as struct uetd_plan_sides says */
-    uetd_time patience;                 /* for what the DUT has to send of its own accord */
-    const char *again;                  /* the command that repeats it */
-    FILE *notes;                        /* for those that the report will not show; may be NULL */
+    struct uetd_plan_sides sides;
+    uetd_time patience; /* for what the DUT has to send of its own accord */
+    const char *again;  /* the command that repeats it */
+    FILE *notes;        /* for those that the report will not show; may be NULL */
 };
 
 /* The session is open. False on an error of ours or unreadable input. */

@@ -11,3 +11,5 @@ SHELL_TESTS += tests/runner/link-check.sh
 SHELL_TESTS += tests/runner/link-raw.sh
 SHELL_TESTS += tests/runner/doctor.sh
 SHELL_TESTS += tests/runner/doctor-path.sh
+SHELL_TESTS += tests/runner/replay.sh
+SHELL_TESTS += tests/runner/replay-wire.sh

@@ -243,7 +243,7 @@ static bool run_cases(struct uetd_case *run, uint64_t seed)
         uetd_ledger_note(outcome->ledger, "%" PRIu64 " of %" PRIu64 " cases were skipped: %s",
                          skipped, count, why_skipped.text);
     /* A warning ends its case early, so other rules may have had no turn. */
-    if (!outcome->ledger->findings.count)
+    if (!outcome->ledger->findings.count && !run->session->probing)
         demand_occasions(run->test, outcome, skipped ? why_skipped.text : NULL);
     return true;
 }

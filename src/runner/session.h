@@ -22,6 +22,7 @@ struct uetd_session {
     uint64_t seed;
     bool opt_in;     /* run the tests that could harm a real device */
     bool plots;      /* plot the load of the tests of congestion management */
+    bool probing;    /* the scripts are no tests: one may pass that put no rule to the test */
     bool keep_model; /* one model for all tests, never reset, as a real device is */
     /* If set, it drives the bench in place of each test's statements, as an executor would. */
     bool (*drive)(struct uetd_case *run, void *context);

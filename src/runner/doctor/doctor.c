@@ -94,8 +94,10 @@ bool uetd_doctor_attach(struct uetd_doctor *doctor)
     if (doctor->stuck || doctor->attached)
         return !doctor->stuck;
     /* A DUT may remember the PSNs of an earlier visit; and a secured one, the counters of this. */
-    doctor->session = (struct uetd_session){
-        .profile = doctor->profile, .seed = uetd_clock_now(), .spending = doctor->session.spending};
+    doctor->session = (struct uetd_session){.profile = doctor->profile,
+                                            .seed = uetd_clock_now(),
+                                            .probing = true,
+                                            .spending = doctor->session.spending};
     doctor->attached = true;
     return uetd_session_open(&doctor->session, &error) || get_stuck(doctor, &error);
 }

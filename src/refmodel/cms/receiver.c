@@ -7,7 +7,8 @@
 #include "refmodel/state.h"
 
 enum {
-    COUNTER_MASK = (1 << UETD_CC_COUNTER_BITS) - 1
+    COUNTER_MASK = (1 << UETD_CC_COUNTER_BITS) - 1,
+    CATCH_UP_LIMIT = 1024, /* grants at one instant */
 };
 
 static void send_credit(struct uetd_model *model, const struct uetd_sender *sender)
@@ -21,8 +22,13 @@ static void send_credit(struct uetd_model *model, const struct uetd_sender *send
 static void tick(struct uetd_model *model, void *owner)
 {
     struct uetd_grants *grants = owner;
-    for (struct uetd_sender *sender; (sender = uetd_grants_tick(grants, model->now));)
+    unsigned count = 0;
+    for (struct uetd_sender *sender; (sender = uetd_grants_tick(grants, model->now));) {
         send_credit(model, sender);
+        /* After a long stall, a sender that asked for gigabytes would get a packet for each MTU. */
+        if (++count == CATCH_UP_LIMIT)
+            uetd_grants_resume(grants, model->now);
+    }
     uetd_time next = uetd_grants_deadline(grants);
     if (next != UETD_NEVER)
         uetd_timer_set(model, &model->cms.tick, next - model->now, tick, grants);

@@ -78,7 +78,7 @@ static void add_once(struct review *review, json_t *obstacle, const char *key, c
         review->whole &= uetd_json_push(obstacle, key, json_string(id));
 }
 
-/* Like obstacles share an entry. The rule and the test may be NULL. */
+/* Like obstacles share an entry, and failures come first. The rule and the test may be NULL. */
 static void obstruct(struct review *review, const char *cause, const char *reason, const char *rule,
                      const char *test)
 {
@@ -88,7 +88,8 @@ static void obstruct(struct review *review, const char *cause, const char *reaso
             break;
     if (!obstacle) {
         obstacle = json_pack("{ss ss s[] s[]}", "cause", cause, "reason", reason, "rules", "tests");
-        if (json_array_append_new(review->obstacles, obstacle) != 0) {
+        size_t place = strcmp(cause, "failed") == 0 ? 0 : json_array_size(review->obstacles);
+        if (json_array_insert_new(review->obstacles, place, obstacle) != 0) {
             review->whole = false;
             return;
         }

@@ -117,6 +117,7 @@ static bool settle_partial(const struct uetd_folder *folder, enum format format,
 
 bool uetd_folder_save(const struct uetd_folder *folder, json_t *results, struct uetd_error *error)
 {
+    json_object_del(results, "files"); /* so that it comes last, however often it is saved */
     bool saved = uetd_json_put(results, "files", json_array());
     for (size_t i = 0; saved && i < folder->files.count; i++)
         saved = uetd_json_push(results, "files", json_string(folder->files.items[i]));

@@ -17,3 +17,15 @@ PATH=$build_dir/tests/report:$PATH
 gives() {
     jq -c "$2" "$1" | diff - <(echo "$3")
 }
+
+# model NAME LINES: NAME.ini, a profile of the model.
+model() {
+    printf '[dut]\nattachment = model\n%b\n' "${2-}" >"$1.ini"
+}
+
+# valid_junit FILE: it has the form, and its totals are those of its cases.
+valid_junit() {
+    xmllint --noout --schema "$source_dir/tests/report/junit.xsd" "$1"
+    [ "$(xmllint --xpath 'count(//testsuite[@tests = count(testcase) and @errors = count(*/error)
+        and @failures = count(*/failure) and @skipped = count(*/skipped)])' "$1")" = 1 ]
+}

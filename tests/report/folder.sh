@@ -10,7 +10,7 @@ contents() {
         './a/fails.pcapng ./a/passes.pcapng' ]
     refute compgen -G 'new/out/incomplete*'
     gives new/out/results.json '[.complete, .tests[1].capture]' '[true,"a/fails.pcapng"]'
-    xmllint --noout new/out/junit.xml
+    valid_junit new/out/junit.xml
     tshark -r new/out/a/fails.pcapng -Y frame.comment -T fields -e frame.number -e frame.comment |
         diff - <(printf '2\tfail WIRE-010: it is wrong\n')
 }
@@ -37,6 +37,84 @@ unfinished_runs() {
     touch file
     exits 2 reporter --out=file "${passing[@]}"
     has stderr "'file' is not a folder"
+}
+
+replaced() {
+    exits 1 reporter --out=again "${failing[@]}"
+    echo mine >again/notes.txt
+    touch outside
+    jq '.files += ["../outside"]' again/results.json >edited
+    mv edited again/results.json
+    exits 0 reporter --out=again test=b/passes pass=
+    [ "$(cd again && find . -mindepth 1 | LC_ALL=C sort | xargs)" = \
+        './b ./b/passes.pcapng ./index.html ./junit.xml ./notes.txt ./results.json' ]
+    test -e outside
+}
+
+# The profile's command runs before each test, and signals uetdrill before the second.
+interrupted() {
+    # shellcheck disable=SC2016
+    model signals '[commands]\nper = test\nstart = test -e seen && kill -INT $(cat pid); touch seen
+ready = test -e seen'
+    exits 0 uetdrill run wire/crc-sent --out stopped
+    cp -r stopped unharmed
+    exits 3 bash -c 'echo $$ >pid; exec uetdrill run wire --dut signals.ini --certify hpc --out stopped'
+    has stdout 'did not finish'
+    gives stopped/incomplete.*/results.json \
+        '[.complete, .summary.pass > 0, .profiles[2].obstacles[0].cause]' '[false,true,"unfinished"]'
+    valid_junit stopped/incomplete.*/junit.xml
+    diff -r -x 'incomplete.*' unharmed stopped
+}
+
+# With each amount of room, either the new report arrives whole or the earlier one stays whole.
+fill_disk() {
+    local pages status
+    mount -t tmpfs -o size=2m none disk
+    for ((pages = 0; ; pages += 5)); do
+        rm -rf disk/*
+        cp -r earlier disk/out
+        head -c $((($(stat -f -c %a disk) - pages) * $(stat -f -c %S disk))) /dev/zero >disk/ballast
+        status=0
+        reporter --out=disk/out test=a/fails pass= test=b pass= >stdout 2>stderr || status=$?
+        ((status)) || break
+        [ "$status" = 2 ]
+        grep -q 'No space left' stderr
+        diff -r -x 'incomplete.*' earlier disk/out
+        [ -z "$(find disk -path '*incomplete*' -name results.json -exec jq 'select(.complete)' {} +)" ]
+        [ -z "$(grep -rL --include={index.html,junit.xml} 'did not finish' disk | grep incomplete)" ]
+    done
+    ((pages > 20))
+    diff -r -x 'incomplete.*' later disk/out
+}
+
+earlier_and_later() {
+    exits 1 reporter --out=earlier "${failing[@]}" "${passing[@]}"
+    exits 0 reporter --out=later test=a/fails pass= test=b pass=
+}
+
+full_disk() {
+    earlier_and_later
+    mkdir disk
+    unshare -rm bash -ec "$(declare -f fill_disk); fill_disk"
+}
+
+# Killed at each file that it removes, the earlier report's among them.
+killed_while_replacing() {
+    local count spare
+    earlier_and_later
+    for ((count = 1; count <= 8; count++)); do
+        rm -rf swapped
+        cp -r earlier swapped
+        exits 137 strace -o /dev/null -e 'inject=?unlink,unlinkat:signal=KILL:when='$count \
+            reporter --out=swapped test=a/fails pass= test=b pass=
+        spare=$(compgen -G 'swapped/earlier.*')
+        if [ -e swapped/results.json ]; then
+            diff -r -x 'incomplete.*' -x 'earlier.*' earlier swapped >/dev/null ||
+                diff -r -x 'incomplete.*' -x 'earlier.*' later swapped
+        else
+            diff -r earlier "$spare"
+        fi
+    done
 }
 
 printed_again() {
@@ -86,6 +164,18 @@ bad_results() {
 check 'results, JUnit and a capture per test, with findings as comments' contents
 check 'any id gives a file of its own inside the folder' names_stay_inside
 check 'an unfinished run looks it, and spares an earlier report' unfinished_runs
+check 'a finished run replaces the earlier report, and nothing else' replaced
+check 'Ctrl-C leaves what was done so far, marked as unfinished' interrupted
+if unshare -rm mount -t tmpfs none . 2>/dev/null; then
+    check 'a disk that fills at any point damages nothing' full_disk
+else
+    skip 'a full disk' 'needs a mount namespace'
+fi
+if strace -o /dev/null true 2>/dev/null; then
+    check 'nor does a kill while one report replaces another' killed_while_replacing
+else
+    skip 'a kill while one report replaces another' 'needs strace'
+fi
 check 'stored results print as their run did' printed_again
 check '--diff names what broke, was mended or lost its verdict' differences
 check 'bad results are refused with the cause' bad_results

@@ -2,6 +2,11 @@
 SHELL_TESTS += tests/report/formats.sh
 SHELL_TESTS += tests/report/folder.sh
 SHELL_TESTS += tests/report/expect.sh
+SHELL_TESTS += tests/report/certify.sh
+SHELL_TESTS += tests/report/page.sh
+SHELL_TESTS += tests/report/schema.sh
+SHELL_TESTS += tests/report/shards.sh
+SHELL_TESTS += tests/report/signing.sh
 TEST_HELPERS += tests/report/reporter
 EXTRA_DIST += tests/report/common.sh
 SHELL_TESTS += tests/report/skips.sh

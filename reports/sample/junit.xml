@@ -1,0 +1,31 @@
+<?xml version="1.0" encoding="UTF-8"?>
+<testsuites>
+  <testsuite name="uetdrill" tests="5" failures="1" errors="0" skipped="1">
+    <testcase classname="uetdrill.wire" name="wire/crc-sent">
+      <system-out>PASS wire/crc-sent  ACKs and NACKs end in a correct CRC [WIRE-010 x5]
+</system-out>
+    </testcase>
+    <testcase classname="uetdrill.ses" name="ses/atomic-size">
+      <failure message="SES-033: PDC 0x36f3, ACK of PSN 2444032379: modified_length is 8, but request_length was 12 in frame 1">FAIL ses/atomic-size  SES-033 (MUST, grade A): modified_length is the accepted length of the whole message, not of the packet.
+  frame 2: PDC 0x36f3, ACK of PSN 2444032379: modified_length is 8, but request_length was 12 in frame 1
+FAIL ses/atomic-size  SES-091 (MUST, grade A): If request_length is not a multiple of the type size, nothing is changed.
+  frame 2: ses/atomic-size.uet:6: `expect  ack ack_psn=m[0].psn opcode=RESPONSE return_code!=RC_OK` (m[0].psn is 2444032379) was not met in 500ms; the last other packet was ACK_CC ack_psn=2444032379 cack_psn=2444032379 spdcid=24801 dpdcid=14067 DEFAULT_RESPONSE RC_OK message_id=1 modified_length=8
+  again:   uetdrill run ses/atomic-size --dut sample/inputs/profile.ini --fault atomic-rounds-length --seed 1
+  capture: ses/atomic-size.pcapng
+</failure>
+    </testcase>
+    <testcase classname="uetdrill.ses" name="ses/bad-key">
+      <system-out>PASS ses/bad-key  A key that selects no buffer is refused [SES-005 x4, SES-228 x2]
+</system-out>
+    </testcase>
+    <testcase classname="uetdrill.ses" name="ses/disabled-generation">
+      <skipped message="the feature &#39;generations&#39; is not declared">SKIP ses/disabled-generation  the feature &#39;generations&#39; is not declared
+</skipped>
+    </testcase>
+    <testcase classname="uetdrill.cms" name="cms/credit-speculative">
+      <system-out>PASS cms/credit-speculative  The first ACK ends the initial credit [CMS-042 x1]
+</system-out>
+    </testcase>
+    <system-out></system-out>
+  </testsuite>
+</testsuites>

@@ -107,7 +107,8 @@ static bool trigger_was_seen(const struct uetd_oracle *oracle, const struct uetd
     /* What answers an ACK Request is blank, or a stored response. */
     if (uetd_response_is_blank(packet) && (slot->length || slot->job))
         return false;
-    return !(flow->troubled || oracle->orphans) ||
+    bool late = oracle->time > slot->time + oracle->config.skew; /* a timer may have run out */
+    return !(flow->troubled || oracle->orphans || late) ||
            (packet->pds.flags.req != UETD_REQ_CLEAR && packet->pds.next_hdr != UETD_HDR_NONE);
 }
 

@@ -259,6 +259,23 @@ static void a_full_table_evicts_without_failing(void **state)
     scene_expect(&scene, "");
 }
 
+static void a_late_answer_may_be_to_a_query_that_was_not_captured(void **state)
+{
+    (void)state;
+    for (int late = 0; late < 2; late++) {
+        struct scene scene;
+        scene_capture(&scene, START);
+        struct uetd_packet write = scene_write(&scene, 0, 3, 64, 0);
+        struct uetd_packet ack = scene_ack(&scene, &write, 1);
+        ack.udp.sport++;
+        guarantee(&ack);
+        scene_show(&scene, write);
+        scene.now += late ? 2 * UETD_MS : 0;
+        scene_show(&scene, ack);
+        scene_expect(&scene, late ? "" : "PDS-089@2");
+    }
+}
+
 static void forgotten_reads_fail_nothing(void **state)
 {
     struct scene scene;
@@ -335,6 +352,7 @@ UNIT_MAIN(cmocka_unit_test(a_faulty_message_is_reported_once),
           cmocka_unit_test(snapped_packets_skip_what_they_lack),
           cmocka_unit_test(an_unfinished_checksum_is_named_as_offload),
           cmocka_unit_test(a_full_table_evicts_without_failing),
+          cmocka_unit_test(a_late_answer_may_be_to_a_query_that_was_not_captured),
           cmocka_unit_test(forgotten_reads_fail_nothing),
           cmocka_unit_test(a_gap_may_hide_the_reuse_of_a_rudi_id),
           cmocka_unit_test(a_displaced_rudi_request_is_noted),

@@ -1,12 +1,14 @@
 # Benchmarks. They measure this build, so configure it with optimisation, as is the default.
-BENCH_TOOLS = bench/baseline bench/measure
+BENCH_TOOLS = bench/baseline bench/floor bench/measure
 EXTRA_PROGRAMS += $(BENCH_TOOLS)
 EXTRA_DIST += bench/speed.sh bench/explore.sh
 bench_baseline_LDADD = -lpcap
+bench_floor_LDADD = -lisal
 bench_measure_LDADD =
 
 .PHONY: bench
 bench: uetdrill$(EXEEXT) $(BENCH_TOOLS)
-	@echo "built by $(CC) $(CFLAGS)"
-	$(srcdir)/bench/speed.sh
-	$(srcdir)/bench/explore.sh rate
+	@sed -n '/^model name/{s/.*: //p;q}' /proc/cpuinfo
+	@echo "$$($(CC) --version | head -n 1), $(CFLAGS)"
+	@$(srcdir)/bench/speed.sh
+	@$(srcdir)/bench/explore.sh rate

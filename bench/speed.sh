@@ -27,10 +27,11 @@ capture() {
 
 # against_reading WORK FILE TARGET
 against_reading() {
-    local figures ours baseline
-    figures=$(measure "$rounds" uetdrill check "$2" -- baseline "$2")
-    read -r ours _ baseline _ <<<"$figures"
-    row "$1" "$ours / $baseline" x at-most "$3" "$ours s; pcap_next_ex $baseline s"
+    local figures ours baseline floor
+    figures=$(measure "$rounds" uetdrill check "$2" -- baseline "$2" -- floor "$2")
+    read -r ours _ baseline _ floor _ <<<"$figures"
+    row "$1" "$ours / $baseline" x at-most "$3" \
+        "$ours s; pcap_next_ex $baseline s; mmap and CRC $floor s"
 }
 
 capture large.pcap 4096 200000 1000

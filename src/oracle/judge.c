@@ -69,7 +69,7 @@ static void release(struct uetd_oracle *oracle, enum uetd_doubt doubt, uetd_time
             continue;
         }
         const struct uetd_finding *finding = &held->finding;
-        if (oracle->live || !oracle->orphans || doubt == UETD_DOUBT_REUSE)
+        if (oracle->live || !(oracle->orphans || oracle->echoes) || doubt == UETD_DOUBT_REUSE)
             uetd_ledger_find(oracle->ledger, finding->rule, finding->severity, finding->frame, "%s",
                              finding->message);
         drop_held(oracle, i);

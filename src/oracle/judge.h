@@ -16,7 +16,7 @@
 
 /*
  * Why a finding is held back. In a capture, the first two kinds are void if any answer lacks its
- * cause, since packets were then dropped, or taps merged.
+ * cause, since packets were then dropped or taps merged, and if late copies of packets occur.
  */
 enum uetd_doubt {
     UETD_DOUBT_SKEW,

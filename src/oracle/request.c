@@ -179,7 +179,8 @@ static void take_new(struct uetd_oracle *oracle, struct uetd_flow *flow, struct 
     /* PDS-062, as even a capture shows it: a PSN was cleared before it was first sent. */
     if (!uetd_psn_after(psn, flow->clear) && !oracle->packet->pds.flags.retx && !oracle->live &&
         !oracle->orphans && !oracle->irregular && oracle->packet->pds.clear_psn_offset < 0 &&
-        oracle->blamed && flow->pdc->from_start && !flow->pdc->loose && !flow->troubled)
+        oracle->blamed && flow->pdc->from_start && !flow->pdc->loose && !flow->troubled &&
+        !flow->pdc->usurper)
         uetd_judge_hold(oracle, UETD_DOUBT_SKEW, flow, psn, RULE_PDS_062, oracle->frame,
                         "PDC %#x, PSN %" PRIu32
                         ": this is its first copy, but an earlier packet had CLEAR %" PRIu32,

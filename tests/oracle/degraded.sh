@@ -72,6 +72,7 @@ target --mode rudi --op read --size 1024 --loss 5% --reorder 16
 target --op mixed --size 2500 --loss 5% --reorder 16 --variant closes-often
 initiator --op read --size 100 --pdcs 2 --loss 1% --variant closes-often
 target --op mixed --pdcs 2 --loss 5% --reorder 3 --variant talkative
+initiator --mode rod --op tagged --size 9000 --pdcs 5 --variant closes-often
 target --op mixed --loss 5% --reorder 16 --variant near-the-wrap
 END
 check "credit, on PDCs that close often" with_credit

@@ -97,6 +97,16 @@ static uint64_t print_findings(const struct uetd_printer *printer, const json_t 
     return printed;
 }
 
+/* Link verdicts say what they rest on, since a cable shows little of that layer. Else "". */
+static const char *link_evidence(const json_t *shown)
+{
+    static const char *const families[] = {"LLR-", "CBFC-", "NEG-", "PFC-"};
+    for (size_t i = 0; i < UETD_COUNT(families); i++)
+        if (strncmp(uetd_json_text(shown, "rule"), families[i], strlen(families[i])) == 0)
+            return uetd_json_text(shown, "evidence");
+    return "";
+}
+
 static void print_breach(const struct uetd_printer *printer, const json_t *test,
                          const json_t *shown)
 {
@@ -112,6 +122,8 @@ static void print_breach(const struct uetd_printer *printer, const json_t *test,
     if (occasions > 1 && occasions >= breaches)
         uetd_print_line(printer, "  broken on %" PRIu64 " of %" PRIu64 " occasions", breaches,
                         occasions);
+    if (*link_evidence(shown))
+        uetd_print_line(printer, "  evidence: %s", link_evidence(shown));
 }
 
 /* Whether any rule had this verdict. */
@@ -145,6 +157,8 @@ static void describe_pass(const json_t *test, char *text, size_t size)
                              : *text ? " ["
                                      : "[",
                              uetd_json_text(shown, "rule"), uetd_json_count(shown, "occasions"));
+            if (*link_evidence(shown))
+                uetd_text_append(text, size, " %s", link_evidence(shown));
             any = true;
         }
     }

@@ -35,8 +35,10 @@ static bool take_header(struct uetd_link_check *check, struct uetd_trace *trace,
     if (!setup.allowance)
         uetd_ledger_note(check->ledger,
                          "%s gives no allowance, so the port is taken to react within 2us", name);
-    if (setup.simulated)
+    if (setup.simulated) {
         check->ledger->evidence = UETD_EVIDENCE_SIMULATION;
+        uetd_ledger_note(check->ledger, "the evidence is a simulation, not a wire");
+    }
     uetd_trace_assume_rate(trace, setup.rate);
     return setup.rate ||
            UETD_FAIL(error, "%s: its header needs a line such as 'rate 400G', or give --link-rate",

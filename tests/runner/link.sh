@@ -18,6 +18,9 @@ fault_through_cosim() {
     SERVE_OPTIONS="--fault llr-passes-missing" exits 1 uetdrill run link/llr-gap --dut "$rtl/model.ini"
     has stdout 'LLR-030'
     has stdout 'frame 0x66 reaches the client'
+    has stdout '^  evidence: simulation'
+    exits 0 uetdrill run link/llr-management --dut "$rtl/model.ini"
+    has stdout 'LLR-060 x1 self-reported'
 }
 check "a fault is caught through cosim" fault_through_cosim
 

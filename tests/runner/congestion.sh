@@ -33,7 +33,7 @@ other_suites_pass_in_each_mode() {
         exits 0 uetdrill run --strict --dut model.ini pds ses wire tss
         has stdout ' 0 skipped'
     done
-    exits 0 uetdrill run --strict --dut model.ini --variant credit-names-nobody pds
+    exits 0 uetdrill run --strict --dut model.ini --variant credit-names-target pds
 }
 
 # doctor advises such a time-out, and a resend that late would land in the next case.
@@ -41,6 +41,15 @@ a_long_time_out_spoils_no_later_case() {
     model '[pds]\nrto = 500ms'
     exits 0 uetdrill run --strict --dut model.ini --keep-model --variant near-the-wrap pds
     refute grep 'could not be closed' stdout
+}
+
+late_credit_misleads_nobody() {
+    printf '%s\n' 'title t' 'covers PDS-021' 'declare cms.mode rccc' 'tamper in request drop' \
+        'start m write length=2*max_window' 'await request as p' 'tamper out any drop' 'deliver p' \
+        'send control CREDIT to=p spdcid=999 pds.payload=100<<8' 'wait 100us' 'untamper' \
+        'expect complete m within=4*rto' 'count request syn=0 dpdcid=999 as misled' \
+        'assert misled = 0' >late.uet
+    exits 0 uetdrill run late.uet
 }
 
 passes_encrypted() {
@@ -159,6 +168,7 @@ on_a_wire() {
 check "the suite passes a device with other settings" passes_other_settings
 check "the other suites pass a device in each mode" other_suites_pass_in_each_mode
 check "a long time-out spoils no later case" a_long_time_out_spoils_no_later_case
+check "a Credit CP of an earlier PDC does not name the model's target" late_credit_misleads_nobody
 check "the suite passes a secured device" passes_encrypted
 check "an inconclusive test names the setting that would help" names_the_setting_that_would_help
 check "a message shorter than the window proves nothing" a_short_message_proves_no_window

@@ -128,9 +128,12 @@ static struct uetd_pdc *admit(struct uetd_model *model, const struct uetd_packet
         else
             uetd_pdc_reject(model, pdc, packet, UETD_NACK_INVALID_SYN);
     } else {
-        /* PDS-021: a return request names the target too. */
+        /*
+         * PDS-021: a return request names the target too. A Credit CP has no PSN to show that it is
+         * not a late one for the last PDC with this id.
+         */
         if (packet->pds.type != UETD_PDS_CP || packet->pds.ctl_type != UETD_CTL_CREDIT ||
-            !model->options.credit_names_nobody)
+            model->options.credit_names_target)
             uetd_pdc_name(model, pdc, packet->pds.spdcid);
         return pdc;
     }

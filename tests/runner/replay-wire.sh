@@ -71,7 +71,7 @@ blind_refuses() {
 }
 
 # The command of the example's YAML, with the model in process.
-ci() { DUT=$model RECORDINGS=recordings $(sed -n 's/^ *- //p' examples/ci/gitlab-ci.yml); }
+ci() { DUT=$model RECORDINGS=recordings sh -c "$(sed -n 's/^ *- //p' examples/ci/gitlab-ci.yml)"; }
 
 recipe_passes_as_shipped() {
     DUT=loopback.ini exits 0 "$examples/ci/run"

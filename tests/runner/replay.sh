@@ -29,7 +29,7 @@ holds() { jq -e "$1" stdout >/dev/null || { echo "does not hold: $1" && jq -c '.
 passes() {
     local side
     for side in initiator target; do
-        exits 0 uetdrill replay --as $side --strict --format json "$@"
+        exits 0 uetdrill replay --as "$side" --strict --format json "$@"
         holds 'all(.tests[]; .verdict == "pass" and
             (.measurements | .played > 0 and .different == 0 and .left_out == 0))'
     done
@@ -102,7 +102,7 @@ reads_sealed_recordings() {
 replays_what_the_suites_send() {
     exits 0 uetdrill run 'ses/[a-d]*' 'ses/re*' 'pds/clos*' --out suite
     for side in initiator target; do
-        exits 0 uetdrill replay --as $side --strict --format json suite/{ses,pds}/*.pcapng
+        exits 0 uetdrill replay --as "$side" --strict --format json suite/{ses,pds}/*.pcapng
         holds '.summary.pass > 25'
     done
 }
@@ -172,6 +172,15 @@ works_without_an_agent() {
     exits 0 uetdrill replay rud.pcap --dut bare.ini --strict
     has stdout 'PASS.* [0-9]+ left out'
     has stderr 'left out TAGGED_SEND messages: they need an agent'
+    record send-first <<'END'
+transfer m send
+transfer n write
+await   complete n
+END
+    exits 0 uetdrill replay send-first.pcapng --dut bare.ini --strict
+    sed 's/^key.*/&\nno_read = yes/' bare.ini >write-only.ini
+    exits 0 uetdrill replay rud.pcap --dut write-only.ini --strict
+    has stderr "left out READ messages: .*unlike the profile's region"
     exits 3 uetdrill replay rudi.pcap --dut bare.ini
     has stdout 'SKIP.*no message of the recording can be played'
     exits 3 uetdrill replay rud.pcap --dut bare.ini --as target --wait 2s
@@ -220,12 +229,12 @@ survives_damaged_recordings() {
     local seed status
     uetdrill gen --op mixed --pdcs 3 --loss 6% --reorder 10 --packets 200 --size 40 --protect none --out plain.pcap
     for seed in 1 2 3 4 5 6; do
-        editcap -E 0.004 -o 42 --seed $seed plain.pcap damaged$seed.pcap
+        editcap -E 0.004 -o 42 --seed "$seed" plain.pcap "damaged$seed.pcap"
     done
     for side in initiator target; do
         status=0
-        uetdrill replay --strict --as $side damaged?.pcap || status=$?
-        [ $status -eq 0 ] || [ $status -eq 3 ]
+        uetdrill replay --strict --as "$side" damaged?.pcap || status=$?
+        [ "$status" -eq 0 ] || [ "$status" -eq 3 ]
     done
 }
 

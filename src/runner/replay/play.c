@@ -181,8 +181,7 @@ static bool is_owed_answers(const struct uetd_player *player)
 
 static bool perform(struct uetd_player *player)
 {
-    if (!uetd_play_cast(player) || !uetd_play_begin_losses(player) ||
-        !uetd_play_stage_awaited(player))
+    if (!uetd_play_cast(player) || !uetd_play_begin_losses(player) || !uetd_play_set_stage(player))
         return false;
     for (size_t i = 0; i < player->plan->steps.count; i++)
         if (!take_step(player, &player->plan->steps.items[i]) || !grant_closes(player))

@@ -72,7 +72,7 @@ struct uetd_live_flow {
 };
 
 struct uetd_arena {
-    struct uetd_buffer *buffer; /* NULL until it is needed */
+    struct uetd_buffer *buffer; /* NULL if no message needs it */
     uint64_t total, largest;    /* of the messages that it serves */
     uint64_t used;
 };
@@ -145,9 +145,9 @@ void uetd_play_leave_out(struct uetd_player *player, struct uetd_role *role, con
 
 /* stage.c: the regions and receives that they land in. */
 void uetd_play_measure(struct uetd_player *player, const struct uetd_role *role);
+UETD_MUST_USE bool uetd_play_set_stage(struct uetd_player *player);
 UETD_MUST_USE bool uetd_play_stage(struct uetd_player *player, struct uetd_role *role);
 UETD_MUST_USE bool uetd_play_post(struct uetd_player *player, const struct uetd_role *role);
-UETD_MUST_USE bool uetd_play_stage_awaited(struct uetd_player *player);
 
 /* lane.c: the tester's packets. */
 UETD_MUST_USE struct uetd_lane *uetd_lane_open(struct uetd_player *player, enum uetd_mode mode);

@@ -87,8 +87,15 @@ static bool open_arena(struct uetd_player *player, const struct uetd_role *role,
     }
     arena->used = arena->total <= region.length ? 0 : arena->largest;
     struct uetd_object *object = uetd_tester_define(tester, "", UETD_OBJECT_BUFFER);
-    arena->buffer = object ? &object->buffer : NULL;
-    return object && uetd_tester_register(tester, !role->from_dut, region, arena->buffer);
+    if (!object)
+        return false;
+    arena->buffer = &object->buffer;
+    if (is_made_to_order(player, role) || !tester->region.no_read)
+        return uetd_tester_register(tester, !role->from_dut, region, arena->buffer);
+    /* What it holds stays unknown. */
+    arena->buffer->region = tester->region;
+    arena->buffer->region.length = region.length;
+    return true;
 }
 
 /* Repeats a recorded error whose code names its cause. The others are played as sound messages. */
@@ -125,11 +132,10 @@ static bool provoke(const struct uetd_player *player, struct uetd_operation *ope
     }
 }
 
-static bool stage_keyed(struct uetd_player *player, struct uetd_role *role)
+static void stage_keyed(struct uetd_player *player, struct uetd_role *role)
 {
     struct uetd_arena *arena = arena_of(player, role);
-    if (!arena->buffer && !open_arena(player, role, arena))
-        return false;
+
     const struct uetd_region *region = &arena->buffer->region;
     role->offset = skew_of(player, role);
     if (arena->used + room_of(player, role) <= region->length) {
@@ -145,7 +151,6 @@ static bool stage_keyed(struct uetd_player *player, struct uetd_role *role)
     if (!role->from_dut && !player->tester->profile->exits_on_wrong_content &&
         provoke(player, &role->operation, code, region))
         role->provoked = code;
-    return true;
 }
 
 bool uetd_play_post(struct uetd_player *player, const struct uetd_role *role)
@@ -179,7 +184,7 @@ static bool came_unexpected(const struct uetd_role *role)
 bool uetd_play_stage(struct uetd_player *player, struct uetd_role *role)
 {
     if (is_keyed(role))
-        return stage_keyed(player, role);
+        stage_keyed(player, role);
     if (!takes_receive(role) || !is_made_to_order(player, role))
         return true;
     role->unexpected = !role->from_dut && came_unexpected(role);
@@ -214,7 +219,7 @@ static bool span_message(struct uetd_player *player, struct uetd_table *by_key,
 }
 
 /* The DUT may send these at any time, with the keys and addresses that the recording told it. */
-bool uetd_play_stage_awaited(struct uetd_player *player)
+static bool stage_awaited(struct uetd_player *player)
 {
     struct uetd_tester *tester = player->tester;
     struct uetd_table by_key = {0};
@@ -234,4 +239,17 @@ bool uetd_play_stage_awaited(struct uetd_player *player)
     }
     uetd_table_free(&by_key);
     return staged;
+}
+
+/* Regions come first: reading one by UET READ would swallow the completions of other messages. */
+bool uetd_play_set_stage(struct uetd_player *player)
+{
+    for (size_t i = 0; i < player->plan->messages.count; i++) {
+        const struct uetd_role *role = &player->roles[i];
+        struct uetd_arena *arena = arena_of(player, role);
+        if (is_keyed(role) && !role->awaited && role->state == UETD_ROLE_WAITING &&
+            !arena->buffer && !open_arena(player, role, arena))
+            return false;
+    }
+    return stage_awaited(player);
 }

@@ -238,6 +238,26 @@ survives_damaged_recordings() {
     done
 }
 
+# More datagrams than the model's cable holds, and no answer to wait for.
+takes_a_long_flood() {
+    uetdrill gen --mode uud --size 0 --packets 66000 --out flood.pcap
+    model sink.ini '[agent]' 'enabled = no' '[habits]' 'receives = yes'
+    exits 3 uetdrill replay flood.pcap --dut sink.ini
+    has stdout 'no message had an outcome that could be judged'
+}
+
+states_its_limits() {
+    record reads <<'END'
+repeat  i 6
+    message m read
+    send    m ar=1 request_length=200MiB
+    await   ack ack_psn=m[0].psn
+end
+END
+    exits 2 uetdrill replay reads.pcapng
+    has stderr 'reads.pcapng: .*at most 1024 MiB of messages; use --count'
+}
+
 refuses_bad_usage() {
     exits 2 uetdrill replay
     has stderr 'needs a capture'
@@ -287,6 +307,8 @@ check "an application that echoes" awaits_an_echo
 check "--as" picks_the_side
 check "partial recordings" takes_partial_recordings
 check "damaged recordings" survives_damaged_recordings
+check "a long flood" takes_a_long_flood
+check "too many bytes" states_its_limits
 check "bad usage" refuses_bad_usage
 if [ -d "$captures/public-uet" ]; then
     check "two real stacks" passes "$captures"/public-uet/*.pcap

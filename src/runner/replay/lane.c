@@ -9,7 +9,8 @@
 #include <stdlib.h>
 
 enum {
-    LARGEST_PSN_OFFSET = 0xfff
+    LARGEST_PSN_OFFSET = 0xfff,
+    LONGEST_BURST = 4096,
 };
 
 static bool has_pdc(const struct uetd_lane *lane)
@@ -213,6 +214,11 @@ bool uetd_lane_send(struct uetd_player *player, struct uetd_spot spot,
     if (oldest->lane && !uetd_lane_await(player, *oldest))
         return false;
     *oldest = spot;
+    /* Nothing waits for duplicates or datagrams, and on virtual time only waiting drains a cable.
+     */
+    if (player->paced % LONGEST_BURST == 0 &&
+        !uetd_tester_wait(player->tester, 2 * player->tester->profile->link_delay))
+        return false;
     return step ? transmit(player, spot, step) : supply(player, spot);
 }
 

@@ -6,6 +6,7 @@
 #include <string.h>
 
 enum {
+    LARGEST_MTU = 8192,
     SPARE_PDCS = 2,        /* the tester's own, for proofs of life and for retries */
     MOST_LANES = 60000,    /* leaves PDCIDs for those that the DUT opens */
     FRAMES_PER_PACKET = 8, /* more than that, and the DUT is running away */
@@ -112,8 +113,8 @@ static bool play_packet(struct uetd_player *player, const struct uetd_role *role
                         const struct uetd_plan_step *step)
 {
     uint64_t mtu = player->tester->device.payload_mtu;
-    uint64_t recorded_mtu = player->plan->mtu ? player->plan->mtu : mtu;
-    uint64_t end = step->eom ? role->packets : (step->offset + recorded_mtu + mtu - 1) / mtu;
+    uint64_t span = player->plan->mtu && !step->eom ? player->plan->mtu : LARGEST_MTU;
+    uint64_t end = (step->offset + span + mtu - 1) / mtu;
     for (uint64_t i = (step->offset + mtu - 1) / mtu;
          i < UETD_MIN(end, role->packets) && !role->lane->closed; i++) {
         struct uetd_spot spot = {role->lane, role->first + (uint32_t)i};

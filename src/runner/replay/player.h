@@ -81,7 +81,7 @@ struct uetd_arena {
 struct uetd_side {
     struct uetd_arena arenas[UETD_PLAY_REGIONS];
     uint32_t receive_length[2]; /* untagged and tagged: any message may take any receive */
-    uint64_t posted_bytes;
+    uint64_t receives[2];
     bool has_tagged_atomics; /* which leave other bytes in a receive than they carry */
     UETD_ARRAY(struct uetd_completion) received;
 };

@@ -62,6 +62,7 @@ void uetd_play_measure(struct uetd_player *player, const struct uetd_role *role)
     struct uetd_arena *arena = arena_of(player, role);
     if (!is_keyed(role)) {
         *longest = UETD_MAX(*longest, role->operation.length);
+        side->receives[is_tagged(role)] += takes_receive(role) && is_made_to_order(player, role);
         side->has_tagged_atomics |= UETD_IN(role->operation.opcode, UETD_ATOMIC_REQUESTS);
     } else if (!role->awaited) {
         arena->total += room_of(player, role);
@@ -162,10 +163,6 @@ bool uetd_play_post(struct uetd_player *player, const struct uetd_role *role)
                                    .length = side->receive_length[is_tagged(role)],
                                    .tagged = is_tagged(role),
                                    .tag = role->operation.match_bits};
-    if ((side->posted_bytes += receive.length) > RECEIVE_BYTE_LIMIT)
-        return uetd_case_give_up(player->run,
-                                 "the receives would take more than 2 GiB, since each must hold "
-                                 "the longest send; use --count or --filter");
     if (role->from_dut)
         return uetd_model_post(tester->model, uetd_tester_now(tester), &receive, tester->error) ==
                UETD_ANSWER_OK;
@@ -241,9 +238,20 @@ static bool stage_awaited(struct uetd_player *player)
     return staged;
 }
 
+static uint64_t receive_bytes(const struct uetd_side *side)
+{
+    return side->receives[0] * side->receive_length[0] +
+           side->receives[1] * side->receive_length[1];
+}
+
 /* Regions come first: reading one by UET READ would swallow the completions of other messages. */
 bool uetd_play_set_stage(struct uetd_player *player)
 {
+    if (UETD_MAX(receive_bytes(&player->sides[0]), receive_bytes(&player->sides[1])) >
+        RECEIVE_BYTE_LIMIT)
+        return uetd_case_give_up(player->run,
+                                 "the receives would take more than 2 GiB, since each must hold "
+                                 "the longest send; use --count or --filter");
     for (size_t i = 0; i < player->plan->messages.count; i++) {
         const struct uetd_role *role = &player->roles[i];
         struct uetd_arena *arena = arena_of(player, role);

@@ -4,7 +4,9 @@
 bashcompletiondir = $(datadir)/bash-completion/completions
 COMMAND_NAMES = sed -n 's/^COMMAND(\(.*\))$$/\1/p' $(srcdir)/src/cli/commands.def
 
+if !CROSS_COMPILING
 install-data-local: install-command-help
+endif
 uninstall-local: uninstall-command-help
 .PHONY: install-command-help uninstall-command-help
 

@@ -7,6 +7,6 @@ for page; do pages+=("$(realpath "$page")"); done
 # shellcheck source=tests/docs/page.sh
 . "$source_dir/tests/docs/page.sh"
 
-[ $# -gt 0 ] || pages=("$source_dir"/docs/{agent,co*,link,oracle,rules,s*,test-a-switch,test-rtl}.md)
+[ $# -gt 0 ] || pages=("$source_dir"/README.md "$source_dir"/docs/*.md)
 for page in "${pages[@]}"; do test_page "$page"; done
 finish

@@ -126,6 +126,10 @@ $(join_continued_lines "$1" |
         sed -E 's/^(.*[^ ]) +#.*exits ([0-9]+).*/{ \1; } \&\& exited=0 || exited=$?; [ $exited = \2 ]/')"
 }
 
+run_timed() {
+    run_sh "$1" || [ $? -eq 3 ]
+}
+
 # prints COMMAND TEXT
 prints() {
     local output pattern
@@ -185,13 +189,14 @@ run_blocks() {
         for word in $words; do
             case $word in
             no-run) language= ;;
+            timed) language=timed ;;
             needs=*) missing=$(lacking "${word#*=}") ;;
             file=*) install -D "$1/$line" "${word#*=}" && language= ;;
             from=*) check "$2:$line is quoted" is_quoted "$1/$line" "${word#*=}" ;;
             *) check "$2:$line: unknown word '$word'" false ;;
             esac
         done
-        [[ $language == sh || $language == console ]] || continue
+        [[ $language =~ ^(sh|timed|console)$ ]] || continue
         if [ -n "$missing" ]; then
             skip "$2:$line runs" "no $missing"
         else

@@ -38,8 +38,8 @@ other_suites_pass_in_each_mode() {
 
 # doctor advises such a time-out, and a resend that late would land in the next case.
 a_long_time_out_spoils_no_later_case() {
-    model '[pds]\nrto = 500ms'
-    exits 0 uetdrill run --strict --dut model.ini --keep-model --variant near-the-wrap pds
+    model '[pds]\nrto = 1s'
+    exits 0 uetdrill run --strict --dut model.ini --keep-model --variant near-the-wrap pds ses
     refute grep 'could not be closed' stdout
 }
 

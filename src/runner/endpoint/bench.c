@@ -32,6 +32,9 @@ static bool make_model(struct uetd_tester *tester)
     device->max_rto_retx = plain.max_rto_retx;
     device->max_nack_retx = plain.max_nack_retx;
     device->clear_time = 0;
+    /* A DUT whose ACK was dropped can close only after its resend, perhaps the second. */
+    if (2 * profile->device.rto > profile->timeout)
+        device->close_req_time = UETD_MAX(device->close_req_time, 2 * profile->device.rto + 1);
     device->address = profile->tester_address;
     device->initiator = profile->tester_initiator;
     if (!uetd_declare_device(device, run->test->tree->statements, "tester", tester->error))
@@ -120,7 +123,9 @@ static bool wind_down(struct uetd_tester *tester)
     if (uetd_tester_pump(tester, 0) == UETD_PUMP_STOP)
         return false;
     uetd_time now = uetd_tester_now(tester);
-    uetd_time deadline = now + tester->profile->timeout * (tester->heard ? ROUNDS : 1);
+    uetd_time timeout = tester->profile->timeout;
+    uetd_time deadline =
+        now + (tester->heard ? ROUNDS * UETD_MAX(timeout, tester->profile->device.rto) : timeout);
     uetd_model_wind_down(tester->model, now);
     while (uetd_model_open_pdcs(tester->model) && uetd_tester_now(tester) < deadline) {
         /* The model may also give a PDC up on a timer, with no packet to wake us. */

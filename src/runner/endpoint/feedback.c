@@ -129,6 +129,7 @@ static bool refuse(struct uetd_tester *tester, const struct uetd_statement *stat
                    const struct uetd_sighting *request, enum uetd_nack_code code)
 {
     struct uetd_draft draft = {0};
+    tester->refused = true;
     uetd_model_build_nack(tester->model, &request->packet, code, &draft.packet);
     return send_reply(tester, statement, &draft);
 }
@@ -248,7 +249,7 @@ static bool await_quiet(struct uetd_tester *tester)
     uint64_t before;
     do {
         before = last_request_frame(tester);
-        if (!uetd_tester_wait(tester, quiet + device->nack_retx_time))
+        if (!uetd_tester_wait(tester, quiet + (tester->refused ? device->nack_retx_time : 0)))
             return false;
     } while (!has_timed_out(tester) && (before != last_request_frame(tester) ||
                                         (!before && uetd_tester_now(tester) < first_by)));

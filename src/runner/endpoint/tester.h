@@ -85,6 +85,7 @@ struct uetd_tester {
     size_t first_unclaimed;
     size_t first_new; /* the first sighting after the script last sent something */
     bool withholds;   /* the script answers the DUT's requests itself (feedback.h) */
+    bool refused;     /* one of its answers was a NACK */
     size_t answered;  /* the first sighting that it has not got to */
     uint64_t answered_bytes;
     uetd_id last_id;

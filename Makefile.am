@@ -10,6 +10,8 @@ noinst_LIBRARIES = libcore.a
 libcore_a_SOURCES =
 # Position-independent, so that the installed library and the mutator for AFL++ can take from it.
 libcore_a_CFLAGS = $(AM_CFLAGS) $(WARNINGS) -fPIC -fno-semantic-interposition
+# Otherwise gcc packs decoded fields into words before it stores them, which is slower.
+libcore_a_CFLAGS += -fno-tree-slp-vectorize
 LDADD = libcore.a $(DEPS_LIBS) -lm
 
 bin_PROGRAMS = uetdrill

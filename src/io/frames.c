@@ -27,6 +27,7 @@ struct uetd_frames {
     struct uetd_filter *filter;
     uint64_t filtered;
     size_t next_path;
+    struct uetd_input *first; /* opened early, until its turn comes */
     struct uetd_capture *capture;
     const struct uetd_input *input; /* the capture's */
     uint64_t before;                /* frames of earlier files */
@@ -73,12 +74,20 @@ static void close_file(struct uetd_frames *frames)
     frames->totals.dropped += end.dropped;
 }
 
+static bool is_other_file(const struct uetd_frames *frames, struct uetd_input *input)
+{
+    return frames->config.other_file && !uetd_capture_recognise(input) &&
+           uetd_trace_recognise(input);
+}
+
 static bool open_file(struct uetd_frames *frames)
 {
     const struct uetd_frames_config *config = &frames->config;
-    struct uetd_input *input = uetd_input_open(config->paths[frames->next_path++], &frames->error);
-    if (input && config->other_file && !uetd_capture_recognise(input) &&
-        uetd_trace_recognise(input)) {
+    const char *path = config->paths[frames->next_path++];
+    struct uetd_input *input =
+        frames->first ? frames->first : uetd_input_open(path, &frames->error);
+    frames->first = NULL;
+    if (input && is_other_file(frames, input)) {
         bool taken = config->other_file(config->context, input, &frames->error);
         uetd_input_close(input);
         return taken;
@@ -179,6 +188,17 @@ enum uetd_frames_step uetd_frames_next(struct uetd_frames *frames, struct uetd_f
     return step;
 }
 
+/* What is no capture at all is refused before any results are begun. */
+static bool open_first(struct uetd_frames *frames, struct uetd_error *error)
+{
+    struct uetd_input *input = uetd_input_open(frames->config.paths[0], error);
+    if (input && (uetd_capture_recognise(input) || is_other_file(frames, input)))
+        frames->first = input;
+    else /* which fails, and says why */
+        frames->capture = uetd_capture_from(input, error);
+    return frames->first != NULL;
+}
+
 static bool start(struct uetd_frames *frames, struct uetd_error *error)
 {
     const struct uetd_frames_config *config = &frames->config;
@@ -193,7 +213,9 @@ static bool start(struct uetd_frames *frames, struct uetd_error *error)
     for (size_t i = 0; i < config->path_count; i++)
         if (strcmp(config->paths[i], "-") != 0 && access(config->paths[i], R_OK) != 0)
             return UETD_FAIL(error, "%s: %s", config->paths[i], strerror(errno));
-    return !config->filter || (frames->filter = uetd_filter_new(config->filter, error));
+    if (config->filter && !(frames->filter = uetd_filter_new(config->filter, error)))
+        return false;
+    return !config->path_count || open_first(frames, error);
 }
 
 struct uetd_frames *uetd_frames_open(const struct uetd_frames_config *config,
@@ -207,6 +229,8 @@ struct uetd_frames *uetd_frames_open(const struct uetd_frames_config *config,
     }
     if (frames ? start(frames, error) : UETD_FAIL_MEMORY(error))
         return frames;
+    if (frames)
+        uetd_filter_free(frames->filter);
     free(frames);
     return NULL;
 }
@@ -258,6 +282,7 @@ bool uetd_frames_close(struct uetd_frames *frames, struct uetd_frames_totals *to
     bool sound = !frames->failed;
     if (!sound)
         *error = frames->error;
+    uetd_input_close(frames->first);
     uetd_filter_free(frames->filter);
     free(frames);
     return sound;

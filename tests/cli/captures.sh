@@ -246,6 +246,7 @@ unreadable_input() {
     : >empty.pcap
     exits 2 uetdrill check empty.pcap
     has stderr 'empty.pcap: .*empty'
+    diff /dev/null stdout
     printf '\3757zXZ\0' >packed
     exits 2 uetdrill decode packed
     has stderr 'xz -dc'

@@ -258,8 +258,10 @@ UETD_COLD static bool is_followed_from_afar(struct uetd_oracle *oracle, struct u
         return false;
     if (oracle->complete)
         return true;
-    if (!oracle->orphans++ && !oracle->live && pdc->state == UETD_PDC_OPEN && !pdc->gappy &&
-        uetd_flow_whole(flow) && !pdc->has_predecessor)
+    /* Under TSS a PDC may start again at another PSN (PDS-029). */
+    if (!oracle->orphans++ && !oracle->live && oracle->packet->protect != UETD_PROTECT_TSS &&
+        !pdc->renumbered && pdc->state == UETD_PDC_OPEN && !pdc->gappy && uetd_flow_whole(flow) &&
+        !pdc->has_predecessor)
         uetd_claim_make(oracle, flow, RULE_PDS_065, psn, true);
     return false;
 }

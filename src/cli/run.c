@@ -40,7 +40,7 @@ static enum uetd_exit run_tests(const struct uetd_arguments *arguments,
 }
 
 /* The device is held to the profile that is to be certified, whichever it claims. */
-static bool read_target(const struct uetd_arguments *arguments, struct uetd_profile *profile,
+static bool read_target(const struct uetd_arguments *arguments, struct uetd_session *session,
                         struct uetd_report_config *config, unsigned *target,
                         struct uetd_error *error)
 {
@@ -49,8 +49,11 @@ static bool read_target(const struct uetd_arguments *arguments, struct uetd_prof
     if (!uetd_argument_choice(arguments, "certify", uetd_target_names, target, error))
         return false;
     config->certify = uetd_target_names[*target];
-    if (*target != UETD_TARGET_SWITCH)
-        profile->device.profile = uetd_target_profile(*target);
+    struct uetd_device *device = &session->profile->device;
+    if (*target != UETD_TARGET_SWITCH && device->profile != uetd_target_profile(*target)) {
+        device->profile = uetd_target_profile(*target);
+        session->held_to = config->certify;
+    }
     return true;
 }
 
@@ -98,7 +101,7 @@ static enum uetd_exit run(const struct uetd_arguments *arguments, struct uetd_er
         uetd_arguments_report(arguments, &config, error) ? uetd_library_load(error) : NULL;
     enum uetd_exit status = UETD_EXIT_ERROR;
     if (library && uetd_arguments_session(arguments, library, &session, &config, error) &&
-        read_target(arguments, session.profile, &config, &target, error) &&
+        read_target(arguments, &session, &config, &target, error) &&
         select_tests(arguments, library, target, &selection, error)) {
         config.library = config.out || config.certify ? library : NULL;
         status = run_selection(arguments, &session, &selection, config, error);

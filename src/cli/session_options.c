@@ -62,8 +62,7 @@ void uetd_session_command(const struct uetd_arguments *arguments,
                           const struct uetd_session *session, const char *id, char *command,
                           size_t size)
 {
-    static const char *const repeated[] = {"--dut", "--fault", "--variant", "--opt-in",
-                                           "--certify"};
+    static const char *const repeated[] = {"--dut", "--fault", "--variant", "--opt-in"};
     *command = '\0';
     uetd_text_append(command, size, "uetdrill run");
     uetd_command_add_word(command, size, id);
@@ -74,6 +73,8 @@ void uetd_session_command(const struct uetd_arguments *arguments,
         if (value && *value)
             uetd_command_add_word(command, size, value);
     }
+    if (session->held_to)
+        uetd_text_append(command, size, " --certify %s", session->held_to);
     uetd_text_append(command, size, " --seed %" PRIu64, session->seed);
 }
 

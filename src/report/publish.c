@@ -20,13 +20,18 @@
 static const char *const fixed[] = {UETD_JUNIT_FILE, UETD_PAGE_FILE, UETD_RESULTS_FILE,
                                     UETD_MANIFEST_FILE, UETD_SIGNATURE_FILE};
 
+/* A regular one, and with no link on the way: it is about to be removed. */
 static bool is_file(const char *folder, const char *name)
 {
+    char real_folder[PATH_MAX];
     char path[PATH_MAX];
+    char real_path[PATH_MAX];
     struct uetd_error ignored;
     struct stat status;
-    return uetd_file_is_inside(name) && uetd_file_join(folder, name, path, &ignored) &&
-           lstat(path, &status) == 0 && S_ISREG(status.st_mode);
+    return realpath(folder, real_folder) &&
+           uetd_file_join(strcmp(real_folder, "/") == 0 ? "" : real_folder, name, path, &ignored) &&
+           realpath(path, real_path) && strcmp(path, real_path) == 0 && lstat(path, &status) == 0 &&
+           S_ISREG(status.st_mode);
 }
 
 static bool add_if_there(json_t *names, const char *folder, const char *name)

@@ -49,11 +49,11 @@ void uetd_plot_request(struct uetd_plot *plot, uetd_time time, uint64_t in_fligh
     plot->entropy_uses[entropy]++;
 }
 
-void uetd_plot_ack(struct uetd_plot *plot, uetd_time time, uint64_t in_flight, uetd_time rtt)
+void uetd_plot_ack(struct uetd_plot *plot, uetd_time time, uint64_t in_flight, const uetd_time *rtt)
 {
     size_t index = add_packet(plot, time, in_flight);
     if (rtt)
-        add_sample(&plot->slices[UETD_SERIES_RTT][index], rtt);
+        add_sample(&plot->slices[UETD_SERIES_RTT][index], *rtt);
 }
 
 void uetd_plot_clear(struct uetd_plot *plot)

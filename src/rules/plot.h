@@ -37,8 +37,9 @@ struct uetd_plot {
 void uetd_plot_request(struct uetd_plot *plot, uetd_time time, uint64_t in_flight,
                        uint16_t entropy);
 
-/* An RTT of 0 is no sample. */
-void uetd_plot_ack(struct uetd_plot *plot, uetd_time time, uint64_t in_flight, uetd_time rtt);
+/* The RTT is NULL if the ACK gave no sample. */
+void uetd_plot_ack(struct uetd_plot *plot, uetd_time time, uint64_t in_flight,
+                   const uetd_time *rtt);
 
 /* Empties it. It may be NULL. */
 void uetd_plot_clear(struct uetd_plot *plot);

@@ -20,10 +20,11 @@ struct uetd_session {
     struct uetd_profile *profile;
     const struct uetd_quirk *quirk; /* of the model; may change between tests unless keep_model */
     uint64_t seed;
-    bool opt_in;     /* run the tests that could harm a real device */
-    bool plots;      /* plot the load of the tests of congestion management */
-    bool probing;    /* the scripts are no tests: one may pass that put no rule to the test */
-    bool keep_model; /* one model for all tests, never reset, as a real device is */
+    const char *held_to; /* the UEC profile of --certify, if the device claims another */
+    bool opt_in;         /* run the tests that could harm a real device */
+    bool plots;          /* plot the load of the tests of congestion management */
+    bool probing;        /* the scripts are no tests: one may pass that put no rule to the test */
+    bool keep_model;     /* one model for all tests, never reset, as a real device is */
     /* If set, it drives the bench in place of each test's statements, as an executor would. */
     bool (*drive)(struct uetd_case *run, void *context);
     void *drive_context;

@@ -16,8 +16,8 @@ the_model_conforms() {
     certify 0 hpc
     gives stdout '.profiles | map(.verdict)' '["conforms","conforms","conforms","incomplete"]'
     gives entry '.must_rules | [.warned, .failed, .open, .not_applicable]' '[0,0,0,0]'
-    uetdrill list rules --format json >rules
-    gives rules 'map(select(.level == "MUST" and .checked and (.id | test("^(WIRE|PDS|SES|CMS|TSS)"))))
+    uetdrill list rules --format json >catalogue
+    gives catalogue 'map(select(.level == "MUST" and .checked and (.id | test("^(WIRE|PDS|SES|CMS|TSS)"))))
         | length' "$(jq .must_rules.held entry)"
     exits 0 uetdrill run --certify switch
     [ "$(tail -n 1 stdout)" = 'Certification for switch: conforms' ]
@@ -41,6 +41,8 @@ a_required_feature_may_not() {
     # What HPC misses is no failure of AI Base.
     certify 1 hpc --dut base.ini SES-135
     gives stdout '.profiles[0].verdict' '"incomplete"'
+    exits 1 sh -c "$(jq -r '.tests[0].again' stdout)"
+    has stdout '^FAIL '
 }
 
 a_failure_fails() {
@@ -57,8 +59,7 @@ a_gap_is_incomplete() {
     certify 3 switch switch/ecn-dequeue
     gives entry "$causes" '["not-run"]'
     certify 3 switch --dut alone.ini
-    printf 'title t\ncovers SW-020\nassume 0 "it was dark"\n' >unsure.uet
-    sed -i '1i bench switch' unsure.uet
+    printf 'bench switch\ntitle t\ncovers SW-020\nassume 0 "it was dark"\n' >unsure.uet
     certify 3 switch switch unsure.uet
     gives entry '.obstacles | map([.cause, .tests])' '[["inconclusive",["unsure.uet"]]]'
 }

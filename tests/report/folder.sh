@@ -43,11 +43,12 @@ replaced() {
     exits 1 reporter --out=again "${failing[@]}"
     echo mine >again/notes.txt
     touch outside
-    jq '.files += ["../outside"]' again/results.json >edited
+    ln -s .. again/up
+    jq '.files += ["../outside", "up/outside"]' again/results.json >edited
     mv edited again/results.json
     exits 0 reporter --out=again test=b/passes pass=
     [ "$(cd again && find . -mindepth 1 | LC_ALL=C sort | xargs)" = \
-        './b ./b/passes.pcapng ./index.html ./junit.xml ./notes.txt ./results.json' ]
+        './b ./b/passes.pcapng ./index.html ./junit.xml ./notes.txt ./results.json ./up' ]
     test -e outside
 }
 
@@ -81,7 +82,7 @@ fill_disk() {
         grep -q 'No space left' stderr
         diff -r -x 'incomplete.*' earlier disk/out
         [ -z "$(find disk -path '*incomplete*' -name results.json -exec jq 'select(.complete)' {} +)" ]
-        [ -z "$(grep -rL --include={index.html,junit.xml} 'did not finish' disk | grep incomplete)" ]
+        [ -z "$(find disk -regex '.*incomplete.*ml' -exec grep -L 'did not finish' {} +)" ]
     done
     ((pages > 20))
     diff -r -x 'incomplete.*' later disk/out
@@ -105,7 +106,7 @@ killed_while_replacing() {
     for ((count = 1; count <= 8; count++)); do
         rm -rf swapped
         cp -r earlier swapped
-        exits 137 strace -o /dev/null -e 'inject=?unlink,unlinkat:signal=KILL:when='$count \
+        exits 137 strace -o /dev/null -e "inject=?unlink,unlinkat:signal=KILL:when=$count" \
             reporter --out=swapped test=a/fails pass= test=b pass=
         spare=$(compgen -G 'swapped/earlier.*')
         if [ -e swapped/results.json ]; then

@@ -136,18 +136,20 @@ static void settle(const struct uetd_flow *flow, struct uetd_flow_load *load)
 }
 
 /* CMS-024: only a packet that was sent once gives a sample. */
-static void sample_rtt(const struct uetd_watch *watch, struct uetd_load_figures *figures)
+static bool sample_rtt(const struct uetd_watch *watch, struct uetd_load_figures *figures,
+                       uetd_time *sample)
 {
     const struct uetd_slot *slot = watch->slot;
     uint32_t ambiguous = UETD_SLOT_RETX_COPY | UETD_SLOT_REPEATED | UETD_SLOT_QUERIED;
     if (!slot || (slot->flags & (ambiguous | UETD_SLOT_SEEN)) != UETD_SLOT_SEEN ||
         watch->oracle->packet->pds.flags.p || watch->oracle->time < slot->time)
-        return;
-    uetd_time rtt = watch->oracle->time - slot->time;
+        return false;
+    uetd_time rtt = *sample = watch->oracle->time - slot->time;
     if (!figures->rtt_samples++ || rtt < figures->rtt_least)
         figures->rtt_least = rtt;
     figures->rtt_most = UETD_MAX(figures->rtt_most, rtt);
     figures->rtt_sum += rtt;
+    return true;
 }
 
 static void ack(const struct uetd_watch *watch)
@@ -159,11 +161,11 @@ static void ack(const struct uetd_watch *watch)
         return;
     load->figures.marked_acks += pds->flags.m;
     settle(watch->flow, load);
-    uetd_time rtt_sum = load->figures.rtt_sum;
-    sample_rtt(watch, &load->figures);
+    uetd_time rtt;
+    bool sampled = sample_rtt(watch, &load->figures, &rtt);
     if (watch->oracle->ledger->plot && load->blamed)
         uetd_plot_ack(watch->oracle->ledger->plot, watch->oracle->time, load->unsettled_bytes,
-                      load->figures.rtt_sum - rtt_sum);
+                      sampled ? &rtt : NULL);
     if (!all->device)
         return;
     uetd_load_judge_ack(watch, load);

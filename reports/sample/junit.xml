@@ -22,8 +22,8 @@ FAIL ses/atomic-size  SES-091 (MUST, grade A): If request_length is not a multip
       <skipped message="the feature &#39;generations&#39; is not declared">SKIP ses/disabled-generation  the feature &#39;generations&#39; is not declared
 </skipped>
     </testcase>
-    <testcase classname="uetdrill.cms" name="cms/credit-speculative">
-      <system-out>PASS cms/credit-speculative  The first ACK ends the initial credit [CMS-042 x1]
+    <testcase classname="uetdrill.cms" name="cms/credit-obeyed">
+      <system-out>PASS cms/credit-obeyed  A source sends no more than its credit, resends included [CMS-041 x4, CMS-040 x78]
 </system-out>
     </testcase>
     <system-out></system-out>

@@ -68,9 +68,14 @@ void uetd_judge_read_request(struct uetd_oracle *oracle, struct uetd_pdc *pdc)
 static void check_carrier(struct uetd_oracle *oracle, uint32_t length, bool in_ack)
 {
     const struct uetd_device *device = &oracle->config.device;
-    if (!oracle->config.declared || device->max_ack_data_size_assumed)
+    bool stated = oracle->config.declared && !device->max_ack_data_size_assumed;
+    bool either = device->max_ack_data_size >= device->payload_mtu;
+    /* No evidence is lacking then, and ses/read-sizes judges what is left of the rule. */
+    if (stated && either && oracle->live)
+        return;
+    if (!stated)
         uetd_ledger_skip(oracle->ledger, RULE_SES_042, "pds.max_ack_data_size is not stated");
-    else if (device->max_ack_data_size >= device->payload_mtu)
+    else if (either)
         uetd_ledger_skip(oracle->ledger, RULE_SES_042, "ACKs this large allow either carrier");
     else if (length)
         UETD_REQUIRE(oracle, RULE_SES_042, in_ack == (length <= device->max_ack_data_size),

@@ -13,7 +13,7 @@ certify() {
 causes='[.obstacles[].cause] | unique'
 
 the_model_conforms() {
-    certify 0 hpc
+    certify 0 hpc --variant ack-per-packet
     gives stdout '.profiles | map(.verdict)' '["conforms","conforms","conforms","incomplete"]'
     gives entry '.must_rules | [.warned, .failed, .open, .not_applicable]' '[0,0,0,0]'
     uetdrill list rules --format json >catalogue

@@ -55,8 +55,8 @@ replaced() {
 # The profile's command runs before each test, and signals uetdrill before the second.
 interrupted() {
     # shellcheck disable=SC2016
-    model signals '[commands]\nper = test\nstart = test -e seen && kill -INT $(cat pid); touch seen
-ready = test -e seen'
+    model signals '[commands]\nper = test\nstart = true
+ready = test -e seen && kill -INT $(cat pid); touch seen'
     exits 0 uetdrill run wire/crc-sent --out stopped
     cp -r stopped unharmed
     exits 3 bash -c 'echo $$ >pid; exec uetdrill run wire --dut signals.ini --certify hpc --out stopped'

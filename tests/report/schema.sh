@@ -25,6 +25,8 @@ every_command() {
     exits 0 uetdrill run cms/first-window cms/first-window link/pfc-pause --shard 1/2 --out out/shard
     exits 1 uetdrill check "$source_dir/pcaps/bad-som-repeated.pcap" --out out/check
     exits 1 uetdrill explore --fault som-repeated --out out/explore
+    model plain
+    exits 0 uetdrill replay "$source_dir/pcaps/good-writes.pcap" --dut plain.ini --out out/replay
     exits 0 uetdrill selftest roce --out out/selftest
     exits 1 reporter --out=out/mixed lower=WIRE-001 "${passing[@]}" "${failing[@]}" "${warning[@]}" \
         "${skipped[@]}" "${unsure[@]}" test=c failure=WIRE-001 fail=missed

@@ -80,7 +80,8 @@ no_tss_key() {
     pairs=$(fold -w 2 <<<"$key" | xargs)
     echo "key0 = $key" >domain.keys
     model secured "[tss]\nkeys = domain.keys\n; was ${key^^}\n[commands]
-start = echo key $key, 0x${pairs// /, 0x}, ${pairs// /:}, ${key:21} is set"
+start = echo key $key, 0x${pairs// /, 0x}, ${pairs// /:}, ${key:21} is set; touch said
+ready = test -e said"
     exits 1 uetdrill run wire/traffic-from-dut --dut secured.ini --fault som-repeated --out secured \
         --format json
     gives stdout '.tests[0].output | test("^key [*]{64}, .* is set")' true

@@ -113,6 +113,7 @@ static enum uetd_exit run_stateful(const struct uetd_arguments *arguments, struc
                                         .sides = setting->sides,
                                         .patience = USUAL_WAIT,
                                         .again = again,
+                                        .progress = uetd_progress_terminal(),
                                         .notes = setting->report.format == UETD_FORMAT_TEXT ? stderr
                                                                                             : NULL};
     /* The recording may come from another network, so all but the DUT's keys is detected. */

@@ -1,6 +1,8 @@
 /* Walks through the steps of a plan. */
 #include "runner/replay/player.h"
 
+#include "io/progress.h"
+
 #include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
@@ -153,6 +155,20 @@ static bool take_step(struct uetd_player *player, const struct uetd_plan_step *s
     return !role->lane || play_packet(player, role, step);
 }
 
+static bool take_steps(struct uetd_player *player)
+{
+    const struct uetd_plan *plan = player->plan;
+    struct uetd_progress progress = {.stream = player->given->progress};
+    bool going = true;
+    for (size_t i = 0; going && i < plan->steps.count; i++) {
+        uetd_progress_show(&progress, player->tester->frames,
+                           (double)i / (double)plan->steps.count);
+        going = take_step(player, &plan->steps.items[i]) && grant_closes(player);
+    }
+    uetd_progress_erase(&progress);
+    return going;
+}
+
 /* A capture usually ends in mid-connection. An application owes nothing that it did not finish. */
 static bool finish_all(struct uetd_player *player)
 {
@@ -184,10 +200,7 @@ static bool perform(struct uetd_player *player)
 {
     if (!uetd_play_cast(player) || !uetd_play_begin_losses(player) || !uetd_play_set_stage(player))
         return false;
-    for (size_t i = 0; i < player->plan->steps.count; i++)
-        if (!take_step(player, &player->plan->steps.items[i]) || !grant_closes(player))
-            return false;
-    if (!finish_all(player))
+    if (!take_steps(player) || !finish_all(player))
         return false;
     if (!played(player))
         return uetd_case_skip(player->run, "no message of the recording can be played at this DUT");

@@ -99,6 +99,7 @@ struct uetd_performance {
     const struct uetd_plan *plan;
     uetd_time patience; /* for a message that the DUT has to send of its own accord */
     const volatile sig_atomic_t *stop;
+    FILE *progress; /* a terminal, or NULL */
     uint64_t tally[UETD_TALLY_COUNT];
 };
 

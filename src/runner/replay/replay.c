@@ -83,6 +83,7 @@ static bool run_test(struct replay *replay, const struct uetd_test *test,
     uint32_t mtu = replay->plan.mtu;
     replay->performance = (struct uetd_performance){.plan = &replay->plan,
                                                     .patience = replay->config->patience,
+                                                    .progress = replay->config->progress,
                                                     .stop = replay->config->traffic.frames.stop};
     if (!fitted)
         return UETD_FAIL_MEMORY(error);

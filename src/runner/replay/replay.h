@@ -10,6 +10,7 @@ struct uetd_replay_config {
     struct uetd_plan_sides sides;
     uetd_time patience; /* for what the DUT has to send of its own accord */
     const char *again;  /* the command that repeats it */
+    FILE *progress;     /* a terminal, or NULL */
     FILE *notes;        /* for those that the report will not show; may be NULL */
 };
 

@@ -16,3 +16,4 @@ check_PROGRAMS += tests/refmodel/switch
 tests_refmodel_switch_LDADD = $(UNIT_LIBS)
 check_PROGRAMS += tests/refmodel/pattern
 tests_refmodel_pattern_LDADD = $(UNIT_LIBS)
+SHELL_TESTS += tests/refmodel/late-acks.sh

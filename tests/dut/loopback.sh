@@ -44,7 +44,7 @@ keeps_to_one_port() {
 
 # with_serve EXAMPLE: that profile, with `serve` on loopback in place of the real program.
 with_serve() {
-    cp "$examples"/profiles/*.uet .
+    cp --no-preserve=mode "$examples"/profiles/*.uet .
     sed "s/^attachment.*/attachment = udp/; s/192\.0\.2\./$network/; /^native/d; /^stop/d
 s|^start.*|start = exec \"\$UETDRILL\" serve --dut \"\$UETDRILL_PROFILE\" --ready ready|
 s|^ready.*|ready = test -e ready|" "$examples/profiles/$1" >habits.ini

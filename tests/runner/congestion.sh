@@ -13,7 +13,7 @@ model() {
 as_declared() {
     [ -d suites ] || {
         mkdir suites
-        cp -r "$source_dir/suites/cms" suites
+        cp -r --no-preserve=mode "$source_dir/suites/cms" suites
         sed -i '/^prefer  cms.\(mode\|base_rtt\|link_speed\)/d' suites/cms/*.uet
     }
     model "[cms]\n$1"

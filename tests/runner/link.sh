@@ -72,7 +72,7 @@ broken_simulations() {
 check "a simulation that breaks is named, and never fails the device" broken_simulations
 
 icarus() {
-    cp "$rtl"/*.v "$rtl/icarus.ini" .
+    cp --no-preserve=mode "$rtl"/*.v "$rtl/icarus.ini" .
     iverilog -Wall -o bench.vvp bench.v llr_receiver.v uetdrill_monitor.v
     exits 0 uetdrill run link/llr-echo link/llr-duplicate link/llr-transfer --dut icarus.ini
     has stdout '^2 passed, 0 failed, 1 skipped'

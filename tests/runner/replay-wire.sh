@@ -82,6 +82,7 @@ recipe_finds_and_excuses() {
     mkdir -p job/{examples,recordings,fresh}
     cp -r "$examples/ci" job/examples
     chmod -R u+w job
+    chmod -R u+w job
     cp mixed.pcap job/recordings
     cp small.pcap job/fresh
     cd job

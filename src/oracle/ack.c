@@ -292,7 +292,9 @@ void uetd_judge_ack(struct uetd_oracle *oracle)
     bool irregular = oracle->irregular |= packet->trimmed;
     struct uetd_slot *slot = pds->flags.p ? NULL : uetd_flow_seen(flow, psn);
     bool named = flow->peer_id && !pdc->hinted;
-    uetd_judge_reply_id(oracle, flow);
+    /* A late ACK of any earlier PDC under this id does not name the target of the new one. */
+    if (named || uetd_psn_near(psn, flow->next))
+        uetd_judge_reply_id(oracle, flow);
     if (!check_numbers(oracle, flow, slot)) {
         pdc->id_time = named ? pdc->id_time : UETD_NEVER;
         return;

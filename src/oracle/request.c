@@ -154,9 +154,6 @@ static void check_new(struct uetd_oracle *oracle, struct uetd_flow *flow, uint32
                      "ar is 0, but the device declares an ACK per packet");
     if (oracle->complete && psn == flow->next)
         uetd_judge_occasion(oracle, RULE_PDS_060);
-    if (pdc->rod && oracle->complete)
-        UETD_REQUIRE(oracle, RULE_PDS_190, psn == flow->next, "a ROD PDC skips PSN %" PRIu32,
-                     flow->next);
     if (pdc->state == UETD_PDC_CLOSING && flow->forward && request &&
         uetd_psn_after(psn, pdc->close_psn))
         UETD_REQUIRE(oracle, RULE_PDS_041, false,
@@ -211,6 +208,12 @@ struct uetd_slot *uetd_judge_numbered(struct uetd_oracle *oracle, struct uetd_fl
     if (!stimulus && !pdc->loose) {
         if (beyond)
             check_new(oracle, flow, psn);
+        /* A gap alone may be the path's loss. The late first copy shows that it was not. */
+        if (oracle->complete && pdc->rod && !pds->flags.retx &&
+            (beyond || (slot && !(slot->flags & UETD_SLOT_SEEN))))
+            UETD_REQUIRE(oracle, RULE_PDS_190, beyond,
+                         "on a ROD PDC, the first copy of this PSN comes after PSN %" PRIu32,
+                         flow->next - 1);
         if (pdc->state == UETD_PDC_BROKEN)
             check_broken(oracle, flow);
     }

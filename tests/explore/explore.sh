@@ -20,24 +20,6 @@ variants_are_clean() {
     [ -n "$variant" ]
 }
 
-# The DUT frees its PDC on a forged NACK and takes the same id for the next; the tester keeps its half.
-reused_id_is_no_fault() {
-    cat >reuse.uet <<'END'
-start  first write mode=rod
-expect complete first for PDS-170
-flush
-tamper in request drop
-start  refused write mode=rod
-await  request as p
-send   nack CLOSING to=p
-await  finished refused
-untamper
-start  next write mode=rud
-expect complete next for PDS-170
-END
-    exits 0 uetdrill run reuse.uet --variant asks-to-close --strict
-}
-
 same_seed_same_search() {
     uetdrill explore --sequences 100 --seed 5 >first
     uetdrill explore --sequences 100 --seed 5 | cmp - first
@@ -64,7 +46,6 @@ prints_script_without_out() {
 
 check "the plain model draws no finding, and coverage is reported" plain_model_is_clean
 check "no variant draws a finding" variants_are_clean
-check "the tester lets a DUT reuse a PDCID at once" reused_id_is_no_fault
 check "a seed repeats the search" same_seed_same_search
 check "a fault of order is shrunk to a script that run repeats" shrinks needs-som-first SES-021
 check "a fault of the initiator too" shrinks som-repeated SES-012

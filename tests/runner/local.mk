@@ -13,3 +13,4 @@ SHELL_TESTS += tests/runner/doctor.sh
 SHELL_TESTS += tests/runner/doctor-path.sh
 SHELL_TESTS += tests/runner/replay.sh
 SHELL_TESTS += tests/runner/replay-wire.sh
+SHELL_TESTS += tests/runner/innocent.sh

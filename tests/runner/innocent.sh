@@ -1,0 +1,52 @@
+#!/usr/bin/env bash
+# What the tester or the path did is not blamed on a correct device.
+# shellcheck source=tests/support/tap.sh
+. "$(dirname "$0")/../support/tap.sh"
+
+# The DUT frees its PDC on a forged NACK and takes the same id for the next; the tester keeps its half.
+reused_id_is_no_fault() {
+    cat >reuse.uet <<'END'
+start  first write mode=rod
+expect complete first for PDS-170
+flush
+tamper in request drop
+start  refused write mode=rod
+await  request as p
+send   nack CLOSING to=p
+await  finished refused
+untamper
+start  next write mode=rud
+expect complete next for PDS-170
+END
+    exits 0 uetdrill run reuse.uet --variant asks-to-close --strict
+}
+
+# ACKs of the two PDCs before it reach a third under the same id, which has no answer yet.
+late_acks_name_no_target() {
+    cat >late.uet <<'END'
+tamper out ack repeat time=2ms
+start  first write
+expect complete first for PDS-170
+wait   10us
+start  second write
+expect complete second for PDS-170
+wait   10us
+tamper in request drop
+start  third write
+wait   3ms
+END
+    exits 0 uetdrill run late.uet --variant closes-often --strict
+}
+
+# The fault stands for a cable that loses one frame of a correct DUT.
+lost_rod_request_is_no_fault() {
+    mkdir -p own/cable
+    printf '%s\n' 'fault lossy' 'breaks PDS-190' 'tamper out request skip=1 count=1 drop' end >own/cable/all.faults
+    printf '%s\n' 'covers PDS-190' 'start m write mode=rod length=4*mtu' 'expect complete m' >own/cable/rod.uet
+    UETDRILL_SUITES=own exits 0 uetdrill run --fault lossy --strict
+}
+
+check "the tester lets a DUT reuse a PDCID at once" reused_id_is_no_fault
+check "late ACKs of closed PDCs draw no finding on a new one" late_acks_name_no_target
+check "a ROD request that the path loses draws none" lost_rod_request_is_no_fault
+finish

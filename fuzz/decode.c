@@ -44,10 +44,14 @@ static void name_fields(const struct uetd_packet *packet)
     struct uetd_field_walk walk = {0};
     struct uetd_error error;
     char text[UETD_ADDRESS_TEXT];
+    struct uetd_packet copy = {0};
     for (const struct uetd_field *field; (field = uetd_field_next(packet, &walk));) {
         struct uetd_wide value = uetd_field_get(field, packet);
         const char *name = uetd_name_of(field->kind, value.low);
         uint8_t named;
+        uetd_field_set(field, &copy, value);
+        REQUIRE(uetd_wide_equal(uetd_field_get(field, &copy), value));
+        REQUIRE(uetd_field_in(field, packet));
         REQUIRE(!name || (uetd_name_value(field->kind, name, &named) && named == value.low));
         REQUIRE(field->kind < UETD_KIND_ECN || (uetd_value_class(field->kind, value.low) ==
                                                 UETD_VALUE_ASSIGNED) == (name != NULL));
@@ -108,7 +112,7 @@ static void open_frame(struct uetd_packet *packet, uint8_t choice)
     if (uetd_cipher_observe(cipher, packet, plaintext) == UETD_DECODED) {
         /* A packet that was sealed with a known mistake must still open. */
         static uint8_t frame[UETD_MAX_FRAME];
-        enum uetd_slip slip = (enum uetd_slip)(packet->eth.dst % UETD_SLIP_COUNT);
+        enum uetd_slip slip = (enum uetd_slip)(packet->pds.spdcid % UETD_SLIP_COUNT);
         size_t length = uetd_cipher_encode(cipher, packet, slip, frame, sizeof frame);
         uetd_decode(&harness_format.wire, (struct uetd_bytes){frame, length, length}, packet);
         uetd_cipher_observe(cipher, packet, plaintext);
@@ -120,7 +124,8 @@ static void open_frame(struct uetd_packet *packet, uint8_t choice)
 static void decode_captured(struct uetd_bytes frame)
 {
     static const unsigned link_types[] = {UETD_LINK_ETHERNET, UETD_LINK_NULL, UETD_LINK_RAW,
-                                          UETD_LINK_SLL,      UETD_LINK_SLL2, UINT16_MAX};
+                                          UETD_LINK_SLL,      UETD_LINK_SLL2, UETD_LINK_MPACKET,
+                                          UINT16_MAX};
     for (size_t i = 0; i < UETD_COUNT(link_types); i++) {
         struct uetd_packet packet;
         struct uetd_inner inner;

@@ -1,5 +1,6 @@
 /* Seeds of the link harness, in the form that link.c describes, and the same as traces. */
 #include "base/cursor.h"
+#include "base/text.h"
 #include "codec/link/framing.h"
 #include "codec/link/ue_tlv.h"
 #include "io/trace.h"
@@ -65,6 +66,30 @@ static void seed_frame(const uint8_t *bytes, size_t size, uint8_t ctlos_type)
     seed_trace(seed + 1, length - 1);
 }
 
+/* The encoder writes neither of these TLVs, so they take the place of an LLDPDU's last. */
+static void seed_rare_tlvs(const struct uetd_link_header *header, uint8_t ctlos_type)
+{
+    static const uint8_t applications[] = {0xfe, 8, 0x00, 0x80, 0xc2, 12, 0, 0x63, 0x12, 0xb9};
+    static const uint8_t cee[] = {0xfe, 4, 0x00, 0x1b, 0x21, 2};
+    uint8_t frame[UETD_LLDP_ROOM] = {0};
+    size_t end = uetd_lldp_encode(header, &(struct uetd_lldp){.ttl = 120}, frame);
+    while (!frame[end - 1])
+        end--;
+    memcpy(frame + end, applications, sizeof applications);
+    memcpy(frame + end + sizeof applications, cee, sizeof cee);
+    seed_frame(frame, UETD_LINK_LEAST_FRAME, ctlos_type);
+}
+
+/* A profile that gives each field of the UE TLVs its place. */
+static void seed_layout(const struct uetd_ue_layout *layout)
+{
+    char text[1024] = "[dut]\nattachment = model\n[ue_tlv]\noptions_subtype = 2\n";
+    for (enum uetd_ue_field field = 0; field < UETD_UE_FIELD_COUNT; field++)
+        uetd_text_append(text, sizeof text, "%s = %u:%u\n", uetd_ue_field_name(field),
+                         layout->at[field].offset, layout->at[field].width);
+    seed_write("profile", text, strlen(text));
+}
+
 void seed_link(void)
 {
     static const uint8_t types[] = {UETD_LLR_ACK, UETD_LLR_NACK, UETD_LLR_INIT_ECHO,
@@ -85,4 +110,6 @@ void seed_link(void)
                    &bytes, &lldp);
     header.destination = UETD_NEAREST_BRIDGE;
     seed_frame(frame, uetd_lldp_encode(&header, &lldp, frame), types[0]);
+    seed_rare_tlvs(&header, types[0]);
+    seed_layout(&layout);
 }

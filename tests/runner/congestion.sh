@@ -74,6 +74,15 @@ names_the_setting_that_would_help() {
     has stdout 'set pds.rto to 768us or more'
 }
 
+only_sending_too_much_fails() {
+    exits 1 uetdrill run cms/first-window --fault window-overrun
+    for fault in no-window-ceiling psn-clock ignores-trims credit-overdraft; do
+        exits 1 uetdrill run cms --fault "$fault"
+    done
+    exits 0 uetdrill run cms/marks-hold --fault any-mark-cuts-window
+    has stdout '^WARN'
+}
+
 a_short_message_proves_no_window() {
     printf 'title t\ncovers CMS-021\ndeclare cms.mode nscc\nstart m write length=9*mtu\nstall\n' >short.uet
     exits 3 uetdrill run short.uet
@@ -171,6 +180,7 @@ check "a long time-out spoils no later case" a_long_time_out_spoils_no_later_cas
 check "a Credit CP of an earlier PDC does not name the model's target" late_credit_misleads_nobody
 check "the suite passes a secured device" passes_encrypted
 check "an inconclusive test names the setting that would help" names_the_setting_that_would_help
+check "sending too much fails, and sending too little warns" only_sending_too_much_fails
 check "a message shorter than the window proves nothing" a_short_message_proves_no_window
 check "doctor's advice makes the suite pass" doctors_advice_works
 check "the load in a capture is measured" a_capture_is_measured

@@ -70,9 +70,11 @@ static void check_first_window(const struct uetd_watch *watch, const struct uetd
     double most = 1.5 * uetd_link_bytes(device->cms.link_speed, device->cms.base_rtt) + mtu;
     if (flow->acked || flow->troubled || load->figures.resends)
         return;
-    UETD_REQUIRE(watch->oracle, RULE_CMS_021, (double)load->fresh_bytes <= most,
-                 "%" PRIu64 " bytes were sent before any ACK; MaxWnd and one packet are %.0f",
-                 load->fresh_bytes, most);
+    /* A capture may lack the NACK or the resend that freed some of the window. */
+    enum uetd_severity severity = watch->oracle->live ? UETD_SEVERITY_FAIL : UETD_SEVERITY_WARN;
+    UETD_REQUIRE_AS(watch->oracle, RULE_CMS_021, severity, (double)load->fresh_bytes <= most,
+                    "%" PRIu64 " bytes were sent before any ACK; MaxWnd and one packet are %.0f",
+                    load->fresh_bytes, most);
 }
 
 void uetd_load_judge_request(const struct uetd_watch *watch, struct uetd_flow_load *load)

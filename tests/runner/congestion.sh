@@ -43,6 +43,11 @@ a_long_time_out_spoils_no_later_case() {
     refute grep 'could not be closed' stdout
 }
 
+an_unadvertised_window_is_allowed_for() {
+    model '[pds]\ndefault_mpr = 1\nmpr = 8'
+    exits 0 uetdrill run --strict --dut model.ini --variant minimal-acks pds/invalid-syn
+}
+
 late_credit_misleads_nobody() {
     printf '%s\n' 'title t' 'covers PDS-021' 'declare cms.mode rccc' 'tamper in request drop' \
         'start m write length=2*max_window' 'await request as p' 'tamper out any drop' 'deliver p' \
@@ -177,6 +182,7 @@ on_a_wire() {
 check "the suite passes a device with other settings" passes_other_settings
 check "the other suites pass a device in each mode" other_suites_pass_in_each_mode
 check "a long time-out spoils no later case" a_long_time_out_spoils_no_later_case
+check "a window that no ACK shows is allowed for" an_unadvertised_window_is_allowed_for
 check "a Credit CP of an earlier PDC does not name the model's target" late_credit_misleads_nobody
 check "the suite passes a secured device" passes_encrypted
 check "an inconclusive test names the setting that would help" names_the_setting_that_would_help

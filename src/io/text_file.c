@@ -78,11 +78,28 @@ char *uetd_text_file_clean(const char *name, const uint8_t *bytes, size_t length
     return NULL;
 }
 
+/* Up to the end, or to somewhere past the limit. It may be a pipe, so its size is not known. */
+static uint8_t *read_all(FILE *file, size_t *length)
+{
+    uint8_t *bytes = NULL;
+    for (size_t room = BUFSIZ;; room *= 4) {
+        uint8_t *larger = realloc(bytes, room);
+        if (!larger) {
+            free(bytes);
+            return NULL;
+        }
+        bytes = larger;
+        *length += fread(bytes + *length, 1, room - *length, file);
+        if (*length < room || *length > UETD_TEXT_FILE_LIMIT)
+            return bytes;
+    }
+}
+
 char *uetd_text_file_read(const char *path, struct uetd_error *error)
 {
     FILE *file = fopen(path, "rbe");
-    uint8_t *bytes = file ? malloc(UETD_TEXT_FILE_LIMIT + 1) : NULL;
-    size_t length = bytes ? fread(bytes, 1, UETD_TEXT_FILE_LIMIT + 1, file) : 0;
+    size_t length = 0;
+    uint8_t *bytes = file ? read_all(file, &length) : NULL;
     char *text = NULL;
     if (!bytes || ferror(file))
         uetd_error_set(error, "%s: %s", path, strerror(errno));

@@ -4,13 +4,12 @@
 bashcompletiondir = $(datadir)/bash-completion/completions
 COMMAND_NAMES = sed -n 's/^COMMAND(\(.*\))$$/\1/p' $(srcdir)/src/cli/commands.def
 
-if !CROSS_COMPILING
 install-data-local: install-command-help
-endif
 uninstall-local: uninstall-command-help
 .PHONY: install-command-help uninstall-command-help
 
 install-command-help: uetdrill$(EXEEXT)
+if !CROSS_COMPILING
 	$(MKDIR_P) '$(DESTDIR)$(mandir)/man1' '$(DESTDIR)$(bashcompletiondir)'
 	for name in '' $$($(COMMAND_NAMES)); do \
 		page='$(DESTDIR)$(mandir)/man1'/uetdrill$${name:+-$$name}.1; \
@@ -18,6 +17,7 @@ install-command-help: uetdrill$(EXEEXT)
 	done
 	./uetdrill$(EXEEXT) help --bash-completion >'$(DESTDIR)$(bashcompletiondir)/uetdrill'
 	chmod 644 '$(DESTDIR)$(bashcompletiondir)/uetdrill'
+endif
 
 uninstall-command-help:
 	for name in '' $$($(COMMAND_NAMES)); do \

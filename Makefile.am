@@ -79,6 +79,7 @@ uninstall-trees:
 
 # The tarball takes whole folders too, less what a build within the source tree left in them.
 dist-hook:
+	chmod -R u+w $(distdir)
 	$(TREES) copy $(srcdir) $(distdir) bench fuzz include lib scripts src tests \
 		$(DATA_TREES) $(MANUAL_TREES)
 	cd $(distdir) && rm -f $(check_PROGRAMS) $(CLEANFILES) $(TEST_LOGS) $(TEST_LOGS:.log=.trs)

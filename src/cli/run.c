@@ -49,6 +49,8 @@ static bool read_target(const struct uetd_arguments *arguments, struct uetd_sess
     if (!uetd_argument_choice(arguments, "certify", uetd_target_names, target, error))
         return false;
     config->certify = uetd_target_names[*target];
+    if (!uetd_argument(arguments, "dut"))
+        fputs("note: without --dut, this certifies the built-in model\n", stderr);
     struct uetd_device *device = &session->profile->device;
     if (*target != UETD_TARGET_SWITCH && device->profile != uetd_target_profile(*target)) {
         device->profile = uetd_target_profile(*target);

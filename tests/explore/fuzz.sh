@@ -21,9 +21,9 @@ printf '%s\n' '[dut]' 'attachment = model' >model.ini
 
 # begin NAME COMMAND...: a silent DUT is mostly waited for, so these run side by side, each in a
 # folder and on addresses of its own.
-declare -A begun
+declare -A begun=()
 begin() {
-    host=$((host + 2))
+    local host=$((2 * ${#begun[@]} + 3))
     mkdir "$1"
     (
         set -eo pipefail

@@ -1,5 +1,6 @@
 #include "explore/explore.h"
 
+#include "explore/assemble.h"
 #include "explore/shrink.h"
 #include "io/clock.h"
 #include "io/paths.h"
@@ -32,6 +33,7 @@ struct explorer {
     struct uetd_error *error;
     struct uetd_random random;
     struct uetd_sequence sequence;
+    struct uetd_assembler assembler;
     struct sign sought;
     uetd_time shrink_deadline;
     bool broken; /* the error is set */
@@ -47,16 +49,22 @@ struct explorer {
 };
 
 /* False on an error of the sequence's own making; explorer->broken tells the others. */
+static bool run_test(struct explorer *explorer, struct uetd_session *session,
+                     const struct uetd_test *test, struct uetd_outcome *outcome)
+{
+    *outcome = (struct uetd_outcome){0};
+    if (!test)
+        return false;
+    explorer->broken = !uetd_session_run(session, test, outcome, explorer->error);
+    return !explorer->broken && !outcome->tester_fault;
+}
+
 static bool run_sequence(struct explorer *explorer, struct uetd_session *session,
                          const struct uetd_sequence *sequence, const char *name,
                          struct uetd_test **test, struct uetd_outcome *outcome)
 {
-    *outcome = (struct uetd_outcome){0};
     *test = uetd_test_parse(name, name, sequence->text, explorer->error);
-    if (!*test)
-        return false;
-    explorer->broken = !uetd_session_run(session, *test, outcome, explorer->error);
-    return !explorer->broken && !outcome->tester_fault;
+    return run_test(explorer, session, *test, outcome);
 }
 
 static bool shows(const struct uetd_outcome *outcome, struct sign sign)
@@ -190,12 +198,11 @@ static void tally(struct explorer *explorer, const struct uetd_outcome *outcome)
         explorer->why_skipped = outcome->reason;
 }
 
-static bool try_sequence(struct explorer *explorer, bool *skipped)
+/* `test` is made of explorer->sequence; NULL if that failed. */
+static bool try_sequence(struct explorer *explorer, const struct uetd_test *test, bool *skipped)
 {
-    struct uetd_test *test;
     struct uetd_outcome outcome;
-    bool ran =
-        run_sequence(explorer, explorer->session, &explorer->sequence, "sequence", &test, &outcome);
+    bool ran = run_test(explorer, explorer->session, test, &outcome);
     if (ran) {
         struct sign sign = new_sign(explorer, &outcome);
         *skipped = outcome.verdict == UETD_VERDICT_SKIP;
@@ -206,8 +213,16 @@ static bool try_sequence(struct explorer *explorer, bool *skipped)
                 explorer->sequence.text);
     }
     uetd_outcome_free(&outcome);
-    uetd_test_free(test);
     return ran;
+}
+
+static bool try_order(struct explorer *explorer)
+{
+    bool skipped;
+    uetd_orders_write(&explorer->sequence, explorer->orders++, &explorer->random);
+    const struct uetd_test *test =
+        uetd_assemble(&explorer->assembler, "sequence", explorer->sequence.text, explorer->error);
+    return try_sequence(explorer, test, &skipped);
 }
 
 /* A kind of step joins the long walks once the DUT has shown that it can take it alone. */
@@ -238,7 +253,10 @@ static bool try_walk(struct explorer *explorer)
             break;
     bool skipped = false;
     explorer->walks++;
-    bool ran = try_sequence(explorer, &skipped);
+    struct uetd_test *test =
+        uetd_test_parse("sequence", "sequence", explorer->sequence.text, explorer->error);
+    bool ran = try_sequence(explorer, test, &skipped);
+    uetd_test_free(test);
     if (explorer->skips[first] != UINT64_MAX)
         explorer->skips[first] = skipped ? explorer->skips[first] + 1 : UINT64_MAX;
     return ran;
@@ -261,14 +279,9 @@ static bool search(struct explorer *explorer)
         uetd_progress_show(&progress, explorer->frames,
                            UETD_MAX((double)spent / (double)config->time,
                                     (double)done / (double)config->sequences));
-        if (orders_left &&
-            (config->kind == UETD_EXPLORE_EXHAUSTIVE || done % (ORDERS_PER_WALK + 1))) {
-            bool skipped;
-            uetd_orders_write(&explorer->sequence, explorer->orders++, &explorer->random);
-            going = try_sequence(explorer, &skipped);
-        } else {
-            going = try_walk(explorer);
-        }
+        bool order = orders_left &&
+                     (config->kind == UETD_EXPLORE_EXHAUSTIVE || done % (ORDERS_PER_WALK + 1));
+        going = order ? try_order(explorer) : try_walk(explorer);
     }
     uetd_progress_erase(&progress);
     return going;
@@ -359,6 +372,7 @@ bool uetd_explore(struct uetd_session *session, const struct uetd_explore_config
     if (explorer->model.profile)
         uetd_profile_free(explorer->model.profile);
     uetd_ledger_free(explorer->sum);
+    uetd_assembler_free(&explorer->assembler);
     free(explorer);
     return done;
 }

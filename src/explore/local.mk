@@ -40,3 +40,5 @@ libcore_a_SOURCES += src/explore/blackbox_trial.c
 libcore_a_SOURCES += src/explore/blackbox_trial.h
 libcore_a_SOURCES += src/explore/mutate_corpus.c
 libcore_a_SOURCES += src/explore/mutate_corpus.h
+libcore_a_SOURCES += src/explore/assemble.c
+libcore_a_SOURCES += src/explore/assemble.h

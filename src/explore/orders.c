@@ -1,6 +1,8 @@
 /* The exhaustive sequences, each made from its number. */
 #include "explore/sequence.h"
 
+#include "base/array.h"
+
 enum {
     MOST_PACKETS = 5,
     MODES = 2,
@@ -130,6 +132,7 @@ void uetd_orders_write(struct uetd_sequence *sequence, uint64_t number, struct u
 {
     struct plan plan = make_plan(number % uetd_orders_count());
     const unsigned sizes[] = {plan.in_first, plan.packets - plan.in_first};
+    static const unsigned tails[] = {1, 2, 7, 64, 333, 512, SMALLEST_MTU - 1, SMALLEST_MTU};
     bool trims = false;
     for (unsigned packet = 0; packet < plan.packets; packet++)
         trims |= plan.mishaps[packet][TRIM] > 0;
@@ -138,7 +141,7 @@ void uetd_orders_write(struct uetd_sequence *sequence, uint64_t number, struct u
         uetd_sequence_add(sequence, "needs dscp trimmed\n");
     for (int i = 0; i < 2 && sizes[i]; i++)
         uetd_sequence_add(sequence, "message %c write length=%u*mtu+%u mode=%s dc=1\n", 'a' + i,
-                          sizes[i] - 1, (unsigned)uetd_random_below(random, SMALLEST_MTU) + 1,
+                          sizes[i] - 1, tails[uetd_random_below(random, UETD_COUNT(tails))],
                           plan.rod ? "rod" : "rud");
     write_packets(sequence, &plan);
     for (int i = 0; i < 2 && sizes[i]; i++)

@@ -3,7 +3,8 @@
 check_PROGRAMS =
 TEST_HELPERS =
 SHELL_TESTS =
-TESTS = $(check_PROGRAMS) $(SHELL_TESTS)
+# The slow ones start first, so that no core idles at the end.
+TESTS = $(SHELL_TESTS) $(check_PROGRAMS)
 EXTRA_DIST += $(SHELL_TESTS) tests/support/tap.sh tests/support/unit.h
 
 # Programs that command tests call; they are no tests themselves.
@@ -18,6 +19,8 @@ LOG_DRIVER = env AM_TAP_AWK='$(AWK)' $(SHELL) $(top_srcdir)/build-aux/tap-driver
 SH_LOG_DRIVER = $(LOG_DRIVER)
 AM_TESTS_ENVIRONMENT = export UETDRILL_BUILD='$(abs_builddir)' UETDRILL_SOURCE='$(abs_srcdir)';
 
+include tests/docs/local.mk
+include tests/runner/local.mk
 include tests/base/local.mk
 include tests/codec/local.mk
 include tests/rules/local.mk
@@ -28,8 +31,6 @@ include tests/io/local.mk
 include tests/script/local.mk
 include tests/dut/local.mk
 include tests/report/local.mk
-include tests/runner/local.mk
 include tests/explore/local.mk
 include tests/cli/local.mk
 include tests/scripts/local.mk
-include tests/docs/local.mk

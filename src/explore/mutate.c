@@ -90,7 +90,8 @@ static void advance(struct uetd_mutator *mutator)
 static void insert(struct uetd_sequence *sequence, size_t place, struct uetd_timed_frame frame)
 {
     if (sequence->count == UETD_SEQUENCE_LIMIT)
-        place = UETD_MIN(place, --sequence->count);
+        sequence->count--;
+    place = UETD_MIN(place, sequence->count);
     memmove(&sequence->frames[place + 1], &sequence->frames[place],
             (sequence->count++ - place) * sizeof frame);
     sequence->frames[place] = frame;
@@ -129,7 +130,7 @@ static void rearrange(struct uetd_random *random, struct uetd_sequence *sequence
         break;
     default:
         for (size_t i = uetd_random_below(random, other->count); i < other->count; i++)
-            insert(sequence, UETD_MIN(++place, sequence->count), other->frames[i]);
+            insert(sequence, ++place, other->frames[i]);
     }
 }
 

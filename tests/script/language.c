@@ -108,6 +108,7 @@ static void mistakes_name_their_place_and_the_nearest_name(void **state)
 
 static void too_many_names_are_refused(void **state)
 {
+    (void)state;
     static char text[100000];
     struct uetd_error error;
     size_t length = 0;

@@ -49,10 +49,6 @@ static bool parse_scaled(const char *text, const struct unit *units, uint64_t *v
             divisor *= 10;
         }
     }
-    if (!*rest && !*units->name && units->factor == 1 && divisor == 1) {
-        *value = whole;
-        return true;
-    }
     rest += strspn(rest, " \t");
     while (units->name && strcasecmp(rest, units->name) != 0)
         units++;

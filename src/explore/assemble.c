@@ -20,20 +20,28 @@ static struct uetd_wide take_line(const char **text)
     return (struct uetd_wide){length, hash};
 }
 
+static bool keep_lines(struct uetd_assembler *assembler, const struct uetd_tree *tree,
+                       struct uetd_error *error)
+{
+    const char *text = tree->text;
+    for (struct uetd_statement *statement = tree->statements; statement;
+         statement = statement->next)
+        if (!uetd_table_put(&assembler->lines, take_line(&text), statement))
+            return UETD_FAIL_MEMORY(error);
+    return true;
+}
+
 static const struct uetd_test *parse_and_keep(struct uetd_assembler *assembler, const char *name,
                                               const char *text, struct uetd_error *error)
 {
     struct uetd_test **slot = UETD_PUSH(&assembler->parsed);
-    bool kept = slot != NULL;
-    if (kept && !(*slot = uetd_test_parse(name, name, text, error)))
-        return NULL;
-    for (struct uetd_statement *statement = kept ? (*slot)->tree->statements : NULL;
-         kept && statement; statement = statement->next)
-        kept = uetd_table_put(&assembler->lines, take_line(&text), statement);
-    if (!kept) {
+    if (!slot) {
         uetd_error_set(error, "out of memory");
         return NULL;
     }
+    *slot = uetd_test_parse(name, name, text, error);
+    if (!*slot || !keep_lines(assembler, (*slot)->tree, error))
+        return NULL;
     assembler->test = **slot;
     assembler->tree = *(*slot)->tree;
     assembler->test.tree = &assembler->tree;

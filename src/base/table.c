@@ -4,13 +4,15 @@
 
 #include <stdlib.h>
 
+/* Fibonacci hashing: the usual keys, consecutive ids and PSNs, then hardly ever collide. */
 static size_t home(const struct uetd_table *table, struct uetd_wide key)
 {
-    return uetd_mix(key.high * UINT64_C(0x9e3779b97f4a7c15) + key.low) & (table->capacity - 1);
+    uint64_t folded = (key.high ? uetd_mix(key.high) : 0) + key.low;
+    return folded * UINT64_C(0x9e3779b97f4a7c15) >> (__builtin_clzll(table->capacity) + 1);
 }
 
 /* The slot that holds the key, or the free one where it belongs. */
-static struct uetd_table_slot *find(const struct uetd_table *table, struct uetd_wide key)
+static inline struct uetd_table_slot *find(const struct uetd_table *table, struct uetd_wide key)
 {
     size_t index = home(table, key);
     while (table->slots[index].value && !uetd_wide_equal(table->slots[index].key, key))

@@ -4,6 +4,8 @@
 
 #include <uetdrill/base.h>
 
+#include <string.h>
+
 /* Adds to the string in buffer, cutting what does not fit. */
 UETD_PRINTF(3, 4) void uetd_text_append(char *buffer, size_t size, const char *format, ...);
 
@@ -15,6 +17,12 @@ static inline int uetd_text_fold(char letter)
     if (letter >= 'A' && letter <= 'Z')
         return letter - 'A' + 'a';
     return letter == '-' ? '_' : letter;
+}
+
+/* Most names differ in their first letter, which spares the call. */
+static inline bool uetd_text_equal(const char *a, const char *b)
+{
+    return *a == *b && strcmp(a, b) == 0;
 }
 
 /* Whether two names differ at most in letter case, and in '-' against '_'. */

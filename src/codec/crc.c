@@ -66,9 +66,12 @@ uint32_t uetd_crc_trailer(const uint8_t *datagram, bool ipv6, bool udp, size_t c
 
 uint16_t uetd_ip_checksum(const uint8_t *bytes, size_t length)
 {
-    uint64_t sum = length % 2 ? (uint64_t)bytes[length - 1] << 8 : 0;
-    for (size_t i = 0; i + 1 < length; i += 2)
-        sum += uetd_load(bytes + i, 2);
+    /* Folding adds the halves of each 32-bit word. */
+    uint64_t sum = 0;
+    for (; length >= 4; length -= 4, bytes += 4)
+        sum += uetd_load(bytes, 4);
+    for (size_t i = 0; i < length; i++)
+        sum += (uint64_t)bytes[i] << (i % 2 ? 0 : 8);
     while (sum >> 16)
         sum = (sum & UINT16_MAX) + (sum >> 16);
     return (uint16_t)~sum;

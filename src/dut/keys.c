@@ -1,6 +1,7 @@
 #include "dut/keys.h"
 
 #include "base/cursor.h"
+#include "base/decimal.h"
 #include "base/error.h"
 #include "base/text.h"
 #include "base/units.h"
@@ -62,6 +63,15 @@ static void explain_unknown_key(const char *section, const struct uetd_nearest *
         uetd_text_append(error->text, sizeof error->text, ", or it belongs in %s", homes);
 }
 
+/* Without printf, since every generated sequence sets a key. The tables' names are short enough. */
+static void name_place(struct uetd_key_place *place, const struct uetd_section *section, long index)
+{
+    char *end = stpcpy(place->name, section->name);
+    if (section->count)
+        end = uetd_put_decimal(end, (uint64_t)index);
+    stpcpy(stpcpy(end, "."), place->key->name);
+}
+
 static bool find_in_tables(const char *section, long index, const char *name,
                            struct uetd_key_place *place, struct uetd_error *error)
 {
@@ -75,10 +85,7 @@ static bool find_in_tables(const char *section, long index, const char *name,
             if (named && uetd_text_same(name, key->name)) {
                 place->key = key;
                 place->offset = key->offset + (index > 0 ? (size_t)index * table->stride : 0);
-                uetd_text_append(place->name, sizeof place->name, "%s", table->name);
-                if (table->count)
-                    uetd_text_append(place->name, sizeof place->name, "%ld", index);
-                uetd_text_append(place->name, sizeof place->name, ".%s", key->name);
+                name_place(place, table, index);
                 return true;
             }
         }
@@ -104,7 +111,7 @@ static bool find_in_tables(const char *section, long index, const char *name,
 bool uetd_key_find(const char *typed, struct uetd_key_place *place, struct uetd_error *error)
 {
     char copy[LONGEST_NAME];
-    snprintf(copy, sizeof copy, "%s", typed);
+    *(char *)mempcpy(copy, typed, strnlen(typed, sizeof copy - 1)) = '\0';
     memset(place, 0, sizeof *place);
     char *dot = strrchr(copy, '.');
     if (!dot)

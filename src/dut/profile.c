@@ -102,7 +102,8 @@ char *uetd_profile_value(const struct uetd_profile *profile, const struct uetd_k
     int folder = relative ? (int)(slash + 1 - profile->path) : 0;
     if (copy && !*bare)
         uetd_error_set(error, "has no value");
-    else if (!copy || asprintf(&value, "%.*s%s", folder, relative ? profile->path : "", bare) < 0) {
+    else if (!copy || (relative ? asprintf(&value, "%.*s%s", folder, profile->path, bare) < 0
+                                : !(value = strdup(bare)))) {
         uetd_error_set(error, "out of memory");
         value = NULL;
     }

@@ -113,14 +113,14 @@ static void deliver_due(struct uetd_standin *standin, uetd_time now)
     struct uetd_delayed frame;
     while (uetd_tamper_next(&standin->tamper, UETD_IN, now, &frame)) {
         uetd_model_receive(standin->model, now, frame.bytes, frame.length);
-        free(frame.bytes);
+        free(frame.copy);
     }
 }
 
 void uetd_standin_receive(struct uetd_standin *standin, uetd_time now, const uint8_t *frame,
                           size_t length)
 {
-    if (!standin->tamper.lines.count) {
+    if (!uetd_tamper_watches(&standin->tamper, UETD_IN)) {
         uetd_model_receive(standin->model, now, frame, length);
         return;
     }
@@ -144,8 +144,7 @@ static size_t next_unpadded(struct uetd_standin *standin, uetd_time now,
         if (!uetd_model_next(standin->model, now, &packet))
             return 0;
         size_t length = 0;
-        if (standin->tamper.lines.count) {
-            uetd_packet_plan(&packet);
+        if (uetd_tamper_watches(&standin->tamper, UETD_OUT)) {
             if (!uetd_tamper_pass(&standin->tamper, UETD_OUT, now, &packet, NULL, 0))
                 continue;
         } else {
@@ -155,7 +154,7 @@ static size_t next_unpadded(struct uetd_standin *standin, uetd_time now,
             return length;
     }
     memcpy(frame, due.bytes, due.length);
-    free(due.bytes);
+    free(due.copy);
     return due.length;
 }
 

@@ -1,78 +1,110 @@
 #include "explore/assemble.h"
 
 #include "base/error.h"
-#include "base/random.h"
 
 #include <stdlib.h>
 #include <string.h>
 
-/* Takes the line at *text, and moves on to the next. */
-static struct uetd_wide take_line(const char **text)
+enum {
+    MOST_KEPT = 8192 /* lines; those with a random number in them would pile up without end */
+};
+
+static struct uetd_wide key_of(const char *line, size_t length)
 {
-    size_t length = strcspn(*text, "\n");
     uint64_t hash = 0;
-    for (size_t done = 0; done < length; done += sizeof hash) {
-        uint64_t word = 0;
-        memcpy(&word, *text + done, UETD_MIN(length - done, sizeof word));
+    uint64_t word;
+    size_t done = 0;
+    for (; length - done >= sizeof word; done += sizeof word) {
+        memcpy(&word, line + done, sizeof word);
         hash = uetd_mix(hash ^ word);
     }
-    *text += length + ((*text)[length] == '\n');
-    return (struct uetd_wide){length, hash};
+    for (word = 0; done < length; done++)
+        word = word << 8 | (uint8_t)line[done];
+    return (struct uetd_wide){hash, word << 8 ^ length};
 }
 
-static bool keep_lines(struct uetd_assembler *assembler, const struct uetd_tree *tree,
-                       struct uetd_error *error)
+/* A statement's nodes follow it in memory, and most have left the cache since their last use. */
+static void prefetch_nodes(const struct uetd_statement *statement, size_t letters)
 {
-    const char *text = tree->text;
-    for (struct uetd_statement *statement = tree->statements; statement;
-         statement = statement->next)
-        if (!uetd_table_put(&assembler->lines, take_line(&text), statement))
+    enum {
+        BYTES_PER_LETTER = 24,
+        CACHE_LINE = 64
+    };
+    for (size_t offset = 0; offset < letters * BYTES_PER_LETTER; offset += CACHE_LINE)
+        __builtin_prefetch((const void *)((uintptr_t)statement + offset));
+}
+
+static const struct uetd_statement *statement_of(struct uetd_assembler *assembler, const char *line,
+                                                 size_t length, struct uetd_error *error)
+{
+    struct uetd_wide key = key_of(line, length);
+    struct uetd_statement *statement = uetd_table_get(&assembler->lines, key);
+    if (statement) {
+        prefetch_nodes(statement, length);
+        return statement;
+    }
+    const char *alone = uetd_tree_string(assembler->stock, line, length, error);
+    if (!alone || !uetd_tree_parse_more(assembler->stock, alone, &statement, error))
+        return NULL;
+    if (statement && uetd_table_put(&assembler->lines, key, statement))
+        return statement;
+    uetd_error_set(error, statement ? "out of memory" : "a line is empty");
+    return NULL;
+}
+
+static bool restock(struct uetd_assembler *assembler, struct uetd_error *error)
+{
+    uetd_tree_free(assembler->stock);
+    uetd_table_free(&assembler->lines);
+    assembler->stock = uetd_tree_parse("sequence", "", error);
+    return assembler->stock != NULL;
+}
+
+static bool read_lines(struct uetd_assembler *assembler, const char *line, struct uetd_error *error)
+{
+    assembler->statements.count = 0;
+    for (const char *end; (end = strchr(line, '\n')); line = end + 1) {
+        const struct uetd_statement *known =
+            statement_of(assembler, line, (size_t)(end - line), error);
+        if (!known)
+            return false;
+        struct uetd_statement *statement = UETD_PUSH(&assembler->statements);
+        if (!statement)
             return UETD_FAIL_MEMORY(error);
-    return true;
+        *statement = *known;
+        statement->line = (unsigned)assembler->statements.count + 1;
+    }
+    for (size_t i = 1; i < assembler->statements.count; i++)
+        assembler->statements.items[i - 1].next = &assembler->statements.items[i];
+    return !*line || UETD_FAIL(error, "the sequence is too long");
 }
 
-static const struct uetd_test *parse_and_keep(struct uetd_assembler *assembler, const char *name,
-                                              const char *text, struct uetd_error *error)
+const struct uetd_test *uetd_assemble(struct uetd_assembler *assembler,
+                                      const struct uetd_sequence *sequence,
+                                      struct uetd_error *error)
 {
-    struct uetd_test **slot = UETD_PUSH(&assembler->parsed);
-    if (!slot) {
-        uetd_error_set(error, "out of memory");
+    if ((!assembler->stock || assembler->lines.count > MOST_KEPT) && !restock(assembler, error))
         return NULL;
-    }
-    *slot = uetd_test_parse(name, name, text, error);
-    if (!*slot || !keep_lines(assembler, (*slot)->tree, error))
+    char *rest;
+    uint64_t seed = strtoull(sequence->text + strlen("seed "), &rest, 10);
+    if (!read_lines(assembler, rest + 1, error))
         return NULL;
-    assembler->test = **slot;
-    assembler->tree = *(*slot)->tree;
-    assembler->test.tree = &assembler->tree;
-    return *slot;
-}
-
-const struct uetd_test *uetd_assemble(struct uetd_assembler *assembler, const char *name,
-                                      const char *text, struct uetd_error *error)
-{
-    const char *rest = text;
-    struct uetd_statement **link = &assembler->tree.statements;
-    take_line(&rest);
-    for (unsigned count = 0; *rest; count++) {
-        const struct uetd_statement *known = uetd_table_get(&assembler->lines, take_line(&rest));
-        if (!known || count == UETD_ASSEMBLED_LINES || rest - text >= UETD_ASSEMBLED_TEXT)
-            return parse_and_keep(assembler, name, text, error);
-        *link = &assembler->statements[count];
-        **link = *known;
-        (*link)->line = count + 2;
-        link = &(*link)->next;
-    }
-    *link = NULL;
-    assembler->tree.text = memcpy(assembler->text, text, (size_t)(rest - text) + 1);
-    assembler->test.seed = strtoull(text + strlen("seed "), NULL, 10);
+    assembler->tree = (struct uetd_tree){
+        .file = assembler->stock->file,
+        .text = memcpy(assembler->text, sequence->text, sequence->length + 1),
+        .dialect = assembler->stock->dialect,
+        .statements = assembler->statements.count ? assembler->statements.items : NULL};
+    assembler->test = (struct uetd_test){.id = assembler->tree.file,
+                                         .title = "",
+                                         .has_seed = true,
+                                         .seed = seed,
+                                         .tree = &assembler->tree};
     return &assembler->test;
 }
 
 void uetd_assembler_free(struct uetd_assembler *assembler)
 {
-    for (size_t i = 0; i < assembler->parsed.count; i++)
-        uetd_test_free(assembler->parsed.items[i]);
-    free(assembler->parsed.items);
+    uetd_tree_free(assembler->stock);
     uetd_table_free(&assembler->lines);
+    free(assembler->statements.items);
 }

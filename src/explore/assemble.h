@@ -1,5 +1,5 @@
 /*
- * Makes tests from lines that were parsed before. The exhaustive sequences are a few hundred lines
+ * Makes tests from lines that were parsed before. Sequences are mostly the same few thousand lines
  * in ever new orders, and parsing each anew would take a third of their time.
  */
 #ifndef UETD_EXPLORE_ASSEMBLE_H
@@ -7,29 +7,26 @@
 
 #include "base/array.h"
 #include "base/table.h"
+#include "explore/sequence.h"
 #include "script/test.h"
-
-enum {
-    UETD_ASSEMBLED_LINES = 64,
-    UETD_ASSEMBLED_TEXT = 4096
-};
 
 /* Zeroed is empty. */
 struct uetd_assembler {
-    struct uetd_table lines;               /* statements, by a hash of their line */
-    UETD_ARRAY(struct uetd_test *) parsed; /* that own them */
+    struct uetd_tree *stock; /* owns the parsed lines */
+    struct uetd_table lines; /* their statements, by a hash of the text */
     struct uetd_test test;
     struct uetd_tree tree;
-    struct uetd_statement statements[UETD_ASSEMBLED_LINES];
-    char text[UETD_ASSEMBLED_TEXT];
+    UETD_ARRAY(struct uetd_statement) statements;
+    char text[UETD_SEQUENCE_TEXT];
 };
 
 /*
- * The text is a `seed` line, then whole lines of one statement each, with no blocks, and with no
- * header line that the test would keep. The test lasts until the next call. NULL on an error.
+ * The sequence is a `seed` line, then whole lines of one statement each. It has no blocks, no
+ * header line that the test would keep, and defines no name that is also a field or a constant. The
+ * test lasts until the next call. NULL on an error.
  */
 UETD_MUST_USE const struct uetd_test *uetd_assemble(struct uetd_assembler *assembler,
-                                                    const char *name, const char *text,
+                                                    const struct uetd_sequence *sequence,
                                                     struct uetd_error *error);
 void uetd_assembler_free(struct uetd_assembler *assembler);
 

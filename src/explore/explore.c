@@ -198,9 +198,10 @@ static void tally(struct explorer *explorer, const struct uetd_outcome *outcome)
         explorer->why_skipped = outcome->reason;
 }
 
-/* `test` is made of explorer->sequence; NULL if that failed. */
-static bool try_sequence(struct explorer *explorer, const struct uetd_test *test, bool *skipped)
+static bool try_sequence(struct explorer *explorer, bool *skipped)
 {
+    const struct uetd_test *test =
+        uetd_assemble(&explorer->assembler, &explorer->sequence, explorer->error);
     struct uetd_outcome outcome;
     bool ran = run_test(explorer, explorer->session, test, &outcome);
     if (ran) {
@@ -220,9 +221,7 @@ static bool try_order(struct explorer *explorer)
 {
     bool skipped;
     uetd_orders_write(&explorer->sequence, explorer->orders++, &explorer->random);
-    const struct uetd_test *test =
-        uetd_assemble(&explorer->assembler, "sequence", explorer->sequence.text, explorer->error);
-    return try_sequence(explorer, test, &skipped);
+    return try_sequence(explorer, &skipped);
 }
 
 /* A kind of step joins the long walks once the DUT has shown that it can take it alone. */
@@ -253,10 +252,7 @@ static bool try_walk(struct explorer *explorer)
             break;
     bool skipped = false;
     explorer->walks++;
-    struct uetd_test *test =
-        uetd_test_parse("sequence", "sequence", explorer->sequence.text, explorer->error);
-    bool ran = try_sequence(explorer, test, &skipped);
-    uetd_test_free(test);
+    bool ran = try_sequence(explorer, &skipped);
     if (explorer->skips[first] != UINT64_MAX)
         explorer->skips[first] = skipped ? explorer->skips[first] + 1 : UINT64_MAX;
     return ran;

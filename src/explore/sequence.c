@@ -1,33 +1,50 @@
 #include "explore/sequence.h"
 
 #include "base/array.h"
+#include "base/decimal.h"
 
-#include <inttypes.h>
-#include <stdarg.h>
-#include <stdio.h>
+#include <string.h>
 
-void uetd_sequence_add(struct uetd_sequence *sequence, const char *format, ...)
+void uetd_sequence_put(struct uetd_sequence *sequence, const char *text, size_t length)
 {
-    size_t room = sizeof sequence->text - sequence->length;
-    va_list arguments;
-    va_start(arguments, format);
-    int length = vsnprintf(sequence->text + sequence->length, room, format, arguments);
-    va_end(arguments);
-    sequence->length += length < 0 ? 0 : UETD_MIN((size_t)length, room - 1);
+    length = UETD_MIN(length, sizeof sequence->text - 1 - sequence->length);
+    memcpy(sequence->text + sequence->length, text, length);
+    sequence->text[sequence->length += length] = '\0';
+}
+
+void uetd_sequence_put_number(struct uetd_sequence *sequence, uint64_t number)
+{
+    char digits[UETD_DECIMAL_DIGITS];
+    uetd_sequence_put(sequence, digits, (size_t)(uetd_put_decimal(digits, number) - digits));
+}
+
+void uetd_sequence_put_all(struct uetd_sequence *sequence, const char *const *texts)
+{
+    char *next = sequence->text + sequence->length;
+    for (; *texts; texts++)
+        for (const char *text = *texts; *text && next < sequence->text + UETD_SEQUENCE_TEXT - 1;)
+            *next++ = *text++;
+    *next = '\0';
+    sequence->length = (size_t)(next - sequence->text);
 }
 
 void uetd_sequence_start(struct uetd_sequence *sequence, struct uetd_random *random,
                          uint32_t payload_mtu)
 {
     enum {
-        USUAL_MTU = 4096,
-        NEAR_THE_WRAP = 6
+        USUAL_MTU = 4096
     };
+    static const char *const near_the_wrap[] = {"0xffffffff", "0xfffffffe", "0xfffffffd",
+                                                "0xfffffffc", "0xfffffffb", "0xfffffffa"};
     sequence->length = 0;
-    uetd_sequence_add(sequence, "seed %" PRIu32 "\n", (uint32_t)uetd_random_next(random));
-    if (payload_mtu != USUAL_MTU)
-        uetd_sequence_add(sequence, "prefer pds.payload_mtu %" PRIu32 "\n", payload_mtu);
+    UETD_SEQUENCE_ADD(sequence, "seed ");
+    uetd_sequence_put_number(sequence, (uint32_t)uetd_random_next(random));
+    if (payload_mtu != USUAL_MTU) {
+        UETD_SEQUENCE_ADD(sequence, "\nprefer pds.payload_mtu ");
+        uetd_sequence_put_number(sequence, payload_mtu);
+    }
     if (uetd_random_below(random, 4) == 0)
-        uetd_sequence_add(sequence, "let start_psn = %#" PRIx64 "\n",
-                          UINT32_MAX - uetd_random_below(random, NEAR_THE_WRAP));
+        UETD_SEQUENCE_ADD(sequence, "\nlet start_psn = ",
+                          near_the_wrap[uetd_random_below(random, UETD_COUNT(near_the_wrap))]);
+    UETD_SEQUENCE_ADD(sequence, "\n");
 }

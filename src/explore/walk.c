@@ -3,7 +3,6 @@
 
 #include "base/array.h"
 
-#include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -35,7 +34,7 @@ size_t uetd_walk_step_kinds(void)
 /* The ';' or '}' that ends an alternative, or the end of the text. */
 static const char *skip_alternative(const char *text)
 {
-    for (unsigned depth = 0; *text && (depth || (*text != ';' && *text != '}')); text++)
+    for (unsigned depth = 0; *(text += strcspn(text, "{};")) && (depth || *text == '{'); text++)
         depth += (unsigned)((*text == '{') - (*text == '}'));
     return text;
 }
@@ -60,8 +59,8 @@ static const char *expand_number(struct expansion *expansion, const char *text)
     char *rest;
     uint64_t least = strtoull(text + strlen("#("), &rest, 10);
     uint64_t most = strtoull(rest + 1, &rest, 10);
-    uetd_sequence_add(expansion->sequence, "%" PRIu64,
-                      least + uetd_random_below(expansion->random, most - least + 1));
+    uetd_sequence_put_number(expansion->sequence,
+                             least + uetd_random_below(expansion->random, most - least + 1));
     return rest + 1;
 }
 
@@ -76,10 +75,8 @@ static const char *expand_letter(struct expansion *expansion, const char *text)
         expansion->kept[letter].length = sequence->length - expansion->kept[letter].start;
         return text;
     }
-    char copy[128] = "";
-    memcpy(copy, sequence->text + expansion->kept[letter].start,
-           UETD_MIN(expansion->kept[letter].length, sizeof copy - 1));
-    uetd_sequence_add(sequence, "%s", copy);
+    uetd_sequence_put(sequence, sequence->text + expansion->kept[letter].start,
+                      expansion->kept[letter].length);
     return text;
 }
 
@@ -88,10 +85,10 @@ static void expand(struct expansion *expansion, const char *text)
     while (*text && *text != ';' && *text != '}') {
         size_t plain = strcspn(text, "{};#$@");
         if (plain) {
-            uetd_sequence_add(expansion->sequence, "%.*s", (int)plain, text);
+            uetd_sequence_put(expansion->sequence, text, plain);
             text += plain;
         } else if (*text == '@') {
-            uetd_sequence_add(expansion->sequence, "%u", expansion->place);
+            uetd_sequence_put_number(expansion->sequence, expansion->place);
             text++;
         } else {
             text = (*text == '{'   ? expand_choice
@@ -108,7 +105,7 @@ bool uetd_walk_write_step(struct uetd_sequence *sequence, size_t kind, unsigned 
     expand(&(struct expansion){.sequence = sequence, .random = random, .place = place},
            steps[kind].text);
     /* The next step starts with a clear wire, and does not see this one's packets. */
-    uetd_sequence_add(sequence, "%sflush\n",
-                      strstr(sequence->text + start, "tamper") ? "untamper\n" : "");
+    UETD_SEQUENCE_ADD(sequence, strstr(sequence->text + start, "tamper") ? "untamper\n" : "",
+                      "flush\n");
     return !steps[kind].last;
 }

@@ -7,20 +7,17 @@ const struct uetd_recorded *uetd_recording_add(struct uetd_recording *recording,
                                                unsigned port, bool from_dut, const uint8_t *bytes,
                                                size_t length)
 {
-    uint8_t *copy = malloc(length ? length : 1);
+    uint8_t *copy = uetd_pool_take(&recording->memory, length);
     struct uetd_recorded *frame = copy ? UETD_PUSH(&recording->frames) : NULL;
-    if (!frame) {
-        free(copy);
+    if (!frame)
         return NULL;
-    }
     *frame = (struct uetd_recorded){time, port, from_dut, memcpy(copy, bytes, length), length};
     return frame;
 }
 
 void uetd_recording_free(struct uetd_recording *recording)
 {
-    for (size_t i = 0; i < recording->frames.count; i++)
-        free(recording->frames.items[i].bytes);
+    uetd_pool_free(&recording->memory);
     free(recording->frames.items);
     *recording = (struct uetd_recording){0};
 }

@@ -4,6 +4,7 @@
 #define UETD_IO_RECORDING_H
 
 #include "base/array.h"
+#include "base/pool.h"
 
 struct uetd_recorded {
     uetd_time time;
@@ -16,6 +17,7 @@ struct uetd_recorded {
 /* Zeroed is empty. */
 struct uetd_recording {
     UETD_ARRAY(struct uetd_recorded) frames;
+    struct uetd_pool memory; /* of their bytes */
 };
 
 /* Copies the bytes. NULL when memory runs out. */

@@ -35,7 +35,7 @@ void uetd_oracle_free(struct uetd_oracle *oracle)
         if (oracle->watchers[i] && uetd_watchers[i]->stop)
             uetd_watchers[i]->stop(oracle->watchers[i]);
     uetd_tss_oracle_free(&oracle->tss);
-    free(oracle->rudi);
+    uetd_rudi_free(oracle->rudi);
     free(oracle->held.items);
     free(oracle->strays.items);
     free(oracle->tokens.items);
@@ -118,36 +118,27 @@ enum own_measure {
     OWN_MEASURES
 };
 
-/* The name of a figure by its overall index, which becomes its index with its watcher. */
-static const char *locate_measure(size_t *index, size_t *watcher)
+/* The oracle's own figures come first, then each watcher's. The list may be NULL. */
+static const char *const *measures_of(size_t source)
 {
-    static const char *const own[OWN_MEASURES] = {"pdcs", "resends", "nacks"};
-    *watcher = UETD_WATCHER_COUNT;
-    if (*index < OWN_MEASURES)
-        return own[*index];
-    size_t left = *index - OWN_MEASURES;
-    for (*watcher = 0; uetd_watchers[*watcher]; ++*watcher) {
-        const char *const *names = uetd_watchers[*watcher]->measures;
-        for (*index = 0; names && names[*index]; ++*index)
-            if (left-- == 0)
-                return names[*index];
-    }
-    return NULL;
+    static const char *const own[OWN_MEASURES + 1] = {"pdcs", "resends", "nacks"};
+    return source ? uetd_watchers[source - 1]->measures : own;
 }
 
 const char *uetd_oracle_measure_name(size_t index)
 {
-    size_t watcher;
-    return locate_measure(&index, &watcher);
+    for (size_t source = 0; source <= UETD_WATCHER_COUNT; source++)
+        for (const char *const *name = measures_of(source); name && *name; name++)
+            if (!index--)
+                return *name;
+    return NULL;
 }
 
-static bool measure_at(const struct uetd_oracle *oracle, size_t index, double *value)
+static bool measure_at(const struct uetd_oracle *oracle, size_t source, size_t index, double *value)
 {
-    size_t watcher;
-    locate_measure(&index, &watcher);
-    if (uetd_watchers[watcher])
-        return oracle->watchers[watcher] &&
-               uetd_watchers[watcher]->measure(oracle->watchers[watcher], index, value);
+    if (source)
+        return oracle->watchers[source - 1] &&
+               uetd_watchers[source - 1]->measure(oracle->watchers[source - 1], index, value);
     const uint64_t own[OWN_MEASURES] = {oracle->pdcs_opened, oracle->resends, oracle->nacks};
     *value = (double)own[index];
     return true;
@@ -155,11 +146,24 @@ static bool measure_at(const struct uetd_oracle *oracle, size_t index, double *v
 
 bool uetd_oracle_measure(const struct uetd_oracle *oracle, const char *name, double *value)
 {
-    const char *known;
-    for (size_t i = 0; (known = uetd_oracle_measure_name(i)); i++)
-        if (strcmp(known, name) == 0)
-            return measure_at(oracle, i, value);
+    for (size_t source = 0; source <= UETD_WATCHER_COUNT; source++) {
+        const char *const *names = measures_of(source);
+        for (size_t i = 0; names && names[i]; i++)
+            if (strcmp(names[i], name) == 0)
+                return measure_at(oracle, source, i, value);
+    }
     return false;
+}
+
+static void record_measures(const struct uetd_oracle *oracle)
+{
+    for (size_t source = 0; source <= UETD_WATCHER_COUNT; source++) {
+        const char *const *names = measures_of(source);
+        double value;
+        for (size_t i = 0; names && names[i]; i++)
+            if (measure_at(oracle, source, i, &value))
+                uetd_ledger_measure(oracle->ledger, names[i], value);
+    }
 }
 
 void uetd_oracle_finish(struct uetd_oracle *oracle)
@@ -178,9 +182,5 @@ void uetd_oracle_finish(struct uetd_oracle *oracle)
                          "%" PRIu64 " answers came without the packet that they answer: the "
                          "capture starts late, shows one direction, or dropped packets",
                          oracle->orphans);
-    const char *name;
-    double value;
-    for (size_t i = 0; (name = uetd_oracle_measure_name(i)); i++)
-        if (measure_at(oracle, i, &value))
-            uetd_ledger_measure(oracle->ledger, name, value);
+    record_measures(oracle);
 }

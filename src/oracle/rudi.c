@@ -5,7 +5,8 @@
 #include <stdlib.h>
 
 enum {
-    ENTRIES = 4096
+    ENTRIES = 4096,
+    PAGE = 64
 };
 
 struct entry {
@@ -17,8 +18,8 @@ struct entry {
 
 /* A new packet takes the place of the old one that it falls on. */
 struct uetd_rudi {
-    bool displaced; /* one that was still unanswered */
-    struct entry entries[ENTRIES];
+    bool displaced;                      /* one that was still unanswered */
+    struct entry *pages[ENTRIES / PAGE]; /* each made on first use */
 };
 
 static uint64_t pair_of(struct uetd_wide from, struct uetd_wide to)
@@ -27,9 +28,28 @@ static uint64_t pair_of(struct uetd_wide from, struct uetd_wide to)
     return uetd_mix(key.high + uetd_mix(key.low));
 }
 
-static struct entry *place_of(const struct uetd_oracle *oracle, uint64_t pair, uint32_t pkt_id)
+/* NULL if no packet has come near it. */
+static struct entry *entry_at(const struct uetd_rudi *rudi, uint64_t place)
 {
-    return &oracle->rudi->entries[(pair + pkt_id) % ENTRIES];
+    struct entry *page = rudi ? rudi->pages[place % ENTRIES / PAGE] : NULL;
+    return page ? &page[place % PAGE] : NULL;
+}
+
+static struct entry *make_entry(struct uetd_oracle *oracle, uint64_t place)
+{
+    if (!oracle->rudi && !(oracle->rudi = calloc(1, sizeof *oracle->rudi)))
+        return NULL;
+    struct entry **page = &oracle->rudi->pages[place % ENTRIES / PAGE];
+    if (!*page)
+        *page = calloc(PAGE, sizeof **page);
+    return entry_at(oracle->rudi, place);
+}
+
+void uetd_rudi_free(struct uetd_rudi *rudi)
+{
+    for (size_t i = 0; rudi && i < UETD_COUNT(rudi->pages); i++)
+        free(rudi->pages[i]);
+    free(rudi);
 }
 
 static bool holds(const struct entry *entry, uint64_t pair, uint32_t pkt_id)
@@ -40,12 +60,12 @@ static bool holds(const struct entry *entry, uint64_t pair, uint32_t pkt_id)
 void uetd_judge_rudi_request(struct uetd_oracle *oracle)
 {
     const struct uetd_packet *packet = oracle->packet;
-    if (!oracle->rudi && !(oracle->rudi = calloc(1, sizeof *oracle->rudi))) {
+    uint64_t pair = pair_of(packet->ip.src, packet->ip.dst);
+    struct entry *entry = make_entry(oracle, pair + packet->pds.pkt_id);
+    if (!entry) {
         oracle->ledger->out_of_memory = true;
         return;
     }
-    uint64_t pair = pair_of(packet->ip.src, packet->ip.dst);
-    struct entry *entry = place_of(oracle, pair, packet->pds.pkt_id);
     bool known = holds(entry, pair, packet->pds.pkt_id);
     struct uetd_slot copy;
     oracle->irregular |= packet->trimmed;
@@ -94,16 +114,16 @@ void uetd_judge_rudi_reply(struct uetd_oracle *oracle)
     bool nack = uetd_packet_is_nack(packet);
     uint32_t pkt_id = nack ? packet->pds.nack_pkt_id : packet->pds.pkt_id;
     uint64_t pair = pair_of(packet->ip.dst, packet->ip.src);
-    struct entry *entry = oracle->rudi ? place_of(oracle, pair, pkt_id) : NULL;
+    struct entry *entry = entry_at(oracle->rudi, pair + pkt_id);
     oracle->nacks += oracle->blamed && nack;
     oracle->irregular |= packet->trimmed;
     if (!entry || !holds(entry, pair, pkt_id)) {
         oracle->orphans++;
-        if (entry && oracle->rudi->displaced)
+        if (oracle->rudi && oracle->rudi->displaced)
             uetd_judge_note(oracle, UETD_NOTE_RUDI_FULL,
                             "unanswered RUDI requests made way for newer ones, so some responses "
                             "were not judged");
-        if (entry && oracle->complete && oracle->blamed && !oracle->rudi->displaced &&
+        if (oracle->rudi && oracle->complete && oracle->blamed && !oracle->rudi->displaced &&
             !oracle->strays.count) {
             UETD_REQUIRE(oracle, RULE_PDS_210, false, "no request has this pkt_id");
             oracle->complete = false;
@@ -130,9 +150,11 @@ void uetd_judge_rudi_reply(struct uetd_oracle *oracle)
 void uetd_judge_rudi_overdue(struct uetd_oracle *oracle, uetd_time sent_before)
 {
     for (size_t i = 0; oracle->rudi && i < ENTRIES; i++) {
-        struct entry *entry = &oracle->rudi->entries[i];
+        struct entry *entry = entry_at(oracle->rudi, i);
+        if (!entry || !entry->unanswered)
+            continue;
         struct uetd_slot *slot = &entry->slot;
-        if (!entry->unanswered || slot->time > sent_before ||
+        if (slot->time > sent_before ||
             (slot->flags & (UETD_SLOT_OWED | UETD_SLOT_IRREGULAR)) != UETD_SLOT_OWED)
             continue;
         slot->flags &= ~(uint32_t)UETD_SLOT_OWED;

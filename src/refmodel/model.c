@@ -62,9 +62,16 @@ void uetd_model_receive(struct uetd_model *model, uetd_time now, const uint8_t *
         uetd_pds_receive(model, &packet);
 }
 
+static bool has_work(const struct uetd_model *model)
+{
+    return !TAILQ_EMPTY(&model->pds.replies) || !TAILQ_EMPTY(&model->pds.ready);
+}
+
 bool uetd_model_next(struct uetd_model *model, uetd_time now, struct uetd_packet *packet)
 {
     uetd_timers_run(model, now);
+    if (!has_work(model))
+        return false;
     uetd_pds_sweep(model);
     return uetd_reply_next(model, packet) || uetd_source_next(model, packet) ||
            uetd_reply_next(model, packet);
@@ -72,7 +79,7 @@ bool uetd_model_next(struct uetd_model *model, uetd_time now, struct uetd_packet
 
 uetd_time uetd_model_deadline(const struct uetd_model *model)
 {
-    if (!TAILQ_EMPTY(&model->pds.replies) || !TAILQ_EMPTY(&model->pds.ready))
+    if (has_work(model))
         return model->now;
     return model->timers.first ? model->timers.first->due : UETD_NEVER;
 }

@@ -4,11 +4,18 @@ enum {
     BLOCK = 64
 };
 
+/* A second copy for processors with wide vectors; the loader picks one. */
+#if defined(__x86_64__) && defined(__GLIBC__) && !defined(__clang__)
+#define ALSO_WIDE __attribute__((target_clones("avx2", "default")))
+#else
+#define ALSO_WIDE
+#endif
+
 /*
  * Within an aligned block the products differ by the same amounts, so adding is enough. It is done
  * in 16-bit halves, of which the compiler fits twice as many into a vector.
  */
-static size_t fill_blocks(uint32_t seed, uint64_t offset, uint8_t *bytes, size_t length)
+ALSO_WIDE static size_t fill_blocks(uint32_t seed, uint64_t offset, uint8_t *bytes, size_t length)
 {
     uint32_t key = seed * UETD_PATTERN_KEY;
     uint16_t high[BLOCK];
@@ -33,7 +40,7 @@ static size_t fill_blocks(uint32_t seed, uint64_t offset, uint8_t *bytes, size_t
 
 void uetd_pattern_fill(uint32_t seed, uint64_t offset, uint8_t *bytes, size_t length)
 {
-    bool by_blocks = seed >= 2 && offset % BLOCK == 0 && length > BLOCK;
+    bool by_blocks = seed >= 2 && offset % BLOCK == 0 && length >= BLOCK;
     for (size_t i = by_blocks ? fill_blocks(seed, offset, bytes, length) : 0; i < length; i++)
         bytes[i] = uetd_pattern_byte(seed, offset + i);
 }

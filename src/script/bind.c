@@ -2,7 +2,6 @@
 
 #include "script/eval.h"
 
-#include <stdlib.h>
 #include <string.h>
 #include <strings.h>
 
@@ -13,7 +12,6 @@ enum {
 struct binder {
     struct uetd_tree *tree;
     const struct uetd_syntax *syntax; /* of the statement at hand */
-    UETD_ARRAY(const char *) names;   /* defined so far */
     const struct uetd_node *first_covered;
     bool in_option; /* whose value belongs to no packet */
     struct uetd_error *error;
@@ -26,9 +24,10 @@ static bool takes_fields(const struct binder *binder)
 
 static bool is_defined(const struct binder *binder, const char *name, size_t length)
 {
-    for (size_t i = 0; i < binder->names.count; i++)
-        if (strlen(binder->names.items[i]) == length &&
-            strncasecmp(binder->names.items[i], name, length) == 0)
+    for (size_t i = 0; i < binder->tree->names.count; i++)
+        if (uetd_text_fold(*binder->tree->names.items[i]) == uetd_text_fold(*name) &&
+            strncasecmp(binder->tree->names.items[i], name, length) == 0 &&
+            !binder->tree->names.items[i][length])
             return true;
     return false;
 }
@@ -72,8 +71,8 @@ static bool unknown_name(const struct binder *binder, const struct uetd_node *no
     struct uetd_nearest nearest = {.typed = node->name};
     char store[UETD_WORD_TEXT];
     const struct uetd_dialect *dialect = binder->tree->dialect;
-    for (size_t i = 0; i < binder->names.count; i++)
-        uetd_nearest_offer(&nearest, binder->names.items[i]);
+    for (size_t i = 0; i < binder->tree->names.count; i++)
+        uetd_nearest_offer(&nearest, binder->tree->names.items[i]);
     uetd_words_offer(binder->syntax->words, &nearest, store);
     uetd_words_offer(dialect->values, &nearest, store);
     for (const struct uetd_constant *constant = dialect->constants; constant && constant->name;
@@ -107,7 +106,9 @@ static bool bind_name(struct binder *binder, struct uetd_node *node,
                       const struct uetd_selector *against)
 {
     size_t length = strcspn(node->name, ".");
-    char *head = uetd_tree_string(binder->tree, node->name, length, binder->error);
+    const char *head = node->name[length]
+                           ? uetd_tree_string(binder->tree, node->name, length, binder->error)
+                           : node->name;
     if (!head)
         return false;
     /* The keys of these two are known only at run time. */
@@ -173,6 +174,14 @@ static bool is_bare_name(const struct uetd_node *node)
     return node->kind == UETD_NODE_NAME && !node->left;
 }
 
+/* Keywords and options are sought all the time, so they get one spelling. The tree owns the name.
+ */
+static void fold_name(struct uetd_node *node)
+{
+    for (char *letter = (char *)node->name; *letter; letter++)
+        *letter = (char)uetd_text_fold(*letter);
+}
+
 static bool unknown_key(const struct binder *binder, const struct uetd_node *key)
 {
     struct uetd_nearest nearest = {.typed = key->name};
@@ -191,6 +200,7 @@ static bool bind_pair(struct binder *binder, struct uetd_node *pair)
     unsigned flags = binder->syntax->flags;
     if (pair->operation == UETD_SIGN_EQUAL && uetd_words_have(binder->syntax->keys, key->name)) {
         pair->kind = UETD_NODE_OPTION;
+        fold_name(key);
         pair->name = key->name;
         binder->in_option = true;
         bool bound = bind_expression(binder, pair->right, NULL);
@@ -219,6 +229,7 @@ static bool bind_argument(struct binder *binder, const struct uetd_statement *st
 {
     if (is_bare_name(node) && uetd_words_have(binder->syntax->words, node->name)) {
         node->kind = UETD_NODE_KEYWORD;
+        fold_name(node);
         return true;
     }
     /* In `send control CREDIT` the type is meant, not the field of that name. */
@@ -227,8 +238,9 @@ static bool bind_argument(struct binder *binder, const struct uetd_statement *st
         return true;
     if (!uetd_node_is_comparison(node) || !is_bare_name(node->left))
         return bind_expression(binder, node, NULL);
-    if (uetd_statement_option(statement, node->left->name))
-        return UETD_FAIL_AT(node, binder->error, "%s is given twice", node->left->name);
+    for (const struct uetd_node *other = statement->arguments; other != node; other = other->next)
+        if (other->kind == UETD_NODE_OPTION && uetd_text_same(other->name, node->left->name))
+            return UETD_FAIL_AT(node, binder->error, "%s is given twice", node->left->name);
     return bind_pair(binder, node);
 }
 
@@ -261,17 +273,20 @@ static bool bind_block(struct binder *binder, struct uetd_statement *statement)
 {
     for (; statement; statement = statement->next) {
         binder->syntax = statement->syntax;
-        for (struct uetd_node *node = statement->arguments; node; node = node->next)
+        for (struct uetd_node *node = statement->arguments; node; node = node->next) {
             if (!bind_argument(binder, statement, node))
                 return false;
+            if (node->kind == UETD_NODE_KEYWORD || node->kind == UETD_NODE_OPTION)
+                statement->marks |= uetd_word_mark(node->name);
+        }
         if (!check_operands(binder, statement) || !charge(binder, statement))
             return false;
         if (statement->defines &&
             !is_defined(binder, statement->defines, strlen(statement->defines))) {
-            if (binder->names.count == NAME_LIMIT)
+            if (binder->tree->names.count == NAME_LIMIT)
                 return UETD_FAIL_IN(statement, binder->error,
                                     "the script defines more than %d names", NAME_LIMIT);
-            const char **name = UETD_PUSH(&binder->names);
+            const char **name = UETD_PUSH(&binder->tree->names);
             if (!name)
                 return UETD_FAIL_MEMORY(binder->error);
             *name = statement->defines;
@@ -282,12 +297,10 @@ static bool bind_block(struct binder *binder, struct uetd_statement *statement)
     return true;
 }
 
-bool uetd_tree_bind(struct uetd_tree *tree, struct uetd_error *error)
+bool uetd_tree_bind(struct uetd_tree *tree, struct uetd_statement *first, struct uetd_error *error)
 {
     const struct uetd_statement *covers = uetd_statement_find(tree->statements, "covers");
     struct binder binder = {
         .tree = tree, .first_covered = covers ? covers->arguments : NULL, .error = error};
-    bool bound = bind_block(&binder, tree->statements);
-    free((void *)binder.names.items);
-    return bound;
+    return bind_block(&binder, first);
 }

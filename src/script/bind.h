@@ -4,6 +4,7 @@
 
 #include "script/tree.h"
 
-UETD_MUST_USE bool uetd_tree_bind(struct uetd_tree *tree, struct uetd_error *error);
+UETD_MUST_USE bool uetd_tree_bind(struct uetd_tree *tree, struct uetd_statement *first,
+                                  struct uetd_error *error);
 
 #endif

@@ -244,12 +244,9 @@ bool uetd_eval(const struct uetd_scope *scope, const struct uetd_node *node, int
     }
 }
 
-bool uetd_eval_option(const struct uetd_scope *scope, const struct uetd_statement *statement,
-                      const char *key, int64_t least, int64_t most, int64_t *value)
+bool uetd_eval_within(const struct uetd_scope *scope, const struct uetd_node *node, const char *key,
+                      int64_t least, int64_t most, int64_t *value)
 {
-    const struct uetd_node *node = uetd_statement_option(statement, key);
-    if (!node)
-        return true;
     if (!uetd_eval(scope, node, value))
         return false;
     return (*value >= least && *value <= most) ||

@@ -17,10 +17,19 @@ struct uetd_scope {
 UETD_MUST_USE bool uetd_eval(const struct uetd_scope *scope, const struct uetd_node *node,
                              int64_t *value);
 
-/* The value of key=value, if it is given and from `least` to `most`. Otherwise *value stays. */
-UETD_MUST_USE bool uetd_eval_option(const struct uetd_scope *scope,
-                                    const struct uetd_statement *statement, const char *key,
-                                    int64_t least, int64_t most, int64_t *value);
+/* The value that an option was given, which must be from `least` to `most`. */
+UETD_MUST_USE bool uetd_eval_within(const struct uetd_scope *scope, const struct uetd_node *node,
+                                    const char *key, int64_t least, int64_t most, int64_t *value);
+
+/* The same for key=value, if it is given. Otherwise *value stays. */
+UETD_MUST_USE static inline bool uetd_eval_option(const struct uetd_scope *scope,
+                                                  const struct uetd_statement *statement,
+                                                  const char *key, int64_t least, int64_t most,
+                                                  int64_t *value)
+{
+    const struct uetd_node *node = uetd_statement_option(statement, key);
+    return !node || uetd_eval_within(scope, node, key, least, most, value);
+}
 
 /* Adds "name is value" for each name in the expression to the text. */
 void uetd_eval_explain(const struct uetd_scope *scope, const struct uetd_node *node, char *text,

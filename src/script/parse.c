@@ -117,8 +117,8 @@ static bool obey_header(struct uetd_scanner *scanner, const struct uetd_statemen
         return true;
     for (const struct uetd_statement *earlier = scanner->tree->statements; earlier != statement;
          earlier = earlier->next)
-        if (!(earlier->syntax->flags & UETD_VERBATIM) || (earlier->syntax->flags & UETD_BLOCK) ||
-            !earlier->next)
+        if (!earlier || !(earlier->syntax->flags & UETD_VERBATIM) ||
+            (earlier->syntax->flags & UETD_BLOCK) || !earlier->next)
             return UETD_FAIL_IN(statement, scanner->error,
                                 "`bench` belongs at the top of the file");
     scanner->tree->dialect = uetd_dialect_find(word->name, scanner->error);
@@ -167,21 +167,27 @@ static bool read_block(struct uetd_scanner *scanner, struct uetd_statement **slo
     return true;
 }
 
+bool uetd_tree_parse_more(struct uetd_tree *tree, const char *text, struct uetd_statement **first,
+                          struct uetd_error *error)
+{
+    struct uetd_scanner scanner = {tree, text, text, 1, 0, error};
+    enum closer closer;
+    *first = NULL;
+    if (!read_block(&scanner, first, &closer))
+        return false;
+    if (closer != CLOSED_BY_FILE)
+        return uetd_scan_fail(&scanner, "no block is open here");
+    return uetd_tree_bind(tree, *first, error);
+}
+
 static bool read_tree(struct uetd_tree *tree, const char *file, const char *text,
                       struct uetd_error *error)
 {
     tree->dialect = &uetd_dialect_endpoint;
     tree->file = uetd_tree_string(tree, file, strlen(file), error);
     tree->text = uetd_tree_string(tree, text, strlen(text), error);
-    if (!tree->file || !tree->text)
-        return false;
-    struct uetd_scanner scanner = {tree, tree->text, tree->text, 1, 0, error};
-    enum closer closer;
-    if (!read_block(&scanner, &tree->statements, &closer))
-        return false;
-    if (closer != CLOSED_BY_FILE)
-        return uetd_scan_fail(&scanner, "no block is open here");
-    return uetd_tree_bind(tree, error);
+    return tree->file && tree->text &&
+           uetd_tree_parse_more(tree, tree->text, &tree->statements, error);
 }
 
 struct uetd_tree *uetd_tree_parse(const char *file, const char *text, struct uetd_error *error)

@@ -82,12 +82,16 @@ bool uetd_pattern_rewrite(const struct uetd_scope *scope, const struct uetd_stat
     enum uetd_action action;
     const struct uetd_node *first = find_action(statement, &action);
     uetd_packet_plan(&draft->packet);
+    first = first ? first : statement->arguments;
+    while (first && !is_assignment(first))
+        first = first->next;
+    if (!first)
+        return true;
     /* Values come from the packet as it was, so that a line can swap two fields. */
     struct uetd_packet before = draft->packet;
     struct uetd_scope inner = *scope;
     inner.packet = &before;
-    for (const struct uetd_node *node = first ? first : statement->arguments; node;
-         node = node->next) {
+    for (const struct uetd_node *node = first; node; node = node->next) {
         int64_t value;
         if (!is_assignment(node))
             continue;

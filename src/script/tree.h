@@ -4,6 +4,7 @@
 
 #include "base/array.h"
 #include "base/error.h"
+#include "base/pool.h"
 #include "rules/rules.h"
 #include "script/dialect.h"
 #include "tamper/selector.h"
@@ -53,7 +54,7 @@ struct uetd_node {
     const char *file;
     unsigned line, column;
     int64_t number;
-    const char *name; /* the text of a string */
+    const char *name; /* the text of a string; in lower case for a keyword or an option */
     const char *member;
     bool has_selector; /* for a field, and for a member that can be one */
     struct uetd_selector selector;
@@ -68,6 +69,7 @@ struct uetd_statement {
     const char *text;            /* as written */
     const char *defines;         /* the name that follows the verb, or `as` */
     struct uetd_node *arguments; /* of a verbatim statement: its words, as strings */
+    uint64_t marks;              /* uetd_word_mark() of each keyword and option among them */
     const char *rest;            /* of a verbatim statement: all after the verb */
     enum uetd_rule_id rule;      /* that a judging statement is charged to */
     bool has_rule, has_severity;
@@ -81,9 +83,8 @@ struct uetd_tree {
     const char *text;
     const struct uetd_dialect *dialect;
     struct uetd_statement *statements;
-    UETD_ARRAY(void *) blocks; /* all its memory */
-    char *next;
-    size_t room; /* at `next`, in the last block */
+    UETD_ARRAY(const char *) names; /* that it defines */
+    struct uetd_pool memory;
 };
 
 /* Parses and checks. NULL on an error, which starts with file:line:column. */
@@ -91,28 +92,63 @@ UETD_MUST_USE struct uetd_tree *uetd_tree_parse(const char *file, const char *te
                                                 struct uetd_error *error);
 void uetd_tree_free(struct uetd_tree *tree);
 
+/*
+ * Parses and checks further statements, which may use every name that the tree has seen. They live
+ * as long as the tree, but do not join its list. *first is NULL if the text has none.
+ */
+UETD_MUST_USE bool uetd_tree_parse_more(struct uetd_tree *tree, const char *text,
+                                        struct uetd_statement **first, struct uetd_error *error);
+
 /* Zeroed memory, or a copy of text, that lives as long as the tree. */
 UETD_MUST_USE void *uetd_tree_allocate(struct uetd_tree *tree, size_t size,
                                        struct uetd_error *error);
 UETD_MUST_USE char *uetd_tree_string(struct uetd_tree *tree, const char *text, size_t length,
                                      struct uetd_error *error);
 
-bool uetd_statement_is(const struct uetd_statement *statement, const char *verb);
-bool uetd_statement_has(const struct uetd_statement *statement, const char *keyword);
+static inline bool uetd_statement_is(const struct uetd_statement *statement, const char *verb)
+{
+    return uetd_text_equal(statement->syntax->verb, verb);
+}
 
 /* The first statement with that verb, from `first` on; NULL if there is none. */
 const struct uetd_statement *uetd_statement_find(const struct uetd_statement *first,
                                                  const char *verb);
 
+/* A statement is asked for dozens of words and has a few, so one bit rules most of them out. */
+static inline uint64_t uetd_word_mark(const char *word)
+{
+    return UETD_BIT((unsigned)(uetd_text_fold(word[0]) * 5 + uetd_text_fold(word[1])) % 64);
+}
+
+/* The keyword or option of that name; NULL if there is none. */
+const struct uetd_node *uetd_statement_word(const struct uetd_statement *statement,
+                                            enum uetd_node_kind kind, const char *word);
+
+static inline bool uetd_statement_has(const struct uetd_statement *statement, const char *keyword)
+{
+    return statement->marks & uetd_word_mark(keyword) &&
+           uetd_statement_word(statement, UETD_NODE_KEYWORD, keyword);
+}
+
 /* The value of key=value; NULL if it is not given. */
-const struct uetd_node *uetd_statement_option(const struct uetd_statement *statement,
-                                              const char *key);
+static inline const struct uetd_node *uetd_statement_option(const struct uetd_statement *statement,
+                                                            const char *key)
+{
+    const struct uetd_node *option = statement->marks & uetd_word_mark(key)
+                                         ? uetd_statement_word(statement, UETD_NODE_OPTION, key)
+                                         : NULL;
+    return option ? option->right : NULL;
+}
 
 /* The nth argument that is no keyword, option or field=value; NULL if there is none. */
 const struct uetd_node *uetd_statement_operand(const struct uetd_statement *statement,
                                                size_t index);
 
-bool uetd_node_is_keyword(const struct uetd_node *node, const char *keyword);
+static inline bool uetd_node_is_keyword(const struct uetd_node *node, const char *keyword)
+{
+    return node && node->kind == UETD_NODE_KEYWORD && uetd_text_equal(node->name, keyword);
+}
+
 bool uetd_node_is_comparison(const struct uetd_node *node);
 
 /* Both put file:line:column before the error, and return false. */

@@ -80,9 +80,17 @@ static void damage_frame(const struct uetd_draft *draft, const struct uetd_packe
         frame[flipped] ^= UINT8_MAX;
 }
 
+static bool is_damaged(const struct uetd_draft *draft)
+{
+    return draft->is_cut || draft->data_xor || draft->trim || draft->crc_xor || draft->crc_swap ||
+           draft->flip || draft->pad;
+}
+
 size_t uetd_draft_frame(const struct uetd_draft *draft, const struct uetd_device *device,
                         uetd_framer *framer, void *context, uint8_t frame[UETD_MAX_FRAME])
 {
+    if (!is_damaged(draft))
+        return framer(context, &draft->packet, frame, UETD_MAX_FRAME);
     uint8_t plain[UETD_MAX_FRAME];
     struct uetd_packet packet = draft->packet;
     if ((draft->is_cut || draft->data_xor) && packet.status != UETD_SEALED &&

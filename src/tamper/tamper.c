@@ -16,27 +16,34 @@ enum {
     COPY_LIMIT = 4
 };
 
-static bool enqueue(struct uetd_tamper *tamper, const struct passage *passage)
+static bool enqueue_bytes(struct uetd_tamper *tamper, enum uetd_way way, uetd_time due,
+                          const uint8_t *bytes, size_t length, bool borrow)
 {
-    uint8_t encoded[UETD_MAX_FRAME];
-    size_t length = passage->frame ? passage->length
-                                   : uetd_draft_frame(&passage->draft, tamper->device,
-                                                      tamper->hooks->frame[passage->way],
-                                                      tamper->context, encoded);
     if (!length)
         return true;
-    uint8_t *bytes = malloc(length);
-    if (!bytes || !UETD_PUSH(&tamper->queues[passage->way].frames)) {
-        free(bytes);
+    uint8_t *copy = borrow ? NULL : malloc(length);
+    if ((!borrow && !copy) || !UETD_PUSH(&tamper->queues[way].frames)) {
+        free(copy);
         return false;
     }
-    memcpy(bytes, passage->frame ? passage->frame : encoded, length);
-    struct uetd_delayed *frames = tamper->queues[passage->way].frames.items;
-    size_t slot = tamper->queues[passage->way].frames.count - 1;
-    for (; slot > tamper->queues[passage->way].first && frames[slot - 1].due > passage->due; slot--)
+    struct uetd_delayed *frames = tamper->queues[way].frames.items;
+    size_t slot = tamper->queues[way].frames.count - 1;
+    for (; slot > tamper->queues[way].first && frames[slot - 1].due > due; slot--)
         frames[slot] = frames[slot - 1];
-    frames[slot] = (struct uetd_delayed){passage->due, bytes, length};
+    frames[slot] =
+        (struct uetd_delayed){due, copy ? memcpy(copy, bytes, length) : bytes, length, copy};
     return true;
+}
+
+static bool enqueue(struct uetd_tamper *tamper, const struct passage *passage)
+{
+    if (passage->frame)
+        return enqueue_bytes(tamper, passage->way, passage->due, passage->frame, passage->length,
+                             tamper->borrows);
+    uint8_t frame[UETD_MAX_FRAME];
+    size_t length = uetd_draft_frame(&passage->draft, tamper->device,
+                                     tamper->hooks->frame[passage->way], tamper->context, frame);
+    return enqueue_bytes(tamper, passage->way, passage->due, frame, length, false);
 }
 
 static bool takes_turn(struct uetd_tamper_line *line)
@@ -71,10 +78,14 @@ static bool refuse(struct uetd_tamper *tamper, const struct uetd_tamper_line *li
 bool uetd_tamper_pass(struct uetd_tamper *tamper, enum uetd_way way, uetd_time now,
                       const struct uetd_packet *packet, const uint8_t *frame, size_t length)
 {
+    if (frame && !uetd_tamper_watches(tamper, way))
+        return enqueue_bytes(tamper, way, now, frame, length, tamper->borrows);
     struct passage passages[1 + COPY_LIMIT];
     struct passage *own = &passages[0];
     size_t count = 1;
     *own = (struct passage){{.packet = *packet}, frame, length, now, way};
+    if (!frame)
+        uetd_packet_plan(&own->draft.packet);
     for (size_t i = 0; i < tamper->lines.count; i++) {
         struct uetd_tamper_line *line = &tamper->lines.items[i];
         bool matches = false;
@@ -106,6 +117,14 @@ bool uetd_tamper_pass(struct uetd_tamper *tamper, enum uetd_way way, uetd_time n
         if (!enqueue(tamper, &passages[i]))
             return false;
     return true;
+}
+
+bool uetd_tamper_watches(const struct uetd_tamper *tamper, enum uetd_way way)
+{
+    for (size_t i = 0; i < tamper->lines.count; i++)
+        if (tamper->lines.items[i].way == way)
+            return true;
+    return false;
 }
 
 static uetd_time first_due(const struct uetd_tamper *tamper, enum uetd_way way)
@@ -141,7 +160,7 @@ void uetd_tamper_free(struct uetd_tamper *tamper)
 {
     for (size_t way = 0; way < UETD_COUNT(tamper->queues); way++) {
         for (size_t i = tamper->queues[way].first; i < tamper->queues[way].frames.count; i++)
-            free(tamper->queues[way].frames.items[i].bytes);
+            free(tamper->queues[way].frames.items[i].copy);
         free(tamper->queues[way].frames.items);
     }
     free(tamper->lines.items);

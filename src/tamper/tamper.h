@@ -43,15 +43,17 @@ struct uetd_tamper_hooks {
 
 struct uetd_delayed {
     uetd_time due;
-    uint8_t *bytes;
+    const uint8_t *bytes;
     size_t length;
+    uint8_t *copy; /* `bytes`, or NULL if they are borrowed */
 };
 
-/* Set the first three members; the rest starts zeroed. */
+/* Set the first four members; the rest starts zeroed. */
 struct uetd_tamper {
     const struct uetd_tamper_hooks *hooks;
     void *context;
     const struct uetd_device *device;
+    bool borrows;                              /* the frames that are passed to it outlive it */
     UETD_ARRAY(struct uetd_tamper_line) lines; /* every one that matches applies, in this order */
     struct {
         UETD_ARRAY(struct uetd_delayed) frames; /* by time */
@@ -60,8 +62,11 @@ struct uetd_tamper {
     uint64_t dropped; /* by `drop` lines */
 };
 
+/* Whether any line looks at packets that go this way. */
+bool uetd_tamper_watches(const struct uetd_tamper *tamper, enum uetd_way way);
+
 /*
- * Runs a decoded or planned packet through the lines and queues what is left. `frame` holds its
+ * Runs a decoded or built packet through the lines and queues what is left. `frame` holds its
  * bytes, which pass as they are unless it is rewritten; NULL if it has none yet.
  * False if a hook failed or memory ran out.
  */
@@ -69,7 +74,7 @@ UETD_MUST_USE bool uetd_tamper_pass(struct uetd_tamper *tamper, enum uetd_way wa
                                     const struct uetd_packet *packet, const uint8_t *frame,
                                     size_t length);
 
-/* Takes the next frame that is due; the caller frees its bytes. */
+/* Takes the next frame that is due; the caller frees its copy. */
 UETD_MUST_USE bool uetd_tamper_next(struct uetd_tamper *tamper, enum uetd_way way, uetd_time now,
                                     struct uetd_delayed *frame);
 

@@ -1,13 +1,15 @@
-/* Bits, serial numbers, random numbers, arrays and the hash table. */
+/* Bits, serial numbers, random numbers, arrays, pools and the hash table. */
 #include "base/array.h"
 #include "base/bitmap.h"
 #include "base/cursor.h"
+#include "base/pool.h"
 #include "base/random.h"
 #include "base/serial.h"
 #include "base/table.h"
 #include "support/unit.h"
 
 #include <stdlib.h>
+#include <string.h>
 
 static void the_cursor_stops_at_the_end(void **state)
 {
@@ -137,8 +139,26 @@ static void the_table_agrees_with_a_plain_array(void **state)
     uetd_table_free(&table);
 }
 
+static void pieces_of_a_pool_do_not_overlap(void **state)
+{
+    (void)state;
+    static const size_t sizes[] = {0, 1, 17, 9000, 9000, 0, 70000, 3, 16384, 5};
+    struct uetd_pool pool = {0};
+    uint8_t *pieces[UETD_COUNT(sizes)];
+    for (size_t i = 0; i < UETD_COUNT(sizes); i++) {
+        assert_non_null(pieces[i] = uetd_pool_take(&pool, sizes[i]));
+        assert_int_equal((uintptr_t)pieces[i] % _Alignof(max_align_t), 0);
+        memset(pieces[i], (int)i, sizes[i]);
+    }
+    for (size_t i = 0; i < UETD_COUNT(sizes); i++)
+        for (size_t j = 0; j < sizes[i]; j++)
+            assert_int_equal(pieces[i][j], i);
+    uetd_pool_free(&pool);
+}
+
 UNIT_MAIN(cmocka_unit_test(the_cursor_stops_at_the_end),
           cmocka_unit_test(bit_fields_agree_with_single_bits), cmocka_unit_test(bitmaps_span_words),
           cmocka_unit_test(serial_numbers_wrap), cmocka_unit_test(random_numbers_are_splitmix64),
           cmocka_unit_test(arrays_keep_their_items_as_they_grow),
+          cmocka_unit_test(pieces_of_a_pool_do_not_overlap),
           cmocka_unit_test(the_table_agrees_with_a_plain_array))

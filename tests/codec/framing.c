@@ -43,6 +43,19 @@ static void the_crc_of_every_length(void **state)
     }
 }
 
+static void the_ip_checksum_of_every_length(void **state)
+{
+    (void)state;
+    uint8_t bytes[70] = {0};
+    uint32_t sum = 0;
+    for (size_t length = 0; length < sizeof bytes; length++) {
+        assert_int_equal(uetd_ip_checksum(bytes, length), (uint16_t)~sum);
+        bytes[length] = (uint8_t)(255 - length * 3);
+        sum += (uint32_t)bytes[length] << (length % 2 ? 0 : 8);
+        sum = (sum & 0xffff) + (sum >> 16);
+    }
+}
+
 static void worked_crc_examples(void **state)
 {
     (void)state;
@@ -209,7 +222,8 @@ static void a_giant_frame_is_refused(void **state)
                    "IPv6 header at byte 14: the frame is longer than 65,535 bytes");
 }
 
-UNIT_MAIN(cmocka_unit_test(worked_crc_examples), cmocka_unit_test(the_crc_of_every_length),
+UNIT_MAIN(cmocka_unit_test(the_ip_checksum_of_every_length), cmocka_unit_test(worked_crc_examples),
+          cmocka_unit_test(the_crc_of_every_length),
           cmocka_unit_test(the_crc_covers_the_addresses_on_but_not_the_udp_checksum),
           cmocka_unit_test(ipv6_extension_headers_are_covered),
           cmocka_unit_test(padding_options_and_reversed_bytes),

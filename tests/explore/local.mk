@@ -1,5 +1,7 @@
 # Tests of src/explore.
 SHELL_TESTS += tests/explore/explore.sh
+check_PROGRAMS += tests/explore/assemble
+tests_explore_assemble_LDADD = $(UNIT_LIBS)
 check_PROGRAMS += tests/explore/mutate
 tests_explore_mutate_LDADD = $(UNIT_LIBS)
 check_PROGRAMS += tests/explore/adapter

@@ -70,6 +70,16 @@ rule_without_occasion_is_inconclusive() {
     has stdout 'it put no rule to the test'
 }
 
+untouched_means_the_pattern_and_what_was_poked() {
+    printf '%s\n' 'covers SES-006' 'region r length=999' 'verify untouched r offset=67 length=300' \
+        'poke r offset=70 length=8 value=5' 'verify untouched r' >poked.uet
+    exits 0 uetdrill run poked.uet
+    printf '%s\n' 'transfer m write to=r offset=700 length=99 dc=1' 'await complete m' \
+        'verify untouched r length=700' 'verify untouched r offset=700' >>poked.uet
+    exits 1 uetdrill run poked.uet
+    has stdout 'poked.uet:9: .* bytes that should be untouched are wrong'
+}
+
 mistakes_are_named() {
     printf 'covers SES-021\r\nmessage m write\r\nsend m[0] pds.flags.arr=1\r\n' >typo.uet
     exits 2 uetdrill run typo.uet
@@ -113,6 +123,7 @@ check "each test closes what it opens" each_test_closes_what_it_opens
 check "a failure names its rule and the command that repeats it" fault_names_its_rule
 check "optional features are skipped, and mandatory ones fail" profile_decides_what_is_mandatory
 check "a rule that never came up does not pass" rule_without_occasion_is_inconclusive
+check "untouched memory holds its pattern, and what was poked" untouched_means_the_pattern_and_what_was_poked
 check "mistakes are named with their place" mistakes_are_named
 check "list and explain show the catalogue, with the faults seen in the field" catalogue_is_shown
 check "the manual's example is a working test" manual_example_passes

@@ -95,6 +95,7 @@ static void mistakes_name_their_place_and_the_nearest_name(void **state)
         {"wait", "t.uet:1:1: `wait` needs 1 argument"},
         {"version 2", "t.uet:1:9: this uetdrill reads scripts of version 1, not 2"},
         {"message m write length=1 length=2", "t.uet:1:26: length is given twice"},
+        {"message m write LENGTH=1 Length=2", "t.uet:1:26: Length is given twice"},
         {"await ack cut=3", "t.uet:1:11: cut can be set, but not matched"},
         {"if 1\ntitle x\nend", "t.uet:2:1: `title` cannot stand inside a block"},
     };
@@ -104,6 +105,20 @@ static void mistakes_name_their_place_and_the_nearest_name(void **state)
         if (strncmp(error.text, cases[i][1], strlen(cases[i][1])) != 0)
             fail_msg("wanted: %s; got: %s", cases[i][1], error.text);
     }
+}
+
+static void keywords_and_options_are_found_in_any_case(void **state)
+{
+    (void)state;
+    struct uetd_error error;
+    struct uetd_test *test = uetd_test_parse("t", "t.uet", "Await NEW Ack WithIn=7", &error);
+    assert_non_null(test);
+    const struct uetd_statement *line = test->tree->statements;
+    assert_true(uetd_statement_has(line, "new") && uetd_statement_has(line, "ack"));
+    assert_int_equal(uetd_statement_option(line, "within")->number, 7);
+    assert_false(uetd_statement_has(line, "within") || uetd_statement_has(line, "newer"));
+    assert_null(uetd_statement_option(line, "ack"));
+    uetd_test_free(test);
 }
 
 static void too_many_names_are_refused(void **state)
@@ -170,5 +185,6 @@ static void patterns_match_across_the_wrap_and_not_on_absent_fields(void **state
 UNIT_MAIN(cmocka_unit_test(expressions_have_their_values),
           cmocka_unit_test(permute_gives_every_order_once),
           cmocka_unit_test(mistakes_name_their_place_and_the_nearest_name),
+          cmocka_unit_test(keywords_and_options_are_found_in_any_case),
           cmocka_unit_test(too_many_names_are_refused), cmocka_unit_test(deep_nesting_is_refused),
           cmocka_unit_test(patterns_match_across_the_wrap_and_not_on_absent_fields))

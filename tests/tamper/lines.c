@@ -61,8 +61,8 @@ static void pass(struct rig *rig, const char *lines, uint32_t count)
 
 static bool next(struct rig *rig, uetd_time now)
 {
-    free(rig->frame.bytes);
-    rig->frame.bytes = NULL;
+    free(rig->frame.copy);
+    rig->frame.copy = NULL;
     if (!uetd_tamper_next(&rig->tamper, UETD_OUT, now, &rig->frame))
         return false;
     struct uetd_wire wire = uetd_device_wire(&rig->device);

@@ -147,10 +147,10 @@ void uetd_load_finish(const struct uetd_watch *watch)
 {
     struct uetd_load *all = watch->state;
     struct uetd_flow_summary busiest[UETD_BUSIEST_FLOWS];
-    if (watch->oracle->live)
-        return;
     all->final = sum_up(all, busiest);
     all->finished = true;
+    if (watch->oracle->live)
+        return;
     /* Last comes the busiest, so that it wins where a PDCID was used twice. */
     for (size_t i = UETD_BUSIEST_FLOWS; i-- > 0;)
         if (busiest[i].figures.requests)

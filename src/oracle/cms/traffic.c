@@ -20,7 +20,7 @@ static void *start(struct uetd_oracle *oracle)
 static void stop(void *state)
 {
     struct uetd_load *all = state;
-    for (size_t i = 0; i < UETD_COUNT(all->entropy_uses); i++)
+    for (size_t i = 0; all->entropy_top && i < UETD_COUNT(all->entropy_uses); i++)
         if (all->entropy_uses[i])
             free(all->entropy_uses[i]);
     free(all);

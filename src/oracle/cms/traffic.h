@@ -66,7 +66,7 @@ struct uetd_load {
     struct uetd_load_figures ended; /* the sum of the flows that are gone */
     struct uetd_flow_summary busiest[UETD_BUSIEST_FLOWS];
     bool finished;
-    struct uetd_load_figures final; /* of all flows, once a capture has finished */
+    struct uetd_load_figures final; /* of all flows, once the oracle has finished */
 
     /* For the tests of a live run, over all the DUT's flows. */
     bool live;

@@ -26,21 +26,23 @@ struct uetd_buffer *uetd_buffer_find(const struct uetd_model *model, uetd_id id)
 
 struct uetd_buffer *uetd_buffer_new(struct uetd_model *model, enum uetd_buffer_kind kind,
                                     uetd_id id, uint64_t length, uint32_t pattern,
-                                    struct uetd_error *error)
+                                    const uint8_t *data, struct uetd_error *error)
 {
     if (id == 0 || uetd_buffer_find(model, id)) {
         uetd_error_set(error, "id %" PRIu32 " is %s", id, id ? "in use" : "not allowed");
         return NULL;
     }
     struct uetd_buffer *buffer = length <= LARGEST_BUFFER ? calloc(1, sizeof *buffer) : NULL;
-    uint8_t *bytes = !buffer ? NULL : pattern ? malloc(length + 1) : calloc(1, length + 1);
+    uint8_t *bytes = !buffer ? NULL : pattern || data ? malloc(length + 1) : calloc(1, length + 1);
     if (!bytes || !uetd_table_put(&model->ses.buffers, uetd_key(0, id), buffer)) {
         free(bytes);
         free(buffer);
         uetd_error_set(error, "no memory for a buffer of %" PRIu64 " bytes", length);
         return NULL;
     }
-    if (pattern)
+    if (data)
+        memcpy(bytes, data, length);
+    else if (pattern)
         uetd_pattern_fill(pattern, 0, bytes, length);
     buffer->references = 1;
     buffer->kind = kind;

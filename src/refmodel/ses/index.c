@@ -190,7 +190,7 @@ enum uetd_answer uetd_model_register(struct uetd_model *model, struct uetd_regio
         return UETD_ANSWER_ERROR;
     }
     struct uetd_buffer *buffer = uetd_buffer_new(model, UETD_BUFFER_REGION, region->id,
-                                                 region->length, region->pattern, error);
+                                                 region->length, region->pattern, NULL, error);
     if (!buffer)
         return UETD_ANSWER_ERROR;
     if (!uetd_table_put(&index->regions, uetd_key(0, key), buffer)) {

@@ -124,11 +124,9 @@ struct uetd_message *uetd_operation_prepare(struct uetd_model *model,
         return NULL;
     struct uetd_buffer *buffer =
         uetd_buffer_new(model, UETD_BUFFER_OPERATION, operation->id, operation->length,
-                        operation->data ? 0 : operation->pattern, error);
+                        operation->pattern, operation->data, error);
     if (!buffer)
         return NULL;
-    if (operation->data)
-        memcpy(buffer->bytes, operation->data, operation->length);
     buffer->operation = *operation;
     buffer->operation.data = NULL;
     buffer->progress.sending = true;

@@ -286,9 +286,10 @@ enum uetd_answer uetd_model_post(struct uetd_model *model, uetd_time now,
     if (!receive_supported(model, receive, error))
         return UETD_ANSWER_UNSUPPORTED;
     struct uetd_index *index = uetd_index_use(model, &receive->address, error);
-    struct uetd_buffer *buffer = index ? uetd_buffer_new(model, UETD_BUFFER_RECEIVE, receive->id,
-                                                         receive->length, receive->pattern, error)
-                                       : NULL;
+    struct uetd_buffer *buffer =
+        index ? uetd_buffer_new(model, UETD_BUFFER_RECEIVE, receive->id, receive->length,
+                                receive->pattern, NULL, error)
+              : NULL;
     if (!buffer)
         return UETD_ANSWER_ERROR;
     buffer->receive = *receive;

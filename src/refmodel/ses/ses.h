@@ -126,7 +126,7 @@ void uetd_ses_init(struct uetd_model *model);
 void uetd_ses_free(struct uetd_model *model);
 struct uetd_buffer *uetd_buffer_new(struct uetd_model *model, enum uetd_buffer_kind kind,
                                     uetd_id id, uint64_t length, uint32_t pattern,
-                                    struct uetd_error *error);
+                                    const uint8_t *data, struct uetd_error *error);
 struct uetd_buffer *uetd_buffer_find(const struct uetd_model *model, uetd_id id);
 struct uetd_buffer *uetd_buffer_retain(struct uetd_buffer *buffer);
 void uetd_buffer_drop(struct uetd_model *model, struct uetd_buffer *buffer);

@@ -67,8 +67,18 @@ static bool remember_pattern(struct uetd_tester *tester, struct uetd_buffer *buf
     buffer->before = malloc(buffer->region.length + 1);
     if (!buffer->before)
         return UETD_FAIL_MEMORY(tester->error);
-    uetd_pattern_fill(pattern, 0, buffer->before, buffer->region.length);
+    buffer->region.pattern = pattern;
+    buffer->unwritten = true;
     return true;
+}
+
+/* Mostly only the guards are asked for, so the pattern is written on demand. */
+const uint8_t *uetd_buffer_before(const struct uetd_buffer *buffer, uint64_t offset,
+                                  uint64_t length)
+{
+    if (buffer->unwritten)
+        uetd_pattern_fill(buffer->region.pattern, offset, buffer->before + offset, length);
+    return buffer->before + offset;
 }
 
 /* Without an agent, a plain region is the next free part of the one that the profile names. */
@@ -172,7 +182,7 @@ static bool fill_content(struct uetd_tester *tester, const struct uetd_statement
     int64_t value = pattern;
     uint64_t given;
     if (data)
-        return read_hex(tester, data, bytes, length, &given);
+        return read_hex(tester, data, memset(bytes, 0, length), length, &given);
     if (!number) {
         if (!uetd_eval_option(&tester->run->scope, statement, "pattern", 0, UINT32_MAX, &value))
             return false;
@@ -191,7 +201,7 @@ static bool fill_content(struct uetd_tester *tester, const struct uetd_statement
 uint8_t *uetd_tester_content(struct uetd_tester *tester, const struct uetd_statement *statement,
                              uint32_t pattern, uint64_t length)
 {
-    uint8_t *bytes = calloc(1, length + 1);
+    uint8_t *bytes = malloc(length + 1);
     if (bytes ? fill_content(tester, statement, pattern, bytes, length)
               : UETD_FAIL_MEMORY(tester->error))
         return bytes;

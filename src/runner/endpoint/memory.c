@@ -72,7 +72,7 @@ bool uetd_tester_read(struct uetd_tester *tester, const struct uetd_buffer *buff
 
 /* A span of a buffer and the bytes that belong there. */
 struct claim {
-    const struct uetd_buffer *buffer;
+    struct uetd_buffer *buffer;
     uint64_t offset, length;
     const uint8_t *bytes;
     const char *what;
@@ -118,26 +118,31 @@ static bool check_claims(struct uetd_tester *tester, const struct uetd_statement
 }
 
 static bool verify_message(struct uetd_tester *tester, const struct uetd_statement *statement,
-                           const struct uetd_object *object, const struct uetd_buffer *target)
+                           struct uetd_object *object, struct uetd_buffer *target)
 {
     const struct uetd_message *message = &object->message;
     uint64_t size = target->region.length;
     uint64_t start = UETD_MIN(message->offset, size);
     uint64_t end = UETD_MIN(start + message->operation.length, size);
-    struct claim claims[] = {
-        {target, 0, start, target->before, "before the message"},
-        {target, end, size - end, target->before + end, "after the message"},
-        {target, start, end - start, message->data, "of the message"},
-    };
-    if (uetd_opcode_fetches(message->operation.opcode))
-        claims[2] = (struct claim){&object->buffer, 0, end - start, target->before + start,
-                                   "that were fetched"};
+    bool whole = uetd_statement_has(statement, "memory");
+    struct claim claims[3];
+    size_t count = 0;
     /* Several messages may share a buffer that the script named. */
-    size_t first =
-        uetd_statement_has(statement, "memory") && uetd_statement_option(message->edits, "to") ? 2
-                                                                                               : 0;
-    return check_claims(tester, statement, claims + first,
-                        (uetd_statement_has(statement, "memory") ? 3 : 2) - first);
+    if (!whole || !uetd_statement_option(message->edits, "to")) {
+        claims[count++] = (struct claim){target, 0, start, uetd_buffer_before(target, 0, start),
+                                         "before the message"};
+        claims[count++] =
+            (struct claim){target, end, size - end, uetd_buffer_before(target, end, size - end),
+                           "after the message"};
+    }
+    if (whole && uetd_opcode_fetches(message->operation.opcode))
+        claims[count++] =
+            (struct claim){&object->buffer, 0, end - start,
+                           uetd_buffer_before(target, start, end - start), "that were fetched"};
+    else if (whole)
+        claims[count++] =
+            (struct claim){target, start, end - start, message->data, "of the message"};
+    return check_claims(tester, statement, claims, count);
 }
 
 /* The buffer that a statement's operand stands for, and the span that offset= and length= give. */
@@ -145,7 +150,7 @@ static bool read_span(struct uetd_tester *tester, const struct uetd_statement *s
                       bool local, struct claim *span)
 {
     const struct uetd_node *name = uetd_statement_operand(statement, 0);
-    const struct uetd_object *object = uetd_tester_object(tester, name, tester->error);
+    struct uetd_object *object = uetd_tester_object(tester, name, tester->error);
     if (!object)
         return false;
     bool remote = object->kind == UETD_OBJECT_MESSAGE && !local;
@@ -196,7 +201,7 @@ bool uetd_execute_verify(struct uetd_case *run, const struct uetd_statement *sta
     struct claim span;
     if (!read_span(tester, statement, uetd_statement_has(statement, "local"), &span))
         return false;
-    const struct uetd_buffer *buffer = span.buffer;
+    struct uetd_buffer *buffer = span.buffer;
     if (!uetd_tester_can_read(tester, buffer) || !buffer->before) {
         uetd_ledger_skip(run->outcome->ledger, statement->rule, no_way_to_read);
         uetd_ledger_note(run->outcome->ledger, "memory was not verified: %s", no_way_to_read);
@@ -208,11 +213,11 @@ bool uetd_execute_verify(struct uetd_case *run, const struct uetd_statement *sta
         if (!uetd_statement_option(statement, "offset") &&
             !uetd_statement_option(statement, "length"))
             span = (struct claim){buffer, 0, buffer->region.length, NULL, NULL};
-        span.bytes = buffer->before + span.offset;
+        span.bytes = uetd_buffer_before(buffer, span.offset, span.length);
         span.what = "that should be untouched";
         return check_claims(tester, statement, &span, 1);
     }
-    const struct uetd_object *object =
+    struct uetd_object *object =
         uetd_tester_object(tester, uetd_statement_operand(statement, 0), tester->error);
     if (!object || object->kind != UETD_OBJECT_MESSAGE ||
         !(uetd_statement_has(statement, "memory") || uetd_statement_has(statement, "guards")))
@@ -249,7 +254,7 @@ bool uetd_execute_peek(struct uetd_case *run, const struct uetd_statement *state
 
 static bool write_span(struct uetd_tester *tester, const struct claim *span)
 {
-    const struct uetd_buffer *buffer = span->buffer;
+    struct uetd_buffer *buffer = span->buffer;
     if (buffer->on_dut) {
         struct uetd_agent *agent = uetd_tester_agent(tester);
         if (!agent ||
@@ -264,6 +269,8 @@ static bool write_span(struct uetd_tester *tester, const struct claim *span)
             return false;
         memcpy(memory, span->bytes, span->length);
     }
+    uetd_buffer_before(buffer, 0, buffer->region.length);
+    buffer->unwritten = false;
     memcpy(buffer->before + span->offset, span->bytes, span->length);
     return true;
 }

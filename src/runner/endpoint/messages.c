@@ -348,16 +348,17 @@ static bool load(struct uetd_tester *tester, const struct uetd_statement *statem
     if (!uetd_eval_option(&tester->run->scope, statement, "pattern", 0, UINT32_MAX, &pattern))
         return false;
     operation->pattern = (uint32_t)pattern;
-    message->data = uetd_tester_content(tester, statement, operation->pattern, operation->length);
-    if (uetd_statement_option(statement, "data") || uetd_statement_option(statement, "value"))
-        operation->data = message->data;
     object->buffer = (struct uetd_buffer){
-        .on_dut = message->from_dut, .id = operation->id, .region.length = operation->length};
-    object->buffer.before = message->data ? malloc(operation->length + (size_t)1) : NULL;
-    if (!object->buffer.before)
-        return message->data && UETD_FAIL_MEMORY(tester->error);
-    memcpy(object->buffer.before, message->data, operation->length);
-    return true;
+        .on_dut = message->from_dut,
+        .id = operation->id,
+        .region.length = operation->length,
+        .before = uetd_tester_content(tester, statement, operation->pattern, operation->length)};
+    message->data = object->buffer.before;
+    /* Our own model copies faster than it would make the pattern again. */
+    if (!message->from_dut || uetd_statement_option(statement, "data") ||
+        uetd_statement_option(statement, "value"))
+        operation->data = message->data;
+    return message->data != NULL;
 }
 
 static bool launch(struct uetd_tester *tester, const struct uetd_statement *statement,

@@ -80,7 +80,6 @@ void uetd_tester_free_objects(struct uetd_tester *tester)
     for (size_t i = 0; i < tester->objects.count; i++) {
         struct uetd_object *object = tester->objects.items[i];
         free(object->buffer.before);
-        free(object->message.data);
         free(object->packet.payload);
         free(object);
     }

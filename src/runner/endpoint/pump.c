@@ -77,7 +77,7 @@ static const struct uetd_recorded *observe(struct uetd_tester *tester, bool from
     uetd_decode(&wire, (struct uetd_bytes){recorded->bytes, recorded->length, recorded->length},
                 packet);
     if (packet->status == UETD_SEALED && !uetd_tester_open_sealed(tester, from_dut, packet)) {
-        free(recording->frames.items[--recording->frames.count].bytes);
+        recording->frames.count--;
         return NULL;
     }
     uetd_oracle_packet(tester->oracle, recording->frames.count, frame->time, packet);
@@ -118,11 +118,11 @@ static bool take_arrival(struct uetd_tester *tester, const struct uetd_arrival *
     struct uetd_sighting *sighting = UETD_PUSH(&tester->sightings);
     if (!sighting)
         return UETD_FAIL_MEMORY(tester->error);
-    *sighting = (struct uetd_sighting){.packet = packet,
-                                       .frame = tester->run->outcome->recording.frames.count,
-                                       .time = arrival->time,
-                                       .port = arrival->port,
-                                       .claimed = is_own(tester, &packet)};
+    sighting->packet = packet;
+    sighting->frame = tester->run->outcome->recording.frames.count;
+    sighting->time = arrival->time;
+    sighting->port = arrival->port;
+    sighting->claimed = is_own(tester, &packet);
     /* Credit comes at its own pace, and may have left before the question arrived. */
     tester->own_answers += sighting->claimed && packet.pds.type != UETD_PDS_CP;
     uint64_t dropped = tester->tamper.dropped;
@@ -174,6 +174,15 @@ bool uetd_tester_send(struct uetd_tester *tester, const struct uetd_draft *draft
     return true;
 }
 
+static bool emit(struct uetd_tester *tester, const struct uetd_packet *packet)
+{
+    if (uetd_tamper_watches(&tester->tamper, UETD_OUT))
+        return pass(tester, UETD_OUT, packet, NULL, 0);
+    uint8_t bytes[UETD_MAX_FRAME];
+    size_t length = uetd_model_frame(tester->model, packet, bytes, sizeof bytes);
+    return !length || transmit(tester, 0, bytes, length);
+}
+
 /* Until the model and the tamper queues have nothing more to do now. */
 static bool act(struct uetd_tester *tester)
 {
@@ -183,15 +192,14 @@ static bool act(struct uetd_tester *tester)
         struct uetd_packet packet;
         if (uetd_tamper_next(&tester->tamper, UETD_OUT, now, &due)) {
             bool sent = transmit(tester, 0, due.bytes, due.length);
-            free(due.bytes);
+            free(due.copy);
             if (!sent)
                 return false;
         } else if (uetd_tamper_next(&tester->tamper, UETD_IN, now, &due)) {
             uetd_model_receive(tester->model, now, due.bytes, due.length);
-            free(due.bytes);
+            free(due.copy);
         } else if (uetd_model_next(tester->model, now, &packet)) {
-            uetd_packet_plan(&packet);
-            if (!pass(tester, UETD_OUT, &packet, NULL, 0))
+            if (!emit(tester, &packet))
                 return false;
         } else {
             return true;

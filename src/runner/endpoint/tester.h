@@ -14,7 +14,8 @@ struct uetd_buffer {
     uetd_id id; /* 0: no agent knows it */
     bool is_region;
     struct uetd_region region; /* its address and length are set for every buffer */
-    uint8_t *before;           /* what it held at first; NULL if that is not known */
+    uint8_t *before; /* for uetd_buffer_before(); NULL if what it held at first is not known */
+    bool unwritten;  /* `before` is only room for the bytes of region.pattern */
 };
 
 struct uetd_message {
@@ -23,7 +24,7 @@ struct uetd_message {
     bool from_dut;
     bool held;
     uint32_t packets;
-    uint8_t *data;                      /* the bytes that it carries */
+    const uint8_t *data;                /* the bytes that it carries: its local buffer's `before` */
     struct uetd_buffer *target;         /* NULL if none was set up */
     uint64_t offset;                    /* in the target */
     const struct uetd_statement *edits; /* field=value for each of its packets */
@@ -178,6 +179,9 @@ UETD_MUST_USE struct uetd_agent *uetd_tester_agent(struct uetd_tester *tester);
 UETD_MUST_USE bool uetd_tester_address(struct uetd_tester *tester,
                                        const struct uetd_statement *statement,
                                        struct uetd_ses_address *address);
+/* What a span of the buffer held at first. */
+const uint8_t *uetd_buffer_before(const struct uetd_buffer *buffer, uint64_t offset,
+                                  uint64_t length);
 uint32_t uetd_tester_pattern(struct uetd_tester *tester);
 UETD_MUST_USE bool uetd_tester_register(struct uetd_tester *tester, bool on_dut,
                                         struct uetd_region region, struct uetd_buffer *buffer);

@@ -50,7 +50,8 @@ static bool verify_keyed(struct uetd_player *player, const struct uetd_role *rol
                           scratch->found, operation->length))
         return false;
     compare_bytes(player, role, fetches ? RULE_SES_093 : RULE_SES_006,
-                  writes ? carried_bytes(role, scratch) : role->region->before + role->offset,
+                  writes ? carried_bytes(role, scratch)
+                         : uetd_buffer_before(role->region, role->offset, operation->length),
                   scratch->found);
     return true;
 }

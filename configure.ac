@@ -22,6 +22,21 @@ PKG_CHECK_MODULES([CMOCKA], [cmocka], [], [AC_MSG_WARN([make check needs cmocka]
 PKG_CHECK_MODULES([FABRIC], [libfabric], [have_fabric=yes], [have_fabric=no])
 AM_CONDITIONAL([HAVE_FABRIC], [test "$have_fabric" = yes])
 
+# The program alone takes this allocator, for the sake of explore. A sanitizer brings its own.
+AC_ARG_WITH([mimalloc], [AS_HELP_STRING([--without-mimalloc], [use the allocator of the C library])])
+AS_CASE(["$with_mimalloc $CC $CFLAGS $LDFLAGS"], [no\ * | *-fsanitize*], [],
+  [AC_CHECK_LIB([mimalloc], [mi_malloc], [ALLOCATOR_LIBS=-lmimalloc])])
+AS_IF([test "$with_mimalloc" = yes && test -z "$ALLOCATOR_LIBS"],
+  [AC_MSG_ERROR([mimalloc is missing (Debian: libmimalloc-dev), or a sanitizer rules it out])])
+AC_SUBST([ALLOCATOR_LIBS])
+
+# gcc on x86 would copy and clear a packet with `rep`, which is slower than the C library.
+plain_CFLAGS=$CFLAGS
+CFLAGS="$CFLAGS -Werror -mstringop-strategy=libcall"
+AC_COMPILE_IFELSE([AC_LANG_PROGRAM], [TUNING=-mstringop-strategy=libcall])
+CFLAGS=$plain_CFLAGS
+AC_SUBST([TUNING])
+
 WARNINGS="-Wall -Wextra -Wconversion -Wshadow -Wstrict-prototypes -Wmissing-prototypes"
 AC_ARG_ENABLE([werror], [AS_HELP_STRING([--enable-werror], [treat warnings as errors])])
 AS_IF([test "$enable_werror" = yes], [WARNINGS="$WARNINGS -Werror"])

@@ -1,7 +1,8 @@
 #!/bin/bash
 # The figures of docs/explore.md. Run it in the build folder, with one or more of:
 #   rate      sequences a second on one core; `make bench` runs this one
-#   variants  1,000,000 sequences, shared between the model and its PDS and SES variants
+#   variants  1,000,000 sequences, shared between the model and its PDS and SES variants, and their
+#             rate on one core, start-up included
 #   faults    how many PDS and SES faults a search of 10 s finds, with the suites switched off
 set -euo pipefail
 export LC_ALL=C
@@ -24,9 +25,10 @@ rate() {
 # The plain model takes every exhaustive sequence; each variant takes a share under its own seed.
 variants() {
     local -a names
-    local plain=400000 share seed=1 total=0 name result
+    local plain=400000 share seed=1 total=0 name result start
     mapfile -t names < <(ids variants)
     share=$(((1000000 - plain + ${#names[@]} - 1) / ${#names[@]}))
+    start=$EPOCHREALTIME
     for name in "" "${names[@]}"; do
         result=$(uetdrill explore ${name:+--variant "$name"} --seed $((seed++)) --strict --format json \
             --sequences "$([ "$name" ] && echo "$share" || echo "$plain")") || {
@@ -36,6 +38,7 @@ variants() {
         total=$((total + $(jq .sequences <<<"$result")))
     done
     echo "$total sequences against the model and ${#names[@]} variants, no finding"
+    awk "BEGIN { printf \"%.0f sequences a second\\n\", $total / ($EPOCHREALTIME - $start) }"
 }
 
 faults() {

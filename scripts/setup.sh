@@ -62,7 +62,11 @@ install_packages() {
 # configure_here [FLAG]...: scripts/test may have brought libraries that scripts/run did not.
 configure_here() {
     local optional
-    optional=$(pkg-config --modversion cmocka; pkg-config --modversion libfabric) || true
+    optional=$(
+        pkg-config --modversion cmocka
+        pkg-config --modversion libfabric
+        gcc -print-file-name=libmimalloc.so
+    ) || true
     if [ ! -x "$root/configure" ] || [ ! -e "$root/Makefile.in" ]; then
         (cd "$root" && autoreconf --install) || return
     fi

@@ -49,7 +49,8 @@ configure lldp custom-tlv add oui 00,80,c2 subtype 11 oui-info $1
 configure lldp custom-tlv add oui 00,80,c2 subtype 9 oui-info 00,00,00,00,00,64,00,00,00,00,00,00,00,02,00,00,00,00,00,00,00
 CONF
 nsenter -t "$pid" -n lldpd -d -I dut0 -O "$PWD/lldpd.conf" -u "$PWD/lldpd.socket" 2>lldpd.log &
-trap 'kill $!; wait $!' EXIT
+# Now and then lldpd answers the signal with a failure, which must not replace the command's status.
+trap 'kill $!; wait $! || true' EXIT
 # Its first frames go out before it has read its configuration.
 for _ in $(seq 200); do
     grep -q 'should resume operations' lldpd.log && break

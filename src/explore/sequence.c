@@ -20,12 +20,8 @@ void uetd_sequence_put_number(struct uetd_sequence *sequence, uint64_t number)
 
 void uetd_sequence_put_all(struct uetd_sequence *sequence, const char *const *texts)
 {
-    char *next = sequence->text + sequence->length;
     for (; *texts; texts++)
-        for (const char *text = *texts; *text && next < sequence->text + UETD_SEQUENCE_TEXT - 1;)
-            *next++ = *text++;
-    *next = '\0';
-    sequence->length = (size_t)(next - sequence->text);
+        uetd_sequence_put(sequence, *texts, strlen(*texts));
 }
 
 void uetd_sequence_start(struct uetd_sequence *sequence, struct uetd_random *random,

@@ -70,9 +70,9 @@ static bool has_work(const struct uetd_model *model)
 bool uetd_model_next(struct uetd_model *model, uetd_time now, struct uetd_packet *packet)
 {
     uetd_timers_run(model, now);
+    uetd_pds_sweep(model);
     if (!has_work(model))
         return false;
-    uetd_pds_sweep(model);
     return uetd_reply_next(model, packet) || uetd_source_next(model, packet) ||
            uetd_reply_next(model, packet);
 }

@@ -141,7 +141,7 @@ static bool verify_message(struct uetd_tester *tester, const struct uetd_stateme
                            uetd_buffer_before(target, start, end - start), "that were fetched"};
     else if (whole)
         claims[count++] =
-            (struct claim){target, start, end - start, message->data, "of the message"};
+            (struct claim){target, start, end - start, object->buffer.before, "of the message"};
     return check_claims(tester, statement, claims, count);
 }
 
@@ -184,7 +184,7 @@ static bool verify_contents(struct uetd_tester *tester, const struct uetd_statem
             return false;
         if (source->kind != UETD_OBJECT_MESSAGE)
             return UETD_FAIL_AT(like, tester->error, "%s is not a message", like->name);
-        span->bytes = source->message.data;
+        span->bytes = source->buffer.before;
         span->length = UETD_MIN(span->length, source->message.operation.length);
         return check_claims(tester, statement, span, 1);
     }

@@ -353,12 +353,11 @@ static bool load(struct uetd_tester *tester, const struct uetd_statement *statem
         .id = operation->id,
         .region.length = operation->length,
         .before = uetd_tester_content(tester, statement, operation->pattern, operation->length)};
-    message->data = object->buffer.before;
     /* Our own model copies faster than it would make the pattern again. */
     if (!message->from_dut || uetd_statement_option(statement, "data") ||
         uetd_statement_option(statement, "value"))
-        operation->data = message->data;
-    return message->data != NULL;
+        operation->data = object->buffer.before;
+    return object->buffer.before != NULL;
 }
 
 static bool launch(struct uetd_tester *tester, const struct uetd_statement *statement,

@@ -24,7 +24,6 @@ struct uetd_message {
     bool from_dut;
     bool held;
     uint32_t packets;
-    const uint8_t *data;                /* the bytes that it carries: its local buffer's `before` */
     struct uetd_buffer *target;         /* NULL if none was set up */
     uint64_t offset;                    /* in the target */
     const struct uetd_statement *edits; /* field=value for each of its packets */

@@ -26,17 +26,30 @@ CLEANFILES = $(EXTRA_PROGRAMS)
 include src/base/local.mk
 include src/codec/local.mk
 include src/rules/local.mk
+include src/device/local.mk
+include src/ledger/local.mk
 include src/refmodel/local.mk
 include src/oracle/local.mk
 include src/tamper/local.mk
-include src/io/local.mk
+include src/os/local.mk
+include src/capture/local.mk
 include src/script/local.mk
+include src/mutate/local.mk
+include src/profile/local.mk
+include src/agent/local.mk
+include src/standin/local.mk
 include src/dut/local.mk
-include src/dut/fabric/local.mk
 include src/report/local.mk
 include src/runner/local.mk
+include src/serve/local.mk
+include src/check/local.mk
+include src/gen/local.mk
+include src/replay/local.mk
+include src/doctor/local.mk
 include src/explore/local.mk
+include src/blackbox/local.mk
 include src/cli/local.mk
+include tools/agent-fi/local.mk
 include lib/local.mk
 include bench/local.mk
 include fuzz/local.mk
@@ -47,7 +60,7 @@ include debian/local.mk
 .PHONY: test-programs
 test-programs: all $(check_PROGRAMS) $(TEST_HELPERS)
 
-# The program looks for its suites beside itself (src/io/paths.c).
+# The program looks for its suites beside itself (src/os/paths.c).
 EXTRA_uetdrill_DEPENDENCIES = uetdrill-suites
 # configure may have found another allocator.
 EXTRA_uetdrill_DEPENDENCIES += config.status
@@ -83,6 +96,6 @@ uninstall-trees:
 # The tarball takes whole folders too, less what a build within the source tree left in them.
 dist-hook:
 	chmod -R u+w $(distdir)
-	$(TREES) copy $(srcdir) $(distdir) bench fuzz include lib scripts src tests \
+	$(TREES) copy $(srcdir) $(distdir) bench fuzz include lib scripts src tests tools \
 		$(DATA_TREES) $(MANUAL_TREES)
 	cd $(distdir) && rm -f $(check_PROGRAMS) $(CLEANFILES) $(TEST_LOGS) $(TEST_LOGS:.log=.trs)

@@ -1,7 +1,7 @@
 /* Both ends of the agent protocol. Each line of the input is taken as a request, and as an answer.
  */
-#include "dut/agent.h"
-#include "dut/protocol.h"
+#include "agent/agent.h"
+#include "agent/protocol.h"
 #include "harness.h"
 
 static uint8_t memory[256];

@@ -1,9 +1,9 @@
 /* The readers of captures and link traces, and all that `check` does to a file, detection included.
  */
-#include "io/capture.h"
+#include "capture/capture.h"
+#include "capture/trace.h"
+#include "check/check.h"
 #include "harness.h"
-#include "io/trace.h"
-#include "runner/check.h"
 
 #include <sys/mman.h>
 #include <unistd.h>

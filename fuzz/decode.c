@@ -4,8 +4,8 @@
 #include "codec/field.h"
 #include "codec/fit.h"
 #include "codec/roce.h"
-#include "explore/mutate_frame.h"
 #include "harness.h"
+#include "mutate/frame.h"
 
 enum {
     ETHERNET_SIZE = 14,
@@ -112,8 +112,9 @@ static void open_frame(struct uetd_packet *packet, uint8_t choice)
     if (uetd_cipher_observe(cipher, packet, plaintext) == UETD_DECODED) {
         /* A packet that was sealed with a known mistake must still open. */
         static uint8_t frame[UETD_MAX_FRAME];
-        enum uetd_slip slip = (enum uetd_slip)(packet->pds.spdcid % UETD_SLIP_COUNT);
-        size_t length = uetd_cipher_encode(cipher, packet, slip, frame, sizeof frame);
+        enum uetd_seal_error seal_error =
+            (enum uetd_seal_error)(packet->pds.spdcid % UETD_SEAL_ERROR_COUNT);
+        size_t length = uetd_cipher_encode(cipher, packet, seal_error, frame, sizeof frame);
         uetd_decode(&harness_format.wire, (struct uetd_bytes){frame, length, length}, packet);
         uetd_cipher_observe(cipher, packet, plaintext);
         REQUIRE(packet->icv_state != UETD_ICV_BAD);
@@ -161,7 +162,7 @@ static void decode_every_way(const uint8_t *data, size_t size)
 
 int LLVMFuzzerTestOneInput(const uint8_t *input, size_t length)
 {
-    struct uetd_sequence sequence;
+    struct uetd_fuzz_sequence sequence;
     uetd_sequence_read((struct uetd_bytes){input, length, length}, &sequence);
     for (size_t i = 0; i < sequence.count; i++) {
         uint8_t *frame = harness_copy(sequence.frames[i].bytes, sequence.frames[i].length);

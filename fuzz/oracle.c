@@ -1,8 +1,8 @@
 /* The oracles of UET and RoCE. The input is a capture; its first frame picks the scene and vantage.
  */
-#include "oracle/oracle.h"
-#include "explore/mutate_stock.h"
+#include "oracle/endpoint/oracle.h"
 #include "harness.h"
+#include "mutate/stock.h"
 #include "oracle/roce/roce.h"
 #include "scene.h"
 

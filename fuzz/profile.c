@@ -1,5 +1,5 @@
 /* The parser of profiles. Nothing that a profile names is started or attached. */
-#include "dut/profile.h"
+#include "profile/profile.h"
 #include "harness.h"
 
 int LLVMFuzzerTestOneInput(const uint8_t *input, size_t length)

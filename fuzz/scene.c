@@ -1,8 +1,8 @@
 #include "scene.h"
 
 #include "base/array.h"
-#include "explore/mutate_stock.h"
 #include "harness.h"
+#include "mutate/stock.h"
 
 enum {
     MTU = 1024,

@@ -5,7 +5,7 @@
 #ifndef UETD_FUZZ_SCENE_H
 #define UETD_FUZZ_SCENE_H
 
-#include "explore/mutate_input.h"
+#include "mutate/input.h"
 #include "refmodel/model.h"
 
 enum {
@@ -17,7 +17,7 @@ enum {
 };
 
 /* The sender's MAC address in the first frame picks it. */
-unsigned scene_of(const struct uetd_sequence *sequence);
+unsigned scene_of(const struct uetd_fuzz_sequence *sequence);
 
 /* It borrows `keys`. */
 void scene_device(unsigned scene, struct uetd_keys *keys, struct uetd_device *device);

@@ -1,18 +1,19 @@
 /* The parser of .uet and .faults files. */
 #include "harness.h"
-#include "io/text_file.h"
-#include "script/quirk.h"
+#include "os/text_file.h"
+#include "script/deviation.h"
 #include "script/test.h"
 
-static void read_quirks(const char *text)
+static void read_deviations(const char *text)
 {
     struct uetd_error error;
-    struct uetd_quirk quirk;
+    struct uetd_deviation deviation;
     struct uetd_tree *tree = uetd_tree_parse("input", text, &error);
     if (!tree)
         return;
     for (const struct uetd_statement *block = tree->statements; block; block = block->next)
-        REQUIRE(uetd_quirk_read(tree, block, &quirk, &error) || strstr(error.text, "input:"));
+        REQUIRE(uetd_deviation_read(tree, block, &deviation, &error) ||
+                strstr(error.text, "input:"));
     uetd_tree_free(tree);
 }
 
@@ -24,7 +25,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *input, size_t length)
     /* Every refusal names its place. */
     REQUIRE(test || strstr(error.text, "input"));
     if (text)
-        read_quirks(text);
+        read_deviations(text);
     uetd_test_free(test);
     free(text);
     return 0;

@@ -1,8 +1,8 @@
 /* seeds FOLDER: writes seeds and dictionaries for the harnesses, from the tables and the model. */
 #include "seeds.h"
 
-#include "dut/protocol_keys.h"
-#include "io/paths.h"
+#include "agent/protocol_keys.h"
+#include "os/paths.h"
 
 #include <unistd.h>
 

@@ -1,9 +1,9 @@
 /* Seeds of the link harness, in the form that link.c describes, and the same as traces. */
 #include "base/cursor.h"
 #include "base/text.h"
+#include "capture/trace.h"
 #include "codec/link/framing.h"
 #include "codec/link/ue_tlv.h"
-#include "io/trace.h"
 #include "seeds.h"
 
 enum {

@@ -1,10 +1,10 @@
 /* Seeds of the packet harnesses: one packet of each shape, and what is said in each scene. */
 #include "base/array.h"
 #include "base/cursor.h"
+#include "capture/pcapng_writer.h"
 #include "codec/roce.h"
-#include "explore/mutate_frame.h"
-#include "explore/mutate_stock.h"
-#include "io/pcapng_writer.h"
+#include "mutate/frame.h"
+#include "mutate/stock.h"
 #include "scene.h"
 #include "seeds.h"
 
@@ -16,14 +16,14 @@ enum {
 };
 
 struct talk {
-    struct uetd_sequence sequence;
+    struct uetd_fuzz_sequence sequence;
     uetd_time last;
     uint8_t bytes[SEED_FRAMES][UETD_MAX_FRAME];
 };
 
 static void record(struct talk *talk, uetd_time now, const uint8_t *frame, size_t length)
 {
-    struct uetd_sequence *sequence = &talk->sequence;
+    struct uetd_fuzz_sequence *sequence = &talk->sequence;
     if (sequence->count == SEED_FRAMES)
         return;
     memcpy(talk->bytes[sequence->count], frame, length);
@@ -158,7 +158,8 @@ static void seed_stock(enum uetd_protect protect)
     for (size_t i = 0; i < uetd_stock_count(); i += protect == UETD_PROTECT_TSS ? 16 : 1) {
         struct uetd_packet packet;
         uetd_stock_packet(&setup.sample, i, &packet);
-        length = uetd_cipher_encode(setup.cipher, &packet, UETD_SLIP_NONE, frame, sizeof frame);
+        length =
+            uetd_cipher_encode(setup.cipher, &packet, UETD_SEAL_ERROR_NONE, frame, sizeof frame);
         seed_frame(frame, length);
         REQUIRE(i % 8 ||
                 uetd_pcapng_write(file, (unsigned)i % 3, i * LATENCY,

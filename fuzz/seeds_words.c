@@ -1,8 +1,8 @@
 /* The dictionaries, in the form that both engines read. */
+#include "agent/protocol_keys.h"
 #include "codec/field.h"
 #include "codec/link/settings.h"
-#include "dut/keys.h"
-#include "dut/protocol_keys.h"
+#include "profile/option.h"
 #include "script/dialect.h"
 #include "seeds.h"
 

@@ -8,7 +8,7 @@ pkginclude_HEADERS = include/uetdrill/base.h include/uetdrill/codec.h include/ue
 # needed: parts of base, codec, rules and oracle, and the mutator. libtool puts it after the
 # libraries, so those are named once more.
 lib_LTLIBRARIES = libuetdrill.la
-libuetdrill_la_SOURCES = src/oracle/checker.c src/explore/mutate_target.c
+libuetdrill_la_SOURCES = src/oracle/checker.c src/mutate/target.c
 libuetdrill_la_CFLAGS = $(AM_CFLAGS) $(WARNINGS)
 libuetdrill_la_LDFLAGS = -version-info 0:0:0 -export-symbols $(srcdir)/lib/libuetdrill.sym \
 	-Wl,--undefined=uetd_mutate,libcore.a,-lisal,-lcrypto,-lm

@@ -173,7 +173,7 @@ struct uetd_packet {
     uint8_t status;            /* enum uetd_status */
     uint8_t crc_state;         /* enum uetd_crc_state */
     uint8_t icv_state;         /* enum uetd_icv_state; set by opening */
-    uint8_t icv_slip;          /* not 0: the ICV is good only if a known mistake is made */
+    uint8_t icv_seal_error;    /* not 0: the ICV is good only if a known mistake is made */
     uint8_t upper_protocol;    /* ip.protocol, or what the last IPv6 extension header names */
     bool snapped;              /* the capture holds less than the datagram */
     bool trimmed;              /* its DSCP says that a switch cut it */

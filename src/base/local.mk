@@ -2,7 +2,9 @@
 libcore_a_SOURCES += src/base/array.c
 libcore_a_SOURCES += src/base/array.h
 libcore_a_SOURCES += src/base/bitmap.h
+libcore_a_SOURCES += src/base/cold.h
 libcore_a_SOURCES += src/base/cursor.h
+libcore_a_SOURCES += src/base/decimal.h
 libcore_a_SOURCES += src/base/error.c
 libcore_a_SOURCES += src/base/error.h
 libcore_a_SOURCES += src/base/pool.c
@@ -16,5 +18,3 @@ libcore_a_SOURCES += src/base/text.c
 libcore_a_SOURCES += src/base/text.h
 libcore_a_SOURCES += src/base/units.c
 libcore_a_SOURCES += src/base/units.h
-libcore_a_SOURCES += src/base/decimal.h
-libcore_a_SOURCES += src/base/cold.h

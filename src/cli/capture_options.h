@@ -2,10 +2,10 @@
 #ifndef UETD_CLI_CAPTURE_OPTIONS_H
 #define UETD_CLI_CAPTURE_OPTIONS_H
 
+#include "capture/detect/traffic.h"
 #include "cli/command.h"
 #include "cli/interrupt.h"
-#include "dut/profile.h"
-#include "io/traffic.h"
+#include "profile/profile.h"
 
 /* clang-format off */
 #define UETD_CAPTURE_OPTIONS \

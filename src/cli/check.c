@@ -1,10 +1,10 @@
-#include "runner/check.h"
+#include "check/check.h"
 #include "base/error.h"
 #include "base/units.h"
+#include "check/switch.h"
 #include "cli/capture_options.h"
 #include "cli/session_options.h"
-#include "io/progress.h"
-#include "runner/switch/captures.h"
+#include "os/progress.h"
 
 /* Long enough for a software stack to have read a packet that passed its port. */
 #define USUAL_GRACE (100 * UETD_MS)

@@ -1,4 +1,4 @@
-#include "runner/doctor/doctor.h"
+#include "doctor/doctor.h"
 #include "cli/command.h"
 #include "dut/attachment.h"
 

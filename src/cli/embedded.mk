@@ -1,6 +1,6 @@
 # Scripts that the program prints. Each becomes a string that embedded.h declares.
 
-EMBEDDED = src/cli/completion.sh src/cli/dissector.lua
+EMBEDDED = src/cli/completion.sh src/cli/decode/dissector.lua
 EXTRA_DIST += $(EMBEDDED)
 uetdrill_SOURCES += src/cli/embedded.h
 nodist_uetdrill_SOURCES = embedded.c

@@ -1,7 +1,7 @@
 #include "explore/explore.h"
 #include "cli/interrupt.h"
 #include "cli/session_options.h"
-#include "io/progress.h"
+#include "os/progress.h"
 
 enum {
     USUAL_SECONDS = 10,

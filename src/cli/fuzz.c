@@ -1,12 +1,12 @@
 #include "base/error.h"
 #include "base/random.h"
 #include "base/text.h"
+#include "blackbox/blackbox.h"
+#include "blackbox/corpus.h"
 #include "cli/interrupt.h"
 #include "cli/session_options.h"
-#include "explore/blackbox.h"
-#include "explore/mutate_corpus.h"
-#include "io/clock.h"
-#include "io/progress.h"
+#include "os/clock.h"
+#include "os/progress.h"
 
 #include <inttypes.h>
 
@@ -83,7 +83,7 @@ static enum uetd_exit fuzz_device(const struct uetd_arguments *arguments, struct
     enum uetd_exit status = UETD_EXIT_ERROR;
     if (library && uetd_arguments_session(arguments, library, &session, &config.report, error)) {
         config.profile = session.profile;
-        config.quirk = session.quirk;
+        config.deviation = session.deviation;
         status = uetd_blackbox(&config, error);
     }
     if (session.profile)

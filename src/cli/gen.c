@@ -1,9 +1,9 @@
-#include "explore/gen.h"
+#include "gen/gen.h"
 #include "base/error.h"
 #include "base/units.h"
 #include "cli/capture_options.h"
-#include "dut/declare.h"
-#include "runner/switch/incast.h"
+#include "gen/incast.h"
+#include "profile/declare.h"
 #include "script/dialect.h"
 #include "script/library.h"
 
@@ -60,8 +60,8 @@ static bool read_network(const struct uetd_arguments *arguments, struct uetd_gen
     return true;
 }
 
-static bool read_quirk(const struct uetd_arguments *arguments, struct uetd_library **library,
-                       const struct uetd_quirk **quirk, struct uetd_error *error)
+static bool read_deviation(const struct uetd_arguments *arguments, struct uetd_library **library,
+                           const struct uetd_deviation **deviation, struct uetd_error *error)
 {
     const char *fault = uetd_argument(arguments, "fault");
     const char *variant = uetd_argument(arguments, "variant");
@@ -71,10 +71,11 @@ static bool read_quirk(const struct uetd_arguments *arguments, struct uetd_libra
         return true;
     *library = uetd_library_load(error);
     const char *name = fault ? fault : variant;
-    *quirk = *library ? uetd_library_quirk(*library, name, fault != NULL, error) : NULL;
-    return *quirk && ((*quirk)->dialect == &uetd_dialect_endpoint ||
-                      UETD_FAIL(error, "%s is for the %s bench, but gen runs only UET endpoints",
-                                name, (*quirk)->dialect->name));
+    *deviation = *library ? uetd_library_deviation(*library, name, fault != NULL, error) : NULL;
+    return *deviation &&
+           ((*deviation)->dialect == &uetd_dialect_endpoint ||
+            UETD_FAIL(error, "%s is for the %s bench, but gen runs only UET endpoints", name,
+                      (*deviation)->dialect->name));
 }
 
 /* The device borrows its keys from *kept, which the caller frees. */
@@ -86,8 +87,8 @@ static bool read_device(const struct uetd_arguments *arguments, struct uetd_gen_
         uetd_profile_load(uetd_argument(arguments, "dut"), error);
     if (!profile || !uetd_profile_can_seal(profile, error))
         return false;
-    bool sound =
-        !config->quirk || uetd_declare(profile, config->quirk->definition->body, "declare", error);
+    bool sound = !config->deviation ||
+                 uetd_declare(profile, config->deviation->definition->body, "declare", error);
     config->device = uetd_profile_runnable(profile);
     config->initiator = profile->tester;
     config->target = profile->dut;
@@ -131,10 +132,11 @@ static bool read_incast(const struct uetd_arguments *arguments, struct uetd_inca
     return uetd_argument_number(arguments, "seed", 0, UINT64_MAX, &config->seed, error);
 }
 
-static bool write_incast(const struct uetd_arguments *arguments, const struct uetd_quirk *quirk,
-                         const char *path, struct uetd_error *error)
+static bool write_incast(const struct uetd_arguments *arguments,
+                         const struct uetd_deviation *deviation, const char *path,
+                         struct uetd_error *error)
 {
-    struct uetd_incast_config config = {.quirk = quirk, .seed = 1};
+    struct uetd_incast_config config = {.deviation = deviation, .seed = 1};
     struct uetd_incast_figures figures;
     if (!read_incast(arguments, &config, error) || !(config.capture = create_capture(path, error)))
         return false;
@@ -175,9 +177,9 @@ static enum uetd_exit run(const struct uetd_arguments *arguments, struct uetd_er
     struct uetd_profile *profile = NULL;
     const char *path = uetd_argument(arguments, "out");
     bool done = ((path && *path) || UETD_FAIL(error, "gen needs --out FILE")) &&
-                read_quirk(arguments, &library, &config.quirk, error);
+                read_deviation(arguments, &library, &config.deviation, error);
     if (uetd_argument(arguments, "incast"))
-        done = done && write_incast(arguments, config.quirk, path, error);
+        done = done && write_incast(arguments, config.deviation, path, error);
     else if (uetd_argument(arguments, "cc"))
         done = UETD_FAIL(error, "--cc goes with --incast; a profile's cms.mode serves otherwise");
     else

@@ -32,8 +32,8 @@ static enum uetd_exit run(const struct uetd_arguments *arguments, struct uetd_er
     if (format == MARKDOWN)
         uetd_rule_table_print(library, stdout);
     else
-        listed =
-            uetd_catalogue_list(library, (enum uetd_listing)list, format == JSON, stdout, error);
+        listed = uetd_catalogue_list(library, (enum uetd_catalogue_listing)list, format == JSON,
+                                     stdout, error);
     uetd_library_free(library);
     return listed ? UETD_EXIT_OK : UETD_EXIT_ERROR;
 }

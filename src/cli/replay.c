@@ -1,11 +1,11 @@
-#include "runner/replay/replay.h"
+#include "replay/replay.h"
 #include "base/error.h"
 #include "base/units.h"
 #include "cli/capture_options.h"
 #include "cli/session_options.h"
 #include "codec/address.h"
-#include "io/progress.h"
-#include "runner/replay/blind.h"
+#include "os/progress.h"
+#include "replay/blind.h"
 #include "script/dialect.h"
 
 #include <inttypes.h>
@@ -41,10 +41,10 @@ static bool check_options(const struct uetd_arguments *arguments, struct uetd_er
     if (!arguments->operand_count)
         return UETD_FAIL(error, "replay needs a capture (- is standard input)");
     bool has_interface = uetd_argument(arguments, "interface") != NULL;
-    bool has_quirk = uetd_argument(arguments, "fault") || uetd_argument(arguments, "variant");
+    bool has_deviation = uetd_argument(arguments, "fault") || uetd_argument(arguments, "variant");
     if (blind && has_interface == (uetd_argument(arguments, "dut") != NULL))
         return UETD_FAIL(error, "--blind needs either --dut or --interface");
-    return !has_interface || !has_quirk ||
+    return !has_interface || !has_deviation ||
            UETD_FAIL(error, "--fault and --variant change the model, and --interface has none");
 }
 
@@ -82,10 +82,10 @@ static bool read_setting(const struct uetd_arguments *arguments, struct setting 
                                 error) ||
         !read_sides(arguments, setting->session.profile, &setting->sides, error))
         return false;
-    const struct uetd_quirk *quirk = setting->session.quirk;
-    if (quirk && quirk->dialect != &uetd_dialect_endpoint)
+    const struct uetd_deviation *deviation = setting->session.deviation;
+    if (deviation && deviation->dialect != &uetd_dialect_endpoint)
         return UETD_FAIL(error, "%s is for the %s bench, but replay plays at a UET endpoint",
-                         quirk->name, quirk->dialect->name);
+                         deviation->name, deviation->dialect->name);
     return uetd_arguments_traffic_of(arguments, uetd_argument(arguments, "recorded-with"),
                                      &setting->traffic, &setting->recorded_with, error);
 }
@@ -218,7 +218,7 @@ static enum uetd_exit run_blind(const struct uetd_arguments *arguments, struct s
         return UETD_EXIT_ERROR;
     if (config.interface)
         return send_blind(&config, error);
-    config.dut = uetd_dut_open(session->profile, session->quirk, session->seed, error);
+    config.dut = uetd_dut_open(session->profile, session->deviation, session->seed, error);
     if (!config.dut)
         return UETD_EXIT_ERROR;
     config.linger = profile->grace;

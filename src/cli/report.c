@@ -1,10 +1,10 @@
 #include "base/error.h"
 #include "cli/command.h"
-#include "report/compare.h"
-#include "report/diff.h"
-#include "report/manifest.h"
-#include "report/merge.h"
-#include "report/print.h"
+#include "report/format/print.h"
+#include "report/store/compare.h"
+#include "report/store/diff.h"
+#include "report/store/manifest.h"
+#include "report/store/merge.h"
 #include "script/library.h"
 
 static enum uetd_exit print_diff(const json_t *old_results, const json_t *new_results,

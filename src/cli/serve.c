@@ -1,30 +1,31 @@
 #include "base/error.h"
 #include "cli/interrupt.h"
 #include "cli/session_options.h"
-#include "dut/server.h"
-#include "dut/simulate.h"
-#include "io/clock.h"
+#include "os/clock.h"
+#include "serve/server.h"
+#include "serve/simulate.h"
 
 #include <stdio.h>
 
-/* A mishap is no quirk, and the plain model needs no suites. The caller frees the library. */
+/* A process fault is no deviation, and the plain model needs no suites. The caller frees the
+ * library. */
 static bool read_fault(const struct uetd_arguments *arguments, struct uetd_library **library,
                        struct uetd_server_config *config, struct uetd_error *error)
 {
     const char *fault = uetd_argument(arguments, "fault");
-    config->mishap = uetd_mishap_find(fault);
-    if (!uetd_argument(arguments, "variant") && (!fault || config->mishap))
+    config->process_fault = uetd_process_fault_find(fault);
+    if (!uetd_argument(arguments, "variant") && (!fault || config->process_fault))
         return true;
     return (*library = uetd_library_load(error)) &&
-           uetd_argument_quirk(arguments, *library, &config->quirk, error);
+           uetd_argument_deviation(arguments, *library, &config->deviation, error);
 }
 
 /* It ends with its input, and so needs no signals. */
 static enum uetd_exit simulate(const struct uetd_server_config *config, struct uetd_error *error)
 {
-    bool done =
-        (!config->mishap || UETD_FAIL(error, "this fault befalls a served process, not --cosim")) &&
-        uetd_simulate(config->profile, config->quirk, config->seed, error);
+    bool done = (!config->process_fault ||
+                 UETD_FAIL(error, "this fault befalls a served process, not --cosim")) &&
+                uetd_simulate(config->profile, config->deviation, config->seed, error);
     return done ? UETD_EXIT_OK : UETD_EXIT_ERROR;
 }
 

@@ -3,17 +3,18 @@
 #include <inttypes.h>
 #include <string.h>
 
-bool uetd_argument_quirk(const struct uetd_arguments *arguments, const struct uetd_library *library,
-                         const struct uetd_quirk **quirk, struct uetd_error *error)
+bool uetd_argument_deviation(const struct uetd_arguments *arguments,
+                             const struct uetd_library *library,
+                             const struct uetd_deviation **deviation, struct uetd_error *error)
 {
     const char *fault = uetd_argument(arguments, "fault");
     const char *variant = uetd_argument(arguments, "variant");
     if (fault && variant)
         return UETD_FAIL(error, "give --fault or --variant, not both");
-    *quirk = fault || variant
-                 ? uetd_library_quirk(library, fault ? fault : variant, fault != NULL, error)
-                 : NULL;
-    return *quirk || (!fault && !variant);
+    *deviation = fault || variant ? uetd_library_deviation(library, fault ? fault : variant,
+                                                           fault != NULL, error)
+                                  : NULL;
+    return *deviation || (!fault && !variant);
 }
 
 bool uetd_arguments_session(const struct uetd_arguments *arguments,
@@ -24,7 +25,7 @@ bool uetd_arguments_session(const struct uetd_arguments *arguments,
     session->opt_in = uetd_argument(arguments, "opt-in") != NULL;
     session->keep_model = uetd_argument(arguments, "keep-model") != NULL;
     if (!uetd_argument_number(arguments, "seed", 0, UINT64_MAX, &session->seed, error) ||
-        !uetd_argument_quirk(arguments, library, &session->quirk, error) ||
+        !uetd_argument_deviation(arguments, library, &session->deviation, error) ||
         !(session->profile = uetd_profile_load(uetd_argument(arguments, "dut"), error)))
         return false;
     const struct uetd_profile *profile = session->profile;
@@ -41,7 +42,7 @@ bool uetd_arguments_session(const struct uetd_arguments *arguments,
     /* The model runs on virtual time, and its results repeat to the byte. */
     bool is_model = profile->has_attachment && profile->attachment == UETD_ATTACH_MODEL;
     config->dated = !is_model;
-    return !session->quirk || is_model ||
+    return !session->deviation || is_model ||
            UETD_FAIL(error, "--fault and --variant change the model; for this DUT, give them to "
                             "`uetdrill serve`");
 }

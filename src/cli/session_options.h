@@ -15,9 +15,10 @@
 /* clang-format on */
 
 /* Reads --fault or --variant; NULL if there is neither. */
-UETD_MUST_USE bool uetd_argument_quirk(const struct uetd_arguments *arguments,
-                                       const struct uetd_library *library,
-                                       const struct uetd_quirk **quirk, struct uetd_error *error);
+UETD_MUST_USE bool uetd_argument_deviation(const struct uetd_arguments *arguments,
+                                           const struct uetd_library *library,
+                                           const struct uetd_deviation **deviation,
+                                           struct uetd_error *error);
 
 /* Also tells the report of the DUT. The caller frees session->profile, even after an error. */
 UETD_MUST_USE bool uetd_arguments_session(const struct uetd_arguments *arguments,

@@ -1,6 +1,6 @@
 #include "base/error.h"
 #include "cli/command.h"
-#include "report/manifest.h"
+#include "report/store/manifest.h"
 
 static enum uetd_exit run(const struct uetd_arguments *arguments, struct uetd_error *error)
 {

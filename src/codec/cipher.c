@@ -10,20 +10,21 @@
 
 enum {
     CACHE_SIZE = 256,
-    SEARCH_LIMIT = 64, /* fruitless searches for a slip in a row; a wrong key would cost many */
+    SEARCH_LIMIT =
+        64, /* fruitless searches for a seal error in a row; a wrong key would cost many */
     IPV4_SOURCE = 12,
     IPV6_SOURCE = 8,
     UDP_CHECKSUM = 6,
     UDP_CHECKSUM_SIZE = 2,
 };
 
-struct derived {
+struct derived_key {
     struct uetd_kdf_input input;
     struct uetd_secret secret;
 };
 
 struct association {
-    struct derived cache[CACHE_SIZE];
+    struct derived_key cache[CACHE_SIZE];
     bool proven;
 };
 
@@ -38,7 +39,7 @@ struct uetd_cipher {
 /* One packet's bytes. The offsets count from `frame`. */
 struct job {
     const struct uetd_packet *packet;
-    enum uetd_slip slip;
+    enum uetd_seal_error seal_error;
     const uint8_t *frame;
     size_t body;     /* just past the TSS header */
     size_t end;      /* of the ciphertext */
@@ -79,14 +80,14 @@ static const struct uetd_secret *secret_for(struct uetd_cipher *cipher, const st
     unsigned an = association_of(cipher, job->packet);
     if (!cipher->keys.present[an])
         return NULL;
-    struct uetd_kdf_input input = uetd_kdf_input(&cipher->domain, job->packet, job->slip);
+    struct uetd_kdf_input input = uetd_kdf_input(&cipher->domain, job->packet, job->seal_error);
     if (!input.length)
         return &cipher->keys.secrets[an];
 
     uint64_t hash = 0;
     for (size_t i = 0; i < sizeof input.bytes; i += sizeof hash)
         hash = uetd_mix(hash ^ uetd_load(input.bytes + i, sizeof hash));
-    struct derived *slot = &cipher->associations[an].cache[hash % CACHE_SIZE];
+    struct derived_key *slot = &cipher->associations[an].cache[hash % CACHE_SIZE];
     if (memcmp(&slot->input, &input, sizeof input) != 0) {
         if (!uetd_kdf_derive(cipher->keys.secrets[an].key, input, &slot->secret))
             return NULL;
@@ -106,9 +107,9 @@ static bool set_key_and_iv(struct uetd_cipher *cipher, const struct job *job, bo
                       : packet->ipv6 ? packet->tss.sdi
                                      : packet->ip.src.low;
     uint8_t iv[UETD_IV_SIZE];
-    uetd_store(iv, 4, job->slip == UETD_SLIP_IV_WITHOUT_SOURCE ? 0 : source);
+    uetd_store(iv, 4, job->seal_error == UETD_SEAL_ERROR_IV_WITHOUT_SOURCE ? 0 : source);
     uetd_store(iv + 4, 8, packet->tss.tsc);
-    for (size_t i = 0; i < sizeof iv && job->slip != UETD_SLIP_NO_IV_MASK; i++)
+    for (size_t i = 0; i < sizeof iv && job->seal_error != UETD_SEAL_ERROR_NO_IV_MASK; i++)
         iv[i] ^= secret->iv_mask[i];
     bool done = EVP_CipherInit_ex2(cipher->gcm, NULL, secret->key, iv, sealing, NULL);
     OPENSSL_cleanse(iv, sizeof iv);
@@ -133,9 +134,9 @@ static bool feed_aad(struct uetd_cipher *cipher, const struct job *job, size_t e
     start += packet->ipv6 ? IPV6_SOURCE : IPV4_SOURCE;
     if (cipher->domain.aad_before)
         start = tss - UETD_MIN(tss, cipher->domain.aad_before);
-    if (job->slip == UETD_SLIP_AAD_WITHOUT_ADDRESSES)
+    if (job->seal_error == UETD_SEAL_ERROR_AAD_WITHOUT_ADDRESSES)
         start = carrier;
-    if (job->slip == UETD_SLIP_NO_AAD)
+    if (job->seal_error == UETD_SEAL_ERROR_NO_AAD)
         return true;
 
     size_t checksum = carrier + UDP_CHECKSUM;
@@ -152,7 +153,7 @@ static bool feed_aad(struct uetd_cipher *cipher, const struct job *job, size_t e
 static bool transform(struct uetd_cipher *cipher, const struct job *job, bool sealing)
 {
     size_t length = job->end - job->body;
-    size_t clear = job->slip == UETD_SLIP_NOT_ENCRYPTED
+    size_t clear = job->seal_error == UETD_SEAL_ERROR_NOT_ENCRYPTED
                        ? length
                        : UETD_MIN(length, cipher->domain.clear_after);
     if (clear)
@@ -175,7 +176,7 @@ static size_t body_offset(const struct uetd_packet *packet)
 }
 
 size_t uetd_cipher_encode(struct uetd_cipher *cipher, const struct uetd_packet *packet,
-                          enum uetd_slip slip, uint8_t *frame, size_t size)
+                          enum uetd_seal_error seal_error, uint8_t *frame, size_t size)
 {
     bool sealed =
         packet->status == UETD_SEALED && (packet->icv.high || packet->icv.low || packet->trimmed);
@@ -183,7 +184,7 @@ size_t uetd_cipher_encode(struct uetd_cipher *cipher, const struct uetd_packet *
         return uetd_encode(packet, frame, size);
 
     struct uetd_packet planned = *packet;
-    size_t surplus = slip == UETD_SLIP_CRC_AFTER_ICV ? UETD_CRC_SIZE : 0;
+    size_t surplus = seal_error == UETD_SEAL_ERROR_CRC_AFTER_ICV ? UETD_CRC_SIZE : 0;
     size_t end = uetd_packet_plan(&planned) + planned.payload_size;
     if (surplus) {
         /* Only the lengths are to grow: a snapped payload is filled up with zeros. */
@@ -196,7 +197,7 @@ size_t uetd_cipher_encode(struct uetd_cipher *cipher, const struct uetd_packet *
     if (!length)
         return 0;
     size_t body = body_offset(&planned);
-    struct job job = {&planned, slip, frame, body, end, frame + body};
+    struct job job = {&planned, seal_error, frame, body, end, frame + body};
     if (!transform(cipher, &job, true) || !finish(cipher) ||
         !EVP_CIPHER_CTX_ctrl(cipher->gcm, EVP_CTRL_AEAD_GET_TAG, UETD_ICV_SIZE, frame + end))
         return 0;
@@ -210,18 +211,20 @@ size_t uetd_cipher_encode(struct uetd_cipher *cipher, const struct uetd_packet *
     return length;
 }
 
-static struct job opening(const struct uetd_packet *packet, enum uetd_slip slip, uint8_t *plaintext)
+static struct job opening(const struct uetd_packet *packet, enum uetd_seal_error seal_error,
+                          uint8_t *plaintext)
 {
     size_t body = body_offset(packet);
     return (struct job){
-        packet, slip, packet->payload - body, body, body + packet->payload_captured, plaintext};
+        packet,   seal_error, packet->payload - body, body, body + packet->payload_captured,
+        plaintext};
 }
 
-static bool open_verified(struct uetd_cipher *cipher, enum uetd_slip slip,
+static bool open_verified(struct uetd_cipher *cipher, enum uetd_seal_error seal_error,
                           struct uetd_packet *packet, uint8_t *plaintext)
 {
-    struct job job = opening(packet, slip, plaintext);
-    if (slip == UETD_SLIP_CRC_AFTER_ICV)
+    struct job job = opening(packet, seal_error, plaintext);
+    if (seal_error == UETD_SEAL_ERROR_CRC_AFTER_ICV)
         job.end -= UETD_MIN(packet->payload_captured, (size_t)UETD_CRC_SIZE);
     uint8_t icv[UETD_ICV_SIZE];
     memcpy(icv, job.frame + job.end, sizeof icv);
@@ -231,18 +234,19 @@ static bool open_verified(struct uetd_cipher *cipher, enum uetd_slip slip,
         packet->icv_state = UETD_ICV_BAD;
         return false;
     }
-    cipher->associations[association_of(cipher, packet)].proven |= slip == UETD_SLIP_NONE;
+    cipher->associations[association_of(cipher, packet)].proven |=
+        seal_error == UETD_SEAL_ERROR_NONE;
     packet->icv_state = UETD_ICV_GOOD;
-    packet->icv_slip = (uint8_t)slip;
+    packet->icv_seal_error = (uint8_t)seal_error;
     size_t length = job.end - job.body;
     uetd_decode_opened((struct uetd_bytes){plaintext, length, length}, packet);
     return true;
 }
 
-static void open_unverified(struct uetd_cipher *cipher, enum uetd_slip slip,
+static void open_unverified(struct uetd_cipher *cipher, enum uetd_seal_error seal_error,
                             struct uetd_packet *packet, uint8_t *plaintext)
 {
-    struct job job = opening(packet, slip, plaintext);
+    struct job job = opening(packet, seal_error, plaintext);
     if (transform(cipher, &job, false))
         uetd_decode_opened(
             (struct uetd_bytes){plaintext, packet->payload_captured, packet->payload_size}, packet);
@@ -258,22 +262,24 @@ static bool has_key(const struct uetd_cipher *cipher, struct uetd_packet *packet
     return false;
 }
 
-enum uetd_status uetd_cipher_open(struct uetd_cipher *cipher, enum uetd_slip slip,
+enum uetd_status uetd_cipher_open(struct uetd_cipher *cipher, enum uetd_seal_error seal_error,
                                   struct uetd_packet *packet, uint8_t *plaintext)
 {
     if (!has_key(cipher, packet))
         return (enum uetd_status)packet->status;
     if (packet->trimmed)
-        open_unverified(cipher, slip, packet, plaintext);
+        open_unverified(cipher, seal_error, packet, plaintext);
     else if (!packet->snapped)
-        open_verified(cipher, slip, packet, plaintext);
+        open_verified(cipher, seal_error, packet, plaintext);
     return (enum uetd_status)packet->status;
 }
 
-static void search_slips(struct uetd_cipher *cipher, struct uetd_packet *packet, uint8_t *plaintext)
+static void search_seal_errors(struct uetd_cipher *cipher, struct uetd_packet *packet,
+                               uint8_t *plaintext)
 {
-    for (enum uetd_slip slip = UETD_SLIP_NONE + 1; slip < UETD_SLIP_COUNT; slip++)
-        if (open_verified(cipher, slip, packet, plaintext)) {
+    for (enum uetd_seal_error seal_error = UETD_SEAL_ERROR_NONE + 1;
+         seal_error < UETD_SEAL_ERROR_COUNT; seal_error++)
+        if (open_verified(cipher, seal_error, packet, plaintext)) {
             cipher->fruitless_searches = 0;
             return;
         }
@@ -287,10 +293,10 @@ enum uetd_status uetd_cipher_observe(struct uetd_cipher *cipher, struct uetd_pac
         return (enum uetd_status)packet->status;
     if (packet->trimmed || packet->snapped) {
         if (cipher->associations[packet->tss.an].proven)
-            open_unverified(cipher, UETD_SLIP_NONE, packet, plaintext);
-    } else if (!open_verified(cipher, UETD_SLIP_NONE, packet, plaintext) &&
+            open_unverified(cipher, UETD_SEAL_ERROR_NONE, packet, plaintext);
+    } else if (!open_verified(cipher, UETD_SEAL_ERROR_NONE, packet, plaintext) &&
                cipher->fruitless_searches < SEARCH_LIMIT) {
-        search_slips(cipher, packet, plaintext);
+        search_seal_errors(cipher, packet, plaintext);
     }
     return (enum uetd_status)packet->status;
 }

@@ -3,7 +3,7 @@
 #define UETD_CODEC_CIPHER_H
 
 #include "codec/domain.h"
-#include "codec/slip.h"
+#include "codec/seal_error.h"
 
 #include <uetdrill/codec.h>
 
@@ -20,8 +20,9 @@ void uetd_cipher_free(struct uetd_cipher *cipher);
  * fit or there is no key.
  */
 UETD_MUST_USE size_t uetd_cipher_encode(struct uetd_cipher *cipher,
-                                        const struct uetd_packet *packet, enum uetd_slip slip,
-                                        uint8_t *frame, size_t size);
+                                        const struct uetd_packet *packet,
+                                        enum uetd_seal_error seal_error, uint8_t *frame,
+                                        size_t size);
 
 /*
  * Both take a packet fresh from the decoder, and leave alone one that is not UETD_SEALED. They set
@@ -30,12 +31,12 @@ UETD_MUST_USE size_t uetd_cipher_encode(struct uetd_cipher *cipher,
  *
  * A member opens what verifies, and a trimmed packet without proof (TSS-050).
  */
-enum uetd_status uetd_cipher_open(struct uetd_cipher *cipher, enum uetd_slip slip,
+enum uetd_status uetd_cipher_open(struct uetd_cipher *cipher, enum uetd_seal_error seal_error,
                                   struct uetd_packet *packet, uint8_t *plaintext);
 
 /*
- * An observer also opens what verifies with a slip. A wrong key must not make it judge noise, so it
- * opens trimmed and snapped packets only under a key that has verified or sealed another.
+ * An observer also opens what verifies with a seal error. A wrong key must not make it judge noise,
+ * so it opens trimmed and snapped packets only under a key that has verified or sealed another.
  */
 enum uetd_status uetd_cipher_observe(struct uetd_cipher *cipher, struct uetd_packet *packet,
                                      uint8_t *plaintext);

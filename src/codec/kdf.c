@@ -19,18 +19,19 @@ static void append(struct uetd_kdf_input *input, size_t count, uint64_t value)
     input->length = (uint8_t)(input->length + count);
 }
 
-static enum uetd_tss_mode mode_of(const struct uetd_domain *domain, enum uetd_slip slip)
+static enum uetd_tss_mode mode_of(const struct uetd_domain *domain, enum uetd_seal_error seal_error)
 {
-    if (slip != UETD_SLIP_OTHER_MODE)
+    if (seal_error != UETD_SEAL_ERROR_OTHER_MODE)
         return domain->mode;
     return domain->mode == UETD_TSS_DIRECT ? UETD_TSS_CLUSTER : UETD_TSS_DIRECT;
 }
 
 struct uetd_kdf_input uetd_kdf_input(const struct uetd_domain *domain,
-                                     const struct uetd_packet *packet, enum uetd_slip slip)
+                                     const struct uetd_packet *packet,
+                                     enum uetd_seal_error seal_error)
 {
     struct uetd_kdf_input input = {0};
-    enum uetd_tss_mode mode = mode_of(domain, slip);
+    enum uetd_tss_mode mode = mode_of(domain, seal_error);
     if (mode == UETD_TSS_DIRECT)
         return input;
 
@@ -38,12 +39,13 @@ struct uetd_kdf_input uetd_kdf_input(const struct uetd_domain *domain,
     bool cluster = mode == UETD_TSS_CLUSTER;
     bool from_server = uetd_domain_is_server(domain, packet->ip.src);
     struct uetd_wide address =
-        from_server != (slip == UETD_SLIP_OTHER_END) ? packet->ip.dst : packet->ip.src;
-    uint32_t ssi = from_server && (domain->server_sends_own_ssi || slip == UETD_SLIP_OTHER_SSI)
-                       ? uetd_domain_client_ssi(domain)
-                       : packet->tss.ssi;
+        from_server != (seal_error == UETD_SEAL_ERROR_OTHER_END) ? packet->ip.dst : packet->ip.src;
+    uint32_t ssi =
+        from_server && (domain->server_sends_own_ssi || seal_error == UETD_SEAL_ERROR_OTHER_SSI)
+            ? uetd_domain_client_ssi(domain)
+            : packet->tss.ssi;
     bool long_context = packet->ipv6 && (!packet->tss.sp || domain->long_ssi_context) !=
-                                            (slip == UETD_SLIP_OTHER_CONTEXT);
+                                            (seal_error == UETD_SEAL_ERROR_OTHER_CONTEXT);
     uint16_t epoch = uetd_tsc_epoch(packet->tss.tsc);
     uint64_t rekey = (packet->tss.tsc & domain->rekey_mask) >> domain->rekey_shift % 64;
 
@@ -52,15 +54,17 @@ struct uetd_kdf_input uetd_kdf_input(const struct uetd_domain *domain,
     append(&input, 1, 0);
     if (long_context)
         append(&input, 4, 0);
-    append(&input, 2, slip == UETD_SLIP_EPOCH_HOST_ORDER ? __builtin_bswap16(epoch) : epoch);
-    append(&input, 4, cluster && slip != UETD_SLIP_NO_REKEY ? rekey : 0);
+    append(&input, 2,
+           seal_error == UETD_SEAL_ERROR_EPOCH_HOST_ORDER ? __builtin_bswap16(epoch) : epoch);
+    append(&input, 4, cluster && seal_error != UETD_SEAL_ERROR_NO_REKEY ? rekey : 0);
     if (long_context) {
         append(&input, 8, address.high);
         append(&input, 8, address.low);
     } else {
         append(&input, 4, packet->tss.sp ? ssi : address.low);
     }
-    append(&input, 2, slip == UETD_SLIP_LENGTH_384 ? BLOCKS * BLOCK_SIZE * 8 : OUTPUT_BITS);
+    append(&input, 2,
+           seal_error == UETD_SEAL_ERROR_LENGTH_384 ? BLOCKS * BLOCK_SIZE * 8 : OUTPUT_BITS);
     return input;
 }
 

@@ -3,7 +3,7 @@
 #define UETD_CODEC_KDF_H
 
 #include "codec/domain.h"
-#include "codec/slip.h"
+#include "codec/seal_error.h"
 
 #include <uetdrill/packet.h>
 
@@ -18,7 +18,8 @@ struct uetd_kdf_input {
 };
 
 struct uetd_kdf_input uetd_kdf_input(const struct uetd_domain *domain,
-                                     const struct uetd_packet *packet, enum uetd_slip slip);
+                                     const struct uetd_packet *packet,
+                                     enum uetd_seal_error seal_error);
 
 /* False if OpenSSL fails. */
 UETD_MUST_USE bool uetd_kdf_derive(const uint8_t key[UETD_AES_KEY_SIZE],

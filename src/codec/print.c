@@ -9,12 +9,12 @@
 #include <string.h>
 
 /* `decode` prints millions of these, so nothing here goes through printf. */
-struct line {
+struct print_line {
     char *next;
     char *last;
 };
 
-UETD_INLINE void put(struct line *line, const char *text)
+UETD_INLINE void put(struct print_line *line, const char *text)
 {
     size_t length = strlen(text);
     if (length > (size_t)(line->last - line->next))
@@ -23,20 +23,20 @@ UETD_INLINE void put(struct line *line, const char *text)
     line->next += length;
 }
 
-UETD_INLINE void number(struct line *line, const char *label, uint64_t value)
+UETD_INLINE void number(struct print_line *line, const char *label, uint64_t value)
 {
     put(line, label);
     if (line->last - line->next >= UETD_DECIMAL_DIGITS)
         line->next = uetd_put_decimal(line->next, value);
 }
 
-UETD_INLINE void flag(struct line *line, const char *label, unsigned set)
+UETD_INLINE void flag(struct print_line *line, const char *label, unsigned set)
 {
     if (set)
         put(line, label);
 }
 
-static void named(struct line *line, const char *label, enum uetd_kind kind, unsigned value)
+static void named(struct print_line *line, const char *label, enum uetd_kind kind, unsigned value)
 {
     const char *name = uetd_name_of(kind, value);
     if (!name) {
@@ -49,7 +49,7 @@ static void named(struct line *line, const char *label, enum uetd_kind kind, uns
     put(line, name);
 }
 
-static void print_pdcids(struct line *line, const struct uetd_pds *pds)
+static void print_pdcids(struct print_line *line, const struct uetd_pds *pds)
 {
     number(line, " spdcid=", pds->spdcid);
     if (pds->flags.syn)
@@ -58,7 +58,7 @@ static void print_pdcids(struct line *line, const struct uetd_pds *pds)
         number(line, " dpdcid=", pds->dpdcid);
 }
 
-static void print_ack(struct line *line, const struct uetd_packet *packet)
+static void print_ack(struct print_line *line, const struct uetd_packet *packet)
 {
     const struct uetd_pds *pds = &packet->pds;
     if (pds->flags.p)
@@ -71,7 +71,7 @@ static void print_ack(struct line *line, const struct uetd_packet *packet)
         named(line, " req=", UETD_KIND_ACK_REQUEST, pds->flags.req);
 }
 
-static void print_pds(struct line *line, const struct uetd_packet *packet)
+static void print_pds(struct print_line *line, const struct uetd_packet *packet)
 {
     const struct uetd_pds *pds = &packet->pds;
     named(line, "type=", UETD_KIND_PDS_TYPE, pds->type);
@@ -99,7 +99,7 @@ static void print_pds(struct line *line, const struct uetd_packet *packet)
     flag(line, " m", pds->flags.m);
 }
 
-static void print_ses_request(struct line *line, const struct uetd_packet *packet)
+static void print_ses_request(struct print_line *line, const struct uetd_packet *packet)
 {
     const struct uetd_ses *ses = &packet->ses;
     named(line, " opcode=", UETD_KIND_REQUEST_OPCODE, ses->opcode);
@@ -118,7 +118,7 @@ static void print_ses_request(struct line *line, const struct uetd_packet *packe
     number(line, " request_length=", ses->request_length);
 }
 
-static void print_ses_response(struct line *line, const struct uetd_packet *packet)
+static void print_ses_response(struct print_line *line, const struct uetd_packet *packet)
 {
     const struct uetd_ses *ses = &packet->ses;
     named(line, " opcode=", UETD_KIND_RESPONSE_OPCODE, ses->opcode);
@@ -146,7 +146,7 @@ static bool whole(const struct uetd_packet *packet, enum uetd_layer layer)
 
 size_t uetd_packet_summary(const struct uetd_packet *packet, char buffer[UETD_SUMMARY_TEXT])
 {
-    struct line line = {buffer, buffer + UETD_SUMMARY_TEXT - 1};
+    struct print_line line = {buffer, buffer + UETD_SUMMARY_TEXT - 1};
     if (whole(packet, UETD_LAYER_TSS)) {
         number(&line, "TSS sdi=", packet->tss.sdi);
         number(&line, " an=", packet->tss.an);
@@ -164,7 +164,7 @@ size_t uetd_packet_summary(const struct uetd_packet *packet, char buffer[UETD_SU
     flag(&line, " CE", packet->ip.ecn == UETD_ECN_CE);
     flag(&line, " [trimmed]", packet->trimmed);
     flag(&line, " [bad ICV]", packet->icv_state == UETD_ICV_BAD);
-    flag(&line, " [sealed wrongly]", packet->icv_slip);
+    flag(&line, " [sealed wrongly]", packet->icv_seal_error);
     flag(&line, " [bad CRC]", packet->crc_state == UETD_CRC_BAD);
     flag(&line, " [CRC bytes reversed]", packet->crc_state == UETD_CRC_SWAPPED);
     if (packet->problem) {

@@ -3,9 +3,9 @@
 
 #include "base/error.h"
 #include "base/text.h"
+#include "capture/trace.h"
 #include "dut/cosim.h"
-#include "io/lines.h"
-#include "io/trace.h"
+#include "os/lines.h"
 
 #include <inttypes.h>
 #include <stdlib.h>

@@ -3,14 +3,14 @@
 
 #include "base/error.h"
 #include "dut/frame_queue.h"
-#include "dut/host.h"
+#include "standin/model_device.h"
 
 #include <stdio.h>
 #include <stdlib.h>
 
 struct model {
     struct uetd_attach attach;
-    struct uetd_host *host;
+    struct uetd_model_device *host;
     bool used; /* the host has been sent something */
     uetd_time now;
     struct uetd_frame_queue to_host, from_host;
@@ -20,7 +20,7 @@ struct model {
 static void model_close(void *self)
 {
     struct model *model = self;
-    uetd_host_free(model->host);
+    uetd_model_device_free(model->host);
     uetd_frame_queue_clear(&model->to_host);
     uetd_frame_queue_clear(&model->from_host);
     free(model);
@@ -29,10 +29,11 @@ static void model_close(void *self)
 static bool new_host(struct model *model, struct uetd_error *error)
 {
     const struct uetd_attach *attach = &model->attach;
-    struct uetd_host *host = uetd_host_new(attach->profile, attach->quirk, attach->seed, error);
+    struct uetd_model_device *host =
+        uetd_model_device_new(attach->profile, attach->deviation, attach->seed, error);
     if (!host)
         return false;
-    uetd_host_free(model->host);
+    uetd_model_device_free(model->host);
     uetd_frame_queue_clear(&model->to_host);
     uetd_frame_queue_clear(&model->from_host);
     model->host = host;
@@ -58,7 +59,7 @@ static void *model_open(const struct uetd_attach *attach, struct uetd_error *err
 static bool model_prepare(void *self, struct uetd_error *error)
 {
     struct model *model = self;
-    bool restart = uetd_host_exit_reason(model->host) ||
+    bool restart = uetd_model_device_exit_reason(model->host) ||
                    (model->used && model->attach.profile->commands.per_test);
     return !restart || new_host(model, error);
 }
@@ -68,7 +69,7 @@ static void put_on_cable(struct model *model, struct uetd_frame_queue *queue, co
 {
     struct uetd_arrival frame = {model->now + model->attach.profile->link_delay, 0, bytes, length};
     if (queue == &model->from_host)
-        frame.port = uetd_host_port(model->host, bytes, length);
+        frame.port = uetd_model_device_port(model->host, bytes, length);
     model->overflowed |= !uetd_frame_queue_add(queue, &frame);
 }
 
@@ -76,7 +77,7 @@ static void run_host(struct model *model)
 {
     uint8_t frame[UETD_MAX_FRAME];
     size_t length;
-    while (!model->overflowed && (length = uetd_host_next(model->host, model->now, frame)))
+    while (!model->overflowed && (length = uetd_model_device_next(model->host, model->now, frame)))
         put_on_cable(model, &model->from_host, frame, length);
 }
 
@@ -109,7 +110,7 @@ static enum uetd_wait model_receive(void *self, uetd_time deadline, int wake_fd,
         uetd_time out = uetd_frame_queue_next_time(&model->from_host);
         uetd_time in = uetd_frame_queue_next_time(&model->to_host);
         /* The host has just run, so a deadline that is already due must not stop the clock. */
-        uetd_time timer = uetd_host_deadline(model->host);
+        uetd_time timer = uetd_model_device_deadline(model->host);
         timer = timer > model->now ? timer : model->now + UETD_US;
         uetd_time next = UETD_MIN(out, UETD_MIN(in, timer));
         if (next > deadline || next == UETD_NEVER) {
@@ -119,7 +120,7 @@ static enum uetd_wait model_receive(void *self, uetd_time deadline, int wake_fd,
         model->now = next;
         struct uetd_arrival frame;
         if (next == in && uetd_frame_queue_take(&model->to_host, &frame))
-            uetd_host_receive(model->host, next, frame.bytes, frame.length);
+            uetd_model_device_receive(model->host, next, frame.bytes, frame.length);
         else if (next != timer && uetd_frame_queue_take(&model->from_host, arrival))
             return UETD_WAIT_FRAME;
         run_host(model);
@@ -132,17 +133,17 @@ static uetd_time model_now(const void *self)
     return ((const struct model *)self)->now;
 }
 
-static const char *model_last_words(const void *self)
+static const char *model_exit_reason(const void *self)
 {
     const struct model *model = self;
-    return model->host ? uetd_host_exit_reason(model->host) : NULL;
+    return model->host ? uetd_model_device_exit_reason(model->host) : NULL;
 }
 
 static char *model_exchange(void *self, char *request, struct uetd_error *error)
 {
     (void)error;
     struct model *model = self;
-    char *answer = uetd_host_answer(model->host, model->now, request);
+    char *answer = uetd_model_device_answer(model->host, model->now, request);
     run_host(model);
     return answer;
 }
@@ -150,7 +151,7 @@ static char *model_exchange(void *self, char *request, struct uetd_error *error)
 static enum uetd_answer model_handle(void *self, struct uetd_call *call, struct uetd_error *error)
 {
     struct model *model = self;
-    enum uetd_answer answer = uetd_host_handle(model->host, model->now, call, error);
+    enum uetd_answer answer = uetd_model_device_handle(model->host, model->now, call, error);
     /* What was read is still in the model's memory, which must not change yet. */
     if (call->verb != UETD_VERB_READ)
         run_host(model);
@@ -164,6 +165,6 @@ const struct uetd_attachment uetd_attachment_model = {.is_raw = true,
                                                       .receive = model_receive,
                                                       .now = model_now,
                                                       .prepare = model_prepare,
-                                                      .last_words = model_last_words,
+                                                      .exit_reason = model_exit_reason,
                                                       .exchange = model_exchange,
                                                       .handle = model_handle};

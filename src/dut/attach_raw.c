@@ -6,8 +6,8 @@
 #include "base/units.h"
 #include "codec/address.h"
 #include "dut/neighbour.h"
-#include "io/clock.h"
-#include "io/raw_socket.h"
+#include "os/clock.h"
+#include "os/raw_socket.h"
 
 #include <stdio.h>
 #include <stdlib.h>

@@ -6,8 +6,8 @@
 
 #include "base/cursor.h"
 #include "base/error.h"
-#include "io/clock.h"
-#include "io/udp_socket.h"
+#include "os/clock.h"
+#include "os/udp_socket.h"
 
 #include <errno.h>
 #include <stdlib.h>

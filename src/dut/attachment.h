@@ -6,7 +6,7 @@
 
 struct uetd_attach {
     struct uetd_profile *profile; /* outlives the attachment, which may fill in MAC addresses */
-    const struct uetd_quirk *quirk;
+    const struct uetd_deviation *deviation;
     uint64_t seed;
     bool as_dut; /* for `serve`: take the DUT's end of the cable */
     int output;  /* a descriptor for what child processes print; it becomes uetd_dut_output */
@@ -30,7 +30,7 @@ struct uetd_attachment {
     /* Optional. */
     uint64_t (*drops)(void *self);
     /* Optional: why a DUT that runs in this process has ended, or NULL. It has no `output`. */
-    const char *(*last_words)(const void *self);
+    const char *(*exit_reason)(const void *self);
     /* Optional: a switch that needs no command to block its port 1. */
     void (*block)(void *self, bool blocked);
     /* Optional: the agent, where the profile names no command for one. */
@@ -39,7 +39,7 @@ struct uetd_attachment {
 };
 
 extern const struct uetd_attachment uetd_attachment_model, uetd_attachment_raw, uetd_attachment_udp,
-    uetd_attachment_cosim;
+    uetd_attachment_cosim, uetd_attachment_switch;
 
 /* The one that the profile names; NULL if it names none. */
 UETD_MUST_USE const struct uetd_attachment *uetd_attachment_of(const struct uetd_profile *profile,

@@ -3,9 +3,9 @@
 #include "base/error.h"
 #include "base/text.h"
 #include "base/units.h"
-#include "io/child.h"
-#include "io/clock.h"
-#include "io/trace.h"
+#include "capture/trace.h"
+#include "os/child.h"
+#include "os/clock.h"
 
 #include <inttypes.h>
 #include <stdlib.h>

@@ -5,7 +5,7 @@
 #ifndef UETD_DUT_COSIM_H
 #define UETD_DUT_COSIM_H
 
-#include "dut/profile.h"
+#include "profile/profile.h"
 
 #include <stdio.h>
 

@@ -3,8 +3,7 @@
 #include "base/error.h"
 #include "dut/frame_queue.h"
 #include "dut/processes.h"
-#include "dut/switch_standin.h"
-#include "io/clock.h"
+#include "os/clock.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -24,7 +23,7 @@ struct uetd_dut {
     uint64_t lost;
     bool fresh; /* no test has begun yet */
     bool in_test;
-    unsigned troubles;
+    unsigned start_failures;
     struct uetd_error trouble;
     char *output;
 };
@@ -104,25 +103,25 @@ static bool bring_up(struct uetd_dut *dut, struct uetd_error *error)
            (!dut->attachment->prepare || dut->attachment->prepare(dut->self, error));
 }
 
-static bool attach(struct uetd_dut *dut, const struct uetd_quirk *quirk, uint64_t seed,
+static bool attach(struct uetd_dut *dut, const struct uetd_deviation *deviation, uint64_t seed,
                    struct uetd_error *error)
 {
     struct uetd_profile *profile = dut->profile;
     if (!(dut->attachment = uetd_attachment_of(profile, error)))
         return false;
-    if (quirk && profile->attachment != UETD_ATTACH_MODEL)
+    if (deviation && profile->attachment != UETD_ATTACH_MODEL)
         return UETD_FAIL(error,
                          "a fault or variant needs the model; on a wire, give it to `serve`");
     if (!check_addresses(profile, error) ||
-        (!dut->attachment->last_words && !uetd_processes_open(&dut->processes, error)))
+        (!dut->attachment->exit_reason && !uetd_processes_open(&dut->processes, error)))
         return false;
     struct uetd_attach request = {
-        .profile = profile, .quirk = quirk, .seed = seed, .output = dut->processes.output};
+        .profile = profile, .deviation = deviation, .seed = seed, .output = dut->processes.output};
     dut->self = dut->attachment->open(&request, error);
     return dut->self && make_agent(dut, error);
 }
 
-struct uetd_dut *uetd_dut_open(struct uetd_profile *profile, const struct uetd_quirk *quirk,
+struct uetd_dut *uetd_dut_open(struct uetd_profile *profile, const struct uetd_deviation *deviation,
                                uint64_t seed, struct uetd_error *error)
 {
     if (!uetd_profile_can_seal(profile, error))
@@ -136,12 +135,12 @@ struct uetd_dut *uetd_dut_open(struct uetd_profile *profile, const struct uetd_q
     dut->fresh = true;
     dut->processes =
         (struct uetd_processes){.profile = profile, .idle = idle, .context = dut, .output = -1};
-    if (!attach(dut, quirk, seed, error)) {
+    if (!attach(dut, deviation, seed, error)) {
         uetd_dut_close(dut);
         return NULL;
     }
     /* A DUT that does not come up is no bad usage: the first test reports it. */
-    dut->troubles = !bring_up(dut, &dut->trouble);
+    dut->start_failures = !bring_up(dut, &dut->trouble);
     return dut;
 }
 
@@ -171,11 +170,11 @@ static bool discard_stale_frames(struct uetd_dut *dut, struct uetd_error *error)
 
 bool uetd_dut_begin_test(struct uetd_dut *dut, struct uetd_error *error)
 {
-    bool failed_on_opening = dut->fresh && dut->troubles;
+    bool failed_on_opening = dut->fresh && dut->start_failures;
     if (!dut->fresh)
         uetd_processes_forget_output(&dut->processes);
     dut->fresh = false;
-    if (failed_on_opening || dut->troubles >= TROUBLE_LIMIT) {
+    if (failed_on_opening || dut->start_failures >= TROUBLE_LIMIT) {
         *error = dut->trouble;
         if (!failed_on_opening)
             uetd_error_prefix(error,
@@ -195,7 +194,7 @@ bool uetd_dut_begin_test(struct uetd_dut *dut, struct uetd_error *error)
         return true;
     }
     dut->trouble = *error;
-    dut->troubles++;
+    dut->start_failures++;
     return false;
 }
 
@@ -203,7 +202,8 @@ static void keep_output(struct uetd_dut *dut)
 {
     char text[UETD_OUTPUT_LIMIT];
     uetd_processes_output(&dut->processes, text, sizeof text);
-    const char *last = dut->attachment->last_words ? dut->attachment->last_words(dut->self) : NULL;
+    const char *last =
+        dut->attachment->exit_reason ? dut->attachment->exit_reason(dut->self) : NULL;
     if (last)
         uetd_text_append(text, sizeof text, "%s\n", last);
     free(dut->output);
@@ -213,10 +213,10 @@ static void keep_output(struct uetd_dut *dut)
 void uetd_dut_end_test(struct uetd_dut *dut)
 {
     if (dut->in_test && dut->processes.agent_hung) {
-        dut->troubles++;
+        dut->start_failures++;
         uetd_agent_reset(dut->agent, &dut->trouble); /* repeats how it broke */
     } else if (dut->in_test) {
-        dut->troubles = 0;
+        dut->start_failures = 0;
     }
     dut->in_test = false;
     if (dut->profile->commands.per_test)
@@ -245,9 +245,9 @@ bool uetd_dut_restart(struct uetd_dut *dut, struct uetd_error *error)
     return uetd_processes_restart(&dut->processes, error);
 }
 
-void uetd_dut_forget_troubles(struct uetd_dut *dut)
+void uetd_dut_forget_start_failures(struct uetd_dut *dut)
 {
-    dut->troubles = 0;
+    dut->start_failures = 0;
 }
 
 bool uetd_dut_block(struct uetd_dut *dut, bool blocked, struct uetd_error *error)

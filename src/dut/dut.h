@@ -2,9 +2,9 @@
 #ifndef UETD_DUT_DUT_H
 #define UETD_DUT_DUT_H
 
-#include "dut/agent.h"
-#include "dut/profile.h"
-#include "script/quirk.h"
+#include "agent/agent.h"
+#include "profile/profile.h"
+#include "script/deviation.h"
 
 struct uetd_dut;
 
@@ -23,11 +23,11 @@ enum uetd_wait {
 };
 
 /*
- * Sends no test traffic. The quirk (NULL for none) is for the model attachment alone. The profile
- * must outlive the DUT, and gets the DUT's MAC address if that had to be resolved.
+ * Sends no test traffic. The deviation (NULL for none) is for the model attachment alone. The
+ * profile must outlive the DUT, and gets the DUT's MAC address if that had to be resolved.
  */
 UETD_MUST_USE struct uetd_dut *uetd_dut_open(struct uetd_profile *profile,
-                                             const struct uetd_quirk *quirk, uint64_t seed,
+                                             const struct uetd_deviation *deviation, uint64_t seed,
                                              struct uetd_error *error);
 void uetd_dut_close(struct uetd_dut *dut);
 
@@ -50,7 +50,7 @@ UETD_MUST_USE bool uetd_dut_command(struct uetd_dut *dut, const char *command, c
 UETD_MUST_USE bool uetd_dut_restart(struct uetd_dut *dut, struct uetd_error *error);
 
 /* Lets tests begin again after too many in a row could not. */
-void uetd_dut_forget_troubles(struct uetd_dut *dut);
+void uetd_dut_forget_start_failures(struct uetd_dut *dut);
 
 /* With virtual time, only waiting moves the clock. */
 uetd_time uetd_dut_now(const struct uetd_dut *dut);

@@ -2,7 +2,7 @@
 #ifndef UETD_DUT_NEIGHBOUR_H
 #define UETD_DUT_NEIGHBOUR_H
 
-#include "rules/device.h"
+#include "device/device.h"
 
 enum {
     UETD_NEIGHBOUR_FRAME = 96

@@ -1,11 +1,11 @@
 #include "dut/processes.h"
 
+#include "agent/agent.h"
+#include "agent/protocol.h"
 #include "base/error.h"
 #include "base/text.h"
 #include "base/units.h"
-#include "dut/agent.h"
-#include "dut/protocol.h"
-#include "io/clock.h"
+#include "os/clock.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -20,7 +20,7 @@
 #define TIME_TO_LEAVE (500 * UETD_MS)
 
 enum {
-    LAST_WORDS = 200
+    EXIT_REASON = 200
 };
 
 bool uetd_processes_open(struct uetd_processes *processes, struct uetd_error *error)
@@ -60,9 +60,9 @@ void uetd_processes_forget_output(struct uetd_processes *processes)
 }
 
 /* The last line that was printed usually holds the cause. Returns false. */
-static bool add_last_words(const struct uetd_processes *processes, struct uetd_error *error)
+static bool add_exit_reason(const struct uetd_processes *processes, struct uetd_error *error)
 {
-    char tail[LAST_WORDS];
+    char tail[EXIT_REASON];
     uetd_processes_output(processes, tail, sizeof tail);
     char *text = uetd_text_trim(tail);
     char *last = strrchr(text, '\n');
@@ -107,7 +107,7 @@ bool uetd_processes_run(struct uetd_processes *processes, const char *command,
 {
     return run_until(processes, command, uetd_clock_now() + processes->profile->commands.timeout,
                      error) ||
-           add_last_words(processes, error);
+           add_exit_reason(processes, error);
 }
 
 bool uetd_processes_restart(struct uetd_processes *processes, struct uetd_error *error)
@@ -120,7 +120,7 @@ bool uetd_processes_restart(struct uetd_processes *processes, struct uetd_error 
                                         uetd_clock_now() + commands->timeout, error);
     uetd_child_end(processes->restarted, 0);
     processes->restarted = child;
-    return succeeded || add_last_words(processes, error);
+    return succeeded || add_exit_reason(processes, error);
 }
 
 /* A start command may be the device itself, or may end with status 0 once that is running. */
@@ -159,7 +159,7 @@ static bool start_device(struct uetd_processes *processes, struct uetd_error *er
         return false;
     if (await_ready(processes, error))
         return true;
-    add_last_words(processes, error);
+    add_exit_reason(processes, error);
     uetd_processes_stop(processes);
     return false;
 }
@@ -183,7 +183,7 @@ static void explain_silence(struct uetd_processes *processes, enum uetd_line_sta
     if (*unfinished)
         uetd_text_append(error->text, sizeof error->text, ", after '%.100s' with no line end",
                          unfinished);
-    add_last_words(processes, error);
+    add_exit_reason(processes, error);
 }
 
 /* Passes over comments and empty lines. */

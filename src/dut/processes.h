@@ -2,8 +2,8 @@
 #ifndef UETD_DUT_PROCESSES_H
 #define UETD_DUT_PROCESSES_H
 
-#include "dut/profile.h"
-#include "io/child.h"
+#include "os/child.h"
+#include "profile/profile.h"
 
 enum {
     UETD_OUTPUT_LIMIT = 65536

@@ -2,9 +2,9 @@
 
 #include "explore/assemble.h"
 #include "explore/shrink.h"
-#include "io/clock.h"
-#include "io/paths.h"
-#include "io/progress.h"
+#include "os/clock.h"
+#include "os/paths.h"
+#include "os/progress.h"
 
 #include <errno.h>
 #include <inttypes.h>

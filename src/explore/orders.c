@@ -8,25 +8,26 @@ enum {
     MODES = 2,
     SMALLEST_MTU = 1024
 };
-enum mishap {
+enum process_fault {
     DROP,
     DUPLICATE,
     MARK,
     TRIM,
-    MISHAP_KINDS
+    PROCESS_FAULT_KINDS
 };
 
 struct plan {
     unsigned packets, in_first; /* in all, and in the first message */
     bool rod;
     unsigned order[MOST_PACKETS];
-    unsigned mishaps[MOST_PACKETS][MISHAP_KINDS]; /* how often each befalls each packet */
+    unsigned process_faults[MOST_PACKETS]
+                           [PROCESS_FAULT_KINDS]; /* how often each befalls each packet */
 };
 
-/* None, one, or an unordered pair, which may be the same mishap twice. */
-static uint64_t mishap_sets(unsigned packets)
+/* None, one, or an unordered pair, which may be the same process fault twice. */
+static uint64_t process_fault_sets(unsigned packets)
 {
-    uint64_t singles = (uint64_t)packets * MISHAP_KINDS;
+    uint64_t singles = (uint64_t)packets * PROCESS_FAULT_KINDS;
     return 1 + singles + singles * (singles + 1) / 2;
 }
 
@@ -35,7 +36,7 @@ static uint64_t count_with(unsigned packets)
     uint64_t orders = 1;
     for (unsigned i = 2; i <= packets; i++)
         orders *= i;
-    return mishap_sets(packets) * orders * packets * MODES;
+    return process_fault_sets(packets) * orders * packets * MODES;
 }
 
 uint64_t uetd_orders_count(void)
@@ -53,18 +54,18 @@ static uint64_t take_digit(uint64_t *number, uint64_t base)
     return digit;
 }
 
-static void plan_mishaps(struct plan *plan, uint64_t number)
+static void plan_process_faults(struct plan *plan, uint64_t number)
 {
-    uint64_t singles = (uint64_t)plan->packets * MISHAP_KINDS;
+    uint64_t singles = (uint64_t)plan->packets * PROCESS_FAULT_KINDS;
     if (!number--)
         return;
     if (number >= singles) {
         uint64_t other = 0;
         for (number -= singles; number > other; number -= ++other)
             continue;
-        plan->mishaps[other / MISHAP_KINDS][other % MISHAP_KINDS]++;
+        plan->process_faults[other / PROCESS_FAULT_KINDS][other % PROCESS_FAULT_KINDS]++;
     }
-    plan->mishaps[number / MISHAP_KINDS][number % MISHAP_KINDS]++;
+    plan->process_faults[number / PROCESS_FAULT_KINDS][number % PROCESS_FAULT_KINDS]++;
 }
 
 static struct plan make_plan(uint64_t number)
@@ -80,7 +81,7 @@ static struct plan make_plan(uint64_t number)
         plan.order[other] = plan.order[i];
         plan.order[i] = chosen;
     }
-    plan_mishaps(&plan, number);
+    plan_process_faults(&plan, number);
     return plan;
 }
 
@@ -95,11 +96,12 @@ static void write_send(struct uetd_sequence *sequence, const struct plan *plan, 
                       resent ? " retx=1" : "", more, "\n");
 }
 
-/* Sends one copy, which the packet's next mishap befalls; false if it does not arrive whole. */
+/* Sends one copy, which the packet's next process fault befalls; false if it does not arrive whole.
+ */
 static bool write_copy(struct uetd_sequence *sequence, struct plan *plan, unsigned packet,
                        bool resent)
 {
-    unsigned *left = plan->mishaps[packet];
+    unsigned *left = plan->process_faults[packet];
     if (left[DROP]) {
         left[DROP]--;
         return false;
@@ -139,7 +141,7 @@ void uetd_orders_write(struct uetd_sequence *sequence, uint64_t number, struct u
     static const char *const tails[] = {"1", "2", "7", "64", "333", "512", "1023", "1024"};
     bool trims = false;
     for (unsigned packet = 0; packet < plan.packets; packet++)
-        trims |= plan.mishaps[packet][TRIM] > 0;
+        trims |= plan.process_faults[packet][TRIM] > 0;
     uetd_sequence_start(sequence, random, SMALLEST_MTU);
     if (trims)
         UETD_SEQUENCE_ADD(sequence, "needs dscp trimmed\n");

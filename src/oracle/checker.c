@@ -1,6 +1,6 @@
 /* The installed face of the oracle. */
 #include "base/error.h"
-#include "oracle/oracle.h"
+#include "oracle/endpoint/oracle.h"
 
 #include <uetdrill/oracle.h>
 

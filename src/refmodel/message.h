@@ -26,7 +26,7 @@ struct uetd_message {
     uint32_t tries;   /* attempts before this one */
     bool held;        /* a script sends it */
     bool aborted;     /* it ends in MSG_ERROR */
-    struct uetd_buffer *buffer;
+    struct uetd_ses_buffer *buffer;
 
     /* Where PDS has got to. */
     TAILQ_ENTRY(uetd_message) link;

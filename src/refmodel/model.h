@@ -6,8 +6,8 @@
 #ifndef UETD_REFMODEL_MODEL_H
 #define UETD_REFMODEL_MODEL_H
 
+#include "device/verbs.h"
 #include "refmodel/options.h"
-#include "refmodel/verbs.h"
 
 struct uetd_model;
 

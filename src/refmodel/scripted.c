@@ -110,7 +110,7 @@ bool uetd_model_build(struct uetd_model *model, uetd_time now, uetd_id operation
                       bool sending, struct uetd_packet *packet)
 {
     uetd_timers_run(model, now);
-    const struct uetd_buffer *buffer = uetd_buffer_find(model, operation);
+    const struct uetd_ses_buffer *buffer = uetd_buffer_find(model, operation);
     const struct uetd_message *message = buffer ? buffer->held : NULL;
     if (!message || index >= message->packets)
         return false;
@@ -124,7 +124,7 @@ bool uetd_model_build(struct uetd_model *model, uetd_time now, uetd_id operation
 
 bool uetd_model_awaits(const struct uetd_model *model, uetd_id operation, uint32_t index)
 {
-    const struct uetd_buffer *buffer = uetd_buffer_find(model, operation);
+    const struct uetd_ses_buffer *buffer = uetd_buffer_find(model, operation);
     const struct uetd_message *message = buffer ? buffer->held : NULL;
     return message && uetd_request_find(message->pdc, message->first_psn + index);
 }
@@ -139,7 +139,7 @@ uint8_t uetd_model_vet(const struct uetd_model *model, enum uetd_mode mode, unsi
 /* What a CP that takes no PSN most likely asks about. */
 static uint32_t psn_in_question(const struct uetd_pdc *pdc, enum uetd_ctl_type type)
 {
-    const struct uetd_source *source = &pdc->source;
+    const struct uetd_pds_source *source = &pdc->source;
     if (type == UETD_CTL_CLEAR_REQUEST)
         return pdc->destination.highest_psn;
     if (type == UETD_CTL_PROBE)
@@ -242,7 +242,7 @@ void uetd_model_note_sent(struct uetd_model *model, uetd_time now, const struct 
     if (!pdc)
         return;
     uint32_t psn = rudi ? packet->pds.pkt_id : packet->pds.psn;
-    struct uetd_source *source = &pdc->source;
+    struct uetd_pds_source *source = &pdc->source;
     if (psn - source->next_psn <= INT16_MAX && uetd_psn_after(psn, source->strayed_psn))
         source->strayed_psn = psn;
     struct uetd_request *request = uetd_request_find(pdc, psn);
@@ -272,7 +272,7 @@ static void take_over(struct uetd_model *model, struct uetd_request *request)
 
 static void wind_down(struct uetd_model *model, struct uetd_pdc *pdc)
 {
-    struct uetd_source *source = &pdc->source;
+    struct uetd_pds_source *source = &pdc->source;
     if (pdc->state == UETD_PDC_IN_ERROR || (pdc->initiator && !pdc->used && !pdc->named)) {
         uetd_pdc_close(model, pdc, UETD_CLOSE_FAILED);
         return;

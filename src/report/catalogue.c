@@ -36,7 +36,7 @@ static json_t *rule_entry(const struct uetd_library *library, enum uetd_rule_id 
                      rule->sources, "title", rule->text);
 }
 
-static json_t *entries(const struct uetd_library *library, enum uetd_listing listing)
+static json_t *entries(const struct uetd_library *library, enum uetd_catalogue_listing listing)
 {
     json_t *list = json_array();
     int failed = 0;
@@ -49,14 +49,16 @@ static json_t *entries(const struct uetd_library *library, enum uetd_listing lis
                                                         rule_ids(test->covers, test->cover_count),
                                                         "title", test->title));
     }
-    for (size_t i = 0; listing >= UETD_LISTING_FAULTS && i < library->quirks.count; i++) {
-        const struct uetd_quirk *quirk = &library->quirks.items[i];
-        if (quirk->is_fault == (listing == UETD_LISTING_FAULTS))
+    for (size_t i = 0; listing >= UETD_LISTING_FAULTS && i < library->deviations.count; i++) {
+        const struct uetd_deviation *deviation = &library->deviations.items[i];
+        if (deviation->is_fault == (listing == UETD_LISTING_FAULTS))
             failed |= json_array_append_new(
                 list,
-                json_pack("{ss ss so* ss}", "id", quirk->name, "suite", quirk->suite, "rules",
-                          quirk->is_fault ? rule_ids(quirk->breaks, quirk->break_count) : NULL,
-                          "title", quirk->title));
+                json_pack("{ss ss so* ss}", "id", deviation->name, "suite", deviation->suite,
+                          "rules",
+                          deviation->is_fault ? rule_ids(deviation->breaks, deviation->break_count)
+                                              : NULL,
+                          "title", deviation->title));
     }
     if (!failed)
         return list;
@@ -88,8 +90,8 @@ static void print_entry(const json_t *entry, FILE *stream)
     fputs(json_array_size(rules) ? ")\n" : "\n", stream);
 }
 
-bool uetd_catalogue_list(const struct uetd_library *library, enum uetd_listing listing, bool json,
-                         FILE *stream, struct uetd_error *error)
+bool uetd_catalogue_list(const struct uetd_library *library, enum uetd_catalogue_listing listing,
+                         bool json, FILE *stream, struct uetd_error *error)
 {
     json_t *list = entries(library, listing);
     if (!list)
@@ -132,7 +134,7 @@ static void print_paragraph(FILE *stream, const char *label, const char *text)
 static void print_sources(FILE *stream, enum uetd_rule_id rule)
 {
     print_paragraph(stream, "sources:", uetd_rules[rule].sources);
-    for (const struct uetd_source *source = uetd_sources; source->key; source++) {
+    for (const struct uetd_rule_source *source = uetd_sources; source->key; source++) {
         char label[16];
         snprintf(label, sizeof label, "  %s", source->key);
         if (uetd_rule_cites(rule, source))
@@ -173,8 +175,8 @@ void uetd_catalogue_explain(const struct uetd_library *library, enum uetd_rule_i
         if (uetd_test_covers(library->tests.items[i], id))
             add_words(&tests, library->tests.items[i]->id);
     struct paragraph faults = {stream, "faults:", 0};
-    for (size_t i = 0; i < library->quirks.count; i++)
-        if (uetd_quirk_breaks(&library->quirks.items[i], id))
-            add_words(&faults, library->quirks.items[i].name);
+    for (size_t i = 0; i < library->deviations.count; i++)
+        if (uetd_deviation_breaks(&library->deviations.items[i], id))
+            add_words(&faults, library->deviations.items[i].name);
     fputc('\n', stream);
 }

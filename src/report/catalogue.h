@@ -6,7 +6,7 @@
 
 #include <stdio.h>
 
-enum uetd_listing {
+enum uetd_catalogue_listing {
     UETD_LISTING_RULES,
     UETD_LISTING_TESTS,
     UETD_LISTING_FAULTS,
@@ -17,7 +17,7 @@ enum uetd_listing {
 const char *uetd_catalogue_why_not(const struct uetd_library *library, enum uetd_rule_id rule);
 
 UETD_MUST_USE bool uetd_catalogue_list(const struct uetd_library *library,
-                                       enum uetd_listing listing, bool json, FILE *stream,
+                                       enum uetd_catalogue_listing listing, bool json, FILE *stream,
                                        struct uetd_error *error);
 void uetd_catalogue_explain(const struct uetd_library *library, enum uetd_rule_id id, FILE *stream);
 

@@ -2,7 +2,7 @@
 #ifndef UETD_REPORT_CERTIFY_H
 #define UETD_REPORT_CERTIFY_H
 
-#include "report/print.h"
+#include "report/format/print.h"
 #include "script/library.h"
 
 /* The profiles of an endpoint come in the order of enum uetd_uec_profile. */

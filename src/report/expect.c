@@ -3,7 +3,7 @@
 #include "base/error.h"
 #include "base/text.h"
 #include "base/units.h"
-#include "io/text_file.h"
+#include "os/text_file.h"
 
 #include <ctype.h>
 #include <fnmatch.h>
@@ -14,7 +14,7 @@
 #define BLANKS " \t"
 
 /* One line. Its texts point into the file's. */
-struct entry {
+struct expect_entry {
     const char *test; /* a glob; NULL: any test */
     const char *rule; /* a glob; NULL: any way of failing */
     const char *reason;
@@ -24,7 +24,7 @@ struct entry {
 
 struct uetd_expect {
     char *text;
-    UETD_ARRAY(struct entry) entries;
+    UETD_ARRAY(struct expect_entry) entries;
 };
 
 static bool is_glob(const char *pattern)
@@ -68,7 +68,7 @@ static bool parse_version(const char *text, struct uetd_error *error)
 }
 
 /* TEST, RULE or TEST:RULE. */
-static bool parse_pattern(char *pattern, struct entry *entry, struct uetd_error *error)
+static bool parse_pattern(char *pattern, struct expect_entry *entry, struct uetd_error *error)
 {
     for (const char *next = pattern; *next; next++)
         if (iscntrl((unsigned char)*next))
@@ -103,7 +103,7 @@ static bool parse_line(struct uetd_expect *expect, char *line, unsigned number,
         return parse_version(uetd_text_trim(line + strspn(line, BLANKS ":=")), error);
     }
     char *end = line + strcspn(line, BLANKS);
-    struct entry entry = {
+    struct expect_entry entry = {
         .reason = end + strspn(end, BLANKS ":=#"), .line = number, .seen = UETD_VERDICT_SKIP};
     if (end[-1] == ':')
         end--;
@@ -112,7 +112,7 @@ static bool parse_line(struct uetd_expect *expect, char *line, unsigned number,
         return UETD_FAIL(error, "'%.80s' needs a reason after it", line);
     if (!parse_pattern(line, &entry, error))
         return false;
-    struct entry *slot = UETD_PUSH(&expect->entries);
+    struct expect_entry *slot = UETD_PUSH(&expect->entries);
     if (slot)
         *slot = entry;
     return slot || UETD_FAIL_MEMORY(error);
@@ -161,7 +161,7 @@ void uetd_expect_free(struct uetd_expect *expect)
 }
 
 /* A line for a test also names the cases that its `vary` lines make, such as "id[mtu=1024]". */
-static bool names_test(const struct entry *entry, const char *id)
+static bool names_test(const struct expect_entry *entry, const char *id)
 {
     if (!entry->test || matches(entry->test, id))
         return true;
@@ -173,12 +173,12 @@ static bool names_test(const struct entry *entry, const char *id)
  * Shows a verdict to every line for it, and returns the first of them. With no rule it is the
  * verdict of the whole test.
  */
-static const struct entry *show(struct uetd_expect *expect, const char *test, const char *rule,
-                                enum uetd_verdict verdict)
+static const struct expect_entry *show(struct uetd_expect *expect, const char *test,
+                                       const char *rule, enum uetd_verdict verdict)
 {
-    const struct entry *first = NULL;
+    const struct expect_entry *first = NULL;
     for (size_t i = 0; i < expect->entries.count; i++) {
-        struct entry *entry = &expect->entries.items[i];
+        struct expect_entry *entry = &expect->entries.items[i];
         bool applies = rule ? entry->rule && matches(entry->rule, rule) : !entry->rule;
         if (!applies || !names_test(entry, test))
             continue;
@@ -192,13 +192,13 @@ bool uetd_expect_apply(struct uetd_expect *expect, json_t *test)
 {
     const char *id = uetd_json_text(test, "id");
     enum uetd_verdict verdict = uetd_results_verdict(test);
-    const struct entry *for_test = show(expect, id, NULL, verdict);
-    const struct entry *for_rule = NULL;
+    const struct expect_entry *for_test = show(expect, id, NULL, verdict);
+    const struct expect_entry *for_rule = NULL;
     bool unlisted = json_is_true(json_object_get(test, "failed_itself"));
     const json_t *shown;
     UETD_JSON_EACH (shown, json_object_get(test, "coverage")) {
         const char *rule = uetd_json_text(shown, "rule");
-        const struct entry *entry = show(expect, id, rule, uetd_results_verdict(shown));
+        const struct expect_entry *entry = show(expect, id, rule, uetd_results_verdict(shown));
         if (entry && strcmp(id, rule) == 0 && !for_test)
             for_test = entry;
         if (uetd_results_verdict(shown) != UETD_VERDICT_FAIL)
@@ -206,7 +206,7 @@ bool uetd_expect_apply(struct uetd_expect *expect, json_t *test)
         unlisted = unlisted || !entry;
         for_rule = for_rule ? for_rule : entry;
     }
-    const struct entry *cause = for_test ? for_test : unlisted ? NULL : for_rule;
+    const struct expect_entry *cause = for_test ? for_test : unlisted ? NULL : for_rule;
     if (verdict == UETD_VERDICT_FAIL && cause)
         return uetd_json_put_text(test, "expected_failure", cause->reason);
     if (verdict != UETD_VERDICT_PASS || !for_test)
@@ -220,7 +220,7 @@ bool uetd_expect_conclude(const struct uetd_expect *expect, json_t *results)
 {
     bool whole = uetd_json_put(results, "unexpected_passes", json_array());
     for (size_t i = 0; whole && i < expect->entries.count; i++) {
-        const struct entry *entry = &expect->entries.items[i];
+        const struct expect_entry *entry = &expect->entries.items[i];
         if (entry->seen != UETD_VERDICT_PASS)
             continue;
         char pattern[UETD_MESSAGE_TEXT];

@@ -1,7 +1,7 @@
 #include "report/frames.h"
 
 #include "base/text.h"
-#include "io/pcapng_writer.h"
+#include "capture/pcapng_writer.h"
 
 enum {
     COMMENT_TEXT = 8192

@@ -1,60 +1,22 @@
 # Sources of src/report.
+libcore_a_SOURCES += src/report/catalogue.c
+libcore_a_SOURCES += src/report/catalogue.h
+libcore_a_SOURCES += src/report/certify.c
+libcore_a_SOURCES += src/report/certify.h
 libcore_a_SOURCES += src/report/expect.c
 libcore_a_SOURCES += src/report/expect.h
-libcore_a_SOURCES += src/report/folder.c
-libcore_a_SOURCES += src/report/folder.h
 libcore_a_SOURCES += src/report/foreign.c
 libcore_a_SOURCES += src/report/foreign.h
 libcore_a_SOURCES += src/report/frames.c
 libcore_a_SOURCES += src/report/frames.h
 libcore_a_SOURCES += src/report/json.h
-libcore_a_SOURCES += src/report/junit.c
-libcore_a_SOURCES += src/report/print.c
-libcore_a_SOURCES += src/report/print.h
 libcore_a_SOURCES += src/report/report.c
 libcore_a_SOURCES += src/report/report.h
 libcore_a_SOURCES += src/report/results.c
 libcore_a_SOURCES += src/report/results.h
-libcore_a_SOURCES += src/report/tap.c
-libcore_a_SOURCES += src/report/text.c
-libcore_a_SOURCES += src/report/verdict.c
-libcore_a_SOURCES += src/report/verdict.h
-libcore_a_SOURCES += src/report/diff.c
-libcore_a_SOURCES += src/report/diff.h
-libcore_a_SOURCES += src/report/catalogue.c
-libcore_a_SOURCES += src/report/catalogue.h
 libcore_a_SOURCES += src/report/rule_table.c
 libcore_a_SOURCES += src/report/rule_table.h
-libcore_a_SOURCES += src/report/certify.c
-libcore_a_SOURCES += src/report/certify.h
-libcore_a_SOURCES += src/report/compare.c
-libcore_a_SOURCES += src/report/compare.h
-libcore_a_SOURCES += src/report/files.c
-libcore_a_SOURCES += src/report/files.h
-libcore_a_SOURCES += src/report/html.c
-libcore_a_SOURCES += src/report/html.h
-libcore_a_SOURCES += src/report/html_findings.c
-libcore_a_SOURCES += src/report/html_markup.c
-libcore_a_SOURCES += src/report/html_plots.c
-libcore_a_SOURCES += src/report/html_tables.c
-libcore_a_SOURCES += src/report/ladder.c
-libcore_a_SOURCES += src/report/ladder.h
-libcore_a_SOURCES += src/report/manifest.c
-libcore_a_SOURCES += src/report/manifest.h
-libcore_a_SOURCES += src/report/merge.c
-libcore_a_SOURCES += src/report/merge.h
-libcore_a_SOURCES += src/report/plot.c
-libcore_a_SOURCES += src/report/plot.h
-libcore_a_SOURCES += src/report/publish.c
-libcore_a_SOURCES += src/report/secrets.c
-libcore_a_SOURCES += src/report/secrets.h
-libcore_a_SOURCES += src/report/signature.c
-libcore_a_SOURCES += src/report/signature.h
-
-# The style and the script of every page, as strings that html.h declares.
-PAGE_PARTS = src/report/page.css src/report/page.js
-EXTRA_DIST += $(PAGE_PARTS)
-nodist_libcore_a_SOURCES = page_parts.c
-CLEANFILES += page_parts.c
-page_parts.c: $(PAGE_PARTS)
-	$(AM_V_GEN)files='$(PAGE_PARTS)'; $(EMBED)
+libcore_a_SOURCES += src/report/verdict.c
+libcore_a_SOURCES += src/report/verdict.h
+include src/report/format/local.mk
+include src/report/store/local.mk

@@ -1,14 +1,14 @@
 #include "report/report.h"
 
 #include "base/error.h"
-#include "io/text_file.h"
+#include "os/text_file.h"
 #include "report/certify.h"
 #include "report/expect.h"
-#include "report/files.h"
-#include "report/folder.h"
+#include "report/format/ladder.h"
 #include "report/frames.h"
-#include "report/ladder.h"
-#include "report/secrets.h"
+#include "report/store/files.h"
+#include "report/store/folder.h"
+#include "report/store/secrets.h"
 #include "report/verdict.h"
 
 #include <errno.h>

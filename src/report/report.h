@@ -2,9 +2,9 @@
 #ifndef UETD_REPORT_REPORT_H
 #define UETD_REPORT_REPORT_H
 
-#include "io/recording.h"
-#include "rules/device.h"
-#include "rules/ledger.h"
+#include "capture/recording.h"
+#include "device/device.h"
+#include "ledger/ledger.h"
 
 #include <uetdrill/codec.h>
 

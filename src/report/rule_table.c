@@ -73,7 +73,7 @@ static void print_rule(const struct uetd_library *library, enum uetd_rule_id id,
     fputc('\n', stream);
 }
 
-static bool family_cites(struct family family, const struct uetd_source *source)
+static bool family_cites(struct family family, const struct uetd_rule_source *source)
 {
     for (enum uetd_rule_id rule = family.first; rule < family.end; rule++)
         if (uetd_rule_cites(rule, source))
@@ -90,7 +90,7 @@ static void print_family(const struct uetd_library *library, struct family famil
     for (enum uetd_rule_id rule = family.first; rule < family.end; rule++)
         print_rule(library, rule, stream);
     fputs("\n| Source | Where |\n|---|---|\n", stream);
-    for (const struct uetd_source *source = uetd_sources; source->key; source++) {
+    for (const struct uetd_rule_source *source = uetd_sources; source->key; source++) {
         if (!family_cites(family, source))
             continue;
         fprintf(stream, "| %s |", source->key);

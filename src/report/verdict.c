@@ -1,6 +1,6 @@
 #include "report/verdict.h"
 
-#include "report/plot.h"
+#include "report/format/plot.h"
 
 #include <math.h>
 

@@ -5,7 +5,7 @@
 
 #define SOURCE(families, key, where) {families, key, where},
 
-const struct uetd_source uetd_sources[] = {
+const struct uetd_rule_source uetd_sources[] = {
 #include "rules/sources.def"
     {NULL, NULL, NULL},
 };
@@ -23,7 +23,7 @@ static bool has_word(const char *text, const char *word, size_t length)
     return false;
 }
 
-bool uetd_rule_cites(enum uetd_rule_id id, const struct uetd_source *source)
+bool uetd_rule_cites(enum uetd_rule_id id, const struct uetd_rule_source *source)
 {
     const struct uetd_rule *rule = &uetd_rules[id];
     size_t length = strlen(source->key);

@@ -4,16 +4,16 @@
 
 #include "rules/rules.h"
 
-struct uetd_source {
+struct uetd_rule_source {
     const char *families; /* "CMS SW" */
     const char *key;
     const char *where;
 };
 
 /* Ended by a NULL key. */
-extern const struct uetd_source uetd_sources[];
+extern const struct uetd_rule_source uetd_sources[];
 
 /* Among its sources, or in its text. */
-bool uetd_rule_cites(enum uetd_rule_id id, const struct uetd_source *source);
+bool uetd_rule_cites(enum uetd_rule_id id, const struct uetd_rule_source *source);
 
 #endif

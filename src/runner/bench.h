@@ -20,9 +20,9 @@ struct uetd_case {
     struct uetd_session *session;
     const struct uetd_test *test;
     const struct uetd_bench *bench;
-    struct uetd_profile *profile;   /* with the test's and the quirk's declarations */
-    const struct uetd_quirk *quirk; /* NULL unless it belongs to this bench */
-    struct uetd_outcome *outcome;   /* its ledger and recording serve all cases of the test */
+    struct uetd_profile *profile;           /* with the test's and the deviation's declarations */
+    const struct uetd_deviation *deviation; /* NULL unless it belongs to this bench */
+    struct uetd_outcome *outcome; /* its ledger and recording serve all cases of the test */
     uint64_t seed;
     struct uetd_scope scope;
     void *state; /* the bench's */

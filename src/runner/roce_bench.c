@@ -191,7 +191,7 @@ static bool execute_packet(struct uetd_case *run, const struct uetd_statement *s
     if (!set_fields(run, statement, &draft))
         return false;
     const struct uetd_roce spelled = draft.roce;
-    const struct uetd_statement *line = run->quirk ? run->quirk->definition->body : NULL;
+    const struct uetd_statement *line = run->deviation ? run->deviation->definition->body : NULL;
     for (size_t i = 0; i < TAMPER_LINES && (line = uetd_statement_find(line, "tamper"));
          i++, line = line->next) {
         bool picked;

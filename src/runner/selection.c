@@ -1,7 +1,7 @@
 #include "runner/selection.h"
 
 #include "base/random.h"
-#include "report/merge.h"
+#include "report/store/merge.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -48,8 +48,8 @@ bool uetd_selection_add(struct uetd_selection *selection, const struct uetd_libr
         return found || UETD_FAIL(error, "no test covers %s; `uetdrill explain %s` says why",
                                   selector, selector);
     struct uetd_nearest nearest = {.typed = selector};
-    for (size_t i = 0; i < library->quirks.count; i++)
-        uetd_nearest_offer(&nearest, library->quirks.items[i].suite);
+    for (size_t i = 0; i < library->deviations.count; i++)
+        uetd_nearest_offer(&nearest, library->deviations.items[i].suite);
     for (size_t i = 0; i < library->tests.count; i++)
         uetd_nearest_offer(&nearest, library->tests.items[i]->id);
     uetd_nearest_error(&nearest, "suite or test", error);

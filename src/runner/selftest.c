@@ -15,7 +15,7 @@ static const struct {
     {"NEG", "link"},  {"PFC", "link"}, {"PHY", "link"}, {"ROCE", "roce"},
 };
 
-struct standing {
+struct selftest_standing {
     bool selected;
     bool has_baseline;
     uint64_t traffic;          /* a digest, with the plain model */
@@ -28,7 +28,7 @@ struct selftest {
     char *const *suites;
     size_t suite_count;
     struct uetd_session session;
-    struct standing *standings; /* one for each test */
+    struct selftest_standing *standings; /* one for each test */
     bool wanted[UETD_RULE_COUNT];
     bool shown[UETD_RULE_COUNT];
     struct uetd_report *report;
@@ -75,11 +75,12 @@ static void describe(const struct uetd_outcome *outcome, struct uetd_error *prob
 }
 
 /* Runs a test for its traffic and its first problem. */
-static bool try_test(struct selftest *selftest, size_t index, const struct uetd_quirk *quirk,
-                     uint64_t *traffic, struct uetd_error *problem)
+static bool try_test(struct selftest *selftest, size_t index,
+                     const struct uetd_deviation *deviation, uint64_t *traffic,
+                     struct uetd_error *problem)
 {
     struct uetd_outcome outcome;
-    selftest->session.quirk = quirk;
+    selftest->session.deviation = deviation;
     bool ran = uetd_session_run(&selftest->session, selftest->library->tests.items[index], &outcome,
                                 selftest->error);
     if (ran) {
@@ -90,9 +91,9 @@ static bool try_test(struct selftest *selftest, size_t index, const struct uetd_
     return ran;
 }
 
-static const struct standing *baseline(struct selftest *selftest, size_t index)
+static const struct selftest_standing *baseline(struct selftest *selftest, size_t index)
 {
-    struct standing *standing = &selftest->standings[index];
+    struct selftest_standing *standing = &selftest->standings[index];
     if (!standing->has_baseline &&
         !try_test(selftest, index, NULL, &standing->traffic, &standing->problem))
         return NULL;
@@ -111,7 +112,7 @@ static bool add_line(struct selftest *selftest, const char *kind, const char *na
     return uetd_report_add(selftest->report, &result, selftest->error);
 }
 
-static bool aims_at(const struct uetd_quirk *fault, const struct uetd_test *test)
+static bool aims_at(const struct uetd_deviation *fault, const struct uetd_test *test)
 {
     for (size_t i = 0; i < fault->break_count; i++)
         if (fault->dialect == test->tree->dialect && uetd_test_covers(test, fault->breaks[i]))
@@ -120,21 +121,21 @@ static bool aims_at(const struct uetd_quirk *fault, const struct uetd_test *test
 }
 
 /* Notes under which of the fault's rules this test catches it. */
-static bool try_fault(struct selftest *selftest, const struct uetd_quirk *fault, size_t index,
+static bool try_fault(struct selftest *selftest, const struct uetd_deviation *fault, size_t index,
                       unsigned caught[UETD_RULE_COUNT], struct uetd_error *mistake)
 {
     const struct uetd_test *test = selftest->library->tests.items[index];
-    const struct standing *plain = baseline(selftest, index);
+    const struct selftest_standing *plain = baseline(selftest, index);
     if (!plain || *plain->problem.text)
         return plain != NULL; /* a test that does not pass the plain model proves nothing */
     struct uetd_outcome outcome;
-    selftest->session.quirk = fault;
+    selftest->session.deviation = fault;
     bool ran = uetd_session_run(&selftest->session, test, &outcome, selftest->error);
     if (ran && outcome.tester_fault)
         *mistake = outcome.reason;
     for (size_t i = 0; ran && i < test->cover_count; i++) {
         enum uetd_rule_id rule = test->covers[i];
-        if (uetd_quirk_breaks(fault, rule) && uetd_ledger_breaches(outcome.ledger, rule)) {
+        if (uetd_deviation_breaks(fault, rule) && uetd_ledger_breaches(outcome.ledger, rule)) {
             selftest->standings[index].caught |= UETD_BIT(i);
             selftest->shown[rule] = true;
             caught[rule]++;
@@ -144,7 +145,7 @@ static bool try_fault(struct selftest *selftest, const struct uetd_quirk *fault,
     return ran;
 }
 
-static bool judge_fault(struct selftest *selftest, const struct uetd_quirk *fault)
+static bool judge_fault(struct selftest *selftest, const struct uetd_deviation *fault)
 {
     bool own = has_suite(selftest, fault->suite);
     bool wanted = own;
@@ -175,7 +176,7 @@ static bool judge_fault(struct selftest *selftest, const struct uetd_quirk *faul
                     problem.text);
 }
 
-static bool judge_variant(struct selftest *selftest, const struct uetd_quirk *variant)
+static bool judge_variant(struct selftest *selftest, const struct uetd_deviation *variant)
 {
     bool own = has_suite(selftest, variant->suite);
     bool changed = false;
@@ -187,7 +188,7 @@ static bool judge_variant(struct selftest *selftest, const struct uetd_quirk *va
         bool selected = selftest->standings[i].selected;
         if (test->tree->dialect != variant->dialect || (!selected && (changed || !own)))
             continue;
-        const struct standing *plain = baseline(selftest, i);
+        const struct selftest_standing *plain = baseline(selftest, i);
         uint64_t traffic;
         struct uetd_error trouble;
         if (!plain || !try_test(selftest, i, variant, &traffic, &trouble))
@@ -214,7 +215,7 @@ static bool judge_variant(struct selftest *selftest, const struct uetd_quirk *va
 static bool judge_test(struct selftest *selftest, size_t index)
 {
     const struct uetd_test *test = selftest->library->tests.items[index];
-    const struct standing *standing = baseline(selftest, index);
+    const struct selftest_standing *standing = baseline(selftest, index);
     if (!standing)
         return false;
     struct uetd_error problem = standing->problem;
@@ -311,15 +312,16 @@ static bool select_work(struct selftest *selftest)
 static bool judge_all(struct selftest *selftest)
 {
     const struct uetd_library *library = selftest->library;
-    for (size_t i = 0; i < library->quirks.count; i++)
-        if (library->quirks.items[i].is_fault && !judge_fault(selftest, &library->quirks.items[i]))
+    for (size_t i = 0; i < library->deviations.count; i++)
+        if (library->deviations.items[i].is_fault &&
+            !judge_fault(selftest, &library->deviations.items[i]))
             return false;
     for (size_t i = 0; i < library->tests.count; i++)
         if (selftest->standings[i].selected && !judge_test(selftest, i))
             return false;
-    for (size_t i = 0; i < library->quirks.count; i++)
-        if (!library->quirks.items[i].is_fault &&
-            !judge_variant(selftest, &library->quirks.items[i]))
+    for (size_t i = 0; i < library->deviations.count; i++)
+        if (!library->deviations.items[i].is_fault &&
+            !judge_variant(selftest, &library->deviations.items[i]))
             return false;
     for (size_t family = 0; family < UETD_COUNT(families); family++)
         if (has_suite(selftest, families[family].suite) && !judge_family(selftest, family))

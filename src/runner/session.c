@@ -1,8 +1,8 @@
 #include "runner/session.h"
 
 #include "base/random.h"
-#include "dut/declare.h"
-#include "rules/plot.h"
+#include "ledger/plot.h"
+#include "profile/declare.h"
 #include "runner/cases.h"
 
 #include <inttypes.h>
@@ -62,12 +62,13 @@ struct uetd_dut *uetd_case_dut(struct uetd_case *run)
             session->dut = uetd_dut_open(session->profile, NULL, session->seed, error);
         run->dut = session->dut;
     } else if (!session->keep_model || declares(run->test)) {
-        run->dut = uetd_dut_open(run->profile, run->quirk, uetd_mix(run->seed), error);
+        run->dut = uetd_dut_open(run->profile, run->deviation, uetd_mix(run->seed), error);
     } else {
         if (!session->kept_profile && !(session->kept_profile = uetd_profile_copy(run->profile)))
             uetd_error_set(error, "out of memory");
         if (!session->dut && session->kept_profile)
-            session->dut = uetd_dut_open(session->kept_profile, run->quirk, session->seed, error);
+            session->dut =
+                uetd_dut_open(session->kept_profile, run->deviation, session->seed, error);
         run->dut = session->dut;
     }
     run->fatal = !run->dut;
@@ -132,8 +133,8 @@ static bool declare(struct uetd_case *run, struct uetd_profile *copy)
                 uetd_case_skip(run, "runs only with --opt-in: %s", run->test->optin));
     run->profile = copy;
     return uetd_declare(copy, lines, "prefer", run->scope.error) &&
-           (!run->quirk ||
-            uetd_declare(copy, run->quirk->definition->body, "declare", run->scope.error)) &&
+           (!run->deviation ||
+            uetd_declare(copy, run->deviation->definition->body, "declare", run->scope.error)) &&
            uetd_declare(copy, lines, "declare", run->scope.error);
 }
 
@@ -317,7 +318,8 @@ bool uetd_session_run(struct uetd_session *session, const struct uetd_test *test
                             .bench = find_bench(dialect),
                             .profile = session->profile,
                             .outcome = outcome};
-    run.quirk = session->quirk && session->quirk->dialect == dialect ? session->quirk : NULL;
+    run.deviation =
+        session->deviation && session->deviation->dialect == dialect ? session->deviation : NULL;
     run.scope = (struct uetd_scope){uetd_case_look_up, &run, NULL, &problem};
     if (declare(&run, copy) || skip_if_clashing(&run)) {
         outcome->tester_fault = !run_attempts(&run);

@@ -8,7 +8,7 @@
 #include "script/test.h"
 
 /* What the tester has used up in a secure domain. It lasts as long as the DUT does. */
-struct uetd_spending {
+struct uetd_tss_usage {
     uint64_t counters;
     uint64_t bad_icvs;
 };
@@ -18,7 +18,8 @@ struct uetd_case;
 struct uetd_session {
     /* Set by the caller. */
     struct uetd_profile *profile;
-    const struct uetd_quirk *quirk; /* of the model; may change between tests unless keep_model */
+    const struct uetd_deviation
+        *deviation; /* of the model; may change between tests unless keep_model */
     uint64_t seed;
     const char *held_to; /* the UEC profile of --certify, if the device claims another */
     bool opt_in;         /* run the tests that could harm a real device */
@@ -32,7 +33,7 @@ struct uetd_session {
     struct uetd_dut *dut; /* the one that outlives a test */
     struct uetd_profile *kept_profile;
     struct uetd_test *setup;
-    struct uetd_spending spending;
+    struct uetd_tss_usage tss_usage;
     unsigned silent_tests; /* in a row, in which the DUT answered nothing */
 };
 

@@ -15,7 +15,7 @@ enum uetd_syntax_flag {
     UETD_JUDGES = 1 << 4,   /* may end in `for RULE [fail|warn]`; else the first rule covered */
     UETD_MATCHES = 1 << 5,  /* takes conditions on packet fields */
     UETD_REWRITES = 1 << 6, /* takes field=value */
-    UETD_HEADER = 1 << 7,   /* describes a test or quirk, and is not executed */
+    UETD_HEADER = 1 << 7,   /* describes a test or deviation, and is not executed */
 };
 
 struct uetd_syntax {

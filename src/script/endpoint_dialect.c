@@ -1,5 +1,5 @@
 /* The statements that test an endpoint. */
-#include "refmodel/verbs.h"
+#include "device/verbs.h"
 #include "script/dialect.h"
 
 #include <limits.h>

@@ -1,7 +1,7 @@
 #include "script/library.h"
 
-#include "io/paths.h"
-#include "io/text_file.h"
+#include "os/paths.h"
+#include "os/text_file.h"
 
 #include <fnmatch.h>
 #include <glob.h>
@@ -9,38 +9,39 @@
 #include <stdlib.h>
 #include <string.h>
 
-static const struct uetd_quirk *find_quirk(const struct uetd_library *library, const char *name)
+static const struct uetd_deviation *find_deviation(const struct uetd_library *library,
+                                                   const char *name)
 {
-    for (size_t i = 0; i < library->quirks.count; i++)
-        if (uetd_text_same(name, library->quirks.items[i].name))
-            return &library->quirks.items[i];
+    for (size_t i = 0; i < library->deviations.count; i++)
+        if (uetd_text_same(name, library->deviations.items[i].name))
+            return &library->deviations.items[i];
     return NULL;
 }
 
-static bool add_quirk(struct uetd_library *library, const struct uetd_tree *tree,
-                      const struct uetd_statement *block, const char *suite,
-                      struct uetd_error *error)
+static bool add_deviation(struct uetd_library *library, const struct uetd_tree *tree,
+                          const struct uetd_statement *block, const char *suite,
+                          struct uetd_error *error)
 {
-    struct uetd_quirk quirk;
-    if (!uetd_quirk_read(tree, block, &quirk, error))
+    struct uetd_deviation deviation;
+    if (!uetd_deviation_read(tree, block, &deviation, error))
         return false;
-    const struct uetd_quirk *twin = find_quirk(library, quirk.name);
+    const struct uetd_deviation *twin = find_deviation(library, deviation.name);
     if (twin)
-        return UETD_FAIL_IN(block, error, "%s is already defined at %s:%u", quirk.name,
+        return UETD_FAIL_IN(block, error, "%s is already defined at %s:%u", deviation.name,
                             twin->definition->file, twin->definition->line);
-    struct uetd_quirk *slot = UETD_PUSH(&library->quirks);
+    struct uetd_deviation *slot = UETD_PUSH(&library->deviations);
     if (!slot)
         return UETD_FAIL_MEMORY(error);
-    *slot = quirk;
+    *slot = deviation;
     slot->suite = suite;
     return true;
 }
 
 /* `name` is "suite/file.ending". */
-static bool add_quirks(struct uetd_library *library, const char *name, const char *text,
-                       struct uetd_error *error)
+static bool add_deviations(struct uetd_library *library, const char *name, const char *text,
+                           struct uetd_error *error)
 {
-    struct uetd_tree **tree = UETD_PUSH(&library->quirk_files);
+    struct uetd_tree **tree = UETD_PUSH(&library->deviation_files);
     if (!tree)
         return UETD_FAIL_MEMORY(error);
     *tree = uetd_tree_parse(name, text, error);
@@ -49,7 +50,7 @@ static bool add_quirks(struct uetd_library *library, const char *name, const cha
         return false;
     for (const struct uetd_statement *block = (*tree)->statements; block; block = block->next)
         if (!uetd_words_have("version bench", block->syntax->verb) &&
-            !add_quirk(library, *tree, block, suite, error))
+            !add_deviation(library, *tree, block, suite, error))
             return false;
     return true;
 }
@@ -98,7 +99,7 @@ struct uetd_library *uetd_library_load(struct uetd_error *error)
     struct uetd_library *library = calloc(1, sizeof *library);
     if ((library || UETD_FAIL_MEMORY(error)) && uetd_suites_directory(folder, error) &&
         add_files(library, folder, "uet", add_test, error) &&
-        add_files(library, folder, "faults", add_quirks, error))
+        add_files(library, folder, "faults", add_deviations, error))
         return library;
     uetd_library_free(library);
     return NULL;
@@ -110,24 +111,25 @@ void uetd_library_free(struct uetd_library *library)
         return;
     for (size_t i = 0; i < library->tests.count; i++)
         uetd_test_free(library->tests.items[i]);
-    for (size_t i = 0; i < library->quirk_files.count; i++)
-        uetd_tree_free(library->quirk_files.items[i]);
+    for (size_t i = 0; i < library->deviation_files.count; i++)
+        uetd_tree_free(library->deviation_files.items[i]);
     free(library->tests.items);
-    free(library->quirks.items);
-    free(library->quirk_files.items);
+    free(library->deviations.items);
+    free(library->deviation_files.items);
     free(library);
 }
 
-const struct uetd_quirk *uetd_library_quirk(const struct uetd_library *library, const char *name,
-                                            bool is_fault, struct uetd_error *error)
+const struct uetd_deviation *uetd_library_deviation(const struct uetd_library *library,
+                                                    const char *name, bool is_fault,
+                                                    struct uetd_error *error)
 {
-    const struct uetd_quirk *quirk = find_quirk(library, name);
-    if (quirk && quirk->is_fault == is_fault)
-        return quirk;
+    const struct uetd_deviation *deviation = find_deviation(library, name);
+    if (deviation && deviation->is_fault == is_fault)
+        return deviation;
     struct uetd_nearest nearest = {.typed = name};
-    for (size_t i = 0; i < library->quirks.count; i++)
-        if (library->quirks.items[i].is_fault == is_fault)
-            uetd_nearest_offer(&nearest, library->quirks.items[i].name);
+    for (size_t i = 0; i < library->deviations.count; i++)
+        if (library->deviations.items[i].is_fault == is_fault)
+            uetd_nearest_offer(&nearest, library->deviations.items[i].name);
     uetd_nearest_error(&nearest, is_fault ? "fault" : "variant", error);
     return NULL;
 }
@@ -138,8 +140,8 @@ bool uetd_library_checks(const struct uetd_library *library, enum uetd_rule_id r
     bool broken = false;
     for (size_t i = 0; i < library->tests.count && !covered; i++)
         covered = uetd_test_covers(library->tests.items[i], rule);
-    for (size_t i = 0; i < library->quirks.count && !broken; i++)
-        broken = uetd_quirk_breaks(&library->quirks.items[i], rule);
+    for (size_t i = 0; i < library->deviations.count && !broken; i++)
+        broken = uetd_deviation_breaks(&library->deviations.items[i], rule);
     return covered && broken;
 }
 

@@ -1,8 +1,8 @@
 #include "script/test.h"
 
 #include "base/units.h"
-#include "io/text_file.h"
-#include "rules/device.h"
+#include "device/device.h"
+#include "os/text_file.h"
 
 #include <stdlib.h>
 #include <string.h>

@@ -2,7 +2,7 @@
 #ifndef UETD_TAMPER_DRAFT_H
 #define UETD_TAMPER_DRAFT_H
 
-#include "rules/device.h"
+#include "device/device.h"
 
 struct uetd_draft {
     struct uetd_packet packet;

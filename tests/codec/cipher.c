@@ -56,10 +56,10 @@ static struct uetd_packet request(bool over_ipv6, bool native)
 }
 
 static size_t seal(const struct uetd_domain *domain, const struct uetd_packet *packet,
-                   enum uetd_slip slip)
+                   enum uetd_seal_error seal_error)
 {
     struct uetd_cipher *cipher = uetd_cipher_new(domain);
-    size_t length = uetd_cipher_encode(cipher, packet, slip, frame, sizeof frame);
+    size_t length = uetd_cipher_encode(cipher, packet, seal_error, frame, sizeof frame);
     uetd_cipher_free(cipher);
     assert_true(length);
     return length;
@@ -73,7 +73,7 @@ static struct uetd_packet receive(const struct uetd_domain *domain, size_t lengt
     if (observing)
         uetd_cipher_observe(cipher, &packet, plaintext);
     else
-        uetd_cipher_open(cipher, UETD_SLIP_NONE, &packet, plaintext);
+        uetd_cipher_open(cipher, UETD_SEAL_ERROR_NONE, &packet, plaintext);
     uetd_cipher_free(cipher);
     return packet;
 }
@@ -103,7 +103,7 @@ static void derives_the_known_answers(void **state)
     for (size_t i = 0; i < UETD_COUNT(answers); i++) {
         struct uetd_domain domain = domain_of(answers[i].mode);
         struct uetd_packet packet = request(answers[i].ipv6, true);
-        struct uetd_kdf_input input = uetd_kdf_input(&domain, &packet, UETD_SLIP_NONE);
+        struct uetd_kdf_input input = uetd_kdf_input(&domain, &packet, UETD_SEAL_ERROR_NONE);
         assert_int_equal(input.length, strlen(answers[i].input) / 2);
         assert_hex(input.bytes, answers[i].input);
         struct uetd_secret derived;
@@ -146,7 +146,7 @@ static void seals_the_known_packet(void **state)
     packet.pds = (struct uetd_pds){.type = UETD_PDS_UUD_REQ, .entropy = 0x1234};
     packet.payload = (const uint8_t *)"UET!";
     packet.payload_size = 4;
-    assert_int_equal(seal(&domain, &packet, UETD_SLIP_NONE), 74);
+    assert_int_equal(seal(&domain, &packet, UETD_SEAL_ERROR_NONE), 74);
     assert_hex(frame + 26, "c0a82a01c0a82a0212340000080000011dc074e500000023"
                            "642cfdb3cd40503f"
                            "daac8656aa338ff6e4661f93c36b1553");
@@ -163,7 +163,7 @@ static void opens_what_it_seals(void **state)
         packet.tss.tsc = uetd_random_next(&random);
         packet.vlan_count = (form & 8) != 0;
         domain.clear_after = form & 16 ? 12 : 0;
-        size_t length = seal(&domain, &packet, UETD_SLIP_NONE);
+        size_t length = seal(&domain, &packet, UETD_SEAL_ERROR_NONE);
         assert_null(memmem(frame, length, "carries", 7));
         struct uetd_packet opened = receive(&domain, length, false);
         assert_int_equal(opened.status, UETD_DECODED);
@@ -179,7 +179,7 @@ static void covers_all_from_the_source_address_but_the_udp_checksum(void **state
     (void)state;
     struct uetd_domain domain = domain_of(UETD_TSS_DIRECT);
     struct uetd_packet packet = request(false, false);
-    size_t length = seal(&domain, &packet, UETD_SLIP_NONE);
+    size_t length = seal(&domain, &packet, UETD_SEAL_ERROR_NONE);
     for (size_t at = 22; at < length; at++) {
         bool open_to_change = at == 22 || at == 24 || at == 25 || at == 40 || at == 41;
         frame[at] ^= 1;
@@ -196,21 +196,21 @@ static void covers_all_from_the_source_address_but_the_udp_checksum(void **state
     assert_int_equal(receive(&domain, length, false).icv_state, UETD_ICV_BAD);
 }
 
-static void an_observer_names_each_slip(void **state)
+static void an_observer_names_each_seal_error(void **state)
 {
     (void)state;
     struct uetd_domain domain = domain_of(UETD_TSS_CLUSTER);
     struct uetd_packet packet = request(true, false);
-    for (enum uetd_slip slip = 1; slip < UETD_SLIP_COUNT; slip++) {
-        if (slip == UETD_SLIP_OTHER_SSI) {
+    for (enum uetd_seal_error seal_error = 1; seal_error < UETD_SEAL_ERROR_COUNT; seal_error++) {
+        if (seal_error == UETD_SEAL_ERROR_OTHER_SSI) {
             domain = domain_of(UETD_TSS_CLIENT_SERVER);
             domain.member = packet.ip.src;
             packet.tss.ssi = packet.tss.sp = 1;
         }
-        size_t length = seal(&domain, &packet, slip);
+        size_t length = seal(&domain, &packet, seal_error);
         assert_int_equal(receive(&domain, length, false).status, UETD_SEALED);
         struct uetd_packet opened = receive(&domain, length, true);
-        assert_int_equal(opened.icv_slip, slip);
+        assert_int_equal(opened.icv_seal_error, seal_error);
         assert_int_equal(opened.payload_size, packet.payload_size);
     }
 }
@@ -221,7 +221,7 @@ static void opens_a_trimmed_packet_only_under_a_proven_key(void **state)
     struct uetd_domain domain = domain_of(UETD_TSS_CLUSTER);
     struct uetd_packet packet = request(false, false);
     packet.ip.dscp = 12;
-    seal(&domain, &packet, UETD_SLIP_NONE);
+    seal(&domain, &packet, UETD_SEAL_ERROR_NONE);
     struct uetd_packet opened = receive(&domain, 70, false);
     assert_int_equal(opened.pds.psn, 77);
     assert_int_equal(opened.icv_state, UETD_ICV_UNCHECKED);
@@ -233,7 +233,7 @@ static void a_sealed_packet_encodes_as_it_came(void **state)
     (void)state;
     struct uetd_domain domain = domain_of(UETD_TSS_DIRECT);
     struct uetd_packet packet = request(false, false);
-    size_t length = seal(&domain, &packet, UETD_SLIP_NONE);
+    size_t length = seal(&domain, &packet, UETD_SEAL_ERROR_NONE);
     domain.sdi = 2;
     packet = receive(&domain, length, true);
     assert_int_equal(packet.icv_state, UETD_ICV_NO_KEY);
@@ -244,6 +244,6 @@ static void a_sealed_packet_encodes_as_it_came(void **state)
 UNIT_MAIN(cmocka_unit_test(derives_the_known_answers), cmocka_unit_test(chooses_the_identity),
           cmocka_unit_test(seals_the_known_packet), cmocka_unit_test(opens_what_it_seals),
           cmocka_unit_test(covers_all_from_the_source_address_but_the_udp_checksum),
-          cmocka_unit_test(an_observer_names_each_slip),
+          cmocka_unit_test(an_observer_names_each_seal_error),
           cmocka_unit_test(opens_a_trimmed_packet_only_under_a_proven_key),
           cmocka_unit_test(a_sealed_packet_encodes_as_it_came))

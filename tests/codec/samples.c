@@ -1,9 +1,9 @@
 /* Prints a capture of seeded random packets of every form, some of them too short. */
 #include "base/cursor.h"
 #include "base/random.h"
+#include "capture/pcapng_writer.h"
 #include "codec/chain.h"
-#include "io/pcapng_writer.h"
-#include "rules/device.h"
+#include "device/device.h"
 
 #include <stdio.h>
 

@@ -1,5 +1,5 @@
 /* Whatever a user can write in a profile or a script is in the manual, as code. */
-#include "dut/keys.h"
+#include "profile/option.h"
 #include "script/dialect.h"
 #include "support/unit.h"
 

@@ -1,8 +1,8 @@
 #!/bin/bash
 # The udp attachment on loopback, and the habits of a DUT that is an application.
 # shellcheck disable=SC2317,SC2016
-# shellcheck source=tests/dut/support.sh
-. "$(dirname "$0")/support.sh"
+# shellcheck source=tests/support/wire.sh
+. "$(dirname "$0")/../support/wire.sh"
 
 # Addresses of this run's own, since the UET port is the same for all.
 network=127.$(($$ >> 8 & 127 | 128)).$(($$ & 255)).

@@ -1,8 +1,8 @@
 #!/bin/bash
 # `serve` in one network namespace and `run --dut` in another, over veth.
 # shellcheck disable=SC2317,SC2016
-# shellcheck source=tests/dut/support.sh
-. "$(dirname "$0")/support.sh"
+# shellcheck source=tests/support/wire.sh
+. "$(dirname "$0")/../support/wire.sh"
 need_namespaces "the raw attachment"
 
 sample=(ses/write-order ses/write-from-dut ses/fetch ses/datagram)

@@ -4,8 +4,8 @@
  */
 #include "base/array.h"
 #include "base/random.h"
-#include "io/capture.h"
-#include "io/pcapng_writer.h"
+#include "capture/capture.h"
+#include "capture/pcapng_writer.h"
 
 #include <inttypes.h>
 #include <stdio.h>

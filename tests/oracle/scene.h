@@ -2,7 +2,7 @@
 #ifndef UETD_TESTS_ORACLE_SCENE_H
 #define UETD_TESTS_ORACLE_SCENE_H
 
-#include "oracle/oracle.h"
+#include "oracle/endpoint/oracle.h"
 #include "support/unit.h"
 
 enum {

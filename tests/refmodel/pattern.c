@@ -1,7 +1,7 @@
 #include "support/unit.h"
 
 #include "base/random.h"
-#include "refmodel/verbs.h"
+#include "device/verbs.h"
 
 static void filling_gives_the_bytes_of_the_formula(void **state)
 {

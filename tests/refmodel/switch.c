@@ -128,7 +128,7 @@ static void the_oracle_finds_no_failure_whatever_enters_the_model(void **state)
         size_t length = spoil(&random, (uint32_t)uetd_mix(i), frame);
         uetd_time now = i / 32 * 40 * UETD_US; /* in bursts, so that the queue fills and drains */
         uint8_t *exact = memcpy(test_malloc(length + 1), frame, length);
-        struct uetd_sighting sighting = {.frame = i, .bytes = {exact, length, length}};
+        struct uetd_switch_packet sighting = {.frame = i, .bytes = {exact, length, length}};
         uetd_pairs_ingress(pairs, &sighting);
         uetd_switch_receive(model, now, 0, exact, length);
         test_free(exact);

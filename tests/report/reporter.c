@@ -72,9 +72,9 @@ static bool take_rule(struct feed *feed, const char *word, const char *id, struc
         uetd_ledger_skip(feed->ledger, rule, "the snap length is short");
     } else if (is(word, "failure") || is(word, "warning")) {
         uetd_ledger_occasion(feed->ledger, rule);
-        uetd_ledger_find(feed->ledger, rule,
-                         is(word, "failure") ? UETD_SEVERITY_FAIL : UETD_SEVERITY_WARN, 2, "%s",
-                         feed->message);
+        uetd_ledger_add_finding(feed->ledger, rule,
+                                is(word, "failure") ? UETD_SEVERITY_FAIL : UETD_SEVERITY_WARN, 2,
+                                "%s", feed->message);
     } else if (uetd_text_choose(word, overrides, &override, error)) {
         feed->overrides[rule] = (uint8_t) override;
     } else {

@@ -6,7 +6,7 @@
 static unsigned count_meanings(enum uetd_rule_id rule, const char *key, size_t length)
 {
     unsigned count = 0;
-    for (const struct uetd_source *source = uetd_sources; source->key; source++)
+    for (const struct uetd_rule_source *source = uetd_sources; source->key; source++)
         count += strlen(source->key) == length && memcmp(source->key, key, length) == 0 &&
                  uetd_rule_cites(rule, source);
     return count;
@@ -39,17 +39,17 @@ static void only_an_inference_has_no_source(void **state)
 static void a_key_is_a_whole_word_of_its_family(void **state)
 {
     (void)state;
-    assert_true(uetd_rule_cites(RULE_WIRE_001, &(struct uetd_source){"SW WIRE", "REF", ""}));
-    assert_false(uetd_rule_cites(RULE_WIRE_001, &(struct uetd_source){"PDS", "REF", ""}));
-    assert_false(uetd_rule_cites(RULE_WIRE_001, &(struct uetd_source){"WIRE", "RE", ""}));
-    assert_false(uetd_rule_cites(RULE_WIRE_001, &(struct uetd_source){"WIRE", "Dest", ""}));
+    assert_true(uetd_rule_cites(RULE_WIRE_001, &(struct uetd_rule_source){"SW WIRE", "REF", ""}));
+    assert_false(uetd_rule_cites(RULE_WIRE_001, &(struct uetd_rule_source){"PDS", "REF", ""}));
+    assert_false(uetd_rule_cites(RULE_WIRE_001, &(struct uetd_rule_source){"WIRE", "RE", ""}));
+    assert_false(uetd_rule_cites(RULE_WIRE_001, &(struct uetd_rule_source){"WIRE", "Dest", ""}));
 }
 
 static void a_key_in_the_text_is_cited(void **state)
 {
     (void)state;
     assert_null(strstr(uetd_rules[RULE_PDS_073].sources, "REF"));
-    assert_true(uetd_rule_cites(RULE_PDS_073, &(struct uetd_source){"PDS", "REF", ""}));
+    assert_true(uetd_rule_cites(RULE_PDS_073, &(struct uetd_rule_source){"PDS", "REF", ""}));
 }
 
 UNIT_MAIN(cmocka_unit_test(every_key_has_one_meaning),

@@ -1,8 +1,8 @@
 #!/bin/bash
 # suites/cms beyond the plain model, its measurements, `doctor`, and a switch judged from captures.
 # shellcheck disable=SC2317
-# shellcheck source=tests/dut/support.sh
-. "$(dirname "$0")/../dut/support.sh"
+# shellcheck source=tests/support/wire.sh
+. "$(dirname "$0")/../support/wire.sh"
 
 # model LINES: a profile of the model with these lines.
 model() {

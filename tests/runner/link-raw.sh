@@ -1,7 +1,7 @@
 #!/bin/bash
 # The link suite on a raw socket, between namespaces: against the model, and against lldpd.
-# shellcheck source=tests/dut/support.sh
-. "$(dirname "$0")/../dut/support.sh"
+# shellcheck source=tests/support/wire.sh
+. "$(dirname "$0")/../support/wire.sh"
 need_namespaces "the link suite on a raw socket"
 profile=$examples/veth/link.ini
 

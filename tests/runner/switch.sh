@@ -1,8 +1,8 @@
 #!/bin/bash
 # The switch suite on real interfaces: against Linux as a router, and against `serve`.
 # shellcheck disable=SC2317
-# shellcheck source=tests/dut/support.sh
-. "$(dirname "$0")/../dut/support.sh"
+# shellcheck source=tests/support/wire.sh
+. "$(dirname "$0")/../support/wire.sh"
 need_namespaces "the switch suite on a wire"
 bench=$examples/switch
 export SCRATCH=$scratch

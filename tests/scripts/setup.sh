@@ -69,7 +69,7 @@ includes() {
 }
 
 layers() {
-    includes 0 src/cli/a.c '"oracle/oracle.h"'
+    includes 0 src/cli/a.c '"oracle/endpoint/oracle.h"'
     includes 0 src/base/a.c '<sys/stat.h>'
     includes 1 src/oracle/a.c '"refmodel/model.h"'
     has stdout '^src/oracle/a.c:1: oracle may not include refmodel/model.h$'
@@ -80,8 +80,18 @@ layers() {
     includes 1 include/uetdrill/codec.h '"base/text.h"'
 }
 
+tags() {
+    echo 'struct queue {' >a.c
+    echo 'enum state { IDLE };' >b.c
+    exits 0 "$source_dir/scripts/tags" a.c b.c
+    echo 'static const union queue {' >>b.c
+    exits 1 "$source_dir/scripts/tags" a.c b.c
+    has stdout '^b.c:2: the tag queue is already defined at a.c:1$'
+}
+
 check 'what is missing is named, then installed through sudo' a_user_installs_through_sudo
 check 'lldpd is not left as a service' lldpd_is_not_left_as_a_service
 check 'no sudo, a failed install and another distribution' trouble_is_named
 check 'an include against the direction of the layers is refused' layers
+check 'a tag that is defined twice is refused' tags
 finish

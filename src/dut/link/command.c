@@ -2,8 +2,8 @@
 #include "dut/link/device.h"
 
 #include "base/error.h"
+#include "capture/trace.h"
 #include "dut/cosim.h"
-#include "io/trace.h"
 
 #include <inttypes.h>
 #include <stdlib.h>

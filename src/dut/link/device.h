@@ -3,7 +3,7 @@
 #define UETD_DUT_LINK_DEVICE_H
 
 #include "codec/link/event.h"
-#include "dut/profile.h"
+#include "profile/profile.h"
 #include "refmodel/link/link.h"
 
 enum {

@@ -15,7 +15,7 @@ enum {
     LLDP_SETTLES = 2,
 };
 
-struct model {
+struct link_model {
     struct uetd_link_device device;
     const struct uetd_profile *profile;
     struct uetd_link_model_config config;
@@ -37,7 +37,7 @@ struct uetd_link_times uetd_link_times(const struct uetd_profile *profile, uint6
     return times;
 }
 
-static void tell(struct model *model, struct uetd_link_event event)
+static void tell(struct link_model *model, struct uetd_link_event event)
 {
     event.time = model->now;
     model->device.listen(model->device.context, &event);
@@ -51,7 +51,7 @@ static void deliver(void *context, const struct uetd_link_frame *frame, bool bad
                                            .bad = bad});
 }
 
-static bool reset(struct model *model, uint64_t rate, struct uetd_error *error)
+static bool reset(struct link_model *model, uint64_t rate, struct uetd_error *error)
 {
     model->config.rate = rate;
     model->config.lldp_interval = uetd_link_times(model->profile, rate).lldp / 2;
@@ -60,7 +60,7 @@ static bool reset(struct model *model, uint64_t rate, struct uetd_error *error)
     return (model->port = uetd_link_model_new(&model->config)) || UETD_FAIL_MEMORY(error);
 }
 
-static void report(struct model *model)
+static void report(struct link_model *model)
 {
     const struct uetd_link_settings *settings = uetd_link_model_settings(model->port);
     for (unsigned setting = 0; setting < UETD_SET_VC_LIMIT; setting++)
@@ -71,7 +71,7 @@ static void report(struct model *model)
                                          .counters = uetd_link_model_counters(model->port)});
 }
 
-static void run_words(struct model *model, const struct uetd_link_request *request)
+static void run_words(struct link_model *model, const struct uetd_link_request *request)
 {
     uetd_ps word_time = uetd_line_time(UETD_WORD_BYTES, model->config.rate);
     for (size_t i = 0; i < request->length; i++) {
@@ -83,7 +83,7 @@ static void run_words(struct model *model, const struct uetd_link_request *reque
 static enum uetd_answer answer(struct uetd_link_device *device,
                                const struct uetd_link_request *request, struct uetd_error *error)
 {
-    struct model *model = (struct model *)device;
+    struct link_model *model = (struct link_model *)device;
     bool done = true;
     if (request->verb == UETD_REQUEST_RESET) {
         done = reset(model, (uint64_t)request->value, error);
@@ -113,7 +113,7 @@ static enum uetd_answer answer(struct uetd_link_device *device,
 
 static void close_model(struct uetd_link_device *device)
 {
-    uetd_link_model_free(((struct model *)device)->port);
+    uetd_link_model_free(((struct link_model *)device)->port);
     free(device);
 }
 
@@ -121,7 +121,7 @@ struct uetd_link_device *uetd_link_device_model(const struct uetd_profile *profi
                                                 const struct uetd_options *options,
                                                 struct uetd_error *error)
 {
-    struct model *model = calloc(1, sizeof *model);
+    struct link_model *model = calloc(1, sizeof *model);
     if (!model) {
         (void)UETD_FAIL_MEMORY(error);
         return NULL;

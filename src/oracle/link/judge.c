@@ -20,7 +20,8 @@ static void find(struct uetd_link_oracle *oracle, enum uetd_rule_id rule,
     vsnprintf(message, sizeof message, format, arguments);
     if (!oracle->ledger->occasions[rule])
         occasion(oracle, rule);
-    uetd_ledger_find(oracle->ledger, rule, severity, oracle->frame_number, "%s%s", place, message);
+    uetd_ledger_add_finding(oracle->ledger, rule, severity, oracle->frame_number, "%s%s", place,
+                            message);
 }
 
 #define FINDER(name, severity)                                                                  \

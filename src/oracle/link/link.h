@@ -7,7 +7,7 @@
 
 #include "codec/link/event.h"
 #include "codec/link/ue_tlv.h"
-#include "rules/ledger.h"
+#include "ledger/ledger.h"
 
 /* How much of the link the evidence shows. */
 enum uetd_link_sight {

@@ -6,7 +6,7 @@
 #define UETD_ORACLE_ROCE_IN_ORDER_H
 
 #include "base/table.h"
-#include "rules/ledger.h"
+#include "ledger/ledger.h"
 
 #include <uetdrill/packet.h>
 

@@ -20,10 +20,11 @@ static void confirm_skipped(struct uetd_roce_oracle *oracle, struct stream *stre
     struct flow *flow = &stream->flow;
     if (flow->skipped.frame && flow->round_next <= flow->skipped.psn &&
         flow->round_next < flow->round_end)
-        uetd_ledger_find(oracle->ledger, RULE_ROCE_021, UETD_SEVERITY_WARN, flow->skipped.frame,
-                         "to QP %u: PSN %u was not resent after the NAK, yet is acknowledged: "
-                         "selective repeat, unless the capture missed it",
-                         stream->qp, on_wire(flow->round_next));
+        uetd_ledger_add_finding(
+            oracle->ledger, RULE_ROCE_021, UETD_SEVERITY_WARN, flow->skipped.frame,
+            "to QP %u: PSN %u was not resent after the NAK, yet is acknowledged: "
+            "selective repeat, unless the capture missed it",
+            stream->qp, on_wire(flow->round_next));
     flow->skipped.frame = 0;
     flow->round_end = flow->round_next;
 }

@@ -146,8 +146,8 @@ static void take_sequence_nak(struct uetd_roce_oracle *oracle, struct stream *re
     }
     /* Neither the tap at the sender's port nor the responder saw it. */
     if (requests->path->from_tap && psn == flow->gap.psn && psn < flow->gap_end)
-        uetd_ledger_find(oracle->ledger, RULE_ROCE_010, UETD_SEVERITY_WARN, flow->gap.frame,
-                         "to QP %u: the sender left out PSN %u", requests->qp, on_wire(psn));
+        uetd_ledger_add_finding(oracle->ledger, RULE_ROCE_010, UETD_SEVERITY_WARN, flow->gap.frame,
+                                "to QP %u: the sender left out PSN %u", requests->qp, on_wire(psn));
     advance(oracle, flow, psn - 1);
     flow->nak = happening(oracle, psn);
     flow->round_end = flow->round_next;

@@ -49,10 +49,11 @@ void uetd_roce_report(struct uetd_roce_oracle *oracle, enum uetd_rule_id rule,
     vsnprintf(text, sizeof text, format, arguments);
     va_end(arguments);
     if (UETD_IN(UETD_ROCE_BTH, oracle->roce.headers))
-        uetd_ledger_find(oracle->ledger, rule, severity, oracle->frame, "to QP %u, PSN %u: %s",
-                         oracle->roce.bth.destqp, oracle->roce.bth.psn, text);
+        uetd_ledger_add_finding(oracle->ledger, rule, severity, oracle->frame,
+                                "to QP %u, PSN %u: %s", oracle->roce.bth.destqp,
+                                oracle->roce.bth.psn, text);
     else
-        uetd_ledger_find(oracle->ledger, rule, severity, oracle->frame, "%s", text);
+        uetd_ledger_add_finding(oracle->ledger, rule, severity, oracle->frame, "%s", text);
 }
 
 /* A zeroed item is added if there is none. */

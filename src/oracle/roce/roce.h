@@ -3,7 +3,7 @@
 #ifndef UETD_ORACLE_ROCE_ROCE_H
 #define UETD_ORACLE_ROCE_ROCE_H
 
-#include "oracle/oracle.h"
+#include "oracle/endpoint/oracle.h"
 
 struct uetd_roce_oracle;
 

@@ -24,10 +24,11 @@ static void vreport(struct uetd_pairs *pairs, const struct uetd_pair *pair, enum
     char text[UETD_MESSAGE_TEXT];
     vsnprintf(text, sizeof text, format, arguments);
     if (pair->in)
-        uetd_ledger_find(pairs->ledger, rule, severity, pair->sighting->frame,
-                         "%s (it entered in frame %" PRIu64 ")", text, pair->in->passage.in_frame);
+        uetd_ledger_add_finding(pairs->ledger, rule, severity, pair->sighting->frame,
+                                "%s (it entered in frame %" PRIu64 ")", text,
+                                pair->in->passage.in_frame);
     else
-        uetd_ledger_find(pairs->ledger, rule, severity, pair->sighting->frame, "%s", text);
+        uetd_ledger_add_finding(pairs->ledger, rule, severity, pair->sighting->frame, "%s", text);
 }
 
 void uetd_pair_expect(struct uetd_pairs *pairs, const struct uetd_pair *pair,

@@ -67,7 +67,7 @@ static struct uetd_entered **next_slot(struct uetd_pairs *pairs)
     return slot;
 }
 
-uint64_t uetd_pairs_ingress(struct uetd_pairs *pairs, const struct uetd_sighting *sighting)
+uint64_t uetd_pairs_ingress(struct uetd_pairs *pairs, const struct uetd_switch_packet *sighting)
 {
     struct uetd_view view;
     struct uetd_wide key;
@@ -166,7 +166,7 @@ static void note_passage(struct uetd_pairs *pairs, const struct uetd_pair *pair)
     pairs->counts.newest_paired = UETD_MAX(pairs->counts.newest_paired, pair->in->serial);
 }
 
-void uetd_pairs_egress(struct uetd_pairs *pairs, const struct uetd_sighting *sighting)
+void uetd_pairs_egress(struct uetd_pairs *pairs, const struct uetd_switch_packet *sighting)
 {
     struct uetd_view view;
     struct uetd_pair pair = {.out = &view, .sighting = sighting};

@@ -5,8 +5,8 @@
 #ifndef UETD_ORACLE_SWITCH_PAIRS_H
 #define UETD_ORACLE_SWITCH_PAIRS_H
 
-#include "rules/ledger.h"
-#include "rules/switch.h"
+#include "device/switch.h"
+#include "ledger/ledger.h"
 
 enum {
     UETD_PAIRS_REMEMBERED = 1 << 18,    /* the latest ingress packets that can still be paired */
@@ -23,7 +23,7 @@ struct uetd_pairs_config {
     bool live;
 };
 
-struct uetd_sighting {
+struct uetd_switch_packet {
     uint64_t frame;
     uetd_time time;
     unsigned port;
@@ -62,8 +62,8 @@ UETD_MUST_USE struct uetd_pairs *uetd_pairs_new(const struct uetd_pairs_config *
 void uetd_pairs_free(struct uetd_pairs *pairs);
 
 /* Returns the packet's serial number, counted from 1; 0 for other traffic. */
-uint64_t uetd_pairs_ingress(struct uetd_pairs *pairs, const struct uetd_sighting *sighting);
-void uetd_pairs_egress(struct uetd_pairs *pairs, const struct uetd_sighting *sighting);
+uint64_t uetd_pairs_ingress(struct uetd_pairs *pairs, const struct uetd_switch_packet *sighting);
+void uetd_pairs_egress(struct uetd_pairs *pairs, const struct uetd_switch_packet *sighting);
 
 /* NULL once it is forgotten. It lasts until the next ingress packet. */
 const struct uetd_passage *uetd_pairs_passage(const struct uetd_pairs *pairs, uint64_t serial);

@@ -49,14 +49,14 @@ struct uetd_pairs {
 struct uetd_pair {
     struct uetd_entered *in;
     const struct uetd_view *out;
-    const struct uetd_sighting *sighting;
+    const struct uetd_switch_packet *sighting;
 };
 
 /* view.c. False if the packet is neither UET nor our frame without IP. */
 UETD_MUST_USE bool uetd_view_read(const struct uetd_pairs_config *config,
-                                  const struct uetd_sighting *sighting, bool ingress,
+                                  const struct uetd_switch_packet *sighting, bool ingress,
                                   struct uetd_view *view);
-bool uetd_sighting_is_pfc(const struct uetd_sighting *sighting);
+bool uetd_sighting_is_pfc(const struct uetd_switch_packet *sighting);
 
 /* What no switch may change and every trim leaves. False if the packet is too short for it. */
 UETD_MUST_USE bool uetd_view_key(const struct uetd_view *view, struct uetd_wide *key);

@@ -93,8 +93,8 @@ static bool read_tunnel(const struct uetd_pairs_config *config, const struct uet
     return true;
 }
 
-bool uetd_view_read(const struct uetd_pairs_config *config, const struct uetd_sighting *sighting,
-                    bool ingress, struct uetd_view *view)
+bool uetd_view_read(const struct uetd_pairs_config *config,
+                    const struct uetd_switch_packet *sighting, bool ingress, struct uetd_view *view)
 {
     struct uetd_packet packet;
     decode(config, sighting->bytes, sighting->bare_ip, &packet);
@@ -111,7 +111,7 @@ bool uetd_view_read(const struct uetd_pairs_config *config, const struct uetd_si
     return config->live && ethertype(&packet) == UETD_ETHERTYPE_EXPERIMENT;
 }
 
-bool uetd_sighting_is_pfc(const struct uetd_sighting *sighting)
+bool uetd_sighting_is_pfc(const struct uetd_switch_packet *sighting)
 {
     const uint8_t *bytes = sighting->bytes.data;
     return !sighting->bare_ip && sighting->bytes.captured >= ETHERNET_SIZE + 2 &&

@@ -124,7 +124,7 @@ static uint64_t backlog(const struct uetd_ccc *ccc, uint64_t enough)
 {
     uint64_t packets = 0;
     for (const struct uetd_pdc *pdc = LIST_FIRST(&ccc->pdcs); pdc; pdc = LIST_NEXT(pdc, cc.link)) {
-        const struct uetd_source *source = &pdc->source;
+        const struct uetd_pds_source *source = &pdc->source;
         if (source->current)
             packets += source->current->packets - source->current->numbered;
         for (const struct uetd_message *message = TAILQ_FIRST(&source->waiting);

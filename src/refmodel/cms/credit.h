@@ -2,8 +2,8 @@
 #ifndef UETD_REFMODEL_CMS_CREDIT_H
 #define UETD_REFMODEL_CMS_CREDIT_H
 
+#include "device/cms.h"
 #include "refmodel/options.h"
-#include "rules/cms.h"
 
 struct uetd_credit {
     const struct uetd_cms_settings *settings;

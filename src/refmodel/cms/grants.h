@@ -3,8 +3,8 @@
 #define UETD_REFMODEL_CMS_GRANTS_H
 
 #include "base/array.h"
+#include "device/cms.h"
 #include "refmodel/options.h"
-#include "rules/cms.h"
 
 /* One CCC of a peer. */
 struct uetd_sender {

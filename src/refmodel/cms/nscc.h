@@ -2,8 +2,8 @@
 #ifndef UETD_REFMODEL_CMS_NSCC_H
 #define UETD_REFMODEL_CMS_NSCC_H
 
+#include "device/cms.h"
 #include "refmodel/options.h"
-#include "rules/cms.h"
 
 /* CMS-020. Times are in ns. */
 struct uetd_nscc_parameters {

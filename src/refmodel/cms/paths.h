@@ -4,8 +4,8 @@
 
 #include "base/bitmap.h"
 #include "base/random.h"
+#include "device/cms.h"
 #include "refmodel/options.h"
-#include "rules/cms.h"
 
 enum {
     UETD_REPS_RING = 8

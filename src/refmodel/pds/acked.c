@@ -10,7 +10,7 @@ static void send_clear(struct uetd_model *model, void *owner)
 /* PDS-062, PDS-102. */
 static void advance_clear(struct uetd_model *model, struct uetd_pdc *pdc)
 {
-    struct uetd_source *source = &pdc->source;
+    struct uetd_pds_source *source = &pdc->source;
     uint32_t before = source->clear_psn;
     while (source->clear_psn + 1 != source->next_psn &&
            !uetd_request_find(pdc, source->clear_psn + 1))
@@ -43,7 +43,7 @@ void uetd_source_answer(struct uetd_model *model, struct uetd_request *request,
 /* The peer has taken a packet that a script moved ahead, so the PSNs up to it now need filling. */
 static void follow_script(struct uetd_model *model, struct uetd_pdc *pdc, uint32_t ack_psn)
 {
-    struct uetd_source *source = &pdc->source;
+    struct uetd_pds_source *source = &pdc->source;
     if (!pdc->scripted || uetd_psn_after(ack_psn, source->strayed_psn) || source->current ||
         ack_psn - source->next_psn > INT16_MAX)
         return;
@@ -56,7 +56,7 @@ static void follow_script(struct uetd_model *model, struct uetd_pdc *pdc, uint32
 }
 
 /* PDS-066, PDS-068. */
-static void adopt_mpr(const struct uetd_model *model, struct uetd_source *source,
+static void adopt_mpr(const struct uetd_model *model, struct uetd_pds_source *source,
                       const struct uetd_packet *ack)
 {
     if (ack->pds.type == UETD_PDS_ACK || model->options.ignores_mpr)
@@ -97,7 +97,7 @@ static bool settles(const struct uetd_request *request, const struct uetd_packet
 static void answer_named(struct uetd_model *model, struct uetd_request *request,
                          const struct uetd_packet *ack)
 {
-    struct uetd_source *source = &request->pdc->source;
+    struct uetd_pds_source *source = &request->pdc->source;
     if (!settles(request, ack))
         return;
     if (ack->pds.flags.req == UETD_REQ_CLEAR &&
@@ -112,7 +112,7 @@ static void answer_named(struct uetd_model *model, struct uetd_request *request,
 static void answer_covered(struct uetd_model *model, struct uetd_pdc *pdc,
                            const struct uetd_packet *ack)
 {
-    struct uetd_source *source = &pdc->source;
+    struct uetd_pds_source *source = &pdc->source;
     uint32_t ack_psn = uetd_packet_ack_psn(ack);
     uint32_t cack_psn = ack->pds.cack_psn;
     if (uetd_psn_after(cack_psn, source->cack_psn)) {

@@ -11,12 +11,12 @@ uint32_t uetd_destination_window(const struct uetd_model *model)
     return model->options.real_window ? model->options.real_window : mpr * UETD_MPR_UNIT;
 }
 
-struct uetd_arrival *uetd_arrival_find(const struct uetd_pdc *pdc, uint32_t psn)
+struct uetd_pds_arrival *uetd_arrival_find(const struct uetd_pdc *pdc, uint32_t psn)
 {
     return uetd_table_get(&pdc->destination.arrivals, uetd_key(0, psn));
 }
 
-static bool holds_cack(const struct uetd_model *model, const struct uetd_arrival *arrival,
+static bool holds_cack(const struct uetd_model *model, const struct uetd_pds_arrival *arrival,
                        uint32_t clear_psn)
 {
     if (!arrival->answered)
@@ -30,12 +30,12 @@ static bool holds_cack(const struct uetd_model *model, const struct uetd_arrival
 }
 
 /* PDS-064. Gives the last arrival passed that no ACK has named, for the caller to free; or NULL. */
-static struct uetd_arrival *advance_cack(struct uetd_model *model, struct uetd_pdc *pdc,
-                                         uint32_t clear_psn)
+static struct uetd_pds_arrival *advance_cack(struct uetd_model *model, struct uetd_pdc *pdc,
+                                             uint32_t clear_psn)
 {
     struct uetd_destination *destination = &pdc->destination;
-    struct uetd_arrival *unacked = NULL;
-    struct uetd_arrival *arrival;
+    struct uetd_pds_arrival *unacked = NULL;
+    struct uetd_pds_arrival *arrival;
     while ((arrival = uetd_arrival_find(pdc, destination->cack_psn + 1)) &&
            !holds_cack(model, arrival, clear_psn)) {
         uetd_table_remove(&destination->arrivals, uetd_key(0, ++destination->cack_psn));
@@ -54,7 +54,7 @@ void uetd_destination_clear(struct uetd_model *model, struct uetd_pdc *pdc, uint
     struct uetd_destination *destination = &pdc->destination;
     if (!uetd_psn_after(clear_psn, destination->clear_psn))
         return;
-    struct uetd_arrival *unacked = advance_cack(model, pdc, clear_psn);
+    struct uetd_pds_arrival *unacked = advance_cack(model, pdc, clear_psn);
     destination->clear_psn =
         uetd_psn_after(clear_psn, destination->cack_psn) ? destination->cack_psn : clear_psn;
     /* No request follows a Clear Command to fetch the coalesced ACK that it has set free. */
@@ -63,7 +63,7 @@ void uetd_destination_clear(struct uetd_model *model, struct uetd_pdc *pdc, uint
     uetd_budget_return(model, unacked);
 }
 
-void uetd_arrival_answer(struct uetd_model *model, struct uetd_arrival *arrival)
+void uetd_arrival_answer(struct uetd_model *model, struct uetd_pds_arrival *arrival)
 {
     struct uetd_pdc *pdc = arrival->pdc;
     arrival->answered = true;
@@ -71,7 +71,7 @@ void uetd_arrival_answer(struct uetd_model *model, struct uetd_arrival *arrival)
     bool behind_guaranteed = pdc->rod && arrival->trigger.psn != pdc->destination.cack_psn + 1;
     arrival->acked = arrival->wants_ack || arrival->response.guaranteed || behind_guaranteed;
     /* Moving CACK frees it, unless it is guaranteed; and only then has it data. */
-    struct uetd_arrival copy = *arrival;
+    struct uetd_pds_arrival copy = *arrival;
     uetd_budget_return(model, advance_cack(model, pdc, pdc->destination.cack_psn));
     if (!copy.acked)
         return;
@@ -82,12 +82,12 @@ void uetd_arrival_answer(struct uetd_model *model, struct uetd_arrival *arrival)
 
 static void ses_done(struct uetd_model *model, void *owner)
 {
-    struct uetd_arrival *arrival = owner;
+    struct uetd_pds_arrival *arrival = owner;
     arrival->pdc->destination.busy--;
     uetd_arrival_answer(model, arrival);
 }
 
-static void await_ses(struct uetd_model *model, struct uetd_arrival *arrival)
+static void await_ses(struct uetd_model *model, struct uetd_pds_arrival *arrival)
 {
     struct uetd_pdc *pdc = arrival->pdc;
     struct uetd_destination *destination = &pdc->destination;
@@ -116,7 +116,7 @@ static bool close_gaps(struct uetd_pdc *pdc, uint32_t psn)
 {
     struct uetd_destination *destination = &pdc->destination;
     bool asked = false;
-    const struct uetd_arrival *arrival;
+    const struct uetd_pds_arrival *arrival;
     for (; (arrival = uetd_arrival_find(pdc, destination->expected_psn));
          destination->expected_psn++)
         asked |= arrival->asked && arrival->trigger.psn != psn;
@@ -149,7 +149,7 @@ static bool triggers_ack(const struct uetd_model *model, struct uetd_pdc *pdc,
     return wanted;
 }
 
-static void take_control(struct uetd_model *model, struct uetd_arrival *arrival, unsigned type)
+static void take_control(struct uetd_model *model, struct uetd_pds_arrival *arrival, unsigned type)
 {
     struct uetd_pdc *pdc = arrival->pdc;
     if (type == UETD_CTL_CLOSE_COMMAND) {
@@ -166,11 +166,11 @@ static void take_control(struct uetd_model *model, struct uetd_arrival *arrival,
         uetd_pdc_asked_to_close(model, pdc);
 }
 
-static struct uetd_arrival *new_arrival(struct uetd_model *model, struct uetd_pdc *pdc,
-                                        const struct uetd_packet *packet)
+static struct uetd_pds_arrival *new_arrival(struct uetd_model *model, struct uetd_pdc *pdc,
+                                            const struct uetd_packet *packet)
 {
     bool is_read = uetd_packet_has_ses_request(packet) && packet->ses.opcode == UETD_OP_READ;
-    struct uetd_arrival *arrival = uetd_budget_take(
+    struct uetd_pds_arrival *arrival = uetd_budget_take(
         model, sizeof *arrival, is_read ? model->device.payload_mtu : UETD_LARGEST_ELEMENT);
     if (!arrival ||
         !uetd_table_put(&pdc->destination.arrivals, uetd_key(0, packet->pds.psn), arrival)) {
@@ -187,7 +187,7 @@ static struct uetd_arrival *new_arrival(struct uetd_model *model, struct uetd_pd
 static void accept_new(struct uetd_model *model, struct uetd_pdc *pdc,
                        const struct uetd_packet *packet)
 {
-    struct uetd_arrival *arrival = new_arrival(model, pdc, packet);
+    struct uetd_pds_arrival *arrival = new_arrival(model, pdc, packet);
     if (!arrival) {
         uetd_reply_nack(model, pdc, packet, UETD_NACK_NO_PKT_BUFFER);
         return;
@@ -217,7 +217,7 @@ static void accept_new(struct uetd_model *model, struct uetd_pdc *pdc,
 void uetd_destination_repeat(struct uetd_model *model, struct uetd_pdc *pdc,
                              const struct uetd_packet *packet)
 {
-    struct uetd_arrival *arrival = uetd_arrival_find(pdc, packet->pds.psn);
+    struct uetd_pds_arrival *arrival = uetd_arrival_find(pdc, packet->pds.psn);
     bool asks = packet->pds.type == UETD_PDS_CP && packet->pds.ctl_type == UETD_CTL_ACK_REQUEST;
     struct uetd_trigger trigger = uetd_trigger_of(model, packet);
     struct uetd_response response = {0};
@@ -303,7 +303,7 @@ void uetd_destination_take(struct uetd_model *model, struct uetd_pdc *pdc,
 
 void uetd_destination_free(struct uetd_model *model, struct uetd_pdc *pdc)
 {
-    struct uetd_arrival *arrival;
+    struct uetd_pds_arrival *arrival;
     for (size_t i = 0; (arrival = uetd_table_next(&pdc->destination.arrivals, &i));) {
         uetd_timer_stop(model, &arrival->timer);
         uetd_budget_return(model, arrival);

@@ -198,7 +198,7 @@ static void resend_later(struct uetd_model *model, struct uetd_request *request,
 /* PDS-029: both directions move, and every packet keeps its psn_offset. */
 static void renumber(struct uetd_model *model, struct uetd_pdc *pdc, uint32_t start_psn)
 {
-    struct uetd_source *source = &pdc->source;
+    struct uetd_pds_source *source = &pdc->source;
     uint32_t shift = start_psn - pdc->start_psn;
     uint32_t numbered = source->next_psn - pdc->start_psn;
     uetd_pdc_start_at(pdc, start_psn);
@@ -254,7 +254,7 @@ static struct uetd_request *expected_request(struct uetd_request *refused,
 static struct uetd_request *start_round(struct uetd_model *model, struct uetd_request *refused,
                                         const struct uetd_packet *nack)
 {
-    struct uetd_source *source = &refused->pdc->source;
+    struct uetd_pds_source *source = &refused->pdc->source;
     struct uetd_request *first = expected_request(refused, nack);
     if (!first || first->state != UETD_REQUEST_IN_FLIGHT || first->scripted)
         return NULL;

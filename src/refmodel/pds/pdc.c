@@ -20,7 +20,7 @@ static void init_lists(struct uetd_pdc *pdc)
 /* PDS-025, PDS-061. */
 void uetd_pdc_start_at(struct uetd_pdc *pdc, uint32_t start_psn)
 {
-    struct uetd_source *source = &pdc->source;
+    struct uetd_pds_source *source = &pdc->source;
     struct uetd_destination *destination = &pdc->destination;
     pdc->start_psn = source->next_psn = destination->expected_psn = start_psn;
     source->clear_psn = source->cack_psn = source->strayed_psn = start_psn - 1;

@@ -40,7 +40,7 @@ struct uetd_request {
 };
 
 /* The half of a PDC that sends requests. */
-struct uetd_source {
+struct uetd_pds_source {
     uint32_t next_psn, clear_psn, cack_psn;
     uint32_t strayed_psn; /* the furthest that a script has rewritten a PSN to */
     uint32_t mp_range, widest_range;
@@ -72,7 +72,7 @@ struct uetd_trigger {
 };
 
 /* A packet after CACK that was accepted. */
-struct uetd_arrival {
+struct uetd_pds_arrival {
     struct uetd_pdc *pdc;
     struct uetd_timer timer; /* while SES is busy */
     struct uetd_trigger trigger;
@@ -132,7 +132,7 @@ struct uetd_pdc {
     bool scripted, hold_clears;
     bool used; /* something was sent on it */
 
-    struct uetd_source source;
+    struct uetd_pds_source source;
     struct uetd_destination destination;
     struct uetd_cc_state cc;
 };
@@ -294,8 +294,8 @@ uetd_time uetd_loss_horizon(const struct uetd_model *model);
 /* dispatch.c, destination.c and control.c: packets that arrive. */
 void uetd_pds_receive(struct uetd_model *model, const struct uetd_packet *packet);
 uint32_t uetd_destination_window(const struct uetd_model *model);
-struct uetd_arrival *uetd_arrival_find(const struct uetd_pdc *pdc, uint32_t psn);
-void uetd_arrival_answer(struct uetd_model *model, struct uetd_arrival *arrival);
+struct uetd_pds_arrival *uetd_arrival_find(const struct uetd_pdc *pdc, uint32_t psn);
+void uetd_arrival_answer(struct uetd_model *model, struct uetd_pds_arrival *arrival);
 void uetd_destination_take(struct uetd_model *model, struct uetd_pdc *pdc,
                            const struct uetd_packet *packet);
 void uetd_destination_clear(struct uetd_model *model, struct uetd_pdc *pdc, uint32_t clear_psn,

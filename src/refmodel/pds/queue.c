@@ -35,7 +35,7 @@ bool uetd_pds_submit(struct uetd_model *model, struct uetd_message *message, uet
 
 struct uetd_message *uetd_queue_startable(const struct uetd_pdc *pdc)
 {
-    const struct uetd_source *source = &pdc->source;
+    const struct uetd_pds_source *source = &pdc->source;
     /* PDS-041. A closing target still owes its read data. */
     if ((pdc->initiator && pdc->state != UETD_PDC_ESTABLISHED) ||
         source->names.count >= MOST_ACTIVE)
@@ -68,7 +68,7 @@ static struct uetd_wide name_of(const struct uetd_message *message)
 /* SES-017, SES-018. */
 static uint16_t free_message_id(struct uetd_model *model, const struct uetd_message *message)
 {
-    struct uetd_source *source = &message->pdc->source;
+    struct uetd_pds_source *source = &message->pdc->source;
     if (model->options.message_id_zero && message->packets == 1 && !message->to_fetch &&
         message->header.opcode != UETD_OP_READ)
         return 0;
@@ -81,7 +81,7 @@ static uint16_t free_message_id(struct uetd_model *model, const struct uetd_mess
 
 bool uetd_queue_start(struct uetd_model *model, struct uetd_message *message)
 {
-    struct uetd_source *source = &message->pdc->source;
+    struct uetd_pds_source *source = &message->pdc->source;
     if (source->names.count >= MOST_ACTIVE)
         return false;
     message->first_psn = source->next_psn;
@@ -108,7 +108,7 @@ struct uetd_message *uetd_queue_find(const struct uetd_pdc *pdc, const struct ue
 void uetd_pds_withdraw(struct uetd_model *model, struct uetd_message *message)
 {
     struct uetd_pdc *pdc = message->pdc;
-    struct uetd_source *source = &pdc->source;
+    struct uetd_pds_source *source = &pdc->source;
     uetd_timer_stop(model, &message->backoff);
     if (message->started) {
         uetd_table_remove(&source->names, name_of(message));
@@ -135,7 +135,7 @@ void uetd_queue_fail(struct uetd_model *model, struct uetd_messages *messages, b
 
 void uetd_queue_close(struct uetd_model *model, struct uetd_pdc *pdc, enum uetd_close_reason reason)
 {
-    struct uetd_source *source = &pdc->source;
+    struct uetd_pds_source *source = &pdc->source;
     uetd_queue_fail(model, &source->active, reason == UETD_CLOSE_REFUSED && pdc->initiator);
     /* PDS-045: only now may what waited go to the channel's next PDC. */
     while (reason != UETD_CLOSE_FAILED && pdc->initiator && !TAILQ_EMPTY(&source->waiting)) {
@@ -162,7 +162,7 @@ static void patience_over(struct uetd_model *model, void *owner)
 
 void uetd_queue_watch(struct uetd_model *model, struct uetd_pdc *pdc)
 {
-    struct uetd_source *source = &pdc->source;
+    struct uetd_pds_source *source = &pdc->source;
     if (source->requests.count || TAILQ_EMPTY(&source->active) || pdc->scripted)
         uetd_timer_stop(model, &source->patience);
     else

@@ -101,7 +101,7 @@ static uint64_t sack_bitmap(const struct uetd_model *model, const struct uetd_pd
     uint64_t bitmap = 0;
     for (uint32_t bit = 0; bit < SACK_BITS && !uetd_psn_after(base + bit, destination->highest_psn);
          bit++) {
-        const struct uetd_arrival *arrival = uetd_arrival_find(pdc, base + bit);
+        const struct uetd_pds_arrival *arrival = uetd_arrival_find(pdc, base + bit);
         bool behind = model->options.sack_below_cack && base + bit - pdc->start_psn < acknowledged;
         if (behind || (arrival && arrival->answered))
             bitmap |= UETD_BIT(bit);

@@ -16,7 +16,7 @@ struct uetd_request *uetd_request_find(const struct uetd_pdc *pdc, uint32_t psn)
 struct uetd_request *uetd_request_new(struct uetd_model *model, struct uetd_pdc *pdc,
                                       struct uetd_message *message)
 {
-    struct uetd_source *source = &pdc->source;
+    struct uetd_pds_source *source = &pdc->source;
     struct uetd_request *request = uetd_budget_take(model, sizeof *request, 0);
     if (!request || !uetd_table_put(&source->requests, key_of(pdc, source->next_psn), request)) {
         uetd_budget_return(model, request);

@@ -21,7 +21,7 @@ void uetd_source_control(struct uetd_model *model, struct uetd_pdc *pdc, enum ue
  */
 static bool window_open(const struct uetd_model *model, const struct uetd_pdc *pdc)
 {
-    const struct uetd_source *source = &pdc->source;
+    const struct uetd_pds_source *source = &pdc->source;
     if (pdc->connectionless)
         return source->requests.count < RUDI_WINDOW;
     if (!pdc->named && source->next_psn - pdc->start_psn > LARGEST_PSN_OFFSET)
@@ -44,7 +44,7 @@ static struct uetd_request *next_control(struct uetd_model *model, struct uetd_p
 
 static struct uetd_request *next_new(struct uetd_model *model, struct uetd_pdc *pdc)
 {
-    struct uetd_source *source = &pdc->source;
+    struct uetd_pds_source *source = &pdc->source;
     if (pdc->initiator && uetd_tss_range_spent(model, pdc))
         uetd_pdc_begin_close(model, pdc);
     if (uetd_pdc_drained(model, pdc)) {

@@ -19,20 +19,20 @@ void uetd_ses_init(struct uetd_model *model)
     uetd_indexes_init(model);
 }
 
-struct uetd_buffer *uetd_buffer_find(const struct uetd_model *model, uetd_id id)
+struct uetd_ses_buffer *uetd_buffer_find(const struct uetd_model *model, uetd_id id)
 {
     return uetd_table_get(&model->ses.buffers, uetd_key(0, id));
 }
 
-struct uetd_buffer *uetd_buffer_new(struct uetd_model *model, enum uetd_buffer_kind kind,
-                                    uetd_id id, uint64_t length, uint32_t pattern,
-                                    const uint8_t *data, struct uetd_error *error)
+struct uetd_ses_buffer *uetd_buffer_new(struct uetd_model *model, enum uetd_buffer_kind kind,
+                                        uetd_id id, uint64_t length, uint32_t pattern,
+                                        const uint8_t *data, struct uetd_error *error)
 {
     if (id == 0 || uetd_buffer_find(model, id)) {
         uetd_error_set(error, "id %" PRIu32 " is %s", id, id ? "in use" : "not allowed");
         return NULL;
     }
-    struct uetd_buffer *buffer = length <= LARGEST_BUFFER ? calloc(1, sizeof *buffer) : NULL;
+    struct uetd_ses_buffer *buffer = length <= LARGEST_BUFFER ? calloc(1, sizeof *buffer) : NULL;
     uint8_t *bytes = !buffer ? NULL : pattern || data ? malloc(length + 1) : calloc(1, length + 1);
     if (!bytes || !uetd_table_put(&model->ses.buffers, uetd_key(0, id), buffer)) {
         free(bytes);
@@ -52,14 +52,14 @@ struct uetd_buffer *uetd_buffer_new(struct uetd_model *model, enum uetd_buffer_k
     return buffer;
 }
 
-struct uetd_buffer *uetd_buffer_retain(struct uetd_buffer *buffer)
+struct uetd_ses_buffer *uetd_buffer_retain(struct uetd_ses_buffer *buffer)
 {
     if (buffer)
         buffer->references++;
     return buffer;
 }
 
-void uetd_buffer_drop(struct uetd_model *model, struct uetd_buffer *buffer)
+void uetd_buffer_drop(struct uetd_model *model, struct uetd_ses_buffer *buffer)
 {
     if (!buffer || --buffer->references)
         return;
@@ -71,7 +71,7 @@ void uetd_buffer_drop(struct uetd_model *model, struct uetd_buffer *buffer)
     free(buffer);
 }
 
-static void release(struct uetd_model *model, struct uetd_buffer *buffer)
+static void release(struct uetd_model *model, struct uetd_ses_buffer *buffer)
 {
     buffer->released = true;
     uetd_index_withdraw(buffer);
@@ -84,7 +84,7 @@ static void release(struct uetd_model *model, struct uetd_buffer *buffer)
 
 void uetd_model_release(struct uetd_model *model, uetd_id id)
 {
-    struct uetd_buffer *buffer = uetd_table_remove(&model->ses.buffers, uetd_key(0, id));
+    struct uetd_ses_buffer *buffer = uetd_table_remove(&model->ses.buffers, uetd_key(0, id));
     if (buffer)
         release(model, buffer);
 }
@@ -92,7 +92,7 @@ void uetd_model_release(struct uetd_model *model, uetd_id id)
 uint8_t *uetd_model_memory(struct uetd_model *model, uetd_time now, uetd_id id, uint64_t *length)
 {
     uetd_timers_run(model, now);
-    struct uetd_buffer *buffer = uetd_buffer_find(model, id);
+    struct uetd_ses_buffer *buffer = uetd_buffer_find(model, id);
     if (!buffer)
         return NULL;
     *length = buffer->length;
@@ -115,8 +115,8 @@ void uetd_commits_flush(struct uetd_model *model)
         make_visible(model, TAILQ_FIRST(&model->ses.commits));
 }
 
-uetd_time uetd_buffer_commit(struct uetd_model *model, struct uetd_buffer *buffer, uint64_t offset,
-                             const uint8_t *data, uint32_t size)
+uetd_time uetd_buffer_commit(struct uetd_model *model, struct uetd_ses_buffer *buffer,
+                             uint64_t offset, const uint8_t *data, uint32_t size)
 {
     uetd_time delay = model->options.commit_delay_us * UETD_US;
     struct uetd_commit *commit = delay ? uetd_budget_take(model, sizeof *commit, size) : NULL;
@@ -134,7 +134,7 @@ uetd_time uetd_buffer_commit(struct uetd_model *model, struct uetd_buffer *buffe
     return delay;
 }
 
-void uetd_complete(struct uetd_model *model, const struct uetd_buffer *buffer,
+void uetd_complete(struct uetd_model *model, const struct uetd_ses_buffer *buffer,
                    struct uetd_completion completion)
 {
     static const enum uetd_completion_kind kinds[] = {
@@ -176,7 +176,7 @@ bool uetd_model_poll(struct uetd_model *model, uetd_time now, struct uetd_comple
 void uetd_ses_free(struct uetd_model *model)
 {
     uetd_commits_flush(model);
-    struct uetd_buffer *buffer;
+    struct uetd_ses_buffer *buffer;
     for (size_t i = 0; (buffer = uetd_table_next(&model->ses.buffers, &i));)
         release(model, buffer);
     uetd_table_free(&model->ses.buffers);

@@ -107,7 +107,7 @@ struct uetd_index *uetd_index_use(struct uetd_model *model, const struct uetd_se
     return index;
 }
 
-void uetd_index_withdraw(struct uetd_buffer *buffer)
+void uetd_index_withdraw(struct uetd_ses_buffer *buffer)
 {
     struct uetd_index *index = buffer->index;
     if (!index)
@@ -189,8 +189,8 @@ enum uetd_answer uetd_model_register(struct uetd_model *model, struct uetd_regio
         uetd_error_set(error, "memory key %#" PRIx64 " is in use", key);
         return UETD_ANSWER_ERROR;
     }
-    struct uetd_buffer *buffer = uetd_buffer_new(model, UETD_BUFFER_REGION, region->id,
-                                                 region->length, region->pattern, NULL, error);
+    struct uetd_ses_buffer *buffer = uetd_buffer_new(model, UETD_BUFFER_REGION, region->id,
+                                                     region->length, region->pattern, NULL, error);
     if (!buffer)
         return UETD_ANSWER_ERROR;
     if (!uetd_table_put(&index->regions, uetd_key(0, key), buffer)) {

@@ -65,7 +65,8 @@ static struct uetd_ses header_of(const struct uetd_model *model,
     return header;
 }
 
-struct uetd_message *uetd_operation_message(struct uetd_model *model, struct uetd_buffer *buffer)
+struct uetd_message *uetd_operation_message(struct uetd_model *model,
+                                            struct uetd_ses_buffer *buffer)
 {
     const struct uetd_operation *operation = &buffer->operation;
     bool fetches = UETD_IN(operation->opcode, UETD_FETCHING_OPCODES);
@@ -108,7 +109,7 @@ static bool well_formed(const struct uetd_model *model, const struct uetd_operat
     return true;
 }
 
-static bool give_token(struct uetd_model *model, struct uetd_buffer *buffer)
+static bool give_token(struct uetd_model *model, struct uetd_ses_buffer *buffer)
 {
     if (!UETD_IN(buffer->operation.opcode, UETD_DEFERRABLE_OPCODES | UETD_RENDEZVOUS_OPCODES))
         return true;
@@ -122,7 +123,7 @@ struct uetd_message *uetd_operation_prepare(struct uetd_model *model,
 {
     if (!well_formed(model, operation, error))
         return NULL;
-    struct uetd_buffer *buffer =
+    struct uetd_ses_buffer *buffer =
         uetd_buffer_new(model, UETD_BUFFER_OPERATION, operation->id, operation->length,
                         operation->pattern, operation->data, error);
     if (!buffer)

@@ -14,7 +14,7 @@ static bool is_return_data(const struct uetd_message *message)
 }
 
 /* RC_NULL stands for a failure that the target had no say in. */
-static void complete(struct uetd_model *model, struct uetd_buffer *buffer, uint8_t code,
+static void complete(struct uetd_model *model, struct uetd_ses_buffer *buffer, uint8_t code,
                      uint64_t length)
 {
     if (buffer->progress.done)
@@ -30,7 +30,7 @@ static void complete(struct uetd_model *model, struct uetd_buffer *buffer, uint8
     uetd_complete(model, buffer, completion);
 }
 
-static void send_again(struct uetd_model *model, struct uetd_buffer *buffer,
+static void send_again(struct uetd_model *model, struct uetd_ses_buffer *buffer,
                        struct uetd_message *message, uetd_time delay)
 {
     buffer->progress.sending = message && uetd_pds_submit(model, message, delay);
@@ -42,9 +42,9 @@ static void send_again(struct uetd_model *model, struct uetd_buffer *buffer,
 }
 
 /* SES-074. */
-static void restart(struct uetd_model *model, struct uetd_buffer *buffer)
+static void restart(struct uetd_model *model, struct uetd_ses_buffer *buffer)
 {
-    struct uetd_progress *progress = &buffer->progress;
+    struct uetd_ses_progress *progress = &buffer->progress;
     struct uetd_message *message = uetd_operation_message(model, buffer);
     progress->has_restart = false;
     if (message) {
@@ -61,8 +61,8 @@ uint8_t uetd_ses_restart(struct uetd_model *model, const struct uetd_inbound *rt
 {
     const struct uetd_ses *header = &rtr->header;
     uint32_t ours = header->initiator_restart_token, theirs = header->target_restart_token;
-    struct uetd_buffer *high = uetd_table_get(&model->ses.tokens, uetd_key(0, ours));
-    struct uetd_buffer *buffer = uetd_table_get(&model->ses.tokens, uetd_key(0, theirs));
+    struct uetd_ses_buffer *high = uetd_table_get(&model->ses.tokens, uetd_key(0, ours));
+    struct uetd_ses_buffer *buffer = uetd_table_get(&model->ses.tokens, uetd_key(0, theirs));
     if (high && (!buffer || model->device.rtr_initiator_token_high))
         buffer = high;
     else
@@ -74,7 +74,7 @@ uint8_t uetd_ses_restart(struct uetd_model *model, const struct uetd_inbound *rt
     if (header->buffer_offset > buffer->length ||
         header->request_length > buffer->length - header->buffer_offset)
         return UETD_RC_BAD_ADDR;
-    struct uetd_progress *progress = &buffer->progress;
+    struct uetd_ses_progress *progress = &buffer->progress;
     progress->has_restart = true;
     progress->target_token = theirs;
     progress->restart_offset = (uint32_t)header->buffer_offset;
@@ -89,7 +89,7 @@ uint8_t uetd_ses_restart(struct uetd_model *model, const struct uetd_inbound *rt
 /* SES-056, SES-059. */
 static void retry(struct uetd_model *model, const struct uetd_message *former, uetd_time delay)
 {
-    struct uetd_buffer *buffer = former->buffer;
+    struct uetd_ses_buffer *buffer = former->buffer;
     if (former->return_code == UETD_RC_BAD_GENERATION)
         buffer->operation.address.generation = former->generation;
     struct uetd_message *message = uetd_operation_message(model, buffer);
@@ -120,9 +120,9 @@ static bool deferred(const struct uetd_message *message)
 }
 
 /* SES-083. */
-void uetd_rendezvous_settle(struct uetd_model *model, struct uetd_buffer *source)
+void uetd_rendezvous_settle(struct uetd_model *model, struct uetd_ses_buffer *source)
 {
-    const struct uetd_progress *progress = &source->progress;
+    const struct uetd_ses_progress *progress = &source->progress;
     bool read = progress->read_done && !progress->unacked_returns;
     if (progress->eager_done && (read || model->options.rendezvous_done_early))
         complete(model, source, UETD_RC_OK, source->length);
@@ -130,7 +130,7 @@ void uetd_rendezvous_settle(struct uetd_model *model, struct uetd_buffer *source
 
 static void conclude_operation(struct uetd_model *model, struct uetd_message *message)
 {
-    struct uetd_buffer *buffer = message->buffer;
+    struct uetd_ses_buffer *buffer = message->buffer;
     uint8_t code = message->return_code;
     buffer->progress.sending = false;
     bool passing = code == UETD_RC_NO_MATCH || code == UETD_RC_DISABLED_GEN;
@@ -156,7 +156,7 @@ static void conclude_operation(struct uetd_model *model, struct uetd_message *me
 /* The message has left PDS, with its return code. */
 static void conclude(struct uetd_model *model, struct uetd_message *message)
 {
-    struct uetd_buffer *buffer = message->buffer;
+    struct uetd_ses_buffer *buffer = message->buffer;
     bool failed = message->return_code != UETD_RC_OK;
     if (!buffer) {
         /* Data read from a region, which nobody here waits for. */

@@ -29,7 +29,7 @@ static bool matches(const struct uetd_model *model, const struct uetd_receive *r
            (!receive->tagged || (has_tag && has_source) || model->options.ignores_tag);
 }
 
-static void claim(struct uetd_inbound *inbound, struct uetd_buffer *buffer)
+static void claim(struct uetd_inbound *inbound, struct uetd_ses_buffer *buffer)
 {
     uetd_index_withdraw(buffer);
     inbound->buffer = uetd_buffer_retain(buffer);
@@ -98,7 +98,7 @@ static uint8_t keep_unexpected(struct uetd_model *model, struct uetd_index *inde
 /* SES-075. */
 static uint8_t select_reserved(struct uetd_model *model, struct uetd_inbound *inbound)
 {
-    struct uetd_buffer *buffer = uetd_table_remove(
+    struct uetd_ses_buffer *buffer = uetd_table_remove(
         &model->ses.reservations, uetd_key(0, inbound->header.target_restart_token));
     if (!buffer)
         return UETD_RC_OP_VIOLATION;
@@ -115,7 +115,7 @@ uint8_t uetd_receive_select(struct uetd_model *model, struct uetd_inbound *inbou
     if (inbound->header.target_restart_token && uetd_model_has(model, UETD_FEATURE_DEFERRABLE))
         return select_reserved(model, inbound);
     /* SES-050, SES-052: the oldest. */
-    struct uetd_buffer *buffer = TAILQ_FIRST(&index->posted[is_tagged(inbound)]);
+    struct uetd_ses_buffer *buffer = TAILQ_FIRST(&index->posted[is_tagged(inbound)]);
     while (buffer && !matches(model, &buffer->receive, inbound))
         buffer = TAILQ_NEXT(buffer, link);
     if (!buffer)
@@ -156,7 +156,7 @@ static bool submit(struct uetd_model *model, struct uetd_message *message)
 /* SES-073. */
 static bool send_rtr(struct uetd_model *model, const struct uetd_inbound *inbound)
 {
-    struct uetd_buffer *buffer = inbound->buffer;
+    struct uetd_ses_buffer *buffer = inbound->buffer;
     uint32_t length = model->options.rtr_length_zero ? 0 : (uint32_t)buffer->result.length;
     uint32_t ours = (++model->ses.tokens_given & TARGET_TOKEN_MASK) + 1;
     uint32_t theirs = inbound->header.initiator_restart_token;
@@ -177,7 +177,7 @@ static bool send_rtr(struct uetd_model *model, const struct uetd_inbound *inboun
 static bool fetch_rest(struct uetd_model *model, const struct uetd_inbound *inbound)
 {
     const struct uetd_ses *header = &inbound->header;
-    struct uetd_buffer *buffer = inbound->buffer;
+    struct uetd_ses_buffer *buffer = inbound->buffer;
     uint32_t have = UETD_MIN(inbound->modified_length, header->eager_length);
     if (buffer->result.failed)
         have = header->request_length;
@@ -201,7 +201,7 @@ static bool fetch_rest(struct uetd_model *model, const struct uetd_inbound *inbo
 static bool hand_over(struct uetd_model *model, const struct uetd_inbound *inbound)
 {
     const struct uetd_ses *header = &inbound->header;
-    struct uetd_buffer *buffer = inbound->buffer;
+    struct uetd_ses_buffer *buffer = inbound->buffer;
     struct uetd_completion *result = &buffer->result;
     uint64_t room = buffer->length - inbound->offset;
     bool too_long = header->request_length > room && !UETD_IN(header->opcode, UETD_ATOMIC_REQUESTS);
@@ -228,7 +228,7 @@ static bool hand_over(struct uetd_model *model, const struct uetd_inbound *inbou
 
 void uetd_receive_finish(struct uetd_model *model, struct uetd_inbound *inbound)
 {
-    struct uetd_buffer *buffer = inbound->buffer;
+    struct uetd_ses_buffer *buffer = inbound->buffer;
     if (inbound->index && inbound->return_code == UETD_RC_OK)
         return;
     if (buffer && hand_over(model, inbound) && !buffer->progress.done) {
@@ -263,7 +263,7 @@ static bool receive_supported(const struct uetd_model *model, const struct uetd_
 }
 
 static bool take_unexpected(struct uetd_model *model, struct uetd_index *index,
-                            struct uetd_buffer *buffer)
+                            struct uetd_ses_buffer *buffer)
 {
     struct uetd_inbound *inbound = TAILQ_FIRST(&index->unexpected);
     while (inbound &&
@@ -286,7 +286,7 @@ enum uetd_answer uetd_model_post(struct uetd_model *model, uetd_time now,
     if (!receive_supported(model, receive, error))
         return UETD_ANSWER_UNSUPPORTED;
     struct uetd_index *index = uetd_index_use(model, &receive->address, error);
-    struct uetd_buffer *buffer =
+    struct uetd_ses_buffer *buffer =
         index ? uetd_buffer_new(model, UETD_BUFFER_RECEIVE, receive->id, receive->length,
                                 receive->pattern, NULL, error)
               : NULL;

@@ -34,11 +34,11 @@ uint8_t uetd_rma_check_range(struct uetd_inbound *inbound, uint64_t base)
 }
 
 /* SES-082. */
-static struct uetd_buffer *rendezvous_source(const struct uetd_model *model,
-                                             const struct uetd_inbound *inbound)
+static struct uetd_ses_buffer *rendezvous_source(const struct uetd_model *model,
+                                                 const struct uetd_inbound *inbound)
 {
     uint64_t token = inbound->header.match_bits ^ UETD_KEY_RENDEZVOUS;
-    struct uetd_buffer *source = uetd_table_get(&model->ses.tokens, uetd_key(0, token));
+    struct uetd_ses_buffer *source = uetd_table_get(&model->ses.tokens, uetd_key(0, token));
     if (!source || inbound->header.opcode != UETD_OP_READ ||
         !UETD_IN(source->operation.opcode, UETD_RENDEZVOUS_OPCODES))
         return NULL;
@@ -64,7 +64,7 @@ uint8_t uetd_rma_select(struct uetd_model *model, struct uetd_inbound *inbound)
     if (!index)
         return inbound->return_code;
     /* SES-005. */
-    struct uetd_buffer *buffer =
+    struct uetd_ses_buffer *buffer =
         inbound->next_hdr == UETD_HDR_REQUEST_SMALL
             ? index->optimized
             : uetd_table_get(&index->regions, uetd_key(0, inbound->header.match_bits));

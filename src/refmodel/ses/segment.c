@@ -2,7 +2,7 @@
 #include "refmodel/state.h"
 
 struct uetd_message *uetd_message_new(struct uetd_model *model, const struct uetd_channel *channel,
-                                      struct uetd_buffer *buffer, size_t copied)
+                                      struct uetd_ses_buffer *buffer, size_t copied)
 {
     struct uetd_message *message = uetd_budget_take(model, sizeof *message, copied);
     if (!message)
@@ -19,7 +19,7 @@ struct uetd_message *uetd_message_new(struct uetd_model *model, const struct uet
 /* A held message stays with its buffer, since a script may still build its packets. */
 void uetd_message_free(struct uetd_model *model, struct uetd_message *message)
 {
-    struct uetd_buffer *buffer = message->buffer;
+    struct uetd_ses_buffer *buffer = message->buffer;
     if (!message->held)
         uetd_budget_return(model, message);
     uetd_buffer_drop(model, buffer);

@@ -20,7 +20,7 @@ enum uetd_buffer_kind {
 };
 
 /* How far an operation has got, across the messages that it takes. */
-struct uetd_progress {
+struct uetd_ses_progress {
     uint64_t order;
     uint32_t token; /* of a deferrable send or a rendezvous */
     bool done;
@@ -34,7 +34,7 @@ struct uetd_progress {
 };
 
 /* Memory of the upper side. Messages under way keep it alive after it is released. */
-struct uetd_buffer {
+struct uetd_ses_buffer {
     unsigned references;
     enum uetd_buffer_kind kind;
     uetd_id id;
@@ -47,12 +47,12 @@ struct uetd_buffer {
         struct uetd_operation operation;
     };
 
-    struct uetd_index *index;      /* while a request can find it there */
-    TAILQ_ENTRY(uetd_buffer) link; /* among posted receives */
-    uint32_t reservation;          /* the target token that a receive is kept for */
-    struct uetd_completion result; /* of a receive whose data is still being fetched */
+    struct uetd_index *index;          /* while a request can find it there */
+    TAILQ_ENTRY(uetd_ses_buffer) link; /* among posted receives */
+    uint32_t reservation;              /* the target token that a receive is kept for */
+    struct uetd_completion result;     /* of a receive whose data is still being fetched */
 
-    struct uetd_progress progress;
+    struct uetd_ses_progress progress;
     struct uetd_message *held;
 };
 
@@ -74,7 +74,7 @@ struct uetd_inbound {
     uint32_t modified_length;
     uint16_t response_message_id;
 
-    struct uetd_buffer *buffer;
+    struct uetd_ses_buffer *buffer;
     uint64_t offset; /* in it, of the message's first byte */
     uint8_t *kept;   /* modified_length bytes of an unexpected message */
 };
@@ -86,8 +86,8 @@ struct uetd_index {
     bool disabled;
     bool overflowed;           /* it disabled itself, and reopens when a receive is posted */
     struct uetd_table regions; /* by key */
-    struct uetd_buffer *optimized;
-    TAILQ_HEAD(, uetd_buffer) posted[2]; /* untagged, tagged (SES-003) */
+    struct uetd_ses_buffer *optimized;
+    TAILQ_HEAD(, uetd_ses_buffer) posted[2]; /* untagged, tagged (SES-003) */
     TAILQ_HEAD(, uetd_inbound) unexpected;
 };
 
@@ -100,7 +100,7 @@ struct uetd_queued_completion {
 struct uetd_commit {
     TAILQ_ENTRY(uetd_commit) link;
     struct uetd_timer timer;
-    struct uetd_buffer *buffer;
+    struct uetd_ses_buffer *buffer;
     uint64_t offset;
     uint32_t size;
     uint8_t data[];
@@ -124,18 +124,18 @@ struct uetd_ses_state {
 /* buffer.c: buffers, commits and completions. */
 void uetd_ses_init(struct uetd_model *model);
 void uetd_ses_free(struct uetd_model *model);
-struct uetd_buffer *uetd_buffer_new(struct uetd_model *model, enum uetd_buffer_kind kind,
-                                    uetd_id id, uint64_t length, uint32_t pattern,
-                                    const uint8_t *data, struct uetd_error *error);
-struct uetd_buffer *uetd_buffer_find(const struct uetd_model *model, uetd_id id);
-struct uetd_buffer *uetd_buffer_retain(struct uetd_buffer *buffer);
-void uetd_buffer_drop(struct uetd_model *model, struct uetd_buffer *buffer);
+struct uetd_ses_buffer *uetd_buffer_new(struct uetd_model *model, enum uetd_buffer_kind kind,
+                                        uetd_id id, uint64_t length, uint32_t pattern,
+                                        const uint8_t *data, struct uetd_error *error);
+struct uetd_ses_buffer *uetd_buffer_find(const struct uetd_model *model, uetd_id id);
+struct uetd_ses_buffer *uetd_buffer_retain(struct uetd_ses_buffer *buffer);
+void uetd_buffer_drop(struct uetd_model *model, struct uetd_ses_buffer *buffer);
 /* Stores after the commit delay, which it returns. */
-uetd_time uetd_buffer_commit(struct uetd_model *model, struct uetd_buffer *buffer, uint64_t offset,
-                             const uint8_t *data, uint32_t size);
+uetd_time uetd_buffer_commit(struct uetd_model *model, struct uetd_ses_buffer *buffer,
+                             uint64_t offset, const uint8_t *data, uint32_t size);
 void uetd_commits_flush(struct uetd_model *model);
 /* Fills in the kind and the id. */
-void uetd_complete(struct uetd_model *model, const struct uetd_buffer *buffer,
+void uetd_complete(struct uetd_model *model, const struct uetd_ses_buffer *buffer,
                    struct uetd_completion completion);
 
 /* index.c: addressing. */
@@ -148,7 +148,7 @@ struct uetd_index *uetd_index_resolve(struct uetd_model *model, struct uetd_inbo
 bool uetd_job_admitted(const struct uetd_model *model, const struct uetd_ses_address *owner,
                        uint32_t job_id);
 /* Makes a region, or a posted receive, unreachable. */
-void uetd_index_withdraw(struct uetd_buffer *buffer);
+void uetd_index_withdraw(struct uetd_ses_buffer *buffer);
 enum uetd_answer uetd_index_switch(struct uetd_model *model, const struct uetd_ses_address *address,
                                    bool enable, struct uetd_error *error);
 
@@ -163,7 +163,7 @@ UETD_MUST_USE bool uetd_ses_needs(const struct uetd_model *model, enum uetd_feat
 
 /* segment.c: messages, and their packets. */
 struct uetd_message *uetd_message_new(struct uetd_model *model, const struct uetd_channel *channel,
-                                      struct uetd_buffer *buffer, size_t copied);
+                                      struct uetd_ses_buffer *buffer, size_t copied);
 /* Sets its size and packet count from its header. */
 void uetd_message_cut(const struct uetd_model *model, struct uetd_message *message);
 void uetd_message_free(struct uetd_model *model, struct uetd_message *message);
@@ -175,7 +175,8 @@ void uetd_ses_build(const struct uetd_model *model, const struct uetd_message *m
 struct uetd_message *uetd_operation_prepare(struct uetd_model *model,
                                             const struct uetd_operation *operation,
                                             struct uetd_error *error);
-struct uetd_message *uetd_operation_message(struct uetd_model *model, struct uetd_buffer *buffer);
+struct uetd_message *uetd_operation_message(struct uetd_model *model,
+                                            struct uetd_ses_buffer *buffer);
 /* `response` is NULL for the default one. */
 void uetd_ses_answered(struct uetd_model *model, struct uetd_message *message,
                        const struct uetd_packet *response);
@@ -185,7 +186,7 @@ void uetd_ses_take_data(struct uetd_model *model, struct uetd_pdc *pdc,
                         const struct uetd_packet *packet);
 /* Takes an RTR, and gives its return code. */
 uint8_t uetd_ses_restart(struct uetd_model *model, const struct uetd_inbound *rtr);
-void uetd_rendezvous_settle(struct uetd_model *model, struct uetd_buffer *source);
+void uetd_rendezvous_settle(struct uetd_model *model, struct uetd_ses_buffer *source);
 
 /* target.c and response.c. The PDC is NULL for RUDI and UUD. */
 void uetd_ses_deliver(struct uetd_model *model, struct uetd_pdc *pdc,

@@ -156,7 +156,7 @@ void uetd_inbound_free(struct uetd_model *model, struct uetd_inbound *inbound)
 static void finish(struct uetd_model *model, struct uetd_inbound *inbound)
 {
     const struct uetd_ses *header = &inbound->header;
-    struct uetd_buffer *buffer = inbound->buffer;
+    struct uetd_ses_buffer *buffer = inbound->buffer;
     bool succeeded = inbound->return_code == UETD_RC_OK;
     if (!UETD_IN(header->opcode, UETD_KEYED_OPCODES)) {
         uetd_receive_finish(model, inbound);

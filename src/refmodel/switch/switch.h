@@ -5,8 +5,8 @@
 #ifndef UETD_REFMODEL_SWITCH_SWITCH_H
 #define UETD_REFMODEL_SWITCH_SWITCH_H
 
+#include "device/switch.h"
 #include "refmodel/options.h"
-#include "rules/switch.h"
 
 struct uetd_switch;
 

@@ -22,9 +22,9 @@ void uetd_tss_free(struct uetd_model *model)
     free(model->tss.plaintext);
 }
 
-static enum uetd_slip slip_of(const struct uetd_model *model)
+static enum uetd_seal_error seal_error_of(const struct uetd_model *model)
 {
-    return model->options.tss_slip % UETD_SLIP_COUNT;
+    return model->options.tss_slip % UETD_SEAL_ERROR_COUNT;
 }
 
 /* TSS-032, TSS-033, TSS-036. The cipher itself knows only the domain's SDI. */
@@ -59,7 +59,7 @@ static bool open_packet(struct uetd_model *model, struct uetd_packet *packet)
     if (model->options.tss_any_sdi)
         packet->tss.sdi = model->device.tss.sdi;
     packet->trimmed |= model->options.tss_skips_icv != 0;
-    uetd_cipher_open(tss->cipher, slip_of(model), packet, tss->plaintext);
+    uetd_cipher_open(tss->cipher, seal_error_of(model), packet, tss->plaintext);
     packet->trimmed = trimmed;
     tss->bad_icvs += packet->icv_state == UETD_ICV_BAD;
     return packet->status != UETD_SEALED;
@@ -110,5 +110,5 @@ size_t uetd_tss_frame(struct uetd_model *model, const struct uetd_packet *packet
     struct uetd_packet numbered = *packet;
     if (!uetd_tsc_counter(packet->tss.tsc) && !number(model, &numbered))
         return 0;
-    return uetd_cipher_encode(model->tss.cipher, &numbered, slip_of(model), frame, size);
+    return uetd_cipher_encode(model->tss.cipher, &numbered, seal_error_of(model), frame, size);
 }

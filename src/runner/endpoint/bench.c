@@ -1,7 +1,7 @@
 /* The endpoint bench: the start and end of a case, and its table of statements. */
 #include "runner/endpoint/feedback.h"
 
-#include "dut/declare.h"
+#include "profile/declare.h"
 
 #include <stdlib.h>
 
@@ -69,8 +69,8 @@ static bool execute_flush(struct uetd_case *run, const struct uetd_statement *st
 {
     struct uetd_tester *tester = run->state;
     (void)statement;
-    for (; tester->first_unclaimed < tester->sightings.count; tester->first_unclaimed++)
-        tester->sightings.items[tester->first_unclaimed].claimed = true;
+    for (; tester->first_unclaimed < tester->rx_packets.count; tester->first_unclaimed++)
+        tester->rx_packets.items[tester->first_unclaimed].claimed = true;
     return true;
 }
 
@@ -190,7 +190,7 @@ static bool end(struct uetd_case *run)
     uetd_tamper_free(&tester->tamper);
     uetd_tester_free_objects(tester);
     uetd_tester_leave_domain(tester);
-    free(tester->sightings.items);
+    free(tester->rx_packets.items);
     free(tester);
     run->state = NULL;
     return closed;

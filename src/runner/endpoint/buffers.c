@@ -61,7 +61,7 @@ static bool same_address(const struct uetd_ses_address *a, const struct uetd_ses
            a->relative == b->relative;
 }
 
-static bool remember_pattern(struct uetd_tester *tester, struct uetd_buffer *buffer,
+static bool remember_pattern(struct uetd_tester *tester, struct uetd_tester_buffer *buffer,
                              uint32_t pattern)
 {
     buffer->before = malloc(buffer->region.length + 1);
@@ -73,7 +73,7 @@ static bool remember_pattern(struct uetd_tester *tester, struct uetd_buffer *buf
 }
 
 /* Mostly only the guards are asked for, so the pattern is written on demand. */
-const uint8_t *uetd_buffer_before(const struct uetd_buffer *buffer, uint64_t offset,
+const uint8_t *uetd_buffer_before(const struct uetd_tester_buffer *buffer, uint64_t offset,
                                   uint64_t length)
 {
     if (buffer->unwritten)
@@ -83,7 +83,7 @@ const uint8_t *uetd_buffer_before(const struct uetd_buffer *buffer, uint64_t off
 
 /* Without an agent, a plain region is the next free part of the one that the profile names. */
 static bool share_region(struct uetd_tester *tester, const struct uetd_region *wanted,
-                         struct uetd_buffer *buffer)
+                         struct uetd_tester_buffer *buffer)
 {
     const struct uetd_profile *profile = tester->profile;
     const struct uetd_region *whole = &tester->region;
@@ -110,10 +110,10 @@ static bool share_region(struct uetd_tester *tester, const struct uetd_region *w
 }
 
 bool uetd_tester_register(struct uetd_tester *tester, bool on_dut, struct uetd_region region,
-                          struct uetd_buffer *buffer)
+                          struct uetd_tester_buffer *buffer)
 {
     struct uetd_agent *agent = uetd_dut_agent(tester->dut);
-    *buffer = (struct uetd_buffer){.on_dut = on_dut, .is_region = true};
+    *buffer = (struct uetd_tester_buffer){.on_dut = on_dut, .is_region = true};
     if (on_dut && !agent)
         return share_region(tester, &region, buffer);
     buffer->id = region.id = ++tester->last_id;
@@ -126,10 +126,10 @@ bool uetd_tester_register(struct uetd_tester *tester, bool on_dut, struct uetd_r
 }
 
 bool uetd_tester_post(struct uetd_tester *tester, bool on_dut, struct uetd_receive receive,
-                      struct uetd_buffer *buffer)
+                      struct uetd_tester_buffer *buffer)
 {
     struct uetd_agent *agent = uetd_dut_agent(tester->dut);
-    *buffer = (struct uetd_buffer){
+    *buffer = (struct uetd_tester_buffer){
         .on_dut = on_dut, .region = {.address = receive.address, .length = receive.length}};
     if (on_dut && !agent)
         return (tester->profile->receives && !receive.tagged &&
@@ -309,7 +309,7 @@ bool uetd_execute_control(struct uetd_case *run, const struct uetd_statement *st
         return uetd_model_control(tester->model, uetd_tester_now(tester), control, &address,
                                   tester->error) == UETD_ANSWER_OK;
     struct uetd_agent *agent = uetd_tester_agent(tester);
-    tester->first_new = tester->sightings.count;
+    tester->first_new = tester->rx_packets.count;
     return agent &&
            uetd_tester_answered(tester, uetd_agent_control(agent, control, &address, tester->error),
                                 words[control]);

@@ -26,8 +26,8 @@ static bool read_within(struct uetd_tester *tester, const struct uetd_statement 
 
 static size_t first_candidate(struct uetd_tester *tester, const struct uetd_statement *statement)
 {
-    while (tester->first_unclaimed < tester->sightings.count &&
-           tester->sightings.items[tester->first_unclaimed].claimed)
+    while (tester->first_unclaimed < tester->rx_packets.count &&
+           tester->rx_packets.items[tester->first_unclaimed].claimed)
         tester->first_unclaimed++;
     return UETD_MAX(tester->first_unclaimed,
                     uetd_statement_has(statement, "new") ? tester->first_new : 0);
@@ -36,11 +36,11 @@ static size_t first_candidate(struct uetd_tester *tester, const struct uetd_stat
 /* Moves *next to the first unclaimed sighting that matches, or to the end. */
 static bool search(struct uetd_tester *tester, const struct uetd_statement *statement, size_t *next)
 {
-    for (; *next < tester->sightings.count; ++*next) {
-        const struct uetd_sighting *sighting = &tester->sightings.items[*next];
+    for (; *next < tester->rx_packets.count; ++*next) {
+        const struct uetd_rx_packet *rx_packet = &tester->rx_packets.items[*next];
         bool matches = false;
-        if (!sighting->claimed &&
-            !uetd_pattern_match(&tester->run->scope, statement, &sighting->packet, &matches))
+        if (!rx_packet->claimed &&
+            !uetd_pattern_match(&tester->run->scope, statement, &rx_packet->packet, &matches))
             return false;
         if (matches)
             break;
@@ -59,7 +59,7 @@ static bool await_packet(struct uetd_tester *tester, const struct uetd_statement
     for (*found = first_candidate(tester, statement);
          pumped != UETD_PUMP_STOP && search(tester, statement, found);
          pumped = uetd_tester_pump(tester, deadline))
-        if (*found < tester->sightings.count || pumped == UETD_PUMP_TIMEOUT)
+        if (*found < tester->rx_packets.count || pumped == UETD_PUMP_TIMEOUT)
             return true;
     return false;
 }
@@ -67,35 +67,36 @@ static bool await_packet(struct uetd_tester *tester, const struct uetd_statement
 static bool claim(struct uetd_tester *tester, const struct uetd_statement *statement, size_t index)
 {
     struct uetd_named_packet named = {0};
-    if (index < tester->sightings.count) {
-        struct uetd_sighting *sighting = &tester->sightings.items[index];
-        sighting->claimed = true;
-        named = (struct uetd_named_packet){.draft.packet = sighting->packet,
+    if (index < tester->rx_packets.count) {
+        struct uetd_rx_packet *rx_packet = &tester->rx_packets.items[index];
+        rx_packet->claimed = true;
+        named = (struct uetd_named_packet){.draft.packet = rx_packet->packet,
                                            .seen = true,
-                                           .frame = sighting->frame,
-                                           .time = sighting->time,
-                                           .port = sighting->port};
+                                           .frame = rx_packet->frame,
+                                           .time = rx_packet->time,
+                                           .port = rx_packet->port};
     }
     return uetd_tester_keep_packet(tester, statement->defines, &named);
 }
 
-static const struct uetd_sighting *last_unclaimed(const struct uetd_tester *tester)
+static const struct uetd_rx_packet *last_unclaimed(const struct uetd_tester *tester)
 {
-    for (size_t i = tester->sightings.count; i-- > 0;)
-        if (!tester->sightings.items[i].claimed)
-            return &tester->sightings.items[i];
+    for (size_t i = tester->rx_packets.count; i-- > 0;)
+        if (!tester->rx_packets.items[i].claimed)
+            return &tester->rx_packets.items[i];
     return NULL;
 }
 
 /* A target may want its PDC back at any time, and a script's PDC stays open regardless. */
-static bool withdrew_pdc(const struct uetd_tester *tester, const struct uetd_sighting *last)
+static bool withdrew_pdc(const struct uetd_tester *tester, const struct uetd_rx_packet *last)
 {
     if (!last || !uetd_packet_is_nack(&last->packet) ||
         !UETD_IN(last->packet.pds.nack_code, UETD_BIT(UETD_NACK_INV_DPDCID) |
                                                  UETD_BIT(UETD_NACK_CLOSING) |
                                                  UETD_BIT(UETD_NACK_CLOSING_IN_ERR)))
         return false;
-    for (const struct uetd_sighting *earlier = tester->sightings.items; earlier < last; earlier++) {
+    for (const struct uetd_rx_packet *earlier = tester->rx_packets.items; earlier < last;
+         earlier++) {
         const struct uetd_pds *pds = &earlier->packet.pds;
         bool asks = pds->flags.req == UETD_REQ_CLOSE ||
                     (pds->type == UETD_PDS_CP && pds->ctl_type == UETD_CTL_CLOSE_REQUEST);
@@ -112,7 +113,7 @@ static bool missed(struct uetd_tester *tester, const struct uetd_statement *stat
     char quote[UETD_MESSAGE_TEXT];
     char time[UETD_TIME_TEXT];
     char instead[UETD_SUMMARY_TEXT] = "";
-    const struct uetd_sighting *last = last_unclaimed(tester);
+    const struct uetd_rx_packet *last = last_unclaimed(tester);
     uint64_t frame = last ? last->frame : 0;
     if (last)
         uetd_packet_summary(&last->packet, instead);
@@ -139,7 +140,7 @@ static bool expect_packet(struct uetd_tester *tester, const struct uetd_statemen
     size_t found;
     if (!await_packet(tester, statement, span, &found))
         return false;
-    if (found == tester->sightings.count)
+    if (found == tester->rx_packets.count)
         return missed(tester, statement, since, span);
     return claim(tester, statement, found) && uetd_case_holds(tester->run, statement);
 }
@@ -151,16 +152,16 @@ static bool expect_silence(struct uetd_tester *tester, const struct uetd_stateme
     if (!await_packet(tester, statement, within, &found))
         return false;
     /* With within= the silence is about that span, and the proof of life only follows it. */
-    size_t end = tester->sightings.count;
+    size_t end = tester->rx_packets.count;
     if (found == end && (!uetd_tester_sync(tester) || !search(tester, statement, &found)))
         return false;
-    if (found >= (within ? end : tester->sightings.count))
+    if (found >= (within ? end : tester->rx_packets.count))
         return uetd_case_holds(tester->run, statement);
     char quote[UETD_MESSAGE_TEXT];
     char summary[UETD_SUMMARY_TEXT];
     uetd_case_quote(tester->run, statement, quote, sizeof quote);
-    uetd_packet_summary(&tester->sightings.items[found].packet, summary);
-    return uetd_case_breach(tester->run, statement, tester->sightings.items[found].frame,
+    uetd_packet_summary(&tester->rx_packets.items[found].packet, summary);
+    return uetd_case_breach(tester->run, statement, tester->rx_packets.items[found].frame,
                             "%s, but the DUT sent %s", quote, summary);
 }
 
@@ -235,7 +236,7 @@ static bool unwanted_end(struct uetd_tester *tester, const struct uetd_statement
                          const struct uetd_object *object)
 {
     const char *code = uetd_name_of(UETD_KIND_RETURN_CODE, object->completion.return_code);
-    const struct uetd_sighting *last = last_unclaimed(tester);
+    const struct uetd_rx_packet *last = last_unclaimed(tester);
     return uetd_case_breach(tester->run, statement, last ? last->frame : 0,
                             "`%s`, but it %s with %s, length %" PRIu64, statement->text,
                             object->completion.failed ? "failed" : "succeeded",
@@ -336,7 +337,7 @@ bool uetd_execute_maybe(struct uetd_case *run, const struct uetd_statement *stat
     }
     if (!await_packet(tester, statement, within, &found))
         return false;
-    if (!timed && found == tester->sightings.count &&
+    if (!timed && found == tester->rx_packets.count &&
         (!uetd_tester_sync(tester) || !search(tester, statement, &found)))
         return false;
     return claim(tester, statement, found);
@@ -350,7 +351,7 @@ bool uetd_execute_count(struct uetd_case *run, const struct uetd_statement *stat
         return UETD_FAIL_IN(statement, tester->error, "`count` needs `as NAME`");
     for (size_t next = first_candidate(tester, statement); search(tester, statement, &next);
          next++, count++)
-        if (next == tester->sightings.count)
+        if (next == tester->rx_packets.count)
             return uetd_case_set(run, statement->defines, count);
     return false;
 }

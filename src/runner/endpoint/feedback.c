@@ -26,13 +26,13 @@ static int64_t port_changes(const struct uetd_tester *tester)
 {
     uint8_t ports[UINT16_MAX + 1] = {0}; /* one more than the port */
     int64_t changes = 0;
-    for (size_t i = 0; i < tester->sightings.count; i++) {
-        const struct uetd_sighting *sighting = &tester->sightings.items[i];
-        uint8_t *port = &ports[uetd_packet_entropy(&sighting->packet)];
-        if (!uetd_packet_is_request(&sighting->packet))
+    for (size_t i = 0; i < tester->rx_packets.count; i++) {
+        const struct uetd_rx_packet *rx_packet = &tester->rx_packets.items[i];
+        uint8_t *port = &ports[uetd_packet_entropy(&rx_packet->packet)];
+        if (!uetd_packet_is_request(&rx_packet->packet))
             continue;
-        changes += *port && *port != sighting->port + 1;
-        *port = (uint8_t)(sighting->port + 1);
+        changes += *port && *port != rx_packet->port + 1;
+        *port = (uint8_t)(rx_packet->port + 1);
     }
     return changes;
 }
@@ -54,13 +54,13 @@ bool uetd_feedback_value(const struct uetd_case *run, const char *name, int64_t 
 /* Moves on to the oldest request that has no answer yet; false if there is none. */
 static bool find_unanswered(struct uetd_tester *tester)
 {
-    while (tester->answered < tester->sightings.count &&
-           !uetd_packet_is_request(&tester->sightings.items[tester->answered].packet))
+    while (tester->answered < tester->rx_packets.count &&
+           !uetd_packet_is_request(&tester->rx_packets.items[tester->answered].packet))
         tester->answered++;
-    return tester->answered < tester->sightings.count;
+    return tester->answered < tester->rx_packets.count;
 }
 
-static void hand_over(struct uetd_tester *tester, const struct uetd_sighting *request)
+static void hand_over(struct uetd_tester *tester, const struct uetd_rx_packet *request)
 {
     const struct uetd_recorded *frame =
         &tester->run->outcome->recording.frames.items[request->frame - 1];
@@ -85,7 +85,7 @@ void uetd_feedback_release(struct uetd_tester *tester)
     if (!tester->withholds && !may_be_sending(tester))
         return;
     for (; find_unanswered(tester); tester->answered++) {
-        const struct uetd_sighting *request = &tester->sightings.items[tester->answered];
+        const struct uetd_rx_packet *request = &tester->rx_packets.items[tester->answered];
         if (tester->withholds || request->dropped)
             hand_over(tester, request);
     }
@@ -106,7 +106,7 @@ static bool send_reply(struct uetd_tester *tester, const struct uetd_statement *
  * the field cannot hold that, the wrong retx echo makes the DUT take no sample at all (CMS-024).
  */
 static bool acknowledge(struct uetd_tester *tester, const struct uetd_statement *statement,
-                        const struct uetd_sighting *request, uetd_time rtt)
+                        const struct uetd_rx_packet *request, uetd_time rtt)
 {
     hand_over(tester, request);
     for (;;) {
@@ -126,7 +126,7 @@ static bool acknowledge(struct uetd_tester *tester, const struct uetd_statement 
 }
 
 static bool refuse(struct uetd_tester *tester, const struct uetd_statement *statement,
-                   const struct uetd_sighting *request, enum uetd_nack_code code)
+                   const struct uetd_rx_packet *request, enum uetd_nack_code code)
 {
     struct uetd_draft draft = {0};
     tester->refused = true;
@@ -143,7 +143,7 @@ static bool await_turn(struct uetd_tester *tester, uetd_time rtt, bool *found)
         pumped = uetd_tester_pump(tester, deadline);
     if (!*found)
         return pumped != UETD_PUMP_STOP;
-    uetd_time due = tester->sightings.items[tester->answered].time + rtt;
+    uetd_time due = tester->rx_packets.items[tester->answered].time + rtt;
     uetd_time now = uetd_tester_now(tester);
     return due <= now || uetd_tester_wait(tester, due - now);
 }
@@ -165,7 +165,7 @@ bool uetd_execute_answer(struct uetd_case *run, const struct uetd_statement *sta
             return false;
         if (!found)
             break;
-        struct uetd_sighting request = tester->sightings.items[tester->answered++];
+        struct uetd_rx_packet request = tester->rx_packets.items[tester->answered++];
         tester->answered_bytes += code ? 0 : request.packet.payload_size;
         if (!(code ? refuse(tester, statement, &request, (enum uetd_nack_code)code)
                    : acknowledge(tester, statement, &request, (uetd_time)rtt)))
@@ -216,17 +216,17 @@ static bool check_fresh(struct uetd_tester *tester)
                              inflight, max_window(device));
 }
 
-static const struct uetd_sighting *last_request(const struct uetd_tester *tester)
+static const struct uetd_rx_packet *last_request(const struct uetd_tester *tester)
 {
-    for (size_t i = tester->sightings.count; i-- > 0;)
-        if (uetd_packet_is_request(&tester->sightings.items[i].packet))
-            return &tester->sightings.items[i];
+    for (size_t i = tester->rx_packets.count; i-- > 0;)
+        if (uetd_packet_is_request(&tester->rx_packets.items[i].packet))
+            return &tester->rx_packets.items[i];
     return NULL;
 }
 
 static uint64_t last_request_frame(const struct uetd_tester *tester)
 {
-    const struct uetd_sighting *last = last_request(tester);
+    const struct uetd_rx_packet *last = last_request(tester);
     return last ? last->frame : 0;
 }
 
@@ -270,7 +270,7 @@ bool uetd_execute_stall(struct uetd_case *run, const struct uetd_statement *stat
     if ((!uetd_statement_has(statement, "credit") && !check_room(tester)) || !await_quiet(tester) ||
         (fresh && !check_fresh(tester)))
         return false;
-    const struct uetd_sighting *last = last_request(tester);
+    const struct uetd_rx_packet *last = last_request(tester);
     struct uetd_named_packet named = {.draft.packet = last->packet,
                                       .seen = true,
                                       .frame = last->frame,

@@ -7,7 +7,7 @@
 
 static const char no_way_to_read[] = "memory can be read only through an agent or by UET READ";
 
-bool uetd_tester_can_read(const struct uetd_tester *tester, const struct uetd_buffer *buffer)
+bool uetd_tester_can_read(const struct uetd_tester *tester, const struct uetd_tester_buffer *buffer)
 {
     return buffer->id ||
            (buffer->is_region && uetd_device_has(&tester->profile->device, UETD_FEATURE_READ));
@@ -55,8 +55,8 @@ static bool read_by_wire(struct uetd_tester *tester, const struct uetd_region *r
     return read_own(tester, operation.id, 0, bytes, length);
 }
 
-bool uetd_tester_read(struct uetd_tester *tester, const struct uetd_buffer *buffer, uint64_t offset,
-                      uint8_t *bytes, size_t length)
+bool uetd_tester_read(struct uetd_tester *tester, const struct uetd_tester_buffer *buffer,
+                      uint64_t offset, uint8_t *bytes, size_t length)
 {
     if (!length)
         return true;
@@ -72,7 +72,7 @@ bool uetd_tester_read(struct uetd_tester *tester, const struct uetd_buffer *buff
 
 /* A span of a buffer and the bytes that belong there. */
 struct claim {
-    struct uetd_buffer *buffer;
+    struct uetd_tester_buffer *buffer;
     uint64_t offset, length;
     const uint8_t *bytes;
     const char *what;
@@ -118,9 +118,9 @@ static bool check_claims(struct uetd_tester *tester, const struct uetd_statement
 }
 
 static bool verify_message(struct uetd_tester *tester, const struct uetd_statement *statement,
-                           struct uetd_object *object, struct uetd_buffer *target)
+                           struct uetd_object *object, struct uetd_tester_buffer *target)
 {
-    const struct uetd_message *message = &object->message;
+    const struct uetd_tester_message *message = &object->message;
     uint64_t size = target->region.length;
     uint64_t start = UETD_MIN(message->offset, size);
     uint64_t end = UETD_MIN(start + message->operation.length, size);
@@ -201,7 +201,7 @@ bool uetd_execute_verify(struct uetd_case *run, const struct uetd_statement *sta
     struct claim span;
     if (!read_span(tester, statement, uetd_statement_has(statement, "local"), &span))
         return false;
-    struct uetd_buffer *buffer = span.buffer;
+    struct uetd_tester_buffer *buffer = span.buffer;
     if (!uetd_tester_can_read(tester, buffer) || !buffer->before) {
         uetd_ledger_skip(run->outcome->ledger, statement->rule, no_way_to_read);
         uetd_ledger_note(run->outcome->ledger, "memory was not verified: %s", no_way_to_read);
@@ -254,7 +254,7 @@ bool uetd_execute_peek(struct uetd_case *run, const struct uetd_statement *state
 
 static bool write_span(struct uetd_tester *tester, const struct claim *span)
 {
-    struct uetd_buffer *buffer = span->buffer;
+    struct uetd_tester_buffer *buffer = span->buffer;
     if (buffer->on_dut) {
         struct uetd_agent *agent = uetd_tester_agent(tester);
         if (!agent ||

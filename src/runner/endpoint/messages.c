@@ -242,7 +242,7 @@ static bool read_operation(struct uetd_tester *tester, const struct uetd_stateme
 }
 
 /* Sets up the region or receive that a message with no to= lands in. */
-static bool provide_target(struct uetd_tester *tester, struct uetd_message *message)
+static bool provide_target(struct uetd_tester *tester, struct uetd_tester_message *message)
 {
     const struct uetd_operation *operation = &message->operation;
     if (!UETD_IN(operation->opcode, TO_REGION | TO_RECEIVE))
@@ -272,7 +272,7 @@ static bool provide_target(struct uetd_tester *tester, struct uetd_message *mess
 }
 
 static bool aim(struct uetd_tester *tester, const struct uetd_statement *statement, bool unexpected,
-                struct uetd_message *message)
+                struct uetd_tester_message *message)
 {
     struct uetd_operation *operation = &message->operation;
     const struct uetd_node *to = uetd_statement_option(statement, "to");
@@ -341,14 +341,14 @@ static bool suit_habits(struct uetd_tester *tester, const struct uetd_statement 
 static bool load(struct uetd_tester *tester, const struct uetd_statement *statement,
                  struct uetd_object *object)
 {
-    struct uetd_message *message = &object->message;
+    struct uetd_tester_message *message = &object->message;
     struct uetd_operation *operation = &message->operation;
     int64_t pattern =
         tester->profile->fixed_pattern ? tester->profile->pattern : uetd_tester_pattern(tester);
     if (!uetd_eval_option(&tester->run->scope, statement, "pattern", 0, UINT32_MAX, &pattern))
         return false;
     operation->pattern = (uint32_t)pattern;
-    object->buffer = (struct uetd_buffer){
+    object->buffer = (struct uetd_tester_buffer){
         .on_dut = message->from_dut,
         .id = operation->id,
         .region.length = operation->length,
@@ -361,7 +361,7 @@ static bool load(struct uetd_tester *tester, const struct uetd_statement *statem
 }
 
 static bool launch(struct uetd_tester *tester, const struct uetd_statement *statement,
-                   uint32_t spare, struct uetd_message *message)
+                   uint32_t spare, struct uetd_tester_message *message)
 {
     const struct uetd_operation *operation = &message->operation;
     uetd_time now = uetd_tester_now(tester);
@@ -371,7 +371,7 @@ static bool launch(struct uetd_tester *tester, const struct uetd_statement *stat
                uetd_statement_blame(statement, tester->error);
     uint32_t mtu = tester->profile->device.payload_mtu;
     message->packets = UETD_MAX(1U, (operation->length + mtu - 1) / mtu);
-    tester->first_new = tester->sightings.count;
+    tester->first_new = tester->rx_packets.count;
     if (message->from_dut)
         return uetd_tester_answered(
             tester, uetd_agent_start(uetd_dut_agent(tester->dut), operation, tester->error),
@@ -386,7 +386,7 @@ bool uetd_execute_message(struct uetd_case *run, const struct uetd_statement *st
     struct uetd_object *object = uetd_tester_define(tester, "", UETD_OBJECT_MESSAGE);
     if (!object)
         return false;
-    struct uetd_message *message = &object->message;
+    struct uetd_tester_message *message = &object->message;
     struct uetd_operation *operation = &message->operation;
     int64_t given[NUMBER_COUNT];
     message->from_dut = uetd_statement_is(statement, "start");

@@ -87,7 +87,7 @@ void uetd_tester_free_objects(struct uetd_tester *tester)
 }
 
 bool uetd_tester_index(const struct uetd_scope *scope, const struct uetd_node *node,
-                       const struct uetd_message *message, uint32_t *index)
+                       const struct uetd_tester_message *message, uint32_t *index)
 {
     int64_t value;
     if (!message->held)
@@ -102,7 +102,7 @@ bool uetd_tester_index(const struct uetd_scope *scope, const struct uetd_node *n
            UETD_FAIL_AT(node, scope->error, "%s has no such packet", node->name);
 }
 
-bool uetd_tester_build(const struct uetd_scope *scope, const struct uetd_message *message,
+bool uetd_tester_build(const struct uetd_scope *scope, const struct uetd_tester_message *message,
                        uint32_t index, struct uetd_named_packet *packet)
 {
     const struct uetd_tester *tester = ((const struct uetd_case *)scope->context)->state;
@@ -169,7 +169,7 @@ static bool channel_value(const struct uetd_scope *scope, const struct uetd_test
 static bool transfer_value(const struct uetd_scope *scope, const struct uetd_node *node,
                            const struct uetd_object *object, int64_t *value)
 {
-    const struct uetd_message *message = &object->message;
+    const struct uetd_tester_message *message = &object->message;
     const struct uetd_region *region =
         message->target ? &message->target->region : &object->buffer.region;
     const struct uetd_completion *completion = &object->completion;

@@ -50,7 +50,7 @@ static size_t frame_out(void *context, const struct uetd_packet *packet, uint8_t
 
 static size_t frame_in(void *context, const struct uetd_packet *packet, uint8_t *frame, size_t size)
 {
-    return uetd_cipher_encode(((struct uetd_tester *)context)->cipher, packet, UETD_SLIP_NONE,
+    return uetd_cipher_encode(((struct uetd_tester *)context)->cipher, packet, UETD_SEAL_ERROR_NONE,
                               frame, size);
 }
 
@@ -115,19 +115,19 @@ static bool take_arrival(struct uetd_tester *tester, const struct uetd_arrival *
     if (packet.status == UETD_NOT_UET || !uetd_wide_equal(packet.ip.src, tester->profile->dut.ip))
         return true;
     tester->heard = true;
-    struct uetd_sighting *sighting = UETD_PUSH(&tester->sightings);
-    if (!sighting)
+    struct uetd_rx_packet *rx_packet = UETD_PUSH(&tester->rx_packets);
+    if (!rx_packet)
         return UETD_FAIL_MEMORY(tester->error);
-    sighting->packet = packet;
-    sighting->frame = tester->run->outcome->recording.frames.count;
-    sighting->time = arrival->time;
-    sighting->port = arrival->port;
-    sighting->claimed = is_own(tester, &packet);
+    rx_packet->packet = packet;
+    rx_packet->frame = tester->run->outcome->recording.frames.count;
+    rx_packet->time = arrival->time;
+    rx_packet->port = arrival->port;
+    rx_packet->claimed = is_own(tester, &packet);
     /* Credit comes at its own pace, and may have left before the question arrived. */
-    tester->own_answers += sighting->claimed && packet.pds.type != UETD_PDS_CP;
+    tester->own_answers += rx_packet->claimed && packet.pds.type != UETD_PDS_CP;
     uint64_t dropped = tester->tamper.dropped;
     bool passed = pass(tester, UETD_IN, &packet, recorded->bytes, recorded->length);
-    sighting->dropped = tester->tamper.dropped != dropped;
+    rx_packet->dropped = tester->tamper.dropped != dropped;
     return passed;
 }
 
@@ -209,12 +209,12 @@ static bool act(struct uetd_tester *tester)
 
 enum uetd_pumped uetd_tester_pump(struct uetd_tester *tester, uetd_time deadline)
 {
-    size_t sightings = tester->sightings.count;
+    size_t rx_packets = tester->rx_packets.count;
     bool waited = false;
     for (;;) {
         if (!act(tester))
             return UETD_PUMP_STOP;
-        if (tester->sightings.count > sightings)
+        if (tester->rx_packets.count > rx_packets)
             return UETD_PUMP_FRAME;
         if (waited)
             return UETD_PUMP_TIMEOUT;

@@ -15,8 +15,8 @@ bool uetd_tester_join_domain(struct uetd_tester *tester, struct uetd_model_confi
 {
     struct uetd_session *session = tester->run->session;
     struct uetd_domain *domain = &config->device.tss;
-    tester->spending = tester->dut == session->dut ? &session->spending : &tester->own_spending;
-    config->first_counter = FIRST_COUNTER + tester->spending->counters;
+    tester->tss_usage = tester->dut == session->dut ? &session->tss_usage : &tester->own_tss_usage;
+    config->first_counter = FIRST_COUNTER + tester->tss_usage->counters;
     domain->start_method = UETD_START_ANY;
     domain->accepts_both = true;
     domain->rejects_old_epochs = domain->has_foreign_index = domain->drops_trimmed = false;
@@ -29,7 +29,7 @@ static bool spend_bad_icv(struct uetd_tester *tester)
 {
     struct uetd_case *run = tester->run;
     uint32_t limit = tester->profile->device.tss.bad_icv_limit;
-    uint64_t *spent = &tester->spending->bad_icvs;
+    uint64_t *spent = &tester->tss_usage->bad_icvs;
     bool may_lock = run->test->optin && uetd_test_covers(run->test, RULE_TSS_035);
     if (!limit)
         return uetd_case_skip(run, "sends a bad ICV, and too many lock the secure domain: state "
@@ -52,8 +52,8 @@ bool uetd_tester_open_sealed(struct uetd_tester *tester, bool from_dut, struct u
         uetd_cipher_observe(tester->cipher, packet, *plaintext);
         return true;
     }
-    uetd_cipher_open(tester->cipher, UETD_SLIP_NONE, packet, *plaintext);
-    tester->spending->counters++;
+    uetd_cipher_open(tester->cipher, UETD_SEAL_ERROR_NONE, packet, *plaintext);
+    tester->tss_usage->counters++;
     return packet->icv_state != UETD_ICV_BAD || spend_bad_icv(tester);
 }
 
@@ -117,13 +117,13 @@ static bool ask(struct uetd_tester *tester, const struct uetd_packet *packet,
     *answer = NULL;
     if (!uetd_tester_send(tester, &draft, 0, &frame))
         return false;
-    size_t next = tester->sightings.count;
+    size_t next = tester->rx_packets.count;
     enum uetd_pumped pumped = UETD_PUMP_FRAME;
     tester->asking_spdcid = packet->pds.spdcid;
     while (!*answer && (pumped = uetd_tester_pump(tester, deadline)) == UETD_PUMP_FRAME)
-        for (; next < tester->sightings.count; next++)
-            if (tester->sightings.items[next].packet.pds.dpdcid == packet->pds.spdcid)
-                *answer = &tester->sightings.items[next].packet;
+        for (; next < tester->rx_packets.count; next++)
+            if (tester->rx_packets.items[next].packet.pds.dpdcid == packet->pds.spdcid)
+                *answer = &tester->rx_packets.items[next].packet;
     tester->asking_spdcid = 0;
     return pumped != UETD_PUMP_STOP;
 }

@@ -173,7 +173,7 @@ bool uetd_execute_send(struct uetd_case *run, const struct uetd_statement *state
         if (!send_one(tester, statement, i))
             return false;
         if (!i)
-            tester->first_new = tester->sightings.count;
+            tester->first_new = tester->rx_packets.count;
     }
     return true;
 }
@@ -190,6 +190,6 @@ bool uetd_execute_deliver(struct uetd_case *run, const struct uetd_statement *st
         return UETD_FAIL_AT(statement->arguments, tester->error,
                             "only a packet from the DUT can be delivered");
     uetd_model_receive(tester->model, uetd_tester_now(tester), frame->bytes, frame->length);
-    tester->first_new = tester->sightings.count;
+    tester->first_new = tester->rx_packets.count;
     return true;
 }

@@ -3,13 +3,13 @@
 #define UETD_RUNNER_ENDPOINT_TESTER_H
 
 #include "base/random.h"
-#include "oracle/oracle.h"
+#include "oracle/endpoint/oracle.h"
 #include "refmodel/scripted.h"
 #include "runner/bench.h"
 #include "script/pattern.h"
 
 /* Memory of the DUT or the tester. */
-struct uetd_buffer {
+struct uetd_tester_buffer {
     bool on_dut;
     uetd_id id; /* 0: no agent knows it */
     bool is_region;
@@ -18,13 +18,13 @@ struct uetd_buffer {
     bool unwritten;  /* `before` is only room for the bytes of region.pattern */
 };
 
-struct uetd_message {
+struct uetd_tester_message {
     struct uetd_operation operation;
     struct uetd_channel channel;
     bool from_dut;
     bool held;
     uint32_t packets;
-    struct uetd_buffer *target;         /* NULL if none was set up */
+    struct uetd_tester_buffer *target;  /* NULL if none was set up */
     uint64_t offset;                    /* in the target */
     const struct uetd_statement *edits; /* field=value for each of its packets */
 };
@@ -36,7 +36,7 @@ struct uetd_named_packet {
     uint64_t frame;
     uetd_time time;
     unsigned port;
-    const struct uetd_message *message; /* that it was built from, or NULL */
+    const struct uetd_tester_message *message; /* that it was built from, or NULL */
     uint32_t index;
     bool is_control; /* built by the model */
 };
@@ -52,15 +52,15 @@ struct uetd_object {
     const char *name; /* "" if the script cannot name it */
     enum uetd_object_kind kind;
     struct uetd_channel channel;
-    struct uetd_buffer buffer; /* of a message: its local buffer */
-    struct uetd_message message;
+    struct uetd_tester_buffer buffer; /* of a message: its local buffer */
+    struct uetd_tester_message message;
     struct uetd_named_packet packet;
     bool finished;
     struct uetd_completion completion;
 };
 
 /* A packet from the DUT. Each satisfies one expectation at most. */
-struct uetd_sighting {
+struct uetd_rx_packet {
     struct uetd_packet packet;
     uint64_t frame;
     uetd_time time;
@@ -81,7 +81,7 @@ struct uetd_tester {
     struct uetd_error *error;
 
     UETD_ARRAY(struct uetd_object *) objects;
-    UETD_ARRAY(struct uetd_sighting) sightings;
+    UETD_ARRAY(struct uetd_rx_packet) rx_packets;
     size_t first_unclaimed;
     size_t first_new; /* the first sighting after the script last sent something */
     bool withholds;   /* the script answers the DUT's requests itself (feedback.h) */
@@ -98,8 +98,9 @@ struct uetd_tester {
     /* TSS. */
     struct uetd_cipher *cipher;       /* NULL without it */
     UETD_ARRAY(uint8_t *) plaintexts; /* that the sightings point into */
-    struct uetd_spending *spending; /* the session's, or `own_spending` for a DUT of this test's */
-    struct uetd_spending own_spending;
+    struct uetd_tss_usage
+        *tss_usage; /* the session's, or `own_spending` for a DUT of this test's */
+    struct uetd_tss_usage own_tss_usage;
     uint16_t asking_spdcid; /* whose Start_PSN is being agreed, unseen by the script */
     bool has_stale_psn;
     uint32_t stale_psn; /* a Start_PSN that the DUT will refuse */
@@ -162,10 +163,10 @@ UETD_MUST_USE struct uetd_object *uetd_tester_object(const struct uetd_tester *t
 UETD_MUST_USE bool uetd_tester_keep_packet(struct uetd_tester *tester, const char *name,
                                            const struct uetd_named_packet *packet);
 UETD_MUST_USE bool uetd_tester_build(const struct uetd_scope *scope,
-                                     const struct uetd_message *message, uint32_t index,
+                                     const struct uetd_tester_message *message, uint32_t index,
                                      struct uetd_named_packet *packet);
 UETD_MUST_USE bool uetd_tester_index(const struct uetd_scope *scope, const struct uetd_node *node,
-                                     const struct uetd_message *message, uint32_t *index);
+                                     const struct uetd_tester_message *message, uint32_t *index);
 UETD_MUST_USE bool uetd_tester_value(const struct uetd_scope *scope, const struct uetd_node *node,
                                      int64_t *value);
 void uetd_tester_free_objects(struct uetd_tester *tester);
@@ -179,13 +180,14 @@ UETD_MUST_USE bool uetd_tester_address(struct uetd_tester *tester,
                                        const struct uetd_statement *statement,
                                        struct uetd_ses_address *address);
 /* What a span of the buffer held at first. */
-const uint8_t *uetd_buffer_before(const struct uetd_buffer *buffer, uint64_t offset,
+const uint8_t *uetd_buffer_before(const struct uetd_tester_buffer *buffer, uint64_t offset,
                                   uint64_t length);
 uint32_t uetd_tester_pattern(struct uetd_tester *tester);
 UETD_MUST_USE bool uetd_tester_register(struct uetd_tester *tester, bool on_dut,
-                                        struct uetd_region region, struct uetd_buffer *buffer);
+                                        struct uetd_region region,
+                                        struct uetd_tester_buffer *buffer);
 UETD_MUST_USE bool uetd_tester_post(struct uetd_tester *tester, bool on_dut,
-                                    struct uetd_receive receive, struct uetd_buffer *buffer);
+                                    struct uetd_receive receive, struct uetd_tester_buffer *buffer);
 /* The bytes that data=, value= or pattern= give, in memory for the caller to free. */
 UETD_MUST_USE uint8_t *uetd_tester_content(struct uetd_tester *tester,
                                            const struct uetd_statement *statement, uint32_t pattern,
@@ -196,9 +198,11 @@ UETD_MUST_USE bool uetd_tester_length(struct uetd_tester *tester,
                                       uint64_t *length);
 
 /* memory.c: reading and judging it. */
-bool uetd_tester_can_read(const struct uetd_tester *tester, const struct uetd_buffer *buffer);
-UETD_MUST_USE bool uetd_tester_read(struct uetd_tester *tester, const struct uetd_buffer *buffer,
-                                    uint64_t offset, uint8_t *bytes, size_t length);
+bool uetd_tester_can_read(const struct uetd_tester *tester,
+                          const struct uetd_tester_buffer *buffer);
+UETD_MUST_USE bool uetd_tester_read(struct uetd_tester *tester,
+                                    const struct uetd_tester_buffer *buffer, uint64_t offset,
+                                    uint8_t *bytes, size_t length);
 
 /* messages.c */
 UETD_MUST_USE bool uetd_tester_channel(struct uetd_tester *tester,

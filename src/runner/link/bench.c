@@ -1,6 +1,6 @@
 #include "runner/link/state.h"
 
-#include "io/paths.h"
+#include "os/paths.h"
 
 #include <errno.h>
 #include <stdlib.h>
@@ -74,8 +74,8 @@ static bool open_device(struct link_state *state)
     struct uetd_error *error = run->scope.error;
     const char *command = state->dut ? profile->link.control : profile->cosim_command;
     if (profile->attachment == UETD_ATTACH_MODEL)
-        state->device =
-            uetd_link_device_model(profile, run->quirk ? &run->quirk->options : NULL, error);
+        state->device = uetd_link_device_model(
+            profile, run->deviation ? &run->deviation->options : NULL, error);
     else if (command)
         state->device = uetd_link_device_command(profile, command, error);
     else if (state->dut ||
@@ -186,7 +186,7 @@ static bool end(struct uetd_case *run)
     struct link_state *state = state_of(run);
     if (!state)
         return true;
-    bool sound = !state->dut || !state->oracle || uetd_link_take_leave(state);
+    bool sound = !state->dut || !state->oracle || uetd_link_stop_lldp_and_pause(state);
     if (state->oracle)
         uetd_link_oracle_finish(state->oracle, state->now);
     if (state->dut && state->oracle && uetd_dut_drops(state->dut) != state->drops)

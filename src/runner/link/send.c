@@ -234,7 +234,7 @@ bool uetd_link_execute_send(struct uetd_case *run, const struct uetd_statement *
     return uetd_link_send_frame(state, &frame);
 }
 
-bool uetd_link_take_leave(struct link_state *state)
+bool uetd_link_stop_lldp_and_pause(struct link_state *state)
 {
     struct uetd_mac_control resume = {.kind = UETD_MAC_PAUSE};
     struct uetd_mac_control resume_all = {.kind = UETD_MAC_PFC, .enable = UINT8_MAX};

@@ -5,8 +5,8 @@
 #ifndef UETD_RUNNER_LINK_STATE_H
 #define UETD_RUNNER_LINK_STATE_H
 
+#include "capture/trace.h"
 #include "dut/link/device.h"
-#include "io/trace.h"
 #include "oracle/link/link.h"
 #include "runner/bench.h"
 
@@ -133,7 +133,7 @@ UETD_MUST_USE bool uetd_link_request(struct link_state *state, struct uetd_link_
 UETD_MUST_USE bool uetd_link_reset(struct link_state *state);
 
 /* send.c: ends what the tester has begun on a cable. */
-UETD_MUST_USE bool uetd_link_take_leave(struct link_state *state);
+UETD_MUST_USE bool uetd_link_stop_lldp_and_pause(struct link_state *state);
 UETD_MUST_USE bool uetd_link_quanta(struct uetd_case *run, const struct uetd_statement *statement,
                                     uint16_t *quanta);
 

@@ -1,6 +1,6 @@
 /* The statements and names of `bench switch`. */
-#include "dut/switch_standin.h"
 #include "runner/switch/rig.h"
+#include "standin/model_switch.h"
 
 #include <stdlib.h>
 

@@ -2,8 +2,8 @@
 #ifndef UETD_RUNNER_SWITCH_BURST_H
 #define UETD_RUNNER_SWITCH_BURST_H
 
-#include "dut/profile.h"
 #include "oracle/switch/pairs.h"
+#include "profile/profile.h"
 
 enum uetd_burst_route {
     UETD_BURST_DIRECT,    /* to the tester's address on port `to` */

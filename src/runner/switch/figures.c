@@ -6,7 +6,7 @@ enum {
     TAIL = 8 /* the last whole packets of a burst */
 };
 
-struct figures {
+struct switch_figures {
     int64_t sent, whole, trimmed, lost, marked, marked_bytes, size, kept, ports;
     int64_t peak, backlog, overtook, tail_marked, tail_depth, trims_ahead;
     int64_t overflowed, congested;
@@ -20,7 +20,7 @@ static const struct uetd_passage *passage_of(const struct uetd_pairs *pairs, uin
 }
 
 static void count_fates(const struct uetd_burst *burst, const struct uetd_pairs *pairs,
-                        struct figures *figures)
+                        struct switch_figures *figures)
 {
     uint64_t ports = 0;
     uint64_t last_whole = 0;
@@ -47,7 +47,7 @@ static void count_fates(const struct uetd_burst *burst, const struct uetd_pairs 
 
 /* A whole packet found ahead of it those that entered before it and had not left yet. */
 static void measure_depths(const struct uetd_burst *burst, const struct uetd_pairs *pairs,
-                           uetd_time latency, struct figures *figures)
+                           uetd_time latency, struct switch_figures *figures)
 {
     uint64_t oldest = burst->first;
     int64_t depth = 0;
@@ -74,7 +74,7 @@ static void measure_depths(const struct uetd_burst *burst, const struct uetd_pai
 
 /* Of the whole packets of earlier bursts: those still queued when it ended, and those it passed. */
 static void compare_with_earlier(const struct uetd_burst *burst, const struct uetd_pairs *pairs,
-                                 uetd_time latency, struct figures *figures)
+                                 uetd_time latency, struct switch_figures *figures)
 {
     uetd_time ended = passage_of(pairs, burst->first + burst->count - 1)->entered;
     uint64_t last_out = 0;
@@ -90,7 +90,7 @@ static void compare_with_earlier(const struct uetd_burst *burst, const struct ue
 }
 
 /* A loss alone may be a cable's or a policer's, and a delay alone the tester's. */
-static void judge_congestion(const struct uetd_profile *profile, struct figures *figures)
+static void judge_congestion(const struct uetd_profile *profile, struct switch_figures *figures)
 {
     int64_t limit = profile->fabric.queue_limit;
     int64_t marking = profile->fabric.ecn_max ? profile->fabric.ecn_max : limit / 2;
@@ -103,7 +103,7 @@ bool uetd_burst_figure(const struct uetd_burst *burst, const struct uetd_pairs *
                        const struct uetd_profile *profile, uetd_time latency, const char *name,
                        int64_t *value)
 {
-    struct figures figures = {0};
+    struct switch_figures figures = {0};
     count_fates(burst, pairs, &figures);
     measure_depths(burst, pairs, latency, &figures);
     compare_with_earlier(burst, pairs, latency, &figures);

@@ -1,6 +1,6 @@
 #include "runner/switch/rig.h"
 
-#include "dut/switch_standin.h"
+#include "standin/model_switch.h"
 
 enum {
     USUAL_PAYLOAD = 1024, /* small against a queue, and no jumbo frame */
@@ -12,16 +12,16 @@ enum {
 };
 
 static bool sight(struct uetd_rig *rig, const struct uetd_arrival *frame, bool from_dut,
-                  struct uetd_sighting *sighting)
+                  struct uetd_switch_packet *sighting)
 {
     struct uetd_recording *recording = &rig->run->outcome->recording;
     if (!uetd_recording_add(recording, frame->time, frame->port, from_dut, frame->bytes,
                             frame->length))
         return UETD_FAIL_MEMORY(rig->run->scope.error);
-    *sighting = (struct uetd_sighting){.frame = recording->frames.count,
-                                       .time = frame->time,
-                                       .port = frame->port,
-                                       .bytes = {frame->bytes, frame->length, frame->length}};
+    *sighting = (struct uetd_switch_packet){.frame = recording->frames.count,
+                                            .time = frame->time,
+                                            .port = frame->port,
+                                            .bytes = {frame->bytes, frame->length, frame->length}};
     return true;
 }
 
@@ -37,7 +37,7 @@ static bool collect(struct uetd_rig *rig, uetd_time deadline, uint64_t serial)
     uetd_time last = UETD_MAX(deadline, uetd_dut_now(rig->dut));
     while (!has_left(rig, serial)) {
         struct uetd_arrival arrival;
-        struct uetd_sighting sighting;
+        struct uetd_switch_packet sighting;
         enum uetd_wait wait = uetd_dut_receive(rig->dut, deadline, &arrival, rig->run->scope.error);
         if (wait != UETD_WAIT_FRAME)
             return wait == UETD_WAIT_TIMEOUT;
@@ -57,7 +57,7 @@ static bool send_one(struct uetd_rig *rig, const struct uetd_burst *burst, uint6
     uint8_t bytes[UETD_MAX_FRAME];
     size_t length = uetd_burst_frame(rig->run->profile, burst, index, rig->label++, bytes);
     struct uetd_arrival frame = {uetd_dut_now(rig->dut), burst->from, bytes, length};
-    struct uetd_sighting sighting;
+    struct uetd_switch_packet sighting;
     if (!length)
         return UETD_FAIL(error, "the packet does not fit into a frame");
     if (!sight(rig, &frame, false, &sighting))

@@ -1,0 +1,178 @@
+#include "agent/agent.h"
+
+#include "agent/protocol_keys.h"
+#include "base/array.h"
+#include "base/error.h"
+
+#include <ctype.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+enum {
+    QUOTED = 200
+};
+
+struct uetd_agent {
+    uetd_agent_exchange *exchange;
+    uetd_call_handler *handler; /* or NULL */
+    void *context;
+    bool ipv6;
+    bool broken;
+    struct uetd_error breakage;
+    char request[UETD_LINE_LIMIT];
+};
+
+struct uetd_agent *uetd_agent_new(uetd_agent_exchange *exchange, void *context, bool ipv6)
+{
+    struct uetd_agent *agent = malloc(sizeof *agent);
+    if (!agent)
+        return NULL;
+    agent->exchange = exchange;
+    agent->handler = NULL;
+    agent->context = context;
+    agent->ipv6 = ipv6;
+    agent->broken = false;
+    return agent;
+}
+
+void uetd_agent_bypass(struct uetd_agent *agent, uetd_call_handler *handler)
+{
+    agent->handler = handler;
+}
+
+void uetd_agent_free(struct uetd_agent *agent)
+{
+    free(agent);
+}
+
+bool uetd_agent_is_broken(const struct uetd_agent *agent)
+{
+    return agent->broken;
+}
+
+void uetd_agent_mend(struct uetd_agent *agent)
+{
+    agent->broken = false;
+}
+
+void uetd_agent_printable(char *text)
+{
+    for (; *text; text++)
+        if (!isprint((unsigned char)*text))
+            *text = '?';
+}
+
+static enum uetd_answer ask(struct uetd_agent *agent, struct uetd_call *call,
+                            struct uetd_error *error)
+{
+    if (agent->handler)
+        return agent->handler(agent->context, call, error);
+    if (agent->broken) {
+        *error = agent->breakage;
+        return UETD_ANSWER_ERROR;
+    }
+    const char *verb = uetd_verb_keys[call->verb].name;
+    uetd_call_print(call, agent->request);
+    char *line = agent->exchange(agent->context, agent->request, error);
+    char sent[QUOTED + 1];
+    snprintf(sent, sizeof sent, "%.*s", QUOTED, line ? line : "");
+    enum uetd_answer answer = UETD_ANSWER_ERROR;
+    agent->broken = !line || !uetd_call_read_answer(call, line, &answer, error);
+    if (!line)
+        uetd_error_prefix(error, "asked to %s, the agent ", verb);
+    else if (agent->broken)
+        uetd_error_prefix(error, "asked to %s, the agent sent '%s': ", verb, sent);
+    else if (answer != UETD_ANSWER_OK)
+        uetd_error_set(error, "asked to %s, the agent answered '%s'", verb, sent);
+    else
+        return answer;
+    uetd_agent_printable(error->text);
+    agent->breakage = *error;
+    return agent->broken ? UETD_ANSWER_ERROR : answer;
+}
+
+enum uetd_answer uetd_agent_register(struct uetd_agent *agent, struct uetd_region *region,
+                                     struct uetd_error *error)
+{
+    struct uetd_call call = {.verb = UETD_VERB_REGISTER, .region = *region};
+    enum uetd_answer answer = ask(agent, &call, error);
+    if (answer == UETD_ANSWER_OK)
+        *region = call.region;
+    return answer;
+}
+
+enum uetd_answer uetd_agent_post(struct uetd_agent *agent, const struct uetd_receive *receive,
+                                 struct uetd_error *error)
+{
+    return ask(agent, &(struct uetd_call){.verb = UETD_VERB_POST, .receive = *receive}, error);
+}
+
+enum uetd_answer uetd_agent_start(struct uetd_agent *agent, const struct uetd_operation *operation,
+                                  struct uetd_error *error)
+{
+    if (operation->data && operation->length > UETD_AGENT_DATA_LIMIT) {
+        uetd_error_set(error, "an agent takes at most %d literal bytes for one operation",
+                       UETD_AGENT_DATA_LIMIT);
+        return UETD_ANSWER_UNSUPPORTED;
+    }
+    struct uetd_call call = {.verb = UETD_VERB_START,
+                             .operation = *operation,
+                             .ipv6 = agent->ipv6,
+                             .data = operation->data,
+                             .data_length = operation->length};
+    return ask(agent, &call, error);
+}
+
+enum uetd_answer uetd_agent_control(struct uetd_agent *agent, enum uetd_control control,
+                                    const struct uetd_ses_address *address,
+                                    struct uetd_error *error)
+{
+    struct uetd_call call = {.verb = UETD_VERB_CONTROL, .control = control};
+    if (address)
+        call.address = *address;
+    return ask(agent, &call, error);
+}
+
+enum uetd_answer uetd_agent_read(struct uetd_agent *agent, uetd_id id, uint64_t offset,
+                                 uint8_t *bytes, size_t length, struct uetd_error *error)
+{
+    enum uetd_answer answer = UETD_ANSWER_OK;
+    for (size_t done = 0; done < length && answer == UETD_ANSWER_OK;
+         done += UETD_AGENT_DATA_LIMIT) {
+        struct uetd_call call = {.verb = UETD_VERB_READ, .id = id, .offset = offset + done};
+        call.length = (uint32_t)UETD_MIN(length - done, (size_t)UETD_AGENT_DATA_LIMIT);
+        answer = ask(agent, &call, error);
+        if (answer == UETD_ANSWER_OK && call.data)
+            memcpy(bytes + done, call.data, call.length);
+    }
+    return answer;
+}
+
+enum uetd_answer uetd_agent_write(struct uetd_agent *agent, uetd_id id, uint64_t offset,
+                                  const uint8_t *bytes, size_t length, struct uetd_error *error)
+{
+    enum uetd_answer answer = UETD_ANSWER_OK;
+    for (size_t done = 0; done < length && answer == UETD_ANSWER_OK;
+         done += UETD_AGENT_DATA_LIMIT) {
+        struct uetd_call call = {.verb = UETD_VERB_WRITE, .id = id, .offset = offset + done};
+        call.data = bytes + done;
+        call.data_length = UETD_MIN(length - done, (size_t)UETD_AGENT_DATA_LIMIT);
+        answer = ask(agent, &call, error);
+    }
+    return answer;
+}
+
+enum uetd_answer uetd_agent_poll(struct uetd_agent *agent, struct uetd_completion *completion,
+                                 struct uetd_error *error)
+{
+    struct uetd_call call = {.verb = UETD_VERB_POLL};
+    enum uetd_answer answer = ask(agent, &call, error);
+    *completion = answer == UETD_ANSWER_OK ? call.completion : (struct uetd_completion){0};
+    return answer;
+}
+
+enum uetd_answer uetd_agent_reset(struct uetd_agent *agent, struct uetd_error *error)
+{
+    return ask(agent, &(struct uetd_call){.verb = UETD_VERB_RESET}, error);
+}

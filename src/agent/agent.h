@@ -1,0 +1,53 @@
+/* The tester's end of the agent protocol (docs/agent.md): the DUT's upper side, by lines of text.
+ */
+#ifndef UETD_AGENT_AGENT_H
+#define UETD_AGENT_AGENT_H
+
+#include "agent/protocol.h"
+
+struct uetd_agent;
+
+/*
+ * Carries one request to an agent, and returns its answer, which the caller may overwrite until the
+ * next exchange. NULL if none came.
+ */
+typedef char *uetd_agent_exchange(void *context, char *request, struct uetd_error *error);
+
+/* NULL when memory runs out. */
+UETD_MUST_USE struct uetd_agent *uetd_agent_new(uetd_agent_exchange *exchange, void *context,
+                                                bool ipv6);
+/* From now on calls go straight to the handler, with the same context, and no line is written. */
+void uetd_agent_bypass(struct uetd_agent *agent, uetd_call_handler *handler);
+void uetd_agent_free(struct uetd_agent *agent);
+
+/* After silence or nonsense, answers no longer pair up with requests: each call fails alike. */
+bool uetd_agent_is_broken(const struct uetd_agent *agent);
+void uetd_agent_mend(struct uetd_agent *agent);
+
+/* Masks, in place, what an agent or command may have sent that a report cannot hold. */
+void uetd_agent_printable(char *text);
+
+/*
+ * UETD_ANSWER_ERROR covers an agent that refuses, hangs, dies or talks nonsense; the error then
+ * holds the line that it sent.
+ */
+enum uetd_answer uetd_agent_register(struct uetd_agent *agent, struct uetd_region *region,
+                                     struct uetd_error *error);
+enum uetd_answer uetd_agent_post(struct uetd_agent *agent, const struct uetd_receive *receive,
+                                 struct uetd_error *error);
+enum uetd_answer uetd_agent_start(struct uetd_agent *agent, const struct uetd_operation *operation,
+                                  struct uetd_error *error);
+enum uetd_answer uetd_agent_control(struct uetd_agent *agent, enum uetd_control control,
+                                    const struct uetd_ses_address *address,
+                                    struct uetd_error *error);
+enum uetd_answer uetd_agent_read(struct uetd_agent *agent, uetd_id id, uint64_t offset,
+                                 uint8_t *bytes, size_t length, struct uetd_error *error);
+enum uetd_answer uetd_agent_write(struct uetd_agent *agent, uetd_id id, uint64_t offset,
+                                  const uint8_t *bytes, size_t length, struct uetd_error *error);
+
+/* Does not wait. completion->id is 0 if there is none. */
+enum uetd_answer uetd_agent_poll(struct uetd_agent *agent, struct uetd_completion *completion,
+                                 struct uetd_error *error);
+enum uetd_answer uetd_agent_reset(struct uetd_agent *agent, struct uetd_error *error);
+
+#endif

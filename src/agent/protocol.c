@@ -1,0 +1,268 @@
+#include "agent/protocol_keys.h"
+
+#include "base/error.h"
+#include "base/text.h"
+#include "base/units.h"
+#include "codec/address.h"
+#include "codec/member.h"
+
+#include <ctype.h>
+#include <inttypes.h>
+#include <stdio.h>
+#include <strings.h>
+
+#define APPEND(line, ...) uetd_text_append(line, UETD_LINE_LIMIT, __VA_ARGS__)
+
+enum {
+    WIDE_DIGITS = 32
+};
+
+static const char *const answers[] = {"ok", "unsupported", "error", NULL};
+static const char spaces[] = " \t";
+
+static void print_data(const struct uetd_call *call, char *line)
+{
+    static const char digits[] = "0123456789abcdef";
+    line += strlen(line);
+    for (size_t i = 0; i < call->data_length && i < UETD_AGENT_DATA_LIMIT; i++) {
+        *line++ = digits[call->data[i] >> 4];
+        *line++ = digits[call->data[i] & 15];
+    }
+    *line = '\0';
+}
+
+static void print_name(const struct uetd_call_key *key, uint64_t value, char *line)
+{
+    const char *name = uetd_name_of(key->kind, value);
+    if (!name)
+        APPEND(line, "%" PRIu64, value);
+    for (; name && *name; name++)
+        APPEND(line, "%c", tolower((unsigned char)*name));
+}
+
+static void print_keys(const struct uetd_call *call, const struct uetd_call_key *key, char *line)
+{
+    for (; key->name; key++) {
+        char text[UETD_ADDRESS_TEXT];
+        struct uetd_wide value = {0, call->data != NULL};
+        if (key->form != UETD_CALL_DATA)
+            value = uetd_member_get((const char *)call + key->offset, key->size);
+        if (!value.high && !value.low && !key->always)
+            continue;
+        APPEND(line, " %s=", key->name);
+        if (key->form == UETD_CALL_DATA)
+            print_data(call, line);
+        else if (key->form == UETD_CALL_NAME)
+            print_name(key, value.low, line);
+        else if (key->form == UETD_CALL_CHOICE)
+            APPEND(line, "%s", key->choices[value.low]);
+        else if (key->form == UETD_CALL_MAC)
+            APPEND(line, "%s", uetd_format_mac(value.low, text));
+        else if (key->form == UETD_CALL_IP)
+            APPEND(line, "%s", uetd_format_ip(value, call->ipv6, text));
+        else if (value.high)
+            APPEND(line, "0x%" PRIx64 "%016" PRIx64, value.high, value.low);
+        else
+            APPEND(line, key->form == UETD_CALL_HEX ? "0x%" PRIx64 : "%" PRIu64, value.low);
+    }
+}
+
+static int hex_digit(char letter)
+{
+    if (letter >= '0' && letter <= '9')
+        return letter - '0';
+    letter |= 'a' - 'A';
+    return letter >= 'a' && letter <= 'f' ? letter - 'a' + 10 : -1;
+}
+
+/* Decodes in place. */
+static bool parse_data(struct uetd_call *call, char *text, struct uetd_error *error)
+{
+    size_t length = strlen(text) / 2;
+    if (text[2 * length] || length > UETD_AGENT_DATA_LIMIT)
+        return UETD_FAIL(error, "not pairs of hex digits for up to %d bytes",
+                         UETD_AGENT_DATA_LIMIT);
+    for (size_t i = 0; i < length; i++) {
+        int high = hex_digit(text[2 * i]);
+        int low = hex_digit(text[2 * i + 1]);
+        if (high < 0 || low < 0)
+            return UETD_FAIL(error, "byte %zu is not two hex digits", i);
+        text[i] = (char)(high << 4 | low);
+    }
+    call->data = (const uint8_t *)text;
+    call->data_length = length;
+    return true;
+}
+
+static bool parse_wide(const char *text, struct uetd_wide *value, struct uetd_error *error)
+{
+    size_t digits = strncasecmp(text, "0x", 2) ? 0 : strspn(text + 2, "0123456789abcdefABCDEF");
+    if (!digits || digits > WIDE_DIGITS || text[2 + digits])
+        return uetd_parse_number(text, &value->low, error);
+    for (text += 2; *text; text++)
+        *value = (struct uetd_wide){value->high << 4 | value->low >> 60,
+                                    value->low << 4 | (uint64_t)hex_digit(*text)};
+    return true;
+}
+
+static bool parse_value(struct uetd_call *call, const struct uetd_call_key *key, char *text,
+                        struct uetd_error *error)
+{
+    void *member = (char *)call + key->offset;
+    struct uetd_wide value = {0};
+    unsigned index;
+    switch (key->form) {
+    case UETD_CALL_DATA:
+        return parse_data(call, text, error);
+    case UETD_CALL_FLAG:
+        return uetd_parse_flag(text, member, error);
+    case UETD_CALL_MAC:
+        return uetd_parse_mac(text, member, error);
+    case UETD_CALL_IP:
+        return uetd_parse_ip(text, member, &call->ipv6, error);
+    case UETD_CALL_CHOICE:
+        if (!uetd_text_choose(text, key->choices, &index, error))
+            return false;
+        value.low = index;
+        break;
+    default:
+        if (key->form == UETD_CALL_NAME && !isdigit((unsigned char)*text))
+            return uetd_name_value(key->kind, text, member) ||
+                   UETD_FAIL(error, "'%.80s' is no known name", text);
+        if (!parse_wide(text, &value, error))
+            return false;
+    }
+    if (key->size < sizeof value &&
+        (value.high || value.low > uetd_bit_mask((unsigned)key->size * 8)))
+        return UETD_FAIL(error, "%.80s is too large", text);
+    uetd_member_set(member, key->size, value);
+    return true;
+}
+
+/* The next word, cut off in place; "" at the end. */
+static char *next_word(char **rest)
+{
+    char *word = *rest + strspn(*rest, spaces);
+    *rest = word + strcspn(word, spaces);
+    if (**rest)
+        *(*rest)++ = '\0';
+    return word;
+}
+
+/* An unknown key in a request asks for something that cannot be done; in an answer it is extra. */
+static enum uetd_answer parse_keys(struct uetd_call *call, bool is_request, char *rest,
+                                   struct uetd_error *error)
+{
+    const struct uetd_verb_keys *verb = &uetd_verb_keys[call->verb];
+    for (char *word = next_word(&rest); *word; word = next_word(&rest)) {
+        char *value = strchr(word, '=');
+        if (!value) {
+            uetd_error_set(error, "'%.80s' is not key=value", word);
+            return UETD_ANSWER_ERROR;
+        }
+        *value++ = '\0';
+        const struct uetd_call_key *key = is_request ? verb->request : verb->answer;
+        while (key->name && strcmp(key->name, word) != 0)
+            key++;
+        if (!key->name && is_request) {
+            uetd_error_set(error, "%s has no key '%.80s'", verb->name, word);
+            return UETD_ANSWER_UNSUPPORTED;
+        }
+        if (key->name && !parse_value(call, key, value, error)) {
+            uetd_error_prefix(error, "%s: ", key->name);
+            return UETD_ANSWER_ERROR;
+        }
+    }
+    return UETD_ANSWER_OK;
+}
+
+void uetd_call_print(const struct uetd_call *call, char line[UETD_LINE_LIMIT])
+{
+    snprintf(line, UETD_LINE_LIMIT, "%s", uetd_verb_keys[call->verb].name);
+    print_keys(call, uetd_verb_keys[call->verb].request, line);
+}
+
+bool uetd_call_read_answer(struct uetd_call *call, char *line, enum uetd_answer *answer,
+                           struct uetd_error *error)
+{
+    unsigned index;
+    if (!uetd_text_choose(next_word(&line), answers, &index, error))
+        return UETD_FAIL(error, "an answer starts with ok, unsupported or error");
+    *answer = index;
+    if (*answer != UETD_ANSWER_OK) {
+        uetd_error_set(error, "%s", uetd_text_trim(line));
+        return true;
+    }
+    /* A wish for a key that goes unanswered would have the tester blame the DUT for BAD_MKEY. */
+    if (call->verb == UETD_VERB_REGISTER && !strstr(line, "key="))
+        return UETD_FAIL(error, "key is missing");
+    if (parse_keys(call, false, line, error) != UETD_ANSWER_OK)
+        return false;
+    if (call->verb == UETD_VERB_READ && call->data_length != call->length)
+        return UETD_FAIL(error, "data has %zu bytes, not %" PRIu32, call->data_length,
+                         call->length);
+    return true;
+}
+
+static bool check_request(struct uetd_call *call, struct uetd_error *error)
+{
+    const struct uetd_call_key *first = uetd_verb_keys[call->verb].request;
+    if (first->name && strcmp(first->name, "id") == 0 &&
+        !uetd_member_get((char *)call + first->offset, first->size).low)
+        return UETD_FAIL(error, "id is missing or 0");
+    if (call->verb == UETD_VERB_READ && call->length > UETD_AGENT_DATA_LIMIT)
+        return UETD_FAIL(error, "length is more than %d", UETD_AGENT_DATA_LIMIT);
+    call->operation.data = call->data;
+    return call->verb != UETD_VERB_START || !call->data ||
+           call->data_length == call->operation.length ||
+           UETD_FAIL(error, "data has %zu bytes, which is not length", call->data_length);
+}
+
+static enum uetd_answer parse_request(char *line, struct uetd_call *call, struct uetd_error *error)
+{
+    const char *verb = next_word(&line);
+    memset(call, 0, sizeof *call);
+    while (call->verb < UETD_VERB_COUNT && strcmp(verb, uetd_verb_keys[call->verb].name) != 0)
+        call->verb++;
+    if (call->verb == UETD_VERB_COUNT) {
+        uetd_error_set(error, "unknown verb '%.80s'", verb);
+        return UETD_ANSWER_UNSUPPORTED;
+    }
+    enum uetd_answer answer = parse_keys(call, true, line, error);
+    return answer == UETD_ANSWER_OK && !check_request(call, error) ? UETD_ANSWER_ERROR : answer;
+}
+
+void uetd_call_answer(char *request, uetd_call_handler *handler, void *context,
+                      char answer[UETD_LINE_LIMIT])
+{
+    struct uetd_call call;
+    struct uetd_error error;
+    *error.text = '\0';
+    enum uetd_answer result = parse_request(request, &call, &error);
+    if (result == UETD_ANSWER_OK)
+        result = handler(context, &call, &error);
+    snprintf(answer, UETD_LINE_LIMIT, "%s", answers[result]);
+    if (result == UETD_ANSWER_OK)
+        print_keys(&call, uetd_verb_keys[call.verb].answer, answer);
+    else
+        APPEND(answer, " %.*s", (int)strcspn(error.text, "\r\n"), error.text);
+}
+
+enum uetd_answer uetd_call_access(struct uetd_call *call, uint8_t *buffer, uint64_t length,
+                                  struct uetd_error *error)
+{
+    uint64_t wanted = call->verb == UETD_VERB_READ ? call->length : call->data_length;
+    if (!buffer || call->offset > length || wanted > length - call->offset) {
+        uetd_error_set(error,
+                       buffer ? "that is beyond buffer %" PRIu32 : "no buffer has id %" PRIu32,
+                       call->id);
+        return UETD_ANSWER_ERROR;
+    }
+    if (call->verb == UETD_VERB_READ) {
+        call->data = buffer + call->offset;
+        call->data_length = wanted;
+    } else if (wanted) {
+        memcpy(buffer + call->offset, call->data, wanted);
+    }
+    return UETD_ANSWER_OK;
+}

@@ -1,0 +1,219 @@
+/* From a round that went wrong to a small script and a capture. */
+#include "blackbox/trial.h"
+
+#include "base/error.h"
+#include "capture/pcapng_writer.h"
+#include "codec/names.h"
+
+#include <inttypes.h>
+#include <stdlib.h>
+#include <string.h>
+
+static const struct {
+    const char *word, *sentence;
+} symptoms[UETD_SYMPTOM_COUNT] = {
+    {"silent", "the DUT crashed or hung: it answers no valid request"},
+    {"reboot", "the DUT has lost the witness PDC, as after a reboot"},
+    {"stalled", "a valid message on the witness PDC draws no answer"},
+    {"guard", "the DUT wrote to guard bytes"},
+    {"memory", "a valid write then succeeded, but its bytes are wrong"},
+    {"refusal", "a valid write then failed"},
+};
+
+struct inquiry {
+    struct uetd_campaign *campaign;
+    struct uetd_round round; /* the smallest that is known to do it */
+    struct uetd_trial *trial;
+    bool repeats;
+    bool narrowed; /* nothing more can be taken out */
+};
+
+/* A device may also die after the round's own checks, so a silence that follows counts. */
+static bool run_and_watch(struct uetd_campaign *campaign, const struct uetd_round *round,
+                          struct uetd_trial *trial, bool watch)
+{
+    bool up = true;
+    if (!uetd_trial_run(campaign, round, trial) ||
+        (watch && trial->end != UETD_TRIAL_SYMPTOM && !uetd_campaign_is_up(campaign, &up)))
+        return false;
+    if (!up && campaign->mute)
+        uetd_trial_blame(trial);
+    /* Also if it survived: state that it keeps would let too short a script seem enough. */
+    return uetd_campaign_restart(campaign);
+}
+
+/* Keeps the candidate if it has the same symptom. */
+static bool attempt(struct inquiry *inquiry, const struct uetd_round *candidate, bool *same)
+{
+    struct uetd_trial *known = inquiry->trial;
+    struct uetd_trial trial = {0};
+    bool ran =
+        run_and_watch(inquiry->campaign, candidate, &trial, known->symptom == UETD_SYMPTOM_SILENT);
+    *same = ran && trial.end == UETD_TRIAL_SYMPTOM && trial.symptom == known->symptom;
+    uetd_trial_free(*same ? known : &trial);
+    if (*same) {
+        *known = trial;
+        inquiry->round = *candidate;
+    }
+    return ran;
+}
+
+/* Takes out runs of packets, from half of them down to single ones. */
+static bool drop_steps(struct inquiry *inquiry)
+{
+    for (size_t size = UETD_ROUND_STEPS / 2; size; size /= 2) {
+        for (size_t end = inquiry->round.step_count; end && inquiry->round.step_count > size;) {
+            struct uetd_round candidate = inquiry->round;
+            size_t start = end - UETD_MIN(size, end);
+            bool same;
+            memmove(&candidate.steps[start], &candidate.steps[end],
+                    (candidate.step_count - end) * sizeof *candidate.steps);
+            candidate.step_count -= end - start;
+            if (uetd_campaign_is_over(inquiry->campaign))
+                return true;
+            if (!attempt(inquiry, &candidate, &same))
+                return false;
+            end = start;
+        }
+    }
+    return true;
+}
+
+static bool drop_edits(struct inquiry *inquiry)
+{
+    for (size_t i = 0; i < inquiry->round.step_count; i++) {
+        for (size_t edit = inquiry->round.steps[i].edit_count; edit-- > 0;) {
+            struct uetd_round candidate = inquiry->round;
+            struct uetd_step *step = &candidate.steps[i];
+            bool same;
+            memmove(&step->edits[edit], &step->edits[edit + 1],
+                    (--step->edit_count - edit) * sizeof *step->edits);
+            if (uetd_campaign_is_over(inquiry->campaign))
+                return true;
+            if (!attempt(inquiry, &candidate, &same))
+                return false;
+        }
+    }
+    inquiry->narrowed = !uetd_campaign_is_over(inquiry->campaign);
+    return true;
+}
+
+/* By what was changed in the last packet that it takes, or else by what that packet is. */
+static void name_cause(const struct inquiry *inquiry, char *kind, size_t size)
+{
+    const struct uetd_round *round = &inquiry->round;
+    const struct uetd_step *last = &round->steps[round->step_count - 1];
+    const struct uetd_packet *packet = &last->packet;
+    uetd_text_append(kind, size, " after");
+    for (size_t i = 0; i < last->edit_count; i++)
+        uetd_text_append(kind, size, " %s", last->edits[i].name);
+    if (last->edit_count)
+        return;
+    if (packet->pds.type == UETD_PDS_CP)
+        uetd_text_append(kind, size, " %s", uetd_name_of(UETD_KIND_CTL_TYPE, packet->pds.ctl_type));
+    else if (uetd_packet_has_ses_request(packet))
+        uetd_text_append(kind, size, " %s",
+                         uetd_name_of(UETD_KIND_REQUEST_OPCODE, packet->ses.opcode));
+    else
+        uetd_text_append(kind, size, " %s", uetd_name_of(UETD_KIND_PDS_TYPE, packet->pds.type));
+}
+
+static void describe(const struct inquiry *inquiry, bool was_down, struct uetd_group *group)
+{
+    const struct uetd_trial *trial = inquiry->trial;
+    const char *word = symptoms[trial->symptom].word;
+    *group = (struct uetd_group){.severity = trial->severity, .count = 1};
+    snprintf(group->name, sizeof group->name, "%s-%" PRIu64 "-%" PRIu64, word, inquiry->round.seed,
+             inquiry->round.number);
+    snprintf(group->kind, sizeof group->kind, "%s", word);
+    if (inquiry->narrowed)
+        name_cause(inquiry, group->kind, sizeof group->kind);
+    if (!inquiry->repeats && !inquiry->campaign->down)
+        uetd_text_append(group->kind, sizeof group->kind, ", not repeated");
+    /* One lost frame looks the same as a silence that ends by itself and does not come again. */
+    if (!inquiry->repeats && !was_down &&
+        (trial->symptom == UETD_SYMPTOM_SILENT || trial->symptom == UETD_SYMPTOM_STALLED))
+        group->severity = UETD_SEVERITY_WARN;
+    uetd_text_append(group->message, sizeof group->message, "%s; %s %zu packet%s",
+                     symptoms[trial->symptom].sentence,
+                     inquiry->narrowed ? "narrowed to" : "seen after", inquiry->round.step_count,
+                     inquiry->round.step_count == 1 ? "" : "s");
+}
+
+static bool save_capture(const char *path, const struct uetd_recording *recording,
+                         struct uetd_error *error)
+{
+    struct uetd_pcapng *file = uetd_pcapng_create(path, error);
+    for (size_t i = 0; file && i < recording->frames.count; i++) {
+        const struct uetd_recorded *frame = &recording->frames.items[i];
+        if (!uetd_pcapng_write(file, frame->port, frame->time,
+                               (struct uetd_bytes){frame->bytes, frame->length, frame->length},
+                               NULL, error)) {
+            uetd_pcapng_discard(file);
+            return false;
+        }
+    }
+    return file && uetd_pcapng_close(file, error);
+}
+
+static bool save_files(struct uetd_campaign *campaign, const char *name,
+                       const struct uetd_trial *trial)
+{
+    const char *folder = campaign->config->folder;
+    const char *output = trial->outcome.output;
+    char path[PATH_MAX];
+    snprintf(path, sizeof path, "%s.uet", name);
+    if (!uetd_campaign_write(folder, path, trial->script, strlen(trial->script), campaign->error))
+        return false;
+    snprintf(path, sizeof path, "%s.log", name);
+    if (output && !uetd_campaign_write(folder, path, output, strlen(output), campaign->error))
+        return false;
+    snprintf(path, sizeof path, "%s/%s.pcapng", folder, name);
+    return save_capture(path, &trial->outcome.recording, campaign->error);
+}
+
+/* One that the clock kept from being narrowed joins any earlier one with its symptom. */
+static struct uetd_group *find_like(const struct inquiry *inquiry, const struct uetd_group *found)
+{
+    struct uetd_campaign_state *state = &inquiry->campaign->state;
+    size_t compared = strlen(found->kind) + (inquiry->narrowed || !inquiry->repeats);
+    for (size_t i = 0; i < state->groups.count; i++)
+        if (strncmp(state->groups.items[i].kind, found->kind, compared) == 0)
+            return &state->groups.items[i];
+    return NULL;
+}
+
+static bool keep(const struct inquiry *inquiry, bool was_down)
+{
+    struct uetd_campaign *campaign = inquiry->campaign;
+    struct uetd_group found;
+    describe(inquiry, was_down, &found);
+    struct uetd_group *group = find_like(inquiry, &found);
+    if (group) {
+        group->count++;
+        if (found.severity <= group->severity)
+            return true;
+        found.count = group->count;
+    } else if (!(group = UETD_PUSH(&campaign->state.groups))) {
+        return UETD_FAIL_MEMORY(campaign->error);
+    }
+    *group = found;
+    return save_files(campaign, found.name, inquiry->trial);
+}
+
+bool uetd_campaign_examine(struct uetd_campaign *campaign, const struct uetd_round *round,
+                           struct uetd_trial *trial, bool was_down)
+{
+    struct inquiry inquiry = {.campaign = campaign, .round = *round, .trial = trial};
+    campaign->narrowing = true;
+    /* What was seen is kept even if the inquiry then fails. */
+    bool sound = uetd_campaign_restart(campaign) &&
+                 (campaign->down || attempt(&inquiry, round, &inquiry.repeats)) &&
+                 (!inquiry.repeats || (drop_steps(&inquiry) && drop_edits(&inquiry)));
+    campaign->narrowing = false;
+    struct uetd_error first = *campaign->error;
+    bool kept = keep(&inquiry, was_down);
+    if (!sound)
+        *campaign->error = first;
+    return sound && kept;
+}

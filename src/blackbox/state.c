@@ -1,0 +1,109 @@
+#include "blackbox/state.h"
+
+#include "base/error.h"
+
+#include <errno.h>
+#include <jansson.h>
+#include <limits.h>
+#include <string.h>
+
+#define STATE_FILE "fuzz-state.json"
+
+enum {
+    STATE_VERSION = 1
+};
+
+bool uetd_campaign_write(const char *folder, const char *name, const void *bytes, size_t length,
+                         struct uetd_error *error)
+{
+    char path[PATH_MAX];
+    char draft[PATH_MAX];
+    if (snprintf(path, sizeof path, "%s/%s", folder, name) >= PATH_MAX ||
+        snprintf(draft, sizeof draft, "%s.part", path) >= PATH_MAX)
+        return UETD_FAIL(error, "%s: the path is too long", folder);
+    FILE *file = fopen(draft, "wb");
+    bool written = file && fwrite(bytes, 1, length, file) == length;
+    if (file && fclose(file) == 0 && written && rename(draft, path) == 0)
+        return true;
+    uetd_error_set(error, "%s: %s", path, strerror(errno));
+    remove(draft);
+    return false;
+}
+
+static bool read_group(json_t *json, struct uetd_group *group, struct uetd_error *error)
+{
+    const char *kind, *name, *message;
+    int fails;
+    json_int_t count;
+    json_error_t problem;
+    if (json_unpack_ex(json, &problem, 0, "{ss ss ss sb sI}", "kind", &kind, "name", &name,
+                       "message", &message, "fails", &fails, "count", &count))
+        return UETD_FAIL(error, "%s", problem.text);
+    snprintf(group->kind, sizeof group->kind, "%s", kind);
+    snprintf(group->name, sizeof group->name, "%s", name);
+    snprintf(group->message, sizeof group->message, "%s", message);
+    group->severity = fails ? UETD_SEVERITY_FAIL : UETD_SEVERITY_WARN;
+    group->count = (uint64_t)count;
+    return true;
+}
+
+static bool read_state(json_t *json, struct uetd_campaign_state *state, struct uetd_error *error)
+{
+    json_int_t version = json_integer_value(json_object_get(json, "version"));
+    json_int_t seed, rounds, packets, bad_icvs;
+    json_t *groups;
+    json_error_t problem;
+    if (version != STATE_VERSION)
+        return UETD_FAIL(error, "it has version %lld, but this uetdrill reads version %d",
+                         (long long)version, STATE_VERSION);
+    if (json_unpack_ex(json, &problem, 0, "{sI sI sI sI so}", "seed", &seed, "rounds", &rounds,
+                       "packets", &packets, "bad_icvs", &bad_icvs, "groups", &groups))
+        return UETD_FAIL(error, "%s", problem.text);
+    *state = (struct uetd_campaign_state){
+        (uint64_t)seed, (uint64_t)rounds, (uint64_t)packets, (uint64_t)bad_icvs, {0}};
+    for (size_t i = 0; i < json_array_size(groups); i++) {
+        struct uetd_group *group = UETD_PUSH(&state->groups);
+        if (group ? !read_group(json_array_get(groups, i), group, error) : !UETD_FAIL_MEMORY(error))
+            return false;
+    }
+    return true;
+}
+
+bool uetd_campaign_load(const char *folder, struct uetd_campaign_state *state,
+                        struct uetd_error *error)
+{
+    char path[PATH_MAX];
+    json_error_t problem;
+    snprintf(path, sizeof path, "%s/" STATE_FILE, folder);
+    json_t *json = json_load_file(path, 0, &problem);
+    bool read = json ? read_state(json, state, error) : UETD_FAIL(error, "%s", problem.text);
+    json_decref(json);
+    if (!read)
+        uetd_error_prefix(error, "cannot resume from %s: ", path);
+    return read;
+}
+
+bool uetd_campaign_save(const char *folder, const struct uetd_campaign_state *state,
+                        struct uetd_error *error)
+{
+    json_t *groups = json_array();
+    bool whole = true;
+    for (size_t i = 0; i < state->groups.count; i++) {
+        const struct uetd_group *group = &state->groups.items[i];
+        whole &=
+            !json_array_append_new(groups, json_pack("{ss ss ss sb sI}", "kind", group->kind,
+                                                     "name", group->name, "message", group->message,
+                                                     "fails", group->severity == UETD_SEVERITY_FAIL,
+                                                     "count", (json_int_t)group->count));
+    }
+    json_t *json =
+        json_pack("{si sI sI sI sI so}", "version", STATE_VERSION, "seed", (json_int_t)state->seed,
+                  "rounds", (json_int_t)state->rounds, "packets", (json_int_t)state->packets,
+                  "bad_icvs", (json_int_t)state->bad_icvs, "groups", groups);
+    char *text = json && whole ? json_dumps(json, JSON_INDENT(2)) : NULL;
+    bool saved = text ? uetd_campaign_write(folder, STATE_FILE, text, strlen(text), error)
+                      : UETD_FAIL_MEMORY(error);
+    free(text);
+    json_decref(json);
+    return saved;
+}

@@ -1,0 +1,112 @@
+#include "capture/decompress.h"
+
+#include "base/array.h"
+#include "base/error.h"
+
+#include <stdlib.h>
+
+#define ZLIB_CONST
+#include <zlib.h>
+#include <zstd.h>
+
+enum {
+    GZIP_WRAPPER = 16 /* added to zlib's window size */
+};
+
+struct uetd_decompressor {
+    ZSTD_DStream *zstd; /* NULL: gzip */
+    z_stream gzip;
+    bool whole;
+};
+
+static bool is_zstd(const uint8_t *magic)
+{
+    uint32_t word = __builtin_bswap32((uint32_t)uetd_load(magic, UETD_COMPRESSION_MAGIC));
+    return word == ZSTD_MAGICNUMBER ||
+           (word & ZSTD_MAGIC_SKIPPABLE_MASK) == ZSTD_MAGIC_SKIPPABLE_START;
+}
+
+static bool refuse_others(const uint8_t *magic, struct uetd_error *error)
+{
+    static const struct {
+        const char *magic, *tool;
+    } others[] = {{"\3757zX", "xz"}, {"BZh", "bzip2"}, {"\004\042M\030", "lz4"}};
+    for (size_t i = 0; i < UETD_COUNT(others); i++)
+        if (memcmp(magic, others[i].magic, strlen(others[i].magic)) == 0)
+            return UETD_FAIL(error, "only gzip and zstd are unpacked; pipe it through `%s -dc`",
+                             others[i].tool);
+    return true;
+}
+
+bool uetd_decompressor_new(const uint8_t magic[UETD_COMPRESSION_MAGIC],
+                           struct uetd_decompressor **decompressor, struct uetd_error *error)
+{
+    *decompressor = NULL;
+    bool gzip = memcmp(magic, "\037\213", 2) == 0;
+    if (!gzip && !is_zstd(magic))
+        return refuse_others(magic, error);
+    struct uetd_decompressor *made = calloc(1, sizeof *made);
+    if (made && (gzip ? inflateInit2(&made->gzip, MAX_WBITS + GZIP_WRAPPER) == Z_OK
+                      : (made->zstd = ZSTD_createDStream()) != NULL)) {
+        *decompressor = made;
+        return true;
+    }
+    free(made);
+    return UETD_FAIL_MEMORY(error);
+}
+
+void uetd_decompressor_free(struct uetd_decompressor *decompressor)
+{
+    if (decompressor && decompressor->zstd)
+        ZSTD_freeDStream(decompressor->zstd);
+    else if (decompressor)
+        inflateEnd(&decompressor->gzip);
+    free(decompressor);
+}
+
+static bool unpack_gzip(struct uetd_decompressor *decompressor, struct uetd_cursor *packed,
+                        uint8_t *plain, size_t *length, struct uetd_error *error)
+{
+    z_stream *stream = &decompressor->gzip;
+    /* One file may hold several members. */
+    if (decompressor->whole && uetd_cursor_left(packed))
+        inflateReset(stream);
+    stream->next_in = packed->bytes + packed->offset;
+    stream->avail_in = (uInt)UETD_MIN(uetd_cursor_left(packed), UINT32_MAX);
+    stream->next_out = plain;
+    stream->avail_out = (uInt)UETD_MIN(*length, UINT32_MAX);
+    int result = inflate(stream, Z_NO_FLUSH);
+    packed->offset = (size_t)(stream->next_in - packed->bytes);
+    *length = (size_t)(stream->next_out - plain);
+    decompressor->whole = result == Z_STREAM_END;
+    return result == Z_OK || result == Z_STREAM_END || result == Z_BUF_ERROR ||
+           UETD_FAIL(error, "damaged gzip data: %s", stream->msg ? stream->msg : zError(result));
+}
+
+static bool unpack_zstd(struct uetd_decompressor *decompressor, struct uetd_cursor *packed,
+                        ZSTD_outBuffer *out, struct uetd_error *error)
+{
+    ZSTD_inBuffer in = {packed->bytes, packed->length, packed->offset};
+    size_t result = ZSTD_decompressStream(decompressor->zstd, out, &in);
+    if (out->pos || in.pos != packed->offset)
+        decompressor->whole = result == 0;
+    packed->offset = in.pos;
+    return !ZSTD_isError(result) ||
+           UETD_FAIL(error, "zstd cannot unpack it: %s", ZSTD_getErrorName(result));
+}
+
+bool uetd_decompress(struct uetd_decompressor *decompressor, struct uetd_cursor *packed,
+                     uint8_t *plain, size_t *length, struct uetd_error *error)
+{
+    if (!decompressor->zstd)
+        return unpack_gzip(decompressor, packed, plain, length, error);
+    ZSTD_outBuffer out = {plain, *length, 0};
+    bool sound = unpack_zstd(decompressor, packed, &out, error);
+    *length = out.pos;
+    return sound;
+}
+
+bool uetd_decompressor_is_whole(const struct uetd_decompressor *decompressor)
+{
+    return decompressor->whole;
+}

@@ -1,0 +1,50 @@
+/*
+ * Works out from the packets whether they end in a CRC, for each pair of hosts, and which DSCPs
+ * mark trimmed ones. Both are configuration, which a capture does not hold.
+ */
+#ifndef UETD_CAPTURE_DETECT_PROTECTION_H
+#define UETD_CAPTURE_DETECT_PROTECTION_H
+
+#include "base/table.h"
+#include "codec/unwrap.h"
+#include "ledger/ledger.h"
+
+enum {
+    UETD_PROTECTION_PAIR_LIMIT = 1 << 18 /* further pairs of hosts are taken to be like the first */
+};
+
+struct uetd_protection_votes {
+    uint64_t verified, trailers, bare, sealed;
+};
+
+/* Zero it, and set the first three. */
+struct uetd_protection {
+    struct uetd_ledger *ledger;
+    bool find_crc;
+    bool find_trimmed;
+
+    struct uetd_protection_votes votes;
+    enum uetd_protect usual;
+    struct uetd_table pairs;
+    size_t unusual_pairs;
+    struct uetd_wide last_hosts;
+    struct uetd_model_device_pair *last_pair;
+    bool settled;         /* the wire is set for last_pair, for good */
+    uint64_t whole_dscps; /* bit n: a packet with DSCP n had its full size */
+    bool may_be_trimmed;  /* whole requests, or a NACK, show that short ones are not all a bug */
+};
+
+/* First: each packet of a sample, before any is judged. */
+void uetd_protection_sample(struct uetd_protection *protection, const struct uetd_wire *wire,
+                            const struct uetd_inner *inner);
+
+/* Then, once: sets wire->protect to what the sample showed, and says why in a note. */
+void uetd_protection_settle(struct uetd_protection *protection, struct uetd_wire *wire);
+
+/* Then each UET packet, as `wire` decoded it. Where that was wrong, corrects both. */
+void uetd_protection_correct(struct uetd_protection *protection, struct uetd_wire *wire,
+                             const struct uetd_inner *inner, struct uetd_packet *packet);
+
+void uetd_protection_free(struct uetd_protection *protection);
+
+#endif

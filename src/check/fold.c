@@ -1,0 +1,76 @@
+#include "check/fold.h"
+
+#include "base/cold.h"
+
+/* Of a packet that brings no good CRC of its own. */
+UETD_APART static uint32_t sum_of(const struct uetd_seen *seen)
+{
+    const struct uetd_packet *packet = &seen->packet;
+    size_t ip = packet->headers[UETD_LAYER_IP].offset;
+    size_t carrier = packet->headers[UETD_LAYER_CARRIER].offset - ip;
+    size_t end = UETD_MIN(seen->inner.bytes.captured - ip, packet->ip_size);
+    return uetd_crc_trailer(seen->inner.bytes.data + ip, packet->ipv6, !packet->native, carrier,
+                            end);
+}
+
+/* A switch's marks are evidence, so a packet before and after marking counts as two. */
+static uint64_t print_of(const struct uetd_seen *seen)
+{
+    const struct uetd_packet *packet = &seen->packet;
+    uint64_t marks = (uint64_t)packet->ip.id << 8 | (uint64_t)packet->ip.dscp << 2 | packet->ip.ecn;
+    uint32_t sequence = packet->pds.psn ^ packet->pds.cack_psn ^ packet->pds.pkt_id;
+    uint32_t sum = packet->crc_state == UETD_CRC_GOOD ? packet->crc : sum_of(seen);
+    return ((uint64_t)sequence * UINT64_C(0x9e3779b1) ^ marks) << 32 | sum;
+}
+
+/* An endpoint may send these twice, byte for byte. They have only as many copies as others do. */
+static bool may_be_sent_again(const struct uetd_packet *packet)
+{
+    return packet->pds.flags.retx || uetd_packet_is_nack(packet) ||
+           packet->pds.type == UETD_PDS_CP || packet->pds.type == UETD_PDS_UUD_REQ;
+}
+
+static bool has_byte(uint64_t word, uint8_t byte)
+{
+    const uint64_t ones = UINT64_MAX / UINT8_MAX;
+    word ^= ones * byte;
+    return ((word - ones) & ~word & ones << 7) != 0;
+}
+
+/* The same bytes have come before: as a copy, or did the endpoint send them again? */
+UETD_APART static bool is_copy(struct uetd_fold *fold, struct uetd_fold_slot *slot,
+                               const struct uetd_seen *seen)
+{
+    uetd_time time = seen->frame.time;
+    bool repeatable = may_be_sent_again(&seen->packet);
+    if (UETD_MAX(time, slot->time) - UETD_MIN(time, slot->time) >= fold->window)
+        slot->originals = slot->copies = 0;
+    if (repeatable ? slot->copies >= slot->originals * fold->most_copies : !slot->originals) {
+        slot->originals++;
+        slot->time = time;
+        return false;
+    }
+    slot->copies++;
+    if (!repeatable)
+        fold->most_copies = UETD_MAX(fold->most_copies, slot->copies);
+    fold->copies++;
+    return true;
+}
+
+bool uetd_fold_is_copy(struct uetd_fold *fold, const struct uetd_seen *seen)
+{
+    if (!fold->window)
+        return false;
+    uint64_t print = print_of(seen);
+    size_t bucket = print % UETD_FOLD_BUCKETS;
+    uint8_t hint = (uint8_t)(print / UETD_FOLD_BUCKETS);
+    struct uetd_fold_slot *slots = fold->slots[bucket];
+    if (has_byte(fold->hints[bucket], hint))
+        for (size_t way = 0; way < UETD_FOLD_WAYS; way++)
+            if (slots[way].print == print)
+                return is_copy(fold, &slots[way], seen);
+    fold->hints[bucket] = fold->hints[bucket] << 8 | hint;
+    slots[fold->turns[bucket]++ % UETD_FOLD_WAYS] =
+        (struct uetd_fold_slot){.print = print, .time = seen->frame.time, .originals = 1};
+    return false;
+}

@@ -1,0 +1,140 @@
+#include "base/error.h"
+#include "cli/capture_options.h"
+#include "cli/decode/link.h"
+#include "cli/decode/listing.h"
+#include "cli/decode/wireshark.h"
+#include "codec/roce.h"
+
+enum decode_format {
+    FORMAT_TEXT,
+    FORMAT_TSV
+};
+
+struct decoder {
+    unsigned format;
+    struct uetd_profile *profile;
+    struct uetd_ledger *ledger;
+    uint64_t good_icvs, bad_icvs;
+    struct uetd_listing listing;
+    struct uetd_link_listing link;
+};
+
+static void print_roce(struct decoder *decoder, const struct uetd_seen *seen,
+                       const struct uetd_roce *roce)
+{
+    char text[UETD_SUMMARY_TEXT];
+    if (decoder->format == FORMAT_TEXT) {
+        uetd_roce_summary(roce, text);
+        uetd_listing_line(&decoder->listing, seen, text);
+        return;
+    }
+    uetd_listing_fields(&decoder->listing, seen);
+    for (const struct uetd_roce_field *field = uetd_roce_fields; field->name; field++)
+        if (UETD_IN(field->header, roce->headers))
+            uetd_listing_value(&decoder->listing, seen->frame.number, field->name,
+                               uetd_roce_get(field, roce));
+}
+
+/* Every frame comes here. A protocol beside UET prints its own frames, and returns. */
+static void print_frame(struct decoder *decoder, struct uetd_seen *seen)
+{
+    struct uetd_roce roce;
+    decoder->good_icvs += seen->packet.icv_state == UETD_ICV_GOOD;
+    decoder->bad_icvs += seen->packet.icv_state == UETD_ICV_BAD;
+    if (uetd_link_list_frame(&decoder->link, seen))
+        return;
+    if (uetd_roce_decode(&seen->packet, &roce))
+        print_roce(decoder, seen, &roce);
+    else if (decoder->format == FORMAT_TSV)
+        uetd_listing_fields(&decoder->listing, seen);
+    else
+        uetd_listing_line(&decoder->listing, seen, NULL);
+}
+
+static enum uetd_exit print_all(struct decoder *decoder, struct uetd_traffic_config *config,
+                                struct uetd_error *error)
+{
+    decoder->link = (struct uetd_link_listing){
+        .listing = &decoder->listing,
+        .as_fields = decoder->format == FORMAT_TSV,
+        .layout = decoder->profile ? &decoder->profile->link.layout : NULL};
+    config->frames.other_file = uetd_link_list_trace;
+    config->frames.context = &decoder->link;
+    struct uetd_traffic *traffic = uetd_traffic_open(config, decoder->ledger, error);
+    if (!traffic)
+        return UETD_EXIT_ERROR;
+    decoder->listing.stream = stdout;
+    if (decoder->format == FORMAT_TSV)
+        puts("frame\tfield\tvalue");
+    for (struct uetd_seen *seen; !ferror_unlocked(stdout) && (seen = uetd_traffic_next(traffic));)
+        print_frame(decoder, seen);
+    uetd_listing_flush(&decoder->listing);
+    fflush(stdout);
+
+    if (decoder->bad_icvs && !decoder->good_icvs)
+        uetd_ledger_note(decoder->ledger, "likely a wrong key: it fits no packet");
+    struct uetd_traffic_totals totals;
+    bool sound = uetd_traffic_close(traffic, &totals, error);
+    for (size_t i = 0; i < decoder->ledger->notes.count; i++)
+        fprintf(stderr, "note: %s\n", decoder->ledger->notes.items[i].text);
+    if (sound && totals.frames.interrupted)
+        sound = UETD_FAIL(error, "interrupted");
+    return sound ? UETD_EXIT_OK : UETD_EXIT_ERROR;
+}
+
+static enum uetd_exit emit_wireshark(const struct uetd_arguments *arguments,
+                                     struct uetd_error *error)
+{
+    if (arguments->operand_count || uetd_argument(arguments, "format") ||
+        uetd_argument(arguments, "filter") || uetd_argument(arguments, "count")) {
+        uetd_error_set(error, "--emit-wireshark reads no capture, and prints to standard output: "
+                              "`uetdrill decode --emit-wireshark >uetdrill.lua`");
+        return UETD_EXIT_ERROR;
+    }
+    struct uetd_traffic_config config;
+    struct uetd_profile *profile;
+    bool read = uetd_arguments_traffic(arguments, &config, &profile, error);
+    if (read)
+        uetd_wireshark_print(&config.wire, config.protect_given, stdout);
+    uetd_profile_free(profile);
+    return read ? UETD_EXIT_OK : UETD_EXIT_ERROR;
+}
+
+static enum uetd_exit run(const struct uetd_arguments *arguments, struct uetd_error *error)
+{
+    static const char *const formats[] = {"text", "tsv", NULL};
+    if (uetd_argument(arguments, "emit-wireshark"))
+        return emit_wireshark(arguments, error);
+    enum uetd_exit status = UETD_EXIT_ERROR;
+    struct uetd_traffic_config config;
+    struct decoder decoder = {.ledger = uetd_ledger_new()};
+    if (!decoder.ledger)
+        (void)UETD_FAIL_MEMORY(error);
+    else if (!arguments->operand_count)
+        uetd_error_set(error, "decode needs a capture file, or - for standard input");
+    else if (uetd_argument_choice(arguments, "format", formats, &decoder.format, error) &&
+             uetd_arguments_traffic(arguments, &config, &decoder.profile, error))
+        status = print_all(&decoder, &config, error);
+    if (decoder.profile)
+        uetd_profile_free(decoder.profile);
+    uetd_ledger_free(decoder.ledger);
+    return status;
+}
+
+const struct uetd_command uetd_command_decode = {
+    .name = "decode",
+    .operands = "CAPTURE...",
+    .summary = "Print the packets of a capture",
+    .details = "With `--emit-wireshark` it prints a Lua dissector that has the same fields. "
+               "`--dut`, `--port`, `--ip-protocol` and `--protect` then set the defaults of its "
+               "preferences.",
+    .example = "uetdrill decode --format tsv port1.pcapng\n"
+               "uetdrill decode --emit-wireshark >uetdrill.lua",
+    .options =
+        (const struct uetd_cli_option[]){
+            {"format", "text|tsv", "one line a packet, or frame, field and value"},
+            UETD_CAPTURE_OPTIONS,
+            {"emit-wireshark", NULL, "print a dissector for Wireshark instead"},
+            {0}},
+    .run = run,
+};

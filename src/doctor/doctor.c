@@ -1,0 +1,171 @@
+#include "doctor/doctor.h"
+
+#include "os/clock.h"
+
+#include <string.h>
+
+enum {
+    LINE_TEXT = 1024
+};
+
+UETD_PRINTF(4, 0)
+static void say(const struct uetd_doctor *doctor, const char *label, const char *colour,
+                const char *format, va_list arguments)
+{
+    char margin[32];
+    char text[LINE_TEXT];
+    struct uetd_printer printer = doctor->printer;
+    if (printer.colour)
+        snprintf(margin, sizeof margin, "\033[%sm%-7s\033[0m ", colour, label);
+    else
+        snprintf(margin, sizeof margin, "%-7s ", label);
+    printer.margin = margin;
+    vsnprintf(text, sizeof text, format, arguments);
+    uetd_print_line(&printer, "%s", text);
+    fflush(printer.stream);
+}
+
+void uetd_doctor_ok(struct uetd_doctor *doctor, const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    say(doctor, "ok", "32", format, arguments);
+    va_end(arguments);
+}
+
+void uetd_doctor_advise(struct uetd_doctor *doctor, const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    say(doctor, "advice", "33", format, arguments);
+    va_end(arguments);
+}
+
+void uetd_doctor_problem(struct uetd_doctor *doctor, const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    say(doctor, "PROBLEM", "1;31", format, arguments);
+    va_end(arguments);
+    doctor->problems++;
+}
+
+bool uetd_doctor_has_endpoint(const struct uetd_profile *profile)
+{
+    bool bare_link = uetd_profile_count(profile, "link") &&
+                     !uetd_profile_stated(profile, "dut.ip") &&
+                     !uetd_profile_stated(profile, "port0.dut_ip");
+    return !profile->is_switch && (!bare_link || profile->attachment == UETD_ATTACH_MODEL);
+}
+
+const char *uetd_doctor_interface(const struct uetd_profile *profile, unsigned port)
+{
+    if (profile->attachment != UETD_ATTACH_RAW)
+        return NULL;
+    const char *interface = profile->ports[port].interface;
+    return interface || port ? interface : profile->interface;
+}
+
+uint32_t uetd_doctor_longest(const struct uetd_device *device, uint32_t payload_mtu)
+{
+    struct uetd_packet packet;
+    struct uetd_station nobody = {0};
+    uetd_device_envelope(device, &nobody, &nobody, &packet);
+    packet.pds.type = UETD_PDS_RUD_CC_REQ;
+    packet.pds.next_hdr = UETD_HDR_REQUEST_STD;
+    packet.ses.opcode = UETD_OP_RENDEZVOUS_SEND;
+    size_t headers = uetd_packet_plan(&packet) - packet.headers[UETD_LAYER_IP].offset;
+    size_t trailer = device->protect == UETD_PROTECT_TSS   ? UETD_ICV_SIZE
+                     : device->protect == UETD_PROTECT_CRC ? UETD_CRC_SIZE
+                                                           : 0;
+    return (uint32_t)(headers + payload_mtu + trailer);
+}
+
+static bool get_stuck(struct uetd_doctor *doctor, const struct uetd_error *error)
+{
+    uetd_doctor_problem(doctor, "%s", error->text);
+    doctor->stuck = true;
+    return false;
+}
+
+bool uetd_doctor_attach(struct uetd_doctor *doctor)
+{
+    struct uetd_error error;
+    if (doctor->stuck || doctor->attached)
+        return !doctor->stuck;
+    /* A DUT may remember the PSNs of an earlier visit; and a secured one, the counters of this. */
+    doctor->session = (struct uetd_session){.profile = doctor->profile,
+                                            .seed = uetd_clock_now(),
+                                            .probing = true,
+                                            .tss_usage = doctor->session.tss_usage};
+    doctor->attached = true;
+    return uetd_session_open(&doctor->session, &error) || get_stuck(doctor, &error);
+}
+
+void uetd_doctor_detach(struct uetd_doctor *doctor)
+{
+    if (doctor->attached)
+        uetd_session_close(&doctor->session);
+    doctor->attached = false;
+}
+
+bool uetd_doctor_try(struct uetd_doctor *doctor, const char *script, struct uetd_outcome *outcome)
+{
+    struct uetd_error error;
+    if (!uetd_doctor_attach(doctor))
+        return false;
+    doctor->session.seed++;
+    doctor->session.silent_tests = 0;
+    *outcome = (struct uetd_outcome){0};
+    struct uetd_test *test = uetd_test_parse("doctor", "doctor", script, &error);
+    bool ran = test && uetd_session_run(&doctor->session, test, outcome, &error);
+    uetd_test_free(test);
+    if (!ran)
+        uetd_outcome_free(outcome);
+    return ran || get_stuck(doctor, &error);
+}
+
+bool uetd_doctor_passes(struct uetd_doctor *doctor, const char *script, const char *success)
+{
+    struct uetd_outcome outcome;
+    if (!uetd_doctor_try(doctor, script, &outcome))
+        return false;
+    enum uetd_verdict verdict = outcome.verdict;
+    if (verdict == UETD_VERDICT_PASS)
+        uetd_doctor_ok(doctor, "%s", success);
+    else if (verdict == UETD_VERDICT_SKIP)
+        uetd_doctor_advise(doctor, "%s", outcome.reason.text);
+    else
+        uetd_doctor_problem(doctor, "%s", outcome.reason.text);
+    uetd_outcome_free(&outcome);
+    return verdict == UETD_VERDICT_PASS;
+}
+
+uint64_t uetd_doctor_figure(const struct uetd_outcome *outcome, const char *name)
+{
+    for (size_t i = 0; i < outcome->ledger->measurements.count; i++)
+        if (strcmp(outcome->ledger->measurements.items[i].name, name) == 0)
+            return (uint64_t)outcome->ledger->measurements.items[i].value;
+    return 0;
+}
+
+static void print_wire(const struct uetd_doctor *doctor)
+{
+    static const char *const protections[] = {"none", "crc", "tss"};
+    const struct uetd_device *device = &doctor->profile->device;
+    fprintf(doctor->printer.stream,
+            "\n; These profile lines worked.\n[wire]\nnative = %s\n%s = %u\nprotect = %s\n",
+            device->native ? "yes" : "no", device->native ? "ip_protocol" : "udp_port",
+            device->native ? device->ip_protocol : device->udp_port, protections[device->protect]);
+    if (device->vlan)
+        fprintf(doctor->printer.stream, "vlan = %u\n", device->vlan);
+}
+
+void uetd_doctor_run(struct uetd_doctor *doctor)
+{
+#define SECTION(name) uetd_doctor_##name(doctor);
+#include "doctor/sections.def"
+    uetd_doctor_detach(doctor);
+    if (doctor->contacted)
+        print_wire(doctor);
+}

@@ -1,0 +1,61 @@
+/*
+ * `doctor` is a list of sections. To add one, define uetd_doctor_NAME in a file of its own, and
+ * name it in sections.def.
+ */
+#ifndef UETD_DOCTOR_DOCTOR_H
+#define UETD_DOCTOR_DOCTOR_H
+
+#include "report/format/print.h"
+#include "runner/session.h"
+
+/* Set the first two, and zero the rest. */
+struct uetd_doctor {
+    struct uetd_profile *profile; /* sections correct it, so that later ones get further */
+    struct uetd_printer printer;
+
+    unsigned problems;
+    bool stuck;     /* the DUT cannot be reached, and a problem has said why */
+    bool contacted; /* it has answered under the profile's [wire], as that now stands */
+    bool attached;
+    struct uetd_session session;
+};
+
+/* A section says nothing about a profile that it does not apply to. */
+#define SECTION(name) void uetd_doctor_##name(struct uetd_doctor *doctor);
+#include "doctor/sections.def"
+#undef SECTION
+
+/* One line each: something that is in order, advice, and what stands in the way of a verdict. */
+UETD_PRINTF(2, 3) void uetd_doctor_ok(struct uetd_doctor *doctor, const char *format, ...);
+UETD_PRINTF(2, 3) void uetd_doctor_advise(struct uetd_doctor *doctor, const char *format, ...);
+UETD_PRINTF(2, 3) void uetd_doctor_problem(struct uetd_doctor *doctor, const char *format, ...);
+
+/* Whether the profile describes an endpoint with an address, and not a switch or a bare link. */
+bool uetd_doctor_has_endpoint(const struct uetd_profile *profile);
+
+/* The tester's interface on a port of a raw attachment; NULL if there is none. */
+const char *uetd_doctor_interface(const struct uetd_profile *profile, unsigned port);
+
+/* The longest IP datagram that a test sends with this payload MTU. */
+uint32_t uetd_doctor_longest(const struct uetd_device *device, uint32_t payload_mtu);
+
+/* Opens doctor->session unless it is open. False, after a problem line, if the doctor is stuck. */
+UETD_MUST_USE bool uetd_doctor_attach(struct uetd_doctor *doctor);
+void uetd_doctor_detach(struct uetd_doctor *doctor);
+
+/* Attaches the DUT and runs a script. Unless that fails, the caller frees the outcome. */
+UETD_MUST_USE bool uetd_doctor_try(struct uetd_doctor *doctor, const char *script,
+                                   struct uetd_outcome *outcome);
+
+/* The same, and says `success` if the script passes; else its reason. */
+bool uetd_doctor_passes(struct uetd_doctor *doctor, const char *script, const char *success);
+
+/* A measurement or `report` of the script; 0 if there is none. */
+uint64_t uetd_doctor_figure(const struct uetd_outcome *outcome, const char *name);
+
+void uetd_doctor_run(struct uetd_doctor *doctor);
+
+/* `doctor --path`, for a raw or udp profile of an endpoint. */
+void uetd_doctor_path(struct uetd_doctor *doctor);
+
+#endif

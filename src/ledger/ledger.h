@@ -1,0 +1,96 @@
+/* What one test or one capture showed, rule by rule. Every oracle and the runner write here. */
+#ifndef UETD_LEDGER_LEDGER_H
+#define UETD_LEDGER_LEDGER_H
+
+#include "base/array.h"
+#include "rules/rules.h"
+
+#include <stdarg.h>
+
+enum {
+    UETD_FINDINGS_LISTED = 20, /* per rule and severity; further ones are only counted */
+    UETD_NOTES_LISTED = 100,
+    UETD_MESSAGE_TEXT = 400,
+};
+
+enum uetd_evidence {
+    UETD_EVIDENCE_WIRE,
+    UETD_EVIDENCE_SIMULATION,
+    UETD_EVIDENCE_SELF_REPORTED
+};
+
+struct uetd_finding {
+    enum uetd_rule_id rule;
+    enum uetd_severity severity;
+    uint64_t frame; /* from 1; 0 if no single frame shows it */
+    char message[UETD_MESSAGE_TEXT];
+};
+
+struct uetd_note {
+    char text[UETD_MESSAGE_TEXT];
+};
+
+struct uetd_measurement {
+    char name[64];
+    double value;
+};
+
+struct uetd_plot;
+
+struct uetd_ledger {
+    /* A rule passes only if its precondition occurred. */
+    uint64_t occasions[UETD_RULE_COUNT];
+    uint64_t breaches[UETD_RULE_COUNT][2]; /* by severity */
+    const char *skipped[UETD_RULE_COUNT];  /* why evidence was lacking; static text */
+    enum uetd_evidence evidence;           /* of every rule but the self-reported ones */
+    bool self_reported[UETD_RULE_COUNT];
+    UETD_ARRAY(struct uetd_finding) findings;
+    UETD_ARRAY(struct uetd_note) notes;
+    UETD_ARRAY(struct uetd_measurement) measurements;
+    struct uetd_plot *plot; /* NULL unless it was asked for */
+    bool out_of_memory;     /* something was lost: the result is a tester fault */
+};
+
+/* NULL when memory runs out. */
+UETD_MUST_USE struct uetd_ledger *uetd_ledger_new(void);
+void uetd_ledger_free(struct uetd_ledger *ledger);
+
+/* Has the oracle plot the load too. */
+void uetd_ledger_want_plot(struct uetd_ledger *ledger);
+
+/* Empties it for reuse. */
+void uetd_ledger_reset(struct uetd_ledger *ledger);
+
+static inline void uetd_ledger_occasion(struct uetd_ledger *ledger, enum uetd_rule_id rule)
+{
+    ledger->occasions[rule]++;
+}
+
+static inline void uetd_ledger_skip(struct uetd_ledger *ledger, enum uetd_rule_id rule,
+                                    const char *why)
+{
+    ledger->skipped[rule] = why;
+}
+
+static inline uint64_t uetd_ledger_breaches(const struct uetd_ledger *ledger,
+                                            enum uetd_rule_id rule)
+{
+    return ledger->breaches[rule][UETD_SEVERITY_WARN] + ledger->breaches[rule][UETD_SEVERITY_FAIL];
+}
+
+/* Records a finding. The usual severity is uetd_rule_severity(rule). */
+UETD_PRINTF(5, 6)
+void uetd_ledger_add_finding(struct uetd_ledger *ledger, enum uetd_rule_id rule,
+                             enum uetd_severity severity, uint64_t frame, const char *format, ...);
+UETD_PRINTF(5, 0)
+void uetd_ledger_vfind(struct uetd_ledger *ledger, enum uetd_rule_id rule,
+                       enum uetd_severity severity, uint64_t frame, const char *format,
+                       va_list arguments);
+
+/* A remark that is no verdict. One that is already there is not repeated. */
+UETD_PRINTF(2, 3) void uetd_ledger_note(struct uetd_ledger *ledger, const char *format, ...);
+
+/* A figure that is reported, not judged. It replaces an earlier one of that name. */
+void uetd_ledger_measure(struct uetd_ledger *ledger, const char *name, double value);
+
+#endif

@@ -1,0 +1,39 @@
+#include "mutate/entry.h"
+
+#include "codec/field.h"
+#include "codec/unwrap.h"
+
+static bool has_header(const struct uetd_packet *packet, enum uetd_layer layer)
+{
+    return packet->headers[layer].layout != UETD_LAYOUT_NONE;
+}
+
+bool uetd_fuzz_entry(const struct uetd_mutate_setup *setup, const struct uetd_timed_frame *frame,
+                     uint8_t plaintext[UETD_MAX_FRAME], struct uetd_packet *packet,
+                     struct uetd_bytes *entry)
+{
+    static const enum uetd_layer layers[] = {UETD_LAYER_ETH, UETD_LAYER_IP, UETD_LAYER_PDS,
+                                             UETD_LAYER_SES};
+    uetd_decode(&setup->wire, (struct uetd_bytes){frame->bytes, frame->length, frame->length},
+                packet);
+    size_t sealed_size = packet->payload_captured;
+    uetd_cipher_open(setup->cipher, UETD_SEAL_ERROR_NONE, packet, plaintext);
+    if (!has_header(packet, layers[setup->layer]))
+        return false;
+    size_t start = packet->headers[layers[setup->layer]].offset;
+    size_t end = frame->length;
+    const uint8_t *bytes = frame->bytes + start;
+    if (setup->layer >= UETD_FUZZ_PDS) {
+        if (packet->trimmed)
+            return false;
+        end = packet->headers[UETD_LAYER_IP].offset + packet->ip_size -
+              packet->headers[UETD_LAYER_CRC].length;
+        if (has_header(packet, UETD_LAYER_TSS)) {
+            size_t body = packet->headers[UETD_LAYER_PDS].offset;
+            bytes = plaintext + (start - body);
+            end = body + sealed_size;
+        }
+    }
+    *entry = (struct uetd_bytes){bytes, end - start, end - start};
+    return true;
+}

@@ -1,0 +1,158 @@
+/* The oracle's measurements of load: over all flows, and for the busiest ones of a capture. */
+#include "codec/address.h"
+#include "oracle/endpoint/cms/traffic.h"
+
+#include <stdio.h>
+#include <string.h>
+
+enum measure {
+    REQUESTS,
+    SENT_BYTES,
+    INFLIGHT_PEAK,
+    RTT_MIN,
+    RTT_MEAN,
+    RTT_MAX,
+    MARKS,
+    TRIMS,
+    REORDER_DEPTH,
+    ENTROPIES,
+    /* The rest are for tests. */
+    INFLIGHT,
+    TIMEOUTS,
+    TFC_COST,
+    CREDIT,
+    ENTROPY_TOP,
+};
+
+const char *const uetd_load_measures[] = {
+    "requests", "sent_bytes", "inflight_peak", "rtt_min",   "rtt_mean", "rtt_max",
+    "marks",    "trims",      "reorder_depth", "entropies", "inflight", "timeouts",
+    "tfc_cost", "credit",     "entropy_top",   NULL};
+
+/* Counts add up. Of the others, the extreme of any one flow is kept. */
+static void add(struct uetd_load_figures *sum, const struct uetd_load_figures *flow)
+{
+    if (flow->rtt_samples && (!sum->rtt_samples || flow->rtt_least < sum->rtt_least))
+        sum->rtt_least = flow->rtt_least;
+    sum->requests += flow->requests;
+    sum->bytes += flow->bytes;
+    sum->resends += flow->resends;
+    sum->trims += flow->trims;
+    sum->marked_requests += flow->marked_requests;
+    sum->marked_acks += flow->marked_acks;
+    sum->rtt_samples += flow->rtt_samples;
+    sum->rtt_sum += flow->rtt_sum;
+    sum->rtt_most = UETD_MAX(sum->rtt_most, flow->rtt_most);
+    sum->inflight_peak = UETD_MAX(sum->inflight_peak, flow->inflight_peak);
+    sum->reorder_depth = UETD_MAX(sum->reorder_depth, flow->reorder_depth);
+    sum->entropies = UETD_MAX(sum->entropies, flow->entropies);
+}
+
+static void rank(struct uetd_flow_summary busiest[UETD_BUSIEST_FLOWS],
+                 const struct uetd_flow_summary *flow)
+{
+    size_t place = UETD_BUSIEST_FLOWS;
+    while (place > 0 && flow->figures.bytes > busiest[place - 1].figures.bytes)
+        place--;
+    if (place == UETD_BUSIEST_FLOWS)
+        return;
+    memmove(busiest + place + 1, busiest + place,
+            (UETD_BUSIEST_FLOWS - place - 1) * sizeof *busiest);
+    busiest[place] = *flow;
+}
+
+/* Takes a flow into a sum and a ranking. */
+static void take(const struct uetd_flow_load *load, struct uetd_load_figures *sum,
+                 struct uetd_flow_summary busiest[UETD_BUSIEST_FLOWS])
+{
+    struct uetd_flow_summary summary = {load->figures, load->source, load->id};
+    uint64_t bitmap[UETD_COUNT(load->entropies)];
+    if (!load->blamed)
+        return;
+    uetd_load_add_recent(load, memcpy(bitmap, load->entropies, sizeof bitmap));
+    for (size_t i = 0; i < UETD_COUNT(bitmap); i++)
+        summary.figures.entropies += (uint32_t)__builtin_popcountll(bitmap[i]);
+    add(sum, &summary.figures);
+    rank(busiest, &summary);
+}
+
+void uetd_load_retire(struct uetd_load *all, const struct uetd_flow_load *load)
+{
+    take(load, &all->ended, all->busiest);
+}
+
+/* Over the flows that have ended and those that have not. */
+static struct uetd_load_figures sum_up(const struct uetd_load *all,
+                                       struct uetd_flow_summary busiest[UETD_BUSIEST_FLOWS])
+{
+    struct uetd_load_figures sum = all->ended;
+    memcpy(busiest, all->busiest, sizeof all->busiest);
+    for (const struct uetd_flow_load *load = all->newest; load; load = load->older)
+        take(load, &sum, busiest);
+    return sum;
+}
+
+static bool read_figure(const struct uetd_load_figures *figures, size_t measure, double *value)
+{
+    const uint64_t values[] = {
+        [REQUESTS] = figures->requests,
+        [SENT_BYTES] = figures->bytes,
+        [INFLIGHT_PEAK] = figures->inflight_peak,
+        [RTT_MIN] = figures->rtt_least,
+        [RTT_MEAN] = figures->rtt_sum / UETD_MAX(figures->rtt_samples, 1),
+        [RTT_MAX] = figures->rtt_most,
+        /* Before the switch that marks, only the ACKs tell. */
+        [MARKS] = UETD_MAX(figures->marked_requests, figures->marked_acks),
+        [TRIMS] = figures->trims,
+        [REORDER_DEPTH] = figures->reorder_depth,
+        [ENTROPIES] = figures->entropies,
+    };
+    *value = (double)values[measure];
+    return figures->requests && (measure < RTT_MIN || measure > RTT_MAX || figures->rtt_samples);
+}
+
+bool uetd_load_measure(const void *state, size_t index, double *value)
+{
+    const struct uetd_load *all = state;
+    struct uetd_flow_summary busiest[UETD_BUSIEST_FLOWS];
+    if (index >= INFLIGHT && !all->live)
+        return false;
+    struct uetd_load_figures sum = all->finished ? all->final : sum_up(all, busiest);
+    if (index < INFLIGHT)
+        return read_figure(&sum, index, value);
+    const double values[] = {(double)all->window_used, (double)UETD_MAX(all->timeouts, 0),
+                             (double)all->tfc_cost, (double)all->credit, all->entropy_top};
+    *value = values[index - INFLIGHT];
+    bool has_mode = all->device && all->device->cms.mode != UETD_CC_MODE_NONE;
+    return has_mode || (index == ENTROPY_TOP && sum.requests);
+}
+
+static void report_flow(struct uetd_ledger *ledger, const struct uetd_flow_summary *flow, bool ipv6)
+{
+    char address[UETD_ADDRESS_TEXT];
+    char name[sizeof ledger->measurements.items->name + UETD_ADDRESS_TEXT];
+    int length = snprintf(name, sizeof name, "%s/%#x.", uetd_format_ip(flow->source, ipv6, address),
+                          flow->id);
+    for (size_t measure = 0; measure < INFLIGHT; measure++) {
+        double value;
+        snprintf(name + length, sizeof name - (size_t)length, "%s", uetd_load_measures[measure]);
+        if (read_figure(&flow->figures, measure, &value))
+            uetd_ledger_measure(ledger, name, value);
+    }
+    snprintf(name + length, sizeof name - (size_t)length, "resends");
+    uetd_ledger_measure(ledger, name, (double)flow->figures.resends);
+}
+
+void uetd_load_finish(const struct uetd_watch *watch)
+{
+    struct uetd_load *all = watch->state;
+    struct uetd_flow_summary busiest[UETD_BUSIEST_FLOWS];
+    all->final = sum_up(all, busiest);
+    all->finished = true;
+    if (watch->oracle->live)
+        return;
+    /* Last comes the busiest, so that it wins where a PDCID was used twice. */
+    for (size_t i = UETD_BUSIEST_FLOWS; i-- > 0;)
+        if (busiest[i].figures.requests)
+            report_flow(watch->oracle->ledger, &busiest[i], all->ipv6);
+}

@@ -1,0 +1,190 @@
+/*
+ * The CMS rules that single packets show, for a device that has declared its settings. How a window
+ * or credit moves is left to the tests of suites/cms, which control the feedback.
+ */
+#include "oracle/endpoint/cms/traffic.h"
+
+enum {
+    SERVICE_TIME_SLACK = 1000, /* ns */
+    CLOCK_ERROR = 1000,        /* one part in so many, between two oscillators */
+};
+
+static const struct uetd_device *device_of(const struct uetd_watch *watch)
+{
+    return ((const struct uetd_load *)watch->state)->device;
+}
+
+/* A lossless fabric has a map of its own (CMS-083), and a switch sets the trimmed values. */
+static bool has_classes(const struct uetd_watch *watch)
+{
+    return device_of(watch)->has_dscp_map && !device_of(watch)->cms.lossless &&
+           !watch->oracle->packet->trimmed;
+}
+
+/* CMS-081, CMS-082 */
+static void check_data_class(const struct uetd_watch *watch, struct uetd_flow_load *load)
+{
+    struct uetd_oracle *oracle = watch->oracle;
+    const struct uetd_dscp_map *map = &device_of(watch)->dscp;
+    unsigned dscp = oracle->packet->ip.dscp;
+    bool retx = oracle->packet->pds.flags.retx;
+    bool trimmable = dscp == map->trimmable || (retx && dscp == map->trimmable_rtx);
+    bool mixed = load->has_trimmable && load->has_untrimmable;
+    if (dscp && dscp == device_of(watch)->cms.other_dscp)
+        return;
+    if (retx && !trimmable && dscp != map->no_trim && dscp == map->control) {
+        UETD_REQUIRE(oracle, RULE_CMS_082, false, "a resend has DSCP %u, that of control", dscp);
+        return;
+    }
+    if (!UETD_REQUIRE(oracle, RULE_CMS_081, trimmable || dscp == map->no_trim,
+                      "a request has DSCP %u, not %u (trimmable) or %u (no_trim)", dscp,
+                      map->trimmable, map->no_trim))
+        return;
+    *(trimmable ? &load->has_trimmable : &load->has_untrimmable) = true;
+    if (!mixed)
+        UETD_REQUIRE(oracle, RULE_CMS_082, !load->has_trimmable || !load->has_untrimmable,
+                     "DSCP %u mixes trimmable and other data in one PDC", dscp);
+}
+
+/* CMS-081: all that is not data. An ACK with data, or a CP that keeps its place, may ride low. */
+void uetd_load_judge_class(const struct uetd_watch *watch)
+{
+    const struct uetd_packet *packet = watch->oracle->packet;
+    const struct uetd_dscp_map *map = &device_of(watch)->dscp;
+    unsigned dscp = packet->ip.dscp;
+    if (!has_classes(watch))
+        return;
+    bool low = packet->pds.type == UETD_PDS_CP
+                   ? dscp == map->no_trim
+                   : packet->payload_size && (dscp == map->trimmable || dscp == map->no_trim);
+    UETD_REQUIRE(watch->oracle, RULE_CMS_081, dscp == map->control || low,
+                 "DSCP is %u, not %u (control)", dscp, map->control);
+}
+
+/* CMS-021: packets with syn left before any ACK, so they all lie in the first window. */
+static void check_first_window(const struct uetd_watch *watch, const struct uetd_flow_load *load)
+{
+    const struct uetd_device *device = device_of(watch);
+    const struct uetd_flow *flow = watch->flow;
+    double mtu = (double)device->payload_mtu + load->headers;
+    double most = 1.5 * uetd_link_bytes(device->cms.link_speed, device->cms.base_rtt) + mtu;
+    if (flow->acked || flow->saw_recovery || load->figures.resends)
+        return;
+    /* A capture may lack the NACK or the resend that freed some of the window. */
+    enum uetd_severity severity = watch->oracle->live ? UETD_SEVERITY_FAIL : UETD_SEVERITY_WARN;
+    UETD_REQUIRE_AS(watch->oracle, RULE_CMS_021, severity, (double)load->fresh_bytes <= most,
+                    "%" PRIu64 " bytes were sent before any ACK; MaxWnd and one packet are %.0f",
+                    load->fresh_bytes, most);
+}
+
+void uetd_load_judge_request(const struct uetd_watch *watch, struct uetd_flow_load *load)
+{
+    struct uetd_oracle *oracle = watch->oracle;
+    const struct uetd_packet *packet = oracle->packet;
+    const struct uetd_cms_settings *cms = &device_of(watch)->cms;
+    if (has_classes(watch))
+        check_data_class(watch, load);
+    if (uetd_cms_has_credit(cms))
+        UETD_REQUIRE(oracle, RULE_CMS_040, packet->pds.type >= UETD_PDS_RUD_CC_REQ,
+                     "the request has no CC state, although credit is in use");
+    if (uetd_cms_has_nscc(cms) || cms->paths >= UETD_PATHS_REPS)
+        UETD_REQUIRE(oracle, RULE_CMS_080, packet->ip.ecn != UETD_ECN_NOT_ECT,
+                     "the request is not ECT");
+    if (uetd_cms_has_nscc(cms) && packet->pds.flags.syn)
+        check_first_window(watch, load);
+}
+
+static uint32_t in_units(uint64_t bytes)
+{
+    return (uint32_t)((bytes + UETD_CC_UNIT - 1) / UETD_CC_UNIT) &
+           ((UINT32_C(1) << UETD_CC_COUNTER_BITS) - 1);
+}
+
+/* CMS-010: it counts all that CACK covers, and in a live run no more than was sent. */
+static void check_rcvd_bytes(const struct uetd_watch *watch, const struct uetd_flow_load *load)
+{
+    struct uetd_oracle *oracle = watch->oracle;
+    const struct uetd_pds *pds = &oracle->packet->pds;
+    uint32_t shown = pds->ack_cc_state.rcvd_bytes;
+    uint32_t least = in_units(load->settled_bytes);
+    uint32_t most = in_units(load->fresh_bytes);
+    /* A capture may have lost more than the counter's half range, unless it lost nothing. */
+    if (!uetd_flow_whole(watch->flow) || pds->cack_psn != watch->flow->cack ||
+        watch->flow->pdc->unjudged || pds->flags.retx)
+        return;
+    if (UETD_REQUIRE(oracle, RULE_CMS_010,
+                     uetd_serial_distance(shown, least, UETD_CC_COUNTER_BITS) >= 0,
+                     "rcvd_bytes is %u, but the packets up to CACK make %u", shown, least) &&
+        oracle->complete && !oracle->confused && !load->refused && !oracle->illegal_stimuli.count &&
+        uetd_serial_distance(shown, most, UETD_CC_COUNTER_BITS) > 0)
+        uetd_judge_report(oracle, RULE_CMS_010, "rcvd_bytes is %u, but all packets sent make %u",
+                          shown, most);
+}
+
+/* CMS-011: only the tester's own clock is trusted to a microsecond. */
+static void check_service_time(const struct uetd_watch *watch)
+{
+    struct uetd_oracle *oracle = watch->oracle;
+    const struct uetd_slot *slot = watch->slot;
+    uetd_time claimed =
+        (uetd_time)oracle->packet->pds.ack_cc_state.service_time * UETD_SERVICE_TIME_UNIT;
+    if (!slot || oracle->packet->pds.flags.p ||
+        slot->flags & (UETD_SLOT_REPEATED | UETD_SLOT_QUERIED | UETD_SLOT_REFUSED))
+        return;
+    if (!claimed) {
+        UETD_REQUIRE_AS(oracle, RULE_CMS_011, UETD_SEVERITY_WARN, false,
+                        "service_time is 0, which says that it is not valid");
+        return;
+    }
+    uetd_time took = oracle->time - slot->time;
+    if (oracle->complete && !oracle->illegal_stimuli.count)
+        UETD_REQUIRE(oracle, RULE_CMS_011,
+                     claimed <= took + took / CLOCK_ERROR + SERVICE_TIME_SLACK,
+                     "service_time is %" PRIu64 " ns, but the ACK came %" PRIu64
+                     " ns after frame %" PRIu64 " was sent",
+                     claimed, took, uetd_judge_frame_of(oracle, slot));
+}
+
+/* CMS-046. Only a live run shows grants in the order that they were made. */
+void uetd_load_take_credit(const struct uetd_watch *watch, struct uetd_flow_load *load,
+                           uint32_t credit)
+{
+    struct uetd_load *all = watch->state;
+    int32_t step = uetd_serial_distance(credit, load->credit, UETD_CC_COUNTER_BITS);
+    if (!watch->oracle->live || !watch->oracle->blamed || !uetd_cms_has_credit(&all->device->cms))
+        return;
+    if (load->credit && uetd_cms_has_rccc(&all->device->cms))
+        UETD_REQUIRE(watch->oracle, RULE_CMS_046, step >= 0, "credit goes back from %u to %u",
+                     load->credit, credit);
+    if (step <= 0)
+        return;
+    load->credit = credit;
+    /* PDCs that share a CCC each show its whole count, so a sum would be too much. */
+    load->granted += (uint64_t)step * UETD_CC_UNIT;
+    all->credit = UETD_MAX(all->credit, load->granted);
+}
+
+void uetd_load_judge_ack(const struct uetd_watch *watch, struct uetd_flow_load *load)
+{
+    struct uetd_oracle *oracle = watch->oracle;
+    const struct uetd_pds *pds = &oracle->packet->pds;
+    const struct uetd_cms_settings *cms = &device_of(watch)->cms;
+    uetd_load_judge_class(watch);
+    if (pds->type != UETD_PDS_ACK_CC || !oracle->blamed)
+        return;
+    if (pds->cc_type == UETD_CC_NSCC && uetd_cms_has_nscc(cms)) {
+        check_rcvd_bytes(watch, load);
+        check_service_time(watch);
+    }
+    if (cms->mode == UETD_CC_MODE_BOTH)
+        UETD_REQUIRE(oracle, RULE_CMS_049, pds->cc_type != UETD_CC_CREDIT,
+                     "the ACK carries credit in place of the state that NSCC needs");
+    if (pds->cc_type != UETD_CC_CREDIT)
+        return;
+    /* A replayed ACK may show the credit of its time. */
+    if (!pds->flags.retx)
+        uetd_load_take_credit(watch, load, pds->ack_cc_state.credit);
+    if (cms->mode == UETD_CC_MODE_TFC)
+        UETD_REQUIRE(oracle, RULE_CMS_064, pds->ack_cc_state.ooo_count == UETD_OOO_NOT_COMPUTED,
+                     "ooo_count is %#x, not 0xffff", pds->ack_cc_state.ooo_count);
+}

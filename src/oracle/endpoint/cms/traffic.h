@@ -1,0 +1,95 @@
+/* What the oracle keeps about congestion management. Sizes are nominal bytes (CMS-002). */
+#ifndef UETD_ORACLE_ENDPOINT_CMS_TRAFFIC_H
+#define UETD_ORACLE_ENDPOINT_CMS_TRAFFIC_H
+
+#include "base/bitmap.h"
+#include "oracle/endpoint/judge.h"
+
+enum {
+    UETD_ENTROPY_PAGE = 256,
+    /* Entropy values are told apart modulo this prime, so a flow's count of them may be low. */
+    UETD_ENTROPY_BUCKETS = 2039,
+    UETD_RECENT_ENTROPIES = 16,
+    UETD_BUSIEST_FLOWS = 8,
+};
+
+/* Of one flow, or of many. */
+struct uetd_load_figures {
+    uint64_t requests, bytes; /* resends included */
+    uint64_t resends, trims;
+    uint64_t marked_requests, marked_acks;
+    uint64_t inflight_peak; /* sent and not yet below CACK */
+    uint64_t rtt_samples;
+    uetd_time rtt_sum, rtt_least, rtt_most;
+    uint32_t reorder_depth;
+    uint32_t entropies;
+};
+
+struct uetd_flow_summary {
+    struct uetd_load_figures figures;
+    struct uetd_wide source;
+    uint16_t id;
+};
+
+/* What each packet touches comes first, since the oracle prefetches only the start. */
+struct uetd_flow_load {
+    struct uetd_load_figures figures; /* but for `entropies` */
+    uint64_t fresh_bytes;             /* each PSN once */
+    uint64_t unsettled_bytes;
+    uint64_t settled_bytes; /* of the PSNs up to settled_psn that were seen; never too much */
+    uint32_t settled_psn;
+    uint32_t headers; /* the least that a request had beyond its payload */
+    uint32_t rcvd_bytes, credit;
+    bool blamed;  /* its source is */
+    bool refused; /* it saw a NACK */
+    bool has_trimmable, has_untrimmable;
+    uint16_t recent[UETD_RECENT_ENTROPIES]; /* by request count; not yet all in the bitmap */
+
+    uint64_t entropies[UETD_BITMAP_WORDS(UETD_ENTROPY_BUCKETS)];
+    struct uetd_wide source;
+    uint16_t id;
+    uint64_t granted; /* `credit` in bytes, without its wraps */
+    struct uetd_flow_load *older, *newer;
+};
+
+/* Sets the bits of the entropy values in `recent`. */
+static inline void uetd_load_add_recent(const struct uetd_flow_load *load, uint64_t *bitmap)
+{
+    for (size_t i = 0; i < UETD_MIN(load->figures.requests, UETD_RECENT_ENTROPIES); i++)
+        uetd_bitmap_set(bitmap, load->recent[i] % UETD_ENTROPY_BUCKETS);
+}
+
+struct uetd_load {
+    const struct uetd_device *device; /* NULL if nothing is declared */
+    bool ipv6;
+    struct uetd_flow_load *newest;
+    struct uetd_load_figures ended; /* the sum of the flows that are gone */
+    struct uetd_flow_summary busiest[UETD_BUSIEST_FLOWS];
+    bool finished;
+    struct uetd_load_figures final; /* of all flows, once the oracle has finished */
+
+    /* For the tests of a live run, over all the DUT's flows. */
+    bool live;
+    int64_t window_used; /* NSCC's inflight, as far as the wire shows it */
+    int64_t timeouts;    /* resends that no NACK asked for */
+    uint64_t tfc_cost;
+    uint64_t credit; /* the most that the DUT has granted on one PDC */
+    /* By value, in pages that are made on first use. */
+    uint32_t *entropy_uses[(UINT16_MAX + 1) / UETD_ENTROPY_PAGE];
+    uint32_t entropy_top;
+};
+
+/* rules.c: for a device with a profile, after the packet has been counted. */
+void uetd_load_judge_request(const struct uetd_watch *watch, struct uetd_flow_load *load);
+void uetd_load_judge_ack(const struct uetd_watch *watch, struct uetd_flow_load *load);
+void uetd_load_judge_class(const struct uetd_watch *watch);
+void uetd_load_take_credit(const struct uetd_watch *watch, struct uetd_flow_load *load,
+                           uint32_t credit);
+
+/* figures.c */
+extern const char *const uetd_load_measures[];
+bool uetd_load_measure(const void *state, size_t index, double *value);
+void uetd_load_retire(struct uetd_load *all, const struct uetd_flow_load *load);
+void uetd_load_finish(const struct uetd_watch *watch);
+
+#endif

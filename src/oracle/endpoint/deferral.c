@@ -1,0 +1,50 @@
+/* Restart tokens. A restart may use any PDC, so only a live run shows all that matters. */
+#include "oracle/endpoint/parts.h"
+
+enum {
+    MAX_TOKENS = 4096
+};
+
+static bool tester_used(const struct uetd_oracle *oracle, uint32_t token)
+{
+    for (size_t i = 0; i < oracle->tokens.count; i++)
+        if (oracle->tokens.items[i] == token)
+            return true;
+    return oracle->tokens.count == MAX_TOKENS;
+}
+
+static void remember(struct uetd_oracle *oracle, const struct uetd_ses *ses)
+{
+    if (ses->opcode == UETD_OP_DEFERRABLE_RTR) {
+        oracle->rtr_sent = true;
+    } else if (!tester_used(oracle, ses->initiator_restart_token)) {
+        uint32_t *token = UETD_PUSH(&oracle->tokens);
+        if (token)
+            *token = ses->initiator_restart_token;
+        else
+            oracle->ledger->out_of_memory = true;
+    }
+}
+
+void uetd_judge_deferral(struct uetd_oracle *oracle)
+{
+    const struct uetd_ses *ses = &oracle->packet->ses;
+    if (uetd_judge_is_stimulus(oracle)) {
+        remember(oracle, ses);
+        return;
+    }
+    if (!oracle->complete || oracle->irregular || !ses->som)
+        return;
+    /* SES-073. Which half holds whose token is disputed. */
+    if (ses->opcode == UETD_OP_DEFERRABLE_RTR && oracle->tokens.count)
+        UETD_REQUIRE(oracle, RULE_SES_073,
+                     tester_used(oracle, ses->initiator_restart_token) ||
+                         tester_used(oracle, ses->target_restart_token),
+                     "neither token of the RTR, %#" PRIx32 " and %#" PRIx32
+                     ", is that of a deferrable send",
+                     ses->initiator_restart_token, ses->target_restart_token);
+    else if (ses->opcode != UETD_OP_DEFERRABLE_RTR && !oracle->rtr_sent)
+        UETD_REQUIRE(oracle, RULE_SES_070, !ses->target_restart_token,
+                     "target_restart_token is %#" PRIx32 " before any RTR, not 0",
+                     ses->target_restart_token);
+}

@@ -1,0 +1,186 @@
+#include "oracle/endpoint/parts.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+const struct uetd_watcher *const uetd_watchers[UETD_WATCHER_COUNT + 1] = {
+#define WATCHER(name) &uetd_watcher_##name,
+#include "oracle/endpoint/watchers.def"
+    NULL};
+
+struct uetd_oracle *uetd_oracle_new(const struct uetd_oracle_config *config,
+                                    struct uetd_ledger *ledger)
+{
+    struct uetd_oracle *oracle = calloc(1, sizeof *oracle);
+    if (!oracle)
+        return NULL;
+    oracle->config = *config;
+    oracle->ledger = ledger;
+    oracle->occasions = ledger->occasions;
+    oracle->tss = (struct uetd_tss_oracle){.config = &oracle->config, .ledger = ledger};
+    oracle->live = oracle->complete = config->vantage == UETD_VANTAGE_TESTER;
+    if (config->mtu_known)
+        oracle->payload_mtu = config->device.payload_mtu;
+    for (size_t i = 0; uetd_watchers[i]; i++)
+        oracle->watchers[i] = uetd_watchers[i]->start(oracle);
+    return oracle;
+}
+
+void uetd_oracle_free(struct uetd_oracle *oracle)
+{
+    if (!oracle)
+        return;
+    uetd_pdcs_free(oracle);
+    for (size_t i = 0; uetd_watchers[i]; i++)
+        if (oracle->watchers[i] && uetd_watchers[i]->stop)
+            uetd_watchers[i]->stop(oracle->watchers[i]);
+    uetd_tss_oracle_free(&oracle->tss);
+    uetd_rudi_free(oracle->rudi);
+    free(oracle->held.items);
+    free(oracle->illegal_stimuli.items);
+    free(oracle->tokens.items);
+    free(oracle);
+}
+
+static void follow(struct uetd_oracle *oracle, const struct uetd_packet *packet)
+{
+    if (uetd_packet_is_request(packet))
+        uetd_judge_request(oracle);
+    else if (uetd_packet_is_ack(packet))
+        uetd_judge_ack(oracle);
+    else if (packet->pds.type == UETD_PDS_CP)
+        uetd_judge_control(oracle);
+    else if (packet->pds.type == UETD_PDS_RUDI_REQ)
+        uetd_judge_rudi_request(oracle);
+    else if (packet->pds.type == UETD_PDS_RUDI_RESP || packet->pds.flags.nt)
+        uetd_judge_rudi_reply(oracle);
+    else if (uetd_packet_is_nack(packet))
+        uetd_judge_nack(oracle);
+    else
+        oracle->counts.messages++; /* a datagram, which leaves no state */
+}
+
+void uetd_oracle_packet(struct uetd_oracle *oracle, uint64_t frame, uetd_time time,
+                        const struct uetd_packet *packet)
+{
+    oracle->packet = packet;
+    oracle->frame = frame;
+    oracle->time = time;
+    oracle->irregular = oracle->faulted = false;
+    oracle->blamed = uetd_judge_blames(oracle, packet->ip.src);
+    oracle->occasions = oracle->blamed ? oracle->ledger->occasions : oracle->unblamed;
+    if (!uetd_judge_envelope(oracle))
+        return;
+    uetd_judge_pds_header(oracle);
+    if (packet->status == UETD_DECODED && packet->headers[UETD_LAYER_SES].layout) {
+        oracle->in_ses_header = true;
+        uetd_judge_ses_header(oracle);
+        oracle->in_ses_header = false;
+    }
+    follow(oracle, packet);
+}
+
+void uetd_oracle_packets(struct uetd_oracle *oracle, const struct uetd_oracle_batch *batch)
+{
+    uetd_pdcs_fetch(&oracle->pdcs, batch);
+    for (const struct uetd_oracle_item *item = batch->items; item < batch->items + batch->count;
+         item++)
+        uetd_oracle_packet(oracle, item->frame, item->time, item->packet);
+}
+
+void uetd_oracle_overdue(struct uetd_oracle *oracle, uetd_time sent_before)
+{
+    uetd_judge_release(oracle, sent_before);
+    if (!oracle->complete || !oracle->dut_heard)
+        return;
+    uetd_judge_overdue(oracle, sent_before);
+    uetd_judge_rudi_overdue(oracle, sent_before);
+    for (size_t i = 0; uetd_watchers[i]; i++)
+        if (oracle->watchers[i] && uetd_watchers[i]->overdue)
+            uetd_watchers[i]->overdue(
+                &(struct uetd_watch){.oracle = oracle, .state = oracle->watchers[i]}, sent_before);
+}
+
+struct uetd_oracle_counts uetd_oracle_counts(const struct uetd_oracle *oracle)
+{
+    return oracle->counts;
+}
+
+bool uetd_oracle_doubts_key(const struct uetd_oracle *oracle)
+{
+    return uetd_tss_oracle_doubts_key(&oracle->tss);
+}
+
+enum own_measure {
+    PDCS,
+    RESENDS,
+    NACKS,
+    OWN_MEASURES
+};
+
+/* The oracle's own figures come first, then each watcher's. The list may be NULL. */
+static const char *const *measures_of(size_t source)
+{
+    static const char *const own[OWN_MEASURES + 1] = {"pdcs", "resends", "nacks"};
+    return source ? uetd_watchers[source - 1]->measures : own;
+}
+
+const char *uetd_oracle_measure_name(size_t index)
+{
+    for (size_t source = 0; source <= UETD_WATCHER_COUNT; source++)
+        for (const char *const *name = measures_of(source); name && *name; name++)
+            if (!index--)
+                return *name;
+    return NULL;
+}
+
+static bool measure_at(const struct uetd_oracle *oracle, size_t source, size_t index, double *value)
+{
+    if (source)
+        return oracle->watchers[source - 1] &&
+               uetd_watchers[source - 1]->measure(oracle->watchers[source - 1], index, value);
+    const uint64_t own[OWN_MEASURES] = {oracle->pdcs_opened, oracle->resends, oracle->nacks};
+    *value = (double)own[index];
+    return true;
+}
+
+bool uetd_oracle_measure(const struct uetd_oracle *oracle, const char *name, double *value)
+{
+    for (size_t source = 0; source <= UETD_WATCHER_COUNT; source++) {
+        const char *const *names = measures_of(source);
+        for (size_t i = 0; names && names[i]; i++)
+            if (strcmp(names[i], name) == 0)
+                return measure_at(oracle, source, i, value);
+    }
+    return false;
+}
+
+static void record_measures(const struct uetd_oracle *oracle)
+{
+    for (size_t source = 0; source <= UETD_WATCHER_COUNT; source++) {
+        const char *const *names = measures_of(source);
+        double value;
+        for (size_t i = 0; names && names[i]; i++)
+            if (measure_at(oracle, source, i, &value))
+                uetd_ledger_measure(oracle->ledger, names[i], value);
+    }
+}
+
+void uetd_oracle_finish(struct uetd_oracle *oracle)
+{
+    uetd_judge_release(oracle, UETD_NEVER);
+    uetd_claims_finish(oracle);
+    uetd_watchers_tell(oracle, UETD_WATCH_FINISH, NULL, NULL);
+    uetd_tss_oracle_finish(&oracle->tss);
+    if (oracle->skewed)
+        uetd_ledger_note(oracle->ledger,
+                         "some ACKs precede their requests, as when two taps are merged; this is "
+                         "tolerated within %" PRIu64 " us",
+                         oracle->config.skew / UETD_US);
+    if (oracle->orphans && !oracle->live)
+        uetd_ledger_note(oracle->ledger,
+                         "%" PRIu64 " answers came without the packet that they answer: the "
+                         "capture starts late, shows one direction, or dropped packets",
+                         oracle->orphans);
+    record_measures(oracle);
+}

@@ -1,0 +1,87 @@
+/*
+ * Judges a stream of UET packets against the catalogue, message by message. It is pure, and shares
+ * only the codec with the model.
+ */
+#ifndef UETD_ORACLE_ENDPOINT_ORACLE_H
+#define UETD_ORACLE_ENDPOINT_ORACLE_H
+
+#include "device/device.h"
+#include "ledger/ledger.h"
+
+struct uetd_oracle;
+
+/* Where the packets were seen, which decides what their order proves. */
+enum uetd_vantage {
+    UETD_VANTAGE_UNKNOWN,
+    UETD_VANTAGE_INITIATOR,
+    UETD_VANTAGE_TARGET,
+    /*
+     * A live run, at the tester's port, from the first packet on and with none missing. Only the
+     * DUT is blamed; the tester's packets may break any rule on purpose.
+     */
+    UETD_VANTAGE_TESTER,
+};
+
+struct uetd_oracle_config {
+    struct uetd_device device;
+    bool declared;  /* `device` came from a profile. If not, only its encapsulation is known */
+    bool mtu_known; /* device.payload_mtu was given; otherwise the oracle learns it */
+    enum uetd_vantage vantage;
+    bool has_dut; /* blame only this address; set in every live run */
+    struct uetd_wide dut;
+    uetd_time grace; /* an endpoint knew a packet this long after it passed its port */
+    uetd_time skew;  /* merged taps: how long an answer may precede its cause */
+};
+
+struct uetd_oracle_counts {
+    uint64_t packets;
+    uint64_t messages; /* request messages */
+};
+
+/* It writes to the ledger, which must outlive it. NULL when memory runs out. */
+UETD_MUST_USE struct uetd_oracle *uetd_oracle_new(const struct uetd_oracle_config *config,
+                                                  struct uetd_ledger *ledger);
+void uetd_oracle_free(struct uetd_oracle *oracle);
+
+/* Takes a decoded packet of any status, in the order seen. Frames count from 1. */
+void uetd_oracle_packet(struct uetd_oracle *oracle, uint64_t frame, uetd_time time,
+                        const struct uetd_packet *packet);
+
+enum {
+    UETD_ORACLE_BATCH = 16
+};
+
+struct uetd_oracle_batch {
+    size_t count;
+    struct uetd_oracle_item {
+        uint64_t frame;
+        uetd_time time;
+        const struct uetd_packet *packet;
+    } items[UETD_ORACLE_BATCH];
+};
+
+/* uetd_oracle_packet for each in turn. It is faster, since their PDCs are fetched side by side. */
+void uetd_oracle_packets(struct uetd_oracle *oracle, const struct uetd_oracle_batch *batch);
+
+/*
+ * A deadline, in a live run: the DUT has had all the time that it needs for what was sent up to
+ * `sent_before`. Answers that it owes for those packets are now missing.
+ */
+void uetd_oracle_overdue(struct uetd_oracle *oracle, uetd_time sent_before);
+
+/* The end of the stream. What is still open is no failure. Adds its figures to the ledger. */
+void uetd_oracle_finish(struct uetd_oracle *oracle);
+
+struct uetd_oracle_counts uetd_oracle_counts(const struct uetd_oracle *oracle);
+
+/* Whether ICVs were checked and none was good: the key is then likelier wrong than the device. */
+bool uetd_oracle_doubts_key(const struct uetd_oracle *oracle);
+
+/* A figure so far, about the DUT's traffic if there is one; false if there is no value yet. */
+UETD_MUST_USE bool uetd_oracle_measure(const struct uetd_oracle *oracle, const char *name,
+                                       double *value);
+
+/* The names that uetd_oracle_measure knows, by index; NULL after the last. */
+const char *uetd_oracle_measure_name(size_t index);
+
+#endif

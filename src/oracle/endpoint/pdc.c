@@ -1,0 +1,302 @@
+/* Finding, making and forgetting PDCs, within fixed bounds. */
+#include "oracle/endpoint/parts.h"
+
+#include <stdlib.h>
+#include <string.h>
+
+enum {
+    MAX_OPEN = 1 << 18,
+    MAX_CLOSED = 1 << 12,
+    ID_BITS = 16,
+    ROLE_BIT = 1 << ID_BITS,
+    FIRST_BUCKETS = 64,
+    BUCKETS_PER_PDC = 4,
+    WATCHED_BYTES = 4 * UETD_CACHE_LINE, /* of a watcher's state that are worth fetching */
+};
+
+static struct uetd_wide flow_key(struct uetd_wide from, struct uetd_wide to, uint16_t id,
+                                 bool forward)
+{
+    struct uetd_wide key = uetd_pair_key(from, to);
+    key.low |= (forward ? ROLE_BIT : 0U) | id;
+    return key;
+}
+
+/* Consecutive ids of one pair fall into different buckets. */
+static struct uetd_flow **bucket_of(const struct uetd_pdcs *pdcs, struct uetd_wide key)
+{
+    uint64_t pair = (key.high ^ key.low >> ID_BITS) * UINT64_C(0x9e3779b97f4a7c15);
+    /* Each role has a half of the buckets, since the initiator's flows are the busy ones. */
+    size_t index = ((pair >> 32) + key.low) & (pdcs->bucket_count / 2 - 1);
+    return &pdcs->buckets[key.low & ROLE_BIT ? index : index + pdcs->bucket_count / 2];
+}
+
+static inline struct uetd_flow *look_up(const struct uetd_pdcs *pdcs, struct uetd_wide key)
+{
+    struct uetd_flow *flow = pdcs->bucket_count ? *bucket_of(pdcs, key) : NULL;
+    while (flow && !uetd_wide_equal(flow->key, key))
+        flow = flow->chain;
+    return flow;
+}
+
+static void chain(struct uetd_pdcs *pdcs, struct uetd_flow *flow)
+{
+    struct uetd_flow **bucket = bucket_of(pdcs, flow->key);
+    flow->chain = *bucket;
+    *bucket = flow;
+}
+
+static void unchain(struct uetd_pdcs *pdcs, const struct uetd_flow *flow)
+{
+    struct uetd_flow **link = bucket_of(pdcs, flow->key);
+    while (*link && *link != flow)
+        link = &(*link)->chain;
+    if (*link)
+        *link = flow->chain;
+}
+
+/* The flow takes the place of any other with its key. */
+static void enter(struct uetd_pdcs *pdcs, struct uetd_flow *flow, struct uetd_wide key)
+{
+    const struct uetd_flow *old = look_up(pdcs, key);
+    if (old)
+        unchain(pdcs, old);
+    flow->key = key;
+    chain(pdcs, flow);
+}
+
+/* Keeps the buckets ahead of the PDCs. False when memory runs out. */
+static bool reserve_buckets(struct uetd_pdcs *pdcs)
+{
+    struct uetd_flow **old = pdcs->buckets;
+    size_t old_count = pdcs->bucket_count;
+    if ((pdcs->open.count + pdcs->closed.count) * BUCKETS_PER_PDC < old_count)
+        return true;
+    size_t count = old_count ? 2 * old_count : FIRST_BUCKETS;
+    struct uetd_flow **buckets = calloc(count, sizeof(struct uetd_flow *));
+    if (!buckets)
+        return false;
+    pdcs->buckets = buckets;
+    pdcs->bucket_count = count;
+    for (size_t i = 0; i < old_count; i++) {
+        for (struct uetd_flow *flow = old[i], *next; flow; flow = next) {
+            next = flow->chain;
+            chain(pdcs, flow);
+        }
+    }
+    free(old);
+    return true;
+}
+
+struct uetd_flow *uetd_flow_in_role(struct uetd_oracle *oracle, struct uetd_wide from,
+                                    struct uetd_wide to, uint16_t id, bool forward)
+{
+    return look_up(&oracle->pdcs, flow_key(from, to, id, forward));
+}
+
+enum {
+    FIT_EXISTS = 1,
+    FIT_LIVE = 2,
+    FIT_PEER = 4,
+    FIT_PSN = 8,
+};
+
+static inline unsigned fit(const struct uetd_flow *flow, uint16_t peer_id, uint32_t psn)
+{
+    if (!flow)
+        return 0;
+    uint16_t known = flow->peer_id;
+    return FIT_EXISTS | (flow->pdc->state != UETD_PDC_CLOSED ? FIT_LIVE : 0U) |
+           (!peer_id || !known || peer_id == known ? FIT_PEER : 0U) |
+           (uetd_psn_near(psn, flow->next) ? FIT_PSN : 0U);
+}
+
+/* A device may use one id in both roles. */
+UETD_APART static struct uetd_flow *better_role(const struct uetd_pdcs *pdcs, struct uetd_wide key,
+                                                uint16_t peer_id, uint32_t psn)
+{
+    struct uetd_flow *forward = look_up(pdcs, key);
+    key.low &= ~(uint64_t)ROLE_BIT;
+    struct uetd_flow *back = look_up(pdcs, key);
+    return fit(back, peer_id, psn) > fit(forward, peer_id, psn) ? back : forward;
+}
+
+struct uetd_flow *uetd_flow_find(struct uetd_oracle *oracle, struct uetd_wide from,
+                                 struct uetd_wide to, uint16_t id, uint16_t peer_id, uint32_t psn)
+{
+    struct uetd_wide key = flow_key(from, to, id, true);
+    struct uetd_flow *forward = look_up(&oracle->pdcs, key);
+    if (forward && forward->peer_id == peer_id && forward->pdc->state != UETD_PDC_CLOSED &&
+        uetd_psn_near(psn, forward->next))
+        return forward;
+    return better_role(&oracle->pdcs, key, peer_id, psn);
+}
+
+static inline void fetch(const void *start, size_t size)
+{
+#pragma GCC unroll 4
+    for (size_t at = 0; at < size; at += UETD_CACHE_LINE)
+        __builtin_prefetch((const char *)start + at);
+}
+
+/*
+ * First the flows of the requests, then what those point to. An ACK finds its flow in the cache,
+ * unless its request is long past.
+ */
+void uetd_pdcs_fetch(const struct uetd_pdcs *pdcs, const struct uetd_oracle_batch *batch)
+{
+    const struct uetd_packet *requests[UETD_ORACLE_BATCH];
+    const struct uetd_flow *flows[UETD_ORACLE_BATCH];
+    size_t count = 0;
+    /* Counted, not branched on: requests and ACKs come in no order that a processor can guess. */
+    for (size_t i = 0; pdcs->bucket_count && i < batch->count; i++) {
+        requests[count] = batch->items[i].packet;
+        count += !uetd_packet_is_ack(requests[count]);
+    }
+    for (size_t i = 0; i < count; i++) {
+        const struct uetd_packet *packet = requests[i];
+        flows[i] =
+            *bucket_of(pdcs, flow_key(packet->ip.src, packet->ip.dst, packet->pds.spdcid, true));
+        if (flows[i])
+            fetch((const char *)flows[i] - offsetof(struct uetd_oracle_pdc, forward),
+                  2 * UETD_CACHE_LINE);
+    }
+    for (size_t i = 0; i < count; i++) {
+        const struct uetd_flow *flow = flows[i];
+        if (!flow || !flow->slots)
+            continue;
+        uint32_t psn = requests[i]->pds.psn, mask = flow->capacity - 1;
+        __builtin_prefetch(&flow->slots[psn & mask]);
+        __builtin_prefetch(&flow->slots[(psn - 1) & mask]);
+        for (size_t watcher = 0; watcher < UETD_WATCHER_COUNT; watcher++)
+            if (flow->watched[watcher])
+                fetch(flow->watched[watcher], WATCHED_BYTES);
+    }
+}
+
+static void list_append(struct uetd_pdc_list *list, struct uetd_oracle_pdc *pdc)
+{
+    pdc->older = list->newest;
+    pdc->newer = NULL;
+    *(list->newest ? &list->newest->newer : &list->oldest) = pdc;
+    list->newest = pdc;
+    list->count++;
+}
+
+static void list_remove(struct uetd_pdc_list *list, struct uetd_oracle_pdc *pdc)
+{
+    *(list->oldest == pdc ? &list->oldest : &pdc->older->newer) = pdc->newer;
+    *(list->newest == pdc ? &list->newest : &pdc->newer->older) = pdc->older;
+    list->count--;
+}
+
+static void empty_flow(struct uetd_oracle *oracle, struct uetd_flow *flow)
+{
+    uetd_watchers_tell(oracle, UETD_WATCH_FORGET, flow, NULL);
+    oracle->pdcs.slots -= flow->capacity;
+    free(flow->slots);
+    flow->slots = NULL;
+    flow->capacity = 0;
+    flow->base = flow->next;
+}
+
+static void empty_pdc(struct uetd_oracle *oracle, struct uetd_oracle_pdc *pdc)
+{
+    empty_flow(oracle, &pdc->forward);
+    empty_flow(oracle, &pdc->back);
+    free(pdc->reads.items);
+    memset(&pdc->reads, 0, sizeof pdc->reads);
+}
+
+static void forget(struct uetd_oracle *oracle, struct uetd_pdc_list *list,
+                   struct uetd_oracle_pdc *pdc)
+{
+    list_remove(list, pdc);
+    empty_pdc(oracle, pdc);
+    unchain(&oracle->pdcs, &pdc->forward);
+    unchain(&oracle->pdcs, &pdc->back);
+    free(pdc);
+}
+
+/* Takes the oldest PDC that has been idle since the last look. */
+static void evict(struct uetd_oracle *oracle)
+{
+    struct uetd_pdc_list *open = &oracle->pdcs.open;
+    struct uetd_oracle_pdc *pdc;
+    while ((pdc = open->oldest)->recent) {
+        pdc->recent = false;
+        list_remove(open, pdc);
+        list_append(open, pdc);
+    }
+    forget(oracle, open, pdc);
+    oracle->complete = false;
+    uetd_judge_note(oracle, UETD_NOTE_EVICTED,
+                    "more than 262144 PDCs were open: idle ones were forgotten, and are judged "
+                    "afresh if they return");
+}
+
+struct uetd_oracle_pdc *uetd_pdc_open(struct uetd_oracle *oracle, struct uetd_wide initiator,
+                                      struct uetd_wide target, uint16_t id)
+{
+    struct uetd_pdcs *pdcs = &oracle->pdcs;
+    size_t size =
+        (sizeof(struct uetd_oracle_pdc) + UETD_CACHE_LINE - 1) / UETD_CACHE_LINE * UETD_CACHE_LINE;
+    struct uetd_oracle_pdc *pdc =
+        reserve_buckets(pdcs) ? aligned_alloc(UETD_CACHE_LINE, size) : NULL;
+    if (!pdc) {
+        oracle->ledger->out_of_memory = true;
+        return NULL;
+    }
+    memset(pdc, 0, sizeof *pdc);
+    struct uetd_flow *old = uetd_flow_in_role(oracle, initiator, target, id, true);
+    if (old) {
+        pdc->has_predecessor = old->numbered;
+        pdc->replaced_open_pdc = old->pdc->state != UETD_PDC_CLOSED;
+        pdc->predecessor_psn = old->next - 1;
+        forget(oracle, old->pdc->state == UETD_PDC_CLOSED ? &pdcs->closed : &pdcs->open, old->pdc);
+    }
+    if (pdcs->open.count == MAX_OPEN)
+        evict(oracle);
+    enter(pdcs, &pdc->forward, flow_key(initiator, target, id, true));
+    pdc->initiator = initiator;
+    pdc->target = target;
+    pdc->payload_mtu = oracle->payload_mtu;
+    pdc->id_time = pdc->fatal_time = UETD_NEVER;
+    pdc->forward.pdc = pdc->back.pdc = pdc;
+    pdc->forward.forward = true;
+    pdc->forward.id = pdc->back.peer_id = id;
+    list_append(&pdcs->open, pdc);
+    oracle->pdcs_opened++;
+    return pdc;
+}
+
+void uetd_pdc_name_target(struct uetd_oracle *oracle, struct uetd_oracle_pdc *pdc, uint16_t id)
+{
+    unchain(&oracle->pdcs, &pdc->back);
+    pdc->back.id = pdc->forward.peer_id = id;
+    enter(&oracle->pdcs, &pdc->back, flow_key(pdc->target, pdc->initiator, id, false));
+}
+
+void uetd_pdc_ended(struct uetd_oracle *oracle, struct uetd_oracle_pdc *pdc)
+{
+    struct uetd_pdcs *pdcs = &oracle->pdcs;
+    if (pdcs->closed.count == MAX_CLOSED) {
+        forget(oracle, &pdcs->closed, pdcs->closed.oldest);
+        oracle->confused = true;
+    }
+    list_remove(&pdcs->open, pdc);
+    list_append(&pdcs->closed, pdc);
+    pdc->state = UETD_PDC_CLOSED;
+    empty_pdc(oracle, pdc);
+}
+
+void uetd_pdcs_free(struct uetd_oracle *oracle)
+{
+    struct uetd_pdcs *pdcs = &oracle->pdcs;
+
+    while (pdcs->open.oldest)
+        forget(oracle, &pdcs->open, pdcs->open.oldest);
+    while (pdcs->closed.oldest)
+        forget(oracle, &pdcs->closed, pdcs->closed.oldest);
+    free(pdcs->buckets);
+}

@@ -1,0 +1,282 @@
+/* The source's side of a flow: PSNs, CLEAR, the window, resends. */
+#include "oracle/endpoint/parts.h"
+
+static bool is_answered(const struct uetd_flow *flow, uint32_t psn)
+{
+    const struct uetd_slot *slot = uetd_flow_slot(flow, psn);
+    return !uetd_psn_after(psn, flow->cack) || (slot && slot->flags & UETD_SLOT_ACKED);
+}
+
+/* PDS-062: CLEAR never passes a PSN that has no answer. Only a live run shows every answer. */
+void uetd_judge_clear(struct uetd_oracle *oracle, struct uetd_flow *flow, uint32_t clear)
+{
+    if (!uetd_psn_after(clear, flow->clear))
+        return;
+    if (oracle->complete && !flow->pdc->unjudged && flow->pdc->state != UETD_PDC_BROKEN) {
+        uint32_t psn = flow->clear + 1;
+        while (psn != clear + 1 && is_answered(flow, psn))
+            psn++;
+        enum uetd_rule_id rule = flow->spoiled ? flow->spoiled_by : RULE_PDS_062;
+        if (!UETD_REQUIRE(oracle, rule, psn == clear + 1,
+                          "CLEAR is %" PRIu32 ", but PSN %" PRIu32 " has had no %sACK", clear, psn,
+                          flow->spoiled ? "valid " : ""))
+            flow->pdc->unjudged = true;
+    }
+    if (uetd_psn_near(clear, flow->next))
+        flow->clear = clear;
+}
+
+/* PDS-061, PDS-062: the CLEAR that a request carries. */
+static void check_carried_clear(struct uetd_oracle *oracle, struct uetd_flow *flow)
+{
+    const struct uetd_pds *pds = &oracle->packet->pds;
+    struct uetd_oracle_pdc *pdc = flow->pdc;
+    uint32_t clear = uetd_packet_clear_psn(oracle->packet);
+    bool judged = !pdc->unjudged;
+    if (judged && pdc->from_start && pds->psn == pdc->start_psn && !pds->flags.retx)
+        judged = UETD_REQUIRE(oracle, RULE_PDS_061, pds->clear_psn_offset == -1,
+                              "the first request has clear_psn_offset %d, not -1",
+                              pds->clear_psn_offset);
+    if (judged && !pds->flags.retx)
+        judged = UETD_REQUIRE(oracle, RULE_PDS_062, pds->clear_psn_offset < 0,
+                              "CLEAR is %" PRIu32 ", which covers this very packet", clear);
+    if (judged && !pds->flags.retx && pds->psn == flow->next) {
+        if (uetd_psn_after(flow->last_clear, clear) && oracle->blamed)
+            uetd_judge_report(oracle, RULE_PDS_062,
+                              "CLEAR is %" PRIu32 ", but was %" PRIu32 " before", clear,
+                              flow->last_clear);
+        flow->last_clear = clear;
+    }
+    if (pds->clear_psn_offset >= 0 && uetd_judge_is_stimulus(oracle))
+        pdc->unjudged = true;
+    if (pds->clear_psn_offset < 0)
+        uetd_judge_clear(oracle, flow, clear);
+}
+
+/* PDS-067: no new PSN beyond CACK + MP_RANGE. The source's CACK is at most its CLEAR. */
+static void check_window(struct uetd_oracle *oracle, struct uetd_flow *flow, uint32_t psn)
+{
+    const struct uetd_oracle_pdc *pdc = flow->pdc;
+    uint32_t range = flow->range;
+    /* Until an ACK is known to have arrived, the source may go by its Default_MPR. */
+    if (!range || flow->range_unsure || !pdc->from_start || flow->clear + 1 == pdc->start_psn) {
+        if (!oracle->config.declared || oracle->config.device.default_mpr_assumed ||
+            !(oracle->complete || flow->clear + 1 == pdc->start_psn))
+            return;
+        range = UETD_MAX(range, oracle->config.device.default_mpr * UETD_MPR_UNIT);
+    }
+    uint32_t cack = uetd_psn_after(flow->cack, flow->clear) ? flow->cack : flow->clear;
+    if (flow->unlimited || (pdc->capture_has_gaps && !oracle->live))
+        return;
+    if (!UETD_REQUIRE(oracle, RULE_PDS_067, uetd_psn_distance(psn, cack) <= (int32_t)range,
+                      "the window ends at %" PRIu32 ": CACK is at most %" PRIu32
+                      " and MP_RANGE %" PRIu32,
+                      cack + range, cack, range))
+        flow->unlimited = true; /* the packets behind it have the same cause */
+}
+
+/* False if the DUT has to discard the tester's packet. It becomes irregular if the DUT may. */
+static bool admissible(struct uetd_oracle *oracle, struct uetd_flow *flow, uint32_t psn)
+{
+    const struct uetd_device *device = &oracle->config.device;
+    int32_t advertised = flow->range;
+    int32_t declared = oracle->config.declared ? (int32_t)device->mpr * UETD_MPR_UNIT : 0;
+    int32_t surely = advertised ? advertised : declared ? declared : UETD_MPR_UNIT;
+    if (advertised && !flow->unlimited &&
+        uetd_psn_distance(psn, flow->unbroken) > UETD_MAX(advertised, declared)) {
+        /* With syn, the NACK may end the PDC (PDS-026). */
+        flow->pdc->unjudged |= oracle->packet->pds.flags.syn;
+        uetd_illegal_stimulus_add(oracle, RULE_PDS_069, "is beyond the window");
+        return false;
+    }
+    if (flow->pdc->rod && uetd_psn_after(psn, flow->unbroken + 1)) {
+        uetd_illegal_stimulus_add(oracle, RULE_PDS_192, "came before its turn on a ROD PDC");
+        return false;
+    }
+    oracle->irregular |= uetd_psn_distance(psn, flow->cack) > surely;
+    return true;
+}
+
+/* PDS-060, PDS-070: a resend has the same content, and retx=1. */
+static void take_copy(struct uetd_oracle *oracle, struct uetd_flow *flow, struct uetd_slot *slot)
+{
+    const struct uetd_pds *pds = &oracle->packet->pds;
+    struct uetd_slot copy;
+    uetd_slot_fill(oracle, &copy);
+    flow->saw_recovery = true;
+    oracle->echoes |= !pds->flags.retx && slot->flags & UETD_SLOT_FIRST_COPY &&
+                      oracle->time > slot->time + oracle->config.skew;
+    bool comparable = !((slot->flags | copy.flags) & UETD_SLOT_IRREGULAR) && !flow->pdc->unjudged;
+    if (comparable)
+        comparable = UETD_REQUIRE(oracle, RULE_PDS_060, uetd_slot_same_content(slot, &copy),
+                                  "frame %" PRIu64 " used this PSN for another packet",
+                                  uetd_judge_frame_of(oracle, slot));
+    /* Away from the source, a copy with retx=0 may be the network's, or an overtaken original. */
+    bool resent =
+        slot->flags & UETD_SLOT_FIRST_COPY &&
+        (oracle->live || copy.clear_mark != slot->clear_mark ||
+         (copy.flags ^ slot->flags) & UETD_SLOT_SYN ||
+         (uetd_judge_at_end(oracle, flow->forward) && uetd_judge_had_time(oracle, slot->time)));
+    if (!oracle->live && !pds->flags.retx && slot->flags & UETD_SLOT_RETX_COPY &&
+        !uetd_judge_at_end(oracle, flow->forward))
+        resent = false;
+    if (comparable && oracle->blamed && !flow->pdc->renumbered && (resent || pds->flags.retx))
+        UETD_REQUIRE(oracle, RULE_PDS_070, pds->flags.retx,
+                     "a resend of frame %" PRIu64 " has retx=0", uetd_judge_frame_of(oracle, slot));
+    if (slot->flags & UETD_SLOT_REFUSED) {
+        /* PDS-110: it counts as new. */
+        copy.flags |= slot->flags & UETD_SLOT_IRREGULAR;
+        if (oracle->live && comparable) {
+            *slot = copy;
+            return;
+        }
+    }
+    uetd_slot_add_copy(oracle, slot);
+    slot->flags &= ~(uint32_t)UETD_SLOT_REFUSED;
+    if (!comparable)
+        slot->flags |= UETD_SLOT_IRREGULAR;
+    /* Nobody knows which of the two the DUT took for a control packet. */
+    if ((slot->flags | copy.flags) & UETD_SLOT_CONTROL && uetd_judge_is_stimulus(oracle) &&
+        !uetd_slot_same_content(slot, &copy))
+        flow->pdc->unjudged = true;
+}
+
+/* What a new PSN of the DUT's, or of anyone in a capture, has to respect. */
+static void check_new(struct uetd_oracle *oracle, struct uetd_flow *flow, uint32_t psn)
+{
+    const struct uetd_oracle_pdc *pdc = flow->pdc;
+    const struct uetd_pds *pds = &oracle->packet->pds;
+    bool request = pds->type != UETD_PDS_CP;
+    if (request && !pds->flags.retx)
+        check_window(oracle, flow, psn);
+    if (request && oracle->config.device.ack_per_packet && oracle->config.declared)
+        UETD_REQUIRE(oracle, RULE_PDS_080, pds->flags.ar,
+                     "ar is 0, but the device declares an ACK per packet");
+    if (oracle->complete && psn == flow->next)
+        uetd_judge_occasion(oracle, RULE_PDS_060);
+    if (pdc->state == UETD_PDC_CLOSING && flow->forward && request &&
+        uetd_psn_after(psn, pdc->close_psn))
+        UETD_REQUIRE(oracle, RULE_PDS_041, false,
+                     "a request follows the Close Command of frame %" PRIu64, pdc->state_frame);
+}
+
+/* PDS-113: no more data after a fatal NACK. */
+static void check_broken(struct uetd_oracle *oracle, const struct uetd_flow *flow)
+{
+    const struct uetd_oracle_pdc *pdc = flow->pdc;
+    if (flow->forward && oracle->packet->pds.type != UETD_PDS_CP &&
+        uetd_judge_had_time(oracle, pdc->fatal_time))
+        UETD_REQUIRE(oracle, RULE_PDS_113, false, "data follows the fatal NACK of frame %" PRIu64,
+                     pdc->state_frame);
+}
+
+static void take_new(struct uetd_oracle *oracle, struct uetd_flow *flow, struct uetd_slot *slot,
+                     uint32_t psn)
+{
+    /* PDS-062, as even a capture shows it: a PSN was cleared before it was first sent. */
+    if (!uetd_psn_after(psn, flow->clear) && !oracle->packet->pds.flags.retx && !oracle->live &&
+        !oracle->orphans && !oracle->irregular && oracle->packet->pds.clear_psn_offset < 0 &&
+        oracle->blamed && flow->pdc->from_start && !flow->pdc->unjudged && !flow->saw_recovery &&
+        !flow->pdc->replaced_open_pdc)
+        uetd_judge_hold(oracle, UETD_DOUBT_SKEW, flow, psn, RULE_PDS_062, oracle->frame,
+                        "PDC %#x, PSN %" PRIu32
+                        ": this is its first copy, but an earlier packet had CLEAR %" PRIu32,
+                        flow->id, psn, flow->clear);
+    if (slot->flags || flow->claimed)
+        uetd_claim_meet(oracle, flow, slot, psn);
+    uetd_slot_fill(oracle, slot);
+    if (psn == flow->unbroken + 1)
+        do
+            flow->unbroken++;
+        while (uetd_flow_seen(flow, flow->unbroken + 1));
+    uetd_judge_message(oracle, flow, slot);
+}
+
+struct uetd_slot *uetd_judge_numbered(struct uetd_oracle *oracle, struct uetd_flow *flow)
+{
+    const struct uetd_pds *pds = &oracle->packet->pds;
+    struct uetd_oracle_pdc *pdc = flow->pdc;
+    uint32_t psn = pds->psn;
+    bool stimulus = uetd_judge_is_stimulus(oracle);
+    bool irregular = oracle->irregular;
+    oracle->resends += oracle->blamed & pds->flags.retx;
+    flow->saw_recovery |= pds->flags.retx;
+    if (pds->type != UETD_PDS_CP)
+        check_carried_clear(oracle, flow);
+    struct uetd_slot *slot = uetd_flow_slot(flow, psn);
+    bool beyond = !slot && !uetd_psn_after(flow->next, psn);
+    if (!stimulus && !pdc->unjudged) {
+        if (beyond)
+            check_new(oracle, flow, psn);
+        /* A gap alone may be the path's loss. The late first copy shows that it was not. */
+        if (oracle->complete && pdc->rod && !pds->flags.retx &&
+            (beyond || (slot && !(slot->flags & UETD_SLOT_SEEN))))
+            UETD_REQUIRE(oracle, RULE_PDS_190, beyond,
+                         "on a ROD PDC, the first copy of this PSN comes after PSN %" PRIu32,
+                         flow->next - 1);
+        if (pdc->state == UETD_PDC_BROKEN)
+            check_broken(oracle, flow);
+    }
+    /* A wrong CLEAR or window says nothing about the message inside. */
+    oracle->irregular = irregular;
+    if (stimulus && !pdc->unjudged && (beyond || (slot && !(slot->flags & UETD_SLOT_SEEN))) &&
+        !admissible(oracle, flow, psn))
+        return NULL;
+    if (beyond)
+        slot = uetd_flow_extend(oracle, flow, psn);
+    if (!slot) {
+        /* Its sender is not to expect a NACK or an ACK of any one kind (PDS-072). */
+        pdc->unjudged |= stimulus && uetd_psn_after(pdc->start_psn, psn);
+        return NULL;
+    }
+    if (slot->flags & UETD_SLOT_SEEN)
+        take_copy(oracle, flow, slot);
+    else
+        take_new(oracle, flow, slot, psn);
+    bool repeated = slot->flags & UETD_SLOT_REPEATED;
+    if (stimulus && pds->type != UETD_PDS_CP && !oracle->irregular &&
+        (repeated ? pds->flags.retx : pds->flags.ar))
+        slot->flags |= UETD_SLOT_OWED;
+    return slot;
+}
+
+/* PDS-181, PDS-182: a trimmed request is owed a NACK, and nothing else comes of it. */
+static void take_trimmed(struct uetd_oracle *oracle, const struct uetd_packet *packet)
+{
+    const struct uetd_device *device = &oracle->config.device;
+    if (!uetd_judge_is_stimulus(oracle)) {
+        oracle->complete = false;
+        return;
+    }
+    struct uetd_illegal_stimulus *stray =
+        uetd_illegal_stimulus_add(oracle, RULE_PDS_182, "was trimmed");
+    const struct uetd_pds *pds = &packet->pds;
+    const struct uetd_flow *flow =
+        uetd_flow_find(oracle, packet->ip.src, packet->ip.dst, pds->spdcid, pds->dpdcid, pds->psn);
+    bool in_window =
+        !flow || pds->psn - flow->clear - 1 < UETD_MAX(flow->range, (uint32_t)UETD_MPR_UNIT);
+    if (stray && in_window && device->protect != UETD_PROTECT_TSS &&
+        uetd_device_has(device, UETD_FEATURE_TRIMMED))
+        stray->nack_code =
+            packet->ip.dscp == device->dscp.trimmed ? UETD_NACK_TRIMMED : UETD_NACK_TRIMMED_LASTHOP;
+}
+
+void uetd_judge_request(struct uetd_oracle *oracle)
+{
+    const struct uetd_packet *packet = oracle->packet;
+    if (packet->trimmed) {
+        take_trimmed(oracle, packet);
+        return;
+    }
+    struct uetd_flow *flow = uetd_judge_source_flow(oracle);
+    if (!flow)
+        return;
+    /* WIRE-026: requests go forward, and data comes back. */
+    if (packet->status == UETD_DECODED && !oracle->irregular && !flow->pdc->unjudged &&
+        uetd_packet_has_ses_request(packet) != flow->forward)
+        uetd_judge_report(oracle, RULE_WIRE_026, "the %s sends a request with next_hdr %u",
+                          flow->forward ? "initiator" : "target", packet->pds.next_hdr);
+    struct uetd_slot *slot = uetd_judge_numbered(oracle, flow);
+    if (slot)
+        uetd_watchers_tell(oracle, UETD_WATCH_REQUEST, flow, slot);
+}

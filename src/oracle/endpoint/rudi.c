@@ -1,0 +1,166 @@
+/* RUDI: each packet is answered on its own, and named by its pkt_id. */
+#include "base/random.h"
+#include "oracle/endpoint/parts.h"
+
+#include <stdlib.h>
+
+enum {
+    ENTRIES = 4096,
+    PAGE = 64
+};
+
+struct rudi_entry {
+    struct uetd_slot slot;
+    uint64_t pair;
+    uint32_t pkt_id;
+    uint32_t unanswered; /* copies */
+};
+
+/* A new packet takes the place of the old one that it falls on. */
+struct uetd_rudi {
+    bool displaced;                           /* one that was still unanswered */
+    struct rudi_entry *pages[ENTRIES / PAGE]; /* each made on first use */
+};
+
+static uint64_t pair_of(struct uetd_wide from, struct uetd_wide to)
+{
+    struct uetd_wide key = uetd_pair_key(from, to);
+    return uetd_mix(key.high + uetd_mix(key.low));
+}
+
+/* NULL if no packet has come near it. */
+static struct rudi_entry *entry_at(const struct uetd_rudi *rudi, uint64_t place)
+{
+    struct rudi_entry *page = rudi ? rudi->pages[place % ENTRIES / PAGE] : NULL;
+    return page ? &page[place % PAGE] : NULL;
+}
+
+static struct rudi_entry *make_entry(struct uetd_oracle *oracle, uint64_t place)
+{
+    if (!oracle->rudi && !(oracle->rudi = calloc(1, sizeof *oracle->rudi)))
+        return NULL;
+    struct rudi_entry **page = &oracle->rudi->pages[place % ENTRIES / PAGE];
+    if (!*page)
+        *page = calloc(PAGE, sizeof **page);
+    return entry_at(oracle->rudi, place);
+}
+
+void uetd_rudi_free(struct uetd_rudi *rudi)
+{
+    for (size_t i = 0; rudi && i < UETD_COUNT(rudi->pages); i++)
+        free(rudi->pages[i]);
+    free(rudi);
+}
+
+static bool holds(const struct rudi_entry *entry, uint64_t pair, uint32_t pkt_id)
+{
+    return entry->slot.flags && entry->pair == pair && entry->pkt_id == pkt_id;
+}
+
+void uetd_judge_rudi_request(struct uetd_oracle *oracle)
+{
+    const struct uetd_packet *packet = oracle->packet;
+    uint64_t pair = pair_of(packet->ip.src, packet->ip.dst);
+    struct rudi_entry *entry = make_entry(oracle, pair + packet->pds.pkt_id);
+    if (!entry) {
+        oracle->ledger->out_of_memory = true;
+        return;
+    }
+    bool known = holds(entry, pair, packet->pds.pkt_id);
+    struct uetd_slot copy;
+    oracle->irregular |= packet->trimmed;
+    uetd_slot_fill(oracle, &copy);
+    bool same = known && uetd_slot_same_content(&entry->slot, &copy);
+    if (oracle->complete && oracle->blamed && !oracle->irregular)
+        UETD_REQUIRE(oracle, RULE_PDS_211,
+                     !known || !entry->unanswered || (same && packet->pds.flags.retx),
+                     same ? "a resend of frame %" PRIu64 " has retx=0"
+                          : "frame %" PRIu64 " has this pkt_id, and is still unanswered",
+                     uetd_judge_frame_of(oracle, &entry->slot));
+    if (oracle->held.count)
+        uetd_judge_settle_reuse(oracle, known && !same);
+    oracle->resends += oracle->blamed & packet->pds.flags.retx;
+    if (same) {
+        uetd_slot_add_copy(oracle, &entry->slot);
+        entry->slot.flags |= copy.flags & UETD_SLOT_IRREGULAR;
+    } else {
+        oracle->counts.messages += packet->ses.som && !packet->trimmed;
+        oracle->rudi->displaced |= !known && entry->unanswered;
+        /* A late response may be meant for the packet that had this id before. */
+        if (known && (entry->unanswered || !oracle->complete))
+            copy.flags |= UETD_SLOT_IRREGULAR;
+        *entry = (struct rudi_entry){copy, pair, packet->pds.pkt_id, 0};
+    }
+    entry->unanswered++;
+    if (uetd_judge_is_stimulus(oracle) &&
+        uetd_device_has(&oracle->config.device, UETD_FEATURE_RUDI))
+        entry->slot.flags |= UETD_SLOT_OWED;
+}
+
+/* PDS-212: a response's m echoes CE. */
+static void check_mark(struct uetd_oracle *oracle, const struct uetd_slot *slot)
+{
+    bool m = oracle->packet->pds.flags.m;
+    if (oracle->complete && !(slot->flags & UETD_SLOT_IRREGULAR))
+        UETD_REQUIRE(oracle, RULE_PDS_212,
+                     slot->flags & (m ? UETD_SLOT_MARKED_COPY : UETD_SLOT_UNMARKED_COPY),
+                     "m is %d, but frame %" PRIu64 " had %s", m, uetd_judge_frame_of(oracle, slot),
+                     m ? "no ECN CE" : "ECN CE");
+}
+
+void uetd_judge_rudi_reply(struct uetd_oracle *oracle)
+{
+    const struct uetd_packet *packet = oracle->packet;
+    bool nack = uetd_packet_is_nack(packet);
+    uint32_t pkt_id = nack ? packet->pds.nack_pkt_id : packet->pds.pkt_id;
+    uint64_t pair = pair_of(packet->ip.dst, packet->ip.src);
+    struct rudi_entry *entry = entry_at(oracle->rudi, pair + pkt_id);
+    oracle->nacks += oracle->blamed && nack;
+    oracle->irregular |= packet->trimmed;
+    if (!entry || !holds(entry, pair, pkt_id)) {
+        oracle->orphans++;
+        if (oracle->rudi && oracle->rudi->displaced)
+            uetd_judge_note(oracle, UETD_NOTE_RUDI_FULL,
+                            "unanswered RUDI requests made way for newer ones, so some responses "
+                            "were not judged");
+        if (oracle->rudi && oracle->complete && oracle->blamed && !oracle->rudi->displaced &&
+            !oracle->illegal_stimuli.count) {
+            UETD_REQUIRE(oracle, RULE_PDS_210, false, "no request has this pkt_id");
+            oracle->complete = false;
+        }
+        return;
+    }
+    if (oracle->complete && !nack)
+        UETD_REQUIRE(oracle, RULE_PDS_210,
+                     entry->unanswered || entry->slot.flags & UETD_SLOT_IRREGULAR,
+                     "every copy of frame %" PRIu64 " has had its response already",
+                     uetd_judge_frame_of(oracle, &entry->slot));
+    if (!entry->unanswered)
+        return;
+    entry->unanswered--;
+    if (nack)
+        return;
+    check_mark(oracle, &entry->slot);
+    /* A gap in a capture may hold this request's response, and the next request with its id. */
+    oracle->doubted = !oracle->live;
+    uetd_judge_response(oracle, NULL, 0, &entry->slot);
+    oracle->doubted = false;
+}
+
+void uetd_judge_rudi_overdue(struct uetd_oracle *oracle, uetd_time sent_before)
+{
+    for (size_t i = 0; oracle->rudi && i < ENTRIES; i++) {
+        struct rudi_entry *entry = entry_at(oracle->rudi, i);
+        if (!entry || !entry->unanswered)
+            continue;
+        struct uetd_slot *slot = &entry->slot;
+        if (slot->time > sent_before ||
+            (slot->flags & (UETD_SLOT_OWED | UETD_SLOT_IRREGULAR)) != UETD_SLOT_OWED)
+            continue;
+        slot->flags &= ~(uint32_t)UETD_SLOT_OWED;
+        uetd_ledger_occasion(oracle->ledger, RULE_PDS_210);
+        uetd_ledger_add_finding(oracle->ledger, RULE_PDS_210, uetd_rule_severity(RULE_PDS_210),
+                                uetd_judge_frame_of(oracle, slot),
+                                "RUDI packet %" PRIu32 ": no response came in time", entry->pkt_id);
+    }
+}

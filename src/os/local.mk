@@ -1,0 +1,20 @@
+# Sources of src/os.
+libcore_a_SOURCES += src/os/burst_socket.c
+libcore_a_SOURCES += src/os/burst_socket.h
+libcore_a_SOURCES += src/os/child.c
+libcore_a_SOURCES += src/os/child.h
+libcore_a_SOURCES += src/os/clock.c
+libcore_a_SOURCES += src/os/clock.h
+libcore_a_SOURCES += src/os/frame.h
+libcore_a_SOURCES += src/os/lines.c
+libcore_a_SOURCES += src/os/lines.h
+libcore_a_SOURCES += src/os/paths.c
+libcore_a_SOURCES += src/os/paths.h
+libcore_a_SOURCES += src/os/progress.c
+libcore_a_SOURCES += src/os/progress.h
+libcore_a_SOURCES += src/os/raw_socket.c
+libcore_a_SOURCES += src/os/raw_socket.h
+libcore_a_SOURCES += src/os/text_file.c
+libcore_a_SOURCES += src/os/text_file.h
+libcore_a_SOURCES += src/os/udp_socket.c
+libcore_a_SOURCES += src/os/udp_socket.h

@@ -1,0 +1,19 @@
+# Sources of src/profile.
+libcore_a_SOURCES += src/profile/declare.c
+libcore_a_SOURCES += src/profile/declare.h
+libcore_a_SOURCES += src/profile/link.h
+libcore_a_SOURCES += src/profile/option.c
+libcore_a_SOURCES += src/profile/option.h
+libcore_a_SOURCES += src/profile/profile.c
+libcore_a_SOURCES += src/profile/profile.h
+libcore_a_SOURCES += src/profile/profile_file.c
+libcore_a_SOURCES += src/profile/profile_private.h
+libcore_a_SOURCES += src/profile/section_bench.c
+libcore_a_SOURCES += src/profile/section_cms.c
+libcore_a_SOURCES += src/profile/section_device.c
+libcore_a_SOURCES += src/profile/section_link.c
+libcore_a_SOURCES += src/profile/section_switch.c
+libcore_a_SOURCES += src/profile/section_tss.c
+libcore_a_SOURCES += src/profile/sections.def
+libcore_a_SOURCES += src/profile/tss_key_file.c
+libcore_a_SOURCES += src/profile/tss_key_file.h

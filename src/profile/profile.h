@@ -1,0 +1,142 @@
+/* The description of a device under test, from an INI file. docs/profile.md lists the keys. */
+#ifndef UETD_PROFILE_PROFILE_H
+#define UETD_PROFILE_PROFILE_H
+
+#include "base/array.h"
+#include "device/switch.h"
+#include "device/verbs.h"
+#include "profile/link.h"
+
+enum uetd_attachment_kind {
+    UETD_ATTACH_MODEL,
+    UETD_ATTACH_RAW,
+    UETD_ATTACH_UDP,
+    UETD_ATTACH_COSIM
+};
+
+enum {
+    UETD_PORT_LIMIT = 16
+};
+
+/* One cable. uetd_dut_open fills port 0 from [tester] and [dut] where [port 0] is silent. */
+struct uetd_port {
+    const char *interface;
+    struct uetd_station tester, dut;
+    uint16_t vlan; /* 0: untagged; wire.vlan unless it is stated */
+    /* Of a switch; struct uetd_switch_port says what they mean. */
+    uint64_t speed;
+    const char *dut_interface; /* for `serve`, if it is not the same */
+    bool last_hop, multipath;
+};
+
+/* Shell commands; NULL where there is none. */
+struct uetd_profile_commands {
+    const char *start, *ready, *stop, *restart, *counters;
+    bool per_test;
+    uetd_time timeout;
+};
+
+/* A key that the profile states. */
+struct uetd_setting {
+    char name[80]; /* "pds.rto", "port1.mac" */
+    char *value;   /* the profile's text members point here */
+    unsigned line; /* 0 if it is not from the file */
+};
+
+struct uetd_profile {
+    char *path; /* NULL for the built-in profile of the model */
+    const char *name;
+    enum uetd_attachment_kind attachment; /* meaningless unless has_attachment */
+    bool has_attachment;
+    /* Of a real device, the timers, mpr and atomic sets are 0 unless the profile states them. */
+    struct uetd_device device;
+    struct uetd_station dut, tester;
+    struct uetd_ses_address tester_address; /* where the DUT sends its messages */
+    uint32_t tester_initiator;
+
+    const char *interface;
+    const char *dut_interface; /* for `serve`, if it is not the same */
+    uetd_time link_delay;      /* of the model attachment, each way */
+    struct uetd_port ports[UETD_PORT_LIMIT];
+    struct uetd_profile_commands commands;
+    const char *agent_command;
+    uetd_time agent_timeout;
+
+    double time_scale;
+    uetd_time timeout; /* the longest that the DUT takes to answer; time_scale is applied */
+    uetd_time grace;   /* how long silence is watched after its proof; likewise */
+
+    bool has_region; /* memory that is registered before the run, for a DUT without an agent */
+    struct uetd_region region;
+    bool has_agent;
+    bool bypass_protocol; /* no key: `explore` calls the model's agent directly, for speed */
+    bool fixed_entropy;   /* the DUT knows a peer by its source port, so the tester keeps to one */
+
+    /* A DUT that is an application rather than a sink. */
+    bool receives;         /* it keeps a receive posted without an agent */
+    uint32_t message_size; /* the only size that it takes; 0: any */
+    bool fixed_pattern;    /* it takes only payloads of `pattern` */
+    uint32_t pattern;
+    bool echoes;              /* it sends each message back */
+    const char *setup_script; /* a .uet file that runs before each test; may be NULL */
+    bool key_in_band; /* it answers a first message of 16 bytes with its region's base and key */
+    bool exits_on_wrong_content;
+
+    bool is_switch; /* the profile has a [switch] section */
+    struct uetd_switch_settings fabric;
+    unsigned switch_ports;
+    const char *block_command, *release_command; /* for the queues of port 1 */
+    bool blockable;
+
+    const char *key_file;
+    struct uetd_keys keys; /* read from it; device.tss points here */
+
+    struct uetd_link_profile link;
+    const char *cosim_command;
+    uetd_time cosim_timeout; /* of real time, for each answer */
+
+    uint8_t overrides[UETD_RULE_COUNT]; /* enum uetd_override */
+
+    UETD_ARRAY(struct uetd_setting) settings;
+};
+
+/* A NULL path gives the model's profile. NULL on an error, which names the file and line. */
+UETD_MUST_USE struct uetd_profile *uetd_profile_load(const char *path, struct uetd_error *error);
+/* The same for bytes in memory. */
+UETD_MUST_USE struct uetd_profile *uetd_profile_parse(const char *path, const uint8_t *bytes,
+                                                      size_t length, struct uetd_error *error);
+void uetd_profile_free(struct uetd_profile *profile);
+
+/* A deep copy. NULL when memory runs out. */
+UETD_MUST_USE struct uetd_profile *uetd_profile_copy(const struct uetd_profile *profile);
+
+/* Sets one key, named "section.key", as the file would. The error names the nearest known key. */
+UETD_MUST_USE bool uetd_profile_set(struct uetd_profile *profile, const char *key,
+                                    const char *value, struct uetd_error *error);
+
+/* A key's value as a number (times in ns, flags 0 or 1, choices by index); false if it has none. */
+UETD_MUST_USE bool uetd_profile_number(const struct uetd_profile *profile, const char *key,
+                                       uint64_t *value, struct uetd_error *error);
+
+/* The text of a key ("pds.rto", "port1.mac") that was stated; NULL if it was left to its default.
+ */
+const char *uetd_profile_stated(const struct uetd_profile *profile, const char *key);
+/* Whether it was, for a key given in two parts. */
+bool uetd_profile_states(const struct uetd_profile *profile, const char *section, const char *key);
+
+/* Fails, naming the file and the key, unless it was stated. `why` ends the sentence. */
+UETD_MUST_USE bool uetd_profile_demand(const struct uetd_profile *profile, const char *key,
+                                       const char *why, struct uetd_error *error);
+
+/* Fails if the device is secured and the profile gives no keys. */
+UETD_MUST_USE bool uetd_profile_can_seal(const struct uetd_profile *profile,
+                                         struct uetd_error *error);
+
+/* One more than the highest N that a repeated section, such as [port N], was given with. */
+unsigned uetd_profile_count(const struct uetd_profile *profile, const char *section);
+
+/* The declaration for a model to run on: what a real device left unstated has the model's value. It
+ * borrows the profile's keys. */
+struct uetd_device uetd_profile_runnable(const struct uetd_profile *profile);
+
+#endif

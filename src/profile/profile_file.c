@@ -1,0 +1,185 @@
+/* Reads a profile's INI file. All keys are gathered first, so their order does not matter. */
+#include "profile/profile_private.h"
+
+#include "base/error.h"
+#include "base/text.h"
+#include "base/units.h"
+#include "os/text_file.h"
+
+#include <ini.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+enum {
+    PROFILE_VERSION = 1,
+    LONGEST_LINE = 16384,
+};
+
+struct reading {
+    struct uetd_profile *profile;
+    const char *next;
+    unsigned line;
+    unsigned version_line;
+    unsigned failed_line; /* of the first error */
+    struct uetd_error *error;
+};
+
+/* Feeds inih whole lines and counts them: it would split a long one, and tells no line numbers. */
+static char *next_line(char *buffer, int size, void *context)
+{
+    struct reading *reading = context;
+    if (!*reading->next || reading->failed_line)
+        return NULL;
+    size_t length = strcspn(reading->next, "\n");
+    reading->line++;
+    if (length + 2 >= (size_t)size) {
+        uetd_error_set(reading->error, "the line is longer than %d characters", LONGEST_LINE);
+        reading->failed_line = reading->line;
+        return NULL;
+    }
+    snprintf(buffer, (size_t)size, "%.*s\n", (int)length, reading->next);
+    reading->next += length + (reading->next[length] != '\0');
+    return buffer;
+}
+
+static bool take_version(struct reading *reading, const char *typed)
+{
+    if (reading->version_line)
+        return UETD_FAIL(reading->error, "version is already set in line %u",
+                         reading->version_line);
+    reading->version_line = reading->line;
+    char *text = uetd_profile_value(reading->profile, NULL, typed, reading->error);
+    uint64_t version;
+    bool known = text && uetd_parse_number(text, &version, reading->error) &&
+                 (version == PROFILE_VERSION ||
+                  UETD_FAIL(reading->error, "this uetdrill reads profiles of version %d, not %.20s",
+                            PROFILE_VERSION, text));
+    if (!known)
+        uetd_error_prefix(reading->error, "version: ");
+    free(text);
+    return known;
+}
+
+static bool take_key(struct reading *reading, const char *section, const char *name,
+                     const char *typed)
+{
+    struct uetd_profile *profile = reading->profile;
+    if (uetd_text_same(name, "version") && (!*section || uetd_text_same(section, "dut")))
+        return take_version(reading, typed);
+    if (!*section)
+        return UETD_FAIL(reading->error, "'%.80s' comes before any section, such as [dut]", name);
+    char key[128];
+    snprintf(key, sizeof key, "%.50s.%.70s", section, name);
+    struct uetd_key_place place;
+    if (!uetd_key_find(key, &place, reading->error))
+        return false;
+    for (size_t i = 0; i < profile->settings.count; i++)
+        if (strcmp(profile->settings.items[i].name, place.name) == 0)
+            return UETD_FAIL(reading->error, "%s is already set in line %u", place.name,
+                             profile->settings.items[i].line);
+    struct uetd_setting *setting = UETD_PUSH(&profile->settings);
+    if (!setting)
+        return UETD_FAIL_MEMORY(reading->error);
+    memcpy(setting->name, place.name, sizeof setting->name);
+    setting->line = reading->line;
+    setting->value = uetd_profile_value(profile, place.key, typed, reading->error);
+    if (!setting->value)
+        uetd_error_prefix(reading->error, "%s ", place.name);
+    return setting->value != NULL;
+}
+
+static int on_key(void *context, const char *section, const char *name, const char *value)
+{
+    struct reading *reading = context;
+    if (!take_key(reading, section, name, value))
+        reading->failed_line = reading->line;
+    return !reading->failed_line;
+}
+
+static bool gather(struct uetd_profile *profile, const char *text, struct uetd_error *error)
+{
+    struct reading reading = {.profile = profile, .next = text, .error = error};
+    /* By default inih joins indented lines, and cuts a shell command at " ;". */
+    ini_allow_multiline = false;
+    ini_allow_inline_comments = false;
+    ini_stop_on_first_error = true;
+    ini_max_line = LONGEST_LINE + 3;
+    int bad_line = ini_parse_stream(next_line, &reading, on_key, &reading);
+    if (reading.failed_line)
+        uetd_error_prefix(error, "%s:%u: ", profile->path, reading.failed_line);
+    else if (bad_line)
+        uetd_error_set(error, "%s:%d: neither a [section] nor key = value", profile->path,
+                       bad_line);
+    else if (!profile->settings.count)
+        return UETD_FAIL(error, "%s: holds no key, so it describes no device", profile->path);
+    return !reading.failed_line && !bad_line;
+}
+
+static int by_rank(const void *a, const void *b)
+{
+    struct uetd_key_place places[2];
+    struct uetd_error unused;
+    if (!uetd_key_find(((const struct uetd_setting *)a)->name, &places[0], &unused) ||
+        !uetd_key_find(((const struct uetd_setting *)b)->name, &places[1], &unused))
+        return 0;
+    return (int)places[0].rank - (int)places[1].rank;
+}
+
+static bool apply(struct uetd_profile *profile, struct uetd_error *error)
+{
+    const char *attachment = uetd_profile_stated(profile, "dut.attachment");
+    uetd_profile_defaults(profile, !attachment || !uetd_text_same(attachment, "model"));
+    qsort(profile->settings.items, profile->settings.count, sizeof *profile->settings.items,
+          by_rank);
+    for (size_t i = 0; i < profile->settings.count; i++) {
+        const struct uetd_setting *setting = &profile->settings.items[i];
+        struct uetd_key_place place;
+        if (!uetd_key_find(setting->name, &place, error) ||
+            !uetd_key_store(profile, &place, setting->value, error)) {
+            uetd_error_prefix(error, "%s:%u: %s: ", profile->path, setting->line, setting->name);
+            return false;
+        }
+    }
+    if (uetd_profile_finish(profile, error))
+        return true;
+    uetd_error_prefix(error, "%s: ", profile->path);
+    return false;
+}
+
+/* Frees the text, which is NULL if reading it failed. */
+static struct uetd_profile *from_text(const char *path, char *text, struct uetd_error *error)
+{
+    if (!text)
+        return NULL;
+    struct uetd_profile *profile = calloc(1, sizeof *profile);
+    bool loaded = ((profile && (profile->path = strdup(path))) || UETD_FAIL_MEMORY(error)) &&
+                  gather(profile, text, error) && apply(profile, error);
+    free(text);
+    if (loaded)
+        return profile;
+    uetd_profile_free(profile);
+    return NULL;
+}
+
+struct uetd_profile *uetd_profile_parse(const char *path, const uint8_t *bytes, size_t length,
+                                        struct uetd_error *error)
+{
+    return from_text(path, uetd_text_file_clean(path, bytes, length, error), error);
+}
+
+struct uetd_profile *uetd_profile_load(const char *path, struct uetd_error *error)
+{
+    if (path)
+        return from_text(path, uetd_text_file_read(path, error), error);
+    struct uetd_profile *profile = calloc(1, sizeof *profile);
+    if (!profile) {
+        uetd_error_set(error, "out of memory");
+        return NULL;
+    }
+    uetd_profile_defaults(profile, false);
+    if (uetd_profile_finish(profile, error))
+        return profile;
+    uetd_profile_free(profile);
+    return NULL;
+}

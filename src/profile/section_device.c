@@ -1,0 +1,247 @@
+/* The keys that say what the device is: [wire], [dscp], [pds] and [ses]. */
+#include "profile/option.h"
+
+#include "base/error.h"
+#include "base/text.h"
+#include "codec/names.h"
+
+#include <string.h>
+
+#define LONGEST_TIMER (3600 * UETD_SECOND)
+
+enum {
+    LAST_DSCP = 63,
+    SMALLEST_MTU = 256,
+    LARGEST_MTU = 8192
+};
+
+static const char *const protections[] = {"none", "crc", "tss", NULL};
+
+static const struct uetd_key wire_keys[] = {
+    {UETD_KEY("ipv6", FLAG, device.ipv6)},
+    {UETD_KEY("native", FLAG, device.native)},
+    {UETD_KEY("udp_port", NUMBER, device.udp_port), .least = 1},
+    {UETD_KEY("ip_protocol", NUMBER, device.ip_protocol), .least = 1},
+    {UETD_KEY("protect", CHOICE, device.protect), .choices = protections},
+    {UETD_KEY("vlan", NUMBER, device.vlan), .most = 4094},
+    {0},
+};
+
+static void wire_defaults(struct uetd_profile *profile, bool real)
+{
+    if (real)
+        profile->device.protect = UETD_PROTECT_NONE;
+}
+
+/* Addresses from the ranges kept for documentation; they never leave the process. */
+static struct uetd_wide model_address(bool ipv6, uint64_t host)
+{
+    return ipv6 ? (struct uetd_wide){UINT64_C(0x20010db800000000), host}
+                : (struct uetd_wide){0, 0xc0000200 | host};
+}
+
+/* The stated addresses settle the IP version. */
+static bool wire_finish(struct uetd_profile *profile, struct uetd_error *error)
+{
+    static const char *const keys[] = {"dut.ip", "tester.ip", "port0.ip", "port0.dut_ip"};
+    const char *witness = uetd_profile_stated(profile, "wire.ipv6") ? "wire.ipv6" : NULL;
+    for (size_t i = 0; i < UETD_COUNT(keys); i++) {
+        const char *address = uetd_profile_stated(profile, keys[i]);
+        if (!address)
+            continue;
+        bool ipv6 = strchr(address, ':') != NULL;
+        if (witness && ipv6 != profile->device.ipv6)
+            return UETD_FAIL(error, "%s is an IPv%d address, but %s asks for IPv%d", keys[i],
+                             ipv6 ? 6 : 4, witness, ipv6 ? 4 : 6);
+        profile->device.ipv6 = ipv6;
+        witness = keys[i];
+    }
+    if (profile->device.native && profile->device.ip_protocol == UETD_PROTOCOL_UDP)
+        return UETD_FAIL(error, "wire.ip_protocol 17 is UDP; say wire.native = no instead");
+    if (!profile->has_attachment || profile->attachment != UETD_ATTACH_MODEL)
+        return true;
+    if (!uetd_profile_stated(profile, "tester.ip"))
+        profile->tester.ip = model_address(profile->device.ipv6, 1);
+    if (!uetd_profile_stated(profile, "dut.ip"))
+        profile->dut.ip = model_address(profile->device.ipv6, 2);
+    return true;
+}
+
+const struct uetd_section uetd_section_wire = {
+    .name = "wire", .keys = wire_keys, .defaults = wire_defaults, .finish = wire_finish};
+
+static const struct uetd_key dscp_keys[] = {
+#define DSCP(name)                                                                       \
+    {                                                                                    \
+        UETD_KEY(#name, NUMBER, device.dscp.name), .most = LAST_DSCP, .no_default = true \
+    }
+    DSCP(trimmable), DSCP(trimmable_rtx),   DSCP(no_trim), DSCP(control),
+    DSCP(trimmed),   DSCP(trimmed_lasthop), {0},
+#undef DSCP
+};
+
+static void dscp_defaults(struct uetd_profile *profile, bool real)
+{
+    if (!real)
+        return;
+    profile->device.has_dscp_map = false;
+    profile->device.dscp = (struct uetd_dscp_map){0};
+}
+
+static bool dscp_finish(struct uetd_profile *profile, struct uetd_error *error)
+{
+    static const char *const needed[] = {"dscp.trimmable", "dscp.no_trim", "dscp.control",
+                                         "dscp.trimmed"};
+    struct uetd_dscp_map *map = &profile->device.dscp;
+    if (!uetd_profile_count(profile, "dscp"))
+        return true;
+    bool real = !profile->has_attachment || profile->attachment != UETD_ATTACH_MODEL;
+    for (size_t i = 0; real && i < UETD_COUNT(needed); i++)
+        if (!uetd_profile_stated(profile, needed[i]))
+            return UETD_FAIL(error,
+                             "%s is missing: [dscp] needs trimmable, no_trim, control and "
+                             "trimmed, as UET fixes no number",
+                             needed[i]);
+    profile->device.has_dscp_map = true;
+    if (!uetd_profile_stated(profile, "dscp.trimmable_rtx"))
+        map->trimmable_rtx = map->trimmable;
+    if (real && !uetd_profile_stated(profile, "dscp.trimmed_lasthop"))
+        map->trimmed_lasthop = map->trimmed;
+    uint64_t whole = UETD_BIT(map->trimmable) | UETD_BIT(map->trimmable_rtx) |
+                     UETD_BIT(map->no_trim) | UETD_BIT(map->control);
+    return (!UETD_IN(map->trimmed, whole) && !UETD_IN(map->trimmed_lasthop, whole)) ||
+           UETD_FAIL(error, "dscp.trimmed and dscp.trimmed_lasthop must differ from the other "
+                            "values, as they alone mark a trimmed packet");
+}
+
+const struct uetd_section uetd_section_dscp = {
+    .name = "dscp", .keys = dscp_keys, .defaults = dscp_defaults, .finish = dscp_finish};
+
+#define TIMER(name)                                                                   \
+    {                                                                                 \
+        UETD_KEY(#name, TIME, device.name), .most = LONGEST_TIMER, .no_default = true \
+    }
+
+static const struct uetd_key pds_keys[] = {
+    {UETD_KEY("payload_mtu", NUMBER, device.payload_mtu), .least = SMALLEST_MTU,
+     .most = LARGEST_MTU},
+    {UETD_KEY("default_mpr", NUMBER, device.default_mpr), .least = 1, .most = UINT8_MAX},
+    {UETD_KEY("mpr", NUMBER, device.mpr), .least = 1, .most = UINT8_MAX, .no_default = true},
+    {UETD_KEY("max_ack_data_size", NUMBER, device.max_ack_data_size), .most = LARGEST_MTU},
+    {UETD_KEY("ack_per_packet", FLAG, device.ack_per_packet)},
+    {UETD_KEY("ack_on_ecn", FLAG, device.ack_on_ecn)},
+    {UETD_KEY("ack_gen_trigger", NUMBER, device.ack_gen_trigger)},
+    {UETD_KEY("ack_gen_min_pkt_add", NUMBER, device.ack_gen_min_pkt_add)},
+    TIMER(rto),
+    {UETD_KEY("max_rto_retx", NUMBER, device.max_rto_retx)},
+    TIMER(nack_retx_time),
+    {UETD_KEY("max_nack_retx", NUMBER, device.max_nack_retx)},
+    TIMER(clear_time),
+    TIMER(close_req_time),
+    TIMER(syn_retx_safety_time),
+    {UETD_KEY("max_pdcs", NUMBER, device.max_pdcs), .no_default = true},
+    {0},
+};
+
+/* PDS-220 gives no default for a timer, and none for what a device advertises. */
+static void pds_defaults(struct uetd_profile *profile, bool real)
+{
+    struct uetd_device *device = &profile->device;
+    if (!real)
+        return;
+    device->rto = device->nack_retx_time = device->clear_time = 0;
+    device->close_req_time = device->syn_retx_safety_time = 0;
+    device->mpr = device->max_pdcs = 0;
+    device->default_mpr_assumed = device->max_ack_data_size_assumed = true;
+}
+
+static bool pds_finish(struct uetd_profile *profile, struct uetd_error *error)
+{
+    (void)error;
+    profile->device.default_mpr_assumed &= !uetd_profile_stated(profile, "pds.default_mpr");
+    profile->device.max_ack_data_size_assumed &=
+        !uetd_profile_stated(profile, "pds.max_ack_data_size");
+    return true;
+}
+
+const struct uetd_section uetd_section_pds = {
+    .name = "pds", .keys = pds_keys, .defaults = pds_defaults, .finish = pds_finish};
+
+static bool find_name(enum uetd_kind kind, const char *prefix, const char *what, const char *typed,
+                      unsigned *bit, struct uetd_error *error)
+{
+    struct uetd_nearest nearest = {.typed = typed};
+    for (const struct uetd_name *name = uetd_names(kind); name->name; name++) {
+        const char *bare = name->name + strlen(prefix);
+        *bit = name->value;
+        if (uetd_text_same(typed, name->name) || uetd_text_same(typed, bare))
+            return true;
+        uetd_nearest_offer(&nearest, bare);
+    }
+    uetd_nearest_error(&nearest, what, error);
+    return false;
+}
+
+static bool find_opcode(const char *name, unsigned *bit, struct uetd_error *error)
+{
+    return find_name(UETD_KIND_ATOMIC_OPCODE, "AMO_", "atomic operation", name, bit, error);
+}
+
+static bool find_datatype(const char *name, unsigned *bit, struct uetd_error *error)
+{
+    return find_name(UETD_KIND_ATOMIC_DATATYPE, "", "atomic type", name, bit, error);
+}
+
+static bool parse_atomic_set(struct uetd_profile *profile, void *member, const char *value,
+                             struct uetd_error *error)
+{
+    struct uetd_device model;
+    uetd_device_defaults(&model);
+    bool opcodes = member == &profile->device.atomic_opcodes;
+    /* A list that starts with a sign changes the set; any other is the whole set. */
+    uint64_t set = *value == '+' || *value == '-' ? *(uint32_t *)member : 0;
+    if (!uetd_key_set_list(value, opcodes ? model.atomic_opcodes : model.atomic_datatypes,
+                           opcodes ? find_opcode : find_datatype, &set, error))
+        return false;
+    *(uint32_t *)member = (uint32_t)set;
+    return true;
+}
+
+static const struct uetd_key ses_keys[] = {
+    UETD_ADDRESS_KEYS(device.address),
+    {UETD_KEY("initiator", NUMBER, device.initiator)},
+    {UETD_KEY("max_message", NUMBER, device.max_message), .least = 1},
+    {UETD_KEY("atomic_opcodes", NUMBER, device.atomic_opcodes), .parse = parse_atomic_set},
+    {UETD_KEY("atomic_datatypes", NUMBER, device.atomic_datatypes), .parse = parse_atomic_set},
+    {UETD_KEY("atomics_little_endian", FLAG, device.atomics_little_endian)},
+    {UETD_KEY("rtr_initiator_token_high", FLAG, device.rtr_initiator_token_high)},
+    {0},
+};
+
+/* No source says which atomics a UEC profile requires. */
+static void ses_defaults(struct uetd_profile *profile, bool real)
+{
+    if (real)
+        profile->device.atomic_opcodes = profile->device.atomic_datatypes = 0;
+}
+
+const struct uetd_section uetd_section_ses = {
+    .name = "ses", .keys = ses_keys, .defaults = ses_defaults};
+
+struct uetd_device uetd_profile_runnable(const struct uetd_profile *profile)
+{
+    struct uetd_device device = profile->device;
+    struct uetd_device model;
+    uetd_device_defaults(&model);
+    if (!device.mpr)
+        device.mpr = device.default_mpr;
+    if (!device.rto)
+        device.rto = (uetd_time)((double)model.rto * profile->time_scale);
+    if (!device.nack_retx_time && !uetd_profile_stated(profile, "pds.nack_retx_time"))
+        device.nack_retx_time = model.nack_retx_time;
+    if (!device.clear_time && !uetd_profile_stated(profile, "pds.clear_time"))
+        device.clear_time = model.clear_time;
+    if (!device.close_req_time && !uetd_profile_stated(profile, "pds.close_req_time"))
+        device.close_req_time = model.close_req_time;
+    return device;
+}

@@ -1,0 +1,19 @@
+# Sources of src/replay.
+libcore_a_SOURCES += src/replay/blind.c
+libcore_a_SOURCES += src/replay/blind.h
+libcore_a_SOURCES += src/replay/compare.c
+libcore_a_SOURCES += src/replay/contents.c
+libcore_a_SOURCES += src/replay/listen.c
+libcore_a_SOURCES += src/replay/loss.c
+libcore_a_SOURCES += src/replay/pdc.c
+libcore_a_SOURCES += src/replay/plan.h
+libcore_a_SOURCES += src/replay/play.c
+libcore_a_SOURCES += src/replay/player.h
+libcore_a_SOURCES += src/replay/read_answers.c
+libcore_a_SOURCES += src/replay/read_requests.c
+libcore_a_SOURCES += src/replay/reader.c
+libcore_a_SOURCES += src/replay/reader.h
+libcore_a_SOURCES += src/replay/replay.c
+libcore_a_SOURCES += src/replay/replay.h
+libcore_a_SOURCES += src/replay/select_messages.c
+libcore_a_SOURCES += src/replay/set_up_memory.c

@@ -1,0 +1,38 @@
+/* Whole files, for the folders of results. Each error names the path. */
+#ifndef UETD_REPORT_STORE_FILES_H
+#define UETD_REPORT_STORE_FILES_H
+
+#include <uetdrill/base.h>
+
+#include <limits.h>
+#include <stdio.h>
+
+/* Sets the error from errno, and returns false. */
+bool uetd_file_blame(const char *path, struct uetd_error *error);
+
+UETD_MUST_USE bool uetd_file_join(const char *folder, const char *name, char path[PATH_MAX],
+                                  struct uetd_error *error);
+
+/* Also makes the folders that lead to it. */
+UETD_MUST_USE bool uetd_file_prepare(const char *folder, const char *name, char path[PATH_MAX],
+                                     struct uetd_error *error);
+
+/* Whether a name that was read from a file stays within the folder that it is joined to. */
+bool uetd_file_is_inside(const char *name);
+
+/* The bytes of a regular file of at most `limit`, and a 0 after them. The caller frees them. */
+UETD_MUST_USE char *uetd_file_read(const char *path, size_t limit, size_t *length,
+                                   struct uetd_error *error);
+
+/* Closes a stream. False if anything that was written to it is lost; the file is then removed. */
+UETD_MUST_USE bool uetd_file_close(FILE *stream, const char *path, bool durable,
+                                   struct uetd_error *error);
+
+UETD_MUST_USE bool uetd_file_write(const char *path, const void *bytes, size_t length,
+                                   struct uetd_error *error);
+UETD_MUST_USE bool uetd_file_copy(const char *from, const char *to, struct uetd_error *error);
+
+/* Removes a folder of our own making, with all that is in it, or only its empty folders. */
+void uetd_file_remove_tree(const char *path, bool files_too);
+
+#endif

@@ -1,0 +1,7 @@
+# Sources of src/runner/link.
+libcore_a_SOURCES += src/runner/link/bench.c
+libcore_a_SOURCES += src/runner/link/expect.c
+libcore_a_SOURCES += src/runner/link/line.c
+libcore_a_SOURCES += src/runner/link/manage.c
+libcore_a_SOURCES += src/runner/link/send.c
+libcore_a_SOURCES += src/runner/link/state.h

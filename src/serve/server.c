@@ -1,0 +1,195 @@
+#include "serve/server.h"
+
+#include "agent/protocol.h"
+#include "base/error.h"
+#include "dut/attachment.h"
+#include "os/clock.h"
+#include "serve/mirror.h"
+#include "serve/switch_server.h"
+#include "standin/model_device.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <stdio.h>
+
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+/* A signal that comes just before a wait is noticed after so long. */
+#define LONGEST_WAIT (100 * UETD_MS)
+
+struct server {
+    const struct uetd_server_config *config;
+    const struct uetd_attachment *attachment; /* NULL for an agent alone, with no wire */
+    void *link;
+    struct uetd_model_device *host; /* one of these two */
+    struct uetd_switch *fabric;
+    struct uetd_process_fault_watch watch;
+    struct uetd_mirror mirror;
+    uetd_time began;
+    bool finished;
+    struct uetd_lines input;
+};
+
+static bool transmit(struct server *server, struct uetd_error *error)
+{
+    uint8_t frame[UETD_MAX_FRAME];
+    size_t length;
+    while ((length = uetd_model_device_next(server->host, uetd_clock_now(), frame))) {
+        struct uetd_error problem;
+        /* A device outlives a frame that it cannot send. */
+        if (server->link && !server->attachment->send(server->link, 0, frame, length, &problem))
+            fprintf(stderr, "uetdrill serve: %s\n", problem.text);
+    }
+    return fflush(stdout) == 0 || UETD_FAIL(error, "standard output: %s", strerror(errno));
+}
+
+static bool answer_requests(struct server *server, struct uetd_error *error)
+{
+    char *request;
+    enum uetd_line_status status;
+    while ((status = uetd_lines_next(&server->input, 0, &request)) == UETD_LINE_READ)
+        puts(uetd_model_device_answer(server->host, uetd_clock_now(), request));
+    server->finished = status == UETD_LINE_END;
+    return status != UETD_LINE_TOO_LONG ||
+           UETD_FAIL(error, "a request is longer than %d bytes", UETD_LINE_LIMIT);
+}
+
+static bool apply_process_fault(struct server *server, struct uetd_error *error)
+{
+    const struct uetd_server_config *config = server->config;
+    switch (config->process_fault) {
+    case UETD_PROCESS_FAULT_CRASH:
+        /* As sudden as a real crash, and it leaves no core file. */
+        fputs("uetdrill serve: crashing, as --fault asks\n", stderr);
+        return raise(SIGKILL) == 0;
+    case UETD_PROCESS_FAULT_HANG:
+        while (!*config->stopped && uetd_clock_now() - server->began < config->duration)
+            uetd_clock_poll(NULL, 0, uetd_clock_now() + LONGEST_WAIT);
+        return true;
+    case UETD_PROCESS_FAULT_REBOOT:
+        uetd_model_device_free(server->host);
+        server->host =
+            uetd_model_device_new(config->profile, config->deviation, config->seed, error);
+        return server->host != NULL;
+    default:
+        uetd_process_fault_overrun(server->host, uetd_clock_now());
+        return true;
+    }
+}
+
+/* Takes all the frames that have come, so that a request sent after them is answered after them. */
+static bool take_frames(struct server *server, uetd_time deadline, struct uetd_error *error)
+{
+    int wake_fd = server->config->agent ? STDIN_FILENO : -1;
+    if (!server->link) {
+        uetd_clock_poll(&(struct pollfd){wake_fd, POLLIN, 0}, 1, deadline);
+        return true;
+    }
+    struct uetd_arrival frame;
+    enum uetd_wait wait;
+    uetd_time enough = uetd_clock_now() + LONGEST_WAIT;
+    while ((wait = server->attachment->receive(server->link, deadline, wake_fd, &frame, error)) ==
+           UETD_WAIT_FRAME) {
+        if (uetd_process_fault_strikes(&server->watch, &server->config->profile->device,
+                                       frame.bytes, frame.length) &&
+            !apply_process_fault(server, error))
+            return false;
+        if (!uetd_mirror_take(&server->mirror, frame.bytes, frame.length))
+            uetd_model_device_receive(server->host, uetd_clock_now(), frame.bytes, frame.length);
+        if (!transmit(server, error))
+            return false;
+        if (uetd_clock_now() > enough)
+            break;
+        deadline = 0;
+    }
+    return wait != UETD_WAIT_ERROR;
+}
+
+static enum uetd_server_end listen_until_done(struct server *server, struct uetd_error *error)
+{
+    const struct uetd_server_config *config = server->config;
+    uetd_time began = server->began = uetd_clock_now();
+    if (server->fabric)
+        return uetd_switch_serve(config, server->fabric, server->attachment, server->link, error)
+                   ? UETD_SERVER_STOPPED
+                   : UETD_SERVER_ERROR;
+    if (config->agent)
+        printf("%s version=%d\n", UETD_AGENT_GREETING, UETD_AGENT_VERSION);
+    while (transmit(server, error)) {
+        uetd_time now = uetd_clock_now();
+        if (uetd_model_device_exit_reason(server->host)) {
+            uetd_error_set(error, "%s", uetd_model_device_exit_reason(server->host));
+            return UETD_SERVER_APPLICATION_ENDED;
+        }
+        if (server->finished || *config->stopped || now - began >= config->duration)
+            return UETD_SERVER_STOPPED;
+        uetd_time until = now + UETD_MIN(config->duration - (now - began), LONGEST_WAIT);
+        uetd_time timer = uetd_model_device_deadline(server->host);
+        if (!take_frames(server, UETD_MIN(until, timer), error) ||
+            (config->agent && !answer_requests(server, error)))
+            break;
+    }
+    return UETD_SERVER_ERROR;
+}
+
+static bool attach(struct server *server, struct uetd_error *error)
+{
+    struct uetd_profile *profile = server->config->profile;
+    if (!(server->attachment = uetd_attachment_of(profile, error)))
+        return false;
+    if (profile->is_switch && (server->config->agent || profile->attachment != UETD_ATTACH_RAW))
+        return UETD_FAIL(error, "%s: a switch is served with attachment = raw, and has no agent",
+                         profile->path);
+    if (server->attachment->now)
+        return (server->config->agent && profile->attachment == UETD_ATTACH_MODEL) ||
+               UETD_FAIL(error, "%s: serve needs attachment = raw or udp", profile->path);
+    struct uetd_attach request = {.profile = profile, .as_dut = true, .output = STDERR_FILENO};
+    server->link = server->attachment->open(&request, error);
+    server->mirror = (struct uetd_mirror){
+        .profile = profile, .attachment = server->attachment, .link = server->link};
+    return server->link != NULL;
+}
+
+/* The file is removed afterwards, so one that holds anything is not taken. */
+static bool announce(const char *path, struct uetd_error *error)
+{
+    int fd = open(path, O_WRONLY | O_CREAT | O_CLOEXEC | O_NOFOLLOW | O_NONBLOCK, 0666);
+    if (fd < 0)
+        return UETD_FAIL(error, "%s: %s", path, strerror(errno));
+    struct stat file;
+    bool empty = fstat(fd, &file) == 0 && S_ISREG(file.st_mode) && !file.st_size;
+    close(fd);
+    return empty || UETD_FAIL(error, "%s exists already, and is no empty file", path);
+}
+
+static bool make_model(struct server *server, struct uetd_error *error)
+{
+    const struct uetd_server_config *config = server->config;
+    if (config->profile->is_switch)
+        server->fabric =
+            uetd_model_switch_new(config->profile, config->deviation, config->seed, error);
+    else
+        server->host =
+            uetd_model_device_new(config->profile, config->deviation, config->seed, error);
+    return server->fabric || server->host;
+}
+
+enum uetd_server_end uetd_serve(const struct uetd_server_config *config, struct uetd_error *error)
+{
+    struct server server = {
+        .config = config, .watch.process_fault = config->process_fault, .input.fd = STDIN_FILENO};
+    enum uetd_server_end end = UETD_SERVER_ERROR;
+    if (attach(&server, error) && make_model(&server, error) &&
+        (!config->ready_file || announce(config->ready_file, error))) {
+        end = listen_until_done(&server, error);
+        if (config->ready_file)
+            unlink(config->ready_file);
+    }
+    uetd_model_device_free(server.host);
+    uetd_switch_free(server.fabric);
+    if (server.link)
+        server.attachment->close(server.link);
+    return end;
+}

@@ -1,0 +1,7 @@
+# Sources of src/standin.
+libcore_a_SOURCES += src/standin/model_device.c
+libcore_a_SOURCES += src/standin/model_device.h
+libcore_a_SOURCES += src/standin/model_port.c
+libcore_a_SOURCES += src/standin/model_port.h
+libcore_a_SOURCES += src/standin/model_switch.c
+libcore_a_SOURCES += src/standin/model_switch.h

@@ -1,0 +1,32 @@
+/*
+ * The model in a device's place, with a deviation's options and tamper lines around it. Frames go
+ * in and out. The `model` attachment, `serve` and `gen` all use it.
+ */
+#ifndef UETD_STANDIN_MODEL_PORT_H
+#define UETD_STANDIN_MODEL_PORT_H
+
+#include "refmodel/model.h"
+#include "script/deviation.h"
+
+struct uetd_model_port;
+
+/* The deviation may be NULL; if not, its options replace the config's. NULL on an error. */
+UETD_MUST_USE struct uetd_model_port *uetd_model_port_new(const struct uetd_model_config *config,
+                                                          const struct uetd_deviation *deviation,
+                                                          struct uetd_error *error);
+void uetd_model_port_free(struct uetd_model_port *model_port);
+
+/* For the upper side. */
+struct uetd_model *uetd_model_port_model(struct uetd_model_port *model_port);
+
+void uetd_model_port_receive(struct uetd_model_port *model_port, uetd_time now,
+                             const uint8_t *frame, size_t length);
+
+/* Writes the next frame, padded as Ethernet pads, and returns its length; 0 if there is none now.
+ */
+UETD_MUST_USE size_t uetd_model_port_next(struct uetd_model_port *model_port, uetd_time now,
+                                          uint8_t frame[UETD_MAX_FRAME]);
+
+uetd_time uetd_model_port_deadline(const struct uetd_model_port *model_port);
+
+#endif

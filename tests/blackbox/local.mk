@@ -1,0 +1,2 @@
+# Tests of src/blackbox.
+SHELL_TESTS += tests/blackbox/fuzz.sh

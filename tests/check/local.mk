@@ -1,0 +1,4 @@
+# Tests of src/check.
+SHELL_TESTS += tests/check/captures.sh
+SHELL_TESTS += tests/check/live.sh
+SHELL_TESTS += tests/check/link.sh

@@ -1,0 +1,3 @@
+# Tests of src/doctor.
+SHELL_TESTS += tests/doctor/doctor.sh
+SHELL_TESTS += tests/doctor/path.sh

@@ -1,0 +1,3 @@
+# Tests of src/profile.
+check_PROGRAMS += tests/profile/profile
+tests_profile_profile_LDADD = $(UNIT_LIBS)

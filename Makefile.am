@@ -10,14 +10,11 @@ noinst_LIBRARIES = libcore.a
 libcore_a_SOURCES =
 # Position-independent, so that the installed library and the mutator for AFL++ can take from it.
 libcore_a_CFLAGS = $(AM_CFLAGS) $(WARNINGS) -fPIC -fno-semantic-interposition
-# Otherwise gcc packs decoded fields into words before it stores them, which is slower.
-libcore_a_CFLAGS += -fno-tree-slp-vectorize $(TUNING)
 LDADD = libcore.a $(DEPS_LIBS) -lm
 
 bin_PROGRAMS = uetdrill
 uetdrill_SOURCES =
 uetdrill_CFLAGS = $(AM_CFLAGS) $(WARNINGS)
-uetdrill_LDADD = $(ALLOCATOR_LIBS) $(LDADD)
 
 EXTRA_PROGRAMS =
 EXTRA_DIST = LICENSE README.md .clang-format .clang-tidy .shellcheckrc
@@ -62,8 +59,6 @@ test-programs: all $(check_PROGRAMS) $(TEST_HELPERS)
 
 # The program looks for its suites beside itself (src/os/paths.c).
 EXTRA_uetdrill_DEPENDENCIES = uetdrill-suites
-# configure may have found another allocator.
-EXTRA_uetdrill_DEPENDENCIES += config.status
 CLEANFILES += uetdrill-suites
 uetdrill-suites:
 	$(AM_V_GEN)$(LN_S) -fn $(srcdir)/suites $@

@@ -13,7 +13,7 @@ AC_PROG_LN_S
 AM_PROG_AR
 LT_INIT([disable-static])
 
-PKG_CHECK_MODULES([DEPS], [libpcap libisal libcrypto >= 3 jansson inih zlib libzstd])
+PKG_CHECK_MODULES([DEPS], [libpcap libisal libcrypto >= 3 jansson zlib libzstd])
 PKG_CHECK_MODULES([LIBRARY_DEPS], [libisal libcrypto >= 3])
 # libnet has no pkg-config file, and libnet-config's defines break -std=c11.
 AC_CHECK_LIB([net], [libnet_init], [DEPS_LIBS="$DEPS_LIBS -lnet"],
@@ -21,21 +21,6 @@ AC_CHECK_LIB([net], [libnet_init], [DEPS_LIBS="$DEPS_LIBS -lnet"],
 PKG_CHECK_MODULES([CMOCKA], [cmocka], [], [AC_MSG_WARN([make check needs cmocka])])
 PKG_CHECK_MODULES([FABRIC], [libfabric], [have_fabric=yes], [have_fabric=no])
 AM_CONDITIONAL([HAVE_FABRIC], [test "$have_fabric" = yes])
-
-# The program alone takes this allocator, for the sake of explore. A sanitizer brings its own.
-AC_ARG_WITH([mimalloc], [AS_HELP_STRING([--without-mimalloc], [use the allocator of the C library])])
-AS_CASE(["$with_mimalloc $CC $CFLAGS $LDFLAGS"], [no\ * | *-fsanitize*], [],
-  [AC_CHECK_LIB([mimalloc], [mi_malloc], [ALLOCATOR_LIBS=-lmimalloc])])
-AS_IF([test "$with_mimalloc" = yes && test -z "$ALLOCATOR_LIBS"],
-  [AC_MSG_ERROR([mimalloc is missing (Debian: libmimalloc-dev), or a sanitizer rules it out])])
-AC_SUBST([ALLOCATOR_LIBS])
-
-# gcc on x86 would copy and clear a packet with `rep`, which is slower than the C library.
-plain_CFLAGS=$CFLAGS
-CFLAGS="$CFLAGS -Werror -mstringop-strategy=libcall"
-AC_COMPILE_IFELSE([AC_LANG_PROGRAM], [TUNING=-mstringop-strategy=libcall])
-CFLAGS=$plain_CFLAGS
-AC_SUBST([TUNING])
 
 WARNINGS="-Wall -Wextra -Wconversion -Wshadow -Wstrict-prototypes -Wmissing-prototypes"
 AC_ARG_ENABLE([werror], [AS_HELP_STRING([--enable-werror], [treat warnings as errors])])

@@ -65,7 +65,6 @@ configure_here() {
     optional=$(
         pkg-config --modversion cmocka
         pkg-config --modversion libfabric
-        gcc -print-file-name=libmimalloc.so
     ) || true
     if [ ! -x "$root/configure" ] || [ ! -e "$root/Makefile.in" ]; then
         (cd "$root" && autoreconf --install) || return

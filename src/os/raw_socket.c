@@ -6,6 +6,7 @@
 
 #include <uetdrill/wire.h>
 
+#include <ctype.h>
 #include <errno.h>
 #include <libnet.h>
 #include <linux/if_packet.h>
@@ -89,6 +90,9 @@ static bool open_receiver(struct uetd_raw_socket *raw, struct uetd_error *error)
 
 static bool open_sender(struct uetd_raw_socket *raw, struct uetd_error *error)
 {
+    /* libnet 1.3 takes a name such as 100g0 for an address. libpcap then sends in its place. */
+    if (isdigit((unsigned char)*raw->name))
+        return true;
     char problem[LIBNET_ERRBUF_SIZE] = "";
     raw->sender = libnet_init(LIBNET_LINK_ADV, raw->name, problem);
     if (!raw->sender)
@@ -147,7 +151,9 @@ bool uetd_raw_socket_send(struct uetd_raw_socket *raw, const uint8_t *frame, siz
         frame = memcpy(padded, frame, length);
         length = sizeof padded;
     }
-    if (libnet_adv_write_link(raw->sender, frame, (uint32_t)length) == (int)length)
+    int sent = raw->sender ? libnet_adv_write_link(raw->sender, frame, (uint32_t)length)
+                           : pcap_inject(raw->receiver, frame, length);
+    if (sent == (int)length)
         return true;
     if (errno == EMSGSIZE)
         return UETD_FAIL(error,

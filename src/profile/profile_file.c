@@ -2,11 +2,11 @@
 #include "profile/profile_private.h"
 
 #include "base/error.h"
+#include "base/ini.h"
 #include "base/text.h"
 #include "base/units.h"
 #include "os/text_file.h"
 
-#include <ini.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -18,30 +18,11 @@ enum {
 
 struct reading {
     struct uetd_profile *profile;
-    const char *next;
+    const char *section;
     unsigned line;
     unsigned version_line;
-    unsigned failed_line; /* of the first error */
     struct uetd_error *error;
 };
-
-/* Feeds inih whole lines and counts them: it would split a long one, and tells no line numbers. */
-static char *next_line(char *buffer, int size, void *context)
-{
-    struct reading *reading = context;
-    if (!*reading->next || reading->failed_line)
-        return NULL;
-    size_t length = strcspn(reading->next, "\n");
-    reading->line++;
-    if (length + 2 >= (size_t)size) {
-        uetd_error_set(reading->error, "the line is longer than %d characters", LONGEST_LINE);
-        reading->failed_line = reading->line;
-        return NULL;
-    }
-    snprintf(buffer, (size_t)size, "%.*s\n", (int)length, reading->next);
-    reading->next += length + (reading->next[length] != '\0');
-    return buffer;
-}
 
 static bool take_version(struct reading *reading, const char *typed)
 {
@@ -89,31 +70,34 @@ static bool take_key(struct reading *reading, const char *section, const char *n
     return setting->value != NULL;
 }
 
-static int on_key(void *context, const char *section, const char *name, const char *value)
+static bool take_line(struct reading *reading, char *text)
 {
-    struct reading *reading = context;
-    if (!take_key(reading, section, name, value))
-        reading->failed_line = reading->line;
-    return !reading->failed_line;
+    if (strlen(text) > LONGEST_LINE)
+        return UETD_FAIL(reading->error, "the line is longer than %d characters", LONGEST_LINE);
+    struct uetd_ini_line line = uetd_ini_split(text);
+    if (line.kind == UETD_INI_MALFORMED)
+        return UETD_FAIL(reading->error, "neither a [section] nor key = value");
+    if (line.kind == UETD_INI_KEY)
+        return take_key(reading, reading->section, line.name, line.value);
+    if (line.kind == UETD_INI_SECTION)
+        reading->section = line.name;
+    return true;
 }
 
-static bool gather(struct uetd_profile *profile, const char *text, struct uetd_error *error)
+/* Cuts the text up. */
+static bool gather(struct uetd_profile *profile, char *text, struct uetd_error *error)
 {
-    struct reading reading = {.profile = profile, .next = text, .error = error};
-    /* By default inih joins indented lines, and cuts a shell command at " ;". */
-    ini_allow_multiline = false;
-    ini_allow_inline_comments = false;
-    ini_stop_on_first_error = true;
-    ini_max_line = LONGEST_LINE + 3;
-    int bad_line = ini_parse_stream(next_line, &reading, on_key, &reading);
-    if (reading.failed_line)
-        uetd_error_prefix(error, "%s:%u: ", profile->path, reading.failed_line);
-    else if (bad_line)
-        uetd_error_set(error, "%s:%d: neither a [section] nor key = value", profile->path,
-                       bad_line);
-    else if (!profile->settings.count)
+    struct reading reading = {.profile = profile, .section = "", .error = error};
+    while (text) {
+        reading.line++;
+        if (!take_line(&reading, strsep(&text, "\n"))) {
+            uetd_error_prefix(error, "%s:%u: ", profile->path, reading.line);
+            return false;
+        }
+    }
+    if (!profile->settings.count)
         return UETD_FAIL(error, "%s: holds no key, so it describes no device", profile->path);
-    return !reading.failed_line && !bad_line;
+    return true;
 }
 
 static int by_rank(const void *a, const void *b)

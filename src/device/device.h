@@ -11,12 +11,6 @@
 
 #include <uetdrill/codec.h>
 
-enum uetd_edition {
-    UETD_EDITION_1_0,
-    UETD_EDITION_1_0_1,
-    UETD_EDITION_1_0_2,
-    UETD_EDITION_1_0_3
-};
 enum uetd_uec_profile {
     UETD_UEC_NONE,
     UETD_UEC_AI_BASE,

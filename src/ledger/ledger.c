@@ -27,10 +27,10 @@ static void free_lists(struct uetd_ledger *ledger)
 
 void uetd_ledger_reset(struct uetd_ledger *ledger)
 {
-    struct uetd_plot *plot = ledger->plot;
     free_lists(ledger);
-    memset(ledger, 0, sizeof *ledger);
-    uetd_plot_clear(ledger->plot = plot);
+    uetd_plot_clear(ledger->plot);
+    *ledger = (struct uetd_ledger){
+        .edition = ledger->edition, .own_rules = ledger->own_rules, .plot = ledger->plot};
 }
 
 void uetd_ledger_free(struct uetd_ledger *ledger)
@@ -66,6 +66,91 @@ void uetd_ledger_add_finding(struct uetd_ledger *ledger, enum uetd_rule_id rule,
     va_start(arguments, format);
     uetd_ledger_vfind(ledger, rule, severity, frame, format, arguments);
     va_end(arguments);
+}
+
+const struct uetd_rule *uetd_ledger_rule(const struct uetd_ledger *ledger, enum uetd_rule_id rule)
+{
+    if (rule >= UETD_RULE_COUNT && ledger->own_rules)
+        return &ledger->own_rules[rule - UETD_RULE_COUNT];
+    return &uetd_rules[rule];
+}
+
+enum uetd_severity uetd_ledger_severity(const struct uetd_ledger *ledger, enum uetd_rule_id rule,
+                                        enum uetd_breach breach)
+{
+    return uetd_severity_of(uetd_ledger_rule(ledger, rule), ledger->edition, breach);
+}
+
+void uetd_ledger_vbreach(struct uetd_ledger *ledger, enum uetd_rule_id rule,
+                         enum uetd_breach breach, uint64_t frame, const char *format,
+                         va_list arguments)
+{
+    uetd_ledger_vfind(ledger, rule, uetd_ledger_severity(ledger, rule, breach), frame, format,
+                      arguments);
+}
+
+void uetd_ledger_breach(struct uetd_ledger *ledger, enum uetd_rule_id rule, enum uetd_breach breach,
+                        uint64_t frame, const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    uetd_ledger_vbreach(ledger, rule, breach, frame, format, arguments);
+    va_end(arguments);
+}
+
+bool uetd_ledger_has_failure(const struct uetd_ledger *ledger)
+{
+    for (size_t i = 0; i < ledger->findings.count; i++)
+        if (ledger->findings.items[i].severity == UETD_SEVERITY_FAIL)
+            return true;
+    return false;
+}
+
+static size_t count_listed(const struct uetd_ledger *ledger, const struct uetd_finding *like)
+{
+    size_t count = 0;
+    for (size_t i = 0; i < ledger->findings.count; i++)
+        count += ledger->findings.items[i].rule == like->rule &&
+                 ledger->findings.items[i].severity == like->severity;
+    return count;
+}
+
+static void merge_finding(struct uetd_ledger *ledger, const struct uetd_finding *finding,
+                          uint64_t frames_before)
+{
+    if (count_listed(ledger, finding) == UETD_FINDINGS_LISTED)
+        return;
+    struct uetd_finding *copy = UETD_PUSH(&ledger->findings);
+    if (!copy) {
+        ledger->out_of_memory = true;
+        return;
+    }
+    *copy = *finding;
+    if (copy->frame)
+        copy->frame += frames_before;
+}
+
+void uetd_ledger_merge(struct uetd_ledger *ledger, const struct uetd_ledger *from,
+                       uint64_t frames_before)
+{
+    for (size_t rule = 0; rule < UETD_RULE_SLOTS; rule++) {
+        ledger->occasions[rule] += from->occasions[rule];
+        ledger->breaches[rule][UETD_SEVERITY_WARN] += from->breaches[rule][UETD_SEVERITY_WARN];
+        ledger->breaches[rule][UETD_SEVERITY_FAIL] += from->breaches[rule][UETD_SEVERITY_FAIL];
+        ledger->self_reported[rule] |= from->self_reported[rule];
+        if (from->skipped[rule])
+            ledger->skipped[rule] = from->skipped[rule];
+    }
+    for (size_t i = 0; i < from->findings.count; i++)
+        merge_finding(ledger, &from->findings.items[i], frames_before);
+    for (size_t i = 0; i < from->notes.count; i++)
+        uetd_ledger_note(ledger, "%s", from->notes.items[i].text);
+    for (size_t i = 0; i < from->measurements.count; i++)
+        uetd_ledger_measure(ledger, from->measurements.items[i].name,
+                            from->measurements.items[i].value);
+    if (from->evidence != UETD_EVIDENCE_WIRE)
+        ledger->evidence = from->evidence;
+    ledger->out_of_memory |= from->out_of_memory;
 }
 
 void uetd_ledger_note(struct uetd_ledger *ledger, const char *format, ...)

@@ -38,12 +38,16 @@ struct uetd_measurement {
 struct uetd_plot;
 
 struct uetd_ledger {
+    /* The owner sets these two, and a reset keeps them. */
+    enum uetd_edition edition;         /* that the device is held to */
+    const struct uetd_rule *own_rules; /* those of the script that runs, or NULL */
+
     /* A rule passes only if its precondition occurred. */
-    uint64_t occasions[UETD_RULE_COUNT];
-    uint64_t breaches[UETD_RULE_COUNT][2]; /* by severity */
-    const char *skipped[UETD_RULE_COUNT];  /* why evidence was lacking; static text */
+    uint64_t occasions[UETD_RULE_SLOTS];
+    uint64_t breaches[UETD_RULE_SLOTS][2]; /* by severity */
+    const char *skipped[UETD_RULE_SLOTS];  /* why evidence was lacking; static text */
     enum uetd_evidence evidence;           /* of every rule but the self-reported ones */
-    bool self_reported[UETD_RULE_COUNT];
+    bool self_reported[UETD_RULE_SLOTS];
     UETD_ARRAY(struct uetd_finding) findings;
     UETD_ARRAY(struct uetd_note) notes;
     UETD_ARRAY(struct uetd_measurement) measurements;
@@ -78,7 +82,30 @@ static inline uint64_t uetd_ledger_breaches(const struct uetd_ledger *ledger,
     return ledger->breaches[rule][UETD_SEVERITY_WARN] + ledger->breaches[rule][UETD_SEVERITY_FAIL];
 }
 
-/* Records a finding. The usual severity is uetd_rule_severity(rule). */
+/* A rule of the catalogue, or one of the script's own. */
+const struct uetd_rule *uetd_ledger_rule(const struct uetd_ledger *ledger, enum uetd_rule_id rule);
+
+/* What such a breach would weigh here. */
+enum uetd_severity uetd_ledger_severity(const struct uetd_ledger *ledger, enum uetd_rule_id rule,
+                                        enum uetd_breach breach);
+
+/* Records a finding. The caller says what it saw, and uetd_severity_of what that weighs. */
+UETD_PRINTF(5, 6)
+void uetd_ledger_breach(struct uetd_ledger *ledger, enum uetd_rule_id rule, enum uetd_breach breach,
+                        uint64_t frame, const char *format, ...);
+UETD_PRINTF(5, 0)
+void uetd_ledger_vbreach(struct uetd_ledger *ledger, enum uetd_rule_id rule,
+                         enum uetd_breach breach, uint64_t frame, const char *format,
+                         va_list arguments);
+
+/* Whether any finding fails. */
+bool uetd_ledger_has_failure(const struct uetd_ledger *ledger);
+
+/* Adds all that `from` holds but its plot. Its frames are numbered on from `frames_before`. */
+void uetd_ledger_merge(struct uetd_ledger *ledger, const struct uetd_ledger *from,
+                       uint64_t frames_before);
+
+/* Records a finding that has been weighed. */
 UETD_PRINTF(5, 6)
 void uetd_ledger_add_finding(struct uetd_ledger *ledger, enum uetd_rule_id rule,
                              enum uetd_severity severity, uint64_t frame, const char *format, ...);

@@ -2,29 +2,25 @@
 
 #include "base/text.h"
 
-#include <string.h>
-
 #define CHECKABLE NULL
-#define RULE(family, number, level, grade, section, sources, text, why_not) \
-    {#family "-" #number, UETD_LEVEL_##level, UETD_GRADE_##grade, section, sources, text, why_not},
+#define RULE(family, number, level, grade, section, sources, text, ...)                     \
+    {#family "-" #number,   UETD_LEVEL_##level, UETD_GRADE_##grade, section, sources, text, \
+     .why_not = __VA_ARGS__},
+#define OWN                                                                   \
+    {                                                                         \
+        "OWN-000", UETD_LEVEL_MUST, UETD_GRADE_A, "", "", "", .why_not = NULL \
+    }
+#define FOUR(entry) entry, entry, entry, entry
 
-const struct uetd_rule uetd_rules[UETD_RULE_COUNT] = {
+const struct uetd_rule uetd_rules[UETD_RULE_SLOTS] = {
 #include "rules/all.def"
-};
+    FOUR(OWN), FOUR(OWN), FOUR(OWN), FOUR(OWN)};
 
 bool uetd_rule_find(const char *id, enum uetd_rule_id *rule, struct uetd_error *error)
 {
-    /* Every generated script names rules, so the last digits sift them first. */
-    static const char numbers[UETD_RULE_COUNT][sizeof "000"] = {
-#undef RULE
-#define RULE(family, number, ...) #number,
-#include "rules/all.def"
-    };
-    const char *number = id + strlen(id) - strnlen(id, strlen("000"));
-    for (size_t i = 0; strlen(number) == strlen("000") && i < UETD_RULE_COUNT; i++) {
-        if (memcmp(number, numbers[i], sizeof numbers[i]) == 0 &&
-            uetd_text_same(id, uetd_rules[i].id)) {
-            *rule = (enum uetd_rule_id)i;
+    for (enum uetd_rule_id known = 0; known < UETD_RULE_COUNT; known++) {
+        if (uetd_text_same(id, uetd_rules[known].id)) {
+            *rule = known;
             return true;
         }
     }
@@ -35,11 +31,31 @@ bool uetd_rule_find(const char *id, enum uetd_rule_id *rule, struct uetd_error *
     return false;
 }
 
+enum uetd_edition uetd_rule_edition(const struct uetd_rule *rule)
+{
+    if (rule->grade != UETD_GRADE_A_LATER && rule->grade != UETD_GRADE_B_LATER)
+        return UETD_EDITION_1_0;
+    if (rule->since == UETD_EDITION_1_0)
+        return UETD_EDITION_1_1;
+    return rule->since;
+}
+
+enum uetd_severity uetd_severity_of(const struct uetd_rule *rule, enum uetd_edition edition,
+                                    enum uetd_breach breach)
+{
+    if (breach == UETD_BREACH_UNPROVEN)
+        return UETD_SEVERITY_WARN;
+    if (breach == UETD_BREACH_HARM || rule->always_harm)
+        return UETD_SEVERITY_FAIL;
+    bool attested = rule->grade == UETD_GRADE_A || rule->grade == UETD_GRADE_A_LATER;
+    if (rule->level == UETD_LEVEL_MUST && attested && edition >= uetd_rule_edition(rule))
+        return UETD_SEVERITY_FAIL;
+    return UETD_SEVERITY_WARN;
+}
+
 enum uetd_severity uetd_rule_severity(enum uetd_rule_id rule)
 {
-    return uetd_rules[rule].level == UETD_LEVEL_MUST && uetd_rules[rule].grade == UETD_GRADE_A
-               ? UETD_SEVERITY_FAIL
-               : UETD_SEVERITY_WARN;
+    return uetd_severity_of(&uetd_rules[rule], UETD_EDITION_1_0, UETD_BREACH_PLAIN);
 }
 
 const char *uetd_level_name(enum uetd_level level)
@@ -52,4 +68,10 @@ const char *uetd_grade_name(enum uetd_grade grade)
 {
     static const char *const names[] = {"A", "A\u2020", "B", "B\u2020", "C"};
     return names[grade];
+}
+
+const char *uetd_edition_name(enum uetd_edition edition)
+{
+    static const char *const names[] = {"1.0", "1.0.1", "1.0.2", "1.0.3", "1.1"};
+    return names[edition];
 }

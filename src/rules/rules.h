@@ -1,10 +1,12 @@
 /*
- * The requirement catalogue. Each entry of a .def file is
+ * The requirement catalogue, and the one function that says what a breach weighs. Each entry of a
+ * .def file is
  *
- *     RULE(family, number, level, grade, section, sources, text, why_not)
+ *     RULE(family, number, level, grade, section, sources, text, why_not, .member = value...)
  *
  * why_not is CHECKABLE, and `selftest` then demands a fault that the rule catches; or it is a
- * string that starts with "permission", "hidden", "unknown-layout" or "same-as RULE".
+ * string that starts with one of the reasons of rules/clauses.h. The members that may follow are
+ * those of struct uetd_rule from `notes` on.
  */
 #ifndef UETD_RULES_RULES_H
 #define UETD_RULES_RULES_H
@@ -16,6 +18,12 @@ enum uetd_rule_id {
 #include "rules/all.def"
 #undef RULE
     UETD_RULE_COUNT
+};
+
+/* The ids from UETD_RULE_COUNT on stand for the rules that one script declares for itself. */
+enum {
+    UETD_OWN_RULE_LIMIT = 16,
+    UETD_RULE_SLOTS = UETD_RULE_COUNT + UETD_OWN_RULE_LIMIT
 };
 
 enum uetd_level {
@@ -32,6 +40,27 @@ enum uetd_grade {
     UETD_GRADE_B,
     UETD_GRADE_B_LATER,
     UETD_GRADE_C
+};
+
+enum uetd_edition {
+    UETD_EDITION_1_0,
+    UETD_EDITION_1_0_1,
+    UETD_EDITION_1_0_2,
+    UETD_EDITION_1_0_3,
+    UETD_EDITION_1_1 /* of evidence only: no profile can declare it */
+};
+
+/* What a finding showed. Oracles and scripts state this, and never a severity. */
+enum uetd_breach {
+    UETD_BREACH_PLAIN, /* the rule is broken */
+    /*
+     * Wrong data, a false success, a lost or repeated delivery, or a corrupt packet acted on. Also
+     * what must end in one of these: a packet that no peer can read, a required feature that is
+     * absent, a sender that overruns its window.
+     */
+    UETD_BREACH_HARM,
+    /* The sources disagree on this case of the rule, or the vantage point cannot prove it. */
+    UETD_BREACH_UNPROVEN
 };
 
 enum uetd_severity {
@@ -53,20 +82,38 @@ struct uetd_rule {
     enum uetd_grade grade;
     const char *section;
     const char *sources;
-    const char *text;
+    const char *text;    /* the requirement alone, as findings quote it */
     const char *why_not; /* NULL if it can be checked */
+    const char *notes;   /* on sources and disputes, for `explain`; this and the next may be NULL */
+    const char *harm;    /* which breaches the suites take for harm */
+    const char *unproven;    /* which they take for unproven */
+    bool always_harm;        /* it cannot be broken without harm */
+    bool practice;           /* it is proved only on the practice layout of the UE TLVs */
+    enum uetd_edition since; /* with a dagger: the edition of the evidence, if that is not 1.1 */
 };
 
-extern const struct uetd_rule uetd_rules[UETD_RULE_COUNT];
+/* The slots of a script's own rules hold placeholders; see uetd_ledger_rule. */
+extern const struct uetd_rule uetd_rules[UETD_RULE_SLOTS];
 
-/* The error names the nearest known id. */
+/* Finds a rule of the catalogue. The error names the nearest known id. */
 UETD_MUST_USE bool uetd_rule_find(const char *id, enum uetd_rule_id *rule,
                                   struct uetd_error *error);
 
-/* Fail for a grade A MUST, else warn. A finding may know better: wrong memory always fails. */
+/* The earliest edition that is known to have the rule. */
+enum uetd_edition uetd_rule_edition(const struct uetd_rule *rule);
+
+/*
+ * What a breach weighs in a device of that edition. Harm fails. So does a plain breach of a MUST
+ * of grade A that the edition is known to have. All else warns.
+ */
+enum uetd_severity uetd_severity_of(const struct uetd_rule *rule, enum uetd_edition edition,
+                                    enum uetd_breach breach);
+
+/* That of a plain breach under UEC 1.0. */
 enum uetd_severity uetd_rule_severity(enum uetd_rule_id rule);
 
 const char *uetd_level_name(enum uetd_level level);
 const char *uetd_grade_name(enum uetd_grade grade);
+const char *uetd_edition_name(enum uetd_edition edition);
 
 #endif

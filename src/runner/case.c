@@ -91,10 +91,8 @@ bool uetd_case_breach(struct uetd_case *run, const struct uetd_statement *statem
     if (!statement->has_rule)
         return uetd_case_give_up(run, "%s:%u: %s", statement->file, statement->line, text);
     uetd_case_holds(run, statement);
-    uetd_ledger_add_finding(run->outcome->ledger, statement->rule,
-                            statement->has_severity ? statement->severity
-                                                    : uetd_rule_severity(statement->rule),
-                            frame, "%s:%u: %s", statement->file, statement->line, text);
+    uetd_ledger_breach(run->outcome->ledger, statement->rule, statement->breach, frame, "%s:%u: %s",
+                       statement->file, statement->line, text);
     run->ended = true;
     return false;
 }
@@ -145,10 +143,9 @@ bool uetd_case_need(struct uetd_case *run, enum uetd_feature_id id)
     if (!UETD_IN(device->profile, feature->required_by))
         return uetd_case_exempt(run, "the feature '%s' is not declared", feature->name);
     uetd_ledger_occasion(run->outcome->ledger, feature->rule);
-    uetd_ledger_add_finding(
-        run->outcome->ledger, feature->rule, UETD_SEVERITY_FAIL, 0,
-        "the feature '%s' is not declared, but the device's UEC profile requires it",
-        feature->name);
+    uetd_ledger_breach(run->outcome->ledger, feature->rule, UETD_BREACH_HARM, 0,
+                       "the feature '%s' is not declared, but the device's UEC profile requires it",
+                       feature->name);
     run->ended = true;
     return false;
 }

@@ -322,6 +322,7 @@ bool uetd_session_run(struct uetd_session *session, const struct uetd_test *test
         session->deviation && session->deviation->dialect == dialect ? session->deviation : NULL;
     run.scope = (struct uetd_scope){uetd_case_look_up, &run, NULL, &problem};
     if (declare(&run, copy) || skip_if_clashing(&run)) {
+        outcome->ledger->edition = run.profile->device.edition;
         outcome->tester_fault = !run_attempts(&run);
     } else {
         outcome->tester_fault = !run.ended;

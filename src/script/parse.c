@@ -49,9 +49,11 @@ static bool read_charge(struct uetd_scanner *scanner, struct uetd_statement *sta
     if (!uetd_rule_find(id->name, &statement->rule, scanner->error))
         return uetd_node_blame(id, scanner->error);
     statement->has_rule = true;
-    bool fails = uetd_scan_keyword(scanner, "fail");
-    statement->has_severity = fails || uetd_scan_keyword(scanner, "warn");
-    statement->severity = fails ? UETD_SEVERITY_FAIL : UETD_SEVERITY_WARN;
+    /* The first release spelt these `fail` and `warn`. */
+    if (uetd_scan_keyword(scanner, "harm") || uetd_scan_keyword(scanner, "fail"))
+        statement->breach = UETD_BREACH_HARM;
+    else if (uetd_scan_keyword(scanner, "unproven") || uetd_scan_keyword(scanner, "warn"))
+        statement->breach = UETD_BREACH_UNPROVEN;
     return true;
 }
 

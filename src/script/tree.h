@@ -72,8 +72,8 @@ struct uetd_statement {
     uint64_t marks;              /* uetd_word_mark() of each keyword and option among them */
     const char *rest;            /* of a verbatim statement: all after the verb */
     enum uetd_rule_id rule;      /* that a judging statement is charged to */
-    bool has_rule, has_severity;
-    enum uetd_severity severity;
+    bool has_rule;
+    enum uetd_breach breach;
     struct uetd_statement *body, *otherwise;
     struct uetd_statement *next;
 };

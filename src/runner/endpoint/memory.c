@@ -92,10 +92,9 @@ static bool check_claim(struct uetd_tester *tester, const struct uetd_statement 
             wrong += found[i] != claim->bytes[i];
             first = found[i] != claim->bytes[i] ? i : first;
         }
-        /* Wrong memory fails whatever the rule's grade, unless the script says otherwise. */
+        /* Wrong memory is harm, whatever the script says. */
         struct uetd_statement charged = *statement;
-        charged.severity = statement->has_severity ? statement->severity : UETD_SEVERITY_FAIL;
-        charged.has_severity = true;
+        charged.breach = UETD_BREACH_HARM;
         holds = uetd_case_breach(tester->run, &charged, 0,
                                  "`%s`: %" PRIu64 " of %" PRIu64
                                  " bytes %s are wrong in the %s's buffer; at offset %" PRIu64

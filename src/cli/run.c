@@ -30,6 +30,8 @@ static enum uetd_exit run_tests(const struct uetd_arguments *arguments,
             fault = going ? outcome.reason : *error;
         uetd_outcome_free(&outcome);
     }
+    if (session->profile->attachment == UETD_ATTACH_COSIM && session->dut)
+        uetd_report_count(report, "simulated_ns", uetd_dut_now(session->dut));
     *error->text = '\0';
     enum uetd_exit status =
         uetd_report_close(report, going && done == selection->tests.count, error);

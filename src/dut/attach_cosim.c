@@ -1,20 +1,29 @@
-/* The cosim attachment for whole frames: a simulation in a child process, on its own time. */
+/* The cosim attachment for whole frames: a simulation, on its own time. */
 #include "dut/attachment.h"
 
 #include "base/error.h"
 #include "base/text.h"
 #include "capture/trace.h"
 #include "dut/cosim.h"
+#include "dut/frame_queue.h"
 #include "os/lines.h"
 
+#include <assert.h>
 #include <inttypes.h>
 #include <stdlib.h>
+
+enum {
+    FRAME_OVERHEAD = 24 /* bytes of FCS, preamble and gap */
+};
 
 struct simulation {
     struct uetd_attach attach;
     struct uetd_cosim *cosim; /* started by the first test that needs it */
     bool used;
     uetd_time now, deadline;
+    uetd_time origin;                   /* our clock runs on when a simulation begins again at 0 */
+    uetd_ps port_free[UETD_PORT_LIMIT]; /* when the last frame has passed, at cosim.rate */
+    struct uetd_frame_queue early;      /* what left while we waited for that */
     struct uetd_arrival arrival;
     uint8_t frame[UETD_LINK_MOST_FRAME];
     char answer[UETD_LINE_LIMIT];
@@ -22,7 +31,7 @@ struct simulation {
 
 static void *cosim_open(const struct uetd_attach *attach, struct uetd_error *error)
 {
-    if (!uetd_profile_demand(attach->profile, "cosim.command", "it starts the simulation", error))
+    if (!uetd_cosim_is_named(attach->profile, error))
         return NULL;
     struct simulation *simulation = calloc(1, sizeof *simulation);
     if (simulation)
@@ -32,11 +41,24 @@ static void *cosim_open(const struct uetd_attach *attach, struct uetd_error *err
     return simulation;
 }
 
+static void end_session(struct simulation *simulation)
+{
+    uetd_cosim_end(simulation->cosim);
+    simulation->cosim = NULL;
+    uetd_frame_queue_clear(&simulation->early);
+}
+
 static void cosim_close(void *self)
 {
+    end_session(self);
+    free(self);
+}
+
+static void cosim_release(void *self)
+{
     struct simulation *simulation = self;
-    uetd_cosim_end(simulation->cosim);
-    free(simulation);
+    if (!simulation->attach.profile->cosim_command)
+        end_session(simulation);
 }
 
 static bool cosim_prepare(void *self, struct uetd_error *error)
@@ -45,8 +67,8 @@ static bool cosim_prepare(void *self, struct uetd_error *error)
     const struct uetd_profile *profile = simulation->attach.profile;
     if (simulation->cosim && !(simulation->used && profile->commands.per_test))
         return true;
-    uetd_cosim_end(simulation->cosim);
-    simulation->now = 0;
+    end_session(simulation);
+    simulation->origin = simulation->now;
     simulation->used = false;
     simulation->cosim =
         uetd_cosim_start(profile, profile->cosim_command, simulation->attach.output, error);
@@ -59,20 +81,6 @@ static FILE *request(struct simulation *simulation, struct uetd_error *error)
         return uetd_cosim_request(simulation->cosim);
     uetd_error_set(error, "the simulation has not started");
     return NULL;
-}
-
-static bool cosim_send(void *self, unsigned port, const uint8_t *frame, size_t length,
-                       struct uetd_error *error)
-{
-    struct simulation *simulation = self;
-    FILE *stream = request(simulation, error);
-    if (!stream)
-        return false;
-    simulation->used = true;
-    fprintf(stream, "frame %" PRIu64 " %u ", simulation->now, port);
-    uetd_trace_write_bytes(stream, frame, length);
-    putc('\n', stream);
-    return uetd_cosim_exchange(simulation->cosim, NULL, NULL, error) == UETD_ANSWER_OK;
 }
 
 static bool read_frame(void *context, char *line, struct uetd_error *error)
@@ -89,11 +97,67 @@ static bool read_frame(void *context, char *line, struct uetd_error *error)
         !uetd_trace_parse_bytes(uetd_trace_token(&line), simulation->frame,
                                 sizeof simulation->frame, &arrival->length, error))
         return false;
+    arrival->time += simulation->origin;
     if (arrival->time < simulation->now || arrival->time > simulation->deadline)
         return UETD_FAIL(error, "the frame's time is not from %" PRIu64 " to %" PRIu64 " ns",
-                         simulation->now, simulation->deadline);
+                         simulation->now - simulation->origin,
+                         simulation->deadline - simulation->origin);
     arrival->port = (unsigned)port;
     return port < UETD_PORT_LIMIT || UETD_FAIL(error, "there is no port %" PRIu64, port);
+}
+
+/* Runs the simulation until the deadline, or until a frame leaves it. */
+static enum uetd_wait advance(struct simulation *simulation, uetd_time deadline,
+                              struct uetd_error *error)
+{
+    FILE *stream = request(simulation, error);
+    if (!stream)
+        return UETD_WAIT_ERROR;
+    simulation->deadline = UETD_MAX(deadline, simulation->now);
+    simulation->arrival = (struct uetd_arrival){.time = simulation->deadline};
+    fprintf(stream, "until %" PRIu64 "\n", simulation->deadline - simulation->origin);
+    if (uetd_cosim_exchange(simulation->cosim, read_frame, simulation, error) != UETD_ANSWER_OK)
+        return UETD_WAIT_ERROR;
+    simulation->now = simulation->arrival.time;
+    return simulation->arrival.bytes ? UETD_WAIT_FRAME : UETD_WAIT_TIMEOUT;
+}
+
+/* As a full socket would, holds the tester up until the port can take a frame of this length. */
+static bool await_port(struct simulation *simulation, unsigned port, size_t length,
+                       struct uetd_error *error)
+{
+    uint64_t rate = simulation->attach.profile->cosim_rate;
+    if (!rate)
+        return true;
+    assert(port < UETD_PORT_LIMIT);
+    uetd_ps *port_free = &simulation->port_free[port];
+    while (simulation->now < *port_free / UETD_PS_PER_NS) {
+        enum uetd_wait wait = advance(simulation, *port_free / UETD_PS_PER_NS, error);
+        if (wait == UETD_WAIT_ERROR)
+            return false;
+        if (wait == UETD_WAIT_FRAME &&
+            !uetd_frame_queue_add(&simulation->early, &simulation->arrival))
+            return UETD_FAIL(error, "the simulation sends frames without end");
+    }
+    *port_free = UETD_MAX(*port_free, simulation->now * UETD_PS_PER_NS) +
+                 uetd_line_time(length + FRAME_OVERHEAD, rate);
+    return true;
+}
+
+static bool cosim_send(void *self, unsigned port, const uint8_t *frame, size_t length,
+                       struct uetd_error *error)
+{
+    struct simulation *simulation = self;
+    if (!await_port(simulation, port, length, error))
+        return false;
+    FILE *stream = request(simulation, error);
+    if (!stream)
+        return false;
+    simulation->used = true;
+    fprintf(stream, "frame %" PRIu64 " %u ", simulation->now - simulation->origin, port);
+    uetd_trace_write_bytes(stream, frame, length);
+    putc('\n', stream);
+    return uetd_cosim_exchange(simulation->cosim, NULL, NULL, error) == UETD_ANSWER_OK;
 }
 
 static enum uetd_wait cosim_receive(void *self, uetd_time deadline, int wake_fd,
@@ -101,19 +165,13 @@ static enum uetd_wait cosim_receive(void *self, uetd_time deadline, int wake_fd,
 {
     (void)wake_fd;
     struct simulation *simulation = self;
-    FILE *stream = request(simulation, error);
-    if (!stream)
-        return UETD_WAIT_ERROR;
+    if (uetd_frame_queue_take(&simulation->early, arrival))
+        return UETD_WAIT_FRAME;
     if (deadline == UETD_NEVER)
         deadline = simulation->now + simulation->attach.profile->timeout;
-    simulation->deadline = UETD_MAX(deadline, simulation->now);
-    simulation->arrival = (struct uetd_arrival){.time = simulation->deadline};
-    fprintf(stream, "until %" PRIu64 "\n", simulation->deadline);
-    if (uetd_cosim_exchange(simulation->cosim, read_frame, simulation, error) != UETD_ANSWER_OK)
-        return UETD_WAIT_ERROR;
-    simulation->now = simulation->arrival.time;
+    enum uetd_wait wait = advance(simulation, deadline, error);
     *arrival = simulation->arrival;
-    return arrival->bytes ? UETD_WAIT_FRAME : UETD_WAIT_TIMEOUT;
+    return wait;
 }
 
 static uetd_time cosim_now(const void *self)
@@ -151,4 +209,5 @@ const struct uetd_attachment uetd_attachment_cosim = {.is_raw = true,
                                                       .receive = cosim_receive,
                                                       .now = cosim_now,
                                                       .prepare = cosim_prepare,
+                                                      .release = cosim_release,
                                                       .exchange = cosim_exchange};

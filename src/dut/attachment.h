@@ -27,6 +27,8 @@ struct uetd_attachment {
     uetd_time (*now)(const void *self);
     /* Optional: runs before each test, once the DUT has been started. */
     bool (*prepare)(void *self, struct uetd_error *error);
+    /* Optional: as uetd_dut_release. */
+    void (*release)(void *self);
     /* Optional. */
     uint64_t (*drops)(void *self);
     /* Optional: why a DUT that runs in this process has ended, or NULL. It has no `output`. */

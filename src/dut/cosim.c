@@ -4,16 +4,14 @@
 #include "base/text.h"
 #include "base/units.h"
 #include "capture/trace.h"
-#include "os/child.h"
+#include "dut/cosim_channel.h"
 #include "os/clock.h"
 
 #include <inttypes.h>
 #include <stdlib.h>
 
-#define PATIENCE_AT_END UETD_SECOND
-
 struct uetd_cosim {
-    struct uetd_child *child;
+    struct uetd_cosim_channel *channel;
     uetd_time timeout;
     FILE *request;
     char *text;
@@ -26,8 +24,7 @@ static bool next_line(struct uetd_cosim *cosim, uetd_time deadline, char **line,
                       struct uetd_error *error)
 {
     char time[UETD_TIME_TEXT];
-    int status;
-    switch (uetd_lines_next(uetd_child_lines(cosim->child), deadline, line)) {
+    switch (uetd_lines_next(uetd_cosim_channel_lines(cosim->channel), deadline, line)) {
     case UETD_LINE_READ:
         return uetd_clock_now() <= deadline ||
                UETD_FAIL(error, "its answer has not ended within cosim.timeout");
@@ -37,9 +34,8 @@ static bool next_line(struct uetd_cosim *cosim, uetd_time deadline, char **line,
     case UETD_LINE_TOO_LONG:
         return UETD_FAIL(error, "a line is longer than %d bytes", UETD_LINE_LIMIT);
     default:
-        if (uetd_child_wait(cosim->child, uetd_clock_now() + PATIENCE_AT_END, &status))
-            return UETD_FAIL(error, "it ended with status %d", status);
-        return UETD_FAIL(error, "it closed its output");
+        uetd_cosim_channel_explain_end(cosim->channel, error);
+        return false;
     }
 }
 
@@ -63,10 +59,18 @@ static bool read_greeting(struct uetd_cosim *cosim, struct uetd_error *error)
                       version, UETD_COSIM_VERSION));
 }
 
+bool uetd_cosim_is_named(const struct uetd_profile *profile, struct uetd_error *error)
+{
+    return uetd_cosim_place(profile) ||
+           uetd_profile_demand(profile, "cosim.command",
+                               "it starts the simulation; or attach to a running one with "
+                               "cosim.socket, cosim.tcp or cosim.fifo",
+                               error);
+}
+
 struct uetd_cosim *uetd_cosim_start(const struct uetd_profile *profile, const char *command,
                                     int output, struct uetd_error *error)
 {
-    struct uetd_child_config config = {command, profile->path, true, output};
     struct uetd_cosim *cosim = calloc(1, sizeof *cosim);
     if (!cosim || !(cosim->request = open_memstream(&cosim->text, &cosim->length))) {
         free(cosim);
@@ -74,9 +78,10 @@ struct uetd_cosim *uetd_cosim_start(const struct uetd_profile *profile, const ch
         return NULL;
     }
     cosim->timeout = profile->cosim_timeout;
-    if ((cosim->child = uetd_child_start(&config, error)) && read_greeting(cosim, error))
+    cosim->channel = uetd_cosim_channel_open(profile, command, output, error);
+    if (cosim->channel && read_greeting(cosim, error))
         return cosim;
-    uetd_error_prefix(error, "`%.200s`: ", command);
+    uetd_error_prefix(error, "`%.200s`: ", command ? command : uetd_cosim_place(profile));
     uetd_cosim_end(cosim);
     return NULL;
 }
@@ -85,7 +90,7 @@ void uetd_cosim_end(struct uetd_cosim *cosim)
 {
     if (!cosim)
         return;
-    uetd_child_end(cosim->child, PATIENCE_AT_END);
+    uetd_cosim_channel_close(cosim->channel);
     fclose(cosim->request);
     free(cosim->text);
     free(cosim);
@@ -133,7 +138,7 @@ enum uetd_answer uetd_cosim_exchange(struct uetd_cosim *cosim, uetd_cosim_reader
     }
     uetd_time deadline = uetd_clock_now() + cosim->timeout;
     /* If it cannot be written to, reading tells why. */
-    (void)!uetd_child_write(cosim->child, cosim->text, cosim->length, deadline);
+    (void)!uetd_cosim_channel_write(cosim->channel, cosim->text, cosim->length, deadline);
     enum uetd_answer answer = read_answer(cosim, deadline, read, context, error);
     int verb = (int)strcspn(cosim->text, " \n");
     if (answer == UETD_ANSWER_UNSUPPORTED)

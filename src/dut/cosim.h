@@ -1,6 +1,6 @@
 /*
- * A child process that answers requests in lockstep: any number of lines, then one that ends the
- * answer. docs/test-rtl.md describes the protocol.
+ * A simulation that answers requests in lockstep: any number of lines, then one that ends the
+ * answer. docs/reference/cosim.md describes the protocol.
  */
 #ifndef UETD_DUT_COSIM_H
 #define UETD_DUT_COSIM_H
@@ -17,7 +17,14 @@ enum {
 
 struct uetd_cosim;
 
-/* Starts it and reads its greeting. `output` takes its standard error. NULL on an error. */
+/* Fails unless the profile says how to reach a simulation. */
+UETD_MUST_USE bool uetd_cosim_is_named(const struct uetd_profile *profile,
+                                       struct uetd_error *error);
+
+/*
+ * Starts the command, or attaches where the profile says if it is NULL, and reads the greeting.
+ * `output` takes the command's standard error. NULL on an error.
+ */
 UETD_MUST_USE struct uetd_cosim *uetd_cosim_start(const struct uetd_profile *profile,
                                                   const char *command, int output,
                                                   struct uetd_error *error);

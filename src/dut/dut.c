@@ -245,6 +245,12 @@ bool uetd_dut_restart(struct uetd_dut *dut, struct uetd_error *error)
     return uetd_processes_restart(&dut->processes, error);
 }
 
+void uetd_dut_release(struct uetd_dut *dut)
+{
+    if (dut->attachment->release)
+        dut->attachment->release(dut->self);
+}
+
 void uetd_dut_forget_start_failures(struct uetd_dut *dut)
 {
     dut->start_failures = 0;

@@ -49,6 +49,9 @@ UETD_MUST_USE bool uetd_dut_command(struct uetd_dut *dut, const char *command, c
 /* Runs commands.restart. The agent starts afresh with the next test. */
 UETD_MUST_USE bool uetd_dut_restart(struct uetd_dut *dut, struct uetd_error *error);
 
+/* Lets go of a running simulation, which serves one client at a time, until the next test. */
+void uetd_dut_release(struct uetd_dut *dut);
+
 /* Lets tests begin again after too many in a row could not. */
 void uetd_dut_forget_start_failures(struct uetd_dut *dut);
 

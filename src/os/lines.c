@@ -3,6 +3,7 @@
 #include "os/clock.h"
 
 #include <errno.h>
+#include <signal.h>
 #include <string.h>
 #include <unistd.h>
 
@@ -39,4 +40,27 @@ enum uetd_line_status uetd_lines_next(struct uetd_lines *lines, uetd_time deadli
                 lines->buffer[lines->end] = '?';
     }
     return UETD_LINE_READ;
+}
+
+bool uetd_lines_write(int fd, const void *bytes, size_t length, uetd_time deadline)
+{
+    /* A reader that has died must not take us along by SIGPIPE. */
+    sigset_t broken_pipe;
+    sigset_t before;
+    sigemptyset(&broken_pipe);
+    sigaddset(&broken_pipe, SIGPIPE);
+    sigprocmask(SIG_BLOCK, &broken_pipe, &before);
+    size_t done = 0;
+    while (done < length) {
+        ssize_t count = write(fd, (const char *)bytes + done, length - done);
+        if (count >= 0)
+            done += (size_t)count;
+        else if ((errno != EAGAIN && errno != EINTR) ||
+                 uetd_clock_poll(&(struct pollfd){fd, POLLOUT, 0}, 1, deadline) == 0)
+            break;
+    }
+    if (done < length)
+        sigtimedwait(&broken_pipe, NULL, &(struct timespec){0, 0});
+    sigprocmask(SIG_SETMASK, &before, NULL);
+    return done == length;
 }

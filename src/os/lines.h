@@ -29,4 +29,7 @@ enum uetd_line_status {
 UETD_MUST_USE enum uetd_line_status uetd_lines_next(struct uetd_lines *lines, uetd_time deadline,
                                                     char **line);
 
+/* To a non-blocking descriptor. False if its reader has gone, or is not done by the deadline. */
+UETD_MUST_USE bool uetd_lines_write(int fd, const void *bytes, size_t length, uetd_time deadline);
+
 #endif

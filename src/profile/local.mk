@@ -10,6 +10,7 @@ libcore_a_SOURCES += src/profile/profile_file.c
 libcore_a_SOURCES += src/profile/profile_private.h
 libcore_a_SOURCES += src/profile/section_bench.c
 libcore_a_SOURCES += src/profile/section_cms.c
+libcore_a_SOURCES += src/profile/section_cosim.c
 libcore_a_SOURCES += src/profile/section_device.c
 libcore_a_SOURCES += src/profile/section_link.c
 libcore_a_SOURCES += src/profile/section_switch.c

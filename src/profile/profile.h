@@ -92,7 +92,8 @@ struct uetd_profile {
     struct uetd_keys keys; /* read from it; device.tss points here */
 
     struct uetd_link_profile link;
-    const char *cosim_command;
+    const char *cosim_command, *cosim_socket, *cosim_tcp, *cosim_fifo; /* one at most */
+    uint64_t cosim_rate;     /* at which frames are handed to it; 0: all at once */
     uetd_time cosim_timeout; /* of real time, for each answer */
 
     uint8_t overrides[UETD_RULE_COUNT]; /* enum uetd_override */

@@ -233,6 +233,11 @@ struct uetd_device uetd_profile_runnable(const struct uetd_profile *profile)
     struct uetd_device device = profile->device;
     struct uetd_device model;
     uetd_device_defaults(&model);
+    if (profile->attachment == UETD_ATTACH_COSIM && profile->time_scale < 1) {
+        model.nack_retx_time = (uetd_time)((double)model.nack_retx_time * profile->time_scale);
+        model.clear_time = (uetd_time)((double)model.clear_time * profile->time_scale);
+        model.close_req_time = (uetd_time)((double)model.close_req_time * profile->time_scale);
+    }
     if (!device.mpr)
         device.mpr = device.default_mpr;
     if (!device.rto)

@@ -100,18 +100,3 @@ static bool layout_finish(struct uetd_profile *profile, struct uetd_error *error
 
 const struct uetd_section uetd_section_ue_tlv = {
     .name = "ue_tlv", .keys = layout_keys, .finish = layout_finish};
-
-static const struct uetd_key cosim_keys[] = {
-    {UETD_KEY("command", COMMAND, cosim_command)},
-    {UETD_KEY("timeout", TIME, cosim_timeout), .least = 1, .most = LONGEST_TIME},
-    {0},
-};
-
-static void cosim_defaults(struct uetd_profile *profile, bool real)
-{
-    (void)real;
-    profile->cosim_timeout = 60 * UETD_SECOND;
-}
-
-const struct uetd_section uetd_section_cosim = {
-    .name = "cosim", .keys = cosim_keys, .defaults = cosim_defaults};

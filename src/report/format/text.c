@@ -1,6 +1,7 @@
 #include "report/format/print.h"
 
 #include "base/text.h"
+#include "base/units.h"
 
 #include <inttypes.h>
 #include <string.h>
@@ -127,6 +128,10 @@ void uetd_print_text_end(const struct uetd_printer *printer, const json_t *resul
     if (json_object_get(results, "packets"))
         uetd_print_line(printer, "UET packets: %" PRIu64 "; request messages: %" PRIu64,
                         uetd_json_count(results, "packets"), uetd_json_count(results, "messages"));
+    char span[UETD_TIME_TEXT];
+    if (json_object_get(results, "simulated_ns"))
+        uetd_print_line(printer, "Simulated time: %s",
+                        uetd_format_time(uetd_json_count(results, "simulated_ns"), span));
     uetd_print_remarks(printer, results);
     /* Noughts would only bury the error that follows. */
     if (!json_array_size(tests) && !uetd_results_complete(results))

@@ -1,5 +1,6 @@
 #include "runner/link/state.h"
 
+#include "dut/cosim.h"
 #include "os/paths.h"
 
 #include <errno.h>
@@ -73,13 +74,14 @@ static bool open_device(struct link_state *state)
     const struct uetd_profile *profile = run->profile;
     struct uetd_error *error = run->scope.error;
     const char *command = state->dut ? profile->link.control : profile->cosim_command;
+    if (run->session->dut)
+        uetd_dut_release(run->session->dut);
     if (profile->attachment == UETD_ATTACH_MODEL)
         state->device = uetd_link_device_model(
             profile, run->deviation ? &run->deviation->options : NULL, error);
-    else if (command)
+    else if (command || (!state->dut && uetd_cosim_is_named(profile, error)))
         state->device = uetd_link_device_command(profile, command, error);
-    else if (state->dut ||
-             uetd_profile_demand(profile, "cosim.command", "it starts the simulation", error))
+    else if (state->dut)
         return true;
     run->fatal = !state->device;
     if (state->device) {

@@ -1,0 +1,131 @@
+#!/bin/bash
+# Simulations that are already running, and waits that follow the profile's timers.
+# shellcheck source=tests/support/tap.sh
+. "$(dirname "$0")/../support/tap.sh"
+
+# profile LINE...: a device with timers of microseconds. The lines go under [cosim].
+profile() {
+    cat >sim.ini <<END
+[dut]
+attachment = cosim
+mac = 02:00:00:00:00:02
+ip = 192.0.2.2
+features = all
+[tester]
+mac = 02:00:00:00:00:01
+ip = 192.0.2.1
+[pds]
+rto = ${rto:-10us}
+nack_retx_time = 1us
+max_rto_retx = 5
+[ses]
+job_id = 1
+pid_on_fep = 2
+resource_index = 3
+[agent]
+enabled = yes
+[link]
+rate = 100G
+allowance = 200ns
+[cosim]
+END
+    printf '%s\n' "$@" >>sim.ini
+}
+
+# shellcheck disable=SC2016
+started='command = "$UETDRILL" serve --cosim --dut "$UETDRILL_PROFILE" $SERVE_OPTIONS'
+some_tests=(pds/retry-limit pds/initiator-clears pds/pause-without-pdc ses/bad-key)
+
+waits_follow_timers() {
+    profile "$started"
+    exits 0 uetdrill run "${some_tests[@]}" --dut sim.ini --format json
+    jq -e '.summary.pass == 4 and .simulated_ns > 10000 and .simulated_ns < 5000000' stdout
+    exits 0 uetdrill run ses/bad-key --dut sim.ini
+    has stdout '^Simulated time: [0-9.]+us$'
+    SERVE_OPTIONS='--fault som-repeated' exits 1 uetdrill run SES-012 --dut sim.ini
+
+    rto=100ms profile "$started"
+    exits 0 uetdrill run pds/retry-limit --dut sim.ini --format json
+    jq -e '.simulated_ns > 100000000' stdout
+}
+check "timers of microseconds give short waits, and the total is told" waits_follow_timers
+
+bursts_are_paced() {
+    printf '%s\n' 'title A burst' 'covers SES-021' 'message m write length=100*mtu' \
+        'send m ar=1' 'expect complete m' >burst.uet
+    profile "$started" 'rate = 1G'
+    exits 0 uetdrill run burst.uet --dut sim.ini --format json
+    jq -e '.simulated_ns > 99 * 4096 * 8 and .simulated_ns < 200 * 4096 * 8' stdout
+}
+check "frames reach the simulation no faster than cosim.rate" bursts_are_paced
+
+# listen unix|tcp: serves one client at a time, as a simulator does, and writes sim.ini.
+listen() {
+    rm -f place
+    # shellcheck disable=SC2016
+    timeout 100 perl -MIO::Socket -e '
+        my $server = $ARGV[0] eq "unix" ? IO::Socket::UNIX->new(Local => "sim.sock", Listen => 1)
+                                        : IO::Socket::INET->new(LocalAddr => "127.0.0.1", Listen => 1);
+        open my $place, ">", "place";
+        print $place $ARGV[0] eq "unix" ? "socket = sim.sock" : "tcp = 127.0.0.1:" . $server->sockport;
+        close $place;
+        while (my $client = $server->accept) {
+            wait, next if fork;
+            open STDIN, "<&", $client;
+            open STDOUT, ">&", $client;
+            exec qw(uetdrill serve --cosim --dut sim.ini);
+        }' "$1" &
+    # shellcheck disable=SC2064
+    trap "kill $!" EXIT
+    until [ -s place ]; do sleep 0.02; done
+    profile "$(cat place)"
+}
+
+# Link tests take a session of their own, between those of the others.
+runs_mixed_tests() {
+    exits 0 uetdrill run ses/bad-key link/llr-gap link/llr-echo pds/retry-limit --dut sim.ini
+    has stdout '^4 passed'
+}
+
+over_socket() {
+    listen "$1"
+    runs_mixed_tests
+    runs_mixed_tests
+}
+check "it attaches over a Unix socket, and leaves the simulation running" over_socket unix
+check "it attaches over TCP" over_socket tcp
+
+over_fifos() {
+    profile 'fifo = sim'
+    mkfifo sim.in sim.out
+    timeout 100 sh -c 'sleep 0.1; while uetdrill serve --cosim --dut sim.ini <sim.in >sim.out
+        do :; done' &
+    # shellcheck disable=SC2064
+    trap "kill $!" EXIT
+    runs_mixed_tests
+}
+check "it attaches over FIFOs, and waits for a simulation that starts late" over_fifos
+
+# refused STATUS MESSAGE LINE...
+refused() {
+    profile 'timeout = 50ms' "${@:3}"
+    exits "$1" uetdrill run ses/bad-key --dut sim.ini
+    cat stderr >>stdout
+    has stdout "$2"
+}
+
+mistakes() {
+    touch plain.out
+    mkfifo idle.in idle.out
+    refused 2 'cosim.command is missing.*cosim.socket'
+    refused 2 'takes one of' 'socket = a' 'fifo = b'
+    refused 2 'is not HOST:PORT' 'tcp = 127.0.0.1'
+    refused 3 'no simulation within 50ms.*No such file' 'socket = absent'
+    refused 3 'non-socket' 'socket = plain.out'
+    refused 3 'plain.out is not a FIFO' 'fifo = plain'
+    refused 3 'nothing reads .*idle.in' 'fifo = idle'
+    [ ! -s plain.out ]
+}
+check "a simulation that cannot be reached is named, and fails no device" mistakes
+
+finish

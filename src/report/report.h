@@ -58,6 +58,7 @@ struct uetd_result {
     const struct uetd_ledger *ledger; /* may be NULL, as may all that follows */
     const char *again;                /* the command that repeats it */
     const char *script;               /* the text of its .uet file */
+    const char *reproducer;           /* a short script that repeats its findings */
     const char *output;               /* of the profile's commands */
     const struct uetd_recording *recording;
     const struct uetd_wire *wire; /* of the recording, if it is not that of the device */

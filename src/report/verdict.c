@@ -183,6 +183,7 @@ json_t *uetd_verdict_of_result(const struct uetd_policy *policy, const struct ue
             uetd_json_put_text(test, "untried", result->untried) &&
             uetd_json_put_text(test, "again", result->again) &&
             uetd_json_put_text(test, "script", result->script) &&
+            uetd_json_put_text(test, "reproducer", result->reproducer) &&
             uetd_json_put_text(test, "output", result->output);
     return uetd_json_whole(test, whole);
 }

@@ -8,8 +8,9 @@
 #ifndef UETD_RUNNER_BENCH_H
 #define UETD_RUNNER_BENCH_H
 
+#include "base/random.h"
 #include "runner/session.h"
-#include "script/eval.h"
+#include "script/set.h"
 
 struct uetd_variable {
     const char *name;
@@ -31,6 +32,9 @@ struct uetd_case {
     const char *doubt;
 
     UETD_ARRAY(struct uetd_variable) variables;
+    UETD_ARRAY(uint32_t) plan;               /* the combinations that are the test's cases */
+    UETD_ARRAY(struct uetd_element) choices; /* of this case, one for each `vary` line */
+    struct uetd_random random;               /* for the script's random() */
     struct uetd_dut *dut;
     uint64_t steps;
     bool ended;  /* by a verdict, not an error */
@@ -63,6 +67,9 @@ struct uetd_bench {
 #undef BENCH
 
 UETD_MUST_USE bool uetd_case_execute(struct uetd_case *run, const struct uetd_statement *first);
+
+/* Counts a step of the script; one that has taken too many is in error. */
+UETD_MUST_USE bool uetd_case_step(struct uetd_case *run, const struct uetd_statement *statement);
 
 /* The look_up of run->scope. */
 UETD_MUST_USE bool uetd_case_look_up(const struct uetd_scope *scope, const struct uetd_node *node,

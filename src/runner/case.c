@@ -1,5 +1,5 @@
 /* What every bench shares: variables, verdicts, and the common statements. */
-#include "runner/bench.h"
+#include "runner/cases.h"
 
 #include <stdio.h>
 #include <string.h>
@@ -123,6 +123,16 @@ static bool profile_value(struct uetd_case *run, const struct uetd_scope *scope,
     return uetd_case_skip(run, "%s", scope->error->text);
 }
 
+static bool random_value(struct uetd_case *run, const struct uetd_scope *scope,
+                         const struct uetd_node *call, int64_t *value)
+{
+    int64_t limit;
+    if (!uetd_eval_within(scope, call->left, "the limit", 1, INT64_MAX, &limit))
+        return false;
+    *value = (int64_t)uetd_random_below(&run->random, (uint64_t)limit);
+    return true;
+}
+
 bool uetd_case_look_up(const struct uetd_scope *scope, const struct uetd_node *node, int64_t *value)
 {
     struct uetd_case *run = scope->context;
@@ -131,6 +141,8 @@ bool uetd_case_look_up(const struct uetd_scope *scope, const struct uetd_node *n
         return true;
     if (is_name && node->member && uetd_text_same(node->name, "profile"))
         return profile_value(run, scope, node, value);
+    if (node->kind == UETD_NODE_CALL && uetd_text_same(node->name, "random"))
+        return random_value(run, scope, node, value);
     return run->bench->value(scope, node, value);
 }
 
@@ -187,7 +199,7 @@ static bool execute_if(struct uetd_case *run, const struct uetd_statement *state
            uetd_case_execute(run, holds ? statement->body : statement->otherwise);
 }
 
-static bool take_step(struct uetd_case *run, const struct uetd_statement *statement)
+bool uetd_case_step(struct uetd_case *run, const struct uetd_statement *statement)
 {
     return ++run->steps <= STEP_LIMIT ||
            UETD_FAIL_IN(statement, run->scope.error, "the script is still running after %d steps",
@@ -200,7 +212,7 @@ static bool execute_repeat(struct uetd_case *run, const struct uetd_statement *s
     if (!uetd_eval(&run->scope, statement->arguments, &count))
         return false;
     for (int64_t i = 0; i < count; i++)
-        if (!take_step(run, statement) || !uetd_case_set(run, statement->defines, i) ||
+        if (!uetd_case_step(run, statement) || !uetd_case_set(run, statement->defines, i) ||
             !uetd_case_execute(run, statement->body))
             return false;
     return true;
@@ -209,7 +221,7 @@ static bool execute_repeat(struct uetd_case *run, const struct uetd_statement *s
 static bool execute_while(struct uetd_case *run, const struct uetd_statement *statement)
 {
     int64_t holds;
-    while (take_step(run, statement) && uetd_eval(&run->scope, statement->arguments, &holds)) {
+    while (uetd_case_step(run, statement) && uetd_eval(&run->scope, statement->arguments, &holds)) {
         if (!holds)
             return true;
         if (!uetd_case_execute(run, statement->body))
@@ -237,6 +249,35 @@ static uint64_t frame_of(const struct uetd_case *run, const struct uetd_node *no
     return frame ? frame : frame_of(run, node->right);
 }
 
+/* The last `let` before that line which sets the name; NULL if there is none. */
+static const struct uetd_statement *find_let(const struct uetd_statement *statement,
+                                             const char *name, unsigned line)
+{
+    const struct uetd_statement *found = NULL;
+    for (; statement && statement->line < line; statement = statement->next)
+        if (uetd_statement_is(statement, "let") && uetd_text_same(statement->defines, name))
+            found = statement;
+    return found;
+}
+
+/* An `assert` with no words of its own says what was expected, and what was there. */
+static bool breach_unexplained(struct uetd_case *run, const struct uetd_statement *statement)
+{
+    const struct uetd_node *condition = statement->arguments;
+    const char *expected = statement->text + strlen(statement->syntax->verb);
+    const struct uetd_statement *let = NULL;
+    if (condition->kind == UETD_NODE_NAME && !condition->member)
+        let = find_let(run->test->tree->statements, condition->name, statement->line);
+    if (let && strchr(let->text, '=')) {
+        condition = let->arguments;
+        expected = strchr(let->text, '=') + 1;
+    }
+    char values[UETD_MESSAGE_TEXT] = "";
+    uetd_eval_explain(&run->scope, condition, values, sizeof values);
+    return uetd_case_breach(run, statement, frame_of(run, condition), "expected %s, but %s",
+                            expected + strspn(expected, " \t"), *values ? values : "it is not so");
+}
+
 /* assert, require, applies and assume: a condition, then perhaps a string that explains it. */
 static bool execute_condition(struct uetd_case *run, const struct uetd_statement *statement)
 {
@@ -254,12 +295,11 @@ static bool execute_condition(struct uetd_case *run, const struct uetd_statement
     if (why && uetd_statement_is(statement, "applies"))
         return uetd_case_exempt(run, "%s", why->name);
     char values[UETD_MESSAGE_TEXT] = "";
+    if (!why)
+        return breach_unexplained(run, statement);
     uetd_eval_explain(&run->scope, condition, values, sizeof values);
-    if (why)
-        return uetd_case_breach(run, statement, frame_of(run, condition), "%s%s%s", why->name,
-                                *values ? ": " : "", values);
-    return uetd_case_breach(run, statement, frame_of(run, condition), "`%s` does not hold: %s",
-                            statement->text, values);
+    return uetd_case_breach(run, statement, frame_of(run, condition), "%s%s%s", why->name,
+                            *values ? ": " : "", values);
 }
 
 static bool execute_report(struct uetd_case *run, const struct uetd_statement *statement)
@@ -275,17 +315,10 @@ static bool execute_report(struct uetd_case *run, const struct uetd_statement *s
 }
 
 static const struct uetd_executor common_executors[] = {
-    {"needs", execute_needs},
-    {"let", execute_let},
-    {"if", execute_if},
-    {"repeat", execute_repeat},
-    {"while", execute_while},
-    {"assert", execute_condition},
-    {"require", execute_condition},
-    {"applies", execute_condition},
-    {"assume", execute_condition},
-    {"report", execute_report},
-    {NULL, NULL},
+    {"needs", execute_needs},      {"let", execute_let},           {"if", execute_if},
+    {"repeat", execute_repeat},    {"each", uetd_cases_each},      {"while", execute_while},
+    {"assert", execute_condition}, {"require", execute_condition}, {"applies", execute_condition},
+    {"assume", execute_condition}, {"report", execute_report},     {NULL, NULL},
 };
 
 static const struct uetd_executor *find_executor(const struct uetd_executor *table,
@@ -305,7 +338,7 @@ bool uetd_case_execute(struct uetd_case *run, const struct uetd_statement *first
         if (!executor && !(executor = find_executor(common_executors, statement)))
             return UETD_FAIL_IN(statement, run->scope.error, "this bench cannot execute `%s`",
                                 statement->syntax->verb);
-        if (!take_step(run, statement) || !executor->execute(run, statement))
+        if (!uetd_case_step(run, statement) || !executor->execute(run, statement))
             return false;
     }
     return true;

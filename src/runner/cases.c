@@ -1,61 +1,191 @@
 #include "runner/cases.h"
 
-#include <inttypes.h>
+#include "runner/pairs.h"
+#include "script/reproducer.h"
 
-struct choice {
-    uint64_t wanted; /* the index of the value to pick */
-    uint64_t count;  /* values so far */
-    int64_t value;
-    const char *spelling; /* as written, if it is a constant */
-};
+#include <stdlib.h>
 
-static bool walk(const struct uetd_scope *scope, const struct uetd_node *node,
-                 struct choice *choice)
+static const struct uetd_statement *first_line(const struct uetd_case *run, const char *verb)
 {
-    bool binary = node->kind == UETD_NODE_BINARY;
-    if (binary && node->operation == UETD_SIGN_ALTERNATIVE)
-        return walk(scope, node->left, choice) && walk(scope, node->right, choice);
-    bool range = binary && node->operation == UETD_SIGN_RANGE;
-    int64_t first;
-    int64_t last;
-    if (!uetd_eval(scope, range ? node->left : node, &first) ||
-        !uetd_eval(scope, range ? node->right : node, &last))
-        return false;
-    uint64_t span = (uint64_t)last - (uint64_t)first;
-    if (last < first || span >= UETD_CASE_LIMIT)
-        return UETD_FAIL_AT(node, scope->error, "a range needs from 1 to %d values",
-                            UETD_CASE_LIMIT);
-    if (choice->wanted >= choice->count && choice->wanted - choice->count <= span) {
-        choice->value = first + (int64_t)(choice->wanted - choice->count);
-        choice->spelling = node->kind == UETD_NODE_NUMBER ? node->name : NULL;
+    return uetd_statement_find(run->test->tree->statements, verb);
+}
+
+static const struct uetd_statement *next_line(const struct uetd_statement *line)
+{
+    return uetd_statement_find(line->next, line->syntax->verb);
+}
+
+/* A combination is a number whose digits index the `vary` lines, the first line's lowest. */
+static bool set_combination(struct uetd_case *run, uint64_t combination, uint64_t *total)
+{
+    *total = 1;
+    run->choices.count = 0;
+    for (const struct uetd_statement *line = first_line(run, "vary"); line;
+         line = next_line(line)) {
+        uint64_t count;
+        if (!uetd_set_count(&run->scope, line->arguments, &count))
+            return false;
+        if (!count)
+            return UETD_FAIL_AT(line->arguments, run->scope.error,
+                                "a range needs from 1 to %d values", UETD_SET_LIMIT);
+        *total *= count;
+        if (*total > UETD_CASE_LIMIT)
+            return UETD_FAIL_IN(line, run->scope.error, "a test has at most %d cases",
+                                UETD_CASE_LIMIT);
+        struct uetd_element *choice = UETD_PUSH(&run->choices);
+        if (!choice)
+            return UETD_FAIL_MEMORY(run->scope.error);
+        if (!uetd_set_element(&run->scope, line->arguments, combination % count, choice) ||
+            !uetd_case_set(run, line->defines, choice->value))
+            return false;
+        combination /= count;
     }
-    choice->count += span + 1;
+    return true;
+}
+
+static bool is_admitted(struct uetd_case *run, bool *admitted)
+{
+    int64_t holds = 1;
+    for (const struct uetd_statement *line = first_line(run, "only"); line && holds;
+         line = next_line(line))
+        if (!uetd_eval(&run->scope, line->arguments, &holds))
+            return false;
+    *admitted = holds != 0;
+    return true;
+}
+
+static bool list_admitted(struct uetd_case *run)
+{
+    uint64_t total = 1;
+    bool filters = first_line(run, "only") != NULL;
+    run->plan.count = 0;
+    for (uint64_t combination = 0; combination < total; combination++) {
+        bool admitted = true;
+        if ((filters || !combination) && !set_combination(run, combination, &total))
+            return false;
+        if (filters && !is_admitted(run, &admitted))
+            return false;
+        if (!admitted)
+            continue;
+        uint32_t *slot = UETD_PUSH(&run->plan);
+        if (!slot)
+            return UETD_FAIL_MEMORY(run->scope.error);
+        *slot = (uint32_t)combination;
+    }
+    return true;
+}
+
+static bool thin_out(struct uetd_case *run, const struct uetd_statement *family)
+{
+    struct uetd_factors factors = {0};
+    uint64_t values = 0;
+    for (const struct uetd_statement *line = first_line(run, "vary"); line;
+         line = next_line(line)) {
+        uint64_t count;
+        if (!uetd_set_count(&run->scope, line->arguments, &count))
+            return false;
+        values += count;
+        if (factors.count == UETD_FACTOR_LIMIT || values > UETD_FACTOR_VALUE_LIMIT)
+            return UETD_FAIL_IN(family, run->scope.error,
+                                "`family pairs` takes at most %d `vary` lines and %d values",
+                                UETD_FACTOR_LIMIT, UETD_FACTOR_VALUE_LIMIT);
+        factors.sizes[factors.count++] = (uint32_t)count;
+    }
+    return uetd_pairs_choose(&factors, run->seed, run->plan.items, &run->plan.count) ||
+           UETD_FAIL_MEMORY(run->scope.error);
+}
+
+static bool draw_plan(struct uetd_case *run)
+{
+    const struct uetd_statement *family = first_line(run, "family");
+    if (!list_admitted(run))
+        return false;
+    if (!run->plan.count)
+        return uetd_case_exempt(run, "none of its cases applies to this device");
+    if (family && uetd_text_same(family->rest, "pairs"))
+        return thin_out(run, family);
     return true;
 }
 
 bool uetd_cases_choose(struct uetd_case *run, uint64_t number, uint64_t *count, char *label,
                        size_t size)
 {
-    *count = 1;
+    uint64_t total;
     *label = '\0';
-    const struct uetd_statement *line = run->test->tree->statements;
-    for (; (line = uetd_statement_find(line, "vary")); line = line->next) {
-        struct choice all = {.wanted = UINT64_MAX};
-        if (!walk(&run->scope, line->arguments, &all))
-            return false;
-        if (!all.count || (*count *= all.count) > UETD_CASE_LIMIT)
-            return UETD_FAIL_IN(line, run->scope.error, "a test has at most %d cases",
-                                UETD_CASE_LIMIT);
-        struct choice one = {.wanted = number % all.count};
-        number /= all.count;
-        if (!walk(&run->scope, line->arguments, &one) ||
-            !uetd_case_set(run, line->defines, one.value))
-            return false;
+    run->random = (struct uetd_random){~run->seed};
+    if (!number && !draw_plan(run))
+        return false;
+    *count = run->plan.count;
+    if (!set_combination(run, run->plan.items[number], &total))
+        return false;
+    const struct uetd_element *choice = run->choices.items;
+    for (const struct uetd_statement *line = first_line(run, "vary"); line;
+         line = next_line(line)) {
         uetd_text_append(label, size, "%s%s=", *label ? " " : "", line->defines);
-        if (one.spelling)
-            uetd_text_append(label, size, "%s", one.spelling);
-        else
-            uetd_text_append(label, size, "%" PRId64, one.value);
+        uetd_element_append(choice++, label, size);
+    }
+    return true;
+}
+
+void uetd_cases_keep_reproducer(struct uetd_case *run, size_t earlier, uint64_t seed)
+{
+    struct uetd_outcome *outcome = run->outcome;
+    const struct uetd_finding *findings = outcome->ledger->findings.items;
+    size_t count = outcome->ledger->findings.count;
+    if (count == earlier || !first_line(run, "family"))
+        return;
+    size_t worst = earlier;
+    while (worst < count && findings[worst].severity != UETD_SEVERITY_FAIL)
+        worst++;
+    /* A warning does not displace the script of an earlier one. */
+    if (worst == count && earlier)
+        return;
+    struct uetd_reproducer reproducer = {
+        .tree = run->test->tree,
+        .choices = run->choices.items,
+        .seed = seed,
+        .rule = uetd_rules[findings[worst < count ? worst : earlier].rule].id};
+    free(outcome->reproducer);
+    outcome->reproducer = uetd_reproducer_write(&reproducer);
+    outcome->ledger->out_of_memory |= !outcome->reproducer;
+}
+
+void uetd_cases_free(struct uetd_case *run)
+{
+    free(run->plan.items);
+    free(run->choices.items);
+}
+
+static void name_element(struct uetd_case *run, size_t earlier, const char *name,
+                         const struct uetd_element *element)
+{
+    struct uetd_ledger *ledger = run->outcome->ledger;
+    char label[UETD_MESSAGE_TEXT / 2] = "";
+    uetd_text_append(label, sizeof label, "%s=", name);
+    uetd_element_append(element, label, sizeof label);
+    for (size_t i = earlier; i < ledger->findings.count; i++)
+        uetd_text_append(ledger->findings.items[i].message, UETD_MESSAGE_TEXT, " [%s]", label);
+    if (run->ended && run->verdict == UETD_VERDICT_INCONCLUSIVE)
+        uetd_text_append(run->reason.text, sizeof run->reason.text, " [%s]", label);
+}
+
+bool uetd_cases_each(struct uetd_case *run, const struct uetd_statement *statement)
+{
+    uint64_t count;
+    if (!uetd_set_count(&run->scope, statement->arguments, &count))
+        return false;
+    for (uint64_t i = 0; i < count; i++) {
+        struct uetd_element element;
+        size_t earlier = run->outcome->ledger->findings.count;
+        if (!uetd_case_step(run, statement) ||
+            !uetd_set_element(&run->scope, statement->arguments, i, &element) ||
+            !uetd_case_set(run, statement->defines, element.value))
+            return false;
+        bool executed = uetd_case_execute(run, statement->body);
+        if (!executed || run->outcome->ledger->findings.count > earlier)
+            name_element(run, earlier, statement->defines, &element);
+        if (!executed)
+            return false;
     }
     return true;
 }

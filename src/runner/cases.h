@@ -1,4 +1,7 @@
-/* The cases of a test: every combination of the values of its `vary` lines. */
+/*
+ * The cases of a test: the combinations of the values of its `vary` lines that its `only` lines
+ * admit. `family pairs` runs a seeded choice of them, in which any two values still meet.
+ */
 #ifndef UETD_RUNNER_CASES_H
 #define UETD_RUNNER_CASES_H
 
@@ -10,9 +13,20 @@ enum {
 
 /*
  * Sets the variables of case `number`, and writes them as "mode=rod start_psn=5". *count is how
- * many cases there are.
+ * many cases there are. Case 0 comes first: it draws the plan from the case's seed.
  */
 UETD_MUST_USE bool uetd_cases_choose(struct uetd_case *run, uint64_t number, uint64_t *count,
                                      char *label, size_t size);
+
+/*
+ * For a family whose present case has findings from index `earlier` on: keeps a script that
+ * repeats the case, in the outcome. `seed` is what a `seed` line must say to that end.
+ */
+void uetd_cases_keep_reproducer(struct uetd_case *run, size_t earlier, uint64_t seed);
+
+void uetd_cases_free(struct uetd_case *run);
+
+/* `each`: runs its block for each element of a set, and names the element in what that finds. */
+UETD_MUST_USE bool uetd_cases_each(struct uetd_case *run, const struct uetd_statement *statement);
 
 #endif

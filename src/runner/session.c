@@ -220,8 +220,10 @@ static bool run_cases(struct uetd_case *run, uint64_t seed)
     struct uetd_error why_skipped = {""};
     for (uint64_t number = 0; number < count && !has_failure(outcome->ledger); number++) {
         run->seed = uetd_mix(seed + number);
+        size_t earlier = outcome->ledger->findings.count;
         if (!run_case(run, number, &count))
             return false;
+        uetd_cases_keep_reproducer(run, earlier, seed + number);
         if (run->verdict == UETD_VERDICT_INCONCLUSIVE) {
             outcome->verdict = run->verdict;
             outcome->reason = run->reason;
@@ -347,6 +349,7 @@ bool uetd_session_run(struct uetd_session *session, const struct uetd_test *test
     if (run.dut && run.dut != session->dut)
         uetd_dut_close(run.dut);
     free(run.variables.items);
+    uetd_cases_free(&run);
     uetd_profile_free(copy);
     return !run.fatal;
 }
@@ -357,6 +360,7 @@ void uetd_outcome_free(struct uetd_outcome *outcome)
     uetd_recording_free(&outcome->recording);
     uetd_cipher_free(outcome->cipher);
     free(outcome->output);
+    free(outcome->reproducer);
 }
 
 struct uetd_result uetd_outcome_result(const struct uetd_outcome *outcome,
@@ -374,6 +378,7 @@ struct uetd_result uetd_outcome_result(const struct uetd_outcome *outcome,
         .rule_count = test->cover_count,
         .ledger = outcome->ledger,
         .script = test->tree->text,
+        .reproducer = outcome->ledger->findings.count ? outcome->reproducer : NULL,
         .output = outcome->output,
         .recording = &outcome->recording,
         .wire = &outcome->wire,

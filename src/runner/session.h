@@ -52,6 +52,7 @@ struct uetd_outcome {
     uint64_t digest; /* of traffic that is not in the recording, so that selftest sees it change */
     struct uetd_coverage coverage; /* of the tester's model */
     char *output;                  /* of the profile's commands */
+    char *reproducer; /* of a family: a script of the case that its findings came from */
 };
 
 /* Reaches a real DUT now, so that a bad set-up is one error and not one for each test. */

@@ -1,7 +1,10 @@
 #include "script/bind.h"
 
+#include "base/random.h"
 #include "script/eval.h"
+#include "script/tables.h"
 
+#include <stdio.h>
 #include <string.h>
 #include <strings.h>
 
@@ -13,6 +16,7 @@ struct binder {
     struct uetd_tree *tree;
     const struct uetd_syntax *syntax; /* of the statement at hand */
     const struct uetd_node *first_covered;
+    bool in_family;
     bool in_option; /* whose value belongs to no packet */
     struct uetd_error *error;
 };
@@ -30,6 +34,19 @@ static bool is_defined(const struct binder *binder, const char *name, size_t len
             !binder->tree->names.items[i][length])
             return true;
     return false;
+}
+
+static bool define(const struct binder *binder, const char *name)
+{
+    if (is_defined(binder, name, strlen(name)))
+        return true;
+    if (binder->tree->names.count == NAME_LIMIT)
+        return UETD_FAIL(binder->error, "the script defines more than %d names", NAME_LIMIT);
+    const char **slot = UETD_PUSH(&binder->tree->names);
+    if (!slot)
+        return UETD_FAIL_MEMORY(binder->error);
+    *slot = name;
+    return true;
 }
 
 static bool in_kind(enum uetd_kind kind, struct uetd_node *node)
@@ -102,6 +119,13 @@ static bool bind_member(const struct binder *binder, struct uetd_node *node)
     return uetd_node_blame(node, binder->error);
 }
 
+/* `field[f]` is the field that f stands for. */
+static bool is_indexed_field(const struct uetd_node *node)
+{
+    return node->kind == UETD_NODE_NAME && node->left && !node->member &&
+           uetd_text_same(node->name, "field");
+}
+
 static bool bind_name(struct binder *binder, struct uetd_node *node,
                       const struct uetd_selector *against)
 {
@@ -120,6 +144,10 @@ static bool bind_name(struct binder *binder, struct uetd_node *node,
         node->name = head;
         return open_ended || !node->member || bind_member(binder, node);
     }
+    if (is_indexed_field(node) && takes_fields(binder)) {
+        node->kind = UETD_NODE_FIELD;
+        return true;
+    }
     if (node->left)
         return unknown_name(binder, node);
     if (bind_own_constant(against, node))
@@ -135,11 +163,51 @@ static bool bind_name(struct binder *binder, struct uetd_node *node,
 static bool bind_expression(struct binder *binder, struct uetd_node *node,
                             const struct uetd_selector *against);
 
+static bool offers_words(const struct binder *binder)
+{
+    return uetd_words_have("vary each", binder->syntax->verb);
+}
+
+/*
+ * A string among values is a word, which equals only itself. In a family it must be one that a
+ * `vary` or `each` line offers, since a mistyped word would silently leave a branch out.
+ */
+static bool bind_word(struct binder *binder, struct uetd_node *node)
+{
+    char quoted[UETD_WORD_TEXT];
+    size_t length = (size_t)snprintf(quoted, sizeof quoted, "\"%s\"", node->name);
+    if (length >= sizeof quoted)
+        return UETD_FAIL_AT(node, binder->error, "this string is too long to be a value");
+    char *word = uetd_tree_string(binder->tree, quoted, length, binder->error);
+    if (!word)
+        return false;
+    for (char *letter = quoted; *letter; letter++)
+        *letter = (char)uetd_text_fold(*letter);
+    node->kind = UETD_NODE_NUMBER;
+    node->number = (int64_t)uetd_random_derive(0, quoted);
+    node->name = word;
+    if (offers_words(binder))
+        return define(binder, word) || uetd_node_blame(node, binder->error);
+    if (!binder->in_family || is_defined(binder, word, length))
+        return true;
+    return unknown_name(binder, node);
+}
+
+static bool bind_operand(struct binder *binder, struct uetd_node *node,
+                         const struct uetd_selector *against)
+{
+    if (node->kind == UETD_NODE_STRING)
+        return bind_word(binder, node);
+    return bind_expression(binder, node, against);
+}
+
 static bool bind_call(struct binder *binder, struct uetd_node *call)
 {
     size_t count = 0;
+    if (uetd_tables_know(call))
+        return uetd_tables_expand(binder->tree, call, binder->error);
     for (struct uetd_node *argument = call->left; argument; argument = argument->next, count++)
-        if (!bind_expression(binder, argument, NULL))
+        if (!bind_operand(binder, argument, NULL))
             return false;
     if (uetd_words_have(binder->tree->dialect->functions, call->name))
         return true;
@@ -159,11 +227,11 @@ static bool bind_expression(struct binder *binder, struct uetd_node *node,
     case UETD_NODE_UNARY:
         return bind_expression(binder, node->left, NULL);
     case UETD_NODE_BINARY:
-        if (!bind_expression(binder, node->left, against))
+        if (!bind_operand(binder, node->left, against))
             return false;
         if (uetd_node_is_comparison(node))
             against = node->left->has_selector ? &node->left->selector : NULL;
-        return bind_expression(binder, node->right, against);
+        return bind_operand(binder, node->right, against);
     default:
         return true;
     }
@@ -198,6 +266,12 @@ static bool bind_pair(struct binder *binder, struct uetd_node *pair)
 {
     struct uetd_node *key = pair->left;
     unsigned flags = binder->syntax->flags;
+    if (uetd_text_same(key->name, "JobID") && uetd_words_have(binder->syntax->keys, "job") &&
+        !takes_fields(binder)) {
+        key->name = uetd_tree_string(binder->tree, "job", strlen("job"), binder->error);
+        if (!key->name)
+            return false;
+    }
     if (pair->operation == UETD_SIGN_EQUAL && uetd_words_have(binder->syntax->keys, key->name)) {
         pair->kind = UETD_NODE_OPTION;
         fold_name(key);
@@ -236,6 +310,12 @@ static bool bind_argument(struct binder *binder, const struct uetd_statement *st
     if (is_bare_name(node) && !(binder->syntax->flags & UETD_MATCHES) &&
         !is_defined(binder, node->name, strlen(node->name)) && in_kind(UETD_KIND_CTL_TYPE, node))
         return true;
+    if (node->kind == UETD_NODE_STRING && offers_words(binder))
+        return bind_word(binder, node);
+    if (uetd_node_is_comparison(node) && is_indexed_field(node->left) &&
+        node->operation != UETD_SIGN_EQUAL && !(binder->syntax->flags & UETD_MATCHES))
+        return UETD_FAIL_AT(node, binder->error, "`%s` cannot set a field this way",
+                            binder->syntax->verb);
     if (!uetd_node_is_comparison(node) || !is_bare_name(node->left))
         return bind_expression(binder, node, NULL);
     for (const struct uetd_node *other = statement->arguments; other != node; other = other->next)
@@ -281,16 +361,8 @@ static bool bind_block(struct binder *binder, struct uetd_statement *statement)
         }
         if (!check_operands(binder, statement) || !charge(binder, statement))
             return false;
-        if (statement->defines &&
-            !is_defined(binder, statement->defines, strlen(statement->defines))) {
-            if (binder->tree->names.count == NAME_LIMIT)
-                return UETD_FAIL_IN(statement, binder->error,
-                                    "the script defines more than %d names", NAME_LIMIT);
-            const char **name = UETD_PUSH(&binder->tree->names);
-            if (!name)
-                return UETD_FAIL_MEMORY(binder->error);
-            *name = statement->defines;
-        }
+        if (statement->defines && !define(binder, statement->defines))
+            return uetd_statement_blame(statement, binder->error);
         if (!bind_block(binder, statement->body) || !bind_block(binder, statement->otherwise))
             return false;
     }
@@ -302,5 +374,6 @@ bool uetd_tree_bind(struct uetd_tree *tree, struct uetd_statement *first, struct
     const struct uetd_statement *covers = uetd_statement_find(tree->statements, "covers");
     struct binder binder = {
         .tree = tree, .first_covered = covers ? covers->arguments : NULL, .error = error};
+    binder.in_family = uetd_statement_find(tree->statements, "family") != NULL;
     return bind_block(&binder, first);
 }

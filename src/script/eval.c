@@ -1,6 +1,7 @@
 #include "script/eval.h"
 
 #include "base/serial.h"
+#include "script/tables.h"
 
 #include <inttypes.h>
 #include <string.h>
@@ -16,6 +17,10 @@ enum function {
     DISTANCE,
     PERMUTE,
     CHOOSE,
+    RANDOM,
+    WIDTH,
+    IS_RESERVED,
+    VALUE_OF,
     FUNCTION_COUNT
 };
 enum {
@@ -27,8 +32,9 @@ static const struct {
     const char *name;
     size_t arguments;
 } functions[FUNCTION_COUNT] = {
-    {"min", 2},    {"max", 2},      {"bit_or", 2},   {"swap16", 1},  {"swap32", 1},
-    {"swap64", 1}, {"bits_set", 1}, {"distance", 2}, {"permute", 3}, {"choose", 3},
+    {"min", 2},    {"max", 2},      {"bit_or", 2},      {"swap16", 1},   {"swap32", 1},
+    {"swap64", 1}, {"bits_set", 1}, {"distance", 2},    {"permute", 3},  {"choose", 3},
+    {"random", 1}, {"width", 1},    {"is_reserved", 1}, {"value_of", 2},
 };
 
 static enum function find_function(const char *name)
@@ -75,11 +81,55 @@ static bool look_up(const struct uetd_scope *scope, const struct uetd_node *node
     return scope->look_up(scope, node, value);
 }
 
+static bool read_field(const struct uetd_scope *scope, const struct uetd_node *node,
+                       const struct uetd_field **field)
+{
+    int64_t number;
+    if (!uetd_eval(scope, node, &number))
+        return false;
+    *field = uetd_tables_field(number);
+    return *field || UETD_FAIL_AT(node, scope->error, "this is no value of fields(...)");
+}
+
+bool uetd_eval_selector(const struct uetd_scope *scope, const struct uetd_node *node,
+                        struct uetd_selector *selector)
+{
+    *selector = node->selector;
+    return !node->left || read_field(scope, node->left, &selector->field);
+}
+
+/* value_of(p, f) asks the bench what p.NAME would. */
+static bool value_of(const struct uetd_scope *scope, const struct uetd_node *packet, int64_t *value)
+{
+    struct uetd_node question = *packet;
+    if (packet->kind != UETD_NODE_NAME || packet->member)
+        return UETD_FAIL_AT(packet, scope->error, "expected the name of a packet");
+    if (!read_field(scope, packet->next, &question.selector.field))
+        return false;
+    question.has_selector = true;
+    question.member = question.selector.field->name;
+    return look_up(scope, &question, value);
+}
+
+static bool describe_field(const struct uetd_scope *scope, enum function function,
+                           const struct uetd_node *argument, int64_t *value)
+{
+    const struct uetd_field *field;
+    if (!read_field(scope, argument, &field))
+        return false;
+    *value = function == WIDTH ? field->width : field->kind == UETD_KIND_RESERVED;
+    return true;
+}
+
 static bool call(const struct uetd_scope *scope, const struct uetd_node *node, int64_t *value)
 {
     enum function function = find_function(node->name);
-    if (function == FUNCTION_COUNT)
+    if (function == FUNCTION_COUNT || function == RANDOM)
         return look_up(scope, node, value);
+    if (function == VALUE_OF)
+        return value_of(scope, node->left, value);
+    if (function == WIDTH || function == IS_RESERVED)
+        return describe_field(scope, function, node->left, value);
     int64_t given[ARGUMENT_LIMIT] = {0};
     size_t count = 0;
     for (const struct uetd_node *argument = node->left; argument && count < ARGUMENT_LIMIT;
@@ -152,7 +202,10 @@ static bool compare(const struct uetd_scope *scope, const struct uetd_node *node
     int sign;
     *value = 0;
     if (node->left->kind == UETD_NODE_FIELD && scope->packet) {
-        if (!uetd_selector_get(&node->left->selector, scope->packet, &left))
+        struct uetd_selector selector;
+        if (!uetd_eval_selector(scope, node->left, &selector))
+            return false;
+        if (!uetd_selector_get(&selector, scope->packet, &left))
             return true;
     } else if (!uetd_eval(scope, node->left, &left)) {
         return false;
@@ -213,6 +266,19 @@ static bool binary(const struct uetd_scope *scope, const struct uetd_node *node,
     return true;
 }
 
+static bool field_value(const struct uetd_scope *scope, const struct uetd_node *node,
+                        int64_t *value)
+{
+    struct uetd_selector selector;
+    if (!scope->packet)
+        return UETD_FAIL_AT(node, scope->error, "%s is a field, and no packet is at hand here",
+                            node->name);
+    if (!uetd_eval_selector(scope, node, &selector))
+        return false;
+    uetd_selector_get(&selector, scope->packet, value);
+    return true;
+}
+
 bool uetd_eval(const struct uetd_scope *scope, const struct uetd_node *node, int64_t *value)
 {
     switch (node->kind) {
@@ -222,11 +288,7 @@ bool uetd_eval(const struct uetd_scope *scope, const struct uetd_node *node, int
     case UETD_NODE_NAME:
         return look_up(scope, node, value);
     case UETD_NODE_FIELD:
-        if (!scope->packet)
-            return UETD_FAIL_AT(node, scope->error, "%s is a field, and no packet is at hand here",
-                                node->name);
-        uetd_selector_get(&node->selector, scope->packet, value);
-        return true;
+        return field_value(scope, node, value);
     case UETD_NODE_CALL:
         return call(scope, node, value);
     case UETD_NODE_BINARY:
@@ -274,6 +336,8 @@ static void explain_name(const struct uetd_scope *scope, const struct uetd_node 
     const char *name = field && field->kind != UETD_KIND_REQUEST_OPCODE
                            ? uetd_name_of(field->kind, (uint64_t)value)
                            : NULL;
+    if (!field && uetd_tables_field(value))
+        name = uetd_tables_field(value)->name;
     if (name)
         uetd_text_append(phrase, sizeof phrase, "%s", name);
     else if (field && field->kind == UETD_KIND_OPAQUE)

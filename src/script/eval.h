@@ -17,6 +17,10 @@ struct uetd_scope {
 UETD_MUST_USE bool uetd_eval(const struct uetd_scope *scope, const struct uetd_node *node,
                              int64_t *value);
 
+/* What a node of the kind UETD_NODE_FIELD selects: for `field[f]`, the field that f stands for. */
+UETD_MUST_USE bool uetd_eval_selector(const struct uetd_scope *scope, const struct uetd_node *node,
+                                      struct uetd_selector *selector);
+
 /* The value that an option was given, which must be from `least` to `most`. */
 UETD_MUST_USE bool uetd_eval_within(const struct uetd_scope *scope, const struct uetd_node *node,
                                     const char *key, int64_t least, int64_t most, int64_t *value);

@@ -95,9 +95,11 @@ bool uetd_pattern_rewrite(const struct uetd_scope *scope, const struct uetd_stat
         int64_t value;
         if (!is_assignment(node))
             continue;
-        if (!uetd_eval(&inner, node->right, &value))
+        struct uetd_selector selector;
+        if (!uetd_eval_selector(&inner, node->left, &selector) ||
+            !uetd_eval(&inner, node->right, &value))
             return false;
-        uetd_selector_set(&node->left->selector, draft, value);
+        uetd_selector_set(&selector, draft, value);
     }
     return true;
 }

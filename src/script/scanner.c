@@ -120,12 +120,26 @@ struct uetd_node *uetd_scan_word(struct uetd_scanner *scanner)
     return take_text(scanner, UETD_NODE_STRING, strcspn(scanner->next, " \t\r\n"));
 }
 
+/* Profiles say job_id, and the field table says JobID. A script may say either. */
+static void respell_job_id(char *name)
+{
+    char *last = strrchr(name, '.');
+    if (last && strncasecmp(name, "profile.", strlen("profile.")) == 0)
+        return;
+    last = last ? last + 1 : name;
+    if (uetd_text_same(last, "job_id"))
+        memcpy(last, "JobID", sizeof "JobID");
+}
+
 struct uetd_node *uetd_scan_name(struct uetd_scanner *scanner)
 {
     if (uetd_scan_at_end(scanner) ||
         !(isalpha((unsigned char)*scanner->next) || *scanner->next == '_'))
         return expected(scanner, "a name");
-    return take_text(scanner, UETD_NODE_NAME, token_length(scanner->next));
+    struct uetd_node *node = take_text(scanner, UETD_NODE_NAME, token_length(scanner->next));
+    if (node)
+        respell_job_id((char *)node->name);
+    return node;
 }
 
 static bool take_sign(struct uetd_scanner *scanner, char sign)

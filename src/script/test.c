@@ -60,6 +60,8 @@ static bool read_header(struct uetd_test *test, const struct uetd_statement *sta
         return uetd_parse_number(statement->rest, &test->seed, error) ||
                uetd_node_blame(statement->arguments, error);
     }
+    if (uetd_statement_is(statement, "family") && !uetd_words_have("all pairs", statement->rest))
+        return UETD_FAIL_IN(statement, error, "expected `family all` or `family pairs`");
     if (uetd_statement_is(statement, "optin"))
         test->optin = statement->rest;
     return !uetd_statement_is(statement, "covers") ||

@@ -174,6 +174,15 @@ static void print_notes(const struct uetd_printer *printer, const json_t *object
             uetd_print_line(printer, "%s%s", label, json_string_value(note));
 }
 
+static void print_reproducer(const struct uetd_printer *printer, const char *text)
+{
+    for (const char *label = "script:"; *text; label = "") {
+        size_t length = strcspn(text, "\n");
+        uetd_print_line(printer, "  %-9s%.*s", label, (int)length, text);
+        text += length + (text[length] != '\0');
+    }
+}
+
 void uetd_print_details(const struct uetd_printer *printer, const json_t *test)
 {
     enum uetd_verdict verdict = uetd_results_verdict(test);
@@ -200,6 +209,8 @@ void uetd_print_details(const struct uetd_printer *printer, const json_t *test)
     if (*uetd_json_text(test, "capture"))
         uetd_print_line(printer, "  capture: %s%s%s", printer->folder ? printer->folder : "",
                         printer->folder ? "/" : "", uetd_json_text(test, "capture"));
+    if (verdict == UETD_VERDICT_FAIL)
+        print_reproducer(printer, uetd_json_text(test, "reproducer"));
 }
 
 void uetd_print_remarks(const struct uetd_printer *printer, const json_t *results)

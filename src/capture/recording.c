@@ -11,7 +11,8 @@ const struct uetd_recorded *uetd_recording_add(struct uetd_recording *recording,
     struct uetd_recorded *frame = copy ? UETD_PUSH(&recording->frames) : NULL;
     if (!frame)
         return NULL;
-    *frame = (struct uetd_recorded){time, port, from_dut, memcpy(copy, bytes, length), length};
+    *frame =
+        (struct uetd_recorded){time, port, from_dut, memcpy(copy, bytes, length), length, NULL};
     return frame;
 }
 

@@ -12,6 +12,7 @@ struct uetd_recorded {
     bool from_dut;
     uint8_t *bytes; /* does not move */
     size_t length;
+    const char *remark; /* what became of it, for the capture file; static text, or NULL */
 };
 
 /* Zeroed is empty. */

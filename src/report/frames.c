@@ -32,6 +32,8 @@ bool uetd_frames_write(const char *path, const struct uetd_recording *recording,
         const json_t *finding;
         char comment[COMMENT_TEXT];
         *comment = '\0';
+        if (frame->remark)
+            uetd_text_append(comment, sizeof comment, "%s", frame->remark);
         UETD_JSON_EACH (finding, findings)
             if (frame_of(finding, recording) == i + 1)
                 uetd_text_append(comment, sizeof comment, "%s%s %s: %s", *comment ? "\n" : "",

@@ -78,8 +78,10 @@ static bool refuse(struct uetd_tamper *tamper, const struct uetd_tamper_line *li
 bool uetd_tamper_pass(struct uetd_tamper *tamper, enum uetd_way way, uetd_time now,
                       const struct uetd_packet *packet, const uint8_t *frame, size_t length)
 {
+    tamper->actions = 0;
     if (frame && !uetd_tamper_watches(tamper, way))
-        return enqueue_bytes(tamper, way, now, frame, length, tamper->borrows);
+        return tamper->only_touched ||
+               enqueue_bytes(tamper, way, now, frame, length, tamper->borrows);
     struct passage passages[1 + COPY_LIMIT];
     struct passage *own = &passages[0];
     size_t count = 1;
@@ -94,6 +96,7 @@ bool uetd_tamper_pass(struct uetd_tamper *tamper, enum uetd_way way, uetd_time n
             return false;
         if (!matches || !takes_turn(line))
             continue;
+        tamper->actions |= 1U << line->action;
         if (line->action == UETD_ACTION_DROP || line->action == UETD_ACTION_REFUSE) {
             if (line->action == UETD_ACTION_REFUSE && !refuse(tamper, line, own))
                 return false;
@@ -113,6 +116,8 @@ bool uetd_tamper_pass(struct uetd_tamper *tamper, enum uetd_way way, uetd_time n
             !rewrite(tamper, line, changed))
             return false;
     }
+    if (tamper->only_touched && !tamper->actions)
+        return true;
     for (size_t i = own ? 0 : 1; i < count; i++)
         if (!enqueue(tamper, &passages[i]))
             return false;
@@ -149,6 +154,18 @@ bool uetd_tamper_next(struct uetd_tamper *tamper, enum uetd_way way, uetd_time n
         *first = 0;
     }
     return true;
+}
+
+size_t uetd_tamper_held(const struct uetd_tamper *tamper, enum uetd_way way)
+{
+    return tamper->queues[way].frames.count - tamper->queues[way].first;
+}
+
+void uetd_tamper_release(struct uetd_tamper *tamper, enum uetd_way way, uetd_time now)
+{
+    struct uetd_delayed *frames = tamper->queues[way].frames.items;
+    for (size_t i = tamper->queues[way].first; i < tamper->queues[way].frames.count; i++)
+        frames[i].due = UETD_MIN(frames[i].due, now);
 }
 
 uetd_time uetd_tamper_deadline(const struct uetd_tamper *tamper)

@@ -48,18 +48,20 @@ struct uetd_delayed {
     uint8_t *copy; /* `bytes`, or NULL if they are borrowed */
 };
 
-/* Set the first four members; the rest starts zeroed. */
+/* Set the first five members; the rest starts zeroed. */
 struct uetd_tamper {
     const struct uetd_tamper_hooks *hooks;
     void *context;
     const struct uetd_device *device;
-    bool borrows;                              /* the frames that are passed to it outlive it */
+    bool borrows;      /* the frames that are passed to it outlive it */
+    bool only_touched; /* the caller itself passes on a packet that no line acted on */
     UETD_ARRAY(struct uetd_tamper_line) lines; /* every one that matches applies, in this order */
     struct {
         UETD_ARRAY(struct uetd_delayed) frames; /* by time */
         size_t first;
     } queues[2];
     uint64_t dropped; /* by `drop` lines */
+    unsigned actions; /* bit n: enum uetd_action n was taken on the latest packet */
 };
 
 /* Whether any line looks at packets that go this way. */
@@ -78,6 +80,13 @@ UETD_MUST_USE bool uetd_tamper_pass(struct uetd_tamper *tamper, enum uetd_way wa
 UETD_MUST_USE bool uetd_tamper_next(struct uetd_tamper *tamper, enum uetd_way way, uetd_time now,
                                     struct uetd_delayed *frame);
 
+/* How many frames wait on this way. */
+size_t uetd_tamper_held(const struct uetd_tamper *tamper, enum uetd_way way);
+
+/* Makes all of them due now, in their order. */
+void uetd_tamper_release(struct uetd_tamper *tamper, enum uetd_way way, uetd_time now);
+
+/* When the next frame is due, or UETD_NEVER. */
 uetd_time uetd_tamper_deadline(const struct uetd_tamper *tamper);
 void uetd_tamper_free(struct uetd_tamper *tamper);
 

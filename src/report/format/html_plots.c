@@ -1,4 +1,4 @@
-/* Bytes in flight, RTT and entropy use, as inline SVG. */
+/* Bytes in flight, RTT, entropy use and the charts of an in-line run, as SVG in the page. */
 #include "report/format/html.h"
 
 #include "base/array.h"
@@ -27,6 +27,7 @@ static const struct axis_unit bytes[] = {
 static const struct axis_unit times[] = {
     {1, "ns"}, {1e3, "\u00b5s"}, {1e6, "ms"}, {1e9, "s"}, {0, NULL}};
 static const struct axis_unit packets[] = {{1, "packets"}, {1e3, "thousand packets"}, {0, NULL}};
+static const struct axis_unit percent[] = {{1, "%"}, {0, NULL}};
 
 /* From 0 to `ticks` steps. */
 struct axis {
@@ -137,29 +138,57 @@ static void print_series(FILE *page, const char *title, const json_t *plot, cons
     uetd_html(page, "</svg></figure>\n");
 }
 
-static void print_entropy(FILE *page, const json_t *plot)
+/* One bar for each point, up to its most. The first and the last say where they stand. */
+static void print_bars(FILE *page, const char *title, const json_t *series,
+                       const struct axis_unit *unit, const char *legend)
 {
-    const json_t *series = json_object_get(plot, "entropy");
     size_t count = length_of(series);
-    size_t values = uetd_json_count(plot, "entropy_values");
-    struct axis up = axis_for(series, packets);
+    struct axis up = axis_for(series, unit);
     double width = 1 / (double)UETD_MAX(count, 1);
-    char text[64];
-    begin_figure(page, "Entropy use", up);
+    begin_figure(page, title, up);
     for (size_t end = 0; end < UETD_MIN(count, 2); end++) {
         size_t i = end * (count - 1);
+        char text[64];
         snprintf(text, sizeof text, "%.0f", value_at(series, "at", i));
         print_below(page, ((double)i + 0.5) * width, 1, text);
     }
-    snprintf(text, sizeof text, "%zu value%s used%s", values, values == 1 ? "" : "s",
-             values > count ? "; a bar is the busiest of a few" : "");
-    print_below(page, 0.5, 2, text);
+    print_below(page, 0.5, 2, legend);
     uetd_html(page, "\n<path class=bars stroke-width=%g d='",
               fmin((RIGHT - LEFT) * width * 0.8, 24));
     for (size_t i = 0; i < count; i++)
         uetd_html(page, "M%g %gV%g", x_of(((double)i + 0.5) * width), y_of(0),
                   y_of(share_of(up, value_at(series, "most", i))));
     uetd_html(page, "'/></svg></figure>\n");
+}
+
+static void print_entropy(FILE *page, const json_t *plot)
+{
+    const json_t *series = json_object_get(plot, "entropy");
+    size_t values = uetd_json_count(plot, "entropy_values");
+    char legend[64];
+    snprintf(legend, sizeof legend, "%zu value%s used%s", values, values == 1 ? "" : "s",
+             values > length_of(series) ? "; a bar is the busiest of a few" : "");
+    print_bars(page, "Entropy use", series, packets, legend);
+}
+
+static const struct axis_unit *unit_of_chart(const json_t *chart)
+{
+    if (uetd_json_is(chart, "unit", "ns"))
+        return times;
+    if (uetd_json_is(chart, "unit", "bytes"))
+        return bytes;
+    return uetd_json_is(chart, "unit", "percent") ? percent : packets;
+}
+
+static void print_charts(FILE *page, const json_t *charts)
+{
+    uetd_html(page, "<section id=plots><h2>Measurements</h2>\n<p class=dim>Over the whole run. "
+                    "Where samples share a bar, it shows the largest.</p>\n<div class=plot>");
+    const json_t *chart;
+    UETD_JSON_EACH (chart, charts)
+        print_bars(page, uetd_json_text(chart, "title"), chart, unit_of_chart(chart),
+                   uetd_json_text(chart, "across"));
+    uetd_html(page, "</div></section>\n");
 }
 
 /* Of a test, or of a whole capture. */
@@ -187,13 +216,17 @@ bool uetd_html_has_plots(const json_t *results)
     UETD_JSON_EACH (test, json_object_get(results, "tests"))
         if (json_object_get(test, "plot"))
             return true;
-    return json_object_get(results, "plot") != NULL;
+    return json_object_get(results, "plot") || json_array_size(json_object_get(results, "charts"));
 }
 
 void uetd_html_plots(FILE *page, const json_t *results)
 {
     if (!uetd_html_has_plots(results))
         return;
+    if (json_array_size(json_object_get(results, "charts"))) {
+        print_charts(page, json_object_get(results, "charts"));
+        return;
+    }
     uetd_html(page,
               "<section id=plots><h2>Congestion</h2>\n<p class=dim>%s Bytes in flight are those of "
               "one PDC. Where packets share a point, a band runs down to the least.</p>\n",

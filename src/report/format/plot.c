@@ -75,3 +75,25 @@ bool uetd_plot_describe(json_t *object, const struct uetd_plot *plot)
                   over_packets(plot, UETD_SERIES_IN_FLIGHT), "rtt_ns",
                   over_packets(plot, UETD_SERIES_RTT), "entropy", over_entropy(plot, values)));
 }
+
+static json_t *describe_chart(const struct uetd_chart *chart)
+{
+    static const char *const units[] = {"ns", "bytes", "packets", "percent"};
+    json_t *series = new_series();
+    bool whole = uetd_json_put_text(series, "title", chart->title) &&
+                 uetd_json_put_text(series, "unit", units[chart->unit]) &&
+                 uetd_json_put_text(series, "across", chart->across) &&
+                 uetd_json_put_count(series, "samples", chart->samples);
+    for (uint64_t i = 0; whole && i < UETD_CHART_BARS; i++)
+        whole = add_point(series, (i << chart->shift) + 1, chart->bars[i]);
+    return uetd_json_whole(series, whole);
+}
+
+bool uetd_charts_describe(json_t *object, const struct uetd_chart *charts, size_t count)
+{
+    bool whole = uetd_json_put(object, "charts", json_array());
+    for (size_t i = 0; whole && i < count; i++)
+        if (charts[i].samples)
+            whole = uetd_json_push(object, "charts", describe_chart(&charts[i]));
+    return whole;
+}

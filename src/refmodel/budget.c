@@ -1,5 +1,10 @@
+/*
+ * One budget for all memory that a peer can make the model hold. When it runs out the model refuses
+ * packets, as a device without resources does, and never fails.
+ */
 #include "refmodel/state.h"
 
+#include <assert.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -28,6 +33,7 @@ void uetd_budget_return(struct uetd_model *model, void *memory)
     if (!memory)
         return;
     union receipt *receipt = (union receipt *)memory - 1;
+    assert(receipt->size <= model->spent);
     model->spent -= receipt->size;
     free(receipt);
 }

@@ -1,3 +1,6 @@
+/*
+ * The state machines of PDS as tables of legal transitions, and which of them a model has taken.
+ */
 #include "refmodel/coverage.h"
 
 #include "refmodel/state.h"

@@ -1,4 +1,9 @@
-/* Frames enter and leave the model here, and nowhere else. */
+/*
+ * Frames enter and leave the model here, and nowhere else. A frame reaches PDS only if it is
+ * addressed to this endpoint, its network headers are sound, and its CRC or ICV verifies. Anything
+ * else is dropped without a reply. A trimmed packet has lost its trailer, so it is taken on its
+ * headers alone.
+ */
 #include "refmodel/state.h"
 
 #define MAC_GROUP_BIT (UINT64_C(1) << 40)
@@ -23,16 +28,20 @@ static bool network_headers_sound(const struct uetd_model *model, const uint8_t 
     size_t ip_header_size = (size_t)carrier->offset - ip->offset;
     if (!packet->ipv6 && uetd_ip_checksum(frame + ip->offset, ip_header_size) != 0)
         return false;
-    return (packet->trimmed && !model->options.checks_trimmed_lengths) || packet->native ||
-           packet->udp.length == packet->ip_size - ip_header_size;
+    bool length_fits = packet->native || packet->udp.length == packet->ip_size - ip_header_size;
+    if (FAULT(model, checks_trimmed_lengths))
+        return length_fits;
+    return length_fits || packet->trimmed;
 }
 
 static bool crc_sound(const struct uetd_model *model, size_t length,
                       const struct uetd_packet *packet)
 {
-    if (model->device.protect != UETD_PROTECT_CRC || model->options.ignores_crc)
+    if (model->device.protect != UETD_PROTECT_CRC)
         return true;
-    if (model->options.crc_over_padding &&
+    if (FAULT(model, ignores_crc))
+        return true;
+    if (FAULT(model, crc_over_padding) &&
         length > packet->headers[UETD_LAYER_IP].offset + packet->ip_size)
         return false;
     return packet->crc_state == UETD_CRC_GOOD;

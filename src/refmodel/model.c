@@ -1,3 +1,7 @@
+/*
+ * The endpoint's life and its turn. Every call first runs the timers that are due. Replies (ACKs,
+ * NACKs and unnumbered control packets) leave ahead of data, and PDCs with data take turns.
+ */
 #include "refmodel/congestion.h"
 #include "refmodel/state.h"
 
@@ -23,9 +27,10 @@ struct uetd_model *uetd_model_new(const struct uetd_model_config *config)
         return NULL;
     *model = (struct uetd_model){.device = config->device,
                                  .self = config->self,
-                                 .options = config->options,
+                                 .configured = config->options,
+                                 .options = &model->configured,
                                  .fixed_entropy = config->fixed_entropy,
-                                 .yields_to_new_syn = config->yields_to_new_syn,
+                                 .is_tester = config->is_tester,
                                  .entropy = config->entropy,
                                  .wire = uetd_device_wire(&config->device)};
     /* Two endpoints with one seed still choose different ids. */

@@ -19,9 +19,12 @@ struct uetd_model_config {
     uint64_t first_counter; /* of TSS */
     bool fixed_entropy;     /* its requests and control packets all carry `entropy` */
     uint16_t entropy;
-    /* A tester forges NACKs and hides packets, so its peer may have freed a PDC that it still has.
-     * With this, a syn packet of a new PDC under the same PDCID replaces it, and is not refused. */
-    bool yields_to_new_syn;
+    /*
+     * A tester forges NACKs and hides packets, so its peer may have freed a PDC that it still has:
+     * a syn packet of a new PDC under the same PDCID replaces it, and is not refused. A tester also
+     * takes an RTR with its tokens in either order.
+     */
+    bool is_tester;
 };
 
 /* NULL when memory runs out. */

@@ -1,28 +1,154 @@
+/* Finds the model's options by name, and reads their values. */
 #include "refmodel/options.h"
 
 #include "base/array.h"
+#include "base/error.h"
 #include "base/text.h"
+#include "base/units.h"
+#include "codec/link/word.h"
+#include "codec/names.h"
+#include "codec/seal_error.h"
 
-static const struct {
+#include <ctype.h>
+#include <stdio.h>
+#include <string.h>
+
+enum {
+    SET_BITS = 32,
+    LONGEST_VALUE_NAME = 64,
+};
+
+static const struct model_option {
     const char *name;
     size_t member;
 } known[] = {
-#define OPTION(name, meaning) {#name, offsetof(struct uetd_options, name)},
+#define CHOICE_OPTION(name, meaning) {#name, offsetof(struct uetd_options, choices.name)},
+#define FAULT_OPTION(name, meaning) {#name, offsetof(struct uetd_options, faults.name)},
 #include "refmodel/options.def"
 };
 
-bool uetd_option_set(struct uetd_options *options, const char *name, uint32_t value,
-                     struct uetd_error *error)
+static const struct uetd_name ctlos_types[] = {
+    {"LLR_ACK", UETD_LLR_ACK},     {"LLR_NACK", UETD_LLR_NACK},
+    {"LLR_INIT", UETD_LLR_INIT},   {"LLR_INIT_ECHO", UETD_LLR_INIT_ECHO},
+    {"CF_UPDATE", UETD_CF_UPDATE}, {NULL, 0},
+};
+
+static const struct uetd_name seal_errors[] = {
+    {"EPOCH_HOST_ORDER", UETD_SEAL_ERROR_EPOCH_HOST_ORDER},
+    {"LENGTH_384", UETD_SEAL_ERROR_LENGTH_384},
+    {"OTHER_MODE", UETD_SEAL_ERROR_OTHER_MODE},
+    {"OTHER_CONTEXT", UETD_SEAL_ERROR_OTHER_CONTEXT},
+    {"OTHER_END", UETD_SEAL_ERROR_OTHER_END},
+    {"NO_REKEY", UETD_SEAL_ERROR_NO_REKEY},
+    {"NO_IV_MASK", UETD_SEAL_ERROR_NO_IV_MASK},
+    {"IV_WITHOUT_SOURCE", UETD_SEAL_ERROR_IV_WITHOUT_SOURCE},
+    {"NO_AAD", UETD_SEAL_ERROR_NO_AAD},
+    {"AAD_WITHOUT_ADDRESSES", UETD_SEAL_ERROR_AAD_WITHOUT_ADDRESSES},
+    {"NOT_ENCRYPTED", UETD_SEAL_ERROR_NOT_ENCRYPTED},
+    {"CRC_AFTER_ICV", UETD_SEAL_ERROR_CRC_AFTER_ICV},
+    {"OTHER_SSI", UETD_SEAL_ERROR_OTHER_SSI},
+    {NULL, 0},
+};
+
+/* The options whose values have names: those of a field of the codec, or a list of their own. */
+static const struct naming {
+    const char *option;
+    const struct uetd_name *own;
+    enum uetd_kind kind;
+    bool is_set; /* with bit n for each value that is n modulo 32 */
+} namings[] = {
+    {"ack_type", .kind = UETD_KIND_PDS_TYPE},
+    {"shortage_code", .kind = UETD_KIND_NACK_CODE},
+    {"withholds_nack", .kind = UETD_KIND_NACK_CODE},
+    {"ignores_nack", .kind = UETD_KIND_NACK_CODE},
+    {"misjudges_nacks", .kind = UETD_KIND_NACK_CODE, .is_set = true},
+    {"drops_controls", .kind = UETD_KIND_CTL_TYPE, .is_set = true},
+    {"link_acks_next_seq", .own = ctlos_types},
+    {"link_wrong_o_code", .own = ctlos_types},
+    {"tss_slip", .own = seal_errors},
+};
+
+static const struct model_option *find_option(const char *name, struct uetd_error *error)
 {
-    for (size_t i = 0; i < UETD_COUNT(known); i++) {
-        if (uetd_text_same(name, known[i].name)) {
-            *(uint32_t *)((char *)options + known[i].member) = value;
-            return true;
-        }
-    }
     struct uetd_nearest nearest = {.typed = name};
+    for (size_t i = 0; i < UETD_COUNT(known); i++)
+        if (uetd_text_same(name, known[i].name))
+            return &known[i];
     for (size_t i = 0; i < UETD_COUNT(known); i++)
         uetd_nearest_offer(&nearest, known[i].name);
     uetd_nearest_error(&nearest, "model option", error);
+    return NULL;
+}
+
+static const struct naming *naming_of(const struct model_option *option)
+{
+    for (size_t i = 0; i < UETD_COUNT(namings); i++)
+        if (strcmp(namings[i].option, option->name) == 0)
+            return &namings[i];
+    return NULL;
+}
+
+static bool read_name(const struct naming *naming, const char *word, uint32_t *value,
+                      struct uetd_error *error)
+{
+    const struct uetd_name *names = naming->own ? naming->own : uetd_names(naming->kind);
+    struct uetd_nearest nearest = {.typed = word};
+    for (const struct uetd_name *name = names; name->name; name++) {
+        if (uetd_text_same(word, name->name)) {
+            *value = name->value;
+            return true;
+        }
+        uetd_nearest_offer(&nearest, name->name);
+    }
+    uetd_nearest_error(&nearest, "value", error);
     return false;
+}
+
+static bool read_set(const struct naming *naming, const char *list, uint32_t *set,
+                     struct uetd_error *error)
+{
+    *set = 0;
+    while (*list) {
+        char word[LONGEST_VALUE_NAME];
+        size_t length = strcspn(list, ",");
+        uint32_t member;
+        snprintf(word, sizeof word, "%.*s", (int)length, list);
+        if (!read_name(naming, word, &member, error))
+            return false;
+        *set |= 1U << member % SET_BITS;
+        list += length;
+        list += strspn(list, ",");
+    }
+    return true;
+}
+
+static bool read_value(const struct model_option *option, const char *text, uint32_t *value,
+                       struct uetd_error *error)
+{
+    const struct naming *naming = naming_of(option);
+    if (naming && isalpha((unsigned char)text[0])) {
+        if (naming->is_set)
+            return read_set(naming, text, value, error);
+        return read_name(naming, text, value, error);
+    }
+    uint64_t number;
+    if (!uetd_parse_time(text, &number, error) && !uetd_parse_number(text, &number, error))
+        return false;
+    if (number > UINT32_MAX)
+        return UETD_FAIL(error, "an option's value is at most 2^32 - 1");
+    *value = (uint32_t)number;
+    return true;
+}
+
+bool uetd_option_set(struct uetd_options *options, const char *name, const char *value,
+                     struct uetd_error *error)
+{
+    const struct model_option *option = find_option(name, error);
+    if (!option)
+        return false;
+    uint32_t *member = (uint32_t *)((char *)options + option->member);
+    if (value)
+        return read_value(option, value, member, error);
+    *member = 1;
+    return true;
 }

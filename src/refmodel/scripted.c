@@ -1,3 +1,6 @@
+/*
+ * The model as the tester: what scripted.h offers a script, in terms of PDS.
+ */
 #include "base/error.h"
 #include "refmodel/congestion.h"
 #include "refmodel/state.h"

@@ -17,9 +17,10 @@ enum {
 struct uetd_model {
     struct uetd_device device;
     struct uetd_station self;
-    struct uetd_options options;
+    struct uetd_options configured;
+    const struct uetd_options *options; /* the above, as CHOICE and FAULT read them */
     bool fixed_entropy;
-    bool yields_to_new_syn;
+    bool is_tester;
     uint16_t entropy;
 
     struct uetd_wire wire;

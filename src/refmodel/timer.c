@@ -1,3 +1,6 @@
+/*
+ * The heap of timers, and the clock that runs them.
+ */
 #include "refmodel/state.h"
 
 /* Joins two heaps, of which either may be empty. */

@@ -1,20 +1,15 @@
 #include "script/deviation.h"
 
-#include "base/units.h"
 #include "script/test.h"
 
 static bool read_option(const struct uetd_statement *statement, struct uetd_deviation *deviation,
                         struct uetd_error *error)
 {
     const struct uetd_node *name = statement->arguments;
-    uint64_t value = 1;
-    if (name->next && !uetd_parse_time(name->next->name, &value, error) &&
-        !uetd_parse_number(name->next->name, &value, error))
-        return uetd_node_blame(name->next, error);
-    if (value > UINT32_MAX)
-        return UETD_FAIL_AT(name->next, error, "an option's value is at most 2^32 - 1");
-    return uetd_option_set(&deviation->options, name->name, (uint32_t)value, error) ||
-           uetd_node_blame(name, error);
+    const char *value = name->next ? name->next->name : NULL;
+    if (uetd_option_set(&deviation->options, name->name, value, error))
+        return true;
+    return uetd_node_blame(name, error);
 }
 
 static bool read_line(const struct uetd_statement *statement, struct uetd_deviation *deviation,

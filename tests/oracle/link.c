@@ -322,18 +322,18 @@ static void end_plan(struct link *link)
 static struct uetd_options some_variants(struct uetd_random *random)
 {
     uint32_t bits = (uint32_t)uetd_random_next(random);
-    return (struct uetd_options){.link_pipeline = bits & 1 ? (bits >> 16) % 300 : 0,
-                                 .link_ctlos_between_frames = bits & 2,
-                                 .link_exact_byte_limit = bits & 4,
-                                 .link_nack_replays_are_free = bits & 8,
-                                 .link_nack_restarts_replay = bits & 16,
-                                 .link_replays_acked = bits & 32,
-                                 .link_nacks_bad_duplicate = bits & 64,
-                                 .link_init_ends_nack_sent = bits & 128,
-                                 .link_strict_priority = bits & 256,
-                                 .link_spare_slot_best_effort = bits & 512,
-                                 .link_cf_skips_recent = bits & 1024,
-                                 .link_surplus_first = bits & 2048};
+    return (struct uetd_options){.choices.link_pipeline = bits & 1 ? (bits >> 16) % 300 : 0,
+                                 .choices.link_ctlos_between_frames = bits & 2,
+                                 .choices.link_exact_byte_limit = bits & 4,
+                                 .choices.link_nack_replays_are_free = bits & 8,
+                                 .choices.link_nack_restarts_replay = bits & 16,
+                                 .choices.link_replays_acked = bits & 32,
+                                 .choices.link_nacks_bad_duplicate = bits & 64,
+                                 .choices.link_init_ends_nack_sent = bits & 128,
+                                 .choices.link_strict_priority = bits & 256,
+                                 .choices.link_spare_slot_best_effort = bits & 512,
+                                 .choices.link_cf_skips_recent = bits & 1024,
+                                 .choices.link_surplus_first = bits & 2048};
 }
 
 /* LINK_SEEDS=N runs more of them. */
@@ -360,7 +360,7 @@ static void random_links(void **state)
                             .options = some_variants(&random)};
         /* If the NACK for a duplicate is lost, nothing but a flush ends the silence after it. */
         if (!plan.flushes)
-            plan.options.link_nacks_bad_duplicate = 0;
+            plan.options.choices.link_nacks_bad_duplicate = 0;
         run_plan(plan, ledger, &link);
         flushes += uetd_link_model_flushes(link.ends[0].port);
         skipped += plan.llr ? link.ends[1].skipped : 0;

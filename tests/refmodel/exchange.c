@@ -36,50 +36,50 @@ static bool is_tagged(unsigned opcode)
 
 static void choose_variants(struct pair *pair, struct uetd_options *options)
 {
-    uint32_t *const flags[] = {&options->acks_every_packet,
-                               &options->fewest_acks,
-                               &options->acks_any_duplicate,
-                               &options->acks_before_processing,
-                               &options->sack_from_ack_psn,
-                               &options->sack_unaligned,
-                               &options->sack_below_cack,
-                               &options->nacks_beyond_window,
-                               &options->sends_clear_requests,
-                               &options->reads_again,
-                               &options->replays_read_data,
-                               &options->negotiates,
-                               &options->sends_noops,
-                               &options->sends_probes,
-                               &options->clears_always,
-                               &options->asks_before_resending,
-                               &options->never_asks_for_lost_ack,
-                               &options->needs_later_cack,
-                               &options->resends_while_busy,
-                               &options->explicit_responses,
-                               &options->guarantees_success,
-                               &options->no_response_until_complete,
-                               &options->bare_default_response,
-                               &options->only_first_error_guaranteed,
-                               &options->region_base_page,
-                               &options->first_response_id,
-                               &options->keeps_deferrable_whole,
-                               &options->keeps_no_eager_data,
-                               &options->reads_eager_data_again,
-                               &options->message_id_zero,
-                               &options->lowest_message_id,
-                               &options->empty_eom,
-                               &options->hd_on_every_packet,
-                               &options->read_payload_length_zero,
-                               &options->aborts_after_error,
-                               &options->sends_all_when_deferred,
-                               &options->commit_delay_us,
-                               &options->service_delay_us,
-                               &options->drops_unexpected,
-                               &options->reorder_distance,
-                               &options->shortage_every};
+    uint32_t *const flags[] = {&options->choices.acks_every_packet,
+                               &options->choices.fewest_acks,
+                               &options->choices.acks_any_duplicate,
+                               &options->choices.acks_before_processing,
+                               &options->choices.sack_from_ack_psn,
+                               &options->choices.sack_unaligned,
+                               &options->choices.sack_below_cack,
+                               &options->choices.nacks_beyond_window,
+                               &options->choices.sends_clear_requests,
+                               &options->choices.reads_again,
+                               &options->choices.replays_read_data,
+                               &options->choices.negotiates,
+                               &options->choices.sends_noops,
+                               &options->choices.sends_probes,
+                               &options->choices.clears_always,
+                               &options->choices.asks_before_resending,
+                               &options->choices.never_asks_for_lost_ack,
+                               &options->choices.needs_later_cack,
+                               &options->choices.resends_while_busy,
+                               &options->choices.explicit_responses,
+                               &options->choices.guarantees_success,
+                               &options->choices.no_response_until_complete,
+                               &options->choices.bare_default_response,
+                               &options->choices.only_first_error_guaranteed,
+                               &options->choices.region_base_page,
+                               &options->choices.first_response_id,
+                               &options->choices.keeps_deferrable_whole,
+                               &options->choices.keeps_no_eager_data,
+                               &options->choices.reads_eager_data_again,
+                               &options->choices.message_id_zero,
+                               &options->choices.lowest_message_id,
+                               &options->choices.empty_eom,
+                               &options->choices.hd_on_every_packet,
+                               &options->choices.read_payload_length_zero,
+                               &options->choices.aborts_after_error,
+                               &options->choices.sends_all_when_deferred,
+                               &options->choices.commit_delay_us,
+                               &options->choices.service_delay_us,
+                               &options->choices.drops_unexpected,
+                               &options->choices.reorder_distance,
+                               &options->choices.shortage_every};
     for (size_t i = 0; i < UETD_COUNT(flags); i++)
         *flags[i] = below(pair, 4) ? 0 : 7;
-    options->ack_type = UETD_PDS_ACK + (uint32_t)below(pair, 3);
+    options->choices.ack_type = UETD_PDS_ACK + (uint32_t)below(pair, 3);
 }
 
 static void configure(struct pair *pair, uint64_t seed)
@@ -97,8 +97,8 @@ static void configure(struct pair *pair, uint64_t seed)
         config->device.nack_retx_time = config->device.clear_time = 20 * UETD_US;
         config->device.ack_per_packet = !below(pair, 4);
         config->device.rtr_initiator_token_high = below(pair, 2);
-        config->options.start_psn = UINT32_MAX - (uint32_t)below(pair, 100);
-        config->options.most_retries = 1000;
+        config->options.choices.start_psn = UINT32_MAX - (uint32_t)below(pair, 100);
+        config->options.choices.most_retries = 1000;
         if (seed % 2)
             choose_variants(pair, &config->options);
     }
@@ -255,9 +255,10 @@ static void damaged_packets_never_stall_a_model(void **state)
             struct uetd_model_config *config = &pair.configs[side];
             config->device.protect = UETD_PROTECT_NONE;
             config->device.max_rto_retx = config->device.max_nack_retx = 5;
-            config->options.most_retries = 3;
-            config->options.closes_after_message = !below(&pair, 4);
-            config->options.close_after_error = config->options.retries_after_fatal_nack = seed % 2;
+            config->options.choices.most_retries = 3;
+            config->options.choices.closes_after_message = !below(&pair, 4);
+            config->options.choices.close_after_error =
+                config->options.choices.retries_after_fatal_nack = seed % 2;
         }
         run_jobs(&pair, jobs);
         if (below(&pair, 2))

@@ -17,3 +17,4 @@ tests_refmodel_switch_LDADD = $(UNIT_LIBS)
 check_PROGRAMS += tests/refmodel/pattern
 tests_refmodel_pattern_LDADD = $(UNIT_LIBS)
 SHELL_TESTS += tests/refmodel/late-acks.sh
+SHELL_TESTS += tests/refmodel/options.sh

@@ -51,7 +51,7 @@ static struct pair *start_at(struct figure *figure, enum uetd_mode mode, uint32_
 {
     struct pair *pair = &figure->pair;
     pair_configure(pair, 1);
-    pair->configs[B].options.first_response_id = RESPONSE_ID - 1;
+    pair->configs[B].options.choices.first_response_id = RESPONSE_ID - 1;
     pair_start(pair);
     figure->region = pair_region(pair, 4 * MTU, 5);
     struct uetd_error error;
@@ -318,7 +318,7 @@ static void pds_982_nack(void **state)
     struct figure figure;
     struct pair *pair = open_idle(&figure, 14);
     uetd_id receive = pair_post(pair, MTU, false, 0);
-    pair->models[B]->options.shortage_every = 1;
+    pair->models[B]->configured.choices.shortage_every = 1;
     begin(&figure, UETD_OP_SEND, 100);
     arrive(pair, A, request(pair, A, 333, 332, -1, 14), ASKING);
     to_a(pair, nack(pair, 333, UETD_NACK_NO_PKT_BUFFER));
@@ -386,7 +386,7 @@ static void pds_991_sack(void **state)
     for (uint32_t below_cack = 0; below_cack <= 1; below_cack++) {
         struct figure figure;
         struct pair *pair = start_at(&figure, UETD_MODE_RUD, 1000);
-        pair->models[B]->options.sack_below_cack = below_cack;
+        pair->models[B]->configured.choices.sack_below_cack = below_cack;
         begin(&figure, UETD_OP_WRITE, 3 * MTU);
         pair_run(pair);
         begin(&figure, UETD_OP_WRITE, 3 * MTU);

@@ -1,6 +1,14 @@
+/*
+ * Congestion control contexts. The RUD PDCs to one peer in one traffic class share a CCC, and a ROD
+ * PDC has its own. A PDC may send when every algorithm that is enabled agrees: NSCC's window, and
+ * the credit of RCCC or TFC. A CCC that lacks credit asks for it with a Credit Request, again after
+ * each time-out.
+ */
 #include "refmodel/cms/ccc.h"
 
 #include "refmodel/congestion.h"
+
+#include <assert.h>
 
 enum {
     CCC_IDS = 256,
@@ -11,13 +19,21 @@ enum {
 static bool admits(const struct uetd_model *model, const struct uetd_ccc *ccc,
                    const struct uetd_pdc *newcomer)
 {
-    if (model->options.ccc_per_pdc ||
-        (LIST_FIRST(&ccc->pdcs)->cc.dscp != newcomer->cc.dscp && !model->options.classes_share_ccc))
+    if (FAULT(model, ccc_per_pdc))
         return false;
-    for (const struct uetd_pdc *pdc = LIST_FIRST(&ccc->pdcs); pdc; pdc = LIST_NEXT(pdc, cc.link))
-        if (pdc->state == UETD_PDC_ESTABLISHED &&
-            ((!pdc->rod && !newcomer->rod) || model->options.rod_joins_ccc))
+    bool same_class = LIST_FIRST(&ccc->pdcs)->cc.dscp == newcomer->cc.dscp;
+    if (FAULT(model, classes_share_ccc))
+        same_class = true;
+    if (!same_class)
+        return false;
+    for (const struct uetd_pdc *pdc = LIST_FIRST(&ccc->pdcs); pdc; pdc = LIST_NEXT(pdc, cc.link)) {
+        if (pdc->state != UETD_PDC_ESTABLISHED)
+            continue;
+        if (FAULT(model, rod_joins_ccc))
             return true;
+        if (!pdc->rod && !newcomer->rod)
+            return true;
+    }
     return false;
 }
 
@@ -41,7 +57,7 @@ static bool pick_id(const struct uetd_model *model, const struct uetd_peer *peer
 static void start_credit(struct uetd_model *model, struct uetd_ccc *ccc)
 {
     const struct uetd_nscc_parameters *parameters = &model->cms.parameters;
-    uetd_credit_init(&ccc->credit, &model->device.cms, &model->options, (uint32_t)parameters->mtu,
+    uetd_credit_init(&ccc->credit, &model->device.cms, model->options, (uint32_t)parameters->mtu,
                      parameters->max_window);
     ccc->target_sent = 0;
 }
@@ -54,8 +70,8 @@ static struct uetd_ccc *create(struct uetd_model *model, struct uetd_peer *peer)
     if (!ccc)
         return NULL;
     model->cms.last_id = ccc->id = id;
-    uetd_nscc_init(&ccc->nscc, &model->cms.parameters, &model->options, model->now);
-    uetd_paths_init(&ccc->paths, &model->device.cms, &model->options,
+    uetd_nscc_init(&ccc->nscc, &model->cms.parameters, model->options, model->now);
+    uetd_paths_init(&ccc->paths, &model->device.cms, model->options,
                     uetd_random_next(&model->random));
     start_credit(model, ccc);
     LIST_INSERT_HEAD(&peer->cccs, ccc, link);
@@ -72,9 +88,12 @@ struct uetd_ccc *uetd_ccc_of(struct uetd_model *model, struct uetd_pdc *pdc)
     struct uetd_ccc *ccc = LIST_FIRST(&pdc->peer->cccs);
     while (ccc && !admits(model, ccc, pdc))
         ccc = LIST_NEXT(ccc, link);
-    if (ccc || (ccc = create(model, pdc->peer)))
+    if (!ccc)
+        ccc = create(model, pdc->peer);
+    if (ccc)
         LIST_INSERT_HEAD(&ccc->pdcs, pdc, cc.link);
-    return pdc->cc.ccc = ccc;
+    pdc->cc.ccc = ccc;
+    return ccc;
 }
 
 /* A PDC whose peer has named it, and so can carry a Credit Request; NULL if there is none. */
@@ -91,6 +110,7 @@ void uetd_ccc_wake(struct uetd_model *model, struct uetd_ccc *ccc)
     if (!ccc->stalled)
         return;
     ccc->stalled = false;
+    assert(model->cms.stalled > 0);
     model->cms.stalled--;
     for (struct uetd_pdc *pdc = LIST_FIRST(&ccc->pdcs); pdc; pdc = LIST_NEXT(pdc, cc.link))
         uetd_pdc_wake(model, pdc);
@@ -217,8 +237,10 @@ bool uetd_ccc_permits(struct uetd_model *model, struct uetd_ccc *ccc, const stru
     const struct uetd_cms_settings *settings = &model->device.cms;
     bool window = !uetd_cms_has_nscc(settings) || window_permits(ccc);
     bool credit = !uetd_cms_has_credit(settings) || credit_permits(ccc, pdc);
-    bool either = model->options.either_gate_opens && settings->mode == UETD_CC_MODE_BOTH;
-    if (either ? window || credit : window && credit)
+    if (FAULT(model, either_gate_opens) && settings->mode == UETD_CC_MODE_BOTH &&
+        (window || credit))
+        return true;
+    if (window && credit)
         return true;
     if (!credit)
         starve(model, ccc);

@@ -1,7 +1,14 @@
+/*
+ * The destination's side of credit. Each sender states a cumulative credit_target. The destination
+ * serves those who are owed in turn, a burst each, and paces its grants at the speed of its own
+ * link, so that together they cannot send faster than it can receive. Under RCCC it hands out what
+ * is left over unasked; under TFC it never grants more than it has buffer for.
+ */
 #include "refmodel/cms/grants.h"
 
 #include "base/serial.h"
 
+#include <assert.h>
 #include <stdlib.h>
 
 enum {
@@ -47,7 +54,9 @@ struct uetd_sender *uetd_grants_join(struct uetd_grants *grants, struct uetd_wid
 
 void uetd_grants_leave(struct uetd_grants *grants, struct uetd_sender *sender)
 {
-    if (--sender->users > 0)
+    assert(sender->users > 0);
+    sender->users--;
+    if (sender->users > 0)
         return;
     for (size_t i = 0; i < grants->senders.count; i++)
         if (grants->senders.items[i] == sender)
@@ -72,9 +81,11 @@ static int64_t owed(const struct uetd_grants *grants, const struct uetd_sender *
 /* CMS-047: units that it may have without asking. */
 static int64_t spare(const struct uetd_grants *grants, const struct uetd_sender *sender)
 {
-    if (!uetd_cms_has_rccc(grants->settings) || grants->options->no_unrequested_credit)
+    if (!uetd_cms_has_rccc(grants->settings) || CHOICE(grants, no_unrequested_credit))
         return 0;
-    int64_t limit = grants->max_window * (grants->options->credit_flood ? FLOOD_FACTOR : 1);
+    int64_t limit = grants->max_window;
+    if (FAULT(grants, credit_flood))
+        limit *= FLOOD_FACTOR;
     return UETD_MIN(limit / UETD_CC_UNIT + demand(sender),
                     (limit - sender->unspent) / UETD_CC_UNIT);
 }
@@ -116,8 +127,11 @@ static struct uetd_sender *serve(struct uetd_grants *grants,
         sender->unspent += units * UETD_CC_UNIT;
         uetd_time pause =
             uetd_link_time(grants->settings->link_speed, (uint64_t)units * UETD_CC_UNIT);
-        pause *= grants->options->half_credit_rate ? 2 : 1;
-        grants->next_tick += grants->options->credit_too_fast ? pause / FAST_CREDIT_FACTOR : pause;
+        if (CHOICE(grants, half_credit_rate))
+            pause *= 2;
+        if (FAULT(grants, credit_too_fast))
+            pause /= FAST_CREDIT_FACTOR;
+        grants->next_tick += pause;
         return sender;
     }
     return NULL;

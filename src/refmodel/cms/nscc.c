@@ -1,3 +1,10 @@
+/*
+ * NSCC keeps a window of bytes in flight, and steers it by two signals in each ACK: the ECN mark,
+ * and the delay beyond the base RTT. Unmarked, the window grows, the faster the lower the delay.
+ * Marked with high delay, it shrinks, once in an RTT. Marked with low delay, it stays, since
+ * another path will do. A trim or a loss takes the packet's size off it, and when little gets
+ * through, quick adapt sets it to what did. The destination can cut it too, by a penalty.
+ */
 #include "refmodel/cms/nscc.h"
 
 #include <uetdrill/wire.h>
@@ -61,9 +68,9 @@ void uetd_nscc_init(struct uetd_nscc *nscc, const struct uetd_nscc_parameters *p
 bool uetd_nscc_may_send(const struct uetd_nscc *nscc)
 {
     double mtu = nscc->parameters->mtu;
-    if (nscc->options->window_overrun)
+    if (FAULT(nscc, window_overrun))
         return nscc->inflight < nscc->window + OVERRUN_PACKETS * mtu;
-    if (nscc->options->gate_below_window)
+    if (CHOICE(nscc, gate_below_window))
         return nscc->inflight < nscc->window;
     return nscc->inflight + mtu <= nscc->window;
 }
@@ -81,19 +88,27 @@ bool uetd_nscc_wants_ack(const struct uetd_nscc *nscc, uint32_t ack_gen_trigger)
 
 static void lower_window(struct uetd_nscc *nscc, double window)
 {
-    nscc->window = fmax(nscc->options->no_window_floor ? 0 : nscc->parameters->mtu, window);
+    nscc->window = fmax(nscc->parameters->mtu, window);
+    if (FAULT(nscc, no_window_floor))
+        nscc->window = fmax(0, window);
 }
 
 /* CMS-023 */
 static void apply_penalty(struct uetd_nscc *nscc, const struct uetd_nscc_ack *ack)
 {
-    if (ack->penalty && !nscc->options->ignores_penalty) {
+    if (FAULT(nscc, ignores_penalty))
+        return;
+    if (ack->penalty) {
         if (nscc->saved_window == 0)
             nscc->saved_window = nscc->window;
         double from =
-            nscc->options->gentle_penalty ? nscc->window : fmin(nscc->window, nscc->inflight);
+            CHOICE(nscc, gentle_penalty) ? nscc->window : fmin(nscc->window, nscc->inflight);
         lower_window(nscc, from - floor((double)ack->penalty * ack->bytes / PENALTY_SCALE));
-    } else if (ack->restore && nscc->saved_window > 0 && !nscc->options->ignores_restore) {
+        return;
+    }
+    if (FAULT(nscc, ignores_restore))
+        return;
+    if (ack->restore && nscc->saved_window > 0) {
         nscc->window = nscc->saved_window;
         nscc->saved_window = 0;
     }
@@ -102,7 +117,9 @@ static void apply_penalty(struct uetd_nscc *nscc, const struct uetd_nscc_ack *ac
 /* CMS-025 */
 void uetd_nscc_sample(struct uetd_nscc *nscc, uetd_time rtt)
 {
-    if ((double)rtt >= nscc->base_rtt || nscc->options->base_rtt_fixed)
+    if (FAULT(nscc, base_rtt_fixed))
+        return;
+    if ((double)rtt >= nscc->base_rtt)
         return;
     nscc->base_rtt = (double)rtt;
     nscc->ceiling = fmax(ceiling_in_bdp * uetd_link_bytes(nscc->parameters->link_speed, rtt),
@@ -134,7 +151,7 @@ static bool close_period(struct uetd_nscc *nscc, uetd_time now, double delay)
 /* CMS-026; true if the event ends here. */
 static bool quick_adapt(struct uetd_nscc *nscc, uetd_time now, bool marked, double delay)
 {
-    if (!nscc->parameters->quick_adapt || nscc->options->no_quick_adapt)
+    if (!nscc->parameters->quick_adapt || CHOICE(nscc, no_quick_adapt))
         return false;
     bool absorbed = marked && nscc->ignored_bytes < nscc->bytes_to_ignore;
     if (!absorbed && !(now >= nscc->period_end && close_period(nscc, now, delay)))
@@ -175,14 +192,16 @@ static void decrease(struct uetd_nscc *nscc, uetd_time now)
 static void react(struct uetd_nscc *nscc, uetd_time now, const struct uetd_nscc_ack *ack,
                   double delay)
 {
-    if (!ack->marked || nscc->options->ignores_marks) {
-        if (!ack->penalty)
-            increase(nscc, ack->bytes, delay);
-    } else if (delay >= nscc->parameters->target_qdelay) {
-        decrease(nscc, now);
-    } else if (nscc->options->any_mark_cuts_window) {
+    bool marked = ack->marked;
+    bool delayed = delay >= nscc->parameters->target_qdelay;
+    if (FAULT(nscc, ignores_marks))
+        marked = false;
+    if (FAULT(nscc, any_mark_cuts_window) && marked && !delayed)
         lower_window(nscc, nscc->window - ack->bytes / 2.0);
-    }
+    if (marked && delayed)
+        decrease(nscc, now);
+    if (!marked && !ack->penalty)
+        increase(nscc, ack->bytes, delay);
 }
 
 /* CMS-028 */
@@ -192,12 +211,16 @@ static void fulfil(struct uetd_nscc *nscc, uetd_time now)
     bool period_over = (double)(now - nscc->adjusted_at) >= parameters->base_rtt;
     if (nscc->adjust_bytes <= ADJUST_PACKETS * parameters->mtu && !period_over)
         return;
-    if (!nscc->options->window_never_grows && nscc->window > 0)
-        nscc->window += nscc->growth / nscc->window + (period_over ? parameters->eta : 0);
+    double grown = nscc->window;
+    if (grown > 0)
+        grown += nscc->growth / nscc->window + (period_over ? parameters->eta : 0);
+    if (FAULT(nscc, window_never_grows))
+        grown = nscc->window;
+    nscc->window = fmin(grown, nscc->ceiling);
+    if (FAULT(nscc, no_window_ceiling))
+        nscc->window = grown;
     if (period_over)
         nscc->adjusted_at = now;
-    if (!nscc->options->no_window_ceiling)
-        nscc->window = fmin(nscc->window, nscc->ceiling);
     nscc->growth = 0;
     nscc->adjust_bytes = 0;
 }
@@ -226,7 +249,9 @@ static void trimmed(struct uetd_nscc *nscc, uetd_time now, uint32_t size, bool l
 {
     sample_delay(nscc, nscc->parameters->base_rtt);
     nscc->ignored_bytes += size;
-    if (last_hop && nscc->parameters->with_rccc && !nscc->options->lasthop_trim_cuts_window)
+    if (FAULT(nscc, lasthop_trim_cuts_window))
+        last_hop = false;
+    if (last_hop && nscc->parameters->with_rccc)
         return;
     nscc->armed = true;
     if (!quick_adapt(nscc, now, true, 0))
@@ -238,19 +263,23 @@ void uetd_nscc_nack(struct uetd_nscc *nscc, uetd_time now, uint32_t size, unsign
                     uetd_time rtt)
 {
     bool trim = code == UETD_NACK_TRIMMED || code == UETD_NACK_TRIMMED_LASTHOP;
-    if (trim || !nscc->options->nack_keeps_inflight)
-        nscc->inflight -= size;
+    nscc->inflight -= size;
+    if (FAULT(nscc, nack_keeps_inflight) && !trim)
+        nscc->inflight += size;
     if (rtt != UETD_NEVER)
         uetd_nscc_sample(nscc, rtt);
-    if (trim && !nscc->options->ignores_trims)
+    if (FAULT(nscc, ignores_trims))
+        return;
+    if (trim)
         trimmed(nscc, now, size, code == UETD_NACK_TRIMMED_LASTHOP);
 }
 
 /* CMS-031 */
 void uetd_nscc_lost(struct uetd_nscc *nscc, uint32_t size)
 {
-    if (!nscc->options->loss_keeps_window)
-        lower_window(nscc, nscc->window - size);
     nscc->inflight -= size;
     nscc->ignored_bytes += size;
+    if (FAULT(nscc, loss_keeps_window))
+        return;
+    lower_window(nscc, nscc->window - size);
 }

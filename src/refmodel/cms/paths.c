@@ -1,4 +1,11 @@
+/*
+ * Packet spraying. Switches hash the entropy value, so each value stands for a path. Plain spraying
+ * goes through all values in a shuffled order. REPS first reuses those that came back unmarked, and
+ * the bitmap method passes once over those that came back marked.
+ */
 #include "refmodel/cms/paths.h"
+
+#include <assert.h>
 
 enum {
     DYNAMIC_PORTS = 49152, /* an entropy value doubles as a UDP source port */
@@ -31,7 +38,9 @@ void uetd_paths_init(struct uetd_paths *paths, const struct uetd_cms_settings *s
     *paths = (struct uetd_paths){.method = settings->paths,
                                  .options = options,
                                  .random = {seed},
-                                 .count = options->one_entropy ? 1 : settings->entropy_values};
+                                 .count = settings->entropy_values};
+    if (FAULT(paths, one_entropy))
+        paths->count = 1;
     paths->first = (uint16_t)(DYNAMIC_PORTS +
                               uetd_random_below(&paths->random, DYNAMIC_PORT_COUNT - paths->count));
     reshuffle(paths);
@@ -39,9 +48,9 @@ void uetd_paths_init(struct uetd_paths *paths, const struct uetd_cms_settings *s
 
 static uint32_t rotate(struct uetd_paths *paths)
 {
-    if (paths->options->entropy_counts)
+    if (CHOICE(paths, entropy_counts))
         return (paths->start + paths->step++) % paths->count;
-    if (paths->options->entropy_skewed && uetd_random_below(&paths->random, 2))
+    if (FAULT(paths, entropy_skewed) && uetd_random_below(&paths->random, 2))
         return 0;
     if (paths->step == paths->count)
         reshuffle(paths);
@@ -56,6 +65,7 @@ static uint32_t rotate_past_flags(struct uetd_paths *paths)
         if (!uetd_bitmap_test(paths->flagged, index))
             return index;
         uetd_bitmap_clear(paths->flagged, index);
+        assert(paths->flagged_count > 0);
         paths->flagged_count--;
     }
 }
@@ -91,7 +101,9 @@ static void flag(struct uetd_paths *paths, uint32_t index)
 void uetd_paths_feedback(struct uetd_paths *paths, uint16_t entropy, bool clean)
 {
     uint32_t index = (uint16_t)(entropy - paths->first);
-    if (index >= paths->count || paths->options->ignores_path_feedback)
+    if (FAULT(paths, ignores_path_feedback))
+        return;
+    if (index >= paths->count)
         return;
     if (paths->method == UETD_PATHS_REPS && clean)
         recycle(paths, entropy);

@@ -92,8 +92,10 @@ void uetd_congestion_arrived(struct uetd_model *model, struct uetd_pdc *pdc,
     if (!uetd_packet_is_request(packet))
         return;
     uint32_t size = uetd_nominal_size(packet);
-    pdc->cc.received += model->options.rcvd_bytes_payload_only ? packet->payload_size : size;
-    if (model->options.rcvd_bytes_rounds_each)
+    pdc->cc.received += size;
+    if (FAULT(model, rcvd_bytes_payload_only))
+        pdc->cc.received -= size - packet->payload_size;
+    if (FAULT(model, rcvd_bytes_rounds_each))
         pdc->cc.received += -pdc->cc.received % UETD_CC_UNIT;
     if (packet->pds.type < UETD_PDS_RUD_CC_REQ)
         return;
@@ -111,7 +113,7 @@ void uetd_congestion_fill_ack(struct uetd_model *model, struct uetd_pdc *pdc,
     struct uetd_pds *pds = &ack->pds;
     pds->ack_cc_state.ooo_count = UETD_OOO_NOT_COMPUTED;
     if (pdc->cc.sender && (mode == UETD_CC_MODE_TFC ||
-                           (mode == UETD_CC_MODE_RCCC && !model->options.credit_only_in_cps))) {
+                           (mode == UETD_CC_MODE_RCCC && !CHOICE(model, credit_only_in_cps)))) {
         pds->cc_type = UETD_CC_CREDIT;
         pds->ack_cc_state.credit = pdc->cc.sender->granted;
         return;

@@ -1,4 +1,8 @@
-/* The events of congestion.h at a source. With no mode declared, only the PSN window limits it. */
+/*
+ * The events of congestion.h at a source. Each packet that leaves is charged to its CCC at its
+ * nominal size, and each ACK, NACK or loss is fed to the algorithms that are declared. With none
+ * declared, only the PSN window limits the source.
+ */
 #include "refmodel/cms/ccc.h"
 #include "refmodel/congestion.h"
 
@@ -7,7 +11,7 @@ void uetd_congestion_init(struct uetd_model *model)
     const struct uetd_device *device = &model->device;
     uint32_t mtu = uetd_device_full_size(device);
     uetd_nscc_derive(&device->cms, mtu, &model->cms.parameters);
-    uetd_grants_init(&model->cms.grants, &device->cms, &model->options, mtu,
+    uetd_grants_init(&model->cms.grants, &device->cms, model->options, mtu,
                      model->cms.parameters.max_window);
 }
 
@@ -25,8 +29,11 @@ void uetd_congestion_closed(struct uetd_model *model, struct uetd_pdc *pdc)
 bool uetd_congestion_may_send(struct uetd_model *model, struct uetd_pdc *pdc)
 {
     /* CMS-007 */
-    if (pdc->connectionless)
-        return !model->options.datagrams_need_window || !model->cms.stalled;
+    if (pdc->connectionless) {
+        if (FAULT(model, datagrams_need_window))
+            return !model->cms.stalled;
+        return true;
+    }
     struct uetd_ccc *ccc = uetd_ccc_of(model, pdc);
     if (ccc)
         return uetd_ccc_permits(model, ccc, pdc);
@@ -80,8 +87,10 @@ void uetd_congestion_sent(struct uetd_model *model, struct uetd_pdc *pdc,
         packet->pds.req_cc_state.credit_target = ccc->target_sent;
         stalls |= !uetd_credit_may_send(&ccc->credit, false);
     }
+    if (FAULT(model, never_asks_for_ack))
+        return;
     /* CMS-032, PDS-086 */
-    if (stalls && !model->options.never_asks_for_ack)
+    if (stalls)
         packet->pds.flags.ar = 1;
 }
 
@@ -93,7 +102,10 @@ static uetd_time sample_rtt(const struct uetd_model *model, const struct uetd_re
     uetd_time service = (uetd_time)units * UETD_SERVICE_TIME_UNIT;
     if (!request || !request->size || units == UINT16_MAX)
         return UETD_NEVER;
-    if (request->copies != 1U + reply->pds.flags.retx && !model->options.samples_any_ack)
+    bool of_latest_copy = request->copies == 1U + reply->pds.flags.retx;
+    if (FAULT(model, samples_any_ack))
+        of_latest_copy = true;
+    if (!of_latest_copy)
         return UETD_NEVER;
     uetd_time took = model->now - request->sent_at;
     return took > service ? took - service : UETD_NEVER;
@@ -103,10 +115,10 @@ static uetd_time sample_rtt(const struct uetd_model *model, const struct uetd_re
 static uint32_t bytes_received(const struct uetd_model *model, struct uetd_pdc *pdc,
                                const struct uetd_request *request, uint32_t shown)
 {
-    int32_t units = model->options.rcvd_bytes_never_wraps
-                        ? (int32_t)shown - (int32_t)pdc->cc.rcvd_bytes
-                        : uetd_serial_distance(shown, pdc->cc.rcvd_bytes, UETD_CC_COUNTER_BITS);
-    if (model->options.psn_clock)
+    int32_t units = uetd_serial_distance(shown, pdc->cc.rcvd_bytes, UETD_CC_COUNTER_BITS);
+    if (FAULT(model, rcvd_bytes_never_wraps))
+        units = (int32_t)shown - (int32_t)pdc->cc.rcvd_bytes;
+    if (FAULT(model, psn_clock))
         return request ? request->size : 0;
     if (units <= 0)
         return 0;
@@ -140,7 +152,7 @@ static void steer(const struct uetd_model *model, const struct uetd_pdc *pdc, ui
 static void probe_base_rtt(struct uetd_model *model, struct uetd_pdc *pdc)
 {
     struct uetd_ccc *ccc = pdc->cc.ccc;
-    if (!model->options.probes_base_rtt || ccc->probed || !uetd_cms_has_nscc(&model->device.cms))
+    if (!CHOICE(model, probes_base_rtt) || ccc->probed || !uetd_cms_has_nscc(&model->device.cms))
         return;
     ccc->probed = true;
     ccc->probed_at = model->now;
@@ -213,7 +225,7 @@ unsigned uetd_model_port(struct uetd_model *model, const uint8_t *frame, size_t 
     struct uetd_packet packet;
     if (model->device.cms.ports <= 1)
         return 0;
-    if (model->options.rotates_ports)
+    if (FAULT(model, rotates_ports))
         return (unsigned)uetd_random_below(&model->random, model->device.cms.ports);
     uetd_decode(&model->wire, (struct uetd_bytes){frame, length, length}, &packet);
     return uetd_packet_entropy(&packet) % model->device.cms.ports;

@@ -1,6 +1,14 @@
-/* Credit-based flow control: the sender, then the receiver. */
+/*
+ * Credit-based flow control (CBFC): the sender, then the receiver. A frame on a lossless VC costs
+ * credits by its length, and leaves only while the VC, or the port, has enough. The receiver frees
+ * credits as its buffer drains, and says so in CF_Update. Both ends keep running totals, so a lost
+ * update does no harm. A lost frame would keep its credits for ever, so the sender's CC_Update
+ * gives its own total now and then, and the receiver frees the difference.
+ */
 #include "base/serial.h"
 #include "refmodel/link/port.h"
+
+#include <assert.h>
 
 enum {
     CC_BITS = 20,
@@ -19,8 +27,9 @@ void uetd_credits_open_sender(struct uetd_link_model *port, uint32_t vcs)
             continue;
         credits->port_in_use -= credits->sender[vc].in_use;
         credits->sender[vc].in_use = credits->sender[vc].freed = 0;
-        if (!port->config.options.link_keeps_counts)
-            credits->sender[vc].consumed = 0;
+        if (FAULT(port, link_keeps_counts))
+            continue;
+        credits->sender[vc].consumed = 0;
     }
     if (vcs)
         credits->cc_due = port->now;
@@ -28,8 +37,9 @@ void uetd_credits_open_sender(struct uetd_link_model *port, uint32_t vcs)
 
 static uint32_t cost(const struct uetd_link_model *port, const struct queued *item)
 {
-    int64_t overhead =
-        port->config.options.link_cc_forgets_overhead ? 0 : SETTING_OF(port, PACKET_OVERHEAD);
+    int64_t overhead = SETTING_OF(port, PACKET_OVERHEAD);
+    if (FAULT(port, link_cc_forgets_overhead))
+        overhead = 0;
     return uetd_link_credits(item->frame.length, SETTING_OF(port, CREDIT_SIZE), overhead);
 }
 
@@ -41,6 +51,7 @@ static bool fits(const struct uetd_link_model *port, unsigned vc, uint32_t credi
            port->settings.value[UETD_SET_VC_LIMIT + vc];
 }
 
+/* For a fault. */
 static bool any_is_starved(const struct uetd_link_model *port)
 {
     for (unsigned vc = 0; vc < UETD_VC_COUNT; vc++)
@@ -53,36 +64,44 @@ static bool any_is_starved(const struct uetd_link_model *port)
 /* CBFC-010. */
 bool uetd_credits_allow(const struct uetd_link_model *port, const struct queued *item)
 {
-    const struct uetd_options *options = &port->config.options;
-    if (has_bit(SETTING_OF(port, TX_LOSSLESS), item->vc))
-        return fits(port, item->vc, options->link_overdraws ? 1 : cost(port, item));
+    if (has_bit(SETTING_OF(port, TX_LOSSLESS), item->vc)) {
+        if (FAULT(port, link_overdraws))
+            return fits(port, item->vc, 1);
+        return fits(port, item->vc, cost(port, item));
+    }
     if (has_bit(port->negotiation.initialising, item->vc))
-        return options->link_best_effort_until_rtr;
-    return !options->link_best_effort_waits || !any_is_starved(port);
+        return CHOICE(port, link_best_effort_until_rtr);
+    if (FAULT(port, link_best_effort_waits))
+        return !any_is_starved(port);
+    return true;
 }
 
 void uetd_credits_spend(struct uetd_link_model *port, const struct queued *item)
 {
     struct credits *credits = &port->credits;
-    const struct uetd_options *options = &port->config.options;
-    unsigned vc = (item->vc + (options->link_maps_next_vc ? 1U : 0)) % UETD_VC_COUNT;
+    unsigned vc = item->vc;
+    if (FAULT(port, link_maps_next_vc))
+        vc = (vc + 1) % UETD_VC_COUNT;
     bool lossless = has_bit(SETTING_OF(port, TX_LOSSLESS), vc);
     uint32_t spent = cost(port, item);
-    if (lossless || options->link_cc_counts_best_effort)
-        credits->sender[vc].consumed = (credits->sender[vc].consumed + spent) &
-                                       (options->link_short_cc ? UETD_CF_MASK : UETD_CC_MASK);
-    if (lossless) {
-        credits->sender[vc].in_use += spent;
-        credits->port_in_use += spent;
-    }
+    uint32_t consumed = (credits->sender[vc].consumed + spent) & UETD_CC_MASK;
+    if (FAULT(port, link_short_cc))
+        consumed &= UETD_CF_MASK;
+    if (FAULT(port, link_cc_counts_best_effort))
+        credits->sender[vc].consumed = consumed;
+    if (!lossless)
+        return;
+    credits->sender[vc].consumed = consumed;
+    credits->sender[vc].in_use += spent;
+    credits->port_in_use += spent;
 }
 
 void uetd_credits_cf_update(struct uetd_link_model *port, const struct uetd_ctlos *update)
 {
     struct credits *credits = &port->credits;
-    const struct uetd_options *options = &port->config.options;
-    if ((update->filler && options->link_cf_needs_zero_nibble) ||
-        (port->receiver.state == NACK_SENT && options->link_gap_drops_cf))
+    if (FAULT(port, link_cf_needs_zero_nibble) && update->filler)
+        return;
+    if (FAULT(port, link_gap_drops_cf) && port->receiver.state == NACK_SENT)
         return;
     for (unsigned slot = 0; slot < 2; slot++) {
         unsigned vc = update->freed[slot].vc;
@@ -92,6 +111,7 @@ void uetd_credits_cf_update(struct uetd_link_model *port, const struct uetd_ctlo
         freed = UETD_MIN(freed, credits->sender[vc].in_use);
         credits->sender[vc].freed = update->freed[slot].count;
         credits->sender[vc].in_use -= freed;
+        assert(credits->port_in_use >= freed);
         credits->port_in_use -= freed;
     }
 }
@@ -99,19 +119,18 @@ void uetd_credits_cf_update(struct uetd_link_model *port, const struct uetd_ctlo
 struct queued *uetd_credits_next_cc_update(struct uetd_link_model *port)
 {
     struct credits *credits = &port->credits;
-    const struct uetd_options *options = &port->config.options;
     struct uetd_mac_control update = {.kind = UETD_MAC_CC_UPDATE,
                                       .cid = (uint32_t)SETTING_OF(port, CC_CID),
                                       .type = credits->cc_owed & 1 ? 1 : 2};
     credits->cc_owed &= credits->cc_owed - 1;
     for (unsigned i = 0; i < UETD_CC_UPDATE_VCS; i++)
         update.consumed[i] = credits->sender[uetd_cc_update_first_vc(&update) + i].consumed;
-    if (options->link_cc_wrong_type)
+    if (FAULT(port, link_cc_wrong_type))
         update.type = 0;
     struct uetd_link_header header = {.source = port->config.mac,
-                                      .destination = options->link_cc_to_peer && port->peer_mac
-                                                         ? port->peer_mac
-                                                         : UETD_MAC_CONTROL_ADDRESS};
+                                      .destination = UETD_MAC_CONTROL_ADDRESS};
+    if (CHOICE(port, link_cc_to_peer) && port->peer_mac)
+        header.destination = port->peer_mac;
     uint8_t bytes[UETD_LINK_LEAST_FRAME + UETD_FCS_BYTES];
     return uetd_link_queued(port, bytes, uetd_mac_control_encode(&header, &update, bytes));
 }
@@ -127,7 +146,7 @@ void uetd_credits_open_receiver(struct uetd_link_model *port, uint32_t vcs)
 static void give_back(struct uetd_link_model *port, unsigned vc, uint32_t count)
 {
     uint32_t freed = port->credits.receiver[vc].freed + count;
-    if (port->config.options.link_cf_saturates)
+    if (FAULT(port, link_cf_saturates))
         freed = UETD_MIN(freed, (uint32_t)UETD_CF_MASK);
     port->credits.receiver[vc].freed = freed & UETD_CF_MASK;
     if (count)
@@ -154,16 +173,15 @@ void uetd_link_model_hold(struct uetd_link_model *port, uint32_t vcs)
 void uetd_credits_received(struct uetd_link_model *port, unsigned vc, size_t length)
 {
     struct credits *credits = &port->credits;
-    const struct uetd_options *options = &port->config.options;
     if (!has_bit(SETTING_OF(port, RX_LOSSLESS), vc))
         return;
     uint32_t count = uetd_link_credits(length, SETTING_OF(port, RX_CREDIT_SIZE),
                                        SETTING_OF(port, RX_PACKET_OVERHEAD));
     credits->receiver[vc].consumed = (credits->receiver[vc].consumed + count) & UETD_CC_MASK;
-    if (options->link_frees_too_few && count)
+    if (FAULT(port, link_frees_too_few) && count)
         count--;
     uint32_t at_once = has_bit(credits->holding, vc) ? 0 : count;
-    if (options->link_surplus_first && at_once) {
+    if (CHOICE(port, link_surplus_first) && at_once) {
         at_once = 1;
         credits->rest_at = UETD_MIN(credits->rest_at, after_ns(port, REST_DELAY));
     }
@@ -174,7 +192,6 @@ void uetd_credits_received(struct uetd_link_model *port, unsigned vc, size_t len
 /* CBFC-024, CBFC-025. */
 void uetd_credits_cc_update(struct uetd_link_model *port, const struct uetd_mac_control *update)
 {
-    const struct uetd_options *options = &port->config.options;
     for (unsigned i = 0; i < UETD_CC_UPDATE_VCS; i++) {
         unsigned vc = uetd_cc_update_first_vc(update) + i;
         if (!has_bit(SETTING_OF(port, RX_LOSSLESS), vc))
@@ -182,9 +199,14 @@ void uetd_credits_cc_update(struct uetd_link_model *port, const struct uetd_mac_
         uint32_t *consumed = &port->credits.receiver[vc].consumed;
         int32_t lost = uetd_serial_distance(update->consumed[i], *consumed, CC_BITS);
         *consumed = update->consumed[i];
-        if (lost > 0 && !options->link_keeps_lost_credits)
+        bool out_of_range = lost < 0 || lost > LOST_MOST;
+        if (FAULT(port, link_keeps_lost_credits))
+            lost = 0;
+        if (FAULT(port, link_hides_cc_error))
+            out_of_range = false;
+        if (lost > 0)
             give_back(port, vc, (uint32_t)lost);
-        if ((lost < 0 || lost > LOST_MOST) && !options->link_hides_cc_error)
+        if (out_of_range)
             COUNT(port, CC_OUT_OF_RANGE);
     }
 }
@@ -198,7 +220,7 @@ static void announce(struct uetd_link_model *port, struct uetd_ctlos *update, un
     credits->cf_owed &= ~(1U << vc);
     credits->cf_recent |= 1U << vc;
     uint32_t count = credits->receiver[vc].freed;
-    if (port->config.options.link_cf_sends_deltas)
+    if (FAULT(port, link_cf_sends_deltas))
         count -= credits->receiver[vc].announced;
     credits->receiver[vc].announced = credits->receiver[vc].freed;
     update->freed[slot].vc = (uint8_t)vc;
@@ -208,19 +230,20 @@ static void announce(struct uetd_link_model *port, struct uetd_ctlos *update, un
 bool uetd_credits_next_cf_update(struct uetd_link_model *port, struct uetd_ctlos *ctlos)
 {
     struct credits *credits = &port->credits;
-    const struct uetd_options *options = &port->config.options;
-    if (!credits->cf_owed ||
-        (port->position < credits->cf_allowed && !options->link_ignores_cf_min))
+    if (FAULT(port, link_ignores_cf_min))
+        credits->cf_allowed = 0;
+    if (!credits->cf_owed || port->position < credits->cf_allowed)
         return false;
     credits->cf_allowed =
         port->position + UETD_WORD_BYTES + (uint64_t)SETTING_OF(port, CF_MIN_TIMER);
-    *ctlos = (struct uetd_ctlos){.type = UETD_CF_UPDATE,
-                                 .filler = options->link_cf_fills_nibble ? FULL_NIBBLE : 0};
+    *ctlos = (struct uetd_ctlos){.type = UETD_CF_UPDATE};
+    if (FAULT(port, link_cf_fills_nibble))
+        ctlos->filler = FULL_NIBBLE;
     announce(port, ctlos, 0);
     uint32_t best_effort = ~(uint32_t)SETTING_OF(port, RX_LOSSLESS);
     if (credits->cf_owed)
         announce(port, ctlos, 1);
-    else if (options->link_spare_slot_best_effort && best_effort)
+    else if (CHOICE(port, link_spare_slot_best_effort) && best_effort)
         ctlos->freed[1].vc = (uint8_t)__builtin_ctz(best_effort);
     else
         ctlos->freed[1] = ctlos->freed[0];
@@ -230,18 +253,21 @@ bool uetd_credits_next_cf_update(struct uetd_link_model *port, struct uetd_ctlos
 void uetd_credits_step(struct uetd_link_model *port)
 {
     struct credits *credits = &port->credits;
-    const struct uetd_options *options = &port->config.options;
     int64_t sending = SETTING_OF(port, TX_LOSSLESS);
     if (sending && port->now >= credits->cc_due) { /* CBFC-022 */
         credits->cc_owed = (sending & UINT16_MAX ? 1U : 0) | (sending > UINT16_MAX ? 2U : 0);
-        credits->cc_due =
-            after_ns(port, SETTING_OF(port, CC_MSG_TIMER) * (options->link_slow_cc ? SLOW_CC : 1));
+        credits->cc_due = after_ns(port, SETTING_OF(port, CC_MSG_TIMER));
+        if (FAULT(port, link_slow_cc))
+            credits->cc_due = after_ns(port, SETTING_OF(port, CC_MSG_TIMER) * SLOW_CC);
     }
     if (port->now >= credits->rest_at)
         release(port);
     uint32_t receiving = (uint32_t)SETTING_OF(port, RX_LOSSLESS);
-    if (receiving && port->position >= credits->cf_refresh && !options->link_no_cf_refresh) {
-        credits->cf_owed |= receiving & ~(options->link_cf_skips_recent ? credits->cf_recent : 0);
+    if (FAULT(port, link_no_cf_refresh))
+        return;
+    if (receiving && port->position >= credits->cf_refresh) {
+        credits->cf_owed |=
+            receiving & ~(CHOICE(port, link_cf_skips_recent) ? credits->cf_recent : 0);
         credits->cf_recent = 0;
         credits->cf_refresh = port->position + (uint64_t)SETTING_OF(port, CF_MAX_TIMER);
     }

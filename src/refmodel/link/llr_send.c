@@ -1,6 +1,13 @@
-/* The LLR transmit machine, with its replay buffer and timers. */
+/*
+ * The sender of link-level retry (LLR). In INIT it repeats LLR_INIT until the peer echoes it. In
+ * ADVANCE it numbers eligible frames, and keeps them until an ACK or a NACK covers them. A NACK, or
+ * the replay timer, starts a REPLAY of all that it still keeps. When the replays are spent, a frame
+ * grows too old, or the PCS stays down, it gives them up in FLUSH, and starts again from INIT if it
+ * is set to.
+ */
 #include "refmodel/link/port.h"
 
+#include <assert.h>
 #include <stdlib.h>
 
 enum {
@@ -30,10 +37,16 @@ static void enter_idle_state(struct llr_sender *sender, unsigned state)
     sender->init_due = 0;
 }
 
+static uint32_t first_seq(const struct uetd_link_model *port)
+{
+    if (FAULT(port, link_keeps_seq))
+        return port->sender.tx_seq;
+    return 0;
+}
+
 void uetd_llr_sender_reset(struct uetd_link_model *port)
 {
-    if (!port->config.options.link_keeps_seq)
-        port->sender.tx_seq = 0;
+    port->sender.tx_seq = first_seq(port);
     discard_buffer(&port->sender);
     enter_idle_state(&port->sender, SETTING_OF(port, LLR_MODE_REMOTE) ? LLR_INIT : LLR_OFF);
 }
@@ -43,14 +56,18 @@ static uetd_ps replay_deadline(const struct uetd_link_model *port)
 {
     int64_t span = SETTING_OF(port, REPLAY_TIMER_MAX);
     if (!span)
-        span = port->config.options.link_zero_timer_is_default;
-    return span && !port->config.options.link_no_replay_timer ? after_ns(port, span) : UETD_NEVER;
+        span = CHOICE(port, link_zero_timer_is_default);
+    if (FAULT(port, link_no_replay_timer))
+        return UETD_NEVER;
+    return span ? after_ns(port, span) : UETD_NEVER;
 }
 
 static uetd_ps age_deadline(const struct uetd_link_model *port)
 {
     int64_t span = SETTING_OF(port, DATA_AGE_TIMER_MAX);
-    return span && !port->config.options.link_no_data_age ? after_ns(port, span) : UETD_NEVER;
+    if (FAULT(port, link_no_data_age))
+        return UETD_NEVER;
+    return span ? after_ns(port, span) : UETD_NEVER;
 }
 
 static void free_acknowledged(struct llr_sender *sender)
@@ -61,6 +78,7 @@ static void free_acknowledged(struct llr_sender *sender)
         struct queued *item = uetd_link_queue_pop(&sender->buffer);
         if (sender->to_replay == item)
             sender->to_replay = item->next;
+        assert(sender->bytes >= item->frame.length + UETD_FCS_BYTES);
         sender->bytes -= item->frame.length + UETD_FCS_BYTES;
         free(item);
     }
@@ -80,53 +98,64 @@ static void begin_replay(struct uetd_link_model *port)
 
 static void flush(struct uetd_link_model *port)
 {
-    if (!port->config.options.link_flush_keeps_frames)
-        discard_buffer(&port->sender);
     enter_idle_state(&port->sender, LLR_FLUSH);
     port->sender.flushes++;
+    if (FAULT(port, link_flush_keeps_frames))
+        return;
+    discard_buffer(&port->sender);
 }
 
 static bool pcs_is_lost(const struct uetd_link_model *port)
 {
-    const struct uetd_options *options = &port->config.options;
-    if (port->pcs_down_since == UETD_NEVER || options->link_no_pcs_timer)
+    if (port->pcs_down_since == UETD_NEVER)
         return false;
-    return options->link_pcs_flushes_at_once ||
-           port->now - port->pcs_down_since >=
-               (uetd_ps)SETTING_OF(port, PCS_LOST_TIMER_MAX) * UETD_PS_PER_NS;
+    if (FAULT(port, link_no_pcs_timer))
+        return false;
+    if (FAULT(port, link_pcs_flushes_at_once))
+        return true;
+    return port->now - port->pcs_down_since >=
+           (uetd_ps)SETTING_OF(port, PCS_LOST_TIMER_MAX) * UETD_PS_PER_NS;
 }
 
 static void step_advance(struct uetd_link_model *port)
 {
     struct llr_sender *sender = &port->sender;
-    const struct uetd_options *options = &port->config.options;
     int64_t most = SETTING_OF(port, REPLAY_CT_MAX);
     bool expired = port->now >= sender->replay_at;
-    bool spent = most != UETD_REPLAYS_UNLIMITED && sender->replay_ct >= most &&
-                 !options->link_replays_for_ever;
-    if (pcs_is_lost(port) || port->now >= sender->too_old_at || (expired && spent))
+    bool spent = most != UETD_REPLAYS_UNLIMITED && sender->replay_ct >= most;
+    if (FAULT(port, link_replays_for_ever))
+        spent = false;
+    if (pcs_is_lost(port) || port->now >= sender->too_old_at || (expired && spent)) {
         flush(port);
-    else if (sender->buffer.first && (sender->nack_received || expired))
+        return;
+    }
+    if (sender->buffer.first && (sender->nack_received || expired)) {
         begin_replay(port);
-    else if (!options->link_nack_sticks)
-        sender->nack_received = false;
+        return;
+    }
+    if (FAULT(port, link_nack_sticks))
+        return;
+    sender->nack_received = false;
 }
 
 void uetd_llr_sender_step(struct uetd_link_model *port)
 {
     struct llr_sender *sender = &port->sender;
-    const struct uetd_options *options = &port->config.options;
-    if (sender->state == LLR_REPLAY && sender->nack_received && options->link_nack_restarts_replay)
+    if (sender->state == LLR_REPLAY && sender->nack_received &&
+        CHOICE(port, link_nack_restarts_replay))
         begin_replay(port);
     if (sender->state == LLR_REPLAY && !sender->to_replay && !port->sending_eligible) {
-        sender->replay_ct += !(sender->replay_is_for_nack && options->link_nack_replays_are_free);
+        sender->replay_ct +=
+            !(sender->replay_is_for_nack && CHOICE(port, link_nack_replays_are_free));
         sender->state = LLR_ADVANCE;
         free_acknowledged(sender);
     }
     if (sender->state == LLR_ADVANCE)
         step_advance(port);
-    if (sender->state == LLR_FLUSH && !port->sending_eligible &&
-        (SETTING_OF(port, RE_INIT_ON_DISCARD) || options->link_always_re_inits))
+    bool starts_again = SETTING_OF(port, RE_INIT_ON_DISCARD);
+    if (FAULT(port, link_always_re_inits))
+        starts_again = true;
+    if (sender->state == LLR_FLUSH && !port->sending_eligible && starts_again)
         enter_idle_state(sender, LLR_INIT);
 }
 
@@ -134,40 +163,53 @@ void uetd_llr_sender_step(struct uetd_link_model *port)
 static void on_frames_freed(struct uetd_link_model *port, bool by_nack)
 {
     struct llr_sender *sender = &port->sender;
-    const struct uetd_options *options = &port->config.options;
-    if (sender->state != LLR_REPLAY || !options->link_replays_acked)
+    if (sender->state != LLR_REPLAY || !CHOICE(port, link_replays_acked))
         free_acknowledged(sender);
-    if (!by_nack && !options->link_keeps_replay_ct)
+    bool progress = !by_nack;
+    if (FAULT(port, link_keeps_replay_ct))
+        progress = false;
+    if (progress)
         sender->replay_ct = 0;
     if (!outstanding(sender)) {
         sender->replay_at = sender->too_old_at = UETD_NEVER;
         return;
     }
-    if (!options->link_ack_keeps_timer)
-        sender->replay_at = replay_deadline(port);
-    if (!options->link_keeps_data_age)
-        sender->too_old_at = age_deadline(port);
+    uetd_ps replay_at = replay_deadline(port);
+    uetd_ps too_old_at = age_deadline(port);
+    if (FAULT(port, link_ack_keeps_timer))
+        replay_at = sender->replay_at;
+    if (FAULT(port, link_keeps_data_age))
+        too_old_at = sender->too_old_at;
+    sender->replay_at = replay_at;
+    sender->too_old_at = too_old_at;
 }
 
 static void on_ack_or_nack(struct uetd_link_model *port, uint32_t seq, bool is_nack)
 {
     struct llr_sender *sender = &port->sender;
-    const struct uetd_options *options = &port->config.options;
-    if (uetd_llr_minus(sender->tx_seq - 1, seq) > UETD_LLR_HALF ||
-        uetd_llr_minus(seq, sender->acked_seq) >= UETD_LLR_HALF) { /* LLR-040 */
+    /* LLR-040: it names a frame that was sent, and none before the last that was acknowledged. */
+    bool valid = uetd_llr_minus(sender->tx_seq - 1, seq) <= UETD_LLR_HALF &&
+                 uetd_llr_minus(seq, sender->acked_seq) < UETD_LLR_HALF;
+    if (!valid)
         COUNT(port, RX_ACK_NACK_SEQ_ERROR);
-        if (!options->link_takes_invalid_ack)
-            return;
+    if (FAULT(port, link_takes_invalid_ack) && !valid) {
         seq = uetd_llr_minus(sender->tx_seq, 1);
+        valid = true;
     }
-    if (seq != sender->acked_seq && !(is_nack && options->link_nack_frees_nothing)) {
+    if (!valid)
+        return;
+    if (FAULT(port, link_nack_frees_nothing) && is_nack)
+        seq = sender->acked_seq;
+    if (seq != sender->acked_seq) {
         sender->acked_seq = seq;
         on_frames_freed(port, is_nack);
     }
-    if (is_nack && !options->link_ignores_nack) {
+    if (FAULT(port, link_ignores_nack) && is_nack)
+        return;
+    if (is_nack) {
         sender->nack_received = true;
         sender->replay_at = UETD_NEVER;
-    } else if (!is_nack && sender->nack_received && sender->buffer.first) {
+    } else if (sender->nack_received && sender->buffer.first) {
         sender->nack_received = false;
         sender->replay_at = replay_deadline(port);
     }
@@ -178,8 +220,10 @@ void uetd_llr_sender_ctlos(struct uetd_link_model *port, const struct uetd_ctlos
     struct llr_sender *sender = &port->sender;
     if (ctlos->type == UETD_LLR_INIT_ECHO) {
         COUNT(port, RX_INIT_ECHO);
-        if (sender->state == LLR_INIT &&
-            (ctlos->seq == sender->tx_seq || port->config.options.link_takes_any_echo)) {
+        bool echoes_ours = ctlos->seq == sender->tx_seq;
+        if (FAULT(port, link_takes_any_echo))
+            echoes_ours = true;
+        if (sender->state == LLR_INIT && echoes_ours) {
             sender->state = LLR_ADVANCE;
             sender->nack_received = sender->buffer.first != NULL;
         }
@@ -194,16 +238,17 @@ void uetd_llr_sender_ctlos(struct uetd_link_model *port, const struct uetd_ctlos
 bool uetd_llr_next_init(struct uetd_link_model *port, struct uetd_ctlos *ctlos)
 {
     struct llr_sender *sender = &port->sender;
-    const struct uetd_options *options = &port->config.options;
     if (sender->state != LLR_INIT || port->position < sender->init_due)
         return false;
-    uint64_t spacing = (uint64_t)SETTING_OF(port, CTLOS_TARGET_SPACING) *
-                       (options->link_crowds_inits ? 1 : INIT_SPACINGS);
-    sender->init_due =
-        options->link_inits_once ? UINT64_MAX : port->position + UETD_WORD_BYTES + spacing;
+    uint64_t spacing = (uint64_t)SETTING_OF(port, CTLOS_TARGET_SPACING) * INIT_SPACINGS;
+    if (FAULT(port, link_crowds_inits))
+        spacing /= INIT_SPACINGS;
+    sender->init_due = port->position + UETD_WORD_BYTES + spacing;
+    if (FAULT(port, link_inits_once))
+        sender->init_due = UINT64_MAX;
     *ctlos = (struct uetd_ctlos){.type = UETD_LLR_INIT,
                                  .seq = sender->tx_seq,
-                                 .init_data = (uint16_t)options->link_init_data};
+                                 .init_data = (uint16_t)CHOICE(port, link_init_data)};
     COUNT(port, TX_INIT);
     return true;
 }
@@ -211,31 +256,36 @@ bool uetd_llr_next_init(struct uetd_link_model *port, struct uetd_ctlos *ctlos)
 /* LLR-020. An empty buffer takes any frame, or a long one could never leave. */
 static bool has_room(const struct uetd_link_model *port, size_t length)
 {
-    const struct uetd_options *options = &port->config.options;
     size_t bytes = port->sender.bytes;
     size_t with_frame = bytes ? bytes + length + UETD_FCS_BYTES : 0;
     size_t most = (size_t)SETTING_OF(port, OUTSTANDING_DATA_MAX);
-    if (outstanding(&port->sender) >= SETTING_OF(port, OUTSTANDING_SEQ_MAX) &&
-        !options->link_ignores_seq_max)
+    int64_t most_frames = SETTING_OF(port, OUTSTANDING_SEQ_MAX);
+    if (FAULT(port, link_ignores_seq_max))
+        most_frames = INT64_MAX;
+    if (FAULT(port, link_ignores_data_max))
+        most = SIZE_MAX;
+    if (outstanding(&port->sender) >= most_frames)
         return false;
-    if (options->link_small_buffer && with_frame > options->link_small_buffer)
+    if (CHOICE(port, link_small_buffer) && with_frame > CHOICE(port, link_small_buffer))
         return false;
-    return options->link_ignores_data_max ||
-           (bytes < most && (!options->link_exact_byte_limit || with_frame <= most));
+    return bytes < most && (!CHOICE(port, link_exact_byte_limit) || with_frame <= most);
 }
 
 enum llr_gate uetd_llr_gate(const struct uetd_link_model *port, size_t length)
 {
-    const struct uetd_options *options = &port->config.options;
+    if (FAULT(port, link_numbers_when_off) && port->sender.state == LLR_OFF)
+        return GATE_NUMBERED;
     if (port->sender.state == LLR_OFF)
-        return options->link_numbers_when_off ? GATE_NUMBERED : GATE_PLAIN;
+        return GATE_PLAIN;
     if (port->sender.state == LLR_ADVANCE)
         return has_room(port, length) ? GATE_NUMBERED : GATE_WAIT;
     if (port->sender.state == LLR_REPLAY)
         return GATE_WAIT;
     int64_t behavior = port->sender.state == LLR_INIT ? SETTING_OF(port, INIT_BEHAVIOR)
                                                       : SETTING_OF(port, FLUSH_BEHAVIOR);
-    if (behavior == UETD_LLR_BEST_EFFORT || options->link_always_best_effort)
+    if (FAULT(port, link_always_best_effort))
+        return GATE_PLAIN;
+    if (behavior == UETD_LLR_BEST_EFFORT)
         return GATE_PLAIN;
     return behavior == UETD_LLR_BLOCK ? GATE_WAIT : GATE_DISCARD;
 }
@@ -243,7 +293,7 @@ enum llr_gate uetd_llr_gate(const struct uetd_link_model *port, size_t length)
 void uetd_llr_keep(struct uetd_link_model *port, struct queued *item)
 {
     struct llr_sender *sender = &port->sender;
-    if (port->config.options.link_skips_seq && sender->tx_seq % SKIP_PERIOD == SKIP_PERIOD - 1)
+    if (FAULT(port, link_skips_seq) && sender->tx_seq % SKIP_PERIOD == SKIP_PERIOD - 1)
         sender->tx_seq = uetd_llr_plus(sender->tx_seq, 1);
     item->frame.preamble = (struct uetd_preamble){.eligible = true, .seq = sender->tx_seq};
     sender->tx_seq = uetd_llr_plus(sender->tx_seq, 1);
@@ -256,7 +306,10 @@ void uetd_llr_keep(struct uetd_link_model *port, struct queued *item)
 const struct queued *uetd_llr_next_replay(struct uetd_link_model *port)
 {
     const struct queued *item = port->sender.to_replay;
-    port->sender.to_replay = port->config.options.link_replays_one ? NULL : item->next;
+    assert(item);
+    port->sender.to_replay = item->next;
+    if (FAULT(port, link_replays_one))
+        port->sender.to_replay = NULL;
     return item;
 }
 

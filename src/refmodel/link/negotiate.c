@@ -1,4 +1,10 @@
-/* The LLDP agent: negotiates LLR and CBFC through the UE TLVs, and the PFC set through DCBX. */
+/*
+ * The LLDP agent. LLR starts in two steps: a port that wants it, and sees that its peer does, turns
+ * its receiver on and says so (LLR-E); on seeing that, the peer turns its sender on. Each VC of
+ * CBFC takes three: the receiver wants it and offers credits, the sender is ready to send (RTS),
+ * and the receiver is ready to receive (RTR). A port that is willing takes its PFC set from its
+ * peer, through DCBX. All of it lapses with the peer's LLDP entry.
+ */
 #include "refmodel/link/port.h"
 
 #define NEAREST_CUSTOMER_BRIDGE UINT64_C(0x0180c2000000)
@@ -22,15 +28,20 @@ enum {
 static void negotiate_llr(struct uetd_link_model *port)
 {
     const struct negotiation *state = &port->negotiation;
-    const struct uetd_options *options = &port->config.options;
-    uint32_t wish = state->peer.value[UETD_UE_LLR_W];
     bool wanted = SETTING_OF(port, LLR_WANTED);
-    bool assumed = options->link_assumes_ue_peer && state->has_peer && !state->peer.has_options;
-    bool agreed = wanted && (options->link_any_llr_w ? wish != 0 : wish == UETD_LLR_WANTED);
-    bool peer_ready = state->peer.value[UETD_UE_LLR_E] || options->link_early_llr;
-    uetd_link_change(port, UETD_SET_LLR_MODE_LOCAL,
-                     agreed || (wanted && options->link_early_llr_e));
-    uetd_link_change(port, UETD_SET_LLR_MODE_REMOTE, (agreed && peer_ready) || (wanted && assumed));
+    bool peer_wants = state->peer.value[UETD_UE_LLR_W] == UETD_LLR_WANTED;
+    if (FAULT(port, link_any_llr_w))
+        peer_wants = state->peer.value[UETD_UE_LLR_W] != 0;
+    bool receives = wanted && peer_wants;
+    bool sends = receives && state->peer.value[UETD_UE_LLR_E];
+    if (FAULT(port, link_early_llr))
+        sends = receives;
+    if (FAULT(port, link_early_llr_e))
+        receives = wanted;
+    if (FAULT(port, link_assumes_ue_peer) && state->has_peer && !state->peer.has_options)
+        sends = wanted;
+    uetd_link_change(port, UETD_SET_LLR_MODE_LOCAL, receives);
+    uetd_link_change(port, UETD_SET_LLR_MODE_REMOTE, sends);
 }
 
 static void adopt_grant(struct uetd_link_model *port)
@@ -39,7 +50,10 @@ static void adopt_grant(struct uetd_link_model *port)
     int64_t size = LEAST_CREDIT_SIZE;
     while (size < MOST_CREDIT_SIZE && 2 * size <= peer->value[UETD_UE_CELL_SIZE])
         size *= 2;
-    if (!port->negotiation.rts || port->config.options.link_changes_credit_size) { /* NEG-022 */
+    bool frozen = port->negotiation.rts; /* NEG-022 */
+    if (FAULT(port, link_changes_credit_size))
+        frozen = false;
+    if (!frozen) {
         SETTING_OF(port, CREDIT_SIZE) = size;
         SETTING_OF(port, PACKET_OVERHEAD) = uetd_ue_signed(peer, UETD_UE_OVERHEAD);
     }
@@ -52,31 +66,35 @@ static void adopt_grant(struct uetd_link_model *port)
 static void negotiate_sender(struct uetd_link_model *port)
 {
     struct negotiation *state = &port->negotiation;
-    const struct uetd_options *options = &port->config.options;
     uint32_t want =
         state->peer.value[UETD_UE_CELL_SIZE] >= LEAST_CREDIT_SIZE ? state->peer.want : 0;
-    uint32_t ready = options->link_early_credits ? want : state->peer.rtr;
+    uint32_t ready = state->peer.rtr;
+    if (FAULT(port, link_early_credits))
+        ready = want;
     if (want)
         adopt_grant(port);
     state->initialising = (state->initialising | ~state->rts) & want & ~ready;
-    state->rts = want | (options->link_keeps_rts ? state->rts : 0);
     uetd_link_change(port, UETD_SET_TX_LOSSLESS, want & ready);
+    if (FAULT(port, link_keeps_rts))
+        want |= state->rts;
+    state->rts = want;
 }
 
 /* NEG-021, CBFC-041. RTR is rx_lossless. */
 static void negotiate_receiver(struct uetd_link_model *port)
 {
     const struct uetd_ue *peer = &port->negotiation.peer;
-    const struct uetd_options *options = &port->config.options;
-    int64_t rts = options->link_early_rtr ? UINT32_MAX : peer->value[UETD_UE_RTS];
+    int64_t rts = peer->value[UETD_UE_RTS];
     int64_t open = SETTING_OF(port, RX_LOSSLESS);
+    if (FAULT(port, link_early_rtr))
+        rts = UINT32_MAX;
+    if (FAULT(port, link_keeps_rtr))
+        rts |= open;
     if (!open && peer->value[UETD_UE_CREDIT_SIZE]) {
         SETTING_OF(port, RX_CREDIT_SIZE) = peer->value[UETD_UE_CREDIT_SIZE];
         SETTING_OF(port, RX_PACKET_OVERHEAD) = uetd_ue_signed(peer, UETD_UE_SENDER_OVERHEAD);
     }
-    uetd_link_change(port, UETD_SET_RX_LOSSLESS,
-                     (rts & (SETTING_OF(port, CBFC_WANTED) | open)) |
-                         (options->link_keeps_rtr ? open : 0));
+    uetd_link_change(port, UETD_SET_RX_LOSSLESS, rts & (SETTING_OF(port, CBFC_WANTED) | open));
 }
 
 /* PFC-011. */
@@ -84,8 +102,9 @@ static void negotiate_pfc(struct uetd_link_model *port)
 {
     const struct negotiation *state = &port->negotiation;
     bool adopts = SETTING_OF(port, DCBX_WILLING) && state->peer_lldp.pfc.present &&
-                  (!state->peer_lldp.pfc.willing || port->peer_mac < port->config.mac) &&
-                  !port->config.options.link_never_adopts;
+                  (!state->peer_lldp.pfc.willing || port->peer_mac < port->config.mac);
+    if (FAULT(port, link_never_adopts))
+        adopts = false;
     SETTING_OF(port, PFC_ENABLE) = adopts ? state->peer_lldp.pfc.enable : state->own_pfc;
 }
 
@@ -137,21 +156,22 @@ static void forget_peer(struct uetd_link_model *port)
 
 void uetd_negotiate_received(struct uetd_link_model *port, const struct uetd_link_header *header)
 {
-    const struct uetd_options *options = &port->config.options;
     struct uetd_lldp lldp;
     struct uetd_ue ue;
     if (!SETTING_OF(port, LLDP) || !uetd_lldp_decode(header, &lldp))
         return;
+    if (FAULT(port, link_ignores_ttl) && !lldp.ttl)
+        return;
     if (!lldp.ttl) { /* NEG-026 */
-        if (!options->link_ignores_ttl)
-            forget_peer(port);
+        forget_peer(port);
         return;
     }
-    if (options->link_refuses_long_tlv && lldp.ue_count &&
+    if (FAULT(port, link_refuses_long_tlv) && lldp.ue_count &&
         lldp.ue[0].length > LONGEST_KNOWN_OPTIONS)
         lldp.ue_count = 0;
     uetd_ue_decode(&port->config.layout, &lldp, &ue);
-    if (options->link_refuses_long_entries && ue.value[UETD_UE_ENTRY_LENGTH] > UETD_UE_CBFC_ENTRY)
+    if (FAULT(port, link_refuses_long_entries) &&
+        ue.value[UETD_UE_ENTRY_LENGTH] > UETD_UE_CBFC_ENTRY)
         ue.want &= ~(ue.want - 1);
     meet(port, &lldp, &ue);
 }
@@ -164,24 +184,28 @@ void uetd_negotiate_step(struct uetd_link_model *port)
 
 static void describe(const struct uetd_link_model *port, struct uetd_ue *ue)
 {
-    const struct uetd_options *options = &port->config.options;
-    uint32_t wish = options->link_sends_llr_w_1 ? 1 : UETD_LLR_WANTED;
+
     uint32_t rts = port->negotiation.rts;
     *ue = (struct uetd_ue){.has_options = true,
                            .has_cbfc = true,
                            .want = (uint32_t)SETTING_OF(port, CBFC_WANTED),
-                           .rtr = (uint32_t)SETTING_OF(port, RX_LOSSLESS),
-                           .extra_length = options->link_odd_cbfc_length ? 2 : 0};
+                           .rtr = (uint32_t)SETTING_OF(port, RX_LOSSLESS)};
+    if (FAULT(port, link_odd_cbfc_length))
+        ue->extra_length = 2;
     ue->listed = ue->want | ue->rtr;
-    ue->value[UETD_UE_LLR_W] = SETTING_OF(port, LLR_WANTED) ? wish : 0;
+    ue->value[UETD_UE_LLR_W] = SETTING_OF(port, LLR_WANTED) ? UETD_LLR_WANTED : 0;
+    if (FAULT(port, link_sends_llr_w_1) && SETTING_OF(port, LLR_WANTED))
+        ue->value[UETD_UE_LLR_W] = 1;
     ue->value[UETD_UE_LLR_E] = (uint32_t)SETTING_OF(port, LLR_MODE_LOCAL);
     ue->value[UETD_UE_RTS] = rts;
     ue->value[UETD_UE_CREDIT_SIZE] = rts ? (uint32_t)SETTING_OF(port, CREDIT_SIZE) : 0;
     ue->value[UETD_UE_SENDER_OVERHEAD] = rts ? (uint8_t)SETTING_OF(port, PACKET_OVERHEAD) : 0;
     ue->value[UETD_UE_CELL_SIZE] = CELL_SIZE;
     ue->value[UETD_UE_OVERHEAD] = OVERHEAD;
-    bool total = options->link_grants_total;
-    if (total || options->link_both_grants)
+    bool total = CHOICE(port, link_grants_total);
+    if (FAULT(port, link_both_grants))
+        ue->value[UETD_UE_TOTAL_CREDITS] = CREDITS_PER_VC;
+    if (total)
         ue->value[UETD_UE_TOTAL_CREDITS] = CREDITS_PER_VC;
     for (unsigned vc = 0; vc < UETD_VC_COUNT && !total; vc++)
         ue->credit_limit[vc] = CREDITS_PER_VC;
@@ -189,23 +213,23 @@ static void describe(const struct uetd_link_model *port, struct uetd_ue *ue)
 
 static void describe_dcbx(const struct uetd_link_model *port, struct uetd_lldp *lldp)
 {
-    static const uint8_t short_pfc[] = {0x00, 0x80, 0xc2, UETD_DCBX_PFC, UETD_PRIORITIES};
-    const struct uetd_options *options = &port->config.options;
     lldp->ets = (struct uetd_ets){
-        .present = true,
-        .bandwidth = {options->link_ets_not_100 ? SHORT_BANDWIDTH : FULL_BANDWIDTH},
-        .algorithm = {UETD_ETS_ALGORITHM}};
-    lldp->pfc.present = !options->link_short_dcbx;
+        .present = true, .bandwidth = {FULL_BANDWIDTH}, .algorithm = {UETD_ETS_ALGORITHM}};
+    lldp->pfc.present = true;
     lldp->pfc.willing = SETTING_OF(port, DCBX_WILLING);
     lldp->pfc.capability = UETD_PRIORITIES;
     lldp->pfc.enable = (uint8_t)SETTING_OF(port, PFC_ENABLE);
-    if (!lldp->pfc.present)
+    if (FAULT(port, link_ets_not_100))
+        lldp->ets.bandwidth[0] = SHORT_BANDWIDTH;
+    if (FAULT(port, link_short_dcbx)) {
+        static const uint8_t short_pfc[] = {0x00, 0x80, 0xc2, UETD_DCBX_PFC, UETD_PRIORITIES};
+        lldp->pfc.present = false;
         lldp->ue[lldp->ue_count++] = (struct uetd_tlv){short_pfc, sizeof short_pfc};
+    }
 }
 
 struct queued *uetd_negotiate_next(struct uetd_link_model *port)
 {
-    const struct uetd_options *options = &port->config.options;
     struct uetd_lldp lldp = {.ttl = TTL};
     struct uetd_ue ue;
     struct uetd_ue_bytes tlvs;
@@ -213,17 +237,19 @@ struct queued *uetd_negotiate_next(struct uetd_link_model *port)
     if (SETTING_OF(port, NEGOTIATE)) {
         describe(port, &ue);
         uetd_ue_encode(&port->config.layout, &ue, &tlvs, &lldp);
-        if (options->link_wrong_cid)
+        if (FAULT(port, link_wrong_cid))
             tlvs.options[0] = tlvs.cbfc[0] = 0;
     }
     if (SETTING_OF(port, DCBX))
         describe_dcbx(port, &lldp);
     struct uetd_link_header header = {.source = port->config.mac,
-                                      .destination = options->link_lldp_wrong_address
-                                                         ? NEAREST_CUSTOMER_BRIDGE
-                                                         : UETD_NEAREST_BRIDGE,
-                                      .tagged = options->link_lldp_on_vc,
-                                      .pcp = LOSSLESS_PRIORITY};
+                                      .destination = UETD_NEAREST_BRIDGE};
+    if (FAULT(port, link_lldp_wrong_address))
+        header.destination = NEAREST_CUSTOMER_BRIDGE;
+    if (FAULT(port, link_lldp_on_vc)) {
+        header.tagged = true;
+        header.pcp = LOSSLESS_PRIORITY;
+    }
     uint8_t bytes[UETD_LLDP_ROOM];
     return uetd_link_queued(port, bytes, uetd_lldp_encode(&header, &lldp, bytes));
 }

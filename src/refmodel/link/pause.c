@@ -1,4 +1,8 @@
-/* PAUSE and PFC, obeyed and sent. */
+/*
+ * PAUSE and PFC, obeyed and sent. PAUSE stops the whole link, and PFC the priorities that it names
+ * and that are enabled, for a time in quanta of 512 bits. A new frame replaces the running time, so
+ * one of 0 resumes. A port uses PAUSE only while neither PFC nor CBFC is on.
+ */
 #include "refmodel/link/port.h"
 
 enum {
@@ -16,32 +20,45 @@ static bool uses_pause(const struct uetd_link_model *port)
 {
     bool other = SETTING_OF(port, PFC_ENABLE) || SETTING_OF(port, TX_LOSSLESS) ||
                  SETTING_OF(port, RX_LOSSLESS);
-    return other ? port->config.options.link_pause_beside_pfc : SETTING_OF(port, PAUSE_ENABLE);
+    if (FAULT(port, link_pause_beside_pfc) && other)
+        return true;
+    return !other && SETTING_OF(port, PAUSE_ENABLE);
 }
 
 /* PFC-004. */
 static void start_timer(struct uetd_link_model *port, unsigned index, uint16_t quanta)
 {
-    const struct uetd_options *options = &port->config.options;
     uetd_ps until = port->now + span_of(port, quanta);
-    if (port->now >= port->pauses.of[index].until)
-        port->pauses.of[index].from = after_ns(port, options->link_late_pause);
-    if (!quanta || until > port->pauses.of[index].until || !options->link_pause_only_grows)
-        port->pauses.of[index].until = until;
+    if (FAULT(port, link_late_pause) && port->now >= port->pauses.of[index].until)
+        port->pauses.of[index].from = after_ns(port, FAULT(port, link_late_pause));
+    if (FAULT(port, link_pause_only_grows) && quanta && until <= port->pauses.of[index].until)
+        return;
+    port->pauses.of[index].until = until;
+}
+
+static void obey_pfc(struct uetd_link_model *port, const struct uetd_mac_control *control)
+{
+    int64_t named = control->enable;
+    int64_t enabled = SETTING_OF(port, PFC_ENABLE);
+    if (FAULT(port, link_ignores_pfc))
+        return;
+    if (FAULT(port, link_pfc_ignores_vector))
+        named = UINT8_MAX;
+    if (FAULT(port, link_pfc_any_priority))
+        enabled = UINT8_MAX;
+    for (unsigned priority = 0; priority < UETD_PRIORITIES; priority++)
+        if (has_bit(named & enabled, priority))
+            start_timer(port, priority, control->quanta[priority]);
 }
 
 void uetd_pause_received(struct uetd_link_model *port, const struct uetd_mac_control *control)
 {
-    const struct uetd_options *options = &port->config.options;
-    if (control->kind == UETD_MAC_PAUSE && uses_pause(port) && !options->link_ignores_pause)
-        start_timer(port, WHOLE_LINK, control->quanta[0]);
-    if (control->kind != UETD_MAC_PFC || options->link_ignores_pfc)
+    if (control->kind == UETD_MAC_PFC)
+        obey_pfc(port, control);
+    if (FAULT(port, link_ignores_pause))
         return;
-    int64_t named = options->link_pfc_ignores_vector ? UINT8_MAX : control->enable;
-    int64_t enabled = options->link_pfc_any_priority ? UINT8_MAX : SETTING_OF(port, PFC_ENABLE);
-    for (unsigned priority = 0; priority < UETD_PRIORITIES; priority++)
-        if (has_bit(named & enabled, priority))
-            start_timer(port, priority, control->quanta[priority]);
+    if (control->kind == UETD_MAC_PAUSE && uses_pause(port))
+        start_timer(port, WHOLE_LINK, control->quanta[0]);
 }
 
 static bool runs(const struct uetd_link_model *port, unsigned index)
@@ -65,10 +82,9 @@ void uetd_link_model_request_pause(struct uetd_link_model *port, uint8_t priorit
 struct queued *uetd_pause_next(struct uetd_link_model *port)
 {
     struct pauses *pauses = &port->pauses;
-    const struct uetd_options *options = &port->config.options;
-    pauses->send_at = options->link_storms && pauses->quanta
-                          ? port->now + span_of(port, pauses->quanta) / 2
-                          : UETD_NEVER;
+    pauses->send_at = UETD_NEVER;
+    if (FAULT(port, link_storms) && pauses->quanta)
+        pauses->send_at = port->now + span_of(port, pauses->quanta) / 2;
     struct uetd_mac_control control = {.kind = UETD_MAC_PAUSE, .quanta = {pauses->quanta}};
     if (!uses_pause(port)) {
         control.kind = UETD_MAC_PFC;
@@ -77,12 +93,13 @@ struct queued *uetd_pause_next(struct uetd_link_model *port)
             return NULL;
         for (unsigned priority = 0; priority < UETD_PRIORITIES; priority++)
             control.quanta[priority] = has_bit(control.enable, priority) ? pauses->quanta : 0;
-        if (options->link_pfc_high_byte)
+        if (FAULT(port, link_pfc_high_byte))
             control.enable |= HIGH_BYTE;
     }
     struct uetd_link_header header = {.destination = UETD_MAC_CONTROL_ADDRESS,
-                                      .source = port->config.mac,
-                                      .tagged = options->link_tags_control};
+                                      .source = port->config.mac};
+    if (FAULT(port, link_tags_control))
+        header.tagged = true;
     uint8_t bytes[UETD_LINK_LEAST_FRAME + UETD_FCS_BYTES];
     return uetd_link_queued(port, bytes, uetd_mac_control_encode(&header, &control, bytes));
 }

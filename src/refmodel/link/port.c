@@ -1,4 +1,8 @@
-/* The link model's outside: management, the client, and what arrives from the line. */
+/*
+ * The link model's outside: management, the client, and what arrives from the line. Control ordered
+ * sets (CtlOS) go to LLR or CBFC. A frame passes LLR's filter first; only then does it use credit,
+ * and reach the MAC control layer, LLDP or the client.
+ */
 #include "refmodel/link/port.h"
 
 #include <stdlib.h>
@@ -9,6 +13,7 @@ struct uetd_link_model *uetd_link_model_new(const struct uetd_link_model_config 
     if (!port)
         return NULL;
     port->config = *config;
+    port->options = &port->config.options;
     uetd_link_settings_init(&port->settings);
     for (unsigned setting = 0; setting < UETD_LINK_SETTING_COUNT; setting++)
         port->settings.known[setting] = true;
@@ -20,11 +25,11 @@ struct uetd_link_model *uetd_link_model_new(const struct uetd_link_model_config 
     port->negotiation.send_at = port->negotiation.peer_expires = UETD_NEVER;
     uetd_llr_sender_reset(port);
 
-    if (config->options.link_huge_window)
+    if (FAULT(port, link_huge_window))
         SETTING_OF(port, OUTSTANDING_SEQ_MAX) = UETD_LLR_SEQ_MASK;
-    if (config->options.link_one_vc)
+    if (FAULT(port, link_one_vc))
         SETTING_OF(port, VC_COUNT) = 1;
-    if (config->options.link_lacks_counter)
+    if (FAULT(port, link_lacks_counter))
         port->counters.known[UETD_COUNTER_RX_DUPLICATE] = false;
     return port;
 }
@@ -56,27 +61,24 @@ void uetd_link_change(struct uetd_link_model *port, unsigned setting, int64_t va
         uetd_credits_open_receiver(port, (uint32_t)(value & ~before));
 }
 
-static bool supports(const struct uetd_link_model *port, unsigned setting, int64_t value)
+/* For faults: a port must support every legal value. */
+static bool refuses(const struct uetd_link_model *port, unsigned setting, int64_t value)
 {
     enum {
         MODEST_CREDIT_SIZE = 512
     };
-    const struct uetd_options *options = &port->config.options;
-    switch (setting) {
-    case UETD_SET_CREDIT_SIZE:
-        return !options->link_refuses_large_credits || value <= MODEST_CREDIT_SIZE;
-    case UETD_SET_PACKET_OVERHEAD:
-        return !options->link_refuses_negative_overhead || value >= 0;
-    case UETD_SET_TOTAL_CREDITS:
-        return !options->link_refuses_large_total || value <= UINT16_MAX;
-    default:
-        return true;
-    }
+    if (FAULT(port, link_refuses_large_credits) && setting == UETD_SET_CREDIT_SIZE)
+        return value > MODEST_CREDIT_SIZE;
+    if (FAULT(port, link_refuses_negative_overhead) && setting == UETD_SET_PACKET_OVERHEAD)
+        return value < 0;
+    if (FAULT(port, link_refuses_large_total) && setting == UETD_SET_TOTAL_CREDITS)
+        return value > UINT16_MAX;
+    return false;
 }
 
 bool uetd_link_model_set(struct uetd_link_model *port, unsigned setting, int64_t value)
 {
-    if (!uetd_link_setting_is_legal(setting, value) || !supports(port, setting, value))
+    if (!uetd_link_setting_is_legal(setting, value) || refuses(port, setting, value))
         return false;
     uetd_link_change(port, setting, value);
     if (setting == UETD_SET_PFC_ENABLE)
@@ -107,10 +109,11 @@ void uetd_link_model_pcs(struct uetd_link_model *port, bool up)
 
 static uint32_t poison(const struct uetd_link_model *port)
 {
-    if (port->config.options.link_never_poisons)
+    if (FAULT(port, link_never_poisons))
         return 0;
-    return port->config.options.link_reverses_poison ? UETD_POISON_REVERSED
-                                                     : (uint32_t)SETTING_OF(port, POISON_MASK);
+    if (FAULT(port, link_reverses_poison))
+        return UETD_POISON_REVERSED;
+    return (uint32_t)SETTING_OF(port, POISON_MASK);
 }
 
 bool uetd_link_model_offer(struct uetd_link_model *port, const uint8_t *bytes, size_t length,
@@ -120,7 +123,7 @@ bool uetd_link_model_offer(struct uetd_link_model *port, const uint8_t *bytes, s
     if (!item)
         return false;
     item->wants_llr = !(flags & UETD_OFFER_INELIGIBLE) &&
-                      (item->tagged || !port->config.options.link_only_tagged_eligible);
+                      (item->tagged || !CHOICE(port, link_only_tagged_eligible));
     item->frame.fcs_error = flags & UETD_OFFER_BAD ? poison(port) : 0;
     uetd_link_queue_push(&port->offered[item->vc], item);
     port->waiting |= 1U << item->vc;
@@ -172,11 +175,16 @@ static void receive_control(struct uetd_link_model *port, const struct uetd_link
 {
     struct uetd_mac_control control;
     uetd_mac_control_decode(header, &control);
-    uint32_t cid =
-        port->config.options.link_cc_any_cid ? control.cid : (uint32_t)SETTING_OF(port, CC_CID);
-    if (uetd_is_cc_update(&control, cid) && (passes || port->config.options.link_cc_after_gap))
+    uint32_t cid = (uint32_t)SETTING_OF(port, CC_CID);
+    if (FAULT(port, link_cc_any_cid))
+        cid = control.cid;
+    if (FAULT(port, link_cc_after_gap) && uetd_is_cc_update(&control, cid))
+        passes = true;
+    if (!passes)
+        return;
+    if (uetd_is_cc_update(&control, cid))
         uetd_credits_cc_update(port, &control);
-    else if (passes && !control.cut)
+    else if (!control.cut)
         uetd_pause_received(port, &control);
 }
 
@@ -184,8 +192,9 @@ static void receive_frame(struct uetd_link_model *port, const struct uetd_link_f
 {
     bool good = uetd_link_frame_is_good(frame);
     bool poisoned = frame->preamble.eligible && !frame->broken &&
-                    frame->fcs_error == SETTING_OF(port, POISON_MASK) &&
-                    !port->config.options.link_nacks_poison;
+                    frame->fcs_error == SETTING_OF(port, POISON_MASK);
+    if (FAULT(port, link_nacks_poison))
+        poisoned = false;
     bool passes = uetd_llr_passes(port, frame, poisoned);
     struct uetd_link_header header;
     if (!(good || poisoned) || !uetd_link_header_decode(frame->bytes, frame->length, &header))
@@ -196,10 +205,12 @@ static void receive_frame(struct uetd_link_model *port, const struct uetd_link_f
             receive_control(port, &header, passes);
         return;
     }
-    if (passes || port->config.options.link_counts_discarded)
-        uetd_credits_received(port, uetd_link_vc(&port->settings, &header), frame->length);
+    unsigned vc = uetd_link_vc(&port->settings, &header);
+    if (FAULT(port, link_counts_discarded) && !passes)
+        uetd_credits_received(port, vc, frame->length);
     if (!passes)
         return;
+    uetd_credits_received(port, vc, frame->length);
     if (header.type == UETD_TYPE_LLDP && good)
         uetd_negotiate_received(port, &header);
     else if (port->config.hooks.deliver)
@@ -208,7 +219,7 @@ static void receive_frame(struct uetd_link_model *port, const struct uetd_link_f
 
 static struct uetd_word through_pipeline(struct uetd_link_model *port, struct uetd_word word)
 {
-    uint32_t depth = UETD_MIN(port->config.options.link_pipeline, (uint32_t)PIPELINE_MOST);
+    uint32_t depth = UETD_MIN(CHOICE(port, link_pipeline), (uint32_t)PIPELINE_MOST);
     if (!depth)
         return word;
     struct uetd_word *slot = &port->pipeline[port->position / UETD_WORD_BYTES % depth];

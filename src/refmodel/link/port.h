@@ -95,6 +95,7 @@ struct negotiation {
 
 struct uetd_link_model {
     struct uetd_link_model_config config;
+    const struct uetd_options *options; /* those of the config */
     struct uetd_link_settings settings;
     struct uetd_link_counters counters;
     uetd_ps now;

@@ -1,3 +1,6 @@
+/*
+ * Frames that wait in the link model, each with the VC and the priority that its header gives it.
+ */
 #include "refmodel/link/port.h"
 
 #include <stdlib.h>

@@ -1,4 +1,9 @@
-/* Chooses each word that leaves: a CtlOS where one may stand, else the next word of a frame. */
+/*
+ * Chooses each word that leaves. A control ordered set (CtlOS) may interrupt a frame, though not
+ * its head, and keeps its distance from the last. Between frames the order is: a pause frame, a
+ * CC_Update, a replay, an LLDPDU, and then the client's frames, VC by VC, as far as LLR, credit and
+ * pauses let them.
+ */
 #include "refmodel/link/port.h"
 
 #include <stdlib.h>
@@ -11,14 +16,19 @@ enum {
 
 static bool may_interrupt(const struct uetd_link_model *port)
 {
-    const struct uetd_options *options = &port->config.options;
     if (port->framer.state != UETD_FRAMER_DATA)
         return true;
-    if (options->link_ctlos_between_frames && port->position < port->ctlos_allowed + ACK_PATIENCE &&
+    if (CHOICE(port, link_ctlos_between_frames) &&
+        port->position < port->ctlos_allowed + ACK_PATIENCE &&
         port->position < port->receiver.ack_due + UETD_CTLOS_FRAME_HEAD)
         return false;
-    return (port->framer.offset >= UETD_CTLOS_FRAME_HEAD || options->link_ctlos_in_head) &&
-           (port->position >= port->ctlos_allowed_in_frame || options->link_crowds_frame);
+    bool past_head = port->framer.offset >= UETD_CTLOS_FRAME_HEAD;
+    bool spaced = port->position >= port->ctlos_allowed_in_frame;
+    if (FAULT(port, link_ctlos_in_head))
+        past_head = true;
+    if (FAULT(port, link_crowds_frame))
+        spaced = true;
+    return past_head && spaced;
 }
 
 /* LLR-037. CBFC gets the slot after one of LLR, so that neither starves. */
@@ -35,7 +45,6 @@ static bool choose_ctlos(struct uetd_link_model *port, struct uetd_ctlos *ctlos)
 static bool next_ctlos(struct uetd_link_model *port, struct uetd_ctlos *ctlos)
 {
     const struct uetd_link_hooks *hooks = &port->config.hooks;
-    const struct uetd_options *options = &port->config.options;
     if (port->position < port->ctlos_allowed || !may_interrupt(port))
         return false;
     bool kept = true;
@@ -45,13 +54,16 @@ static bool next_ctlos(struct uetd_link_model *port, struct uetd_ctlos *ctlos)
         *ctlos = port->injected.first->ctlos;
         free(uetd_link_queue_pop(&port->injected));
     } else if (choose_ctlos(port, ctlos)) {
-        ctlos->o_code = ctlos->type == options->link_wrong_o_code ? 0 : UETD_CTLOS_O_CODE;
+        ctlos->o_code = UETD_CTLOS_O_CODE;
+        if (FAULT(port, link_wrong_o_code) == ctlos->type)
+            ctlos->o_code = 0;
         kept = !hooks->edit_ctlos || hooks->edit_ctlos(hooks->context, ctlos);
     } else {
         return false;
     }
-    port->ctlos_allowed = port->position + UETD_WORD_BYTES +
-                          (options->link_crowds_ctlos ? CROWDED : UETD_CTLOS_LEAST_SPACING);
+    port->ctlos_allowed = port->position + UETD_WORD_BYTES + UETD_CTLOS_LEAST_SPACING;
+    if (FAULT(port, link_crowds_ctlos))
+        port->ctlos_allowed = port->position + UETD_WORD_BYTES + CROWDED;
     port->ctlos_allowed_in_frame = port->position + UETD_WORD_BYTES + UETD_CTLOS_SPACING_IN_FRAME;
     return kept;
 }
@@ -67,7 +79,7 @@ static void start(struct uetd_link_model *port, struct uetd_link_frame frame)
         return;
     }
     uetd_framer_load(&port->framer, &frame);
-    if (frame.preamble.eligible && port->config.options.link_wrong_delimiter)
+    if (FAULT(port, link_wrong_delimiter) && frame.preamble.eligible)
         port->framer.preamble.data |= WRONG_DELIMITER;
 }
 
@@ -86,21 +98,24 @@ static bool start_new(struct uetd_link_model *port, struct queued *item, bool nu
 
 static bool start_pause(struct uetd_link_model *port)
 {
-    return port->now >= port->pauses.send_at &&
-           start_new(port, uetd_pause_next(port),
-                     port->config.options.link_pause_is_eligible &&
-                         port->sender.state == LLR_ADVANCE);
+    if (port->now < port->pauses.send_at)
+        return false;
+    if (FAULT(port, link_pause_is_eligible) && port->sender.state == LLR_ADVANCE)
+        return start_new(port, uetd_pause_next(port), true);
+    return start_new(port, uetd_pause_next(port), false);
 }
 
 /* CBFC-031, CBFC-033: with LLR on it waits until it can be numbered. */
 static bool start_cc_update(struct uetd_link_model *port)
 {
-    const struct uetd_options *options = &port->config.options;
     if (!port->credits.cc_owed)
         return false;
-    bool numbered = port->sender.state != LLR_OFF && !options->link_cc_ineligible;
-    bool intrudes = options->link_cc_in_replay && port->sender.state == LLR_REPLAY;
-    if (numbered && !intrudes && uetd_llr_gate(port, UETD_LINK_LEAST_FRAME) != GATE_NUMBERED)
+    bool numbered = port->sender.state != LLR_OFF;
+    if (FAULT(port, link_cc_ineligible))
+        numbered = false;
+    if (FAULT(port, link_cc_in_replay) && port->sender.state == LLR_REPLAY)
+        return start_new(port, uetd_credits_next_cc_update(port), numbered);
+    if (numbered && uetd_llr_gate(port, UETD_LINK_LEAST_FRAME) != GATE_NUMBERED)
         return false;
     return start_new(port, uetd_credits_next_cc_update(port), numbered);
 }
@@ -114,17 +129,18 @@ static bool start_lldp(struct uetd_link_model *port)
         return false;
     uetd_credits_spend(port, item);
     return start_new(port, item,
-                     port->config.options.link_lldp_eligible &&
+                     CHOICE(port, link_lldp_eligible) &&
                          uetd_llr_gate(port, item->frame.length) == GATE_NUMBERED);
 }
 
 static bool start_replay(struct uetd_link_model *port)
 {
-    const struct uetd_options *options = &port->config.options;
     const struct queued *item = port->sender.to_replay;
-    if (!item || (options->link_pause_holds_replay && uetd_pause_holds(port, item)))
+    if (!item)
         return false;
-    if (options->link_replay_costs_credits)
+    if (FAULT(port, link_pause_holds_replay) && uetd_pause_holds(port, item))
+        return false;
+    if (FAULT(port, link_replay_costs_credits))
         uetd_credits_spend(port, item);
     start(port, uetd_llr_next_replay(port)->frame);
     return true;
@@ -133,7 +149,9 @@ static bool start_replay(struct uetd_link_model *port)
 static enum llr_gate gate_for(const struct uetd_link_model *port, const struct queued *item)
 {
     bool lossless = has_bit(SETTING_OF(port, TX_LOSSLESS), item->vc);
-    bool wants_llr = lossless ? !port->config.options.link_lossless_ineligible : item->wants_llr;
+    bool wants_llr = lossless || item->wants_llr;
+    if (FAULT(port, link_lossless_ineligible) && lossless)
+        wants_llr = false;
     enum llr_gate gate = wants_llr ? uetd_llr_gate(port, item->frame.length) : GATE_PLAIN;
     if (gate != GATE_DISCARD && (uetd_pause_holds(port, item) || !uetd_credits_allow(port, item)))
         return GATE_WAIT;
@@ -145,7 +163,7 @@ static bool start_offered(struct uetd_link_model *port)
     uint32_t left = port->waiting;
     while (left) {
         uint32_t later = left & UINT32_MAX << port->turn;
-        unsigned vc = port->config.options.link_strict_priority
+        unsigned vc = CHOICE(port, link_strict_priority)
                           ? UETD_VC_COUNT - 1 - (unsigned)__builtin_clz(left)
                           : (unsigned)__builtin_ctz(later ? later : left);
         left &= ~(1U << vc);

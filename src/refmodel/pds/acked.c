@@ -1,6 +1,14 @@
-/* What an ACK does to the source. */
+/*
+ * What an ACK does to the source. It answers the packet that it names (ACK_PSN), and with the
+ * default response every packet up to CACK. Its SACK bitmap shows which later packets have arrived,
+ * and its mpr gives the window. CLEAR then moves over what is answered. The next request carries
+ * CLEAR to the destination; if that holds a guaranteed response and no request follows in time, a
+ * Clear Command does.
+ */
 #include "refmodel/congestion.h"
 #include "refmodel/state.h"
+
+#include <assert.h>
 
 static void send_clear(struct uetd_model *model, void *owner)
 {
@@ -15,11 +23,18 @@ static void advance_clear(struct uetd_model *model, struct uetd_pdc *pdc)
     while (source->clear_psn + 1 != source->next_psn &&
            !uetd_request_find(pdc, source->clear_psn + 1))
         source->clear_psn++;
-    if (source->clear_psn == before || !(source->has_guaranteed || model->options.clears_always))
+    if (source->clear_psn == before)
         return;
-    source->has_guaranteed &= uetd_psn_after(source->guaranteed_psn, source->clear_psn);
-    if (!pdc->hold_clears && !model->options.never_clears && !uetd_timer_running(&source->clear) &&
-        pdc->state != UETD_PDC_CLOSE_ACK_WAIT && pdc->state != UETD_PDC_CLOSED)
+    if (!source->has_guaranteed && !CHOICE(model, clears_always))
+        return;
+    if (!uetd_psn_after(source->guaranteed_psn, source->clear_psn))
+        source->has_guaranteed = false;
+    if (FAULT(model, never_clears))
+        return;
+    /* A Close Command clears all. */
+    if (pdc->state == UETD_PDC_CLOSE_ACK_WAIT || pdc->state == UETD_PDC_CLOSED)
+        return;
+    if (!pdc->hold_clears && !uetd_timer_running(&source->clear))
         uetd_timer_set(model, &source->clear, model->device.clear_time, send_clear, pdc);
 }
 
@@ -32,6 +47,7 @@ void uetd_source_answer(struct uetd_model *model, struct uetd_request *request,
     uetd_pdc_wake(model, pdc);
     if (answered.message) {
         answered.message->answered++;
+        assert(answered.message->answered <= answered.message->numbered);
         uetd_ses_answered(model, answered.message, response);
     } else if (uetd_request_is(&answered, UETD_CTL_CLOSE_COMMAND) && pdc->initiator) {
         uetd_pdc_close(model, pdc, UETD_CLOSE_ORDERLY);
@@ -59,10 +75,14 @@ static void follow_script(struct uetd_model *model, struct uetd_pdc *pdc, uint32
 static void adopt_mpr(const struct uetd_model *model, struct uetd_pds_source *source,
                       const struct uetd_packet *ack)
 {
-    if (ack->pds.type == UETD_PDS_ACK || model->options.ignores_mpr)
+    if (ack->pds.type == UETD_PDS_ACK)
         return;
-    if (source->has_mpr && !uetd_psn_after(ack->pds.cack_psn, source->mpr_cack) &&
-        !model->options.adopts_stale_mpr)
+    if (FAULT(model, ignores_mpr))
+        return;
+    bool stale = source->has_mpr && !uetd_psn_after(ack->pds.cack_psn, source->mpr_cack);
+    if (FAULT(model, adopts_stale_mpr))
+        stale = false;
+    if (stale)
         return;
     source->has_mpr = true;
     source->mpr_cack = ack->pds.cack_psn;
@@ -76,10 +96,11 @@ static void note_sack(struct uetd_model *model, struct uetd_pdc *pdc, const stru
     for (uint64_t bits = ack->pds.sack_bitmap; bits; bits &= bits - 1) {
         uint32_t psn = uetd_packet_sack_psn(ack) + (uint32_t)__builtin_ctzll(bits);
         struct uetd_request *request = uetd_request_find(pdc, psn);
-        if (request && model->options.sack_answers)
+        if (!request)
+            continue;
+        request->sacked = true;
+        if (FAULT(model, sack_answers))
             uetd_source_answer(model, request, NULL);
-        else if (request)
-            request->sacked = true;
     }
 }
 
@@ -108,6 +129,13 @@ static void answer_named(struct uetd_model *model, struct uetd_request *request,
     uetd_source_answer(model, request, ack);
 }
 
+static bool cack_answers(const struct uetd_model *model, uint32_t psn, uint32_t cack_psn)
+{
+    if (FAULT(model, ignores_cack))
+        return false;
+    return psn != cack_psn || !CHOICE(model, needs_later_cack);
+}
+
 /* PDS-065, PDS-090. */
 static void answer_covered(struct uetd_model *model, struct uetd_pdc *pdc,
                            const struct uetd_packet *ack)
@@ -123,13 +151,20 @@ static void answer_covered(struct uetd_model *model, struct uetd_pdc *pdc,
         struct uetd_request *request = uetd_request_find(pdc, psn);
         if (request && psn == ack_psn)
             answer_named(model, request, ack);
-        else if (request && !(model->options.needs_later_cack && psn == cack_psn) &&
-                 !model->options.ignores_cack)
+        else if (request && cack_answers(model, psn, cack_psn))
             uetd_source_answer(model, request, NULL);
     }
     struct uetd_request *named = uetd_request_find(pdc, ack_psn);
     if (named && uetd_psn_after(ack_psn, cack_psn))
         answer_named(model, named, ack);
+}
+
+/* For a fault: an ACK of a PSN that was never sent answers the oldest that was. */
+static void answer_oldest(struct uetd_model *model, struct uetd_pdc *pdc)
+{
+    struct uetd_request *oldest = uetd_request_find(pdc, pdc->source.clear_psn + 1);
+    if (oldest)
+        uetd_source_answer(model, oldest, NULL);
 }
 
 /* PDS-074: it names only PSNs that were sent, and a CACK that is not from another age. */
@@ -151,9 +186,8 @@ void uetd_source_ack(struct uetd_model *model, struct uetd_pdc *pdc, const struc
     uint32_t ack_psn = uetd_packet_ack_psn(ack);
     follow_script(model, pdc, ack_psn);
     if (!credible(pdc, ack)) {
-        struct uetd_request *oldest = uetd_request_find(pdc, pdc->source.clear_psn + 1);
-        if (oldest && model->options.believes_any_ack)
-            uetd_source_answer(model, oldest, NULL);
+        if (FAULT(model, believes_any_ack))
+            answer_oldest(model, pdc);
         advance_clear(model, pdc);
         return;
     }
@@ -167,7 +201,7 @@ void uetd_source_ack(struct uetd_model *model, struct uetd_pdc *pdc, const struc
     uetd_loss_infer(model, pdc, ack_psn);
     if (ack->pds.flags.req == UETD_REQ_CLOSE)
         uetd_pdc_hinted_to_close(model, pdc);
-    if (first && pdc->named && model->options.sends_probes)
+    if (first && pdc->named && CHOICE(model, sends_probes))
         uetd_source_control(model, pdc, UETD_CTL_PROBE, pdc->source.cack_psn);
     uetd_pdc_wake(model, pdc);
 }

@@ -1,4 +1,9 @@
-/* The headers of what a source sends. */
+/*
+ * The headers of what a source sends. Until the target has named its PDCID, every packet has the
+ * syn flag, and in place of dpdcid its distance from Start_PSN; so whichever arrives first can open
+ * the PDC. Every request carries CLEAR as an offset from its own PSN. A resend is built afresh,
+ * with today's CLEAR, and has the retx flag.
+ */
 #include "refmodel/congestion.h"
 #include "refmodel/state.h"
 
@@ -19,7 +24,9 @@ static void name_pdc(const struct uetd_model *model, const struct uetd_pdc *pdc,
                      struct uetd_pds *pds)
 {
     pds->spdcid = pdc->id;
-    pds->flags.syn = may_open && pdc->initiator && (!pdc->named || model->options.syn_for_ever);
+    pds->flags.syn = may_open && pdc->initiator && !pdc->named;
+    if (FAULT(model, syn_for_ever))
+        pds->flags.syn = may_open && pdc->initiator;
     if (pds->flags.syn)
         pds->psn_offset = (pds->psn - pdc->start_psn) & PSN_OFFSET_MASK;
     else
@@ -110,7 +117,7 @@ void uetd_build_request(struct uetd_model *model, const struct uetd_request *req
         return;
     /* PDS-070. */
     packet->pds.flags.retx = 1;
-    if (model->options.resends_first_header && uetd_packet_is_request(packet)) {
+    if (CHOICE(model, resends_first_header) && uetd_packet_is_request(packet)) {
         packet->pds.clear_psn_offset = request->first_clear_offset;
         packet->pds.flags.syn = request->first_syn;
         packet->pds.psn_offset = (request->psn - request->pdc->start_psn) & PSN_OFFSET_MASK;

@@ -1,4 +1,10 @@
-/* The steps of both roles before a PDC is freed. */
+/*
+ * How a PDC ends. Only the initiator closes it: it starts no new message (QUIESCE), waits until all
+ * is answered, and sends a Close Command (CLOSE_ACK_WAIT). The target finishes its return data
+ * (ACK_WAIT), acknowledges, and both free the PDC. A target can only ask for this, by a Close
+ * Request or by REQ_CLOSE in an ACK; if it asks in vain for Close_REQ_Time, it gives the PDC up. A
+ * fatal NACK ends a PDC at once.
+ */
 #include "refmodel/state.h"
 
 static void forget(struct uetd_model *model, void *owner)
@@ -30,10 +36,11 @@ static void close_request_expired(struct uetd_model *model, void *owner)
 
 void uetd_pdc_await_close(struct uetd_model *model, struct uetd_pdc *pdc)
 {
-    if (pdc->state == UETD_PDC_QUIESCE && !pdc->initiator &&
-        !model->options.waits_for_close_for_ever)
-        uetd_timer_set(model, &pdc->close_timer, close_request_time(model), close_request_expired,
-                       pdc);
+    if (pdc->state != UETD_PDC_QUIESCE || pdc->initiator)
+        return;
+    if (FAULT(model, waits_for_close_for_ever))
+        return;
+    uetd_timer_set(model, &pdc->close_timer, close_request_time(model), close_request_expired, pdc);
 }
 
 void uetd_pdc_begin_close(struct uetd_model *model, struct uetd_pdc *pdc)
@@ -49,7 +56,9 @@ void uetd_pdc_begin_close(struct uetd_model *model, struct uetd_pdc *pdc)
 
 void uetd_pdc_asked_to_close(struct uetd_model *model, struct uetd_pdc *pdc)
 {
-    if (pdc->initiator && !pdc->scripted && !model->options.ignores_close_request)
+    if (FAULT(model, ignores_close_request))
+        return;
+    if (pdc->initiator && !pdc->scripted)
         uetd_pdc_begin_close(model, pdc);
 }
 
@@ -72,8 +81,10 @@ bool uetd_pdc_drained(struct uetd_model *model, struct uetd_pdc *pdc)
 {
     if (!pdc->initiator || pdc->state != UETD_PDC_QUIESCE || pdc->source.current)
         return false;
-    if ((pdc->source.requests.count || !TAILQ_EMPTY(&pdc->source.active)) &&
-        !model->options.closes_early)
+    bool all_answered = !pdc->source.requests.count && TAILQ_EMPTY(&pdc->source.active);
+    if (FAULT(model, closes_early))
+        all_answered = true;
+    if (!all_answered)
         return false;
     if (model->now < pdc->close_not_before) {
         uetd_timer_set(model, &pdc->close_timer, pdc->close_not_before - model->now, uetd_pdc_alarm,
@@ -90,16 +101,17 @@ void uetd_pdc_finish_close(struct uetd_model *model, struct uetd_pdc *pdc)
         !TAILQ_EMPTY(&pdc->source.waiting))
         return;
     uetd_arrival_answer(model, uetd_arrival_find(pdc, pdc->destination.close_psn));
-    if (model->options.survives_close)
+    if (FAULT(model, survives_close)) {
         uetd_pdc_enter(model, pdc, UETD_PDC_ESTABLISHED);
-    else
-        uetd_pdc_close(model, pdc, UETD_CLOSE_ORDERLY);
+        return;
+    }
+    uetd_pdc_close(model, pdc, UETD_CLOSE_ORDERLY);
 }
 
 /* PDS-010: an initiator in error frees its PDC at once, or first sends a Close Command. */
 void uetd_pdc_fail(struct uetd_model *model, struct uetd_pdc *pdc, enum uetd_close_reason reason)
 {
-    if (model->options.close_after_error && pdc->initiator && pdc->named &&
+    if (CHOICE(model, close_after_error) && pdc->initiator && pdc->named &&
         pdc->state != UETD_PDC_CLOSE_ACK_WAIT)
         uetd_source_control(model, pdc, UETD_CTL_CLOSE_COMMAND, pdc->source.next_psn++);
     uetd_pdc_close(model, pdc, reason);
@@ -110,10 +122,10 @@ void uetd_pdc_reject(struct uetd_model *model, struct uetd_pdc *pdc,
                      const struct uetd_packet *packet, enum uetd_nack_code code)
 {
     uetd_reply_nack(model, pdc, packet, code);
-    if (model->options.error_closes_all) {
+    if (FAULT(model, error_closes_all)) {
         while (!TAILQ_EMPTY(&model->pds.pdcs))
             forget(model, TAILQ_FIRST(&model->pds.pdcs));
-    } else if (!model->options.fatal_nack_keeps_pdc) {
-        uetd_pdc_close(model, pdc, UETD_CLOSE_REFUSED);
     }
+    if (!CHOICE(model, fatal_nack_keeps_pdc))
+        uetd_pdc_close(model, pdc, UETD_CLOSE_REFUSED);
 }

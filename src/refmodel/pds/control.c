@@ -1,4 +1,9 @@
-/* Control packets that arrive on a PDC. */
+/*
+ * Control packets (CPs) that arrive on a PDC. NOOP, Negotiation and both Closes take a PSN, and are
+ * acknowledged and resent like requests. The others take none, and are acted on at once: an ACK
+ * Request asks what became of one PSN, a Probe asks for a SACK bitmap, the Clears free stored
+ * responses, and the credit packets belong to congestion management.
+ */
 #include "refmodel/congestion.h"
 #include "refmodel/state.h"
 

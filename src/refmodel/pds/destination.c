@@ -1,6 +1,16 @@
-/* The half of a PDC that receives numbered packets, and decides when to acknowledge them. */
+/*
+ * The half of a PDC that receives numbered packets. A packet is new if its PSN is after CACK,
+ * within the window, and has not arrived before. A new one goes to SES, exactly once; on ROD only
+ * if it is the next in order. A duplicate is answered again, and never executed again.
+ *
+ * SES gives each packet a response. The default one is implied by CACK, so its ACK may be left out
+ * and CACK moves on at once. A guaranteed one (an error, data, an unexpected message) is stored,
+ * and holds CACK back until the source's CLEAR shows that it has been received.
+ */
 #include "refmodel/congestion.h"
 #include "refmodel/state.h"
+
+#include <assert.h>
 
 uint32_t uetd_destination_window(const struct uetd_model *model)
 {
@@ -8,7 +18,9 @@ uint32_t uetd_destination_window(const struct uetd_model *model)
     uint32_t mpr = model->device.mpr ? model->device.mpr : UETD_LARGEST_MPR;
     if (uetd_reply_ack_type(model) == UETD_PDS_ACK)
         mpr = UETD_MAX(mpr, model->device.default_mpr);
-    return model->options.real_window ? model->options.real_window : mpr * UETD_MPR_UNIT;
+    if (FAULT(model, real_window))
+        return FAULT(model, real_window);
+    return mpr * UETD_MPR_UNIT;
 }
 
 struct uetd_pds_arrival *uetd_arrival_find(const struct uetd_pdc *pdc, uint32_t psn)
@@ -23,8 +35,8 @@ static bool holds_cack(const struct uetd_model *model, const struct uetd_pds_arr
         return true;
     if (!arrival->response.guaranteed)
         return false;
-    if (model->options.window_sticks && (arrival->response.list == UETD_LIST_OVERFLOW ||
-                                         arrival->response.return_code == UETD_RC_NO_MATCH))
+    if (FAULT(model, window_sticks) && (arrival->response.list == UETD_LIST_OVERFLOW ||
+                                        arrival->response.return_code == UETD_RC_NO_MATCH))
         return true;
     return uetd_psn_after(arrival->trigger.psn, clear_psn);
 }
@@ -38,11 +50,14 @@ static struct uetd_pds_arrival *advance_cack(struct uetd_model *model, struct ue
     struct uetd_pds_arrival *arrival;
     while ((arrival = uetd_arrival_find(pdc, destination->cack_psn + 1)) &&
            !holds_cack(model, arrival, clear_psn)) {
-        uetd_table_remove(&destination->arrivals, uetd_key(0, ++destination->cack_psn));
-        bool unknown = !arrival->acked && uetd_psn_after(destination->cack_psn, clear_psn);
-        uetd_budget_return(model, unknown ? unacked : arrival);
-        if (unknown)
-            unacked = arrival;
+        destination->cack_psn++;
+        uetd_table_remove(&destination->arrivals, uetd_key(0, destination->cack_psn));
+        if (arrival->acked || !uetd_psn_after(destination->cack_psn, clear_psn)) {
+            uetd_budget_return(model, arrival);
+            continue;
+        }
+        uetd_budget_return(model, unacked);
+        unacked = arrival;
     }
     return unacked;
 }
@@ -55,8 +70,9 @@ void uetd_destination_clear(struct uetd_model *model, struct uetd_pdc *pdc, uint
     if (!uetd_psn_after(clear_psn, destination->clear_psn))
         return;
     struct uetd_pds_arrival *unacked = advance_cack(model, pdc, clear_psn);
-    destination->clear_psn =
-        uetd_psn_after(clear_psn, destination->cack_psn) ? destination->cack_psn : clear_psn;
+    destination->clear_psn = clear_psn;
+    if (uetd_psn_after(clear_psn, destination->cack_psn))
+        destination->clear_psn = destination->cack_psn;
     /* No request follows a Clear Command to fetch the coalesced ACK that it has set free. */
     if (unacked && by_command)
         uetd_reply_ack(model, pdc, &unacked->trigger, &unacked->response);
@@ -76,13 +92,14 @@ void uetd_arrival_answer(struct uetd_model *model, struct uetd_pds_arrival *arri
     if (!copy.acked)
         return;
     uetd_reply_ack(model, pdc, &copy.trigger, &copy.response);
-    if (copy.response.guaranteed && model->options.sends_clear_requests)
+    if (copy.response.guaranteed && CHOICE(model, sends_clear_requests))
         uetd_source_control(model, pdc, UETD_CTL_CLEAR_REQUEST, copy.trigger.psn);
 }
 
 static void ses_done(struct uetd_model *model, void *owner)
 {
     struct uetd_pds_arrival *arrival = owner;
+    assert(arrival->pdc->destination.busy > 0);
     arrival->pdc->destination.busy--;
     uetd_arrival_answer(model, arrival);
 }
@@ -93,7 +110,9 @@ static void await_ses(struct uetd_model *model, struct uetd_pds_arrival *arrival
     struct uetd_destination *destination = &pdc->destination;
     uetd_time due = model->now + arrival->response.delay;
     /* PDS-196. */
-    bool in_line = pdc->rod && destination->busy && !model->options.rod_acks_out_of_order;
+    bool in_line = pdc->rod && destination->busy;
+    if (FAULT(model, rod_acks_out_of_order))
+        in_line = false;
     if (due == model->now && !in_line) {
         uetd_arrival_answer(model, arrival);
         return;
@@ -101,7 +120,7 @@ static void await_ses(struct uetd_model *model, struct uetd_pds_arrival *arrival
     destination->busy_until = in_line ? UETD_MAX(due, destination->busy_until) : due;
     destination->busy++;
     uetd_timer_set(model, &arrival->timer, destination->busy_until - model->now, ses_done, arrival);
-    if (model->options.acks_before_processing && arrival->response.may_wait && !pdc->rod) {
+    if (CHOICE(model, acks_before_processing) && arrival->response.may_wait && !pdc->rod) {
         struct uetd_response early = {.next_hdr = UETD_HDR_RESPONSE,
                                       .opcode = UETD_OP_NO_RESPONSE,
                                       .message_id = arrival->response.message_id,
@@ -123,30 +142,58 @@ static bool close_gaps(struct uetd_pdc *pdc, uint32_t psn)
     return asked;
 }
 
-/* PDS-081 to PDS-085. */
+/* Why a packet is acknowledged now, rather than by a later CACK (PDS-081 to PDS-085). */
+struct ack_reasons {
+    bool asked;     /* it has ar */
+    bool first;     /* it opens the PDC */
+    bool opens_gap; /* so that the source learns early of a loss */
+    bool fills_gap;
+    bool enough; /* ACK_Gen_Trigger bytes have come since the last ACK */
+    bool marked;
+};
+
+static bool any_reason(const struct uetd_model *model, struct ack_reasons reasons)
+{
+    if (FAULT(model, ignores_ar))
+        reasons.asked = false;
+    if (FAULT(model, first_packet_not_acked))
+        reasons.first = false;
+    if (FAULT(model, gap_filled_not_acked))
+        reasons.fills_gap = false;
+    if (FAULT(model, no_ack_trigger))
+        reasons.enough = false;
+    if (FAULT(model, ce_not_acked))
+        reasons.marked = false;
+    return reasons.asked || reasons.first || reasons.opens_gap || reasons.fills_gap ||
+           reasons.enough || reasons.marked;
+}
+
+/* Counts an accepted packet in; true if it calls for an ACK of its own. */
 static bool triggers_ack(const struct uetd_model *model, struct uetd_pdc *pdc,
                          const struct uetd_packet *packet)
 {
     const struct uetd_device *device = &model->device;
-    const struct uetd_options *options = &model->options;
     struct uetd_destination *destination = &pdc->destination;
     uint32_t psn = packet->pds.psn;
-    bool first = !pdc->initiator && destination->highest_psn == pdc->start_psn - 1 &&
-                 !options->first_packet_not_acked;
-    bool opens_gap = uetd_psn_after(psn, destination->highest_psn + 1) && !options->fewest_acks;
-    bool fills_gap = close_gaps(pdc, psn) && !options->gap_filled_not_acked;
+    destination->unacked_bytes += UETD_MAX(packet->payload_size, device->ack_gen_min_pkt_add);
+    struct ack_reasons reasons = {
+        .asked = packet->pds.flags.ar,
+        .first = !pdc->initiator && destination->highest_psn == pdc->start_psn - 1,
+        .opens_gap =
+            uetd_psn_after(psn, destination->highest_psn + 1) && !CHOICE(model, fewest_acks),
+        .enough = destination->unacked_bytes >= device->ack_gen_trigger,
+        .marked = packet->ip.ecn == UETD_ECN_CE && device->ack_on_ecn,
+    };
+    reasons.fills_gap = close_gaps(pdc, psn);
     if (uetd_psn_after(psn, destination->highest_psn))
         destination->highest_psn = psn;
-    destination->unacked_bytes += UETD_MAX(packet->payload_size, device->ack_gen_min_pkt_add);
-    bool enough = destination->unacked_bytes >= device->ack_gen_trigger && !options->no_ack_trigger;
-    bool marked = packet->ip.ecn == UETD_ECN_CE && device->ack_on_ecn && !options->ce_not_acked;
-    bool asked = packet->pds.flags.ar && !options->ignores_ar;
-    bool wanted = asked || first || opens_gap || fills_gap || enough || marked ||
-                  device->ack_per_packet || packet->pds.type == UETD_PDS_CP ||
-                  options->acks_every_packet;
-    if (wanted)
-        destination->unacked_bytes = 0;
-    return wanted;
+
+    bool always = packet->pds.type == UETD_PDS_CP || device->ack_per_packet ||
+                  CHOICE(model, acks_every_packet);
+    if (!always && !any_reason(model, reasons))
+        return false;
+    destination->unacked_bytes = 0;
+    return true;
 }
 
 static void take_control(struct uetd_model *model, struct uetd_pds_arrival *arrival, unsigned type)
@@ -226,13 +273,16 @@ void uetd_destination_repeat(struct uetd_model *model, struct uetd_pdc *pdc,
         uetd_reply_nack(model, pdc, packet, UETD_NACK_RCVD_SES_PROCG);
         return;
     }
-    if (arrival && arrival->response.guaranteed && !model->options.forgets_guaranteed) {
+    bool stored = arrival && arrival->response.guaranteed;
+    if (FAULT(model, forgets_guaranteed))
+        stored = false;
+    if (stored) {
         response = arrival->response;
-        if (response.is_read_data && asks && !model->options.replays_read_data) {
+        if (response.is_read_data && asks && !CHOICE(model, replays_read_data)) {
             uetd_reply_nack(model, pdc, packet, UETD_NACK_ACK_WITH_DATA);
             return;
         }
-        if (response.is_read_data && !asks && model->options.reads_again)
+        if (response.is_read_data && !asks && CHOICE(model, reads_again))
             uetd_ses_read_again(model, packet, data, &response);
     } else if (asks || packet->pds.type != UETD_PDS_CP) {
         uetd_ses_default_response(model, packet, &response);
@@ -242,18 +292,19 @@ void uetd_destination_repeat(struct uetd_model *model, struct uetd_pdc *pdc,
     uetd_reply_ack(model, pdc, &trigger, &response);
 }
 
+/* PDS-072, PDS-073: only a resend whose answer the source still lacks is owed one. */
 static void take_duplicate(struct uetd_model *model, struct uetd_pdc *pdc,
                            const struct uetd_packet *packet)
 {
-    const struct uetd_options *options = &model->options;
-    if (options->delivers_duplicates && packet->pds.type != UETD_PDS_CP) {
+    if (FAULT(model, delivers_duplicates) && packet->pds.type != UETD_PDS_CP) {
         uint8_t data[UETD_MAX_PAYLOAD_MTU];
         uetd_ses_deliver(model, pdc, packet, &(struct uetd_response){.data = data});
     }
-    /* PDS-072, PDS-073. */
     bool owed =
         packet->pds.flags.retx && uetd_psn_after(packet->pds.psn, pdc->destination.clear_psn);
-    if (owed ? !options->duplicate_not_acked : options->acks_any_duplicate)
+    if (FAULT(model, duplicate_not_acked) && owed)
+        return;
+    if (owed || CHOICE(model, acks_any_duplicate))
         uetd_destination_repeat(model, pdc, packet);
 }
 
@@ -261,41 +312,66 @@ static void take_duplicate(struct uetd_model *model, struct uetd_pdc *pdc,
 static bool short_of_room(struct uetd_model *model, const struct uetd_packet *packet)
 {
     /* CMS-063: TFC credit is a promise of room. */
-    uint32_t period =
-        model->device.cms.mode == UETD_CC_MODE_TFC ? 0 : model->options.shortage_every;
-    return period && packet->pds.type != UETD_PDS_CP && !packet->pds.flags.retx &&
-           ++model->pds.requests_seen % period == 0;
+    if (!CHOICE(model, shortage_every) || model->device.cms.mode == UETD_CC_MODE_TFC)
+        return false;
+    if (packet->pds.type == UETD_PDS_CP || packet->pds.flags.retx)
+        return false;
+    model->pds.requests_seen++;
+    return model->pds.requests_seen % CHOICE(model, shortage_every) == 0;
+}
+
+static enum uetd_nack_code shortage_code(const struct uetd_model *model)
+{
+    if (CHOICE(model, shortage_code))
+        return (enum uetd_nack_code)CHOICE(model, shortage_code);
+    return UETD_NACK_NO_PKT_BUFFER;
+}
+
+/* PDS-063: every request brings CLEAR, even one that is out of order or a duplicate. */
+static void take_clear(struct uetd_model *model, struct uetd_pdc *pdc,
+                       const struct uetd_packet *packet)
+{
+    if (packet->pds.type == UETD_PDS_CP)
+        return;
+    if (FAULT(model, clear_from_highest_psn) &&
+        !uetd_psn_after(packet->pds.psn, pdc->destination.highest_psn))
+        return;
+    uetd_destination_clear(model, pdc, uetd_packet_clear_psn(packet), false);
+}
+
+/* PDS-192. */
+static bool needs_order(const struct uetd_model *model, const struct uetd_pdc *pdc)
+{
+    if (FAULT(model, rod_takes_any_order) && pdc->rod)
+        return false;
+    if (FAULT(model, rud_needs_order))
+        return true;
+    return pdc->rod;
 }
 
 void uetd_destination_take(struct uetd_model *model, struct uetd_pdc *pdc,
                            const struct uetd_packet *packet)
 {
-    const struct uetd_options *options = &model->options;
     struct uetd_destination *destination = &pdc->destination;
     uint32_t psn = packet->pds.psn;
-    if (packet->pds.type != UETD_PDS_CP &&
-        (!options->clear_from_highest_psn || uetd_psn_after(psn, destination->highest_psn)))
-        uetd_destination_clear(model, pdc, uetd_packet_clear_psn(packet), false);
+    assert(!pdc->connectionless);
+    take_clear(model, pdc, packet);
 
     int32_t distance = uetd_psn_distance(psn, destination->cack_psn);
-    if (options->no_psn_wrap && psn < destination->cack_psn)
+    if (FAULT(model, no_psn_wrap) && psn < destination->cack_psn)
         distance = 0;
     if (distance > (int32_t)uetd_destination_window(model)) {
         /* PDS-069. */
-        if (options->nacks_beyond_window)
+        if (CHOICE(model, nacks_beyond_window))
             uetd_reply_nack(model, pdc, packet, UETD_NACK_PSN_OOR_WINDOW);
     } else if (distance <= 0 || uetd_arrival_find(pdc, psn)) {
         take_duplicate(model, pdc, packet);
     } else if (pdc->state == UETD_PDC_ACK_WAIT) {
         uetd_reply_nack(model, pdc, packet, UETD_NACK_CLOSING);
-    } else if (psn != destination->expected_psn &&
-               (pdc->rod ? !options->rod_takes_any_order : options->rud_needs_order)) {
-        /* PDS-192. */
+    } else if (psn != destination->expected_psn && needs_order(model, pdc)) {
         uetd_reply_nack(model, pdc, packet, UETD_NACK_ROD_OOO);
     } else if (short_of_room(model, packet)) {
-        uetd_reply_nack(model, pdc, packet,
-                        options->shortage_code ? (enum uetd_nack_code)options->shortage_code
-                                               : UETD_NACK_NO_PKT_BUFFER);
+        uetd_reply_nack(model, pdc, packet, shortage_code(model));
     } else {
         accept_new(model, pdc, packet);
     }

@@ -1,4 +1,10 @@
-/* Takes a packet to its PDC, or says why there is none. */
+/*
+ * Takes a packet to its PDC, or says why there is none. A syn packet finds its PDC by the sender's
+ * address and PDCID, and opens one if there is none. Any other packet finds it by dpdcid, and must
+ * come from that PDC's peer, in that PDC's mode; otherwise it draws a fatal NACK. A trimmed packet
+ * has no data left, so it only draws the NACK that makes its source resend. RUDI and UUD go
+ * straight to SES.
+ */
 #include "refmodel/state.h"
 
 /* The CPs that a device without the feature `all_control` drops. */
@@ -11,7 +17,7 @@ static struct uetd_request *rudi_request(struct uetd_model *model, const struct 
                                          uint32_t pkt_id)
 {
     struct uetd_request *request = uetd_request_find(&model->pds.connectionless, pkt_id);
-    if (!request && model->options.takes_any_rudi_response) {
+    if (FAULT(model, takes_any_rudi_response) && !request) {
         size_t position = 0;
         request = uetd_table_next(&model->pds.connectionless.source.requests, &position);
     }
@@ -23,8 +29,10 @@ static struct uetd_request *rudi_request(struct uetd_model *model, const struct 
 /* PDS-183: a reply that lost its data is as good as a NACK. */
 static void resend_trimmed(struct uetd_model *model, struct uetd_request *request)
 {
-    if (request && !request->scripted && request->state == UETD_REQUEST_IN_FLIGHT &&
-        request->nacks++ < model->device.max_nack_retx)
+    if (!request || request->scripted || request->state != UETD_REQUEST_IN_FLIGHT)
+        return;
+    request->nacks++;
+    if (request->nacks <= model->device.max_nack_retx)
         uetd_loss_declare(model, request);
 }
 
@@ -55,10 +63,13 @@ static void take_connectionless(struct uetd_model *model, const struct uetd_pack
     bool rudi = packet->pds.type == UETD_PDS_RUDI_REQ;
     if (!uetd_packet_has_ses_request(packet))
         return;
-    if (model->options.rudi_filters_duplicates && rudi && packet->pds.flags.retx)
+    if (FAULT(model, rudi_filters_duplicates) && rudi && packet->pds.flags.retx)
         return;
     uetd_ses_deliver(model, NULL, packet, &response);
-    if (!rudi && !model->options.answers_datagrams)
+    bool answered = rudi;
+    if (FAULT(model, answers_datagrams))
+        answered = true;
+    if (!answered)
         return;
     if (response.refusal)
         uetd_reply_nack(model, NULL, packet, (enum uetd_nack_code)response.refusal);
@@ -72,8 +83,9 @@ static bool syn_fits(const struct uetd_model *model, const struct uetd_pdc *pdc,
 {
     uint32_t range =
         UETD_MAX(uetd_destination_window(model), model->device.default_mpr * UETD_MPR_UNIT);
-    return model->options.takes_any_syn ||
-           (uetd_packet_start_psn(packet) == pdc->start_psn && packet->pds.psn_offset <= range);
+    if (FAULT(model, takes_any_syn))
+        return true;
+    return uetd_packet_start_psn(packet) == pdc->start_psn && packet->pds.psn_offset <= range;
 }
 
 /* A syn packet that belongs to no PDC yet. */
@@ -101,11 +113,31 @@ static void refuse_stranger(struct uetd_model *model, const struct uetd_packet *
 static bool mode_fits(const struct uetd_model *model, const struct uetd_pdc *pdc,
                       const struct uetd_packet *packet)
 {
-    if (model->options.ignores_mode)
+    if (FAULT(model, ignores_mode))
         return true;
     if (packet->pds.type != UETD_PDS_CP)
         return uetd_packet_is_rod(packet) == pdc->rod;
     return !uetd_control_may_open(packet->pds.ctl_type) || packet->pds.flags.isrod == pdc->rod;
+}
+
+static void refuse_syn(struct uetd_model *model, struct uetd_pdc *pdc,
+                       const struct uetd_packet *packet)
+{
+    /* Under TSS it may be a straggler from before NACK 0x17, or a replay: the PDC stays. */
+    if (model->tss.cipher && uetd_packet_start_psn(packet) != pdc->start_psn)
+        uetd_reply_nack(model, pdc, packet, UETD_NACK_INVALID_SYN);
+    else
+        uetd_pdc_reject(model, pdc, packet, UETD_NACK_INVALID_SYN);
+}
+
+/*
+ * PDS-021: a return request names the target too. A Credit CP has no PSN to show that it is not a
+ * late one for the last PDC with this id.
+ */
+static bool names_peer(const struct uetd_model *model, const struct uetd_packet *packet)
+{
+    bool is_credit = packet->pds.type == UETD_PDS_CP && packet->pds.ctl_type == UETD_CTL_CREDIT;
+    return !is_credit || CHOICE(model, credit_names_target);
 }
 
 /* The PDC that may take this request or CP; else NULL, after any NACK that is due. */
@@ -116,60 +148,75 @@ static struct uetd_pdc *admit(struct uetd_model *model, const struct uetd_packet
         return open_for(model, packet);
     if (!pdc) {
         refuse_stranger(model, packet);
-    } else if (pdc->state == UETD_PDC_IN_ERROR) {
+        return NULL;
+    }
+    if (pdc->state == UETD_PDC_IN_ERROR) {
         if (packet->pds.type != UETD_PDS_CP || packet->pds.flags.ar)
             uetd_pdc_reject(model, pdc, packet, UETD_NACK_CLOSING_IN_ERR);
-    } else if (!mode_fits(model, pdc, packet)) {
-        uetd_pdc_reject(model, pdc, packet, UETD_NACK_PDC_MODE_MISMATCH);
-    } else if (packet->pds.flags.syn && !syn_fits(model, pdc, packet)) {
-        /* Under TSS it may be a straggler from before NACK 0x17, or a replay: the PDC stays. */
-        if (model->tss.cipher && uetd_packet_start_psn(packet) != pdc->start_psn)
-            uetd_reply_nack(model, pdc, packet, UETD_NACK_INVALID_SYN);
-        else
-            uetd_pdc_reject(model, pdc, packet, UETD_NACK_INVALID_SYN);
-    } else {
-        /*
-         * PDS-021: a return request names the target too. A Credit CP has no PSN to show that it is
-         * not a late one for the last PDC with this id.
-         */
-        if (packet->pds.type != UETD_PDS_CP || packet->pds.ctl_type != UETD_CTL_CREDIT ||
-            model->options.credit_names_target)
-            uetd_pdc_name(model, pdc, packet->pds.spdcid);
-        return pdc;
+        return NULL;
     }
-    return NULL;
+    if (!mode_fits(model, pdc, packet)) {
+        uetd_pdc_reject(model, pdc, packet, UETD_NACK_PDC_MODE_MISMATCH);
+        return NULL;
+    }
+    if (packet->pds.flags.syn && !syn_fits(model, pdc, packet)) {
+        refuse_syn(model, pdc, packet);
+        return NULL;
+    }
+    if (names_peer(model, packet))
+        uetd_pdc_name(model, pdc, packet->pds.spdcid);
+    return pdc;
 }
 
 /* PDS-006, PDS-160. */
 static bool control_understood(const struct uetd_model *model, const struct uetd_pds *pds)
 {
-    if (pds->ctl_type > UETD_CTL_NEGOTIATION ||
-        UETD_IN(pds->ctl_type, model->options.drops_controls))
+    if (pds->ctl_type > UETD_CTL_NEGOTIATION)
+        return false;
+    if (FAULT(model, drops_controls) >> pds->ctl_type & 1)
         return false;
     if (!uetd_model_has(model, UETD_FEATURE_ALL_CONTROL) && UETD_IN(pds->ctl_type, RARE_CONTROLS))
         return false;
-    return !pds->flags.syn || uetd_control_may_open(pds->ctl_type) ||
-           model->options.any_control_opens;
+    if (FAULT(model, any_control_opens))
+        return true;
+    return !pds->flags.syn || uetd_control_may_open(pds->ctl_type);
 }
 
-/* Returns the PDC that the packet reached, if any. */
+/* This and the next two return the PDC that the packet reached, if any. */
+static struct uetd_pdc *take_request(struct uetd_model *model, const struct uetd_packet *packet)
+{
+    /* Without a request or data there is nothing for SES (WIRE-026). */
+    if (packet->pds.next_hdr == UETD_HDR_NONE || packet->pds.next_hdr == UETD_HDR_RESPONSE)
+        return NULL;
+    struct uetd_pdc *pdc = admit(model, packet);
+    if (pdc)
+        uetd_destination_take(model, pdc, packet);
+    return pdc;
+}
+
+static struct uetd_pdc *take_control(struct uetd_model *model, const struct uetd_packet *packet)
+{
+    if (!control_understood(model, &packet->pds))
+        return NULL;
+    struct uetd_pdc *pdc = admit(model, packet);
+    if (pdc)
+        uetd_control_receive(model, pdc, packet);
+    return pdc;
+}
+
 static struct uetd_pdc *take_on_pdc(struct uetd_model *model, const struct uetd_packet *packet)
 {
-    struct uetd_pdc *pdc = NULL;
-    if (uetd_packet_is_request(packet)) {
-        /* Without a request or data there is nothing for SES (WIRE-026). */
-        if (packet->pds.next_hdr != UETD_HDR_NONE && packet->pds.next_hdr != UETD_HDR_RESPONSE &&
-            (pdc = admit(model, packet)))
-            uetd_destination_take(model, pdc, packet);
-    } else if (packet->pds.type == UETD_PDS_CP) {
-        if (control_understood(model, &packet->pds) && (pdc = admit(model, packet)))
-            uetd_control_receive(model, pdc, packet);
-    } else if ((pdc = uetd_pdc_of(model, packet))) {
-        if (uetd_packet_is_ack(packet))
-            uetd_source_ack(model, pdc, packet);
-        else
-            uetd_source_nack(model, pdc, packet);
-    }
+    if (uetd_packet_is_request(packet))
+        return take_request(model, packet);
+    if (packet->pds.type == UETD_PDS_CP)
+        return take_control(model, packet);
+    struct uetd_pdc *pdc = uetd_pdc_of(model, packet);
+    if (!pdc)
+        return NULL;
+    if (uetd_packet_is_ack(packet))
+        uetd_source_ack(model, pdc, packet);
+    else
+        uetd_source_nack(model, pdc, packet);
     return pdc;
 }
 
@@ -177,8 +224,10 @@ void uetd_pds_receive(struct uetd_model *model, const struct uetd_packet *packet
 {
     struct uetd_pdc *pdc = &model->pds.connectionless;
     unsigned type = packet->pds.type;
-    if (packet->trimmed &&
-        !(model->options.takes_trimmed_as_whole && packet->status == UETD_DECODED)) {
+    bool trimmed = packet->trimmed;
+    if (FAULT(model, takes_trimmed_as_whole) && packet->status == UETD_DECODED)
+        trimmed = false;
+    if (trimmed) {
         if (uetd_model_has(model, UETD_FEATURE_TRIMMED))
             take_trimmed(model, packet);
     } else if (type == UETD_PDS_RUDI_REQ || type == UETD_PDS_UUD_REQ) {

@@ -1,4 +1,12 @@
-/* What a source does about packets that were lost or refused. */
+/*
+ * What a source does about packets that were lost or refused. Each packet has a timer, which
+ * doubles with every time-out until the retries are spent and the PDC fails. A packet that many
+ * later ones have overtaken counts as lost sooner. A NACK either asks for a resend, after
+ * NACK_Retx_Time, or is fatal to the PDC.
+ *
+ * RUD resends only what is missing. A ROD destination keeps nothing that is out of order, so a ROD
+ * source goes back to the missing packet and sends all from there again.
+ */
 #include "refmodel/congestion.h"
 #include "refmodel/state.h"
 
@@ -56,7 +64,11 @@ static bool spent(const struct uetd_model *model, uint32_t count, uint32_t limit
 {
     if (model->pds.winding_down)
         return count >= WIND_DOWN_RETX;
-    return limit < endless && count >= limit + model->options.extra_retries;
+    if (limit >= endless)
+        return false;
+    if (FAULT(model, extra_retries))
+        limit += FAULT(model, extra_retries);
+    return count >= limit;
 }
 
 uetd_time uetd_loss_horizon(const struct uetd_model *model)
@@ -99,7 +111,7 @@ static void go_back(struct uetd_model *model, const struct uetd_request *lost)
             continue;
         mark_lost(model, request, NULL);
         uetd_request_move(model, request, UETD_REQUEST_QUEUED);
-        if (model->options.rod_resends_singly)
+        if (FAULT(model, rod_resends_singly))
             return;
     }
 }
@@ -118,8 +130,8 @@ void uetd_loss_declare(struct uetd_model *model, struct uetd_request *request)
 static void recover(struct uetd_model *model, struct uetd_request *request)
 {
     struct uetd_pdc *pdc = request->pdc;
-    bool asks = request->sacked || (model->options.asks_before_resending && request->timeouts == 1);
-    if (asks && pdc->named && !request->is_control && !model->options.never_asks_for_lost_ack) {
+    bool asks = request->sacked || (CHOICE(model, asks_before_resending) && request->timeouts == 1);
+    if (asks && pdc->named && !request->is_control && !CHOICE(model, never_asks_for_lost_ack)) {
         uetd_source_control(model, pdc, UETD_CTL_ACK_REQUEST, request->psn);
         /* A peer that ignores the question gets the packet itself next time. */
         request->sacked = false;
@@ -134,7 +146,7 @@ static void timed_out(struct uetd_model *model, void *owner)
 {
     struct uetd_request *request = owner;
     struct uetd_pdc *pdc = request->pdc;
-    if (model->options.never_times_out)
+    if (FAULT(model, never_times_out))
         return;
     /* On ROD the oldest packet's timer speaks for all. */
     if (pdc->rod && request->psn != pdc->source.clear_psn + 1) {
@@ -152,8 +164,9 @@ static void timed_out(struct uetd_model *model, void *owner)
 /* PDS-171. */
 void uetd_loss_arm(struct uetd_model *model, struct uetd_request *request)
 {
-    uint32_t doublings =
-        model->options.no_backoff ? 0 : UETD_MIN(request->timeouts, (uint32_t)MOST_DOUBLINGS);
+    uint32_t doublings = UETD_MIN(request->timeouts, (uint32_t)MOST_DOUBLINGS);
+    if (FAULT(model, no_backoff))
+        doublings = 0;
     uetd_timer_set(model, &request->timer, model->device.rto << doublings, timed_out, request);
 }
 
@@ -161,10 +174,15 @@ void uetd_loss_arm(struct uetd_model *model, struct uetd_request *request)
 void uetd_loss_infer(struct uetd_model *model, struct uetd_pdc *pdc, uint32_t ack_psn)
 {
     struct uetd_request *oldest = uetd_request_find(pdc, pdc->source.clear_psn + 1);
-    uint32_t distance = model->options.reorder_distance;
-    if (!oldest || oldest->scripted || oldest->inferred || oldest->copies != 1 ||
-        oldest->state != UETD_REQUEST_IN_FLIGHT ||
-        uetd_psn_distance(ack_psn, oldest->psn) < (distance ? (int64_t)distance : REORDER_DISTANCE))
+    if (!oldest || oldest->scripted || oldest->state != UETD_REQUEST_IN_FLIGHT)
+        return;
+    /* After one resend only the timer can tell. */
+    if (oldest->inferred || oldest->copies != 1)
+        return;
+    int64_t distance = REORDER_DISTANCE;
+    if (CHOICE(model, reorder_distance))
+        distance = CHOICE(model, reorder_distance);
+    if (uetd_psn_distance(ack_psn, oldest->psn) < distance)
         return;
     oldest->inferred = true;
     recover(model, oldest);
@@ -191,7 +209,10 @@ static void resend_later(struct uetd_model *model, struct uetd_request *request,
     mark_lost(model, request, request->psn == nack->pds.nack_psn ? nack : NULL);
     uetd_request_move(model, request, UETD_REQUEST_REFUSED);
     uetd_timer_set(model, &request->timer, delay, retx_time_over, request);
-    if (pdc->rod || (!pdc->named && !pdc->connectionless && !model->options.never_pauses))
+    bool unopened = !pdc->named && !pdc->connectionless;
+    if (FAULT(model, never_pauses))
+        unopened = false;
+    if (pdc->rod || unopened)
         uetd_timer_set(model, &pdc->source.pause, delay, uetd_pdc_alarm, pdc);
 }
 
@@ -229,7 +250,9 @@ static void new_start_psn(struct uetd_model *model, struct uetd_request *request
                      pdc->destination.highest_psn + 1 == pdc->start_psn;
     if (pdc->named || !untouched || pdc->connectionless || start_psn == pdc->start_psn)
         return;
-    if (!spent(model, request->nacks++, model->device.max_nack_retx, ENDLESS_NACK_RETX))
+    bool may_resend = !spent(model, request->nacks, model->device.max_nack_retx, ENDLESS_NACK_RETX);
+    request->nacks++;
+    if (may_resend)
         renumber(model, pdc, start_psn);
     else if (!request->scripted)
         give_up(model, request);
@@ -259,8 +282,12 @@ static struct uetd_request *start_round(struct uetd_model *model, struct uetd_re
     if (!first || first->state != UETD_REQUEST_IN_FLIGHT || first->scripted)
         return NULL;
     bool same_round = source->going_back && !uetd_psn_after(first->psn, source->back_to);
-    if (same_round && first != refused && !model->options.goes_back_on_every_nack &&
-        (!nack->pds.flags.retx || source->went_back_again))
+    /* The packets behind a missing one each draw a NACK, and the round has seen to them. */
+    bool known =
+        same_round && first != refused && (!nack->pds.flags.retx || source->went_back_again);
+    if (FAULT(model, goes_back_on_every_nack))
+        known = false;
+    if (known)
         return NULL;
     source->went_back_again = same_round;
     source->going_back = true;
@@ -268,20 +295,31 @@ static struct uetd_request *start_round(struct uetd_model *model, struct uetd_re
     return first;
 }
 
+/* PDS-112: the packet that a NACK refuses; NULL if it names none that was sent. */
+static struct uetd_request *refused_request(const struct uetd_model *model,
+                                            const struct uetd_pdc *pdc,
+                                            const struct uetd_packet *nack)
+{
+    struct uetd_request *request =
+        uetd_request_find(pdc, nack->pds.flags.nt ? nack->pds.nack_pkt_id : nack->pds.nack_psn);
+    if (FAULT(model, believes_any_nack) && !request)
+        request = uetd_request_find(pdc, pdc->source.clear_psn + 1);
+    if (!request || request->state == UETD_REQUEST_UNSENT)
+        return NULL;
+    return request;
+}
+
 void uetd_source_nack(struct uetd_model *model, struct uetd_pdc *pdc,
                       const struct uetd_packet *nack)
 {
     unsigned code = nack->pds.nack_code;
     enum nack_class class = classify(model, code);
-    if (UETD_IN(code % 32, model->options.misjudges_nacks))
+    if (FAULT(model, misjudges_nacks) >> code % 32 & 1)
         class = class == FATAL ? RESEND : FATAL;
-    struct uetd_request *request =
-        uetd_request_find(pdc, nack->pds.flags.nt ? nack->pds.nack_pkt_id : nack->pds.nack_psn);
-    if (!request && model->options.believes_any_nack)
-        request = uetd_request_find(pdc, pdc->source.clear_psn + 1);
-    /* PDS-112. */
-    if (class == RESERVED || !request || request->state == UETD_REQUEST_UNSENT ||
-        (code && model->options.ignores_nack == code))
+    if (FAULT(model, ignores_nack) && FAULT(model, ignores_nack) == code)
+        return;
+    struct uetd_request *request = refused_request(model, pdc, nack);
+    if (class == RESERVED || !request)
         return;
     if (code == UETD_NACK_NEW_START_PSN) {
         new_start_psn(model, request, nack->pds.payload);
@@ -289,17 +327,19 @@ void uetd_source_nack(struct uetd_model *model, struct uetd_pdc *pdc,
     }
     if (!pdc->connectionless)
         uetd_pdc_name(model, pdc, nack->pds.spdcid);
-    /* PDS-142: the ACK is on its way, and the timer covers its loss. */
-    if ((request->scripted && class != SHORTAGE) ||
-        (code == UETD_NACK_RCVD_SES_PROCG && class == RESEND && !model->options.resends_while_busy))
+    if (request->scripted && class != SHORTAGE)
         return;
-    if (class == FATAL) {
-        if (pdc->connectionless)
-            give_up(model, request);
-        else
-            uetd_pdc_fail(model, pdc, UETD_CLOSE_REFUSED);
+    if (class == FATAL && pdc->connectionless) {
+        give_up(model, request);
         return;
     }
+    if (class == FATAL) {
+        uetd_pdc_fail(model, pdc, UETD_CLOSE_REFUSED);
+        return;
+    }
+    /* PDS-142: the ACK is on its way, and the timer covers its loss. */
+    if (code == UETD_NACK_RCVD_SES_PROCG && !CHOICE(model, resends_while_busy))
+        return;
     if (pdc->rod && !request->scripted)
         request = start_round(model, request, nack);
     if (request && request->state == UETD_REQUEST_IN_FLIGHT)

@@ -1,7 +1,14 @@
-/* PDCs: finding, opening and freeing them. */
+/*
+ * PDCs: finding, opening and freeing them. Each end picks its own PDCID, never 0. The initiator
+ * also picks Start_PSN, at random and far from the PSNs of the last PDC with that id, so that a
+ * late packet of the old one cannot pass for one of the new. Both directions count from it. A PDC
+ * is "named" once the peer's PDCID is known: at once for a target, and by the first reply for an
+ * initiator.
+ */
 #include "refmodel/congestion.h"
 #include "refmodel/state.h"
 
+#include <assert.h>
 #include <stdlib.h>
 
 enum {
@@ -65,7 +72,9 @@ static struct uetd_peer *use_peer(struct uetd_model *model, struct uetd_wide ip)
 
 static void release_peer(struct uetd_model *model, struct uetd_peer *peer)
 {
-    if (--peer->pdcs)
+    assert(peer->pdcs > 0);
+    peer->pdcs--;
+    if (peer->pdcs)
         return;
     uetd_table_remove(&model->pds.peers, peer->ip);
     uetd_table_free(&peer->targets);
@@ -97,12 +106,14 @@ struct uetd_pdc *uetd_pdc_of(const struct uetd_model *model, const struct uetd_p
     if (packet->pds.flags.syn) {
         pdc = target_of_syn(model, packet);
         /* Under TSS another Start_PSN may be that from before NACK 0x17. */
-        bool replaced = pdc && model->yields_to_new_syn && !model->tss.cipher &&
+        bool replaced = pdc && model->is_tester && !model->tss.cipher &&
                         far_from_start(pdc, uetd_packet_start_psn(packet));
         return replaced ? NULL : pdc;
     }
     pdc = uetd_pdc_by_id(model, packet->pds.dpdcid);
-    if (!pdc || model->options.ignores_pdc_identity)
+    if (!pdc)
+        return NULL;
+    if (FAULT(model, ignores_pdc_identity))
         return pdc;
     /* Until it is named, only the PSN tells its peer from that of an earlier PDC with this id. */
     bool numbered =
@@ -131,13 +142,14 @@ struct uetd_pdc *uetd_pdc_of_channel(const struct uetd_model *model,
 /* Ids go round, so that a late packet of a closed PDC finds nothing. One is known to be free. */
 static uint16_t free_id(struct uetd_model *model)
 {
-    if (model->options.pdcid_zero && !uetd_pdc_by_id(model, 0))
+    if (FAULT(model, pdcid_zero) && !uetd_pdc_by_id(model, 0))
         return 0;
-    uint16_t id = model->options.lowest_pdcid ? 0 : model->pds.last_id;
+    uint16_t id = CHOICE(model, lowest_pdcid) ? 0 : model->pds.last_id;
     do
         id++;
     while (id == 0 || uetd_pdc_by_id(model, id));
-    return model->pds.last_id = id;
+    model->pds.last_id = id;
+    return id;
 }
 
 static struct uetd_pdc *new_pdc(struct uetd_model *model, const struct uetd_station *station,
@@ -169,10 +181,10 @@ static struct uetd_pdc *new_pdc(struct uetd_model *model, const struct uetd_stat
 
 static uint32_t pick_start_psn(struct uetd_model *model, uint16_t id)
 {
-    if (model->options.start_psn)
-        return model->options.start_psn;
-    if (model->options.tss_start_psn && model->device.protect == UETD_PROTECT_TSS)
-        return model->options.tss_start_psn;
+    if (CHOICE(model, start_psn))
+        return CHOICE(model, start_psn);
+    if (CHOICE(model, tss_start_psn) && model->device.protect == UETD_PROTECT_TSS)
+        return CHOICE(model, tss_start_psn);
     const uint32_t *last = uetd_table_get(&model->pds.last_psns, uetd_key(0, id));
     uint32_t psn = (uint32_t)uetd_random_next(&model->random);
     if (last && psn - *last + START_PSN_DISTANCE <= 2 * START_PSN_DISTANCE)
@@ -204,7 +216,7 @@ struct uetd_pdc *uetd_pdc_initiate(struct uetd_model *model, const struct uetd_s
     pdc->hold_clears = setup->hold_clears;
     uetd_pdc_start_at(pdc,
                       setup->has_start_psn ? setup->start_psn : pick_start_psn(model, pdc->id));
-    if (model->options.negotiates)
+    if (CHOICE(model, negotiates))
         pdc->source.controls_due = 1U << UETD_CTL_NEGOTIATION;
     return pdc;
 }
@@ -233,9 +245,12 @@ struct uetd_pdc *uetd_pdc_use_channel(struct uetd_model *model, const struct uet
         return &model->pds.connectionless;
     struct uetd_pdc *pdc = uetd_pdc_of_channel(model, channel);
     /* PDS-045: behind a closing PDC a message waits, though on RUD it need not. */
-    bool overtakes = channel->mode == UETD_MODE_ROD ? model->options.rod_reopens_early
-                                                    : model->options.rud_reopens_early;
-    if (pdc && (overtakes ? pdc->state == UETD_PDC_ESTABLISHED : pdc->state != UETD_PDC_CLOSED))
+    bool waits = channel->mode == UETD_MODE_ROD || !CHOICE(model, rud_reopens_early);
+    if (FAULT(model, rod_reopens_early) && channel->mode == UETD_MODE_ROD)
+        waits = false;
+    if (pdc && pdc->state == UETD_PDC_ESTABLISHED)
+        return pdc;
+    if (pdc && pdc->state != UETD_PDC_CLOSED && waits)
         return pdc;
     return uetd_pdc_open_channel(model, channel, &(struct uetd_channel_setup){0});
 }
@@ -257,8 +272,9 @@ struct uetd_pdc *uetd_pdc_accept(struct uetd_model *model, const struct uetd_pac
     uetd_pdc_enter(model, pdc, UETD_PDC_ESTABLISHED);
     pdc->remote_id = syn->pds.spdcid;
     /* PDS-024. */
-    uetd_pdc_start_at(pdc, model->options.ignores_psn_offset ? syn->pds.psn
-                                                             : uetd_packet_start_psn(syn));
+    uetd_pdc_start_at(pdc, uetd_packet_start_psn(syn));
+    if (FAULT(model, ignores_psn_offset))
+        uetd_pdc_start_at(pdc, syn->pds.psn);
     if (!uetd_table_put(&pdc->peer->targets, uetd_key(0, pdc->remote_id), pdc)) {
         uetd_pdc_close(model, pdc, UETD_CLOSE_FAILED);
         return NULL;
@@ -330,7 +346,9 @@ void uetd_pdc_close(struct uetd_model *model, struct uetd_pdc *pdc, enum uetd_cl
 
 void uetd_pdc_release(struct uetd_model *model, struct uetd_pdc *pdc)
 {
-    if (--pdc->references == 0)
+    assert(pdc->references > 0);
+    pdc->references--;
+    if (pdc->references == 0)
         TAILQ_INSERT_TAIL(&model->pds.dead, pdc, link);
 }
 

@@ -1,4 +1,23 @@
-/* The packet delivery sublayer: its state, and what its files offer each other. */
+/*
+ * The packet delivery sublayer (PDS) carries packets for SES. In the reliable modes, RUD
+ * (unordered) and ROD (ordered), they travel on a packet delivery context (PDC). Its initiator
+ * opens it simply by sending, with the syn flag, and there is no handshake. RUDI and UUD need no
+ * PDC: a RUDI packet is answered on its own and may be executed twice, and a UUD packet is not
+ * answered at all.
+ *
+ * Either end of a PDC is the source of the packets that it numbers, and the destination of its
+ * peer's. Three marks move along each direction's PSNs:
+ *
+ * CLEAR <= CACK <= the highest PSN sent <= CACK + the window
+ *
+ * The destination moves CACK over what has arrived and needs no stored response. The source moves
+ * CLEAR over what it has had answers for, which lets the destination forget those responses.
+ *
+ * To read it in a packet's order: pdc.c opens, queue.c and source.c choose what to send, build.c
+ * writes the header, dispatch.c finds the PDC at the far end, destination.c accepts, reply.c
+ * answers, acked.c takes the answer, loss.c recovers, and closing.c ends the PDC. This header holds
+ * their state, and what they offer each other.
+ */
 #ifndef UETD_REFMODEL_PDS_PDS_H
 #define UETD_REFMODEL_PDS_PDS_H
 

@@ -1,5 +1,12 @@
-/* Messages on their way through a PDC: waiting, then active until SES has all that it needs. */
+/*
+ * Messages on their way through a PDC. A message waits until the one before it has all its PSNs,
+ * since the packets of a message are numbered without a break. It then gets a message id that no
+ * other active message has, and stays active until SES has all its answers and any data that it
+ * asked for. If the PDC closes in good order, what still waits moves to the next PDC.
+ */
 #include "refmodel/state.h"
+
+#include <assert.h>
 
 enum {
     BY_MESSAGE_ID,
@@ -69,19 +76,21 @@ static struct uetd_wide name_of(const struct uetd_message *message)
 static uint16_t free_message_id(struct uetd_model *model, const struct uetd_message *message)
 {
     struct uetd_pds_source *source = &message->pdc->source;
-    if (model->options.message_id_zero && message->packets == 1 && !message->to_fetch &&
+    if (CHOICE(model, message_id_zero) && message->packets == 1 && !message->to_fetch &&
         message->header.opcode != UETD_OP_READ)
         return 0;
-    uint16_t id = model->options.lowest_message_id ? 0 : source->last_message_id;
+    uint16_t id = CHOICE(model, lowest_message_id) ? 0 : source->last_message_id;
     do
         id++;
     while (id == 0 || uetd_table_get(&source->names, uetd_key(BY_MESSAGE_ID, id)));
-    return source->last_message_id = id;
+    source->last_message_id = id;
+    return id;
 }
 
 bool uetd_queue_start(struct uetd_model *model, struct uetd_message *message)
 {
     struct uetd_pds_source *source = &message->pdc->source;
+    assert(!message->started);
     if (source->names.count >= MOST_ACTIVE)
         return false;
     message->first_psn = source->next_psn;
@@ -118,7 +127,7 @@ void uetd_pds_withdraw(struct uetd_model *model, struct uetd_message *message)
     }
     if (source->current == message)
         source->current = NULL;
-    if (model->options.closes_after_message && message->started && pdc->initiator &&
+    if (CHOICE(model, closes_after_message) && message->started && pdc->initiator &&
         !pdc->connectionless)
         uetd_pdc_begin_close(model, pdc);
     uetd_pdc_wake(model, pdc);

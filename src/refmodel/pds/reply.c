@@ -1,7 +1,13 @@
-/* ACKs, NACKs and RUDI responses, and the queue that they leave from ahead of all data. */
+/*
+ * ACKs, NACKs and RUDI responses, and the queue that they leave from ahead of all data. Every reply
+ * echoes the entropy, the retx flag and the congestion mark of the packet that caused it, so that
+ * the source can tell which copy took which path. An ACK carries CACK, the PSN that it answers and
+ * that packet's SES response; an ACK_CC adds the window, a SACK bitmap and congestion state.
+ */
 #include "refmodel/congestion.h"
 #include "refmodel/state.h"
 
+#include <assert.h>
 #include <string.h>
 
 enum {
@@ -85,11 +91,11 @@ static void begin_reply_to(const struct uetd_model *model, const struct uetd_pac
 static uint32_t sack_base(const struct uetd_model *model, uint32_t cack_psn, uint32_t ack_psn)
 {
     uint32_t base = cack_psn + 1;
-    if (model->device.ack_per_packet || model->options.sack_from_ack_psn)
+    if (model->device.ack_per_packet || CHOICE(model, sack_from_ack_psn))
         base = ack_psn;
     else if (uetd_psn_distance(ack_psn, base) > SACK_BITS - SACK_ALIGNMENT)
         base = ack_psn - (SACK_BITS - SACK_ALIGNMENT);
-    return model->options.sack_unaligned ? base : base - base % SACK_ALIGNMENT;
+    return CHOICE(model, sack_unaligned) ? base : base - base % SACK_ALIGNMENT;
 }
 
 /* PDS-075, PDS-076. */
@@ -102,19 +108,24 @@ static uint64_t sack_bitmap(const struct uetd_model *model, const struct uetd_pd
     for (uint32_t bit = 0; bit < SACK_BITS && !uetd_psn_after(base + bit, destination->highest_psn);
          bit++) {
         const struct uetd_pds_arrival *arrival = uetd_arrival_find(pdc, base + bit);
-        bool behind = model->options.sack_below_cack && base + bit - pdc->start_psn < acknowledged;
+        bool behind = CHOICE(model, sack_below_cack) && base + bit - pdc->start_psn < acknowledged;
         if (behind || (arrival && arrival->answered))
             bitmap |= UETD_BIT(bit);
     }
-    return model->options.sack_host_order ? __builtin_bswap64(bitmap) : bitmap;
+    if (FAULT(model, sack_host_order))
+        return __builtin_bswap64(bitmap);
+    return bitmap;
 }
 
 enum uetd_pds_type uetd_reply_ack_type(const struct uetd_model *model)
 {
     /* Congestion control needs the state that only ACK_CC carries. */
-    uint32_t type = model->device.cms.mode == UETD_CC_MODE_NONE ? model->options.ack_type : 0;
-    return type == UETD_PDS_ACK || type == UETD_PDS_ACK_CCX ? (enum uetd_pds_type)type
-                                                            : UETD_PDS_ACK_CC;
+    if (model->device.cms.mode != UETD_CC_MODE_NONE)
+        return UETD_PDS_ACK_CC;
+    uint32_t type = CHOICE(model, ack_type);
+    if (type == UETD_PDS_ACK || type == UETD_PDS_ACK_CCX)
+        return (enum uetd_pds_type)type;
+    return UETD_PDS_ACK_CC;
 }
 
 static bool fits_offset(int32_t offset)
@@ -126,6 +137,7 @@ static void build_ack(struct uetd_model *model, struct uetd_pdc *pdc, enum uetd_
                       const struct uetd_trigger *trigger, uint32_t base, struct uetd_packet *ack)
 {
     struct uetd_pds *pds = &ack->pds;
+    assert(!pdc->connectionless);
     begin_reply(model, &pdc->station, trigger, ack);
     pds->type = (uint8_t)type;
     pds->spdcid = pdc->id;
@@ -139,7 +151,7 @@ static void build_ack(struct uetd_model *model, struct uetd_pdc *pdc, enum uetd_
     pds->sack_psn_offset = (int16_t)uetd_psn_distance(base, pds->cack_psn);
     pds->sack_bitmap = sack_bitmap(model, pdc, base);
     if (type == UETD_PDS_ACK_CC &&
-        !(model->options.empty_cc_state && model->device.cms.mode == UETD_CC_MODE_NONE))
+        !(CHOICE(model, empty_cc_state) && model->device.cms.mode == UETD_CC_MODE_NONE))
         uetd_congestion_fill_ack(model, pdc, trigger, ack);
 }
 
@@ -156,7 +168,7 @@ void uetd_reply_ack(struct uetd_model *model, struct uetd_pdc *pdc,
     ack.pds.ack_psn_offset = (int16_t)offset;
     if (response->guaranteed)
         ack.pds.flags.req = UETD_REQ_CLEAR;
-    else if (model->options.asks_to_close && !pdc->initiator && response->next_hdr)
+    else if (CHOICE(model, asks_to_close) && !pdc->initiator && response->next_hdr)
         ack.pds.flags.req = UETD_REQ_CLOSE;
     uetd_ses_write_response(response, &ack);
     uetd_reply_send(model, &ack, 0);
@@ -218,7 +230,7 @@ void uetd_reply_nack(struct uetd_model *model, const struct uetd_pdc *pdc,
                      const struct uetd_packet *refused, enum uetd_nack_code code)
 {
     struct uetd_packet nack;
-    if (model->options.withholds_nack == code)
+    if (FAULT(model, withholds_nack) == code)
         return;
     uetd_build_nack(model, pdc, refused, code, &nack);
     uetd_reply_send(model, &nack, 0);

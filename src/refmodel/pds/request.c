@@ -1,5 +1,11 @@
-/* Numbered packets, from their numbering until their answer. */
+/*
+ * Numbered packets, from their numbering until their answer. One is UNSENT when it has its PSN,
+ * then IN_FLIGHT with a timer. A NACK makes it REFUSED until its delay is over; that, or a loss,
+ * makes it QUEUED, to go out ahead of anything new. Its answer frees it.
+ */
 #include "refmodel/state.h"
+
+#include <assert.h>
 
 /* Keys survive the renumbering that NACK 0x17 asks for. */
 static struct uetd_wide key_of(const struct uetd_pdc *pdc, uint32_t psn)
@@ -26,6 +32,7 @@ struct uetd_request *uetd_request_new(struct uetd_model *model, struct uetd_pdc 
     request->psn = source->next_psn++;
     request->message = message;
     if (message) {
+        assert(message->numbered < message->packets);
         request->index = message->numbered++;
         if (message->numbered == message->packets)
             source->current = NULL;

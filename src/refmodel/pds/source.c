@@ -1,6 +1,13 @@
-/* What a source sends next. PDCs take turns, a packet each (PDS-009). */
+/*
+ * What a source sends next. PDCs take turns, a packet each (PDS-009). On a PDC, resends go first,
+ * then a control packet that is due, then the next packet of a message. A new packet needs a PSN
+ * within the destination's window, and data also needs the leave of congestion management. The
+ * source sets ar, to ask for an ACK, whenever it could not go on without one.
+ */
 #include "refmodel/congestion.h"
 #include "refmodel/state.h"
+
+#include <assert.h>
 
 enum {
     LARGEST_PSN_OFFSET = 0xfff,
@@ -27,7 +34,9 @@ static bool window_open(const struct uetd_model *model, const struct uetd_pdc *p
     if (!pdc->named && source->next_psn - pdc->start_psn > LARGEST_PSN_OFFSET)
         return false;
     uint32_t limit = source->requests.count ? source->mp_range - 1 : source->widest_range;
-    return source->next_psn - source->cack_psn <= limit + model->options.overruns_window;
+    if (FAULT(model, overruns_window))
+        limit += FAULT(model, overruns_window);
+    return source->next_psn - source->cack_psn <= limit;
 }
 
 static bool may_send_data(struct uetd_model *model, struct uetd_pdc *pdc)
@@ -37,6 +46,7 @@ static bool may_send_data(struct uetd_model *model, struct uetd_pdc *pdc)
 
 static struct uetd_request *next_control(struct uetd_model *model, struct uetd_pdc *pdc)
 {
+    assert(pdc->source.controls_due);
     unsigned type = (unsigned)__builtin_ctz(pdc->source.controls_due);
     pdc->source.controls_due &= ~(1U << type);
     return uetd_request_new_control(model, pdc, (enum uetd_ctl_type)type);
@@ -66,35 +76,43 @@ static struct uetd_request *next_new(struct uetd_model *model, struct uetd_pdc *
     struct uetd_message *message = source->current ? source->current : uetd_queue_startable(pdc);
     if (!message || !may_send_data(model, pdc))
         return NULL;
-    struct uetd_request *request = message->started || uetd_queue_start(model, message)
-                                       ? uetd_request_new(model, pdc, message)
-                                       : NULL;
+    struct uetd_request *request = NULL;
+    if (message->started || uetd_queue_start(model, message))
+        request = uetd_request_new(model, pdc, message);
     /* Memory has run out; it may come back. */
     if (!request)
         uetd_timer_set(model, &source->pause, model->device.rto, uetd_pdc_alarm, pdc);
     return request;
 }
 
+/* For a fault: whether another PDC is the oldest, and in the middle of a message. */
+static bool oldest_is_busy(const struct uetd_model *model, const struct uetd_pdc *pdc)
+{
+    const struct uetd_pdc *oldest = TAILQ_FIRST(&model->pds.pdcs);
+    return oldest && oldest != pdc && oldest->source.current;
+}
+
 static struct uetd_request *next_request(struct uetd_model *model, struct uetd_pdc *pdc)
 {
     if (uetd_timer_running(&pdc->source.pause) || pdc->state == UETD_PDC_IN_ERROR)
         return NULL;
-    const struct uetd_pdc *oldest = TAILQ_FIRST(&model->pds.pdcs);
-    if (model->options.starves_pdcs && oldest && oldest != pdc && oldest->source.current) {
+    if (FAULT(model, starves_pdcs) && oldest_is_busy(model, pdc)) {
         uetd_timer_set(model, &pdc->source.pause, model->device.rto, uetd_pdc_alarm, pdc);
         return NULL;
     }
     struct uetd_request *request = TAILQ_FIRST(&pdc->source.queued);
     if (!request)
         return next_new(model, pdc);
-    return request->is_control || request->scripted || may_send_data(model, pdc) ? request : NULL;
+    if (request->is_control || request->scripted || may_send_data(model, pdc))
+        return request;
+    return NULL;
 }
 
 /* PDS-080, PDS-086. */
 static bool asks_for_ack(const struct uetd_model *model, const struct uetd_request *request)
 {
     const struct uetd_pdc *pdc = request->pdc;
-    if (model->options.never_asks_for_ack)
+    if (FAULT(model, never_asks_for_ack))
         return false;
     return model->device.ack_per_packet || request->copies || !pdc->source.current ||
            model->pds.winding_down || !window_open(model, pdc);
@@ -105,9 +123,10 @@ void uetd_source_sent(struct uetd_model *model, struct uetd_request *request)
     struct uetd_pdc *pdc = request->pdc;
     pdc->used = true;
     /* PDS-046: an earlier copy of a syn packet may still be on its way. */
-    if (request->copies && !pdc->named && model->device.edition >= UETD_EDITION_1_0_3 &&
-        !model->options.ignores_syn_safety_time)
+    if (request->copies && !pdc->named && model->device.edition >= UETD_EDITION_1_0_3)
         pdc->close_not_before = model->now + model->device.syn_retx_safety_time;
+    if (FAULT(model, ignores_syn_safety_time))
+        pdc->close_not_before = 0;
     request->copies++;
     request->sent_at = model->now;
     uetd_request_move(model, request, UETD_REQUEST_IN_FLIGHT);
@@ -132,7 +151,7 @@ static void emit(struct uetd_model *model, struct uetd_request *request, struct 
     if (!uetd_packet_is_request(packet) || request->scripted)
         return;
     uetd_congestion_sent(model, pdc, request, packet);
-    if (model->options.sends_noops && packet->ses.eom && request->copies == 1)
+    if (CHOICE(model, sends_noops) && packet->ses.eom && request->copies == 1)
         pdc->source.controls_due |= 1U << UETD_CTL_NOOP;
 }
 
@@ -154,8 +173,9 @@ bool uetd_source_next(struct uetd_model *model, struct uetd_packet *packet)
         /* PDS-214: a datagram is done once sent, so it leaves as a copy that outlives its buffer.
          */
         uetd_reply_send(model, packet, 0);
-        if (!model->options.resends_datagrams || request->copies > 1)
-            uetd_source_answer(model, request, NULL);
+        if (FAULT(model, resends_datagrams) && request->copies == 1)
+            return uetd_reply_next(model, packet);
+        uetd_source_answer(model, request, NULL);
         if (uetd_reply_next(model, packet))
             return true;
     }

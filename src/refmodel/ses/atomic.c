@@ -1,3 +1,8 @@
+/*
+ * Atomic operations on one element. Integers wrap, and floating-point types round to nearest; the
+ * 16-bit ones are computed in double precision. A comparison with a NaN is unordered, so only "not
+ * equal" holds.
+ */
 #include "refmodel/ses/atomic.h"
 
 #include "codec/names.h"

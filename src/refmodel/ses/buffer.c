@@ -1,7 +1,13 @@
-/* The upper side's memory, and its completions. */
+/*
+ * The upper side's memory, and its completions. A buffer is a registered region, a posted receive
+ * or the data of an operation. Written bytes may become visible a while after they are accepted, as
+ * across a host bus; that is what delivery complete (dc) waits for. Reads, atomics and completions
+ * never overtake them.
+ */
 #include "base/error.h"
 #include "refmodel/state.h"
 
+#include <assert.h>
 #include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
@@ -61,7 +67,11 @@ struct uetd_ses_buffer *uetd_buffer_retain(struct uetd_ses_buffer *buffer)
 
 void uetd_buffer_drop(struct uetd_model *model, struct uetd_ses_buffer *buffer)
 {
-    if (!buffer || --buffer->references)
+    if (!buffer)
+        return;
+    assert(buffer->references > 0);
+    buffer->references--;
+    if (buffer->references)
         return;
     if (buffer->held) {
         uetd_pdc_release(model, buffer->held->pdc);
@@ -118,7 +128,8 @@ void uetd_commits_flush(struct uetd_model *model)
 uetd_time uetd_buffer_commit(struct uetd_model *model, struct uetd_ses_buffer *buffer,
                              uint64_t offset, const uint8_t *data, uint32_t size)
 {
-    uetd_time delay = model->options.commit_delay_us * UETD_US;
+    assert(size == 0 || offset + size <= buffer->length);
+    uetd_time delay = CHOICE(model, commit_delay_us) * UETD_US;
     struct uetd_commit *commit = delay ? uetd_budget_take(model, sizeof *commit, size) : NULL;
     if (!commit) {
         uetd_commits_flush(model);

@@ -1,4 +1,9 @@
-/* Addressing: the resource indexes that exist, and the regions registered at them. */
+/*
+ * Addressing. A request names a process (PIDonFEP, within its JobID if addressing is relative) and
+ * a resource index in it. The index holds regions, found by memory key, and the queues of posted
+ * receives. It can be disabled, and has a generation, which a request must repeat: so a sender
+ * learns that the index was closed and reopened since it last looked.
+ */
 #include "base/error.h"
 #include "refmodel/state.h"
 
@@ -40,8 +45,9 @@ void uetd_indexes_free(struct uetd_model *model)
 bool uetd_job_admitted(const struct uetd_model *model, const struct uetd_ses_address *owner,
                        uint32_t job_id)
 {
-    return owner->job_id == job_id || model->options.ignores_job ||
-           !uetd_model_has(model, UETD_FEATURE_JOB_CHECK);
+    if (FAULT(model, ignores_job))
+        return true;
+    return owner->job_id == job_id || !uetd_model_has(model, UETD_FEATURE_JOB_CHECK);
 }
 
 /* SES-001: job, then process, then index. The code says how far the best candidate got. */
@@ -76,14 +82,19 @@ struct uetd_index *uetd_index_resolve(struct uetd_model *model, struct uetd_inbo
     struct uetd_index *index = find(model, &wanted, &inbound->return_code);
     if (!index)
         return NULL;
-    if (index->disabled && !model->options.ignores_disable) {
+    bool disabled = index->disabled;
+    if (FAULT(model, ignores_disable))
+        disabled = false;
+    if (disabled) {
         /* SES-058, SES-059. */
         inbound->return_code = uetd_model_has(model, UETD_FEATURE_GENERATIONS)
                                    ? UETD_RC_DISABLED_GEN
                                    : UETD_RC_DISABLED;
         return NULL;
     }
-    if (header->ri_generation != index->address.generation && !model->options.ignores_generation) {
+    if (FAULT(model, ignores_generation))
+        return index;
+    if (header->ri_generation != index->address.generation) {
         /* SES-007. */
         inbound->return_code = UETD_RC_BAD_GENERATION;
         inbound->generation = index->address.generation;
@@ -202,7 +213,7 @@ enum uetd_answer uetd_model_register(struct uetd_model *model, struct uetd_regio
     region->address.resource_index = index->address.resource_index;
     /* SES-006: offsets, or virtual addresses. */
     if (!region->base)
-        region->base = (uint64_t)model->options.region_base_page << 12;
+        region->base = (uint64_t)CHOICE(model, region_base_page) << 12;
     buffer->region = *region;
     buffer->index = index;
     if (region->optimized)

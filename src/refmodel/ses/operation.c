@@ -1,4 +1,8 @@
-/* The initiator: from an operation to its message. */
+/*
+ * The initiator, from an operation to its message. The header takes the standard, medium or small
+ * form, and an extension for atomics and rendezvous. Deferrable sends and rendezvous get a token,
+ * by which the target's later request finds the operation again.
+ */
 #include "base/error.h"
 #include "codec/names.h"
 #include "refmodel/state.h"
@@ -81,7 +85,7 @@ struct uetd_message *uetd_operation_message(struct uetd_model *model,
         message->order = buffer->progress.order;
     buffer->progress.order = message->order;
     message->next_hdr = next_hdr_of(operation);
-    if (model->options.prefers_medium_header && operation->form == UETD_FORM_STANDARD &&
+    if (CHOICE(model, prefers_medium_header) && operation->form == UETD_FORM_STANDARD &&
         !operation->hd && operation->length <= model->device.payload_mtu &&
         UETD_IN(operation->opcode, UETD_OPCODE(SEND) | UETD_OPCODE(WRITE)))
         message->next_hdr = UETD_HDR_REQUEST_MEDIUM;

@@ -1,6 +1,13 @@
-/* The initiator: from responses to a retry, a restart or a completion. */
+/*
+ * The initiator, from responses to a completion. A message is concluded when every packet is
+ * answered and all data that it asked for is there; its first error stands. NO_MATCH and a changed
+ * generation are passing states, so the message is tried again. A send that the target deferred
+ * waits for a Ready To Restart (RTR), and a rendezvous until the target has read the rest. An
+ * operation completes exactly once.
+ */
 #include "refmodel/state.h"
 
+#include <assert.h>
 #include <string.h>
 
 enum {
@@ -56,17 +63,29 @@ static void restart(struct uetd_model *model, struct uetd_ses_buffer *buffer)
     send_again(model, buffer, message, 0);
 }
 
-/* SES-073. Either half may hold our token. */
+/*
+ * SES-073: the send that an RTR restarts, and the target's token. The fields are named for the
+ * halves, high and low. A tester also takes them swapped, so that its test can go on.
+ */
+static struct uetd_ses_buffer *restarted_send(const struct uetd_model *model,
+                                              const struct uetd_ses *rtr, uint32_t *target_token)
+{
+    bool ours_high = model->device.rtr_initiator_token_high;
+    uint32_t ours = ours_high ? rtr->initiator_restart_token : rtr->target_restart_token;
+    uint32_t theirs = ours_high ? rtr->target_restart_token : rtr->initiator_restart_token;
+    struct uetd_ses_buffer *buffer = uetd_table_get(&model->ses.tokens, uetd_key(0, ours));
+    *target_token = theirs;
+    if (buffer || !model->is_tester)
+        return buffer;
+    *target_token = ours;
+    return uetd_table_get(&model->ses.tokens, uetd_key(0, theirs));
+}
+
 uint8_t uetd_ses_restart(struct uetd_model *model, const struct uetd_inbound *rtr)
 {
     const struct uetd_ses *header = &rtr->header;
-    uint32_t ours = header->initiator_restart_token, theirs = header->target_restart_token;
-    struct uetd_ses_buffer *high = uetd_table_get(&model->ses.tokens, uetd_key(0, ours));
-    struct uetd_ses_buffer *buffer = uetd_table_get(&model->ses.tokens, uetd_key(0, theirs));
-    if (high && (!buffer || model->device.rtr_initiator_token_high))
-        buffer = high;
-    else
-        theirs = ours;
+    uint32_t theirs;
+    struct uetd_ses_buffer *buffer = restarted_send(model, header, &theirs);
     if (!buffer || buffer->progress.done ||
         !UETD_IN(buffer->operation.opcode, UETD_DEFERRABLE_OPCODES) ||
         !uetd_wide_equal(buffer->operation.peer.ip, rtr->peer.ip))
@@ -106,7 +125,7 @@ static void retry(struct uetd_model *model, const struct uetd_message *former, u
 
 static bool may_retry(const struct uetd_model *model, const struct uetd_message *message)
 {
-    uint32_t limit = model->options.most_retries ? model->options.most_retries : MOST_RETRIES;
+    uint32_t limit = CHOICE(model, most_retries) ? CHOICE(model, most_retries) : MOST_RETRIES;
     return message->buffer->kind == UETD_BUFFER_OPERATION && !message->held &&
            !message->buffer->released && message->tries < limit;
 }
@@ -124,7 +143,9 @@ void uetd_rendezvous_settle(struct uetd_model *model, struct uetd_ses_buffer *so
 {
     const struct uetd_ses_progress *progress = &source->progress;
     bool read = progress->read_done && !progress->unacked_returns;
-    if (progress->eager_done && (read || model->options.rendezvous_done_early))
+    if (FAULT(model, rendezvous_done_early))
+        read = true;
+    if (progress->eager_done && read)
         complete(model, source, UETD_RC_OK, source->length);
 }
 
@@ -161,6 +182,7 @@ static void conclude(struct uetd_model *model, struct uetd_message *message)
     if (!buffer) {
         /* Data read from a region, which nobody here waits for. */
     } else if (is_return_data(message)) {
+        assert(buffer->progress.unacked_returns > 0);
         buffer->progress.unacked_returns--;
         if (failed)
             complete(model, buffer, message->return_code, 0);
@@ -181,7 +203,7 @@ void uetd_ses_undelivered(struct uetd_model *model, struct uetd_message *message
                           bool may_try_again)
 {
     /* PDS-113. A message that was partly taken might take effect twice. */
-    if (may_try_again && model->options.retries_after_fatal_nack && !message->answered &&
+    if (may_try_again && CHOICE(model, retries_after_fatal_nack) && !message->answered &&
         !message->tries && may_retry(model, message)) {
         retry(model, message, 0);
         uetd_message_free(model, message);
@@ -238,8 +260,8 @@ static void take_response(struct uetd_message *message, const struct uetd_packet
 /* SES-072, SES-111: the rest would be thrown away, so one empty packet ends the message. */
 static void stop_early(const struct uetd_model *model, struct uetd_message *message)
 {
-    bool aborts = message->return_code != UETD_RC_OK && model->options.aborts_after_error;
-    bool defers = deferred(message) && !model->options.sends_all_when_deferred;
+    bool aborts = message->return_code != UETD_RC_OK && CHOICE(model, aborts_after_error);
+    bool defers = deferred(message) && !CHOICE(model, sends_all_when_deferred);
     if (message->numbered + 1 >= message->packets || !uetd_mode_has_pdc(message->channel.mode) ||
         !(aborts || defers))
         return;

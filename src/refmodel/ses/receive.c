@@ -1,4 +1,10 @@
-/* Sends at the target: matching, unexpected messages, deferral and rendezvous. */
+/*
+ * Sends at the target. A send takes the oldest posted receive that matches it: any untagged one, or
+ * a tagged one whose tag agrees outside its ignore bits. With none, the message is unexpected, and
+ * waits for a receive in the order of arrival. A plain send is kept whole if there is room. Of a
+ * deferrable send only the header is kept, and an RTR asks for the data once a receive is posted.
+ * Of a rendezvous the eager part is kept, and the target reads the rest.
+ */
 #include "base/error.h"
 #include "refmodel/state.h"
 
@@ -24,9 +30,12 @@ static bool matches(const struct uetd_model *model, const struct uetd_receive *r
     const struct uetd_ses *header = &inbound->header;
     bool has_tag = ((header->match_bits ^ receive->tag) & ~receive->ignore) == 0;
     bool has_source = !receive->match_initiator || header->initiator == receive->initiator;
-    return receive->tagged == is_tagged(inbound) &&
-           uetd_job_admitted(model, &receive->address, header->JobID) &&
-           (!receive->tagged || (has_tag && has_source) || model->options.ignores_tag);
+    if (receive->tagged != is_tagged(inbound) ||
+        !uetd_job_admitted(model, &receive->address, header->JobID))
+        return false;
+    if (FAULT(model, ignores_tag))
+        return true;
+    return !receive->tagged || (has_tag && has_source);
 }
 
 static void claim(struct uetd_inbound *inbound, struct uetd_ses_buffer *buffer)
@@ -41,13 +50,13 @@ static uint8_t fit(const struct uetd_model *model, struct uetd_inbound *inbound)
     const struct uetd_ses *header = &inbound->header;
     if (UETD_IN(header->opcode, UETD_ATOMIC_REQUESTS))
         return uetd_rma_check_range(inbound, 0);
-    if (model->options.applies_send_offset)
+    if (CHOICE(model, applies_send_offset))
         inbound->offset = UETD_MIN(header->buffer_offset, inbound->buffer->length);
     uint64_t room = inbound->buffer->length - inbound->offset;
     if (header->request_length <= room)
         return UETD_RC_OK;
     /* Truncating a deferrable send to nothing would read as deferring it. */
-    if (!model->options.truncates_long_sends || !room)
+    if (!CHOICE(model, truncates_long_sends) || !room)
         return UETD_RC_TOO_LONG;
     inbound->modified_length = (uint32_t)room;
     return UETD_RC_OK;
@@ -57,8 +66,9 @@ static uint8_t fit(const struct uetd_model *model, struct uetd_inbound *inbound)
 static uint8_t no_room(const struct uetd_model *model, struct uetd_index *index,
                        const struct uetd_inbound *inbound)
 {
-    if (inbound->mode != UETD_MODE_ROD ||
-        UETD_IN(inbound->header.opcode, UETD_DEFERRABLE_OPCODES) || model->options.rod_no_match)
+    if (inbound->mode != UETD_MODE_ROD || UETD_IN(inbound->header.opcode, UETD_DEFERRABLE_OPCODES))
+        return UETD_RC_NO_MATCH;
+    if (FAULT(model, rod_no_match))
         return UETD_RC_NO_MATCH;
     index->disabled = index->overflowed = true;
     return uetd_model_has(model, UETD_FEATURE_GENERATIONS) ? UETD_RC_DISABLED_GEN
@@ -69,21 +79,20 @@ static uint8_t no_room(const struct uetd_model *model, struct uetd_index *index,
 static uint8_t keep_unexpected(struct uetd_model *model, struct uetd_index *index,
                                struct uetd_inbound *inbound)
 {
-    const struct uetd_options *options = &model->options;
     const struct uetd_ses *header = &inbound->header;
     bool deferrable = UETD_IN(header->opcode, UETD_DEFERRABLE_OPCODES);
     bool defers = deferrable && uetd_model_has(model, UETD_FEATURE_DEFERRABLE) &&
-                  !(options->keeps_deferrable_whole && header->request_length);
+                  !(CHOICE(model, keeps_deferrable_whole) && header->request_length);
     /* SES-060, SES-100. An empty deferrable send cannot be kept without seeming deferred. */
     if (inbound->mode == UETD_MODE_UUD || UETD_IN(header->opcode, UETD_ATOMIC_REQUESTS) ||
-        (options->drops_unexpected && inbound->mode == UETD_MODE_RUD) ||
+        (CHOICE(model, drops_unexpected) && inbound->mode == UETD_MODE_RUD) ||
         (deferrable && !defers && !header->request_length))
         return UETD_RC_NO_MATCH;
     uint32_t size = defers ? 0 : header->request_length;
     if (UETD_IN(header->opcode, UETD_RENDEZVOUS_OPCODES))
-        size = options->keeps_no_eager_data ? 0 : header->eager_length;
+        size = CHOICE(model, keeps_no_eager_data) ? 0 : header->eager_length;
     uint64_t cost = sizeof *inbound + size;
-    uint64_t limit = options->overflow_bytes ? options->overflow_bytes : OVERFLOW_BYTES;
+    uint64_t limit = CHOICE(model, overflow_bytes) ? CHOICE(model, overflow_bytes) : OVERFLOW_BYTES;
     if (model->ses.overflow_bytes + cost > limit || (size && !(inbound->kept = calloc(1, size))))
         return no_room(model, index, inbound);
     model->ses.overflow_bytes += cost;
@@ -157,7 +166,9 @@ static bool submit(struct uetd_model *model, struct uetd_message *message)
 static bool send_rtr(struct uetd_model *model, const struct uetd_inbound *inbound)
 {
     struct uetd_ses_buffer *buffer = inbound->buffer;
-    uint32_t length = model->options.rtr_length_zero ? 0 : (uint32_t)buffer->result.length;
+    uint32_t length = (uint32_t)buffer->result.length;
+    if (FAULT(model, rtr_length_zero))
+        length = 0;
     uint32_t ours = (++model->ses.tokens_given & TARGET_TOKEN_MASK) + 1;
     uint32_t theirs = inbound->header.initiator_restart_token;
     if (buffer->released || !uetd_table_put(&model->ses.reservations, uetd_key(0, ours), buffer))
@@ -166,7 +177,7 @@ static bool send_rtr(struct uetd_model *model, const struct uetd_inbound *inboun
     struct uetd_message *message = request_back(model, inbound, UETD_OP_DEFERRABLE_RTR, length);
     if (!message)
         return false;
-    /* The fields are named for the halves, high and low; who owns which is disputed (SES-073). */
+    /* The fields are named for the halves, high and low; the profile says who owns which. */
     bool theirs_high = model->device.rtr_initiator_token_high;
     message->header.initiator_restart_token = theirs_high ? theirs : ours;
     message->header.target_restart_token = theirs_high ? ours : theirs;
@@ -181,7 +192,7 @@ static bool fetch_rest(struct uetd_model *model, const struct uetd_inbound *inbo
     uint32_t have = UETD_MIN(inbound->modified_length, header->eager_length);
     if (buffer->result.failed)
         have = header->request_length;
-    else if (model->options.reads_eager_data_again)
+    else if (CHOICE(model, reads_eager_data_again))
         have = 0;
     struct uetd_message *message =
         request_back(model, inbound, UETD_OP_READ, header->request_length - have);
@@ -295,10 +306,11 @@ enum uetd_answer uetd_model_post(struct uetd_model *model, uetd_time now,
     buffer->receive = *receive;
     if (!take_unexpected(model, index, buffer)) {
         buffer->index = index;
-        if (model->options.newest_receive_first)
+        TAILQ_INSERT_TAIL(&index->posted[receive->tagged], buffer, link);
+        if (FAULT(model, newest_receive_first)) {
+            TAILQ_REMOVE(&index->posted[receive->tagged], buffer, link);
             TAILQ_INSERT_HEAD(&index->posted[receive->tagged], buffer, link);
-        else
-            TAILQ_INSERT_TAIL(&index->posted[receive->tagged], buffer, link);
+        }
     }
     /* SES-059. Without generations only software, having drained the senders, may reopen it. */
     if (index->overflowed && uetd_model_has(model, UETD_FEATURE_GENERATIONS)) {

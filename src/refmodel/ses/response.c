@@ -1,7 +1,11 @@
-/* What the target says about a packet, and how that is written. */
+/*
+ * What the target says about a packet. Plain success is the default response, which PDS can make up
+ * again and need not store. Whatever else the initiator must learn (an error, fetched data, a
+ * changed length, that the message was unexpected) is guaranteed: PDS keeps it until it is cleared.
+ */
 #include "refmodel/state.h"
 
-/* Under `other_error_codes`: what the reference provider returns instead. */
+/* For a fault: what the reference provider returns instead. */
 static uint8_t code_seen_instead(uint8_t code)
 {
     switch (code) {
@@ -34,9 +38,11 @@ static void respond_error(const struct uetd_model *model, struct uetd_inbound *i
 {
     uint8_t code = inbound->return_code;
     response->opcode = UETD_OP_RESPONSE;
-    response->return_code = model->options.other_error_codes ? code_seen_instead(code) : code;
+    response->return_code = code;
+    if (FAULT(model, other_error_codes))
+        response->return_code = code_seen_instead(code);
     response->generation = inbound->generation;
-    response->guaranteed = !(inbound->error_told && model->options.only_first_error_guaranteed);
+    response->guaranteed = !(inbound->error_told && CHOICE(model, only_first_error_guaranteed));
     response->size = 0;
     response->is_read_data = false;
     inbound->error_told = true;
@@ -46,7 +52,6 @@ static void respond_error(const struct uetd_model *model, struct uetd_inbound *i
 static void respond_success(const struct uetd_model *model, const struct uetd_inbound *inbound,
                             struct uetd_response *response)
 {
-    const struct uetd_options *options = &model->options;
     bool ends_read = inbound->header.opcode == UETD_OP_READ && inbound->complete;
     response->return_code = UETD_RC_OK;
     response->modified_length = inbound->modified_length;
@@ -58,20 +63,22 @@ static void respond_success(const struct uetd_model *model, const struct uetd_in
                                  ? UETD_HDR_RESPONSE_DATA
                                  : UETD_HDR_RESPONSE_DATA_SMALL;
         response->guaranteed = true;
-        if (options->read_id_unset && response->is_read_data)
+        if (FAULT(model, read_id_unset) && response->is_read_data)
             response->message_id = 0;
     } else if (inbound->unexpected || inbound->modified_length != inbound->header.request_length ||
-               options->guarantees_success) {
+               CHOICE(model, guarantees_success)) {
         response->opcode = UETD_OP_RESPONSE;
         response->guaranteed = true;
-    } else if (options->no_response_until_complete && !inbound->complete && response->may_wait) {
+    } else if (CHOICE(model, no_response_until_complete) && !inbound->complete &&
+               response->may_wait) {
         /* SES-036. */
         response->opcode = UETD_OP_NO_RESPONSE;
         response->return_code = UETD_RC_NULL;
         response->modified_length = 0;
     } else {
-        response->opcode =
-            ends_read || options->explicit_responses ? UETD_OP_RESPONSE : UETD_OP_DEFAULT_RESPONSE;
+        response->opcode = ends_read || CHOICE(model, explicit_responses)
+                               ? UETD_OP_RESPONSE
+                               : UETD_OP_DEFAULT_RESPONSE;
     }
 }
 
@@ -100,7 +107,7 @@ void uetd_ses_default_response(const struct uetd_model *model, const struct uetd
     response->next_hdr = UETD_HDR_RESPONSE;
     response->opcode = UETD_OP_DEFAULT_RESPONSE;
     response->message_id = is_request ? ses->message_id : ses->response_message_id;
-    if (model->options.bare_default_response && is_request)
+    if (CHOICE(model, bare_default_response) && is_request)
         return;
     response->return_code = UETD_RC_OK;
     response->job_id = ses->JobID;

@@ -1,9 +1,15 @@
-/* Requests that name memory by key: which bytes they may touch, and reads and atomics on them. */
+/*
+ * Requests that name memory by key: writes, reads and atomics. The whole message must lie within
+ * the region, and the region must allow the job and the kind of access; all is checked at the first
+ * arrival, before a byte is touched. Read data goes back in the ACKs if it is short enough, and
+ * otherwise as requests in the PDC's return direction.
+ */
 #include "base/cursor.h"
 #include "codec/names.h"
 #include "refmodel/ses/atomic.h"
 #include "refmodel/state.h"
 
+#include <assert.h>
 #include <string.h>
 
 /* Bytes of memory that the message covers. */
@@ -68,7 +74,7 @@ uint8_t uetd_rma_select(struct uetd_model *model, struct uetd_inbound *inbound)
         inbound->next_hdr == UETD_HDR_REQUEST_SMALL
             ? index->optimized
             : uetd_table_get(&index->regions, uetd_key(0, inbound->header.match_bits));
-    if (!buffer && model->options.ignores_key)
+    if (FAULT(model, ignores_key) && !buffer)
         buffer = uetd_table_next(&index->regions, &(size_t){0});
     if (!buffer)
         return UETD_RC_BAD_MKEY;
@@ -76,11 +82,16 @@ uint8_t uetd_rma_select(struct uetd_model *model, struct uetd_inbound *inbound)
     /* SES-002. */
     if (!region->any_job && !uetd_job_admitted(model, &region->address, inbound->header.JobID))
         return UETD_RC_PERM_VIOLATION;
-    if (!permitted(region, inbound) && !model->options.ignores_permissions)
+    bool allowed = permitted(region, inbound);
+    if (FAULT(model, ignores_permissions))
+        allowed = true;
+    if (!allowed)
         return UETD_RC_OP_VIOLATION;
     inbound->buffer = uetd_buffer_retain(buffer);
     uint8_t code = uetd_rma_check_range(inbound, region->base);
-    if (code == UETD_RC_OK && region->use_once && !model->options.use_once_stays)
+    if (FAULT(model, use_once_stays))
+        return code;
+    if (code == UETD_RC_OK && region->use_once)
         uetd_index_withdraw(buffer);
     return code;
 }
@@ -90,7 +101,7 @@ bool uetd_read_returns(const struct uetd_model *model, uint32_t length)
 {
     uint32_t limit = model->device.max_ack_data_size;
     return length > limit &&
-           (limit < model->device.payload_mtu || model->options.returns_long_reads);
+           (limit < model->device.payload_mtu || CHOICE(model, returns_long_reads));
 }
 
 /* The offset alone says what is wanted, since payload_length may be 0 (SES-015). */
@@ -104,6 +115,7 @@ void uetd_rma_read(struct uetd_model *model, struct uetd_inbound *inbound, uint3
     response->is_read_data = true;
     response->message_offset = offset;
     response->size = UETD_MIN(length - offset, model->device.payload_mtu);
+    assert(inbound->offset + offset + response->size <= inbound->buffer->length);
     memcpy(response->data, inbound->buffer->bytes + inbound->offset + offset, response->size);
 }
 
@@ -126,7 +138,7 @@ void uetd_rma_return(struct uetd_model *model, struct uetd_pdc *pdc, struct uetd
         carrier->buffer = uetd_buffer_retain(inbound->buffer);
         carrier->buffer->progress.unacked_returns++;
     }
-    uetd_pds_enqueue(model, pdc, carrier, model->options.service_delay_us * UETD_US);
+    uetd_pds_enqueue(model, pdc, carrier, CHOICE(model, service_delay_us) * UETD_US);
     *response = (struct uetd_response){.data = response->data};
     uetd_ses_respond(model, inbound, response);
 }

@@ -1,4 +1,8 @@
-/* Outgoing messages, and how they are cut into packets. */
+/*
+ * Outgoing messages, and how they are cut into packets. Every packet but the last is one payload
+ * MTU long. The som packet carries the header data; in its place the others carry their offset and
+ * length. A read is cut in the same way, into empty packets that each ask for one MTU.
+ */
 #include "refmodel/state.h"
 
 struct uetd_message *uetd_message_new(struct uetd_model *model, const struct uetd_channel *channel,
@@ -39,7 +43,7 @@ void uetd_message_cut(const struct uetd_model *model, struct uetd_message *messa
     /* SES-011, SES-019, SES-041. */
     message->whole = message->size ? (message->size - 1) / model->device.payload_mtu + 1 : 1;
     message->packets = message->whole;
-    if (model->options.empty_eom && message->whole > 1 && message->data &&
+    if (CHOICE(model, empty_eom) && message->whole > 1 && message->data &&
         uetd_mode_has_pdc(message->channel.mode))
         message->packets++;
 }
@@ -83,11 +87,11 @@ void uetd_ses_build(const struct uetd_model *model, const struct uetd_message *m
     ses->eom = index + 1 >= (message->held ? message->whole : message->packets);
     if (ses->som)
         return;
-    ses->hd &= model->options.hd_on_every_packet != 0;
+    ses->hd &= CHOICE(model, hd_on_every_packet) != 0;
     ses->header_data = 0;
     ses->message_offset = offset;
     ses->payload_length =
-        (uint16_t)(ses->opcode == UETD_OP_READ && model->options.read_payload_length_zero ? 0
+        (uint16_t)(ses->opcode == UETD_OP_READ && CHOICE(model, read_payload_length_zero) ? 0
                                                                                           : size);
     /* SES-111. */
     if (message->aborted && ses->eom)

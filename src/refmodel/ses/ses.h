@@ -1,4 +1,14 @@
-/* The semantic sublayer: its state, and what its files offer PDS and each other. */
+/*
+ * The semantic sublayer (SES) turns operations into messages, and messages into effects on memory.
+ * An initiator cuts a message into packets of one payload MTU. Each repeats the whole address and
+ * says where in the message it belongs, so a target can place any of them as it arrives. The first
+ * has som and the last eom, but they may arrive in any order: a message is whole when all its
+ * packets are in. The target gives each packet a response, which PDS carries back in an ACK.
+ *
+ * The initiator is operation.c, segment.c and outcome.c. The target is target.c, which asks
+ * index.c, rma.c and receive.c where a message goes, and response.c. This header holds their state,
+ * and what they offer PDS and each other.
+ */
 #ifndef UETD_REFMODEL_SES_SES_H
 #define UETD_REFMODEL_SES_SES_H
 

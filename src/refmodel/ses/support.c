@@ -1,4 +1,8 @@
-/* Which requests the device declares, and which the protocol allows at all. */
+/*
+ * Which requests the device declares, and which the protocol allows at all: the opcodes of each
+ * header form and delivery mode, and the lengths of atomics. The same answers refuse an operation
+ * at the initiator and a request at the target.
+ */
 #include "base/error.h"
 #include "codec/names.h"
 #include "refmodel/state.h"

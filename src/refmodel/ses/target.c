@@ -1,6 +1,12 @@
-/* The target: gathers a message's packets in any order, and does what each asks. */
+/*
+ * The target gathers a message's packets, in any order, by PDC and message id. The first to arrive,
+ * som or not, decides where the message goes. Each is then checked against that first one, and
+ * executed at once. The first error stands for the rest of the message, which touches no more
+ * memory. When all packets are in, the upper side gets its completion.
+ */
 #include "refmodel/state.h"
 
+#include <assert.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -19,15 +25,19 @@ static uint32_t offset_of(const struct uetd_packet *packet)
 }
 
 /* SES-110, SES-111. */
-static bool reports_error(const struct uetd_packet *packet)
+static bool reports_error(const struct uetd_ses *header)
 {
-    return packet->ses.ie || packet->ses.opcode == UETD_OP_MSG_ERROR;
+    return header->ie || header->opcode == UETD_OP_MSG_ERROR;
 }
 
 /* Decides where the message goes, at its first arrival. */
 static uint8_t select_buffer(struct uetd_model *model, struct uetd_inbound *inbound)
 {
     const struct uetd_ses *header = &inbound->header;
+    if (reports_error(header))
+        return UETD_RC_INITIATOR_ERROR;
+    if (FAULT(model, needs_som_first) && !header->som && inbound->mode == UETD_MODE_RUD)
+        return UETD_RC_OP_VIOLATION;
     uint8_t code = uetd_ses_supported(model, inbound->mode, inbound->next_hdr, header);
     if (code == UETD_RC_OK)
         code = uetd_ses_legal(model, inbound->mode, inbound->next_hdr, header);
@@ -53,15 +63,10 @@ static void begin(struct uetd_model *model, struct uetd_inbound *inbound,
     inbound->modified_length = packet->ses.request_length;
     /* The reference provider finds its read by this id, so by default it is the request's. */
     inbound->response_message_id = packet->ses.message_id;
-    if (model->options.first_response_id && packet->ses.opcode == UETD_OP_READ)
+    if (CHOICE(model, first_response_id) && packet->ses.opcode == UETD_OP_READ)
         inbound->response_message_id =
-            (uint16_t)(model->options.first_response_id + model->ses.response_ids_given++);
-    if (reports_error(packet))
-        inbound->return_code = UETD_RC_INITIATOR_ERROR;
-    else if (model->options.needs_som_first && !packet->ses.som && inbound->mode == UETD_MODE_RUD)
-        inbound->return_code = UETD_RC_OP_VIOLATION;
-    else
-        inbound->return_code = select_buffer(model, inbound);
+            (uint16_t)(CHOICE(model, first_response_id) + model->ses.response_ids_given++);
+    inbound->return_code = select_buffer(model, inbound);
 }
 
 /* SES-014, SES-015: a packet that contradicts its message, or itself, touches no memory. */
@@ -92,8 +97,10 @@ static void place(struct uetd_model *model, struct uetd_inbound *inbound,
         uetd_time delay = uetd_buffer_commit(model, inbound->buffer, inbound->offset + offset,
                                              packet->payload, size);
         /* SES-039. Commits keep their order, so the last arrival's is the last to show. */
-        if (inbound->header.dc && inbound->complete && !model->options.dc_answers_early)
+        if (inbound->header.dc && inbound->complete)
             response->delay = delay;
+        if (FAULT(model, dc_answers_early))
+            response->delay = 0;
     } else if (size) {
         uint8_t *start =
             inbound->unexpected ? inbound->kept : inbound->buffer->bytes + inbound->offset;
@@ -105,7 +112,7 @@ static uint8_t execute(struct uetd_model *model, struct uetd_inbound *inbound,
                        const struct uetd_packet *packet, struct uetd_response *response)
 {
     unsigned opcode = inbound->header.opcode;
-    if (reports_error(packet))
+    if (reports_error(&packet->ses))
         return UETD_RC_INITIATOR_ERROR;
     if (!consistent(model, inbound, packet))
         return UETD_RC_OP_VIOLATION;
@@ -158,6 +165,7 @@ static void finish(struct uetd_model *model, struct uetd_inbound *inbound)
     const struct uetd_ses *header = &inbound->header;
     struct uetd_ses_buffer *buffer = inbound->buffer;
     bool succeeded = inbound->return_code == UETD_RC_OK;
+    assert(inbound->complete);
     if (!UETD_IN(header->opcode, UETD_KEYED_OPCODES)) {
         uetd_receive_finish(model, inbound);
         return;
@@ -220,7 +228,8 @@ static void deliver_request(struct uetd_model *model, struct uetd_pdc *pdc,
         return;
     }
     count(inbound, packet);
-    inbound->complete |= model->options.completes_at_eom && packet->ses.eom;
+    if (FAULT(model, completes_at_eom) && packet->ses.eom)
+        inbound->complete = true;
     response->request_psn = pdc ? packet->pds.psn : packet->pds.pkt_id;
     /* SES-112: the first error stands. */
     if (inbound->return_code == UETD_RC_OK)
@@ -242,7 +251,7 @@ void uetd_ses_deliver(struct uetd_model *model, struct uetd_pdc *pdc,
     bool is_request = uetd_packet_has_ses_request(packet);
     if (is_request && (!pdc || !pdc->initiator)) {
         deliver_request(model, pdc, packet, response);
-        response->delay = UETD_MAX(response->delay, model->options.service_delay_us * UETD_US);
+        response->delay = UETD_MAX(response->delay, CHOICE(model, service_delay_us) * UETD_US);
         return;
     }
     uetd_ses_default_response(model, packet, response);

@@ -1,8 +1,14 @@
-/* Admission, scheduling and ECN marking at the egress ports. */
+/*
+ * The egress ports. Each has a queue for each class, served by priority: control, then trimmed
+ * packets, then data. A packet is admitted while its queue is below the limit, which is higher for
+ * resends. It is marked as it leaves, not as it joins, so that the mark tells of the queue as it is
+ * now; the chance rises from one threshold to the other.
+ */
 #include "base/array.h"
 #include "base/cursor.h"
 #include "refmodel/switch/state.h"
 
+#include <assert.h>
 #include <stdlib.h>
 
 enum {
@@ -19,11 +25,17 @@ static const enum uetd_class weighted_turns[] = {UETD_CLASS_HIGH, UETD_CLASS_MED
 static bool marks_class(const struct uetd_switch *model, const struct uetd_egress *egress,
                         enum uetd_class class)
 {
-    const struct uetd_options *options = &model->config.options;
+    bool last_hop = egress->port.last_hop;
+    if (FAULT(model, marks_last_hop))
+        last_hop = false;
     /* SW-005 */
-    if (model->config.settings.rccc && egress->port.last_hop && !options->marks_last_hop)
+    if (model->config.settings.rccc && last_hop)
         return false;
-    return !options->never_marks && (class == UETD_CLASS_LOW || options->marks_every_class);
+    if (FAULT(model, never_marks))
+        return false;
+    if (FAULT(model, marks_every_class))
+        return true;
+    return class == UETD_CLASS_LOW;
 }
 
 /* SW-004 */
@@ -31,10 +43,14 @@ static double mark_probability(const struct uetd_switch *model, size_t depth)
 {
     double least = model->config.settings.ecn_min;
     double most = model->config.settings.ecn_max;
-    double bytes = (double)depth * (model->config.options.marks_early ? EARLY_MARK_FACTOR : 1);
-    if (model->config.options.marks_by_step)
+    double bytes = (double)depth;
+    if (FAULT(model, marks_early))
+        bytes *= EARLY_MARK_FACTOR;
+    if (FAULT(model, always_marks))
+        return 1;
+    if (CHOICE(model, marks_by_step))
         least = most = (least + most) / 2;
-    if (model->config.options.always_marks || bytes > most)
+    if (bytes > most)
         return 1;
     return bytes > least ? (bytes - least) / (most - least) : 0;
 }
@@ -43,17 +59,22 @@ static double mark_probability(const struct uetd_switch *model, size_t depth)
 static void mark(struct uetd_switch *model, const struct uetd_egress *egress, enum uetd_class class,
                  struct uetd_transit *transit)
 {
-    const struct uetd_options *options = &model->config.options;
-    if (!transit->ip || (transit->ecn == UETD_ECN_NOT_ECT && !options->marks_not_ect) ||
-        !marks_class(model, egress, class) ||
-        !uetd_random_chance(&model->random, mark_probability(model, egress->queues[class].bytes)))
+    bool capable = transit->ecn != UETD_ECN_NOT_ECT;
+    if (FAULT(model, marks_not_ect))
+        capable = true;
+    if (!transit->ip || !capable || !marks_class(model, egress, class))
         return;
-    uint8_t *checksum = transit->bytes + transit->ip + IPV4_CHECKSUM;
-    uint64_t before = uetd_load(checksum, 2);
-    uetd_transit_set_class(transit, transit->dscp, UETD_ECN_CE);
-    if (options->mark_stale_checksum)
-        uetd_store(checksum, 2, before);
+    if (!uetd_random_chance(&model->random, mark_probability(model, egress->queues[class].bytes)))
+        return;
     model->counts.marked++;
+    if (FAULT(model, mark_stale_checksum)) {
+        uint8_t *checksum = transit->bytes + transit->ip + IPV4_CHECKSUM;
+        uint64_t before = uetd_load(checksum, 2);
+        uetd_transit_set_class(transit, transit->dscp, UETD_ECN_CE);
+        uetd_store(checksum, 2, before);
+        return;
+    }
+    uetd_transit_set_class(transit, transit->dscp, UETD_ECN_CE);
 }
 
 /* SW-006 */
@@ -62,7 +83,7 @@ bool uetd_switch_has_room(const struct uetd_switch *model, const struct uetd_egr
 {
     const struct uetd_dscp_map *map = &model->config.device.dscp;
     size_t limit = model->config.settings.queue_limit;
-    if (model->config.options.deep_buffer)
+    if (CHOICE(model, deep_buffer))
         limit += limit / 4;
     if (transit->ip && transit->dscp == map->trimmable_rtx && map->trimmable_rtx != map->trimmable)
         limit += limit / 2;
@@ -73,7 +94,7 @@ void uetd_switch_enqueue(struct uetd_switch *model, uetd_time now, struct uetd_e
                          enum uetd_class class, struct uetd_transit *transit)
 {
     struct uetd_switch_queue *queue = &egress->queues[class];
-    if (model->config.options.marks_at_enqueue)
+    if (FAULT(model, marks_at_enqueue))
         mark(model, egress, class, transit);
     transit->next = NULL;
     transit->queued_at = now;
@@ -85,7 +106,7 @@ void uetd_switch_enqueue(struct uetd_switch *model, uetd_time now, struct uetd_e
 static bool is_waiting(const struct uetd_switch *model, const struct uetd_egress *egress,
                        enum uetd_class class)
 {
-    bool spared = model->config.options.blocks_low_queue && class != UETD_CLASS_LOW;
+    bool spared = CHOICE(model, blocks_low_queue) && class != UETD_CLASS_LOW;
     return egress->queues[class].head && (!egress->blocked || spared);
 }
 
@@ -93,9 +114,9 @@ static bool is_waiting(const struct uetd_switch *model, const struct uetd_egress
 static enum uetd_class next_class(const struct uetd_switch *model, const struct uetd_egress *egress)
 {
     enum uetd_class preferred = UETD_CLASS_HIGH;
-    if (model->config.options.weighted_scheduler)
+    if (CHOICE(model, weighted_scheduler))
         preferred = weighted_turns[egress->turn % UETD_COUNT(weighted_turns)];
-    if (model->config.options.serves_low_first)
+    if (FAULT(model, serves_low_first))
         preferred = UETD_CLASS_LOW;
     if (is_waiting(model, egress, preferred))
         return preferred;
@@ -113,6 +134,15 @@ static uetd_time next_start(const struct uetd_switch *model, const struct uetd_e
     return UETD_MAX(egress->free_at, egress->queues[class].head->queued_at);
 }
 
+/* SW-003 */
+static void mark_leaving(struct uetd_switch *model, const struct uetd_egress *egress,
+                         enum uetd_class class, struct uetd_transit *transit)
+{
+    if (FAULT(model, marks_at_enqueue))
+        return;
+    mark(model, egress, class, transit);
+}
+
 static size_t dequeue(struct uetd_switch *model, struct uetd_egress *egress,
                       uint8_t frame[UETD_MAX_FRAME])
 {
@@ -121,10 +151,9 @@ static size_t dequeue(struct uetd_switch *model, struct uetd_egress *egress,
     struct uetd_switch_queue *queue = &egress->queues[class];
     struct uetd_transit *transit = queue->head;
     queue->head = transit->next;
+    assert(queue->bytes >= transit->length);
     queue->bytes -= transit->length;
-    /* SW-003 */
-    if (!model->config.options.marks_at_enqueue)
-        mark(model, egress, class, transit);
+    mark_leaving(model, egress, class, transit);
 
     size_t length = UETD_MAX(transit->length, (size_t)UETD_MIN_FRAME);
     memset(frame, 0, UETD_MIN_FRAME);

@@ -32,6 +32,7 @@ struct uetd_egress {
 
 struct uetd_switch {
     struct uetd_switch_config config;
+    const struct uetd_options *options; /* those of the config */
     struct uetd_wire wire;
     struct uetd_random random;
     struct uetd_switch_counts counts;

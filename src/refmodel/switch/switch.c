@@ -1,4 +1,9 @@
-/* The ingress side: tunnels, forwarding, classes, and what happens to a packet without room. */
+/*
+ * The ingress side of the switch. A frame is taken out of a tunnel that ends here, and bridged or
+ * routed; among equal next hops a hash of the addresses and the entropy value chooses. Its DSCP, or
+ * its PCP, gives its class. If its queue has no room it is trimmed, where its DSCP allows that, and
+ * otherwise dropped.
+ */
 #include "base/cursor.h"
 #include "refmodel/switch/state.h"
 
@@ -29,6 +34,7 @@ struct uetd_switch *uetd_switch_new(const struct uetd_switch_config *config)
         return NULL;
     model->config = *config;
     model->config.ports = NULL;
+    model->options = &model->config.options;
     /* A switch looks no further than the entropy value, and checks the IP length itself. */
     model->wire =
         (struct uetd_wire){.ip_protocol = config->device.ip_protocol, .trimmed_dscps = UINT64_MAX};
@@ -109,16 +115,21 @@ static bool ends_here(const struct uetd_switch *model, const struct uetd_packet 
 /* SW-020: the port for an address with several next hops; port_count if it has none. */
 static unsigned balance(struct uetd_switch *model, const struct uetd_packet *packet)
 {
-    const struct uetd_options *options = &model->config.options;
     unsigned members = 0;
     for (unsigned port = 0; port < model->config.port_count; port++)
         members += model->ports[port].port.multipath;
     if (members == 0)
         return model->config.port_count;
-    bool blind = options->hash_ignores_entropy || (packet->native && options->hash_only_udp);
-    uint64_t hash = uetd_mix(packet->ip.src.low ^ uetd_mix(packet->ip.dst.low)) +
-                    (blind ? 0 : uetd_packet_entropy(packet)) + options->hash_seed;
-    if (model->config.settings.balancing == UETD_BALANCING_SPRAY || options->sprays)
+    uint16_t entropy = uetd_packet_entropy(packet);
+    if (FAULT(model, hash_ignores_entropy))
+        entropy = 0;
+    if (FAULT(model, hash_only_udp) && packet->native)
+        entropy = 0;
+    uint64_t hash = uetd_mix(packet->ip.src.low ^ uetd_mix(packet->ip.dst.low)) + entropy +
+                    CHOICE(model, hash_seed);
+    if (FAULT(model, sprays))
+        hash = uetd_random_next(&model->random);
+    if (model->config.settings.balancing == UETD_BALANCING_SPRAY)
         hash = uetd_random_next(&model->random);
     uint64_t skip = uetd_mix(hash) % members;
     unsigned port = 0;
@@ -149,7 +160,7 @@ static unsigned route(struct uetd_switch *model, const struct uetd_packet *packe
 
 static enum uetd_class fold(const struct uetd_switch *model, enum uetd_class class)
 {
-    if (model->config.options.one_class)
+    if (FAULT(model, one_class))
         return UETD_CLASS_LOW;
     return class == UETD_CLASS_MEDIUM && model->config.settings.two_classes ? UETD_CLASS_HIGH
                                                                             : class;
@@ -158,7 +169,10 @@ static enum uetd_class fold(const struct uetd_switch *model, enum uetd_class cla
 static enum uetd_class classify(const struct uetd_switch *model, const struct uetd_packet *packet)
 {
     const struct uetd_switch_settings *settings = &model->config.settings;
-    if (settings->trusts_pcp && packet->vlan_count && !model->config.options.ignores_pcp) {
+    bool by_pcp = settings->trusts_pcp && packet->vlan_count;
+    if (FAULT(model, ignores_pcp))
+        by_pcp = false;
+    if (by_pcp) {
         for (unsigned class = UETD_CLASS_HIGH; class > UETD_CLASS_LOW; class --)
             if (packet->vlan.pcp == settings->pcp[class])
                 return class;
@@ -182,11 +196,11 @@ static struct uetd_transit *address(const struct uetd_switch *model, const struc
         return transit;
     if (!bridges)
         uetd_transit_set_ttl(transit, (uint8_t)(packet->ip.ttl - 1));
-    if (model->config.options.clears_ce && transit->ecn == UETD_ECN_CE)
+    if (FAULT(model, clears_ce) && transit->ecn == UETD_ECN_CE)
         uetd_transit_set_class(transit, transit->dscp, UETD_ECN_ECT0);
-    if (model->config.options.clears_dscp)
+    if (FAULT(model, clears_dscp))
         uetd_transit_set_class(transit, 0, transit->ecn);
-    if (model->config.options.corrupts_payload)
+    if (FAULT(model, corrupts_payload))
         transit->bytes[transit->length - 1] ^= 1;
     return transit;
 }
@@ -202,6 +216,7 @@ static void admit(struct uetd_switch *model, uetd_time now, struct uetd_egress *
     free(transit);
 }
 
+/* For a fault. */
 static void send_pause(struct uetd_switch *model, const struct arrival *arrival)
 {
     struct uetd_egress *back = &model->ports[arrival->port];
@@ -220,18 +235,19 @@ static void send_pause(struct uetd_switch *model, const struct arrival *arrival)
 static void trim(struct uetd_switch *model, const struct arrival *arrival,
                  struct uetd_egress *egress, struct uetd_transit *transit)
 {
-    const struct uetd_options *options = &model->config.options;
-    if (options->drops_short_packets && transit->length < transit->payload + MIN_TRIM_SIZE) {
+    if (CHOICE(model, drops_short_packets) && transit->length < transit->payload + MIN_TRIM_SIZE) {
         model->counts.dropped++;
         free(transit);
         return;
     }
-    struct uetd_transit *whole = options->trim_sends_both ? uetd_transit_copy(transit) : NULL;
-    if (whole)
-        uetd_switch_enqueue(model, arrival->now, egress, UETD_CLASS_LOW, whole);
+    if (FAULT(model, trim_sends_both)) {
+        struct uetd_transit *whole = uetd_transit_copy(transit);
+        if (whole)
+            uetd_switch_enqueue(model, arrival->now, egress, UETD_CLASS_LOW, whole);
+    }
     uetd_switch_trim(model, &egress->port, &arrival->packet, transit);
     model->counts.trimmed++;
-    if (options->trim_returns)
+    if (FAULT(model, trim_returns))
         egress = &model->ports[arrival->port];
     admit(model, arrival->now, egress, fold(model, UETD_CLASS_MEDIUM), transit);
 }
@@ -239,15 +255,24 @@ static void trim(struct uetd_switch *model, const struct arrival *arrival,
 static void queue(struct uetd_switch *model, const struct arrival *arrival,
                   struct uetd_egress *egress, struct uetd_transit *transit)
 {
-    const struct uetd_options *options = &model->config.options;
     enum uetd_class class = fold(model, classify(model, &arrival->packet));
     bool refused = !uetd_switch_has_room(model, egress, class, transit);
-    if (refused && options->sends_pfc)
+    if (FAULT(model, sends_pfc) && refused)
         send_pause(model, arrival);
-    if ((refused || options->trims_when_idle) && uetd_switch_may_trim(model, transit))
+    if (FAULT(model, trims_when_idle))
+        refused = true;
+    if (refused && uetd_switch_may_trim(model, transit))
         trim(model, arrival, egress, transit);
     else
         admit(model, arrival->now, egress, class, transit);
+}
+
+static void inherit_trim(const struct uetd_switch *model, uint8_t outer_dscp,
+                         struct uetd_packet *inner)
+{
+    if (FAULT(model, tunnel_loses_dscp))
+        return;
+    inner->ip.dscp = outer_dscp;
 }
 
 void uetd_switch_receive(struct uetd_switch *model, uetd_time now, unsigned port,
@@ -269,8 +294,8 @@ void uetd_switch_receive(struct uetd_switch *model, uetd_time now, unsigned port
         cut_in_tunnel = is_trimmed(model, outer_dscp);
         if (!decode(model, &arrival) || !is_ip(packet) || (!cut_in_tunnel && !is_whole(&arrival)))
             return;
-        if (cut_in_tunnel && !model->config.options.tunnel_loses_dscp)
-            packet->ip.dscp = outer_dscp;
+        if (cut_in_tunnel)
+            inherit_trim(model, outer_dscp, packet);
     }
 
     unsigned out = route(model, packet);

@@ -1,3 +1,6 @@
+/*
+ * A frame on its way through the switch, and the changes that a switch makes to its headers.
+ */
 #include "base/array.h"
 #include "base/cursor.h"
 #include "refmodel/switch/state.h"

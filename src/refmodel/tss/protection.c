@@ -1,4 +1,9 @@
-/* Sealing what leaves, and the checks on what arrives. */
+/*
+ * Sealing what leaves, and the checks on what arrives. Every packet, a resend too, takes the next
+ * counter, which with the epoch makes its IV; so no IV serves twice. A packet is opened only if its
+ * header fits the secure domain, and is dropped in silence if its ICV does not verify. Too many of
+ * those lock the domain.
+ */
 #include "refmodel/state.h"
 
 #include <stdlib.h>
@@ -24,7 +29,9 @@ void uetd_tss_free(struct uetd_model *model)
 
 static enum uetd_seal_error seal_error_of(const struct uetd_model *model)
 {
-    return model->options.tss_slip % UETD_SEAL_ERROR_COUNT;
+    if (FAULT(model, tss_slip))
+        return FAULT(model, tss_slip) % UETD_SEAL_ERROR_COUNT;
+    return UETD_SEAL_ERROR_NONE;
 }
 
 /* TSS-032, TSS-033, TSS-036. The cipher itself knows only the domain's SDI. */
@@ -32,9 +39,13 @@ static bool header_fits(const struct uetd_model *model, const struct uetd_tss *h
 {
     const struct uetd_domain *domain = &model->device.tss;
     uint16_t age = (uint16_t)(domain->epoch - uetd_tsc_epoch(header->tsc));
-    if (header->an != domain->an && !domain->accepts_both && !model->options.tss_any_an)
-        return false;
-    if (header->sp != domain->has_ssi && !model->options.tss_any_sp)
+    bool an_is_active = header->an == domain->an || domain->accepts_both;
+    bool ssi_fits = header->sp == domain->has_ssi;
+    if (FAULT(model, tss_any_an))
+        an_is_active = true;
+    if (FAULT(model, tss_any_sp))
+        ssi_fits = true;
+    if (!an_is_active || !ssi_fits)
         return false;
     if (domain->rejects_old_epochs && age > domain->epoch_lifetime && age <= INT16_MAX)
         return false;
@@ -45,7 +56,9 @@ static bool header_fits(const struct uetd_model *model, const struct uetd_tss *h
 static bool is_locked(const struct uetd_model *model)
 {
     uint32_t limit = model->device.tss.bad_icv_limit;
-    return limit && model->tss.bad_icvs > limit && !model->options.tss_never_locks;
+    if (FAULT(model, tss_never_locks))
+        return false;
+    return limit && model->tss.bad_icvs > limit;
 }
 
 /* TSS-034, TSS-050, TSS-051. */
@@ -53,12 +66,15 @@ static bool open_packet(struct uetd_model *model, struct uetd_packet *packet)
 {
     struct uetd_tss_state *tss = &model->tss;
     bool trimmed = packet->trimmed;
-    tss->bad_icvs += trimmed && model->options.tss_trims_count;
+    if (FAULT(model, tss_trims_count) && trimmed)
+        tss->bad_icvs++;
     if (trimmed && model->device.tss.drops_trimmed)
         return false;
-    if (model->options.tss_any_sdi)
+    if (FAULT(model, tss_any_sdi))
         packet->tss.sdi = model->device.tss.sdi;
-    packet->trimmed |= model->options.tss_skips_icv != 0;
+    /* A trimmed packet is opened without its ICV. */
+    if (FAULT(model, tss_skips_icv))
+        packet->trimmed = true;
     uetd_cipher_open(tss->cipher, seal_error_of(model), packet, tss->plaintext);
     packet->trimmed = trimmed;
     tss->bad_icvs += packet->icv_state == UETD_ICV_BAD;
@@ -69,15 +85,19 @@ static bool open_packet(struct uetd_model *model, struct uetd_packet *packet)
 static bool endpoint_admits(const struct uetd_model *model, const struct uetd_packet *packet)
 {
     const struct uetd_domain *domain = &model->device.tss;
+    if (FAULT(model, tss_any_endpoint))
+        return true;
     return !domain->has_foreign_index || !uetd_packet_has_ses_request(packet) ||
-           packet->ses.resource_index != domain->foreign_index || model->options.tss_any_endpoint;
+           packet->ses.resource_index != domain->foreign_index;
 }
 
 bool uetd_tss_accept(struct uetd_model *model, struct uetd_packet *packet)
 {
+    if (FAULT(model, tss_accepts_plain) && packet->protect != UETD_PROTECT_TSS)
+        return true;
     /* TSS-038: it has no endpoint that takes unauthenticated packets. */
     if (packet->protect != UETD_PROTECT_TSS)
-        return model->options.tss_accepts_plain;
+        return false;
     return packet->status == UETD_SEALED && !is_locked(model) && header_fits(model, &packet->tss) &&
            open_packet(model, packet) && endpoint_admits(model, packet);
 }
@@ -87,19 +107,21 @@ static bool number(struct uetd_model *model, struct uetd_packet *packet)
 {
     struct uetd_tss_state *tss = &model->tss;
     const struct uetd_domain *domain = &model->device.tss;
-    uint32_t rotation = model->options.tss_rotates_after;
+    uint32_t rotation = CHOICE(model, tss_rotates_after);
     if (rotation && domain->accepts_both && tss->sent == rotation) {
         tss->rotated = true;
         tss->counter = 0;
     }
-    if (packet->pds.flags.retx && model->options.tss_resend_keeps_counter && tss->counter)
+    if (FAULT(model, tss_resend_keeps_counter) && packet->pds.flags.retx && tss->counter)
         tss->counter--;
     uint64_t limit = domain->counter_limit ? domain->counter_limit : UETD_COUNTER_END;
-    if (tss->counter >= limit && !model->options.tss_sends_past_limit)
+    if (FAULT(model, tss_sends_past_limit))
+        limit = UINT64_MAX;
+    if (tss->counter >= limit)
         return false;
     packet->tss.an ^= tss->rotated;
     packet->tss.tsc = uetd_tsc(tss->rotated ? 0 : uetd_tsc_epoch(packet->tss.tsc), tss->counter);
-    tss->counter += 1 + (uint64_t)model->options.tss_counter_gap;
+    tss->counter += 1 + (uint64_t)CHOICE(model, tss_counter_gap);
     tss->sent++;
     return true;
 }

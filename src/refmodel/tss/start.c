@@ -1,4 +1,9 @@
-/* Replay protection: a secured PDC starts at a PSN that no earlier one can have used. */
+/*
+ * Replay protection: a secured PDC starts at a PSN that no earlier one can have used. Under the
+ * 1-RTT method the target answers the first syn packet with NACK 0x17 and a random Start_PSN, and
+ * opens the PDC when that comes back. Under the 0-RTT method it takes any Start_PSN from its
+ * Expected_PSN on, and raises that at each close.
+ */
 #include "refmodel/state.h"
 
 /* For a device that declares no New_PDC_Time. */
@@ -31,7 +36,9 @@ void uetd_tss_forget_pending(struct uetd_model *model)
 /* TSS-041, TSS-045. */
 static uint32_t choose_start(struct uetd_model *model)
 {
-    if (model->device.tss.start_method == UETD_START_0RTT || model->options.tss_fixed_start)
+    if (FAULT(model, tss_fixed_start))
+        return model->tss.expected_psn;
+    if (model->device.tss.start_method == UETD_START_0RTT)
         return model->tss.expected_psn;
     return (uint32_t)uetd_random_next(&model->random);
 }
@@ -56,8 +63,9 @@ static struct pending *hold_pending(struct uetd_model *model, struct uetd_wide k
 bool uetd_tss_approve_start(struct uetd_model *model, const struct uetd_packet *syn)
 {
     enum uetd_start_method method = model->device.tss.start_method;
-    if (syn->protect != UETD_PROTECT_TSS || method == UETD_START_ANY ||
-        model->options.tss_takes_any_start)
+    if (syn->protect != UETD_PROTECT_TSS || method == UETD_START_ANY)
+        return true;
+    if (FAULT(model, tss_takes_any_start))
         return true;
     uint32_t start_psn = uetd_packet_start_psn(syn);
     struct uetd_wide key = {uetd_mix(syn->ip.src.high) ^ syn->pds.spdcid, syn->ip.src.low};
@@ -70,11 +78,11 @@ bool uetd_tss_approve_start(struct uetd_model *model, const struct uetd_packet *
         uetd_psn_distance(start_psn, model->tss.expected_psn) >= 0)
         return true;
 
+    if (FAULT(model, tss_start_changes) && pending)
+        pending->start_psn++;
     /* TSS-043: while it is pending, every other Start_PSN gets the same answer. */
     if (!pending)
         pending = hold_pending(model, key);
-    else if (model->options.tss_start_changes)
-        pending->start_psn++;
     struct uetd_packet nack;
     uetd_build_nack(model, NULL, syn, pending ? UETD_NACK_NEW_START_PSN : UETD_NACK_NO_PDC_AVAIL,
                     &nack);
@@ -86,9 +94,10 @@ bool uetd_tss_approve_start(struct uetd_model *model, const struct uetd_packet *
 /* TSS-046. The closing ACK does not report the new value: its format in 1.0 is not known. */
 void uetd_tss_closed(struct uetd_model *model, const struct uetd_pdc *pdc)
 {
+    if (FAULT(model, tss_expected_stays))
+        return;
     if (!pdc->initiator && model->device.tss.start_method == UETD_START_0RTT &&
-        uetd_psn_distance(pdc->start_psn, model->tss.expected_psn) >= 0 &&
-        !model->options.tss_expected_stays)
+        uetd_psn_distance(pdc->start_psn, model->tss.expected_psn) >= 0)
         model->tss.expected_psn = pdc->start_psn + 1;
 }
 

@@ -44,7 +44,7 @@ static bool make_model(struct uetd_tester *tester)
                                        .seed = uetd_random_next(&tester->random),
                                        .fixed_entropy = profile->fixed_entropy,
                                        .entropy = device->udp_port,
-                                       .yields_to_new_syn = true};
+                                       .is_tester = true};
     if (!uetd_tester_join_domain(tester, &config))
         return false;
     tester->model = uetd_model_new(&config);

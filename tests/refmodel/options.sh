@@ -1,0 +1,78 @@
+#!/bin/bash
+# The model's choices and faults: how its source writes them, and how a .faults file sets them.
+# shellcheck source=tests/support/tap.sh
+. "$(dirname "$0")/../support/tap.sh"
+
+model=$source_dir/src/refmodel
+
+# Prints each use of FAULT that deleting an `if (FAULT(...) && ...) ...` statement would leave, and
+# each such statement that has an alternative, by `||` or by `else`.
+entangled() {
+    perl -0777 -ne '
+        my $parentheses = qr/(\((?:[^()]++|(?-1))*\))/;
+        my $braces = qr/(\{(?:[^{}]++|(?-1))*\})/;
+        while (s/(else\s+)?if (?=\(FAULT\()$parentheses\s*(?:$braces|[^;]*;)(\s*else\b)?//) {
+            my ($statement, $follows, $condition, $precedes) = ($&, $1, substr($2, 1, -1), $4);
+            $condition =~ s/$parentheses//g;
+            print "$ARGV: $statement\n" if $follows || $precedes || $condition =~ /\|\|/;
+        }
+        print "$ARGV: $&\n" while /^.*\bFAULT\(.*$/mg' "$@"
+}
+
+faults_stand_alone() {
+    entangled "$model"/*.c "$model"/*/*.c >found
+    diff /dev/null found
+}
+
+entangled_faults_are_seen() {
+    cat >tangled.c <<'END'
+if (FAULT(model, a) && (x || y)) { return; }
+if (FAULT(model, b) || x) return;
+if (FAULT(model, c)) x = 1; else x = 2;
+return x && !FAULT(model, d);
+END
+    entangled tangled.c >found
+    [ "$(grep -o 'model, .' found | xargs)" = "model, b model, c model, d" ]
+}
+
+names_of() {
+    sed -n "s/^$1_OPTION(\([a-z_0-9]*\),.*/\1/p" "$model"/*/options.def | sort
+}
+
+every_option_is_used() {
+    sed -n 's/^ *option  *\([a-z_0-9]*\).*/\1/p' "$source_dir"/suites/*/*.faults | sort -u >used
+    { names_of CHOICE && names_of FAULT; } | sort | comm -23 - used | diff /dev/null -
+}
+
+variants_set_no_fault() {
+    awk '$1 == "variant" || $1 == "fault" { kind = $1 } kind == "variant" && $1 == "option" { print $2 }' \
+        "$source_dir"/suites/*/*.faults | sort -u >chosen
+    names_of FAULT | comm -12 - chosen | diff /dev/null -
+}
+
+# with_option STATUS LINE: runs a test of NACKs against a model with this option.
+with_option() {
+    rm -rf suites
+    mkdir -p suites/pds
+    cp "$source_dir/suites/pds/nack-retx-time.uet" suites/pds
+    printf 'fault mine\n    breaks PDS-111\n    option %s\nend\n' "$2" >suites/pds/mine.faults
+    UETDRILL_SUITES=suites exits "$1" uetdrill run pds --fault mine --strict
+}
+
+values_have_names() {
+    with_option 1 "ignores_nack NO_PKT_BUFFER"
+    with_option 1 "ignores_nack 0x07"
+    with_option 0 "ignores_nack NO_BITMAP"
+    with_option 1 "misjudges_nacks TRIMMED,no_pkt_buffer"
+    with_option 1 "misjudges_nacks 0x80"
+    with_option 0 "misjudges_nacks TRIMMED,NO_BITMAP"
+    with_option 2 "ignores_nack NO_PKT_BUFER"
+    has stderr "mine.faults:3:.*NO_PKT_BUFFER"
+}
+
+check "each fault is a statement that can be deleted" faults_stand_alone
+check "a fault that is woven into a condition would be seen" entangled_faults_are_seen
+check "a shipped fault or variant sets every option" every_option_is_used
+check "no variant sets a fault" variants_set_no_fault
+check "an option's value is a name or a number" values_have_names
+finish

@@ -27,10 +27,10 @@ static const struct model_option {
 #include "refmodel/options.def"
 };
 
-static const struct uetd_name ctlos_types[] = {
-    {"LLR_ACK", UETD_LLR_ACK},     {"LLR_NACK", UETD_LLR_NACK},
-    {"LLR_INIT", UETD_LLR_INIT},   {"LLR_INIT_ECHO", UETD_LLR_INIT_ECHO},
-    {"CF_UPDATE", UETD_CF_UPDATE}, {NULL, 0},
+static const struct uetd_name llr_answers[] = {
+    {"LLR_ACK", UETD_LLR_ACK},
+    {"LLR_NACK", UETD_LLR_NACK},
+    {NULL, 0},
 };
 
 static const struct uetd_name seal_errors[] = {
@@ -63,8 +63,8 @@ static const struct naming {
     {"ignores_nack", .kind = UETD_KIND_NACK_CODE},
     {"misjudges_nacks", .kind = UETD_KIND_NACK_CODE, .is_set = true},
     {"drops_controls", .kind = UETD_KIND_CTL_TYPE, .is_set = true},
-    {"link_acks_next_seq", .own = ctlos_types},
-    {"link_wrong_o_code", .own = ctlos_types},
+    {"link_acks_next_seq", .own = llr_answers},
+
     {"tss_slip", .own = seal_errors},
 };
 

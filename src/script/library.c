@@ -2,6 +2,7 @@
 
 #include "os/paths.h"
 #include "os/text_file.h"
+#include "script/migrate.h"
 
 #include <fnmatch.h>
 #include <glob.h>
@@ -47,6 +48,8 @@ static bool add_deviations(struct uetd_library *library, const char *name, const
     *tree = uetd_tree_parse(name, text, error);
     const char *suite = *tree ? uetd_tree_string(*tree, name, strcspn(name, "/"), error) : NULL;
     if (!suite)
+        return false;
+    if (!uetd_migrate_options(*tree, error))
         return false;
     for (const struct uetd_statement *block = (*tree)->statements; block; block = block->next)
         if (!uetd_words_have("version bench", block->syntax->verb) &&

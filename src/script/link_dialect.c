@@ -38,6 +38,8 @@ static const struct uetd_syntax statements[] = {
     {"await", UETD_AS, 0, 0, KINDS, FIELDS},
     {"flush", 0, 0, 0, NULL, NULL},
     {"wait", 0, 0, 1, NULL, NULL},
+    {"tamper", UETD_HEADER, 0, 0, "out set ack nack init echo cf preamble cc pause pfc lldp",
+     "o_code filler init_data delimiter type enable_high tagged destination"},
     {NULL, 0, 0, 0, NULL, NULL},
 };
 

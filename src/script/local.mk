@@ -29,3 +29,5 @@ libcore_a_SOURCES += src/script/test.c
 libcore_a_SOURCES += src/script/test.h
 libcore_a_SOURCES += src/script/tree.c
 libcore_a_SOURCES += src/script/tree.h
+libcore_a_SOURCES += src/script/migrate.c
+libcore_a_SOURCES += src/script/migrate.h

@@ -219,8 +219,7 @@ bool uetd_simulate(struct uetd_profile *profile, const struct uetd_deviation *de
     simulation->writer.stream = stdout;
     bool cabled = profile->has_attachment && profile->attachment == UETD_ATTACH_RAW;
     bool done = (!cabled || (simulation->cable = uetd_link_cable_open(profile, error))) &&
-                (simulation->link = uetd_link_device_model(
-                     profile, deviation ? &deviation->options : NULL, error));
+                (simulation->link = uetd_link_device_model(profile, deviation, error));
     if (done) {
         simulation->link->listen = print_event;
         simulation->link->context = simulation;

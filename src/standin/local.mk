@@ -5,3 +5,5 @@ libcore_a_SOURCES += src/standin/model_port.c
 libcore_a_SOURCES += src/standin/model_port.h
 libcore_a_SOURCES += src/standin/model_switch.c
 libcore_a_SOURCES += src/standin/model_switch.h
+libcore_a_SOURCES += src/standin/link_tamper.c
+libcore_a_SOURCES += src/standin/link_tamper.h

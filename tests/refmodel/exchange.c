@@ -96,7 +96,7 @@ static void configure(struct pair *pair, uint64_t seed)
         config->device.rto = UETD_MS;
         config->device.nack_retx_time = config->device.clear_time = 20 * UETD_US;
         config->device.ack_per_packet = !below(pair, 4);
-        config->device.rtr_initiator_token_high = below(pair, 2);
+        config->device.rtr_initiator_token_high = seed / 2 % 2;
         config->options.choices.start_psn = UINT32_MAX - (uint32_t)below(pair, 100);
         config->options.choices.most_retries = 1000;
         if (seed % 2)

@@ -70,6 +70,31 @@ values_have_names() {
     has stderr "mine.faults:3:.*NO_PKT_BUFFER"
 }
 
+# retired SUITE RULE OPTION: a fault of the first release with that option still breaks its rule.
+retired() {
+    local bench=endpoint
+    [ "$1" != link ] || bench="link"
+    printf 'bench %s\nfault old\n    breaks %s\n    option %s\nend\n' "$bench" "$2" "$3" \
+        >suites/old.faults
+    mv suites/old.faults "suites/${1%%/*}"
+    UETDRILL_SUITES=suites exits 1 uetdrill run "$1" --fault old --strict
+    has stdout "$2"
+    rm "suites/${1%%/*}/old.faults"
+}
+
+retired_options_still_load() {
+    rm -rf suites
+    cp -r "$source_dir/suites" .
+    retired wire PDS-075 sack_host_order
+    retired wire SES-044 read_id_unset
+    retired link LLR-001 link_wrong_delimiter
+    retired link CBFC-012 "link_wrong_o_code 16"
+    retired link CBFC-020 link_cc_wrong_type
+    printf 'variant off\n    option sack_host_order 0\n    option rtr_length_zero\nend\n' >suites/wire/old.faults
+    UETDRILL_SUITES=suites exits 0 uetdrill run pds/ack-request --variant off --strict
+}
+
+check "options that became tamper lines still load" retired_options_still_load
 check "each fault is a statement that can be deleted" faults_stand_alone
 check "a fault that is woven into a condition would be seen" entangled_faults_are_seen
 check "a shipped fault or variant sets every option" every_option_is_used

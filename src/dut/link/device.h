@@ -5,6 +5,7 @@
 #include "codec/link/event.h"
 #include "profile/profile.h"
 #include "refmodel/link/link.h"
+#include "script/deviation.h"
 
 enum {
     UETD_LINK_BATCH = 64 /* words that run at a time, and so the delay of the cable */
@@ -43,9 +44,9 @@ struct uetd_link_device {
 };
 
 /* The model, and a command that speaks the cosim protocol. The profile must outlive them. */
-UETD_MUST_USE struct uetd_link_device *uetd_link_device_model(const struct uetd_profile *profile,
-                                                              const struct uetd_options *options,
-                                                              struct uetd_error *error);
+UETD_MUST_USE struct uetd_link_device *
+uetd_link_device_model(const struct uetd_profile *profile, const struct uetd_deviation *deviation,
+                       struct uetd_error *error);
 UETD_MUST_USE struct uetd_link_device *uetd_link_device_command(const struct uetd_profile *profile,
                                                                 const char *command,
                                                                 struct uetd_error *error);

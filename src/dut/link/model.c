@@ -2,6 +2,7 @@
 #include "dut/link/device.h"
 
 #include "base/error.h"
+#include "standin/link_tamper.h"
 
 #include <stdlib.h>
 
@@ -21,6 +22,7 @@ struct link_model {
     struct uetd_link_model_config config;
     struct uetd_link_model *port;
     uetd_ps now;
+    struct uetd_link_tamper tamper;
 };
 
 struct uetd_link_times uetd_link_times(const struct uetd_profile *profile, uint64_t rate)
@@ -51,6 +53,13 @@ static void deliver(void *context, const struct uetd_link_frame *frame, bool bad
                                            .bad = bad});
 }
 
+static bool edit_frame(void *context, struct uetd_link_frame *frame)
+{
+    struct link_model *model = context;
+    uetd_link_tamper_frame(&model->tamper, frame);
+    return true;
+}
+
 static bool reset(struct link_model *model, uint64_t rate, struct uetd_error *error)
 {
     model->config.rate = rate;
@@ -76,7 +85,8 @@ static void run_words(struct link_model *model, const struct uetd_link_request *
     uetd_ps word_time = uetd_line_time(UETD_WORD_BYTES, model->config.rate);
     for (size_t i = 0; i < request->length; i++) {
         model->now = request->time + i * word_time;
-        request->leaving[i] = uetd_link_model_step(model->port, model->now, request->arriving[i]);
+        struct uetd_word word = uetd_link_model_step(model->port, model->now, request->arriving[i]);
+        request->leaving[i] = uetd_link_tamper_word(&model->tamper, word);
     }
 }
 
@@ -118,7 +128,7 @@ static void close_model(struct uetd_link_device *device)
 }
 
 struct uetd_link_device *uetd_link_device_model(const struct uetd_profile *profile,
-                                                const struct uetd_options *options,
+                                                const struct uetd_deviation *deviation,
                                                 struct uetd_error *error)
 {
     struct link_model *model = calloc(1, sizeof *model);
@@ -131,7 +141,12 @@ struct uetd_link_device *uetd_link_device_model(const struct uetd_profile *profi
     model->config.mac = profile->dut.mac ? profile->dut.mac : MODEL_MAC;
     model->config.layout = profile->link.layout;
     model->config.hooks = (struct uetd_link_hooks){.context = model, .deliver = deliver};
-    if (options)
-        model->config.options = *options;
-    return &model->device;
+    if (!deviation)
+        return &model->device;
+    model->config.options = deviation->options;
+    model->config.hooks.edit_frame = edit_frame;
+    if (uetd_link_tamper_read(&model->tamper, deviation->definition->body, error))
+        return &model->device;
+    free(model);
+    return NULL;
 }

@@ -15,7 +15,6 @@ enum {
     LOST_MOST = (1 << 14) - 1,
     SLOW_CC = 10,
     REST_DELAY = 50, /* ns */
-    FULL_NIBBLE = 0xf,
 };
 
 void uetd_credits_open_sender(struct uetd_link_model *port, uint32_t vcs)
@@ -125,8 +124,6 @@ struct queued *uetd_credits_next_cc_update(struct uetd_link_model *port)
     credits->cc_owed &= credits->cc_owed - 1;
     for (unsigned i = 0; i < UETD_CC_UPDATE_VCS; i++)
         update.consumed[i] = credits->sender[uetd_cc_update_first_vc(&update) + i].consumed;
-    if (FAULT(port, link_cc_wrong_type))
-        update.type = 0;
     struct uetd_link_header header = {.source = port->config.mac,
                                       .destination = UETD_MAC_CONTROL_ADDRESS};
     if (CHOICE(port, link_cc_to_peer) && port->peer_mac)
@@ -237,8 +234,6 @@ bool uetd_credits_next_cf_update(struct uetd_link_model *port, struct uetd_ctlos
     credits->cf_allowed =
         port->position + UETD_WORD_BYTES + (uint64_t)SETTING_OF(port, CF_MIN_TIMER);
     *ctlos = (struct uetd_ctlos){.type = UETD_CF_UPDATE};
-    if (FAULT(port, link_cf_fills_nibble))
-        ctlos->filler = FULL_NIBBLE;
     announce(port, ctlos, 0);
     uint32_t best_effort = ~(uint32_t)SETTING_OF(port, RX_LOSSLESS);
     if (credits->cf_owed)

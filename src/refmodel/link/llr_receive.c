@@ -131,8 +131,6 @@ bool uetd_llr_next_echo(struct uetd_link_model *port, struct uetd_ctlos *ctlos)
     *ctlos = (struct uetd_ctlos){.type = UETD_LLR_INIT_ECHO,
                                  .seq = receiver->init.seq,
                                  .init_data = receiver->init.init_data};
-    if (FAULT(port, link_echo_drops_data))
-        ctlos->init_data = 0;
     COUNT(port, TX_INIT_ECHO);
     return true;
 }

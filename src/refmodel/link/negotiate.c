@@ -7,7 +7,6 @@
  */
 #include "refmodel/link/port.h"
 
-#define NEAREST_CUSTOMER_BRIDGE UINT64_C(0x0180c2000000)
 #define PS_PER_SECOND (UETD_SECOND * UETD_PS_PER_NS)
 
 /* What this port offers as a receiver. */
@@ -244,8 +243,6 @@ struct queued *uetd_negotiate_next(struct uetd_link_model *port)
         describe_dcbx(port, &lldp);
     struct uetd_link_header header = {.source = port->config.mac,
                                       .destination = UETD_NEAREST_BRIDGE};
-    if (FAULT(port, link_lldp_wrong_address))
-        header.destination = NEAREST_CUSTOMER_BRIDGE;
     if (FAULT(port, link_lldp_on_vc)) {
         header.tagged = true;
         header.pcp = LOSSLESS_PRIORITY;

@@ -7,7 +7,6 @@
 
 enum {
     WHOLE_LINK = UETD_PRIORITIES,
-    HIGH_BYTE = 0xff00,
 };
 
 static uetd_ps span_of(const struct uetd_link_model *port, uint16_t quanta)
@@ -93,13 +92,9 @@ struct queued *uetd_pause_next(struct uetd_link_model *port)
             return NULL;
         for (unsigned priority = 0; priority < UETD_PRIORITIES; priority++)
             control.quanta[priority] = has_bit(control.enable, priority) ? pauses->quanta : 0;
-        if (FAULT(port, link_pfc_high_byte))
-            control.enable |= HIGH_BYTE;
     }
     struct uetd_link_header header = {.destination = UETD_MAC_CONTROL_ADDRESS,
                                       .source = port->config.mac};
-    if (FAULT(port, link_tags_control))
-        header.tagged = true;
     uint8_t bytes[UETD_LINK_LEAST_FRAME + UETD_FCS_BYTES];
     return uetd_link_queued(port, bytes, uetd_mac_control_encode(&header, &control, bytes));
 }

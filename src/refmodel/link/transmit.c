@@ -9,9 +9,8 @@
 #include <stdlib.h>
 
 enum {
-    CROWDED = 64,          /* bytes */
-    ACK_PATIENCE = 8192,   /* how long an ACK may wait for the end of a frame */
-    WRONG_DELIMITER = 0x08 /* 0xD5 becomes 0xDD */
+    CROWDED = 64,        /* bytes */
+    ACK_PATIENCE = 8192, /* how long an ACK may wait for the end of a frame */
 };
 
 static bool may_interrupt(const struct uetd_link_model *port)
@@ -55,8 +54,6 @@ static bool next_ctlos(struct uetd_link_model *port, struct uetd_ctlos *ctlos)
         free(uetd_link_queue_pop(&port->injected));
     } else if (choose_ctlos(port, ctlos)) {
         ctlos->o_code = UETD_CTLOS_O_CODE;
-        if (FAULT(port, link_wrong_o_code) == ctlos->type)
-            ctlos->o_code = 0;
         kept = !hooks->edit_ctlos || hooks->edit_ctlos(hooks->context, ctlos);
     } else {
         return false;
@@ -79,8 +76,6 @@ static void start(struct uetd_link_model *port, struct uetd_link_frame frame)
         return;
     }
     uetd_framer_load(&port->framer, &frame);
-    if (FAULT(port, link_wrong_delimiter) && frame.preamble.eligible)
-        port->framer.preamble.data |= WRONG_DELIMITER;
 }
 
 /* Takes the item over. */

@@ -112,8 +112,6 @@ static uint64_t sack_bitmap(const struct uetd_model *model, const struct uetd_pd
         if (behind || (arrival && arrival->answered))
             bitmap |= UETD_BIT(bit);
     }
-    if (FAULT(model, sack_host_order))
-        return __builtin_bswap64(bitmap);
     return bitmap;
 }
 

@@ -167,8 +167,6 @@ static bool send_rtr(struct uetd_model *model, const struct uetd_inbound *inboun
 {
     struct uetd_ses_buffer *buffer = inbound->buffer;
     uint32_t length = (uint32_t)buffer->result.length;
-    if (FAULT(model, rtr_length_zero))
-        length = 0;
     uint32_t ours = (++model->ses.tokens_given & TARGET_TOKEN_MASK) + 1;
     uint32_t theirs = inbound->header.initiator_restart_token;
     if (buffer->released || !uetd_table_put(&model->ses.reservations, uetd_key(0, ours), buffer))

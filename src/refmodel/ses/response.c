@@ -63,8 +63,6 @@ static void respond_success(const struct uetd_model *model, const struct uetd_in
                                  ? UETD_HDR_RESPONSE_DATA
                                  : UETD_HDR_RESPONSE_DATA_SMALL;
         response->guaranteed = true;
-        if (FAULT(model, read_id_unset) && response->is_read_data)
-            response->message_id = 0;
     } else if (inbound->unexpected || inbound->modified_length != inbound->header.request_length ||
                CHOICE(model, guarantees_success)) {
         response->opcode = UETD_OP_RESPONSE;

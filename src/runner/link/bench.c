@@ -77,8 +77,7 @@ static bool open_device(struct link_state *state)
     if (run->session->dut)
         uetd_dut_release(run->session->dut);
     if (profile->attachment == UETD_ATTACH_MODEL)
-        state->device = uetd_link_device_model(
-            profile, run->deviation ? &run->deviation->options : NULL, error);
+        state->device = uetd_link_device_model(profile, run->deviation, error);
     else if (command || (!state->dut && uetd_cosim_is_named(profile, error)))
         state->device = uetd_link_device_command(profile, command, error);
     else if (state->dut)

@@ -34,6 +34,7 @@ void uetd_device_defaults(struct uetd_device *device)
                  .trimmed = 12,
                  .trimmed_lasthop = 14},
         .payload_mtu = 4096,
+        .rtr_initiator_token_high = true,
         .default_mpr = 8,
         .mpr = 8,
         .max_ack_data_size = 16,

@@ -97,7 +97,7 @@ struct uetd_device {
     uint32_t atomic_opcodes;   /* bit n: it implements atomic_opcode n */
     uint32_t atomic_datatypes; /* likewise */
     bool atomics_little_endian;
-    bool rtr_initiator_token_high; /* the order of the RTR's tokens is disputed */
+    bool rtr_initiator_token_high; /* false only in the consortium's provider */
 };
 
 /* The model's own declaration: every feature, UDP over IPv4 with CRC. */

@@ -138,7 +138,9 @@ void uetd_ledger_merge(struct uetd_ledger *ledger, const struct uetd_ledger *fro
         ledger->breaches[rule][UETD_SEVERITY_WARN] += from->breaches[rule][UETD_SEVERITY_WARN];
         ledger->breaches[rule][UETD_SEVERITY_FAIL] += from->breaches[rule][UETD_SEVERITY_FAIL];
         ledger->self_reported[rule] |= from->self_reported[rule];
-        if (from->skipped[rule])
+        ledger->unread[rule] |= from->unread[rule];
+        ledger->certain[rule] |= from->certain[rule];
+        if (from->skipped[rule] && (from->unread[rule] || !ledger->unread[rule]))
             ledger->skipped[rule] = from->skipped[rule];
     }
     for (size_t i = 0; i < from->findings.count; i++)

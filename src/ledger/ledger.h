@@ -48,6 +48,8 @@ struct uetd_ledger {
     const char *skipped[UETD_RULE_SLOTS];  /* why evidence was lacking; static text */
     enum uetd_evidence evidence;           /* of every rule but the self-reported ones */
     bool self_reported[UETD_RULE_SLOTS];
+    bool unread[UETD_RULE_SLOTS];  /* memory that it is about could not be read: it cannot pass */
+    bool certain[UETD_RULE_SLOTS]; /* no loss, repeat or delay on the path explains its breach */
     UETD_ARRAY(struct uetd_finding) findings;
     UETD_ARRAY(struct uetd_note) notes;
     UETD_ARRAY(struct uetd_measurement) measurements;
@@ -74,6 +76,14 @@ static inline void uetd_ledger_skip(struct uetd_ledger *ledger, enum uetd_rule_i
                                     const char *why)
 {
     ledger->skipped[rule] = why;
+}
+
+/* As a skip, but the rule does not pass on its other occasions either. */
+static inline void uetd_ledger_unread(struct uetd_ledger *ledger, enum uetd_rule_id rule,
+                                      const char *why)
+{
+    ledger->skipped[rule] = why;
+    ledger->unread[rule] = true;
 }
 
 static inline uint64_t uetd_ledger_breaches(const struct uetd_ledger *ledger,

@@ -1,6 +1,10 @@
 # Sources of src/rules.
 libcore_a_SOURCES += src/rules/all.def
+libcore_a_SOURCES += src/rules/clauses.c
+libcore_a_SOURCES += src/rules/clauses.def
+libcore_a_SOURCES += src/rules/clauses.h
 libcore_a_SOURCES += src/rules/cms.def
+libcore_a_SOURCES += src/rules/fabric.def
 libcore_a_SOURCES += src/rules/link.def
 libcore_a_SOURCES += src/rules/pds.def
 libcore_a_SOURCES += src/rules/pds_control.def

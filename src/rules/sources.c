@@ -27,7 +27,8 @@ bool uetd_rule_cites(enum uetd_rule_id id, const struct uetd_rule_source *source
 {
     const struct uetd_rule *rule = &uetd_rules[id];
     size_t length = strlen(source->key);
-    return has_word(source->families, rule->id, strcspn(rule->id, "-")) &&
-           (has_word(rule->sources, source->key, length) ||
-            has_word(rule->text, source->key, length));
+    if (!has_word(source->families, rule->id, strcspn(rule->id, "-")))
+        return false;
+    return has_word(rule->sources, source->key, length) ||
+           (rule->notes && has_word(rule->notes, source->key, length));
 }

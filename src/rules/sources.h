@@ -13,7 +13,7 @@ struct uetd_rule_source {
 /* Ended by a NULL key. */
 extern const struct uetd_rule_source uetd_sources[];
 
-/* Among its sources, or in its text. */
+/* Among its sources, or in its notes. */
 bool uetd_rule_cites(enum uetd_rule_id id, const struct uetd_rule_source *source);
 
 #endif

@@ -1,6 +1,7 @@
 #include "runner/selftest.h"
 
 #include "base/random.h"
+#include "rules/clauses.h"
 
 #include <stdio.h>
 #include <stdlib.h>
@@ -10,9 +11,9 @@
 static const struct {
     const char *prefix, *suite;
 } families[] = {
-    {"WIRE", "wire"}, {"PDS", "pds"},  {"SES", "ses"},  {"CMS", "cms"},
-    {"SW", "switch"}, {"TSS", "tss"},  {"LLR", "link"}, {"CBFC", "link"},
-    {"NEG", "link"},  {"PFC", "link"}, {"PHY", "link"}, {"ROCE", "roce"},
+    {"WIRE", "wire"}, {"PDS", "pds"},   {"SES", "ses"},   {"CMS", "cms"},  {"SW", "switch"},
+    {"TSS", "tss"},   {"LLR", "link"},  {"CBFC", "link"}, {"NEG", "link"}, {"PFC", "link"},
+    {"PHY", "link"},  {"ROCE", "roce"}, {"FI", "ses"},
 };
 
 struct selftest_standing {
@@ -239,23 +240,6 @@ static bool judge_test(struct selftest *selftest, size_t index)
                     problem.text);
 }
 
-static bool is_good_reason(const char *why_not)
-{
-    static const char *const starts[] = {"permission: ", "hidden: ", "unknown-layout: "};
-    static const char same_as[] = "same-as ";
-    for (size_t i = 0; i < UETD_COUNT(starts); i++)
-        if (strncmp(why_not, starts[i], strlen(starts[i])) == 0)
-            return true;
-    if (strncmp(why_not, same_as, strlen(same_as)) != 0)
-        return false;
-    char id[UETD_WORD_TEXT];
-    enum uetd_rule_id other;
-    struct uetd_error ignored;
-    why_not += strlen(same_as);
-    snprintf(id, sizeof id, "%.*s", (int)strcspn(why_not, ":, "), why_not);
-    return uetd_rule_find(id, &other, &ignored) && !uetd_rules[other].why_not;
-}
-
 static bool judge_family(struct selftest *selftest, size_t family)
 {
     char problem[4 * UETD_MESSAGE_TEXT] = "";
@@ -267,7 +251,7 @@ static bool judge_family(struct selftest *selftest, size_t family)
             continue;
         checked += selftest->shown[rule];
         excused += why_not != NULL;
-        if (why_not ? !is_good_reason(why_not) : !selftest->shown[rule])
+        if (why_not ? uetd_reason_of(why_not) == UETD_REASON_INVALID : !selftest->shown[rule])
             uetd_text_append(problem, sizeof problem, "%s %s",
                              *problem ? "" : "no fault is caught, and no valid why_not given, for",
                              uetd_rules[rule].id);

@@ -26,6 +26,23 @@ static void remember(struct uetd_oracle *oracle, const struct uetd_ses *ses)
     }
 }
 
+/* SES-073: the upper half of match_bits echoes the token of the send. */
+static void check_token_order(struct uetd_oracle *oracle, const struct uetd_ses *ses)
+{
+    bool in_order = tester_used(oracle, ses->initiator_restart_token);
+    if (!in_order && tester_used(oracle, ses->target_restart_token)) {
+        UETD_REQUIRE_AS(oracle, RULE_SES_073, UETD_SEVERITY_WARN, false,
+                        "the RTR has the send's token %#" PRIx32
+                        " in the lower half of match_bits, not the upper",
+                        ses->target_restart_token);
+        return;
+    }
+    UETD_REQUIRE(oracle, RULE_SES_073, in_order,
+                 "neither token of the RTR, %#" PRIx32 " and %#" PRIx32
+                 ", is that of a deferrable send",
+                 ses->initiator_restart_token, ses->target_restart_token);
+}
+
 void uetd_judge_deferral(struct uetd_oracle *oracle)
 {
     const struct uetd_ses *ses = &oracle->packet->ses;
@@ -35,14 +52,8 @@ void uetd_judge_deferral(struct uetd_oracle *oracle)
     }
     if (!oracle->complete || oracle->irregular || !ses->som)
         return;
-    /* SES-073. Which half holds whose token is disputed. */
     if (ses->opcode == UETD_OP_DEFERRABLE_RTR && oracle->tokens.count)
-        UETD_REQUIRE(oracle, RULE_SES_073,
-                     tester_used(oracle, ses->initiator_restart_token) ||
-                         tester_used(oracle, ses->target_restart_token),
-                     "neither token of the RTR, %#" PRIx32 " and %#" PRIx32
-                     ", is that of a deferrable send",
-                     ses->initiator_restart_token, ses->target_restart_token);
+        check_token_order(oracle, ses);
     else if (ses->opcode != UETD_OP_DEFERRABLE_RTR && !oracle->rtr_sent)
         UETD_REQUIRE(oracle, RULE_SES_070, !ses->target_restart_token,
                      "target_restart_token is %#" PRIx32 " before any RTR, not 0",

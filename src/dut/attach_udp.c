@@ -1,6 +1,7 @@
 /*
  * The udp attachment: ordinary sockets, dressed up as Ethernet for the layers above. The source
- * port is the entropy and lies under the CRC, so each value gets a socket of its own.
+ * port is the entropy and lies under the CRC, so each value gets a socket of its own. Where both
+ * ends are on loopback, whose addresses are all this host's, the tester may send from any of them.
  */
 #include "dut/attachment.h"
 
@@ -16,7 +17,9 @@
 #define MADE_UP_MAC UINT64_C(0x020000000000)
 
 enum {
-    SOCKET_LIMIT = 64
+    SOCKET_LIMIT = 64,
+    LOOPBACK_NETWORK = 127,
+    LOOPBACK_HOST_BITS = 24
 };
 
 struct udp {
@@ -24,6 +27,7 @@ struct udp {
     const struct uetd_station *self, *peer;
     /* The first socket has the UET port. The others are replaced in turn. One more is wake_fd. */
     struct pollfd sockets[SOCKET_LIMIT + 1];
+    struct uetd_wide addresses[SOCKET_LIMIT];
     uint16_t ports[SOCKET_LIMIT];
     unsigned count, oldest;
     uint64_t lost;
@@ -54,13 +58,14 @@ static void udp_close(void *self)
     free(udp);
 }
 
-/* The socket that is bound to a port, or -1. */
-static int socket_for(struct udp *udp, uint16_t port, struct uetd_error *error)
+/* The socket that is bound to an address and a port, or -1. */
+static int socket_for(struct udp *udp, struct uetd_wide address, uint16_t port,
+                      struct uetd_error *error)
 {
     for (unsigned i = 0; i < udp->count; i++)
-        if (udp->ports[i] == port)
+        if (udp->ports[i] == port && uetd_wide_equal(udp->addresses[i], address))
             return udp->sockets[i].fd;
-    int fd = port ? uetd_udp_socket_open(udp->device->ipv6, udp->self->ip, port, error) : -1;
+    int fd = port ? uetd_udp_socket_open(udp->device->ipv6, address, port, error) : -1;
     if (fd < 0)
         return -1;
     unsigned slot = udp->count;
@@ -72,6 +77,7 @@ static int socket_for(struct udp *udp, uint16_t port, struct uetd_error *error)
         close(udp->sockets[slot].fd);
     }
     udp->sockets[slot] = (struct pollfd){fd, POLLIN, 0};
+    udp->addresses[slot] = address;
     udp->ports[slot] = port;
     return fd;
 }
@@ -93,7 +99,7 @@ static void *udp_open(const struct uetd_attach *attach, struct uetd_error *error
     udp->device = &profile->device;
     udp->self = attach->as_dut ? &profile->dut : &profile->tester;
     udp->peer = attach->as_dut ? &profile->tester : &profile->dut;
-    if (socket_for(udp, profile->device.udp_port, error) >= 0)
+    if (socket_for(udp, udp->self->ip, profile->device.udp_port, error) >= 0)
         return udp;
     udp_close(udp);
     return NULL;
@@ -117,6 +123,17 @@ static void change_port(struct udp *udp, const uint8_t *frame, struct uetd_packe
     packet->payload = copy + payload;
 }
 
+static bool is_loopback(const struct udp *udp, struct uetd_wide address)
+{
+    return !udp->device->ipv6 && address.low >> LOOPBACK_HOST_BITS == LOOPBACK_NETWORK;
+}
+
+static bool may_send_from(const struct udp *udp, struct uetd_wide address)
+{
+    return uetd_wide_equal(address, udp->self->ip) ||
+           (is_loopback(udp, address) && is_loopback(udp, udp->peer->ip));
+}
+
 static bool udp_send(void *self, unsigned port, const uint8_t *frame, size_t length,
                      struct uetd_error *error)
 {
@@ -125,11 +142,18 @@ static bool udp_send(void *self, unsigned port, const uint8_t *frame, size_t len
     uetd_decode(&(struct uetd_wire){0}, (struct uetd_bytes){frame, length, length}, &packet);
     if (port || length > UETD_MAX_FRAME || packet.status != UETD_NOT_UET ||
         !packet.headers[UETD_LAYER_CARRIER].layout || packet.ipv6 != udp->device->ipv6 ||
-        !uetd_wide_equal(packet.ip.src, udp->self->ip) ||
-        !uetd_wide_equal(packet.ip.dst, udp->peer->ip) || !packet.udp.dport)
+        !may_send_from(udp, packet.ip.src) || !uetd_wide_equal(packet.ip.dst, udp->peer->ip) ||
+        !packet.udp.dport)
         return UETD_FAIL(error, "the udp attachment carries only UDP between tester.ip and dut.ip");
     struct uetd_error ignored;
-    int fd = socket_for(udp, packet.udp.sport, &ignored);
+    bool is_other = !uetd_wide_equal(packet.ip.src, udp->self->ip);
+    /* Nothing is sent from another address unless the answer would come to us. */
+    bool listens = !is_other || socket_for(udp, packet.ip.src, udp->ports[0], &ignored) >= 0;
+    int fd = listens ? socket_for(udp, packet.ip.src, packet.udp.sport, &ignored) : -1;
+    if (fd < 0 && is_other) {
+        udp->lost++;
+        return true;
+    }
     if (fd < 0) {
         /* The port is taken or privileged. Other entropy than was meant spoils the evidence. */
         udp->lost++;
@@ -157,6 +181,7 @@ static bool read_socket(struct udp *udp, unsigned slot, struct uetd_arrival *arr
         return false;
     if (!uetd_wide_equal(packet.ip.src, udp->peer->ip))
         return true;
+    packet.ip.dst = udp->addresses[slot];
     packet.udp.dport = udp->ports[slot];
     /* So that the encoder takes all that follows UDP as it is. */
     packet.protect = UETD_PROTECT_NONE;

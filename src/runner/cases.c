@@ -140,11 +140,10 @@ void uetd_cases_keep_reproducer(struct uetd_case *run, size_t earlier, uint64_t 
     /* A warning does not displace the script of an earlier one. */
     if (worst == count && earlier)
         return;
-    struct uetd_reproducer reproducer = {
-        .tree = run->test->tree,
-        .choices = run->choices.items,
-        .seed = seed,
-        .rule = uetd_rules[findings[worst < count ? worst : earlier].rule].id};
+    struct uetd_reproducer reproducer = {.tree = run->test->tree,
+                                         .choices = run->choices.items,
+                                         .seed = seed,
+                                         .effort = run->session->effort};
     free(outcome->reproducer);
     outcome->reproducer = uetd_reproducer_write(&reproducer);
     outcome->ledger->out_of_memory |= !outcome->reproducer;

@@ -321,8 +321,8 @@ bool uetd_selftest(const struct uetd_library *library, char *const *suites, size
                                 .suite_count = suite_count,
                                 .report = report,
                                 .error = error};
-    selftest.session =
-        (struct uetd_session){.profile = uetd_profile_load(NULL, error), .seed = seed};
+    selftest.session = (struct uetd_session){
+        .profile = uetd_profile_load(NULL, error), .seed = seed, .effort = UETD_EFFORT_LIGHT};
     if (!selftest.session.profile)
         return false;
     selftest.standings = calloc(library->tests.count + 1, sizeof *selftest.standings);

@@ -13,6 +13,13 @@ struct uetd_tss_usage {
     uint64_t bad_icvs;
 };
 
+/* How long the families that wear a device go on. Scripts read it as `effort`. */
+enum uetd_effort {
+    UETD_EFFORT_LIGHT = -1, /* selftest, which runs each test dozens of times */
+    UETD_EFFORT_USUAL,
+    UETD_EFFORT_SOAK,
+};
+
 struct uetd_case;
 
 struct uetd_session {
@@ -21,6 +28,7 @@ struct uetd_session {
     const struct uetd_deviation
         *deviation; /* of the model; may change between tests unless keep_model */
     uint64_t seed;
+    enum uetd_effort effort;
     const char *held_to; /* the UEC profile of --certify, if the device claims another */
     bool opt_in;         /* run the tests that could harm a real device */
     bool plots;          /* plot the load of the tests of congestion management */

@@ -28,6 +28,7 @@ static const struct uetd_syntax statements[] = {
     {"start", UETD_DEFINES, 1, 1, NULL, OPERATION "channel dscp"},
     {"packet", UETD_DEFINES | UETD_REWRITES, 0, 1, SOURCE_WORDS, SOURCE_KEYS},
     {"send", UETD_REWRITES | UETD_AS, 0, 1, SOURCE_WORDS, SOURCE_KEYS},
+    {"recall", 0, 2, 2, NULL, NULL},
     {"deliver", 0, 1, 1, NULL, NULL},
     {"tamper", UETD_MATCHES | UETD_REWRITES, 0, UINT_MAX,
      KINDS "in out drop repeat delay mark trim set copy refuse", "skip every count time"},
@@ -61,9 +62,9 @@ const struct uetd_dialect uetd_dialect_endpoint = {
     .name = "endpoint",
     .statements = statements,
     .constants = constants,
-    .values = "mtu rto timeout grace now pdc max_window full_size port_changes",
+    .values = "effort mtu rto timeout grace now pdc max_window full_size port_changes",
     .members = "seen time frame port packets length key base offset index finished failed "
                "status done_length tag next_psn mp_range unanswered closed",
     .functions = "payload",
-    .needs = "agent memory raw crc udp native ipv4 ipv6 dscp spraying nscc rccc",
+    .needs = "agent memory raw crc udp native ipv4 ipv6 dscp spraying sources nscc rccc",
 };

@@ -153,8 +153,14 @@ static char *write_text(struct writer *writer)
         return NULL;
     if (reproducer->tree->dialect != &uetd_dialect_endpoint)
         fprintf(writer->stream, "bench   %s\n", reproducer->tree->dialect->name);
-    fprintf(writer->stream, "covers  %s\nseed    %#" PRIx64 "\n", reproducer->rule,
-            reproducer->seed);
+    /* The first rule is the one that a statement without `for` is charged to. */
+    const struct uetd_statement *covers =
+        uetd_statement_find(reproducer->tree->statements, "covers");
+    if (covers)
+        fprintf(writer->stream, "covers  %s\n", covers->arguments->name);
+    fprintf(writer->stream, "seed    %#" PRIx64 "\n", reproducer->seed);
+    if (reproducer->effort)
+        fprintf(writer->stream, "let     effort = %d\n", reproducer->effort);
     write_block(writer, reproducer->tree->statements, 0);
     free(writer->constants.items);
     if (fclose(writer->stream) == 0)

@@ -11,7 +11,7 @@ struct uetd_reproducer {
     const struct uetd_tree *tree;
     const struct uetd_element *choices; /* one for each `vary` line, in their order */
     uint64_t seed;                      /* for its `seed` line */
-    const char *rule;                   /* for its `covers` line */
+    int effort;                         /* unless it is 0, the script sets `effort` to it */
 };
 
 /* The text, for the caller to free; NULL when memory runs out. */

@@ -196,6 +196,20 @@ static bool end(struct uetd_case *run)
     return closed;
 }
 
+/* Whether a script may send from addresses in 127.0.0.0/8, which are those of no other host. */
+static bool has_other_sources(const struct uetd_tester *tester)
+{
+    enum {
+        LOOPBACK_NETWORK = 127,
+        LOOPBACK_HOST_BITS = 24
+    };
+    const struct uetd_profile *profile = tester->profile;
+    if (profile->device.ipv6 || profile->device.protect == UETD_PROTECT_TSS)
+        return false;
+    return uetd_dut_is_raw(tester->dut) ||
+           profile->dut.ip.low >> LOOPBACK_HOST_BITS == LOOPBACK_NETWORK;
+}
+
 static const char *lacks(struct uetd_case *run, const char *word)
 {
     const struct uetd_tester *tester = run->state;
@@ -219,6 +233,8 @@ static const char *lacks(struct uetd_case *run, const char *word)
         {"dscp", device->has_dscp_map, "needs a [dscp] map in the profile"},
         {"nscc", uetd_cms_has_nscc(&device->cms), "needs cms.mode = nscc or both"},
         {"rccc", uetd_cms_has_rccc(&device->cms), "needs cms.mode = rccc or both"},
+        {"sources", has_other_sources(tester),
+         "needs IPv4 without TSS, on a raw attachment or on loopback"},
         {"spraying", !run->profile->fixed_entropy, "needs a DUT that takes any entropy value"},
     };
     for (size_t i = 0; i < UETD_COUNT(needs); i++)
@@ -275,6 +291,7 @@ static const struct uetd_executor executors[] = {
     {"start", uetd_execute_message},
     {"packet", uetd_execute_packet},
     {"send", uetd_execute_send},
+    {"recall", uetd_execute_recall},
     {"deliver", uetd_execute_deliver},
     {"tamper", execute_tamper},
     {"untamper", execute_untamper},

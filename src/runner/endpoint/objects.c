@@ -30,7 +30,8 @@ struct uetd_object *uetd_tester_define(struct uetd_tester *tester, const char *n
 static struct uetd_object *find(const struct uetd_tester *tester, const char *name)
 {
     for (size_t i = tester->objects.count; i-- > 0;)
-        if (uetd_text_same(name, tester->objects.items[i]->name))
+        if (!tester->objects.items[i]->set_aside &&
+            uetd_text_same(name, tester->objects.items[i]->name))
             return tester->objects.items[i];
     return NULL;
 }
@@ -45,6 +46,35 @@ struct uetd_object *uetd_tester_object(const struct uetd_tester *tester,
         uetd_node_blame(node, error);
     }
     return object;
+}
+
+/* `recall m N`: the name now stands for the Nth thing that had it, from the end if N is negative.
+ */
+bool uetd_execute_recall(struct uetd_case *run, const struct uetd_statement *statement)
+{
+    struct uetd_tester *tester = run->state;
+    const struct uetd_node *name = statement->arguments;
+    int64_t wanted;
+    if (!uetd_tester_object(tester, name, tester->error) ||
+        !uetd_eval(&run->scope, name->next, &wanted))
+        return false;
+    bool backwards = wanted < 0;
+    uint64_t place = backwards ? ~(uint64_t)wanted : (uint64_t)wanted;
+    uint64_t seen = 0;
+    for (size_t i = 0; i < tester->objects.count; i++) {
+        struct uetd_object *object =
+            tester->objects.items[backwards ? tester->objects.count - 1 - i : i];
+        if (!uetd_text_same(name->name, object->name))
+            continue;
+        object->set_aside = seen != place;
+        seen++;
+        /* A name finds the newest that is not set aside, so the older ones can stay. */
+        if (backwards && seen > place)
+            return true;
+    }
+    return seen > place ||
+           UETD_FAIL_AT(name->next, tester->error, "only %" PRIu64 " things have had the name %s",
+                        seen, name->name);
 }
 
 bool uetd_tester_keep_packet(struct uetd_tester *tester, const char *name,
@@ -238,6 +268,7 @@ static bool setting_value(const struct uetd_scope *scope, struct uetd_case *run,
     const struct uetd_profile *profile = run->profile;
     const struct uetd_tester *tester = run->state;
     const struct member members[] = {
+        {"effort", run->session->effort},
         {"mtu", profile->device.payload_mtu},
         {"rto", (int64_t)profile->device.rto},
         {"timeout", (int64_t)profile->timeout},
@@ -256,7 +287,7 @@ bool uetd_tester_value(const struct uetd_scope *scope, const struct uetd_node *n
     const struct uetd_tester *tester = run->state;
     if (node->kind == UETD_NODE_CALL)
         return payload_value(scope, tester, node, value);
-    if (!node->member && uetd_words_have("mtu rto timeout grace now", node->name))
+    if (!node->member && uetd_words_have("effort mtu rto timeout grace now", node->name))
         return setting_value(scope, run, node, value);
     if (!node->member && uetd_feedback_value(run, node->name, value))
         return true;

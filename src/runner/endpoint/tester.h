@@ -50,6 +50,7 @@ enum uetd_object_kind {
 
 struct uetd_object {
     const char *name; /* "" if the script cannot name it */
+    bool set_aside;   /* `recall` gave its name to another */
     enum uetd_object_kind kind;
     struct uetd_channel channel;
     struct uetd_tester_buffer buffer; /* of a message: its local buffer */
@@ -225,6 +226,7 @@ UETD_EXECUTOR(control);
 UETD_EXECUTOR(message);
 UETD_EXECUTOR(packet);
 UETD_EXECUTOR(send);
+UETD_EXECUTOR(recall);
 UETD_EXECUTOR(deliver);
 UETD_EXECUTOR(expect);
 UETD_EXECUTOR(maybe);

@@ -84,6 +84,10 @@ static inline double uetd_link_bytes(uint64_t speed, uetd_time time)
     return (double)speed * (double)time / (8.0 * (double)UETD_SECOND);
 }
 
+enum {
+    UETD_FRAME_OVERHEAD = 24 /* bytes of line time around a frame: FCS, preamble and gap */
+};
+
 static inline uetd_time uetd_link_time(uint64_t speed, uint64_t bytes)
 {
     return (uetd_time)((double)bytes * 8.0 * (double)UETD_SECOND / (double)speed + 0.5);

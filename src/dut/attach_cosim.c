@@ -5,16 +5,11 @@
 #include "base/text.h"
 #include "capture/trace.h"
 #include "dut/cosim.h"
-#include "dut/frame_queue.h"
 #include "os/lines.h"
 
 #include <assert.h>
 #include <inttypes.h>
 #include <stdlib.h>
-
-enum {
-    FRAME_OVERHEAD = 24 /* bytes of FCS, preamble and gap */
-};
 
 struct simulation {
     struct uetd_attach attach;
@@ -135,12 +130,15 @@ static bool await_port(struct simulation *simulation, unsigned port, size_t leng
         enum uetd_wait wait = advance(simulation, *port_free / UETD_PS_PER_NS, error);
         if (wait == UETD_WAIT_ERROR)
             return false;
-        if (wait == UETD_WAIT_FRAME &&
-            !uetd_frame_queue_add(&simulation->early, &simulation->arrival))
+        if (wait != UETD_WAIT_FRAME)
+            continue;
+        if (uetd_frame_queue_count(&simulation->early) >= UETD_DUT_MOST_WAITING)
             return UETD_FAIL(error, "the simulation sends frames without end");
+        if (!uetd_frame_queue_add(&simulation->early, &simulation->arrival))
+            return UETD_FAIL_MEMORY(error);
     }
     *port_free = UETD_MAX(*port_free, simulation->now * UETD_PS_PER_NS) +
-                 uetd_line_time(length + FRAME_OVERHEAD, rate);
+                 uetd_line_time(length + UETD_FRAME_OVERHEAD, rate);
     return true;
 }
 

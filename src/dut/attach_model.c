@@ -2,27 +2,69 @@
 #include "dut/attachment.h"
 
 #include "base/error.h"
-#include "dut/frame_queue.h"
 #include "standin/model_device.h"
+#include "standin/network.h"
 
 #include <stdio.h>
 #include <stdlib.h>
+
+enum node {
+    HOST,
+    TESTER,
+    NODE_COUNT
+};
 
 struct model {
     struct uetd_attach attach;
     struct uetd_model_device *host;
     bool used; /* the host has been sent something */
-    uetd_time now;
-    struct uetd_frame_queue to_host, from_host;
-    bool overflowed;
+    struct uetd_network network;
+    struct uetd_network_node nodes[NODE_COUNT];
+    struct uetd_arrival arrived; /* at the tester, in the last step; else its length is 0 */
 };
+
+static bool put_on_cable(struct model *model, enum node to, const uint8_t *frame, size_t length)
+{
+    struct uetd_network *network = &model->network;
+    if (uetd_frame_queue_count(&network->events) >= UETD_DUT_MOST_WAITING)
+        return UETD_FAIL(network->error, "more than %d frames are on the model's cable at once",
+                         UETD_DUT_MOST_WAITING);
+    return uetd_network_carry(network, to, model->attach.profile->link_delay, frame, length);
+}
+
+static bool host_turn(void *self)
+{
+    struct model *model = self;
+    uetd_time now = model->network.now;
+    uint8_t frame[UETD_MAX_FRAME];
+    for (size_t length; (length = uetd_model_device_next(model->host, now, frame));)
+        if (!put_on_cable(model, TESTER, frame, length))
+            return false;
+    /* The host has just run, so a deadline that is already due must not stop the clock. */
+    uetd_time deadline = uetd_model_device_deadline(model->host);
+    return uetd_network_wake(&model->network, HOST, deadline > now ? deadline : now + UETD_US);
+}
+
+static bool host_receive(void *self, const struct uetd_arrival *frame)
+{
+    struct model *model = self;
+    uetd_model_device_receive(model->host, frame->time, frame->bytes, frame->length);
+    return host_turn(model);
+}
+
+static bool tester_receive(void *self, const struct uetd_arrival *frame)
+{
+    struct model *model = self;
+    model->arrived = *frame;
+    model->arrived.port = uetd_model_device_port(model->host, frame->bytes, frame->length);
+    return true;
+}
 
 static void model_close(void *self)
 {
     struct model *model = self;
     uetd_model_device_free(model->host);
-    uetd_frame_queue_clear(&model->to_host);
-    uetd_frame_queue_clear(&model->from_host);
+    uetd_network_clear(&model->network);
     free(model);
 }
 
@@ -34,8 +76,7 @@ static bool new_host(struct model *model, struct uetd_error *error)
     if (!host)
         return false;
     uetd_model_device_free(model->host);
-    uetd_frame_queue_clear(&model->to_host);
-    uetd_frame_queue_clear(&model->from_host);
+    uetd_network_clear(&model->network);
     model->host = host;
     model->used = false;
     return true;
@@ -49,7 +90,10 @@ static void *model_open(const struct uetd_attach *attach, struct uetd_error *err
         return NULL;
     }
     model->attach = *attach;
-    model->now = UETD_SECOND; /* so that no real instant is 0 */
+    model->nodes[HOST] = uetd_network_node(model, host_receive, host_turn);
+    model->nodes[TESTER] = uetd_network_node(model, tester_receive, NULL);
+    model->network.nodes = model->nodes;
+    model->network.now = UETD_SECOND; /* so that no real instant is 0 */
     if (new_host(model, error))
         return model;
     model_close(model);
@@ -64,31 +108,6 @@ static bool model_prepare(void *self, struct uetd_error *error)
     return !restart || new_host(model, error);
 }
 
-static void put_on_cable(struct model *model, struct uetd_frame_queue *queue, const uint8_t *bytes,
-                         size_t length)
-{
-    struct uetd_arrival frame = {model->now + model->attach.profile->link_delay, 0, bytes, length};
-    if (queue == &model->from_host)
-        frame.port = uetd_model_device_port(model->host, bytes, length);
-    model->overflowed |= !uetd_frame_queue_add(queue, &frame);
-}
-
-static void run_host(struct model *model)
-{
-    uint8_t frame[UETD_MAX_FRAME];
-    size_t length;
-    while (!model->overflowed && (length = uetd_model_device_next(model->host, model->now, frame)))
-        put_on_cable(model, &model->from_host, frame, length);
-}
-
-static bool check_cable(struct model *model, struct uetd_error *error)
-{
-    bool overflowed = model->overflowed;
-    model->overflowed = false;
-    return !overflowed || UETD_FAIL(error, "more than %d frames are on the model's cable at once",
-                                    UETD_FRAME_QUEUE_LIMIT);
-}
-
 static bool model_send(void *self, unsigned port, const uint8_t *frame, size_t length,
                        struct uetd_error *error)
 {
@@ -96,8 +115,8 @@ static bool model_send(void *self, unsigned port, const uint8_t *frame, size_t l
     if (port)
         return UETD_FAIL(error, "the model has no port %u", port);
     model->used = true;
-    put_on_cable(model, &model->to_host, frame, length);
-    return check_cable(model, error);
+    model->network.error = error;
+    return put_on_cable(model, HOST, frame, length);
 }
 
 static enum uetd_wait model_receive(void *self, uetd_time deadline, int wake_fd,
@@ -105,32 +124,21 @@ static enum uetd_wait model_receive(void *self, uetd_time deadline, int wake_fd,
 {
     (void)wake_fd;
     struct model *model = self;
-    deadline = UETD_MAX(deadline, model->now);
-    while (check_cable(model, error)) {
-        uetd_time out = uetd_frame_queue_next_time(&model->from_host);
-        uetd_time in = uetd_frame_queue_next_time(&model->to_host);
-        /* The host has just run, so a deadline that is already due must not stop the clock. */
-        uetd_time timer = uetd_model_device_deadline(model->host);
-        timer = timer > model->now ? timer : model->now + UETD_US;
-        uetd_time next = UETD_MIN(out, UETD_MIN(in, timer));
-        if (next > deadline || next == UETD_NEVER) {
-            model->now = deadline == UETD_NEVER ? model->now : deadline;
-            return UETD_WAIT_TIMEOUT;
-        }
-        model->now = next;
-        struct uetd_arrival frame;
-        if (next == in && uetd_frame_queue_take(&model->to_host, &frame))
-            uetd_model_device_receive(model->host, next, frame.bytes, frame.length);
-        else if (next != timer && uetd_frame_queue_take(&model->from_host, arrival))
-            return UETD_WAIT_FRAME;
-        run_host(model);
-    }
-    return UETD_WAIT_ERROR;
+    struct uetd_network *network = &model->network;
+    network->error = error;
+    model->arrived.length = 0;
+    while (!model->arrived.length && uetd_network_has_event(network, deadline))
+        if (!uetd_network_step(network))
+            return UETD_WAIT_ERROR;
+    if (!model->arrived.length)
+        return UETD_WAIT_TIMEOUT;
+    *arrival = model->arrived;
+    return UETD_WAIT_FRAME;
 }
 
 static uetd_time model_now(const void *self)
 {
-    return ((const struct model *)self)->now;
+    return ((const struct model *)self)->network.now;
 }
 
 static const char *model_exit_reason(const void *self)
@@ -141,20 +149,23 @@ static const char *model_exit_reason(const void *self)
 
 static char *model_exchange(void *self, char *request, struct uetd_error *error)
 {
-    (void)error;
     struct model *model = self;
-    char *answer = uetd_model_device_answer(model->host, model->now, request);
-    run_host(model);
-    return answer;
+    char *answer = uetd_model_device_answer(model->host, model->network.now, request);
+    model->network.error = error;
+    if (host_turn(model))
+        return answer;
+    return NULL;
 }
 
 static enum uetd_answer model_handle(void *self, struct uetd_call *call, struct uetd_error *error)
 {
     struct model *model = self;
-    enum uetd_answer answer = uetd_model_device_handle(model->host, model->now, call, error);
+    enum uetd_answer answer =
+        uetd_model_device_handle(model->host, model->network.now, call, error);
     /* What was read is still in the model's memory, which must not change yet. */
-    if (call->verb != UETD_VERB_READ)
-        run_host(model);
+    model->network.error = error;
+    if (call->verb != UETD_VERB_READ && !host_turn(model))
+        return UETD_ANSWER_ERROR;
     return answer;
 }
 

@@ -1,26 +1,48 @@
 /* The model switch in process, on virtual time. */
 #include "dut/attachment.h"
-#include "dut/frame_queue.h"
 #include "standin/model_switch.h"
+#include "standin/network.h"
 
 #include <stdlib.h>
-
-enum {
-    FRAME_OVERHEAD = 24
-}; /* FCS, preamble and gap */
 
 /* Sending takes the time that the frame needs on its cable, so a burst goes at line rate. */
 struct switch_attachment {
     const struct uetd_profile *profile;
     struct uetd_switch *model;
+    struct uetd_network network;
+    struct uetd_network_node ports[UETD_PORT_LIMIT];
     struct uetd_frame_queue left;
-    uetd_time now;
 };
+
+/* The switch takes its turns as its first port. */
+static bool ask_for_turn(struct switch_attachment *bench)
+{
+    return uetd_network_wake(&bench->network, 0, uetd_switch_deadline(bench->model));
+}
+
+static bool switch_turn(void *self)
+{
+    struct switch_attachment *bench = self;
+    uint8_t frame[UETD_MAX_FRAME];
+    struct uetd_arrival left = {.time = bench->network.now, .bytes = frame};
+    while ((left.length = uetd_switch_next(bench->model, left.time, &left.port, frame)))
+        if (!uetd_frame_queue_add(&bench->left, &left))
+            return UETD_FAIL_MEMORY(bench->network.error);
+    return ask_for_turn(bench);
+}
+
+static bool switch_receive(void *self, const struct uetd_arrival *frame)
+{
+    struct switch_attachment *bench = self;
+    uetd_switch_receive(bench->model, frame->time, frame->port, frame->bytes, frame->length);
+    return ask_for_turn(bench);
+}
 
 static void bench_close(void *self)
 {
     struct switch_attachment *bench = self;
     uetd_switch_free(bench->model);
+    uetd_network_clear(&bench->network);
     uetd_frame_queue_clear(&bench->left);
     free(bench);
 }
@@ -33,22 +55,15 @@ static void *bench_open(const struct uetd_attach *attach, struct uetd_error *err
         return NULL;
     }
     bench->profile = attach->profile;
-    bench->now = UETD_SECOND; /* so that no real instant is 0 */
+    for (size_t port = 0; port < UETD_COUNT(bench->ports); port++)
+        bench->ports[port] = uetd_network_node(bench, switch_receive, switch_turn);
+    bench->network.nodes = bench->ports;
+    bench->network.now = UETD_SECOND; /* so that no real instant is 0 */
     bench->model = uetd_model_switch_new(attach->profile, attach->deviation, attach->seed, error);
     if (bench->model)
         return bench;
     bench_close(bench);
     return NULL;
-}
-
-/* Moves the clock to when the next frame leaves, and takes that frame. */
-static bool take_next(struct switch_attachment *bench, struct uetd_error *error)
-{
-    uint8_t frame[UETD_MAX_FRAME];
-    bench->now = UETD_MAX(bench->now, uetd_switch_deadline(bench->model));
-    struct uetd_arrival arrival = {.time = bench->now, .bytes = frame};
-    arrival.length = uetd_switch_next(bench->model, bench->now, &arrival.port, frame);
-    return uetd_frame_queue_add(&bench->left, &arrival) || UETD_FAIL_MEMORY(error);
 }
 
 static bool bench_send(void *self, unsigned port, const uint8_t *frame, size_t length,
@@ -57,13 +72,16 @@ static bool bench_send(void *self, unsigned port, const uint8_t *frame, size_t l
     struct switch_attachment *bench = self;
     if (port >= bench->profile->switch_ports)
         return UETD_FAIL(error, "the model switch has no port %u", port);
-    uetd_time end =
-        bench->now + uetd_link_time(bench->profile->ports[port].speed, length + FRAME_OVERHEAD);
-    while (uetd_switch_deadline(bench->model) <= end)
-        if (!take_next(bench, error))
+    struct uetd_network *network = &bench->network;
+    uetd_time span =
+        uetd_link_time(bench->profile->ports[port].speed, length + UETD_FRAME_OVERHEAD);
+    uetd_time end = network->now + span;
+    network->error = error;
+    if (!ask_for_turn(bench) || !uetd_network_carry(network, port, span, frame, length))
+        return false;
+    while (uetd_network_has_event(network, end))
+        if (!uetd_network_step(network))
             return false;
-    bench->now = end;
-    uetd_switch_receive(bench->model, end, port, frame, length);
     return true;
 }
 
@@ -72,26 +90,25 @@ static enum uetd_wait bench_receive(void *self, uetd_time deadline, int wake_fd,
 {
     (void)wake_fd;
     struct switch_attachment *bench = self;
-    uetd_time due = uetd_switch_deadline(bench->model);
-    deadline = UETD_MAX(deadline, bench->now);
-    if (!bench->left.count && due <= deadline && due != UETD_NEVER && !take_next(bench, error))
+    bench->network.error = error;
+    if (!ask_for_turn(bench))
         return UETD_WAIT_ERROR;
-    if (uetd_frame_queue_take(&bench->left, arrival))
-        return UETD_WAIT_FRAME;
-    if (deadline != UETD_NEVER)
-        bench->now = deadline;
-    return UETD_WAIT_TIMEOUT;
+    while (!uetd_frame_queue_count(&bench->left) &&
+           uetd_network_has_event(&bench->network, deadline))
+        if (!uetd_network_step(&bench->network))
+            return UETD_WAIT_ERROR;
+    return uetd_frame_queue_take(&bench->left, arrival) ? UETD_WAIT_FRAME : UETD_WAIT_TIMEOUT;
 }
 
 static uetd_time bench_now(const void *self)
 {
-    return ((const struct switch_attachment *)self)->now;
+    return ((const struct switch_attachment *)self)->network.now;
 }
 
 static void bench_block(void *self, bool blocked)
 {
     struct switch_attachment *bench = self;
-    uetd_switch_block(bench->model, bench->now, UETD_SWITCH_CONGESTED, blocked);
+    uetd_switch_block(bench->model, bench->network.now, UETD_SWITCH_CONGESTED, blocked);
 }
 
 const struct uetd_attachment uetd_attachment_switch = {.is_raw = true,

@@ -1,7 +1,6 @@
 #include "dut/attachment.h"
 
 #include "base/error.h"
-#include "dut/frame_queue.h"
 #include "dut/processes.h"
 #include "os/clock.h"
 
@@ -72,7 +71,10 @@ static void idle(void *context, int fd, uetd_time deadline)
         wait = dut->attachment->receive(dut->self, deadline, fd, &arrival, &error);
     if (wait == UETD_WAIT_ERROR)
         uetd_clock_poll(&(struct pollfd){fd, POLLIN, 0}, 1, deadline);
-    else if (wait == UETD_WAIT_FRAME && !uetd_frame_queue_add(&dut->backlog, &arrival))
+    if (wait != UETD_WAIT_FRAME)
+        return;
+    if (uetd_frame_queue_count(&dut->backlog) >= UETD_DUT_MOST_WAITING ||
+        !uetd_frame_queue_add(&dut->backlog, &arrival))
         dut->lost++;
 }
 

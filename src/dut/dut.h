@@ -3,19 +3,18 @@
 #define UETD_DUT_DUT_H
 
 #include "agent/agent.h"
+#include "base/frame_queue.h"
 #include "profile/profile.h"
 #include "script/deviation.h"
 
 struct uetd_dut;
 
-/* An Ethernet frame from the DUT. The bytes last until the next receive or call on the agent. */
-struct uetd_arrival {
-    uetd_time time;
-    unsigned port;
-    const uint8_t *bytes;
-    size_t length;
+enum {
+    UETD_DUT_MOST_WAITING =
+        1 << 16 /* frames that are kept for the tester, or are on a model's cable */
 };
 
+/* The bytes of a frame from the DUT last until the next receive or call on the agent. */
 enum uetd_wait {
     UETD_WAIT_FRAME,
     UETD_WAIT_TIMEOUT,

@@ -1,11 +1,15 @@
+/*
+ * Pairs of models exchange messages over a virtual network that loses and reorders, and one end of
+ * each pair is tapped. Every endpoint sends at most one frame in a frame time.
+ */
 #include "gen/gen.h"
 
 #include "base/error.h"
 #include "gen/load.h"
 #include "standin/model_port.h"
+#include "standin/network.h"
 
 #include <stdlib.h>
-#include <string.h>
 
 /* Whole microseconds, which every file format keeps. */
 #define FRAME_TIME UETD_US
@@ -19,11 +23,13 @@ enum {
 };
 
 struct endpoint {
+    struct generator *generator;
+    unsigned node;
     struct uetd_model_port *model_port;
     struct uetd_gen_load *load;
     struct endpoint *peer;
     bool tapped;
-    uetd_time wake;      /* of its one valid timer event */
+
     uetd_time link_free; /* when it may send again */
 };
 
@@ -32,131 +38,83 @@ struct gen_pair {
     struct uetd_gen_load load;
 };
 
-/* A frame arrives, or with no frame a timer fires. */
-struct gen_event {
-    uetd_time time;
-    uint64_t order;
-    struct endpoint *endpoint;
-    uint8_t *frame;
-    size_t length;
-};
-
-struct network {
+struct generator {
     const struct uetd_gen_config *config;
     struct uetd_pcapng *file;
     struct uetd_error *error;
     struct uetd_random random;
-    UETD_ARRAY(struct gen_event) heap;
-    uint64_t events;
+    struct uetd_network network;
     uint64_t written;
-    uint64_t last_written; /* the value of `events` then */
+    uint64_t silent_events; /* since the last frame was written */
     struct uetd_progress progress;
     struct gen_pair *pairs;
     size_t pair_count;
 };
 
-static bool is_earlier(const struct gen_event *a, const struct gen_event *b)
+static bool wake_at(struct endpoint *endpoint, uetd_time time)
 {
-    return a->time != b->time ? a->time < b->time : a->order < b->order;
-}
-
-static bool schedule(struct network *network, struct gen_event event)
-{
-    if (!UETD_PUSH(&network->heap)) {
-        free(event.frame);
-        return UETD_FAIL_MEMORY(network->error);
-    }
-    event.order = network->events++;
-    struct gen_event *heap = network->heap.items;
-    size_t hole = network->heap.count - 1;
-    for (; hole && is_earlier(&event, &heap[(hole - 1) / 2]); hole = (hole - 1) / 2)
-        heap[hole] = heap[(hole - 1) / 2];
-    heap[hole] = event;
-    return true;
-}
-
-static struct gen_event take_earliest(struct network *network)
-{
-    struct gen_event *heap = network->heap.items;
-    size_t count = --network->heap.count, hole = 0;
-    struct gen_event earliest = heap[0], last = heap[count];
-    for (size_t child; (child = 2 * hole + 1) < count; hole = child) {
-        child += child + 1 < count && is_earlier(&heap[child + 1], &heap[child]);
-        if (!is_earlier(&heap[child], &last))
-            break;
-        heap[hole] = heap[child];
-    }
-    heap[hole] = last;
-    return earliest;
-}
-
-static bool wake_at(struct network *network, struct endpoint *endpoint, uetd_time time)
-{
-    if (time >= endpoint->wake)
+    if (time == UETD_NEVER)
         return true;
     time = UETD_MAX((time + FRAME_TIME - 1) / FRAME_TIME * FRAME_TIME, endpoint->link_free);
-    if (time >= endpoint->wake)
-        return true;
-    endpoint->wake = time;
-    return schedule(network, (struct gen_event){.time = time, .endpoint = endpoint});
+    return uetd_network_wake(&endpoint->generator->network, endpoint->node, time);
 }
 
-static bool record(struct network *network, uetd_time now, const uint8_t *frame, size_t length)
+static bool record(struct generator *generator, uetd_time now, const uint8_t *frame, size_t length)
 {
-    network->last_written = network->events;
-    if (network->written++ % FRAMES_PER_PROGRESS == 0)
-        uetd_progress_show(&network->progress, network->written,
-                           (double)network->written / (double)network->config->packets);
-    return uetd_pcapng_write(network->file, 0, START + now,
-                             (struct uetd_bytes){frame, length, length}, NULL, network->error);
+    generator->silent_events = 0;
+    if (generator->written++ % FRAMES_PER_PROGRESS == 0)
+        uetd_progress_show(&generator->progress, generator->written,
+                           (double)generator->written / (double)generator->config->packets);
+    return uetd_pcapng_write(generator->file, 0, START + now,
+                             (struct uetd_bytes){frame, length, length}, NULL, generator->error);
 }
 
-static bool carry(struct network *network, struct endpoint *to, uetd_time now, const uint8_t *frame,
-                  size_t length)
+static bool carry(struct endpoint *to, const uint8_t *frame, size_t length)
 {
-    const struct uetd_gen_config *config = network->config;
-    if (uetd_random_chance(&network->random, config->loss))
+    struct generator *generator = to->generator;
+    const struct uetd_gen_config *config = generator->config;
+    if (uetd_random_chance(&generator->random, config->loss))
         return true;
     /* Frames that arrive together keep their order, so n + 1 frame times let n overtake. */
-    uint64_t late = config->reorder ? uetd_random_below(&network->random, config->reorder + 2) : 0;
-    struct gen_event event = {.time = now + LATENCY + late * FRAME_TIME,
-                              .endpoint = to,
-                              .frame = malloc(length),
-                              .length = length};
-    if (!event.frame)
-        return UETD_FAIL_MEMORY(network->error);
-    memcpy(event.frame, frame, length);
-    return schedule(network, event);
+    uint64_t late =
+        config->reorder ? uetd_random_below(&generator->random, config->reorder + 2) : 0;
+    return uetd_network_carry(&generator->network, to->node, LATENCY + late * FRAME_TIME, frame,
+                              length);
 }
 
-static bool on_timer(struct network *network, struct endpoint *endpoint, uetd_time now)
+static bool on_turn(void *self)
 {
-    if (now != endpoint->wake)
-        return true;
-    endpoint->wake = UETD_NEVER;
+    struct endpoint *endpoint = self;
+    struct generator *generator = endpoint->generator;
+    uetd_time now = generator->network.now;
     uint8_t frame[UETD_MAX_FRAME];
     size_t length = uetd_model_port_next(endpoint->model_port, now, frame);
     uint64_t started = endpoint->load->started;
-    if (!uetd_gen_load_run(endpoint->load, now, network->error))
+    if (!uetd_gen_load_run(endpoint->load, now, generator->error))
         return false;
     bool has_work = started != endpoint->load->started;
-    if (has_work && !wake_at(network, endpoint->peer, now))
+    if (has_work && !wake_at(endpoint->peer, now))
         return false;
     if (!length && !has_work)
-        return wake_at(network, endpoint,
+        return wake_at(endpoint,
                        UETD_MAX(uetd_model_port_deadline(endpoint->model_port), now + FRAME_TIME));
     endpoint->link_free = now + FRAME_TIME;
-    return wake_at(network, endpoint, now) &&
-           (!length || ((!endpoint->tapped || record(network, now, frame, length)) &&
-                        carry(network, endpoint->peer, now, frame, length)));
+    if (!wake_at(endpoint, now))
+        return false;
+    if (!length)
+        return true;
+    if (endpoint->tapped && !record(generator, now, frame, length))
+        return false;
+    return carry(endpoint->peer, frame, length);
 }
 
-static bool on_frame(struct network *network, const struct gen_event *event)
+static bool on_frame(void *self, const struct uetd_arrival *frame)
 {
-    struct endpoint *endpoint = event->endpoint;
-    uetd_model_port_receive(endpoint->model_port, event->time, event->frame, event->length);
-    return (!endpoint->tapped || record(network, event->time, event->frame, event->length)) &&
-           wake_at(network, endpoint, event->time);
+    struct endpoint *endpoint = self;
+    uetd_model_port_receive(endpoint->model_port, frame->time, frame->bytes, frame->length);
+    if (endpoint->tapped && !record(endpoint->generator, frame->time, frame->bytes, frame->length))
+        return false;
+    return wake_at(endpoint, frame->time);
 }
 
 /* Further pairs take IPv4 addresses from the range for benchmarks, 198.18.0.0/15. */
@@ -173,54 +131,54 @@ static struct uetd_station station_of(const struct uetd_gen_config *config, size
     return station;
 }
 
-static bool start_endpoint(struct network *network, size_t index, bool target)
+static bool start_endpoint(struct generator *generator, size_t index, bool target)
 {
-    const struct uetd_gen_config *config = network->config;
-    struct gen_pair *pair = &network->pairs[index];
+    const struct uetd_gen_config *config = generator->config;
+    struct gen_pair *pair = &generator->pairs[index];
     struct uetd_model_config model = {.device = config->device,
                                       .self = station_of(config, index, target),
-                                      .seed = uetd_random_next(&network->random)};
+                                      .seed = uetd_random_next(&generator->random)};
     struct endpoint *endpoint = target ? &pair->target : &pair->initiator;
     *endpoint = (struct endpoint){
-        .model_port = uetd_model_port_new(&model, config->deviation, network->error),
+        .generator = generator,
+        .node = 2 * (unsigned)index + target,
+        .model_port = uetd_model_port_new(&model, config->deviation, generator->error),
         .load = &pair->load,
         .peer = target ? &pair->initiator : &pair->target,
-        .tapped = target != config->at_initiator,
-        .wake = UETD_NEVER};
+        .tapped = target != config->at_initiator};
+    generator->network.nodes[endpoint->node] = uetd_network_node(endpoint, on_frame, on_turn);
     return endpoint->model_port != NULL;
 }
 
-static bool start_pair(struct network *network, size_t index)
+static bool start_pair(struct generator *generator, size_t index)
 {
-    const struct uetd_gen_config *config = network->config;
-    struct gen_pair *pair = &network->pairs[index];
-    if (!start_endpoint(network, index, false) || !start_endpoint(network, index, true))
+    const struct uetd_gen_config *config = generator->config;
+    struct gen_pair *pair = &generator->pairs[index];
+    if (!start_endpoint(generator, index, false) || !start_endpoint(generator, index, true))
         return false;
     pair->load =
         (struct uetd_gen_load){.config = config,
                                .initiator = uetd_model_port_model(pair->initiator.model_port),
                                .target = uetd_model_port_model(pair->target.model_port),
                                .peer = station_of(config, index, true),
-                               .pdcs = (uint32_t)((config->pdcs + index) / network->pair_count),
-                               .random = {uetd_random_next(&network->random)}};
-    return uetd_gen_load_begin(&pair->load, network->error) &&
-           wake_at(network, &pair->initiator, 0);
+                               .pdcs = (uint32_t)((config->pdcs + index) / generator->pair_count),
+                               .random = {uetd_random_next(&generator->random)}};
+    return uetd_gen_load_begin(&pair->load, generator->error) && wake_at(&pair->initiator, 0);
 }
 
-static bool run(struct network *network)
+static bool run(struct generator *generator)
 {
-    const struct uetd_gen_config *config = network->config;
+    const struct uetd_gen_config *config = generator->config;
     bool sound = true;
-    for (size_t i = 0; sound && i < network->pair_count; i++)
-        sound = start_pair(network, i);
-    while (sound && network->written < config->packets && network->heap.count &&
-           network->events - network->last_written < SILENT_EVENTS) {
+    for (size_t i = 0; sound && i < generator->pair_count; i++)
+        sound = start_pair(generator, i);
+    while (sound && generator->written < config->packets &&
+           uetd_network_has_event(&generator->network, UETD_NEVER) &&
+           generator->silent_events < SILENT_EVENTS) {
         if (config->stop && *config->stop)
-            return UETD_FAIL(network->error, "interrupted");
-        struct gen_event event = take_earliest(network);
-        sound =
-            event.frame ? on_frame(network, &event) : on_timer(network, event.endpoint, event.time);
-        free(event.frame);
+            return UETD_FAIL(generator->error, "interrupted");
+        generator->silent_events++;
+        sound = uetd_network_step(&generator->network);
     }
     return sound;
 }
@@ -228,28 +186,32 @@ static bool run(struct network *network)
 bool uetd_gen(const struct uetd_gen_config *config, struct uetd_pcapng *file, uint64_t *written,
               struct uetd_error *error)
 {
-    struct network network = {.config = config,
-                              .file = file,
-                              .error = error,
-                              .random = {config->seed},
-                              .progress = {.stream = config->progress},
-                              .pair_count = (config->pdcs + PDCS_PER_PAIR - 1) / PDCS_PER_PAIR};
-    if (network.pair_count * config->size > UETD_GEN_SIZE_LIMIT)
+    struct generator generator = {.config = config,
+                                  .file = file,
+                                  .error = error,
+                                  .random = {config->seed},
+                                  .progress = {.stream = config->progress},
+                                  .pair_count = (config->pdcs + PDCS_PER_PAIR - 1) / PDCS_PER_PAIR};
+    if (generator.pair_count * config->size > UETD_GEN_SIZE_LIMIT)
         return UETD_FAIL(error, "with this many PDCs a message holds at most %zu bytes",
-                         UETD_GEN_SIZE_LIMIT / network.pair_count);
-    network.pairs = calloc(network.pair_count, sizeof *network.pairs);
-    if (!network.pairs)
+                         UETD_GEN_SIZE_LIMIT / generator.pair_count);
+    generator.pairs = calloc(generator.pair_count, sizeof *generator.pairs);
+    generator.network.nodes = calloc(2 * generator.pair_count, sizeof *generator.network.nodes);
+    generator.network.error = error;
+    if (!generator.pairs || !generator.network.nodes) {
+        free(generator.pairs);
+        free(generator.network.nodes);
         return UETD_FAIL_MEMORY(error);
-    bool sound = run(&network);
-    uetd_progress_erase(&network.progress);
-    *written = network.written;
-    for (size_t i = 0; i < network.heap.count; i++)
-        free(network.heap.items[i].frame);
-    for (size_t i = 0; i < network.pair_count; i++) {
-        uetd_model_port_free(network.pairs[i].initiator.model_port);
-        uetd_model_port_free(network.pairs[i].target.model_port);
     }
-    free(network.heap.items);
-    free(network.pairs);
+    bool sound = run(&generator);
+    uetd_progress_erase(&generator.progress);
+    *written = generator.written;
+    uetd_network_clear(&generator.network);
+    for (size_t i = 0; i < generator.pair_count; i++) {
+        uetd_model_port_free(generator.pairs[i].initiator.model_port);
+        uetd_model_port_free(generator.pairs[i].target.model_port);
+    }
+    free(generator.network.nodes);
+    free(generator.pairs);
     return sound;
 }

@@ -1,11 +1,13 @@
+/*
+ * The hosts and the switch of an incast as nodes of a virtual network. A host sends one frame at a
+ * time, at the speed of its link.
+ */
 #include "gen/incast.h"
 
 #include "base/random.h"
 #include "refmodel/switch/switch.h"
 #include "standin/model_port.h"
-
-#include <stdlib.h>
-#include <string.h>
+#include "standin/network.h"
 
 /* The network of the reference figures, with its six links each way folded into two. */
 enum {
@@ -18,28 +20,19 @@ enum {
     TRIM_SIZE = 30, /* which makes a frame of 64 bytes */
     ENDLESS_RTO_RETX = 15,
     ENDLESS_NACK_RETX = 31,
-    FRAME_OVERHEAD = 24, /* FCS, preamble and gap */
-    PATIENCE = 20,       /* times the ideal, before the run is given up */
+    PATIENCE = 20, /* times the ideal, before the run is given up */
     BUFFER_ID = 1,
     RECEIVER = 0,
-};
-
-struct flying {
-    struct flying *next;
-    uetd_time due;
-    size_t length;
-    uint8_t bytes[];
-};
-
-struct cable {
-    struct flying *head, *tail;
+    MOST_HOSTS = UETD_INCAST_SENDERS + 1,
+    FIRST_PORT = MOST_HOSTS, /* among the nodes; the hosts come first */
+    JITTER = 4,              /* ns; less than any frame takes */
 };
 
 struct host {
     struct uetd_model_port *endpoint;
-    struct cable up, down;
+    struct fabric *fabric;
+    unsigned index;
     uetd_time free_at; /* of its transmitter */
-    uetd_time wake_at;
     uetd_time done_at;
 };
 
@@ -49,42 +42,16 @@ struct fabric {
     struct uetd_error *error;
     struct uetd_device device;
     struct uetd_switch *model;
-    struct uetd_switch_port ports[UETD_INCAST_SENDERS + 1];
-    struct host hosts[UETD_INCAST_SENDERS + 1];
+    struct uetd_switch_port ports[MOST_HOSTS];
+    struct host hosts[MOST_HOSTS];
     unsigned host_count, done_count;
-    uetd_time now;
+    struct uetd_network network;
+    struct uetd_network_node nodes[2 * MOST_HOSTS];
 };
 
 static uetd_time wire_time(const struct fabric *fabric, size_t length)
 {
-    return uetd_link_time(fabric->device.cms.link_speed, length + FRAME_OVERHEAD);
-}
-
-static bool launch(struct fabric *fabric, struct cable *cable, const uint8_t *frame, size_t length)
-{
-    struct flying *flying = malloc(sizeof *flying + length);
-    if (!flying)
-        return UETD_FAIL_MEMORY(fabric->error);
-    *flying = (struct flying){NULL, fabric->now + wire_time(fabric, length) + LINK_DELAY, length};
-    memcpy(flying->bytes, frame, length);
-    *(cable->head ? &cable->tail->next : &cable->head) = flying;
-    cable->tail = flying;
-    return true;
-}
-
-static uetd_time next_due(const struct cable *cable)
-{
-    return cable->head ? cable->head->due : UETD_NEVER;
-}
-
-/* The caller frees it. */
-static struct flying *land(struct cable *cable, uetd_time now)
-{
-    struct flying *flying = cable->head;
-    if (!flying || flying->due > now)
-        return NULL;
-    cable->head = flying->next;
-    return flying;
+    return uetd_link_time(fabric->device.cms.link_speed, length + UETD_FRAME_OVERHEAD);
 }
 
 static bool capture(struct fabric *fabric, unsigned index, const uint8_t *frame, size_t length)
@@ -93,7 +60,7 @@ static bool capture(struct fabric *fabric, unsigned index, const uint8_t *frame,
         return true;
     fabric->figures->frames++;
     return !fabric->config->capture ||
-           uetd_pcapng_write(fabric->config->capture, 0, fabric->now,
+           uetd_pcapng_write(fabric->config->capture, 0, fabric->network.now,
                              (struct uetd_bytes){frame, length, length}, NULL, fabric->error);
 }
 
@@ -101,78 +68,84 @@ static bool note_completion(struct fabric *fabric, unsigned index)
 {
     struct host *host = &fabric->hosts[index];
     struct uetd_completion completion;
-    if (!uetd_model_poll(uetd_model_port_model(host->endpoint), fabric->now, &completion))
+    if (!uetd_model_poll(uetd_model_port_model(host->endpoint), fabric->network.now, &completion))
         return true;
-    host->done_at = fabric->now;
+    host->done_at = fabric->network.now;
     fabric->done_count++;
     return !completion.failed || UETD_FAIL(fabric->error, "the write of sender %u failed", index);
 }
 
-static bool step_host(struct fabric *fabric, unsigned index)
+static bool host_receive(void *self, const struct uetd_arrival *frame)
 {
-    struct host *host = &fabric->hosts[index];
-    for (struct flying *flying; (flying = land(&host->down, fabric->now));) {
-        uetd_model_port_receive(host->endpoint, fabric->now, flying->bytes, flying->length);
-        bool captured = capture(fabric, index, flying->bytes, flying->length);
-        free(flying);
-        if (!captured || !note_completion(fabric, index))
-            return false;
-        host->wake_at = UETD_MAX(fabric->now, host->free_at);
-    }
-    if (host->wake_at > fabric->now)
-        return true;
-    uint8_t frame[UETD_MAX_FRAME];
-    size_t length = uetd_model_port_next(host->endpoint, fabric->now, frame);
-    if (!length) {
-        host->wake_at = UETD_MAX(uetd_model_port_deadline(host->endpoint), fabric->now + 1);
-        return true;
-    }
-    host->wake_at = host->free_at = fabric->now + wire_time(fabric, length);
-    return capture(fabric, index, frame, length) && launch(fabric, &host->up, frame, length);
+    struct host *host = self;
+    struct fabric *fabric = host->fabric;
+    uetd_model_port_receive(host->endpoint, frame->time, frame->bytes, frame->length);
+    return capture(fabric, host->index, frame->bytes, frame->length) &&
+           note_completion(fabric, host->index) &&
+           uetd_network_wake(&fabric->network, host->index, host->free_at);
 }
 
-static bool step_switch(struct fabric *fabric)
+static bool host_turn(void *self)
 {
+    struct host *host = self;
+    struct fabric *fabric = host->fabric;
+    struct uetd_network *network = &fabric->network;
+    uint8_t frame[UETD_MAX_FRAME];
+    size_t length = uetd_model_port_next(host->endpoint, network->now, frame);
+    if (!length)
+        return uetd_network_wake(
+            network, host->index,
+            UETD_MAX(uetd_model_port_deadline(host->endpoint), network->now + 1));
+    host->free_at = network->now + wire_time(fabric, length);
     /* Senders that start together stay in step, so no port may always be the first. */
-    unsigned first = (unsigned)(uetd_mix(fabric->now + fabric->config->seed) % fabric->host_count);
-    for (unsigned i = 0; i < fabric->host_count; i++) {
-        unsigned port = (first + i) % fabric->host_count;
-        for (struct flying *flying; (flying = land(&fabric->hosts[port].up, fabric->now));) {
-            uetd_switch_receive(fabric->model, fabric->now, port, flying->bytes, flying->length);
-            free(flying);
-        }
-    }
+    uetd_time jitter =
+        uetd_mix(uetd_mix(network->now + fabric->config->seed) + host->index) % JITTER;
+    return capture(fabric, host->index, frame, length) &&
+           uetd_network_carry(network, FIRST_PORT + host->index,
+                              wire_time(fabric, length) + LINK_DELAY + jitter, frame, length) &&
+           uetd_network_wake(network, host->index, host->free_at);
+}
+
+static bool switch_turn(void *self)
+{
+    struct fabric *fabric = self;
+    struct uetd_network *network = &fabric->network;
     uint8_t frame[UETD_MAX_FRAME];
     unsigned port;
-    for (size_t length; (length = uetd_switch_next(fabric->model, fabric->now, &port, frame));)
-        if (!launch(fabric, &fabric->hosts[port].down, frame, length))
+    for (size_t length; (length = uetd_switch_next(fabric->model, network->now, &port, frame));)
+        if (!uetd_network_carry(network, port, wire_time(fabric, length) + LINK_DELAY, frame,
+                                length))
             return false;
-    return true;
+    return uetd_network_wake(network, FIRST_PORT, uetd_switch_deadline(fabric->model));
 }
 
-static uetd_time next_event(const struct fabric *fabric)
+static bool switch_receive(void *self, const struct uetd_arrival *frame)
 {
-    uetd_time next = uetd_switch_deadline(fabric->model);
-    for (unsigned i = 0; i < fabric->host_count; i++) {
-        const struct host *host = &fabric->hosts[i];
-        next = UETD_MIN(next, host->wake_at);
-        next = UETD_MIN(next, UETD_MIN(next_due(&host->up), next_due(&host->down)));
-    }
-    return next;
+    struct fabric *fabric = self;
+    uetd_switch_receive(fabric->model, frame->time, frame->port - FIRST_PORT, frame->bytes,
+                        frame->length);
+    return uetd_network_wake(&fabric->network, FIRST_PORT, uetd_switch_deadline(fabric->model));
 }
 
 static bool run(struct fabric *fabric)
 {
+    struct uetd_network *network = &fabric->network;
+    *network = (struct uetd_network){.nodes = fabric->nodes, .error = fabric->error};
+    for (unsigned i = 0; i < fabric->host_count; i++) {
+        fabric->hosts[i].fabric = fabric;
+        fabric->hosts[i].index = i;
+        fabric->nodes[i] = uetd_network_node(&fabric->hosts[i], host_receive, host_turn);
+        fabric->nodes[FIRST_PORT + i] = uetd_network_node(fabric, switch_receive, switch_turn);
+        if (!uetd_network_wake(network, i, 0))
+            return false;
+    }
     while (fabric->done_count < fabric->config->senders) {
-        fabric->now = next_event(fabric);
-        if (fabric->now > PATIENCE * (fabric->figures->ideal + RETRANSMIT_TIMEOUT))
+        if (!uetd_network_has_event(network,
+                                    PATIENCE * (fabric->figures->ideal + RETRANSMIT_TIMEOUT)))
             return UETD_FAIL(fabric->error, "the incast stalled with %u of %u writes complete",
                              fabric->done_count, fabric->config->senders);
-        if (!step_switch(fabric))
+        if (!uetd_network_step(network))
             return false;
-        for (unsigned i = 0; i < fabric->host_count; i++)
-            if (!step_host(fabric, i))
-                return false;
     }
     return true;
 }
@@ -264,7 +237,7 @@ static uetd_time ideal_time(const struct fabric *fabric)
     packet.pds.type =
         uetd_cms_has_credit(&fabric->device.cms) ? UETD_PDS_RUD_CC_REQ : UETD_PDS_RUD_REQ;
     packet.pds.next_hdr = UETD_HDR_REQUEST_STD;
-    uint64_t headers = uetd_packet_plan(&packet) + UETD_CRC_SIZE + FRAME_OVERHEAD;
+    uint64_t headers = uetd_packet_plan(&packet) + UETD_CRC_SIZE + UETD_FRAME_OVERHEAD;
     uint64_t mtu = fabric->device.payload_mtu;
     uint64_t size = fabric->config->size;
     uint64_t bytes = fabric->config->senders * (size + (size + mtu - 1) / mtu * headers);
@@ -294,14 +267,9 @@ static void sum_up(const struct fabric *fabric)
 
 static void tear_down(struct fabric *fabric)
 {
-    for (unsigned i = 0; i < fabric->host_count; i++) {
-        struct host *host = &fabric->hosts[i];
-        uetd_model_port_free(host->endpoint);
-        while (host->up.head)
-            free(land(&host->up, UETD_NEVER));
-        while (host->down.head)
-            free(land(&host->down, UETD_NEVER));
-    }
+    uetd_network_clear(&fabric->network);
+    for (unsigned i = 0; i < fabric->host_count; i++)
+        uetd_model_port_free(fabric->hosts[i].endpoint);
     uetd_switch_free(fabric->model);
 }
 

@@ -7,3 +7,7 @@ libcore_a_SOURCES += src/standin/model_switch.c
 libcore_a_SOURCES += src/standin/model_switch.h
 libcore_a_SOURCES += src/standin/link_tamper.c
 libcore_a_SOURCES += src/standin/link_tamper.h
+libcore_a_SOURCES += src/standin/network.c
+libcore_a_SOURCES += src/standin/network.h
+libcore_a_SOURCES += src/base/frame_queue.c
+libcore_a_SOURCES += src/base/frame_queue.h

@@ -55,7 +55,7 @@ static bool any_is_starved(const struct uetd_link_model *port)
 {
     for (unsigned vc = 0; vc < UETD_VC_COUNT; vc++)
         if (has_bit(SETTING_OF(port, TX_LOSSLESS) & port->waiting, vc) &&
-            !fits(port, vc, cost(port, port->offered[vc].first)))
+            !fits(port, vc, cost(port, STAILQ_FIRST(&port->offered[vc]))))
             return true;
     return false;
 }

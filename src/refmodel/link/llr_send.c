@@ -72,12 +72,12 @@ static uetd_ps age_deadline(const struct uetd_link_model *port)
 
 static void free_acknowledged(struct llr_sender *sender)
 {
-    while (sender->buffer.first &&
-           uetd_llr_minus(sender->acked_seq, sender->buffer.first->frame.preamble.seq) <
+    while (STAILQ_FIRST(&sender->buffer) &&
+           uetd_llr_minus(sender->acked_seq, STAILQ_FIRST(&sender->buffer)->frame.preamble.seq) <
                UETD_LLR_HALF) {
         struct queued *item = uetd_link_queue_pop(&sender->buffer);
         if (sender->to_replay == item)
-            sender->to_replay = item->next;
+            sender->to_replay = STAILQ_NEXT(item, link);
         assert(sender->bytes >= item->frame.length + UETD_FCS_BYTES);
         sender->bytes -= item->frame.length + UETD_FCS_BYTES;
         free(item);
@@ -89,7 +89,7 @@ static void begin_replay(struct uetd_link_model *port)
     struct llr_sender *sender = &port->sender;
     free_acknowledged(sender);
     sender->state = LLR_REPLAY;
-    sender->to_replay = sender->buffer.first;
+    sender->to_replay = STAILQ_FIRST(&sender->buffer);
     sender->replay_is_for_nack = sender->nack_received;
     sender->nack_received = false;
     sender->replay_at = UETD_NEVER;
@@ -129,7 +129,7 @@ static void step_advance(struct uetd_link_model *port)
         flush(port);
         return;
     }
-    if (sender->buffer.first && (sender->nack_received || expired)) {
+    if (STAILQ_FIRST(&sender->buffer) && (sender->nack_received || expired)) {
         begin_replay(port);
         return;
     }
@@ -209,7 +209,7 @@ static void on_ack_or_nack(struct uetd_link_model *port, uint32_t seq, bool is_n
     if (is_nack) {
         sender->nack_received = true;
         sender->replay_at = UETD_NEVER;
-    } else if (sender->nack_received && sender->buffer.first) {
+    } else if (sender->nack_received && STAILQ_FIRST(&sender->buffer)) {
         sender->nack_received = false;
         sender->replay_at = replay_deadline(port);
     }
@@ -225,7 +225,7 @@ void uetd_llr_sender_ctlos(struct uetd_link_model *port, const struct uetd_ctlos
             echoes_ours = true;
         if (sender->state == LLR_INIT && echoes_ours) {
             sender->state = LLR_ADVANCE;
-            sender->nack_received = sender->buffer.first != NULL;
+            sender->nack_received = STAILQ_FIRST(&sender->buffer) != NULL;
         }
     } else if (ctlos->type == UETD_LLR_ACK || ctlos->type == UETD_LLR_NACK) {
         bool is_nack = ctlos->type == UETD_LLR_NACK;
@@ -298,7 +298,7 @@ void uetd_llr_keep(struct uetd_link_model *port, struct queued *item)
     item->frame.preamble = (struct uetd_preamble){.eligible = true, .seq = sender->tx_seq};
     sender->tx_seq = uetd_llr_plus(sender->tx_seq, 1);
     sender->bytes += item->frame.length + UETD_FCS_BYTES;
-    uetd_link_queue_push(&sender->buffer, item);
+    STAILQ_INSERT_TAIL(&sender->buffer, item, link);
     if (sender->too_old_at == UETD_NEVER)
         sender->too_old_at = age_deadline(port);
 }
@@ -307,7 +307,7 @@ const struct queued *uetd_llr_next_replay(struct uetd_link_model *port)
 {
     const struct queued *item = port->sender.to_replay;
     assert(item);
-    port->sender.to_replay = item->next;
+    port->sender.to_replay = STAILQ_NEXT(item, link);
     if (FAULT(port, link_replays_one))
         port->sender.to_replay = NULL;
     return item;

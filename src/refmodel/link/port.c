@@ -14,6 +14,10 @@ struct uetd_link_model *uetd_link_model_new(const struct uetd_link_model_config 
         return NULL;
     port->config = *config;
     port->options = &port->config.options;
+    for (unsigned vc = 0; vc < UETD_VC_COUNT; vc++)
+        STAILQ_INIT(&port->offered[vc]);
+    STAILQ_INIT(&port->injected);
+    STAILQ_INIT(&port->sender.buffer);
     uetd_link_settings_init(&port->settings);
     for (unsigned setting = 0; setting < UETD_LINK_SETTING_COUNT; setting++)
         port->settings.known[setting] = true;
@@ -125,7 +129,7 @@ bool uetd_link_model_offer(struct uetd_link_model *port, const uint8_t *bytes, s
     item->wants_llr = !(flags & UETD_OFFER_INELIGIBLE) &&
                       (item->tagged || !CHOICE(port, link_only_tagged_eligible));
     item->frame.fcs_error = flags & UETD_OFFER_BAD ? poison(port) : 0;
-    uetd_link_queue_push(&port->offered[item->vc], item);
+    STAILQ_INSERT_TAIL(&port->offered[item->vc], item, link);
     port->waiting |= 1U << item->vc;
     return true;
 }
@@ -137,7 +141,7 @@ bool uetd_link_model_inject_ctlos(struct uetd_link_model *port, const struct uet
         return false;
     item->is_ctlos = true;
     item->ctlos = *ctlos;
-    uetd_link_queue_push(&port->injected, item);
+    STAILQ_INSERT_TAIL(&port->injected, item, link);
     return true;
 }
 
@@ -148,13 +152,13 @@ bool uetd_link_model_inject_frame(struct uetd_link_model *port, const struct uet
         return false;
     item->frame.preamble = frame->preamble;
     item->frame.fcs_error = frame->fcs_error;
-    uetd_link_queue_push(&port->injected, item);
+    STAILQ_INSERT_TAIL(&port->injected, item, link);
     return true;
 }
 
 bool uetd_link_model_is_injecting(const struct uetd_link_model *port)
 {
-    return port->injected.first != NULL;
+    return STAILQ_FIRST(&port->injected) != NULL;
 }
 
 static void receive_ctlos(struct uetd_link_model *port, struct uetd_word word)

@@ -5,13 +5,15 @@
 #include "base/array.h"
 #include "refmodel/link/link.h"
 
+#include <sys/queue.h>
+
 enum {
     PIPELINE_MOST = 1024 /* words */
 };
 
 /* A frame that waits, or an injected CtlOS. */
 struct queued {
-    struct queued *next;
+    STAILQ_ENTRY(queued) link;
     struct uetd_link_frame frame;
     bool is_ctlos;
     struct uetd_ctlos ctlos;
@@ -21,9 +23,7 @@ struct queued {
     uint8_t bytes[];
 };
 
-struct queue {
-    struct queued *first, *last;
-};
+STAILQ_HEAD(queue, queued);
 
 struct llr_sender {
     enum {
@@ -137,7 +137,6 @@ static inline uetd_ps after_ns(const struct uetd_link_model *port, int64_t ns)
 /* queue.c. NULL if memory runs out or the bytes are no frame. */
 struct queued *uetd_link_queued(const struct uetd_link_model *port, const uint8_t *bytes,
                                 size_t length);
-void uetd_link_queue_push(struct queue *queue, struct queued *item);
 struct queued *uetd_link_queue_pop(struct queue *queue);
 void uetd_link_queue_clear(struct queue *queue);
 

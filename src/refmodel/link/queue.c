@@ -24,23 +24,16 @@ struct queued *uetd_link_queued(const struct uetd_link_model *port, const uint8_
     return item;
 }
 
-void uetd_link_queue_push(struct queue *queue, struct queued *item)
-{
-    item->next = NULL;
-    *(queue->first ? &queue->last->next : &queue->first) = item;
-    queue->last = item;
-}
-
 struct queued *uetd_link_queue_pop(struct queue *queue)
 {
-    struct queued *item = queue->first;
+    struct queued *item = STAILQ_FIRST(queue);
     if (item)
-        queue->first = item->next;
+        STAILQ_REMOVE_HEAD(queue, link);
     return item;
 }
 
 void uetd_link_queue_clear(struct queue *queue)
 {
-    while (queue->first)
+    while (!STAILQ_EMPTY(queue))
         free(uetd_link_queue_pop(queue));
 }

@@ -47,10 +47,10 @@ static bool next_ctlos(struct uetd_link_model *port, struct uetd_ctlos *ctlos)
     if (port->position < port->ctlos_allowed || !may_interrupt(port))
         return false;
     bool kept = true;
-    if (port->injected.first && port->injected.first->is_ctlos) {
+    if (STAILQ_FIRST(&port->injected) && STAILQ_FIRST(&port->injected)->is_ctlos) {
         if (port->framer.state != UETD_FRAMER_FREE)
             return false;
-        *ctlos = port->injected.first->ctlos;
+        *ctlos = STAILQ_FIRST(&port->injected)->ctlos;
         free(uetd_link_queue_pop(&port->injected));
     } else if (choose_ctlos(port, ctlos)) {
         ctlos->o_code = UETD_CTLOS_O_CODE;
@@ -162,11 +162,11 @@ static bool start_offered(struct uetd_link_model *port)
                           ? UETD_VC_COUNT - 1 - (unsigned)__builtin_clz(left)
                           : (unsigned)__builtin_ctz(later ? later : left);
         left &= ~(1U << vc);
-        enum llr_gate gate = gate_for(port, port->offered[vc].first);
+        enum llr_gate gate = gate_for(port, STAILQ_FIRST(&port->offered[vc]));
         if (gate == GATE_WAIT)
             continue;
         struct queued *item = uetd_link_queue_pop(&port->offered[vc]);
-        if (!port->offered[vc].first)
+        if (!STAILQ_FIRST(&port->offered[vc]))
             port->waiting &= ~(1U << vc);
         port->turn = (vc + 1) % UETD_VC_COUNT;
         if (gate == GATE_DISCARD) {
@@ -182,12 +182,12 @@ static bool start_offered(struct uetd_link_model *port)
 
 static bool start_frame(struct uetd_link_model *port)
 {
-    if (!port->injected.first)
+    if (!STAILQ_FIRST(&port->injected))
         return start_pause(port) || start_cc_update(port) || start_replay(port) ||
                start_lldp(port) || start_offered(port);
-    if (port->injected.first->is_ctlos)
+    if (STAILQ_FIRST(&port->injected)->is_ctlos)
         return false;
-    uetd_framer_load(&port->framer, &port->injected.first->frame);
+    uetd_framer_load(&port->framer, &STAILQ_FIRST(&port->injected)->frame);
     free(uetd_link_queue_pop(&port->injected));
     return true;
 }

@@ -12,7 +12,6 @@
 #include <stdlib.h>
 
 enum {
-    FRAME_OVERHEAD = 24, /* FCS, preamble and gap */
     IPV4_CHECKSUM = 10,
     EARLY_MARK_FACTOR = 8,
 };
@@ -96,10 +95,8 @@ void uetd_switch_enqueue(struct uetd_switch *model, uetd_time now, struct uetd_e
     struct uetd_switch_queue *queue = &egress->queues[class];
     if (FAULT(model, marks_at_enqueue))
         mark(model, egress, class, transit);
-    transit->next = NULL;
     transit->queued_at = now;
-    *(queue->head ? &queue->tail->next : &queue->head) = transit;
-    queue->tail = transit;
+    STAILQ_INSERT_TAIL(&queue->frames, transit, link);
     queue->bytes += transit->length;
 }
 
@@ -107,7 +104,7 @@ static bool is_waiting(const struct uetd_switch *model, const struct uetd_egress
                        enum uetd_class class)
 {
     bool spared = CHOICE(model, blocks_low_queue) && class != UETD_CLASS_LOW;
-    return egress->queues[class].head && (!egress->blocked || spared);
+    return !STAILQ_EMPTY(&egress->queues[class].frames) && (!egress->blocked || spared);
 }
 
 /* SW-007. UETD_CLASS_COUNT if nothing waits. */
@@ -131,7 +128,7 @@ static uetd_time next_start(const struct uetd_switch *model, const struct uetd_e
     enum uetd_class class = next_class(model, egress);
     if (class == UETD_CLASS_COUNT)
         return UETD_NEVER;
-    return UETD_MAX(egress->free_at, egress->queues[class].head->queued_at);
+    return UETD_MAX(egress->free_at, STAILQ_FIRST(&egress->queues[class].frames)->queued_at);
 }
 
 /* SW-003 */
@@ -149,8 +146,8 @@ static size_t dequeue(struct uetd_switch *model, struct uetd_egress *egress,
     uetd_time start = next_start(model, egress);
     enum uetd_class class = next_class(model, egress);
     struct uetd_switch_queue *queue = &egress->queues[class];
-    struct uetd_transit *transit = queue->head;
-    queue->head = transit->next;
+    struct uetd_transit *transit = STAILQ_FIRST(&queue->frames);
+    STAILQ_REMOVE_HEAD(&queue->frames, link);
     assert(queue->bytes >= transit->length);
     queue->bytes -= transit->length;
     mark_leaving(model, egress, class, transit);
@@ -160,7 +157,7 @@ static size_t dequeue(struct uetd_switch *model, struct uetd_egress *egress,
     memcpy(frame, transit->bytes, transit->length);
     free(transit);
     /* Counted from when it could have started, so that a late caller does not slow the port. */
-    egress->free_at = start + uetd_link_time(egress->port.speed, length + FRAME_OVERHEAD);
+    egress->free_at = start + uetd_link_time(egress->port.speed, length + UETD_FRAME_OVERHEAD);
     egress->turn++;
     model->counts.forwarded++;
     return length;

@@ -5,9 +5,11 @@
 #include "base/random.h"
 #include "refmodel/switch/switch.h"
 
+#include <sys/queue.h>
+
 /* A frame on its way through, already addressed for its egress port. */
 struct uetd_transit {
-    struct uetd_transit *next;
+    STAILQ_ENTRY(uetd_transit) link;
     uetd_time queued_at;
     size_t length;
     size_t ip;      /* offset of the IP header; 0 if the frame is not IP */
@@ -18,7 +20,7 @@ struct uetd_transit {
 };
 
 struct uetd_switch_queue {
-    struct uetd_transit *head, *tail;
+    STAILQ_HEAD(, uetd_transit) frames;
     size_t bytes;
 };
 

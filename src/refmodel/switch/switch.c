@@ -39,8 +39,11 @@ struct uetd_switch *uetd_switch_new(const struct uetd_switch_config *config)
     model->wire =
         (struct uetd_wire){.ip_protocol = config->device.ip_protocol, .trimmed_dscps = UINT64_MAX};
     model->random.state = config->seed;
-    for (unsigned i = 0; i < config->port_count; i++)
+    for (unsigned i = 0; i < config->port_count; i++) {
         model->ports[i].port = config->ports[i];
+        for (size_t n = 0; n < UETD_CLASS_COUNT; n++)
+            STAILQ_INIT(&model->ports[i].queues[n].frames);
+    }
     return model;
 }
 
@@ -48,9 +51,9 @@ void uetd_switch_free(struct uetd_switch *model)
 {
     for (unsigned port = 0; model && port < model->config.port_count; port++) {
         for (unsigned class = 0; class < UETD_CLASS_COUNT; class ++) {
-            struct uetd_transit *transit = model->ports[port].queues[class].head;
+            struct uetd_transit *transit = STAILQ_FIRST(&model->ports[port].queues[class].frames);
             while (transit) {
-                struct uetd_transit *next = transit->next;
+                struct uetd_transit *next = STAILQ_NEXT(transit, link);
                 free(transit);
                 transit = next;
             }

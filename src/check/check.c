@@ -7,6 +7,7 @@
 #include "check/link.h"
 #include "check/remarks.h"
 #include "codec/address.h"
+#include "oracle/layout/survey.h"
 #include "oracle/roce/in_order.h"
 #include "oracle/roce/roce.h"
 #include "os/progress.h"
@@ -34,6 +35,7 @@ struct check {
     bool doubts_key;
     struct uetd_remarks remarks;
     struct uetd_fold fold;
+    struct uetd_survey survey;
 };
 
 static void describe_device(struct check *check, const struct uetd_packet *first)
@@ -95,6 +97,7 @@ static void judge_uet(struct check *check, struct uetd_seen *seen)
     if (uetd_fold_is_copy(&check->fold, seen))
         return;
     uetd_remarks_uet(&check->remarks, seen);
+    uetd_survey_packet(&check->survey, seen->frame.number, seen->inner.bytes, &seen->packet, true);
     if (!check->oracle) {
         describe_device(check, &seen->packet);
         check->oracle = uetd_oracle_new(&check->judging, check->ledger);
@@ -233,6 +236,7 @@ static enum uetd_exit run(struct check *check, struct uetd_error *error)
     uetd_report_count(check->report, "frames", totals.frames.frames + check->link.trace_frames);
     uetd_report_count(check->report, "folded", check->fold.copies);
     uetd_report_count(check->report, "dropped", totals.frames.dropped);
+    uetd_report_survey(check->report, &check->survey);
     sound &= uetd_report_add_rules(check->report, check->ledger, sound ? error : &later);
     enum uetd_exit status = uetd_report_close(check->report, sound && !totals.frames.interrupted,
                                               sound ? error : &later);

@@ -57,7 +57,10 @@ static enum uetd_exit run_show(const struct uetd_arguments *arguments, enum uetd
         return UETD_EXIT_ERROR;
     struct uetd_printer printer = uetd_printer_for(stdout, NULL);
     const json_t *tests = json_object_get(results, "tests");
-    for (size_t number = 1; number <= json_array_size(tests); number++)
+    bool opens = uetd_print_waits_for_causes(format, results);
+    if (opens)
+        uetd_print_opening(&printer, results);
+    for (size_t number = 1; !opens && number <= json_array_size(tests); number++)
         uetd_print_test(&printer, format, tests, number);
     enum uetd_exit status = uetd_results_status(results);
     if (!uetd_print_end(&printer, format, results)) {

@@ -1,9 +1,49 @@
 #include "cli/interrupt.h"
 #include "cli/session_options.h"
+#include "runner/basics/basics.h"
 #include "runner/selection.h"
 
 #include <inttypes.h>
 #include <limits.h>
+
+/* A test that the user names, or picks by its rule, runs whatever the basics say. */
+static bool may_block(const struct uetd_arguments *arguments, const struct uetd_test *test)
+{
+    if (test->tree->dialect != &uetd_dialect_endpoint || uetd_argument(arguments, "no-blocking"))
+        return false;
+    for (size_t i = 0; i < arguments->operand_count; i++) {
+        enum uetd_rule_id rule;
+        struct uetd_error unknown;
+        if (strcmp(arguments->operands[i], test->id) == 0 ||
+            (uetd_rule_find(arguments->operands[i], &rule, &unknown) &&
+             uetd_test_covers(test, rule)))
+            return false;
+    }
+    return true;
+}
+
+/* Those that hold are no news, unless they were asked for. */
+static bool run_basics(const struct uetd_arguments *arguments, struct uetd_session *session,
+                       const struct uetd_selection *selection, struct uetd_report *report,
+                       const volatile sig_atomic_t *interrupted, struct uetd_error *error)
+{
+    bool needed = selection->wants_basics;
+    for (size_t i = 0; i < selection->tests.count; i++)
+        needed |= may_block(arguments, selection->tests.items[i]);
+    if (!needed)
+        return true;
+    if (!uetd_basics_establish(session, interrupted, error))
+        return false;
+    char again[2 * PATH_MAX];
+    struct uetd_result result;
+    uetd_session_command(arguments, session, UETD_BASICS_SUITE, again, sizeof again);
+    for (size_t i = 0; uetd_basics_result(session->basics, i, &result); i++) {
+        result.again = again;
+        if ((result.cause || selection->wants_basics) && !uetd_report_add(report, &result, error))
+            return false;
+    }
+    return true;
+}
 
 static enum uetd_exit run_tests(const struct uetd_arguments *arguments,
                                 struct uetd_session *session,
@@ -11,19 +51,23 @@ static enum uetd_exit run_tests(const struct uetd_arguments *arguments,
                                 struct uetd_error *error)
 {
     struct uetd_error fault = {""};
-    bool going = true;
     size_t done = 0;
     /* The present test still closes what it opened. */
     const volatile sig_atomic_t *interrupted = uetd_catch_interrupt(true);
+    bool going = run_basics(arguments, session, selection, report, interrupted, error);
+    if (!going)
+        fault = *error;
     for (; going && !*interrupted && done < selection->tests.count; done++) {
         const struct uetd_test *test = selection->tests.items[done];
         struct uetd_outcome outcome;
+        uetd_basics_before_test(session->basics, may_block(arguments, test));
         going = uetd_session_run(session, test, &outcome, error);
         if (going) {
             char again[2 * PATH_MAX];
             struct uetd_result result = uetd_outcome_result(&outcome, test);
             uetd_session_command(arguments, session, test->id, again, sizeof again);
             result.again = again;
+            uetd_basics_after_test(session->basics, &result);
             going = uetd_report_add(report, &result, error);
         }
         if (!going || (outcome.tester_fault && !*fault.text))
@@ -33,8 +77,8 @@ static enum uetd_exit run_tests(const struct uetd_arguments *arguments,
     if (session->profile->attachment == UETD_ATTACH_COSIM && session->dut)
         uetd_report_count(report, "simulated_ns", uetd_dut_now(session->dut));
     *error->text = '\0';
-    enum uetd_exit status =
-        uetd_report_close(report, going && done == selection->tests.count, error);
+    bool complete = going && done == selection->tests.count && (done || !*interrupted);
+    enum uetd_exit status = uetd_report_close(report, complete, error);
     if (!*fault.text)
         return status;
     *error = fault;
@@ -131,6 +175,7 @@ const struct uetd_command uetd_command_run = {
             {"shard", "I/N", "run the Ith of N equal parts, for `report --merge`"},
             {"shuffle", NULL, "run the tests in an order drawn from the seed"},
             {"keep-model", NULL, "use one model for all tests, never reset"},
+            {"no-blocking", NULL, "also run the tests that depend on a broken basic"},
             {"opt-in", NULL, "also run tests that can stall or lock out a real device"},
             UETD_VERDICT_OPTIONS,
             {NULL, NULL, NULL},

@@ -29,7 +29,8 @@ void uetd_progress_show(struct uetd_progress *progress, uint64_t frames, double 
     if (now < progress->next)
         return;
     if (progress->next) {
-        fprintf(progress->stream, ERASE_LINE "%" PRIu64 " frames", frames);
+        fprintf(progress->stream, ERASE_LINE "%" PRIu64 " %s", frames,
+                progress->unit ? progress->unit : "frames");
         if (share >= 0)
             fprintf(progress->stream, ", %.0f%%", share * 100);
         progress->shown = true;

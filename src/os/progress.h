@@ -11,6 +11,7 @@ struct uetd_progress {
     FILE *stream;
     uetd_time next;
     bool shown;
+    const char *unit; /* what is counted, if not frames */
 };
 
 /* Whether it is a terminal that understands escape sequences. */

@@ -50,6 +50,7 @@ struct uetd_profile {
     bool has_attachment;
     /* Of a real device, the timers, mpr and atomic sets are 0 unless the profile states them. */
     struct uetd_device device;
+    uint64_t not_as_target, not_as_initiator; /* those of its features that it has in one role */
     struct uetd_station dut, tester;
     struct uetd_ses_address tester_address; /* where the DUT sends its messages */
     uint32_t tester_initiator;
@@ -78,6 +79,7 @@ struct uetd_profile {
     bool fixed_pattern;    /* it takes only payloads of `pattern` */
     uint32_t pattern;
     bool echoes;              /* it sends each message back */
+    enum uetd_mode echo_mode; /* RUD or ROD */
     const char *setup_script; /* a .uet file that runs before each test; may be NULL */
     bool key_in_band; /* it answers a first message of 16 bytes with its region's base and key */
     bool exits_on_wrong_content;

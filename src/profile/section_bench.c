@@ -60,6 +60,15 @@ static bool parse_features(struct uetd_profile *profile, void *member, const cha
     return uetd_key_set_list(value, model.features, find_feature, member, error);
 }
 
+/* Read once more by dut_finish, when the features of both roles are known. */
+static bool check_role_features(struct uetd_profile *profile, void *member, const char *value,
+                                struct uetd_error *error)
+{
+    uint64_t features = 0;
+    (void)member;
+    return parse_features(profile, &features, value, error);
+}
+
 static uetd_time scaled(uetd_time time, double scale)
 {
     return (uetd_time)llround((double)time * scale);
@@ -101,6 +110,8 @@ static const struct uetd_key dut_keys[] = {
     {UETD_KEY("edition", CHOICE, device.edition), .choices = editions},
     {UETD_KEY("profile", CHOICE, device.profile), .parse = parse_uec_profile},
     {UETD_KEY("features", NUMBER, device.features), .parse = parse_features},
+    {UETD_KEY("target_features", OTHER, not_as_target), .parse = check_role_features},
+    {UETD_KEY("initiator_features", OTHER, not_as_initiator), .parse = check_role_features},
     {UETD_KEY("time_scale", OTHER, time_scale), .parse = parse_time_scale},
     {UETD_KEY("timeout", TIME, timeout), .parse = parse_scaled_time},
     {UETD_KEY("grace", TIME, grace), .parse = parse_scaled_time},
@@ -125,10 +136,25 @@ static void dut_defaults(struct uetd_profile *profile, bool real)
     }
 }
 
+static bool role_features(struct uetd_profile *profile, const char *key, uint64_t *features,
+                          struct uetd_error *error)
+{
+    const char *changes = uetd_profile_stated(profile, key);
+    return !changes || parse_features(profile, features, changes, error);
+}
+
 static bool dut_finish(struct uetd_profile *profile, struct uetd_error *error)
 {
-    (void)error;
+    /* It may run again, after a script's declaration, and must then come to the same. */
+    uint64_t as_target = profile->device.features & ~profile->not_as_target;
+    uint64_t as_initiator = profile->device.features & ~profile->not_as_initiator;
     profile->has_attachment |= uetd_profile_stated(profile, "dut.attachment") != NULL;
+    if (!role_features(profile, "dut.target_features", &as_target, error) ||
+        !role_features(profile, "dut.initiator_features", &as_initiator, error))
+        return false;
+    profile->device.features = as_target | as_initiator;
+    profile->not_as_target = as_initiator & ~as_target;
+    profile->not_as_initiator = as_target & ~as_initiator;
     return true;
 }
 
@@ -226,11 +252,14 @@ static bool region_finish(struct uetd_profile *profile, struct uetd_error *error
 const struct uetd_section uetd_section_region = {
     .name = "region", .keys = region_keys, .finish = region_finish};
 
+static const char *const echo_modes[] = {"rud", "rod", NULL};
+
 static const struct uetd_key habit_keys[] = {
     {UETD_KEY("receives", FLAG, receives)},
     {UETD_KEY("message_size", NUMBER, message_size), .most = LARGEST_BUFFER},
     {UETD_KEY("pattern", NUMBER, pattern)},
     {UETD_KEY("echoes", FLAG, echoes)},
+    {UETD_KEY("echo_mode", CHOICE, echo_mode), .choices = echo_modes},
     {UETD_KEY("key_in_band", FLAG, key_in_band)},
     {UETD_KEY("exits_on_wrong_content", FLAG, exits_on_wrong_content)},
     {UETD_KEY("setup_script", PATH, setup_script)},
@@ -241,6 +270,9 @@ static bool habits_finish(struct uetd_profile *profile, struct uetd_error *error
 {
     profile->fixed_pattern = uetd_profile_stated(profile, "habits.pattern") != NULL;
     profile->receives |= profile->echoes;
+    if (!uetd_profile_stated(profile, "habits.echo_mode"))
+        profile->echo_mode =
+            uetd_device_has(&profile->device, UETD_FEATURE_ROD) ? UETD_MODE_ROD : UETD_MODE_RUD;
     if (profile->exits_on_wrong_content && !profile->fixed_pattern)
         return UETD_FAIL(error, "habits.exits_on_wrong_content needs habits.pattern");
     return !profile->key_in_band || profile->region.length ||

@@ -1,7 +1,9 @@
 #include "report/report.h"
 
 #include "base/error.h"
+#include "os/progress.h"
 #include "os/text_file.h"
+#include "report/causes/diagnosis.h"
 #include "report/certify.h"
 #include "report/expect.h"
 #include "report/format/ladder.h"
@@ -22,6 +24,9 @@ enum {
     RUN_PER_SAVE = 10
 };
 
+/* A run that takes longer opens with the causes so far, and goes on test by test. */
+#define LONGEST_WAIT_FOR_CAUSES (60 * UETD_SECOND)
+
 struct uetd_report {
     enum uetd_format format;
     struct uetd_printer printer;
@@ -37,7 +42,11 @@ struct uetd_report {
     bool has_folder;
     struct uetd_folder folder;
     uetd_time next_save;
-    struct uetd_error trouble; /* set once something was lost */
+    const struct uetd_survey *survey; /* of a capture; may be NULL */
+    bool opened;                      /* the text is past its opening */
+    uetd_time opening_due;
+    struct uetd_progress progress; /* until then */
+    struct uetd_error trouble;     /* set once something was lost */
 };
 
 static void release(struct uetd_report *report)
@@ -169,9 +178,40 @@ static bool flush(const struct uetd_report *report, struct uetd_error *error)
            UETD_FAIL(error, "standard output: %s", strerror(errno));
 }
 
-static bool show_latest(const struct uetd_report *report, struct uetd_error *error)
+static bool waits_for_causes(const struct uetd_report *report)
+{
+    return !report->opened && uetd_print_waits_for_causes(report->format, report->results);
+}
+
+static void print_opening(struct uetd_report *report)
+{
+    uetd_progress_erase(&report->progress);
+    uetd_print_opening(&report->printer, report->results);
+    report->opened = true;
+}
+
+static bool hold_back(struct uetd_report *report, size_t count, struct uetd_error *error)
+{
+    if (!report->opening_due) {
+        report->opening_due = now() + LONGEST_WAIT_FOR_CAUSES;
+        report->progress =
+            (struct uetd_progress){.stream = uetd_progress_terminal(), .unit = "tests"};
+    }
+    uetd_progress_show(&report->progress, count, -1);
+    if (now() < report->opening_due)
+        return true;
+    if (!tally(report, false, error))
+        return false;
+    print_opening(report);
+    report->printer.repeats_causes = true;
+    return flush(report, error);
+}
+
+static bool show_latest(struct uetd_report *report, struct uetd_error *error)
 {
     const json_t *tests = json_object_get(report->results, "tests");
+    if (waits_for_causes(report))
+        return hold_back(report, json_array_size(tests), error);
     uetd_print_test(&report->printer, report->format, tests, json_array_size(tests));
     return flush(report, error);
 }
@@ -195,8 +235,9 @@ static bool attach_frames(struct uetd_report *report, json_t *test,
     const struct uetd_wire *usual = report->has_wire ? &report->wire : NULL;
     if (!recording || !recording->frames.count)
         return true;
-    if (!uetd_ladder_of_recording(test, recording, result->wire ? result->wire : usual,
-                                  result->cipher))
+    const struct uetd_wire *wire = result->wire ? result->wire : usual;
+    if (!uetd_ladder_of_recording(test, recording, wire, result->cipher) ||
+        !uetd_diagnose_test(test, recording, wire))
         return UETD_FAIL_MEMORY(error);
     if (!report->has_folder)
         return true;
@@ -256,6 +297,12 @@ static bool copy_capture(struct uetd_report *report, json_t *test, const char *f
 bool uetd_report_add_stored(struct uetd_report *report, const json_t *stored, const char *folder,
                             struct uetd_error *error)
 {
+    /* Every shard establishes the basics. */
+    const json_t *earlier;
+    UETD_JSON_EACH (earlier, json_object_get(report->results, "tests"))
+        if (json_object_get(stored, "cause") &&
+            uetd_json_is(earlier, "id", uetd_json_text(stored, "id")))
+            return true;
     json_t *test = json_deep_copy(stored);
     bool done = keep(report, test, error) && copy_capture(report, test, folder, error) &&
                 attach_script(report, test, error) && show_latest(report, error);
@@ -269,6 +316,11 @@ void uetd_report_frame(struct uetd_report *report, const struct uetd_frame *fram
         uetd_error_set(&report->trouble, "out of memory");
 }
 
+void uetd_report_survey(struct uetd_report *report, const struct uetd_survey *survey)
+{
+    report->survey = survey;
+}
+
 /* Of a rule that a capture breaks. */
 static bool attach_excerpt(struct uetd_report *report, json_t *test, struct uetd_error *error)
 {
@@ -276,6 +328,7 @@ static bool attach_excerpt(struct uetd_report *report, json_t *test, struct uetd
         return true;
     bool excerpted = json_array_size(report->rungs) != 0;
     return (uetd_json_put_text(test, "again", report->again) &&
+            (!report->survey || uetd_diagnose_findings(test, report->survey)) &&
             (!excerpted || (uetd_ladder_of_rungs(test, report->rungs) &&
                             uetd_json_put_text(test, "capture", UETD_EXCERPT_FILE)))) ||
            UETD_FAIL_MEMORY(error);
@@ -334,8 +387,10 @@ static bool store(struct uetd_report *report, struct uetd_error *error)
            UETD_FAIL_MEMORY(error);
 }
 
-static bool print_end(const struct uetd_report *report, struct uetd_error *error)
+static bool print_end(struct uetd_report *report, struct uetd_error *error)
 {
+    if (waits_for_causes(report))
+        print_opening(report);
     bool printed = uetd_print_end(&report->printer, report->format, report->results);
     return flush(report, error) && (printed || UETD_FAIL_MEMORY(error));
 }

@@ -48,11 +48,14 @@ enum uetd_exit {
 struct uetd_result {
     const char *id;
     const char *title;
-    enum uetd_verdict outcome;      /* a line of `selftest` may also fail without a finding */
-    const char *reason;             /* for every outcome but pass */
-    bool exempt;                    /* it was skipped, and does not apply to this device */
-    bool partial;                   /* it was skipped only for the rules that had no occasion */
-    const char *untried;            /* why a case that does apply was skipped, or NULL */
+    enum uetd_verdict outcome; /* a line of `selftest` may also fail without a finding */
+    const char *reason;        /* for every outcome but pass */
+    bool exempt;               /* it was skipped, and does not apply to this device */
+    bool partial;              /* it was skipped only for the rules that had no occasion */
+    const char *untried;       /* why a case that does apply was skipped, or NULL */
+    const char *blocked_by;    /* the id of the broken basic that it depends on, or NULL */
+    const char *cause;         /* of a broken basic: what is wrong; else NULL */
+    enum uetd_rule_id cause_rule;
     const enum uetd_rule_id *rules; /* that it covers */
     size_t rule_count;
     const struct uetd_ledger *ledger; /* may be NULL, as may all that follows */
@@ -68,6 +71,7 @@ struct uetd_result {
 struct json_t;
 struct uetd_frame;
 struct uetd_library;
+struct uetd_survey;
 
 struct uetd_report_config {
     const char *command; /* "run", "check", ... */
@@ -110,6 +114,9 @@ UETD_MUST_USE bool uetd_report_add_rules(struct uetd_report *report,
 /* For `check`, before its rules: a frame near a finding, for the ladders. In the order seen. */
 void uetd_report_frame(struct uetd_report *report, const struct uetd_frame *frame,
                        const struct uetd_packet *packet);
+
+/* For `check`, before its rules: the survey of its layouts, which must last until the close. */
+void uetd_report_survey(struct uetd_report *report, const struct uetd_survey *survey);
 
 /* A test of stored results, whose capture is in `folder`. */
 UETD_MUST_USE bool uetd_report_add_stored(struct uetd_report *report, const struct json_t *test,

@@ -1,6 +1,8 @@
 #include "report/results.h"
 
 #include "base/error.h"
+#include "report/causes/causes.h"
+#include "report/causes/skips.h"
 
 #include <errno.h>
 #include <inttypes.h>
@@ -82,8 +84,8 @@ static json_t *present_time(void)
 json_t *uetd_results_new(const struct uetd_report_config *config)
 {
     static const char *const strictness[] = {"off", "all", "must"};
-    json_t *results = json_pack("{si sb s{} ss}", "schema", UETD_RESULTS_SCHEMA, "complete", false,
-                                "summary", "version", PACKAGE_VERSION);
+    json_t *results = json_pack("{si sb s{} s[] s[] ss}", "schema", UETD_RESULTS_SCHEMA, "complete",
+                                false, "summary", "causes", "skips", "version", PACKAGE_VERSION);
     bool whole =
         uetd_json_put_text(results, "command", config->command) &&
         uetd_json_put_text(results, "dut", config->dut) &&
@@ -175,6 +177,8 @@ bool uetd_results_tally(json_t *results, bool complete)
     for (size_t i = 0; i < UETD_VERDICT_COUNT; i++)
         whole = whole && uetd_json_put_count(summary, uetd_verdict_names[i], counts[i]);
     return whole && uetd_json_put_count(results, "expected_failures", expected) &&
+           uetd_json_put(results, "causes", uetd_causes_of(tests)) &&
+           uetd_json_put(results, "skips", uetd_skips_of(tests)) &&
            uetd_json_put(results, "rules", list_rules(tests)) &&
            uetd_json_put(results, "complete", json_boolean(complete));
 }

@@ -150,6 +150,14 @@ static struct ruling own_ruling(const struct uetd_policy *policy, const struct u
     return own;
 }
 
+static bool put_cause(json_t *test, const struct uetd_result *result)
+{
+    return !result->cause ||
+           uetd_json_put(test, "cause",
+                         json_pack("{ss so}", "rule", uetd_rules[result->cause_rule].id, "message",
+                                   uetd_foreign_json(result->cause)));
+}
+
 json_t *uetd_verdict_of_result(const struct uetd_policy *policy, const struct uetd_result *result)
 {
     static const struct uetd_ledger empty;
@@ -181,6 +189,7 @@ json_t *uetd_verdict_of_result(const struct uetd_policy *policy, const struct ue
             (!result->exempt || overall.verdict != UETD_VERDICT_SKIP ||
              uetd_json_put(test, "exempt", json_true())) &&
             uetd_json_put_text(test, "untried", result->untried) &&
+            uetd_json_put_text(test, "blocked_by", result->blocked_by) && put_cause(test, result) &&
             uetd_json_put_text(test, "again", result->again) &&
             uetd_json_put_text(test, "script", result->script) &&
             uetd_json_put_text(test, "reproducer", result->reproducer) &&

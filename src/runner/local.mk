@@ -15,3 +15,4 @@ libcore_a_SOURCES += src/runner/session.h
 include src/runner/endpoint/local.mk
 include src/runner/link/local.mk
 include src/runner/switch/local.mk
+include src/runner/basics/local.mk

@@ -2,6 +2,7 @@
 
 #include "base/random.h"
 #include "report/store/merge.h"
+#include "runner/basics/basics.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -33,6 +34,11 @@ bool uetd_selection_add(struct uetd_selection *selection, const struct uetd_libr
     const char *ending = strrchr(selector, '.');
     if (ending && uetd_text_same(ending, ".uet"))
         return add_file(selection, selector, error);
+    size_t suite = strlen(UETD_BASICS_SUITE);
+    if (strncmp(selector, UETD_BASICS_SUITE, suite) == 0 && strchr("/", selector[suite])) {
+        selection->wants_basics = true;
+        return true;
+    }
     enum uetd_rule_id rule;
     bool is_rule = uetd_rule_find(selector, &rule, error);
     bool found = false;

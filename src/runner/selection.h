@@ -9,6 +9,7 @@
 struct uetd_selection {
     UETD_ARRAY(const struct uetd_test *) tests;
     UETD_ARRAY(struct uetd_test *) files; /* the tests that are not the library's */
+    bool wants_basics; /* they were asked for, so those that hold are reported too */
 };
 
 /* Adds a suite, a test id, a glob, a rule id (the tests that cover it) or a .uet file. */

@@ -3,6 +3,7 @@
 #include "base/random.h"
 #include "ledger/plot.h"
 #include "profile/declare.h"
+#include "runner/basics/basics.h"
 #include "runner/cases.h"
 
 #include <inttypes.h>
@@ -43,6 +44,7 @@ void uetd_session_close(struct uetd_session *session)
     if (session->kept_profile)
         uetd_profile_free(session->kept_profile);
     uetd_test_free(session->setup);
+    uetd_basics_free(session->basics);
 }
 
 static bool declares(const struct uetd_test *test)
@@ -167,7 +169,8 @@ static bool run_case(struct uetd_case *run, uint64_t number, uint64_t *count)
     uetd_plot_clear(ledger->plot); /* the last case is the one that failed, if any did */
     if (!uetd_cases_choose(run, number, count, label, sizeof label))
         return run->ended;
-    bool executed = (run->bench->begin(run) && execute(run)) || run->ended;
+    bool executed =
+        (uetd_basics_admit_case(run) && run->bench->begin(run) && execute(run)) || run->ended;
     struct uetd_error first = *run->scope.error;
     bool closed = run->bench->end(run);
     if (!executed)

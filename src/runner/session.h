@@ -20,6 +20,7 @@ enum uetd_effort {
     UETD_EFFORT_SOAK,
 };
 
+struct uetd_basics;
 struct uetd_case;
 
 struct uetd_session {
@@ -41,6 +42,7 @@ struct uetd_session {
     struct uetd_dut *dut; /* the one that outlives a test */
     struct uetd_profile *kept_profile;
     struct uetd_test *setup;
+    struct uetd_basics *basics; /* NULL unless they were established */
     struct uetd_tss_usage tss_usage;
     unsigned silent_tests; /* in a row, in which the DUT answered nothing */
 };

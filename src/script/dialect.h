@@ -45,6 +45,11 @@ struct uetd_dialect {
 #include "script/benches.def"
 #undef BENCH
 
+/* `usual` in place of an opcode: whatever message the profile allows. */
+enum {
+    UETD_USUAL_OPERATION = 0x100
+};
+
 /* The statements of every bench. */
 extern const struct uetd_syntax uetd_common_statements[];
 

@@ -53,9 +53,11 @@ static const struct uetd_syntax statements[] = {
 };
 
 static const struct uetd_constant constants[] = {
-    {"rud", UETD_MODE_RUD},     {"rod", UETD_MODE_ROD},           {"rudi", UETD_MODE_RUDI},
-    {"uud", UETD_MODE_UUD},     {"standard", UETD_FORM_STANDARD}, {"medium", UETD_FORM_MEDIUM},
-    {"small", UETD_FORM_SMALL}, {"both", UETD_CC_MODE_BOTH},      {NULL, 0},
+    {"rud", UETD_MODE_RUD},           {"rod", UETD_MODE_ROD},
+    {"rudi", UETD_MODE_RUDI},         {"uud", UETD_MODE_UUD},
+    {"standard", UETD_FORM_STANDARD}, {"medium", UETD_FORM_MEDIUM},
+    {"small", UETD_FORM_SMALL},       {"both", UETD_CC_MODE_BOTH},
+    {"usual", UETD_USUAL_OPERATION},  {NULL, 0},
 };
 
 const struct uetd_dialect uetd_dialect_endpoint = {

@@ -74,12 +74,11 @@ static bool start_application(struct uetd_model_device *host, struct uetd_error 
 static bool send_back(struct uetd_model_device *host, const uint8_t *bytes, uint64_t length,
                       struct uetd_error *error)
 {
-    bool ordered = uetd_device_has(&host->profile->device, UETD_FEATURE_ROD);
     struct uetd_operation operation = {.id = new_id(host),
                                        .peer = host->peer,
                                        .address = host->profile->tester_address,
                                        .opcode = UETD_OP_SEND,
-                                       .mode = ordered ? UETD_MODE_ROD : UETD_MODE_RUD,
+                                       .mode = host->profile->echo_mode,
                                        .length = (uint32_t)length,
                                        .data = bytes};
     return uetd_model_start(host->model, host->now, &operation, error) == UETD_ANSWER_OK;

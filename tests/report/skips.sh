@@ -21,6 +21,9 @@ SKIP a/7  one
 SKIP a/8  one
 SKIP b/1  other
 SKIP b/2 and 3 more  one
+What would lift the skips, largest gain first:
+   11  one
+    1  other
 1 passed, 0 failed, 12 skipped
 END
     uetdrill report results | diff stdout -

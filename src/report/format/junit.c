@@ -76,7 +76,7 @@ static void print_certification(const struct uetd_printer *printer, const json_t
 
 bool uetd_print_junit(FILE *stream, const json_t *results)
 {
-    const struct uetd_printer printer = {stream, NULL, "", UETD_QUOTE_XML, false};
+    const struct uetd_printer printer = {stream, NULL, "", UETD_QUOTE_XML, false, false};
     const json_t *tests = json_object_get(results, "tests");
     uint64_t expected = uetd_json_count(results, "expected_failures");
     uint64_t errors = uetd_results_count(results, UETD_VERDICT_INCONCLUSIVE);

@@ -14,6 +14,7 @@ libcore_a_SOURCES += src/report/format/print.c
 libcore_a_SOURCES += src/report/format/print.h
 libcore_a_SOURCES += src/report/format/tap.c
 libcore_a_SOURCES += src/report/format/text.c
+include src/report/causes/local.mk
 
 # The style and the script of every page, as strings that html.h declares.
 PAGE_PARTS = src/report/format/page.css src/report/format/page.js

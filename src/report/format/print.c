@@ -21,7 +21,7 @@ struct uetd_printer uetd_printer_for(FILE *stream, const char *folder)
     const char *terminal = getenv("TERM");
     bool colour = isatty(fileno(stream)) && !(no_colour && *no_colour) &&
                   !(terminal && strcmp(terminal, "dumb") == 0);
-    return (struct uetd_printer){stream, folder, "", UETD_QUOTE_LINE, colour};
+    return (struct uetd_printer){stream, folder, "", UETD_QUOTE_LINE, colour, false};
 }
 
 void uetd_print_line(const struct uetd_printer *printer, const char *format, ...)

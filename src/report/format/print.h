@@ -14,6 +14,7 @@ struct uetd_printer {
     const char *margin; /* starts every line of text */
     enum uetd_quoting quoting;
     bool colour;
+    bool repeats_causes; /* at the end, since the opening lacked some or is out of sight */
 };
 
 /* For text on this stream: colour only on a terminal, and never with NO_COLOR. */
@@ -25,6 +26,13 @@ void uetd_print_test(const struct uetd_printer *printer, enum uetd_format format
                      const json_t *tests, size_t number);
 UETD_MUST_USE bool uetd_print_end(const struct uetd_printer *printer, enum uetd_format format,
                                   const json_t *results);
+
+/*
+ * The text of `run` and `check` opens with the causes, so its tests wait until those are known.
+ * The opening has the causes of tallied results, and all their tests so far.
+ */
+bool uetd_print_waits_for_causes(enum uetd_format format, const json_t *results);
+void uetd_print_opening(struct uetd_printer *printer, const json_t *results);
 
 /* One line; all of its text is taken as foreign. */
 UETD_PRINTF(2, 3) void uetd_print_line(const struct uetd_printer *printer, const char *format, ...);

@@ -1,9 +1,12 @@
 /* TAP 12, which both prove and automake read. The plan comes last, so a killed run has none. */
 #include "report/format/print.h"
 
+#include "report/causes/causes.h"
+
 static struct uetd_printer as_comments(const struct uetd_printer *printer)
 {
-    return (struct uetd_printer){printer->stream, printer->folder, "# ", UETD_QUOTE_LINE, false};
+    return (struct uetd_printer){printer->stream, printer->folder, "# ",
+                                 UETD_QUOTE_LINE, false,           false};
 }
 
 static void print_part(FILE *stream, const char *lead, const char *text)
@@ -37,6 +40,7 @@ void uetd_print_tap_end(const struct uetd_printer *printer, const json_t *result
 {
     struct uetd_printer comments = as_comments(printer);
     size_t count = json_array_size(json_object_get(results, "tests"));
+    uetd_print_causes(&comments, results);
     uetd_print_remarks(&comments, results);
     const json_t *certification = json_object_get(results, "certification");
     if (certification) {

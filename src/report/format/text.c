@@ -2,12 +2,16 @@
 
 #include "base/text.h"
 #include "base/units.h"
+#include "report/causes/causes.h"
+#include "report/causes/skips.h"
 
 #include <inttypes.h>
 #include <string.h>
+#include <unistd.h>
 
 enum {
-    LEAST_FOLDED = 4
+    LEAST_FOLDED = 4,
+    TESTS_ON_A_SCREEN = 8
 };
 
 /* A test of `check`, which is named after its one rule. */
@@ -67,6 +71,25 @@ void uetd_print_text_test(const struct uetd_printer *printer, const json_t *test
         print_skipped(printer, tests, number - 1);
     if (!is_quiet(test) && !is_skipped(test))
         uetd_print_details(printer, test);
+}
+
+bool uetd_print_waits_for_causes(enum uetd_format format, const json_t *results)
+{
+    return format == UETD_FORMAT_TEXT &&
+           (uetd_json_is(results, "command", "run") || uetd_json_is(results, "command", "check"));
+}
+
+void uetd_print_opening(struct uetd_printer *printer, const json_t *results)
+{
+    const json_t *tests = json_object_get(results, "tests");
+    const json_t *test;
+    size_t shown = 0;
+    uetd_print_causes(printer, results);
+    UETD_JSON_EACH (test, tests) {
+        uetd_print_text_test(printer, tests, test_index + 1);
+        shown += !is_quiet(test);
+    }
+    printer->repeats_causes = shown > TESTS_ON_A_SCREEN && isatty(fileno(printer->stream));
 }
 
 static bool same_gap(const json_t *a, const json_t *b)
@@ -132,7 +155,10 @@ void uetd_print_text_end(const struct uetd_printer *printer, const json_t *resul
     if (json_object_get(results, "simulated_ns"))
         uetd_print_line(printer, "Simulated time: %s",
                         uetd_format_time(uetd_json_count(results, "simulated_ns"), span));
+    uetd_print_skips(printer, results);
     uetd_print_remarks(printer, results);
+    if (printer->repeats_causes)
+        uetd_print_causes(printer, results);
     /* Noughts would only bury the error that follows. */
     if (!json_array_size(tests) && !uetd_results_complete(results))
         return;
@@ -144,6 +170,7 @@ void uetd_print_text_end(const struct uetd_printer *printer, const json_t *resul
     add_figure(line, sizeof line, uetd_results_count(results, UETD_VERDICT_WARN), "with warnings");
     add_figure(line, sizeof line, uetd_results_count(results, UETD_VERDICT_INCONCLUSIVE),
                "inconclusive");
+    add_figure(line, sizeof line, uetd_count_blocked(tests), "of the skipped tests blocked");
     add_figure(line, sizeof line, uetd_json_count(results, "expected_failures"),
                "of the failures expected");
     add_figure(line, sizeof line, json_array_size(json_object_get(results, "unexpected_passes")),

@@ -2,6 +2,7 @@
 #include "runner/endpoint/feedback.h"
 
 #include "profile/declare.h"
+#include "runner/basics/basics.h"
 
 #include <stdlib.h>
 
@@ -124,8 +125,9 @@ static bool wind_down(struct uetd_tester *tester)
         return false;
     uetd_time now = uetd_tester_now(tester);
     uetd_time timeout = tester->profile->timeout;
-    uetd_time deadline =
-        now + (tester->heard ? ROUNDS * UETD_MAX(timeout, tester->profile->device.rto) : timeout);
+    uetd_time usual =
+        tester->heard ? ROUNDS * UETD_MAX(timeout, tester->profile->device.rto) : timeout;
+    uetd_time deadline = now + uetd_basics_patience(tester->run, usual);
     uetd_model_wind_down(tester->model, now);
     while (uetd_model_open_pdcs(tester->model) && uetd_tester_now(tester) < deadline) {
         /* The model may also give a PDC up on a timer, with no packet to wake us. */

@@ -131,13 +131,19 @@ bool uetd_tester_post(struct uetd_tester *tester, bool on_dut, struct uetd_recei
     struct uetd_agent *agent = uetd_dut_agent(tester->dut);
     *buffer = (struct uetd_tester_buffer){
         .on_dut = on_dut, .region = {.address = receive.address, .length = receive.length}};
+    bool is_posted = on_dut && tester->profile->receives && !receive.tagged &&
+                     same_address(&receive.address, &tester->profile->device.address);
     if (on_dut && !agent)
-        return (tester->profile->receives && !receive.tagged &&
-                same_address(&receive.address, &tester->profile->device.address)) ||
-               uetd_case_skip(tester->run, "needs an agent, to post a receive");
+        return is_posted || uetd_case_skip(tester->run, "needs an agent, to post a receive");
     buffer->id = receive.id = ++tester->last_id;
-    if (on_dut ? !uetd_tester_answered(tester, uetd_agent_post(agent, &receive, tester->error),
-                                       "post a receive")
+    enum uetd_answer answer =
+        on_dut ? uetd_agent_post(agent, &receive, tester->error) : UETD_ANSWER_OK;
+    /* An agent that only starts operations leaves the receives to the habit. */
+    if (is_posted && answer == UETD_ANSWER_UNSUPPORTED) {
+        buffer->id = 0;
+        return true;
+    }
+    if (on_dut ? !uetd_tester_answered(tester, answer, "post a receive")
                : uetd_model_post(tester->model, uetd_tester_now(tester), &receive, tester->error) !=
                      UETD_ANSWER_OK)
         return false;
@@ -270,7 +276,8 @@ bool uetd_execute_receive(struct uetd_case *run, const struct uetd_statement *st
                    (receive.match_initiator && !uetd_case_need(run, UETD_FEATURE_MATCH_INITIATOR))))
         return false;
     struct uetd_object *object = uetd_tester_define(tester, statement->defines, UETD_OBJECT_BUFFER);
-    return object && uetd_tester_post(tester, on_dut, receive, &object->buffer);
+    return object && uetd_tester_post(tester, on_dut, receive, &object->buffer) &&
+           (object->buffer.id || uetd_case_skip(run, "the agent cannot post a receive"));
 }
 
 bool uetd_execute_learn(struct uetd_case *run, const struct uetd_statement *statement)

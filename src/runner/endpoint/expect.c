@@ -1,5 +1,5 @@
 /* Waiting for packets, completions and silence. */
-#include "runner/endpoint/tester.h"
+#include "runner/endpoint/habits.h"
 
 #include "base/units.h"
 #include "codec/print.h"
@@ -226,7 +226,7 @@ static struct uetd_object *completing_object(struct uetd_tester *tester,
     const struct uetd_node *name = uetd_statement_operand(statement, 0);
     struct uetd_object *object = name ? uetd_tester_object(tester, name, tester->error) : NULL;
     if (object && (object->kind == UETD_OBJECT_MESSAGE || object->kind == UETD_OBJECT_BUFFER))
-        return object;
+        return uetd_habits_completer(tester, statement, object);
     uetd_error_set(tester->error, "expected the name of a message, a receive or a region");
     uetd_statement_blame(statement, tester->error);
     return NULL;

@@ -12,3 +12,5 @@ libcore_a_SOURCES += src/runner/endpoint/pump.c
 libcore_a_SOURCES += src/runner/endpoint/security.c
 libcore_a_SOURCES += src/runner/endpoint/send.c
 libcore_a_SOURCES += src/runner/endpoint/tester.h
+libcore_a_SOURCES += src/runner/endpoint/habits.c
+libcore_a_SOURCES += src/runner/endpoint/habits.h

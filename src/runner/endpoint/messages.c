@@ -1,5 +1,7 @@
 /* `pdc`, and the three ways to make a message: `message`, `transfer` and `start`. */
-#include "runner/endpoint/tester.h"
+#include "runner/endpoint/habits.h"
+
+#include "runner/basics/basics.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -77,8 +79,8 @@ bool uetd_execute_pdc(struct uetd_case *run, const struct uetd_statement *statem
     struct uetd_object *object = uetd_tester_define(tester, statement->defines, UETD_OBJECT_PDC);
     if (object)
         object->channel = channel;
-    return object &&
-           uetd_case_need(run, channel.mode == UETD_MODE_ROD ? UETD_FEATURE_ROD : UETD_FEATURE_RUD);
+    enum uetd_feature_id mode = channel.mode == UETD_MODE_ROD ? UETD_FEATURE_ROD : UETD_FEATURE_RUD;
+    return object && uetd_habits_need(run, mode, false);
 }
 
 bool uetd_tester_channel(struct uetd_tester *tester, const struct uetd_statement *statement,
@@ -143,7 +145,7 @@ static bool need_features(struct uetd_case *run, const struct uetd_operation *op
         {true, operation->address.relative ? UETD_FEATURE_RELATIVE : UETD_FEATURE_ABSOLUTE},
     };
     for (size_t i = 0; i < UETD_COUNT(uses); i++)
-        if (uses[i].used && !uetd_case_need(run, uses[i].feature))
+        if (uses[i].used && !uetd_habits_need(run, uses[i].feature, from_dut))
             return false;
     /* Most tests of atomics use this pair, so without it their rules go unchecked. */
     bool has_usual = UETD_IN(UETD_AMO_SUM, device->atomic_opcodes) &&
@@ -200,8 +202,9 @@ static const struct {
 };
 
 static bool read_operation(struct uetd_tester *tester, const struct uetd_statement *statement,
-                           int64_t given[NUMBER_COUNT], struct uetd_operation *operation)
+                           int64_t given[NUMBER_COUNT], struct uetd_tester_message *message)
 {
+    struct uetd_operation *operation = &message->operation;
     const struct uetd_scope *scope = &tester->run->scope;
     int64_t opcode;
     uint64_t length;
@@ -213,6 +216,9 @@ static bool read_operation(struct uetd_tester *tester, const struct uetd_stateme
     }
     if (!uetd_eval(scope, uetd_statement_operand(statement, 0), &opcode))
         return false;
+    message->is_usual = opcode == UETD_USUAL_OPERATION;
+    if (message->is_usual)
+        opcode = uetd_habits_opcode(tester, message->from_dut);
     if (opcode < 0 || opcode > UETD_OP_TSEND_FETCH_ATOMIC)
         return UETD_FAIL_IN(statement, tester->error,
                             "expected an operation such as write; set ses.opcode to send another");
@@ -221,6 +227,8 @@ static bool read_operation(struct uetd_tester *tester, const struct uetd_stateme
         usual = uetd_atomic_size((unsigned)given[DATATYPE]);
     if (!uetd_tester_length(tester, statement, opcode == UETD_OP_NO_OP ? 0 : usual, &length))
         return false;
+    if (message->is_usual)
+        length = uetd_habits_length(tester, length);
     *operation = (struct uetd_operation){
         .id = ++tester->last_id,
         .opcode = (uint8_t)opcode,
@@ -229,7 +237,8 @@ static bool read_operation(struct uetd_tester *tester, const struct uetd_stateme
         .dscp = (uint8_t)given[DSCP],
         .length = (uint32_t)length,
         .match_bits = UETD_IN(opcode, TAGGED) ? (uint64_t)given[TAG] : 0,
-        .dc = given[DC],
+        .dc = given[DC] &&
+              (!message->is_usual || uetd_device_has(&tester->profile->device, UETD_FEATURE_DC)),
         .hd = uetd_statement_option(statement, "header_data") != NULL,
         .header_data = (uint64_t)given[HEADER_DATA],
         .eager_length = (uint32_t)given[EAGER],
@@ -328,7 +337,8 @@ static bool suit_habits(struct uetd_tester *tester, const struct uetd_statement 
         return uetd_case_skip(tester->run, "the DUT keeps a receive posted");
     if (profile->fixed_pattern && own_content)
         return uetd_case_skip(tester->run, "the DUT takes only its own payload pattern");
-    if (!profile->echoes || !UETD_IN(operation->opcode, TO_RECEIVE))
+    if (!profile->echoes || !UETD_IN(operation->opcode, TO_RECEIVE) ||
+        uetd_statement_is(statement, "start"))
         return true;
     struct uetd_object *echo = uetd_tester_define(tester, "", UETD_OBJECT_BUFFER);
     struct uetd_receive receive = {.address = profile->tester_address,
@@ -372,6 +382,8 @@ static bool launch(struct uetd_tester *tester, const struct uetd_statement *stat
     uint32_t mtu = tester->profile->device.payload_mtu;
     message->packets = UETD_MAX(1U, (operation->length + mtu - 1) / mtu);
     tester->first_new = tester->rx_packets.count;
+    if (uetd_habits_is_echo(tester, message))
+        return uetd_habits_provoke_echo(tester, operation);
     if (message->from_dut)
         return uetd_tester_answered(
             tester, uetd_agent_start(uetd_dut_agent(tester->dut), operation, tester->error),
@@ -392,9 +404,13 @@ bool uetd_execute_message(struct uetd_case *run, const struct uetd_statement *st
     message->from_dut = uetd_statement_is(statement, "start");
     message->held = uetd_statement_is(statement, "message");
     message->edits = statement;
-    if (!read_operation(tester, statement, given, operation))
+    if (!read_operation(tester, statement, given, message))
         return false;
-    if (message->from_dut) {
+    if (uetd_habits_is_echo(tester, message)) {
+        if (!read_mode(tester, statement, &operation->mode) ||
+            !uetd_habits_echo_mode(tester, statement, &operation->mode))
+            return false;
+    } else if (message->from_dut) {
         if (!uetd_tester_agent(tester) || !read_mode(tester, statement, &operation->mode))
             return false;
     } else {
@@ -409,7 +425,9 @@ bool uetd_execute_message(struct uetd_case *run, const struct uetd_statement *st
     if (!uetd_tester_address(tester, statement, &operation->address) ||
         (!given[FORCE] && !need_features(run, operation, message->from_dut)) ||
         !suit_habits(tester, statement, operation, given[UNEXPECTED]) ||
-        !aim(tester, statement, given[UNEXPECTED], message) || !load(tester, statement, object))
+        !aim(tester, statement, given[UNEXPECTED], message) ||
+        !uetd_basics_admit_message(run, operation, message->from_dut) ||
+        !load(tester, statement, object))
         return false;
     object->name = statement->defines;
     return launch(tester, statement, (uint32_t)given[SPARE], message);

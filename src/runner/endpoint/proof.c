@@ -1,5 +1,5 @@
 /* Proof that the DUT is alive, and so that its silence means something. */
-#include "runner/endpoint/tester.h"
+#include "runner/endpoint/habits.h"
 
 #include "base/units.h"
 
@@ -51,6 +51,11 @@ bool uetd_tester_probe(struct uetd_tester *tester, bool *alive)
     uint32_t packets;
     uint64_t frame;
     uetd_time now = uetd_tester_now(tester);
+    /* A device that only initiates owes no answer, so what it has sent must do. */
+    if (!uetd_habits_is_target(tester->profile)) {
+        *alive = tester->heard;
+        return true;
+    }
     if (!uetd_tester_own_operation(tester, harmless_opcode(tester->profile), &operation) ||
         !uetd_model_hold(tester->model, now, &operation, 0, &packets, tester->error))
         return false;

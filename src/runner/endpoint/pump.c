@@ -1,5 +1,5 @@
 /* Moves frames between the DUT, the oracle, the tamper lines and the tester's model. */
-#include "runner/endpoint/tester.h"
+#include "runner/endpoint/habits.h"
 
 #include <inttypes.h>
 #include <stdlib.h>
@@ -128,7 +128,7 @@ static bool take_arrival(struct uetd_tester *tester, const struct uetd_arrival *
     uint64_t dropped = tester->tamper.dropped;
     bool passed = pass(tester, UETD_IN, &packet, recorded->bytes, recorded->length);
     rx_packet->dropped = tester->tamper.dropped != dropped;
-    return passed;
+    return passed && uetd_habits_check_mode(tester, &packet);
 }
 
 static enum uetd_pumped receive(struct uetd_tester *tester, uetd_time deadline)

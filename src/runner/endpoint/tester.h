@@ -23,6 +23,7 @@ struct uetd_tester_message {
     struct uetd_channel channel;
     bool from_dut;
     bool held;
+    bool is_usual; /* the profile chose its operation (habits.h) */
     uint32_t packets;
     struct uetd_tester_buffer *target;  /* NULL if none was set up */
     uint64_t offset;                    /* in the target */

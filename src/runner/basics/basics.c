@@ -1,0 +1,205 @@
+/* Establishes the basics, and spends no time on one whose fate an earlier one has settled. */
+#include "runner/basics/probe.h"
+
+#include <assert.h>
+#include <stdlib.h>
+
+struct basics_trial {
+    struct uetd_session *session;
+    struct uetd_basics *basics;
+    const volatile sig_atomic_t *stop;
+    bool fatal;
+    struct uetd_error *error;
+};
+
+static void release(struct uetd_basic *basic)
+{
+    uetd_outcome_free(&basic->outcome);
+    uetd_test_free(basic->test);
+    *basic = (struct uetd_basic){0};
+}
+
+static bool run_once(struct basics_trial *trial, struct uetd_basic_plan plan,
+                     struct uetd_basic *basic)
+{
+    char script[UETD_BASIC_SCRIPT_TEXT];
+    basic->plan = plan;
+    uetd_basic_name(&plan, basic->id, sizeof basic->id);
+    uetd_basic_script(&plan, script);
+    basic->test = uetd_test_parse(basic->id, basic->id, script, trial->error);
+    trial->session->silent_tests = 0;
+    return basic->test &&
+           uetd_session_run(trial->session, basic->test, &basic->outcome, trial->error) &&
+           (uetd_basic_examine(basic, trial->session->profile) || UETD_FAIL_MEMORY(trial->error));
+}
+
+/* Whether the profile let it run. A required feature that is missing is for the tests to report. */
+static bool was_tried(const struct uetd_basic *basic)
+{
+    return !basic->outcome.tester_fault && basic->outcome.verdict != UETD_VERDICT_SKIP &&
+           (basic->step != UETD_STEP_SET_UP || basic->broken);
+}
+
+/* NULL if it could not be tried. */
+static struct uetd_basic *try_basic(struct basics_trial *trial, struct uetd_basic_plan plan)
+{
+    struct uetd_basics *basics = trial->basics;
+    if (trial->fatal || (trial->stop && *trial->stop))
+        return NULL;
+    assert(basics->count < UETD_BASIC_LIMIT);
+    struct uetd_basic *basic = &basics->tried[basics->count];
+    trial->fatal = !run_once(trial, plan, basic);
+    /* One mishap must not block hundreds of tests. */
+    if (!trial->fatal && basic->broken && basic->outcome.verdict == UETD_VERDICT_INCONCLUSIVE) {
+        release(basic);
+        trial->fatal = !run_once(trial, plan, basic);
+    }
+    if (trial->fatal || !was_tried(basic)) {
+        release(basic);
+        return NULL;
+    }
+    basics->count++;
+    return basic;
+}
+
+static const struct uetd_basic *if_broken(const struct uetd_basic *basic)
+{
+    return basic && basic->broken ? basic : NULL;
+}
+
+static bool timed_out(const struct uetd_basic *basic)
+{
+    return basic && basic->broken && basic->step <= UETD_STEP_ENDS && !basic->is_diagnosed;
+}
+
+/* Whether a message without data fares as badly. It only narrows the blame, and is not reported. */
+static bool empty_is_broken(struct basics_trial *trial, const struct uetd_basic *broken)
+{
+    struct uetd_basic_plan plan = broken->plan;
+    if (!timed_out(broken) || broken->step == UETD_STEP_BEGINS)
+        return broken->step != UETD_STEP_ARRIVES || broken->is_diagnosed;
+    plan.kind = UETD_BASIC_EMPTY;
+    struct uetd_basic *empty = try_basic(trial, plan);
+    if (!empty)
+        return true;
+    bool is_broken = empty->broken;
+    release(empty);
+    trial->basics->count--;
+    return is_broken;
+}
+
+/* Once for each role, as soon as a message has gone through, since it spares later waits. */
+static void try_closing(struct basics_trial *trial, struct uetd_basic_plan plan)
+{
+    struct uetd_basics *basics = trial->basics;
+    for (size_t i = 0; i < basics->count; i++)
+        if (basics->tried[i].plan.kind == UETD_BASIC_CLOSES &&
+            basics->tried[i].plan.from_dut == plan.from_dut)
+            return;
+    plan.kind = UETD_BASIC_CLOSES;
+    const struct uetd_basic *closes = try_basic(trial, plan);
+    basics->lingers |= closes && closes->step == UETD_STEP_ENDS;
+    if (plan.from_dut)
+        return;
+    basics->unclosed = if_broken(closes);
+    plan.kind = UETD_BASIC_RESPONDS;
+    basics->unresponsive = if_broken(try_basic(trial, plan));
+}
+
+static void try_sizes(struct basics_trial *trial, struct uetd_basic_plan plan)
+{
+    struct uetd_basic_fact *facts = trial->basics->facts[plan.from_dut][plan.mode][plan.operation];
+    bool has_pdc = plan.mode <= UETD_MODE_ROD && plan.operation != UETD_BASIC_READ;
+    plan.kind = UETD_BASIC_SHORT;
+    const struct uetd_basic *one = try_basic(trial, plan);
+    facts[UETD_BASIC_SHORT] = (struct uetd_basic_fact){one != NULL, if_broken(one)};
+    facts[UETD_BASIC_EMPTY] = facts[UETD_BASIC_LONG] = facts[UETD_BASIC_SHORT];
+    if (if_broken(one) && !empty_is_broken(trial, one))
+        facts[UETD_BASIC_EMPTY].blocker = NULL;
+    if (one && !one->broken && has_pdc)
+        try_closing(trial, plan);
+    if (plan.mode == UETD_MODE_UUD || timed_out(one) ||
+        (one && one->outcome.verdict == UETD_VERDICT_INCONCLUSIVE))
+        return;
+    plan.kind = UETD_BASIC_LONG;
+    const struct uetd_basic *several = try_basic(trial, plan);
+    if (several)
+        facts[UETD_BASIC_LONG] = (struct uetd_basic_fact){true, if_broken(several)};
+}
+
+static bool is_possible(const struct uetd_basic_plan *plan)
+{
+    if (plan->mode == UETD_MODE_UUD)
+        return plan->operation == UETD_BASIC_SEND && plan->from_dut; /* none is answered */
+    return plan->mode != UETD_MODE_RUDI || plan->operation == UETD_BASIC_WRITE;
+}
+
+static void try_role(struct basics_trial *trial, bool from_dut)
+{
+    struct uetd_basic_plan plan = {.from_dut = from_dut};
+    for (plan.mode = UETD_MODE_RUD; plan.mode <= UETD_MODE_UUD; plan.mode++)
+        for (plan.operation = UETD_BASIC_WRITE; plan.operation < UETD_BASIC_OTHER; plan.operation++)
+            if (is_possible(&plan))
+                try_sizes(trial, plan);
+}
+
+/* A device that is silent in one mode is not dead, so the other is tried too. */
+static void try_answers(struct basics_trial *trial)
+{
+    struct uetd_basics *basics = trial->basics;
+    struct uetd_basic_plan plan = {UETD_BASIC_ANSWERS, false, UETD_MODE_RUD, UETD_BASIC_OTHER};
+    struct uetd_basic *first = try_basic(trial, plan);
+    if (first && !first->broken)
+        return;
+    plan.mode = UETD_MODE_ROD;
+    struct uetd_basic *second = try_basic(trial, plan);
+    if (first && second) {
+        bool answers = !second->broken;
+        release(second);
+        if (answers)
+            release(first);
+        basics->count = answers ? 0 : 1;
+    }
+    basics->silent = basics->count ? if_broken(basics->tried) : NULL;
+}
+
+bool uetd_basics_establish(struct uetd_session *session, const volatile sig_atomic_t *stop,
+                           struct uetd_error *error)
+{
+    struct uetd_basics *basics = session->basics = calloc(1, sizeof *basics);
+    if (!basics)
+        return UETD_FAIL_MEMORY(error);
+    struct basics_trial trial = {session, basics, stop, false, error};
+    bool probing = session->probing;
+    session->probing = basics->establishing = true;
+    try_answers(&trial);
+    if (!basics->silent) {
+        try_role(&trial, false);
+        try_role(&trial, true);
+    }
+    session->probing = probing;
+    session->silent_tests = 0;
+    basics->establishing = false;
+    uetd_basics_name_causes(basics);
+    return !trial.fatal;
+}
+
+void uetd_basics_free(struct uetd_basics *basics)
+{
+    for (size_t i = 0; basics && i < basics->count; i++)
+        release(&basics->tried[i]);
+    free(basics);
+}
+
+bool uetd_basics_result(const struct uetd_basics *basics, size_t index, struct uetd_result *result)
+{
+    if (index >= basics->count)
+        return false;
+    const struct uetd_basic *basic = &basics->tried[index];
+    *result = uetd_outcome_result(&basic->outcome, basic->test);
+    if (basic->broken) {
+        result->cause = basic->cause;
+        result->cause_rule = basic->rule;
+    }
+    return true;
+}

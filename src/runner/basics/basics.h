@@ -1,0 +1,49 @@
+/*
+ * The basics: the device answers, a PDC opens and closes, its headers have the right sizes, and one
+ * message arrives whole, in each role, mode and operation. They are established before the tests,
+ * by short scripts made from a table (probe.h).
+ *
+ * No test lists what it depends on. When its script makes a message, the bench asks whether that
+ * kind of message is known not to work; if so the test is blocked there, and waits for nothing.
+ */
+#ifndef UETD_RUNNER_BASICS_BASICS_H
+#define UETD_RUNNER_BASICS_BASICS_H
+
+#include "runner/bench.h"
+
+#include <signal.h>
+
+#define UETD_BASICS_SUITE "basics"
+
+struct uetd_basics;
+
+/*
+ * Tries the basics that the profile allows, and gives them to session->basics. `stop` ends it early
+ * once it is set; it may be NULL. False only if no test can go on.
+ */
+UETD_MUST_USE bool uetd_basics_establish(struct uetd_session *session,
+                                         const volatile sig_atomic_t *stop,
+                                         struct uetd_error *error);
+void uetd_basics_free(struct uetd_basics *basics);
+
+/*
+ * The nth of the basics that were tried, as a result that borrows from them; false past the last.
+ * A broken one has a `cause`.
+ */
+bool uetd_basics_result(const struct uetd_basics *basics, size_t index, struct uetd_result *result);
+
+/* Says whether the next test may be blocked. Here and below, NULL means that none were tried. */
+void uetd_basics_before_test(struct uetd_basics *basics, bool may_block);
+
+/* If a case of that test was blocked, its result says so, and is no pass. */
+void uetd_basics_after_test(struct uetd_basics *basics, struct uetd_result *result);
+
+/* For the bench. These two end the case as blocked unless it can go on. */
+UETD_MUST_USE bool uetd_basics_admit_case(struct uetd_case *run);
+UETD_MUST_USE bool uetd_basics_admit_message(struct uetd_case *run,
+                                             const struct uetd_operation *operation, bool from_dut);
+
+/* How long to wait for PDCs to close after this case, if one would usually wait so long. */
+uetd_time uetd_basics_patience(const struct uetd_case *run, uetd_time usual);
+
+#endif

@@ -1,0 +1,7 @@
+# Sources of src/runner/basics.
+libcore_a_SOURCES += src/runner/basics/basics.c
+libcore_a_SOURCES += src/runner/basics/basics.h
+libcore_a_SOURCES += src/runner/basics/blocking.c
+libcore_a_SOURCES += src/runner/basics/probe.c
+libcore_a_SOURCES += src/runner/basics/probe.h
+libcore_a_SOURCES += src/runner/basics/symptom.c

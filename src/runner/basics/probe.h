@@ -1,0 +1,90 @@
+/* What the files of the basics share: one basic, its script, and what became of it. */
+#ifndef UETD_RUNNER_BASICS_PROBE_H
+#define UETD_RUNNER_BASICS_PROBE_H
+
+#include "runner/basics/basics.h"
+
+enum uetd_basic_kind {
+    UETD_BASIC_EMPTY, /* these three are the sizes of a message: none, one packet, several */
+    UETD_BASIC_SHORT,
+    UETD_BASIC_LONG,
+    UETD_BASIC_ANSWERS,
+    UETD_BASIC_CLOSES,
+    UETD_BASIC_RESPONDS
+};
+
+enum uetd_basic_operation {
+    UETD_BASIC_WRITE,
+    UETD_BASIC_SEND,
+    UETD_BASIC_READ,
+    UETD_BASIC_OTHER
+};
+
+/* How far its script came. It reports each step as a figure of this name before it judges it. */
+#define UETD_BASIC_STEP "step"
+enum uetd_basic_step {
+    UETD_STEP_SET_UP,
+    UETD_STEP_BEGINS,
+    UETD_STEP_ENDS,
+    UETD_STEP_SUCCEEDS,
+    UETD_STEP_ARRIVES,
+    UETD_STEP_DONE
+};
+
+enum {
+    UETD_BASIC_MODES = UETD_MODE_UUD + 1,
+    UETD_BASIC_LIMIT = 64,
+    UETD_BASIC_SCRIPT_TEXT = 1024
+};
+
+struct uetd_basic_plan {
+    enum uetd_basic_kind kind;
+    bool from_dut;
+    enum uetd_mode mode;
+    enum uetd_basic_operation operation;
+};
+
+struct uetd_basic {
+    struct uetd_basic_plan plan;
+    char id[UETD_WORD_TEXT];
+    struct uetd_test *test;
+    struct uetd_outcome outcome;
+    enum uetd_basic_step step;
+    bool broken;
+    bool is_diagnosed; /* the symptom is a wrong layout, or a reason that stands for itself */
+    enum uetd_rule_id rule;
+    char symptom[UETD_MESSAGE_TEXT];
+    char cause[UETD_MESSAGE_TEXT]; /* the symptom, and all the basics that share it */
+};
+
+/* What is known of one kind of message. */
+struct uetd_basic_fact {
+    bool known;
+    const struct uetd_basic *blocker; /* NULL if it works */
+};
+
+struct uetd_basics {
+    struct uetd_basic tried[UETD_BASIC_LIMIT];
+    size_t count;
+    /* By from_dut, mode, operation and size. */
+    struct uetd_basic_fact facts[2][UETD_BASIC_MODES][UETD_BASIC_OTHER][UETD_BASIC_LONG + 1];
+    const struct uetd_basic *silent, *unclosed, *unresponsive;
+    bool lingers; /* a PDC of either side did not close when it should have */
+    bool establishing;
+    bool may_block;
+    const struct uetd_basic *blocker; /* of the present test */
+    struct uetd_error reason;
+};
+
+/* probe.c: "basics/rud-long-write-to-dut", and its script. */
+void uetd_basic_name(const struct uetd_basic_plan *plan, char *id, size_t size);
+void uetd_basic_script(const struct uetd_basic_plan *plan, char script[UETD_BASIC_SCRIPT_TEXT]);
+const char *uetd_basic_operation_name(enum uetd_basic_operation operation);
+
+/* symptom.c: reads the outcome, and settles whether the basic is broken, and how. */
+UETD_MUST_USE bool uetd_basic_examine(struct uetd_basic *basic, const struct uetd_profile *profile);
+
+/* Gives those with one symptom one cause. */
+void uetd_basics_name_causes(struct uetd_basics *basics);
+
+#endif

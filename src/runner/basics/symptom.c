@@ -1,0 +1,213 @@
+/* What is wrong with a basic, in words that say what to mend. */
+#include "runner/basics/probe.h"
+
+#include "report/causes/diagnosis.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+
+static enum uetd_basic_step step_reached(const struct uetd_ledger *ledger)
+{
+    for (size_t i = 0; i < ledger->measurements.count; i++)
+        if (strcmp(ledger->measurements.items[i].name, UETD_BASIC_STEP) == 0)
+            return (enum uetd_basic_step)ledger->measurements.items[i].value;
+    return UETD_STEP_SET_UP;
+}
+
+/* What the profile waives or makes a warning blocks nothing. */
+static bool fails(const struct uetd_profile *profile, const struct uetd_finding *finding)
+{
+    uint8_t override = profile->overrides[finding->rule];
+    return override == UETD_OVERRIDE_FAIL ||
+           (override == UETD_OVERRIDE_NONE && finding->severity == UETD_SEVERITY_FAIL);
+}
+
+/* A packet that breaks one of these is dropped, so nothing that follows is a further defect. */
+static bool makes_unreadable(enum uetd_rule_id rule)
+{
+    static const enum uetd_rule_id rules[] = {RULE_WIRE_001, RULE_WIRE_002, RULE_WIRE_007,
+                                              RULE_WIRE_010, RULE_WIRE_013, RULE_WIRE_022,
+                                              RULE_WIRE_025};
+    for (size_t i = 0; i < UETD_COUNT(rules); i++)
+        if (rule == rules[i])
+            return true;
+    return false;
+}
+
+static void diagnose(struct uetd_basic *basic, enum uetd_rule_id rule, const char *symptom)
+{
+    basic->broken = basic->is_diagnosed = true;
+    basic->rule = rule;
+    snprintf(basic->symptom, sizeof basic->symptom, "%s", symptom);
+}
+
+static bool find_wrong_layout(struct uetd_basic *basic, const struct uetd_profile *profile)
+{
+    const struct uetd_ledger *ledger = basic->outcome.ledger;
+    if (!ledger->findings.count)
+        return true;
+    struct uetd_survey *survey =
+        uetd_survey_of_recording(&basic->outcome.recording, &basic->outcome.wire);
+    for (size_t i = 0; survey && i < ledger->findings.count && !basic->broken; i++) {
+        const struct uetd_finding *finding = &ledger->findings.items[i];
+        char text[UETD_DIAGNOSIS_TEXT];
+        if (fails(profile, finding) && uetd_survey_explain(survey, finding->frame, text))
+            diagnose(basic, finding->rule, text);
+    }
+    bool surveyed = survey != NULL;
+    free(survey);
+    return surveyed;
+}
+
+/* How many frames the DUT sent, and how many of them had a SES response. */
+static size_t count_frames(const struct uetd_outcome *outcome, size_t *responses)
+{
+    size_t count = 0;
+    *responses = 0;
+    for (size_t i = 0; i < outcome->recording.frames.count; i++) {
+        const struct uetd_recorded *frame = &outcome->recording.frames.items[i];
+        struct uetd_packet packet;
+        if (!frame->from_dut)
+            continue;
+        uetd_decode(&outcome->wire, (struct uetd_bytes){frame->bytes, frame->length, frame->length},
+                    &packet);
+        count += packet.status != UETD_NOT_UET;
+        *responses += uetd_packet_has_ses_response(&packet);
+    }
+    return count;
+}
+
+static const char *symptom_of_step(const struct uetd_basic *basic, size_t responses)
+{
+    const struct uetd_basic_plan *plan = &basic->plan;
+    bool inward = plan->from_dut == (plan->operation == UETD_BASIC_READ);
+    if (plan->kind == UETD_BASIC_CLOSES)
+        return "a Close Command is never acknowledged, so PDCs stay open";
+    if (plan->kind == UETD_BASIC_RESPONDS && !responses)
+        return "ACKs carry no SES response: their next_hdr is 0";
+    if (plan->kind == UETD_BASIC_RESPONDS)
+        return "the ACK of a message's last packet does not carry its SES response";
+    if (basic->step == UETD_STEP_BEGINS)
+        return "the DUT sends no request for an operation that it has accepted";
+    if (basic->step == UETD_STEP_SUCCEEDS)
+        return plan->from_dut ? "the DUT ends a valid operation of its own in an error"
+                              : "the DUT refuses a valid message; are [ses] and [region] right?";
+    if (basic->step == UETD_STEP_ARRIVES)
+        return inward ? "data that is sent to the DUT is wrong in its memory"
+                      : "data that the DUT sends is wrong";
+    return inward ? "a message that brings the DUT data never finishes"
+                  : "a message that takes data from the DUT never finishes";
+}
+
+/* Findings about headers alone, such as a reserved bit, stop no message. */
+static const struct uetd_finding *find_stopper(const struct uetd_basic *basic,
+                                               const struct uetd_profile *profile)
+{
+    const struct uetd_ledger *ledger = basic->outcome.ledger;
+    const struct uetd_finding *own = NULL;
+    for (size_t i = 0; i < ledger->findings.count; i++) {
+        const struct uetd_finding *finding = &ledger->findings.items[i];
+        if (!fails(profile, finding))
+            continue;
+        if (makes_unreadable(finding->rule))
+            return finding;
+        if (strncmp(finding->message, basic->id, strlen(basic->id)) == 0)
+            own = finding;
+    }
+    return own;
+}
+
+bool uetd_basic_examine(struct uetd_basic *basic, const struct uetd_profile *profile)
+{
+    const struct uetd_outcome *outcome = &basic->outcome;
+    bool inconclusive = outcome->verdict == UETD_VERDICT_INCONCLUSIVE;
+    size_t responses;
+    size_t frames = count_frames(outcome, &responses);
+    basic->step = step_reached(outcome->ledger);
+    if (basic->plan.kind == UETD_BASIC_ANSWERS) {
+        if (inconclusive && !frames)
+            diagnose(basic, RULE_PDS_081, outcome->reason.text);
+        return true;
+    }
+    if (basic->plan.kind == UETD_BASIC_CLOSES && basic->plan.from_dut)
+        return true; /* the sources do not settle how soon it must */
+    if (!find_wrong_layout(basic, profile))
+        return false;
+    if (basic->broken || basic->step == UETD_STEP_DONE)
+        return true;
+    const struct uetd_finding *stopper = find_stopper(basic, profile);
+    if (stopper && makes_unreadable(stopper->rule)) {
+        struct uetd_error text;
+        uetd_error_set(&text, "the DUT's packets cannot be read: %s", stopper->message);
+        diagnose(basic, stopper->rule, text.text);
+    } else if (stopper) {
+        diagnose(basic, stopper->rule, symptom_of_step(basic, responses));
+        basic->is_diagnosed = false;
+    } else if (inconclusive) {
+        diagnose(basic, RULE_SES_130, outcome->reason.text);
+    }
+    return true;
+}
+
+static bool share_cause(const struct uetd_basic *a, const struct uetd_basic *b)
+{
+    static const char unreadable[] = "the DUT's packets cannot be read";
+    if (!a->broken || !b->broken)
+        return false;
+    if (strncmp(a->symptom, unreadable, strlen(unreadable)) == 0)
+        return a->rule == b->rule && strncmp(b->symptom, unreadable, strlen(unreadable)) == 0;
+    return strcmp(a->symptom, b->symptom) == 0;
+}
+
+static void add_names(char *text, const char *const *names, size_t count, uint64_t set)
+{
+    const char *separator = " ";
+    for (size_t i = 0; i < count; i++) {
+        if (!UETD_IN(i, set))
+            continue;
+        uetd_text_append(text, UETD_MESSAGE_TEXT, "%s%s", separator, names[i]);
+        separator = ", ";
+    }
+}
+
+/* "...: write, send on RUD, ROD", for all that share the first one's symptom. */
+static void write_cause(const struct uetd_basics *basics, struct uetd_basic *first)
+{
+    static const char *const operations[] = {"write", "send", "read"};
+    static const char *const modes[] = {"RUD", "ROD", "RUDI", "UUD"};
+    uint64_t operation_set = 0;
+    uint64_t mode_set = 0;
+    bool only_long = true;
+    memcpy(first->cause, first->symptom, sizeof first->cause);
+    if (first->is_diagnosed || first->plan.kind > UETD_BASIC_LONG)
+        return;
+    for (const struct uetd_basic *basic = first; basic < basics->tried + basics->count; basic++) {
+        if (!share_cause(first, basic))
+            continue;
+        operation_set |= UETD_BIT(basic->plan.operation);
+        mode_set |= UETD_BIT(basic->plan.mode);
+        only_long &= basic->plan.kind == UETD_BASIC_LONG;
+    }
+    uetd_text_append(first->cause, sizeof first->cause, ":");
+    add_names(first->cause, operations, UETD_COUNT(operations), operation_set);
+    uetd_text_append(first->cause, sizeof first->cause, "%s on",
+                     only_long ? " of several packets" : "");
+    add_names(first->cause, modes, UETD_COUNT(modes), mode_set);
+}
+
+void uetd_basics_name_causes(struct uetd_basics *basics)
+{
+    for (struct uetd_basic *basic = basics->tried; basic < basics->tried + basics->count; basic++) {
+        if (!basic->broken)
+            continue;
+        const struct uetd_basic *first = basics->tried;
+        while (!share_cause(first, basic))
+            first++;
+        if (first == basic) {
+            write_cause(basics, basic);
+            continue;
+        }
+        basic->rule = first->rule;
+        memcpy(basic->cause, first->cause, sizeof basic->cause);
+    }
+}

@@ -1,0 +1,141 @@
+#include "runner/endpoint/habits.h"
+
+static const char *const mode_names[] = {"RUD", "ROD", "RUDI", "UUD"};
+
+static bool has_in_role(const struct uetd_profile *profile, enum uetd_feature_id feature,
+                        bool as_initiator)
+{
+    uint64_t lacking = as_initiator ? profile->not_as_initiator : profile->not_as_target;
+    return uetd_device_has(&profile->device, feature) && !UETD_IN(feature, lacking);
+}
+
+bool uetd_habits_need(struct uetd_case *run, enum uetd_feature_id id, bool as_initiator)
+{
+    const struct uetd_feature *feature = &uetd_features[id];
+    const char *role = as_initiator ? "an initiator" : "a target";
+    if (!uetd_case_need(run, id))
+        return false;
+    if (has_in_role(run->profile, id, as_initiator))
+        return true;
+    if (!UETD_IN(run->profile->device.profile, feature->required_by))
+        return uetd_case_exempt(run, "the feature '%s' of %s is not declared", feature->name, role);
+    uetd_ledger_occasion(run->outcome->ledger, feature->rule);
+    uetd_ledger_breach(
+        run->outcome->ledger, feature->rule, UETD_BREACH_HARM, 0,
+        "the feature '%s' of %s is not declared, but the device's UEC profile requires it",
+        feature->name, role);
+    run->ended = true;
+    return false;
+}
+
+bool uetd_habits_is_target(const struct uetd_profile *profile)
+{
+    return !profile->not_as_target || has_in_role(profile, UETD_FEATURE_RUD, false) ||
+           has_in_role(profile, UETD_FEATURE_ROD, false);
+}
+
+uint8_t uetd_habits_opcode(const struct uetd_tester *tester, bool from_dut)
+{
+    const struct uetd_profile *profile = tester->profile;
+    bool agent = uetd_dut_agent(tester->dut) != NULL;
+    bool writes = has_in_role(profile, UETD_FEATURE_WRITE, from_dut) &&
+                  (agent || (!from_dut && tester->has_region));
+    bool sends = has_in_role(profile, UETD_FEATURE_SEND, from_dut) &&
+                 (agent || (from_dut ? profile->echoes : profile->receives));
+    return sends && !writes ? UETD_OP_SEND : UETD_OP_WRITE;
+}
+
+uint64_t uetd_habits_length(const struct uetd_tester *tester, uint64_t wanted)
+{
+    uint64_t size = tester->profile->message_size;
+    uint64_t mtu = tester->profile->device.payload_mtu;
+    if (!size || (size + mtu - 1) / mtu < (wanted + mtu - 1) / mtu)
+        return wanted;
+    return size;
+}
+
+bool uetd_habits_is_echo(const struct uetd_tester *tester,
+                         const struct uetd_tester_message *message)
+{
+    return message->from_dut && message->is_usual && tester->profile->echoes &&
+           !uetd_dut_agent(tester->dut);
+}
+
+bool uetd_habits_echo_mode(struct uetd_tester *tester, const struct uetd_statement *statement,
+                           enum uetd_mode *mode)
+{
+    int64_t ignored;
+    enum uetd_mode habit = tester->profile->echo_mode;
+    bool insists =
+        uetd_statement_option(statement, "mode") || uetd_case_get(tester->run, "mode", &ignored);
+    if (insists && *mode != habit)
+        return uetd_case_skip(tester->run, "needs an agent, since the DUT echoes only on %s",
+                              mode_names[habit]);
+    if (uetd_statement_option(statement, "channel") || uetd_statement_option(statement, "dscp"))
+        return uetd_case_skip(tester->run, "needs an agent");
+    *mode = habit;
+    return true;
+}
+
+bool uetd_habits_provoke_echo(struct uetd_tester *tester, const struct uetd_operation *echo)
+{
+    struct uetd_operation operation;
+    if (!uetd_tester_own_operation(tester, UETD_OP_SEND, &operation))
+        return false;
+    operation.length = echo->length;
+    operation.pattern = echo->pattern;
+    operation.data = echo->data;
+    return uetd_model_start(tester->model, uetd_tester_now(tester), &operation, tester->error) ==
+           UETD_ANSWER_OK;
+}
+
+struct uetd_object *uetd_habits_completer(struct uetd_tester *tester,
+                                          const struct uetd_statement *statement,
+                                          struct uetd_object *object)
+{
+    if (object->kind != UETD_OBJECT_MESSAGE || !uetd_habits_is_echo(tester, &object->message))
+        return object;
+    bool asks_for_arrival = !uetd_statement_is(statement, "maybe") &&
+                            !uetd_statement_has(statement, "failed") &&
+                            !uetd_statement_has(statement, "pending");
+    for (size_t i = 0; asks_for_arrival && i < tester->objects.count; i++)
+        if (&tester->objects.items[i]->buffer == object->message.target)
+            return tester->objects.items[i];
+    uetd_case_skip(tester->run, "needs an agent, to see how the DUT ends its message");
+    return NULL;
+}
+
+static enum uetd_mode mode_on_wire(const struct uetd_packet *packet)
+{
+    if (uetd_packet_is_request(packet))
+        return uetd_packet_is_rod(packet) ? UETD_MODE_ROD : UETD_MODE_RUD;
+    return packet->pds.type == UETD_PDS_UUD_REQ ? UETD_MODE_UUD : UETD_MODE_RUDI;
+}
+
+bool uetd_habits_check_mode(struct uetd_tester *tester, const struct uetd_packet *packet)
+{
+    const struct uetd_ses *ses = &packet->ses;
+    const struct uetd_operation *asked = NULL;
+    enum uetd_mode seen = mode_on_wire(packet);
+    bool is_request = uetd_packet_is_request(packet) || packet->pds.type == UETD_PDS_RUDI_REQ ||
+                      packet->pds.type == UETD_PDS_UUD_REQ;
+    if (packet->status != UETD_DECODED || !is_request || !uetd_packet_has_ses_request(packet) ||
+        !ses->som || tester->run->ended)
+        return true;
+    for (size_t i = tester->objects.count; i-- > 0;) {
+        const struct uetd_tester_message *message = &tester->objects.items[i]->message;
+        if (!message->from_dut || message->operation.length != ses->request_length ||
+            (message->operation.opcode == UETD_OP_READ) != (ses->opcode == UETD_OP_READ))
+            continue;
+        if (message->operation.mode == seen)
+            return true;
+        asked = &message->operation;
+    }
+    /* SES-053 is the rule that the mode must be the one asked for; its test judges that itself. */
+    if (!asked || uetd_test_covers(tester->run->test, RULE_SES_053))
+        return true;
+    return uetd_case_give_up(tester->run, "%s for %s, but the DUT sends %s",
+                             uetd_dut_agent(tester->dut) ? "the agent was asked"
+                                                         : "habits.echo_mode stands",
+                             mode_names[asked->mode], mode_names[seen]);
+}

@@ -45,6 +45,7 @@ include src/replay/local.mk
 include src/doctor/local.mk
 include src/explore/local.mk
 include src/blackbox/local.mk
+include src/kit/local.mk
 include src/cli/local.mk
 include tools/agent-fi/local.mk
 include lib/local.mk
@@ -91,6 +92,6 @@ uninstall-trees:
 # The tarball takes whole folders too, less what a build within the source tree left in them.
 dist-hook:
 	chmod -R u+w $(distdir)
-	$(TREES) copy $(srcdir) $(distdir) bench fuzz include lib scripts src tests tools \
+	$(TREES) copy $(srcdir) $(distdir) bench fuzz include lib python scripts src sv tests tools \
 		$(DATA_TREES) $(MANUAL_TREES)
 	cd $(distdir) && rm -f $(check_PROGRAMS) $(CLEANFILES) $(TEST_LOGS) $(TEST_LOGS:.log=.trs)

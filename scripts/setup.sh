@@ -59,6 +59,34 @@ install_packages() {
     apt_install "${missing[@]}" </dev/null >&2 || die "could not install: ${missing[*]}"
 }
 
+# conda_forge FOLDER PACKAGE...: for what Debian lacks, or has too old. It is not put on the PATH.
+conda_forge() {
+    local folder=$1
+    shift
+    [ "$(cat "$folder/wanted" 2>/dev/null)" != "$*" ] || return 0
+    command -v micromamba >/dev/null ||
+        die "micromamba is missing; it is needed to install from conda-forge: $*"
+    echo "Installing from conda-forge: $*" >&2
+    rm -rf "$folder"
+    micromamba create -q -y -p "$folder" -c conda-forge "$@" </dev/null >&2 ||
+        die "could not install: $*"
+    echo "$*" >"$folder/wanted"
+}
+
+has_verilator() {
+    [[ $(verilator --version 2>/dev/null) =~ ^Verilator\ ([0-9]+)\.([0-9]+) ]] &&
+        ((BASH_REMATCH[1] * 1000 + 10#${BASH_REMATCH[2]} >= 5006))
+}
+
+# Puts Verilator 5.006 or later on the PATH: the user's own, Debian's, or conda-forge's.
+need_verilator() {
+    if has_verilator && command -v g++ >/dev/null; then return; fi
+    install_packages testbench
+    if has_verilator; then return; fi
+    conda_forge "$root/build/verilator" verilator
+    PATH=$root/build/verilator/bin:$PATH
+}
+
 # configure_here [FLAG]...: scripts/test may have brought libraries that scripts/run did not.
 configure_here() {
     local optional

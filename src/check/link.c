@@ -4,14 +4,15 @@
 #include "base/error.h"
 #include "capture/trace.h"
 
-static struct uetd_link_oracle_config describe(const struct uetd_link_check *check)
+struct uetd_link_oracle_config uetd_link_check_config(const struct uetd_profile *profile,
+                                                      uint64_t rate)
 {
-    struct uetd_link_oracle_config config = {.setup.rate = check->rate, .passive = true};
-    const struct uetd_link_profile *link = check->profile ? &check->profile->link : NULL;
+    struct uetd_link_oracle_config config = {.setup.rate = rate, .passive = true};
+    const struct uetd_link_profile *link = profile ? &profile->link : NULL;
     uetd_link_settings_init(&config.settings);
     if (!link)
         return config;
-    config.setup.rate = check->rate ? check->rate : link->rate;
+    config.setup.rate = rate ? rate : link->rate;
     config.setup.allowance = link->allowance * UETD_PS_PER_NS;
     config.lldp_allowance = link->lldp_time * UETD_PS_PER_NS;
     config.storm_time = link->storm_time * UETD_PS_PER_NS;
@@ -48,7 +49,7 @@ static bool take_header(struct uetd_link_check *check, struct uetd_trace *trace,
 static bool judge_trace(struct uetd_link_check *check, struct uetd_trace *trace, const char *name,
                         struct uetd_error *error)
 {
-    struct uetd_link_oracle_config config = describe(check);
+    struct uetd_link_oracle_config config = uetd_link_check_config(check->profile, check->rate);
     struct uetd_link_event event;
     if (!take_header(check, trace, name, &config, error))
         return false;
@@ -88,7 +89,7 @@ UETD_APART static bool watch_frame(struct uetd_link_check *check, const struct u
     const struct uetd_frame *frame = &seen->frame;
     const struct uetd_profile *profile = check->profile;
     if (!check->watch) {
-        struct uetd_link_oracle_config config = describe(check);
+        struct uetd_link_oracle_config config = uetd_link_check_config(check->profile, check->rate);
         bool has_dut = profile && uetd_profile_stated(profile, "dut.mac");
         check->watch = uetd_link_watch_new(&config, has_dut ? profile->dut.mac : 0, check->ledger);
         check->ledger->out_of_memory |= !check->watch;

@@ -17,6 +17,10 @@ struct uetd_link_check {
     uint64_t traces, trace_frames;
 };
 
+/* How to judge the port that a profile (or NULL) describes. A rate of 0 is the profile's. */
+struct uetd_link_oracle_config uetd_link_check_config(const struct uetd_profile *profile,
+                                                      uint64_t rate);
+
 /* For uetd_frames_config.other_file, with the check as its context. */
 bool uetd_link_check_trace(void *context, struct uetd_input *input, struct uetd_error *error);
 

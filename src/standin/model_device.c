@@ -230,17 +230,7 @@ static void poll_for_agent(struct uetd_model_device *host, struct uetd_completio
 static enum uetd_answer handle(void *context, struct uetd_call *call, struct uetd_error *error)
 {
     struct uetd_model_device *host = context;
-    uint64_t length = 0;
-    uint8_t *buffer;
     switch (call->verb) {
-    case UETD_VERB_REGISTER:
-        return uetd_model_register(host->model, &call->region, error);
-    case UETD_VERB_POST:
-        return uetd_model_post(host->model, host->now, &call->receive, error);
-    case UETD_VERB_START:
-        return uetd_model_start(host->model, host->now, &call->operation, error);
-    case UETD_VERB_CONTROL:
-        return uetd_model_control(host->model, host->now, call->control, &call->address, error);
     case UETD_VERB_POLL:
         poll_for_agent(host, &call->completion);
         return UETD_ANSWER_OK;
@@ -248,8 +238,7 @@ static enum uetd_answer handle(void *context, struct uetd_call *call, struct uet
         uetd_model_reset(host->model);
         return start_application(host, error) ? UETD_ANSWER_OK : UETD_ANSWER_ERROR;
     default:
-        buffer = uetd_model_memory(host->model, host->now, call->id, &length);
-        return uetd_call_access(call, buffer, length, error);
+        return uetd_model_port_call(host->model_port, host->now, call, error);
     }
 }
 

@@ -109,6 +109,27 @@ struct uetd_model *uetd_model_port_model(struct uetd_model_port *model_port)
     return model_port->model;
 }
 
+enum uetd_answer uetd_model_port_call(struct uetd_model_port *model_port, uetd_time now,
+                                      struct uetd_call *call, struct uetd_error *error)
+{
+    struct uetd_model *model = model_port->model;
+    uint64_t length = 0;
+    uint8_t *buffer;
+    switch (call->verb) {
+    case UETD_VERB_REGISTER:
+        return uetd_model_register(model, &call->region, error);
+    case UETD_VERB_POST:
+        return uetd_model_post(model, now, &call->receive, error);
+    case UETD_VERB_START:
+        return uetd_model_start(model, now, &call->operation, error);
+    case UETD_VERB_CONTROL:
+        return uetd_model_control(model, now, call->control, &call->address, error);
+    default:
+        buffer = uetd_model_memory(model, now, call->id, &length);
+        return uetd_call_access(call, buffer, length, error);
+    }
+}
+
 static void deliver_due(struct uetd_model_port *model_port, uetd_time now)
 {
     struct uetd_delayed frame;

@@ -5,6 +5,7 @@
 #ifndef UETD_STANDIN_MODEL_PORT_H
 #define UETD_STANDIN_MODEL_PORT_H
 
+#include "agent/protocol.h"
 #include "refmodel/model.h"
 #include "script/deviation.h"
 
@@ -18,6 +19,10 @@ void uetd_model_port_free(struct uetd_model_port *model_port);
 
 /* For the upper side. */
 struct uetd_model *uetd_model_port_model(struct uetd_model_port *model_port);
+
+/* Carries out any request of the agent protocol but `poll` and `reset`, which are its owner's. */
+enum uetd_answer uetd_model_port_call(struct uetd_model_port *model_port, uetd_time now,
+                                      struct uetd_call *call, struct uetd_error *error);
 
 void uetd_model_port_receive(struct uetd_model_port *model_port, uetd_time now,
                              const uint8_t *frame, size_t length);

@@ -9,5 +9,3 @@ libcore_a_SOURCES += src/standin/link_tamper.c
 libcore_a_SOURCES += src/standin/link_tamper.h
 libcore_a_SOURCES += src/standin/network.c
 libcore_a_SOURCES += src/standin/network.h
-libcore_a_SOURCES += src/base/frame_queue.c
-libcore_a_SOURCES += src/base/frame_queue.h

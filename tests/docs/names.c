@@ -14,9 +14,9 @@ static char *read_code_words(void)
 {
     const char *source = getenv("UETDRILL_SOURCE");
     char pattern[4096];
-    snprintf(pattern, sizeof pattern, "%s/docs/*.md", source ? source : ".");
+    snprintf(pattern, sizeof pattern, "%s/docs/{,*/}*.md", source ? source : ".");
     glob_t pages;
-    assert_int_equal(glob(pattern, 0, NULL, &pages), 0);
+    assert_int_equal(glob(pattern, GLOB_BRACE, NULL, &pages), 0);
     char *words;
     size_t length;
     FILE *stream = open_memstream(&words, &length);

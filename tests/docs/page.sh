@@ -218,6 +218,11 @@ run_page() {
     run_blocks "$parts" "${1#"$source_dir/"}"
 }
 
+generated_parts_are_current() {
+    "$source_dir/scripts/refresh-page" "$1" >"$scratch/refreshed"
+    diff "$1" "$scratch/refreshed"
+}
+
 # test_page PAGE
 test_page() {
     local name=${1#"$source_dir/"} parts
@@ -228,5 +233,6 @@ test_page() {
     check "$name: rules" rules_exist "$1"
     check "$name: commands and options" commands_and_options_exist "$parts"
     check "$name: no command is in an unmarked block" blocks_are_marked "$parts"
+    check "$name: generated parts" generated_parts_are_current "$1"
     run_page "$1"
 }

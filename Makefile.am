@@ -27,6 +27,7 @@ include src/device/local.mk
 include src/ledger/local.mk
 include src/refmodel/local.mk
 include src/oracle/local.mk
+include src/scoreboard/local.mk
 include src/tamper/local.mk
 include src/os/local.mk
 include src/capture/local.mk

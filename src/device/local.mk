@@ -8,3 +8,4 @@ libcore_a_SOURCES += src/device/switch.c
 libcore_a_SOURCES += src/device/switch.h
 libcore_a_SOURCES += src/device/verbs.c
 libcore_a_SOURCES += src/device/verbs.h
+libcore_a_SOURCES += src/device/opcodes.h

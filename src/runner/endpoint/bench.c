@@ -3,6 +3,7 @@
 
 #include "profile/declare.h"
 #include "runner/basics/basics.h"
+#include "runner/endpoint/scoring.h"
 
 #include <stdlib.h>
 
@@ -105,7 +106,7 @@ static bool begin(struct uetd_case *run)
     tester->began = true;
     tester->drops = uetd_dut_drops(dut);
     tester->start = uetd_dut_now(dut);
-    if (!make_model(tester) || !make_oracle(tester))
+    if (!make_model(tester) || !uetd_scoring_begin(tester) || !make_oracle(tester))
         return false;
     return !session->setup ||
            (uetd_case_execute(run, session->setup->tree->statements) && execute_flush(run, NULL));
@@ -139,6 +140,21 @@ static bool wind_down(struct uetd_tester *tester)
     if (uetd_model_open_pdcs(tester->model))
         uetd_ledger_note(tester->run->outcome->ledger, "a PDC could not be closed after the test");
     return true;
+}
+
+/* The scoreboard's proof of life, or an operation that started late, may have opened a PDC. */
+static bool close_reopened(struct uetd_tester *tester, size_t left_open)
+{
+    return uetd_model_open_pdcs(tester->model) <= left_open || wind_down(tester);
+}
+
+static bool finish_traffic(struct uetd_tester *tester)
+{
+    uetd_scoring_glance(tester);
+    if (!wind_down(tester))
+        return false;
+    size_t left_open = uetd_model_open_pdcs(tester->model);
+    return uetd_scoring_review(tester) && close_reopened(tester, left_open);
 }
 
 static void weigh_doubts(struct uetd_tester *tester)
@@ -177,7 +193,7 @@ static bool end(struct uetd_case *run)
         return true;
     bool closed = true;
     if (tester->oracle) {
-        closed = wind_down(tester) || run->ended;
+        closed = finish_traffic(tester) || run->ended;
         uetd_model_coverage(tester->model, &run->outcome->coverage);
         uetd_oracle_finish(tester->oracle);
         weigh_doubts(tester);
@@ -189,6 +205,7 @@ static bool end(struct uetd_case *run)
         uetd_dut_end_test(tester->dut);
     if (tester->model)
         uetd_model_free(tester->model);
+    uetd_scoreboard_free(tester->scoreboard);
     uetd_tamper_free(&tester->tamper);
     uetd_tester_free_objects(tester);
     uetd_tester_leave_domain(tester);
@@ -270,7 +287,10 @@ static bool execute_wait(struct uetd_case *run, const struct uetd_statement *sta
 static bool execute_sync(struct uetd_case *run, const struct uetd_statement *statement)
 {
     (void)statement;
-    return uetd_tester_sync(run->state);
+    if (!uetd_tester_sync(run->state))
+        return false;
+    uetd_scoring_glance(run->state);
+    return true;
 }
 
 static bool execute_settle(struct uetd_case *run, const struct uetd_statement *statement)

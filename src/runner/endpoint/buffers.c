@@ -122,6 +122,8 @@ bool uetd_tester_register(struct uetd_tester *tester, bool on_dut, struct uetd_r
                : uetd_model_register(tester->model, &region, tester->error) != UETD_ANSWER_OK)
         return false;
     buffer->region = region;
+    if (on_dut)
+        uetd_scoreboard_register(tester->scoreboard, &region);
     return remember_pattern(tester, buffer, region.pattern);
 }
 
@@ -147,6 +149,8 @@ bool uetd_tester_post(struct uetd_tester *tester, bool on_dut, struct uetd_recei
                : uetd_model_post(tester->model, uetd_tester_now(tester), &receive, tester->error) !=
                      UETD_ANSWER_OK)
         return false;
+    if (on_dut)
+        uetd_scoreboard_post(tester->scoreboard, &receive);
     return remember_pattern(tester, buffer, receive.pattern);
 }
 

@@ -3,12 +3,10 @@
 
 #include "base/units.h"
 #include "codec/print.h"
+#include "runner/endpoint/scoring.h"
 
 #include <inttypes.h>
 
-/* Completions have no packet to wake the tester, so it asks at growing intervals. */
-#define FIRST_POLL (20 * UETD_US)
-#define LAST_POLL (10 * UETD_MS)
 enum {
     LONGEST_WAIT_HOURS = 24
 };
@@ -165,57 +163,22 @@ static bool expect_silence(struct uetd_tester *tester, const struct uetd_stateme
                             "%s, but the DUT sent %s", quote, summary);
 }
 
-static void note_completion(struct uetd_tester *tester, bool on_dut,
-                            const struct uetd_completion *completion)
-{
-    for (size_t i = tester->objects.count; i-- > 0;) {
-        struct uetd_object *object = tester->objects.items[i];
-        if (object->buffer.id == completion->id && object->buffer.on_dut == on_dut) {
-            object->finished = true;
-            object->completion = *completion;
-            return;
-        }
-    }
-}
-
-static bool collect_completions(struct uetd_tester *tester, bool on_dut)
-{
-    enum {
-        COMPLETION_LIMIT = 100000
-    };
-    struct uetd_completion completion;
-    if (!on_dut) {
-        while (uetd_model_poll(tester->model, uetd_tester_now(tester), &completion))
-            note_completion(tester, false, &completion);
-        return true;
-    }
-    struct uetd_agent *agent = uetd_tester_agent(tester);
-    for (unsigned i = 0; agent && i < COMPLETION_LIMIT; i++) {
-        if (!uetd_tester_answered(tester, uetd_agent_poll(agent, &completion, tester->error),
-                                  "give completions"))
-            return false;
-        if (!completion.id)
-            return true;
-        note_completion(tester, true, &completion);
-    }
-    return uetd_case_give_up(tester->run, "the agent gives completions without end");
-}
-
 bool uetd_tester_await_finish(struct uetd_tester *tester, struct uetd_object *object,
                               uetd_time span)
 {
     uetd_time deadline = uetd_tester_now(tester) + span;
     uetd_time wake = 0;
-    for (uetd_time interval = FIRST_POLL;;) {
+    for (uetd_time interval = UETD_FIRST_POLL;;) {
         enum uetd_pumped pumped = uetd_tester_pump(tester, wake);
-        if (pumped == UETD_PUMP_STOP || !collect_completions(tester, object->buffer.on_dut))
+        if (pumped == UETD_PUMP_STOP || !uetd_scoring_collect(tester, object->buffer.on_dut))
             return false;
         if (object->finished || (pumped == UETD_PUMP_TIMEOUT && wake == deadline))
             return true;
         /* A long message may take many time-outs; the DUT is late only once it has gone quiet. */
         if (pumped == UETD_PUMP_FRAME && !object->message.held && span >= tester->profile->timeout)
             deadline = UETD_MAX(deadline, uetd_tester_now(tester) + tester->profile->timeout);
-        interval = pumped == UETD_PUMP_FRAME ? FIRST_POLL : UETD_MIN(interval * 2, LAST_POLL);
+        interval =
+            pumped == UETD_PUMP_FRAME ? UETD_FIRST_POLL : UETD_MIN(interval * 2, UETD_LAST_POLL);
         wake = UETD_MIN(deadline, uetd_tester_now(tester) + interval);
     }
 }
@@ -262,7 +225,7 @@ static bool expect_pending(struct uetd_tester *tester, const struct uetd_stateme
 {
     struct uetd_object *object = completing_object(tester, statement);
     if (!object || !uetd_tester_wait(tester, within) || !uetd_tester_sync(tester) ||
-        !collect_completions(tester, object->buffer.on_dut))
+        !uetd_scoring_collect(tester, object->buffer.on_dut))
         return false;
     return object->finished ? unwanted_end(tester, statement, object)
                             : uetd_case_holds(tester->run, statement);

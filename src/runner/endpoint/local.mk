@@ -14,3 +14,5 @@ libcore_a_SOURCES += src/runner/endpoint/send.c
 libcore_a_SOURCES += src/runner/endpoint/tester.h
 libcore_a_SOURCES += src/runner/endpoint/habits.c
 libcore_a_SOURCES += src/runner/endpoint/habits.h
+libcore_a_SOURCES += src/runner/endpoint/scoring.c
+libcore_a_SOURCES += src/runner/endpoint/scoring.h

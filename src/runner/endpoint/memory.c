@@ -202,7 +202,7 @@ bool uetd_execute_verify(struct uetd_case *run, const struct uetd_statement *sta
         return false;
     struct uetd_tester_buffer *buffer = span.buffer;
     if (!uetd_tester_can_read(tester, buffer) || !buffer->before) {
-        uetd_ledger_skip(run->outcome->ledger, statement->rule, no_way_to_read);
+        uetd_ledger_unread(run->outcome->ledger, statement->rule, no_way_to_read);
         uetd_ledger_note(run->outcome->ledger, "memory was not verified: %s", no_way_to_read);
         return true;
     }
@@ -262,6 +262,8 @@ static bool write_span(struct uetd_tester *tester, const struct claim *span)
                                                    span->length, tester->error),
                                   "write memory"))
             return false;
+        uetd_scoreboard_fill(tester->scoreboard, buffer->id, span->offset, span->bytes,
+                             span->length);
     } else {
         uint8_t *memory = own_memory(tester, buffer->id, span->offset, span->length);
         if (!memory)

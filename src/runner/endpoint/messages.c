@@ -1,6 +1,7 @@
 /* `pdc`, and the three ways to make a message: `message`, `transfer` and `start`. */
 #include "runner/endpoint/habits.h"
 
+#include "device/opcodes.h"
 #include "runner/basics/basics.h"
 
 #include <stdlib.h>
@@ -13,18 +14,10 @@ enum {
     USUAL_TAG = 0x7a6
 };
 
-#define OP(name) UETD_BIT(UETD_OP_##name)
-#define ATOMICS (OP(ATOMIC) | OP(FETCHING_ATOMIC) | OP(TSEND_ATOMIC) | OP(TSEND_FETCH_ATOMIC))
-#define TO_REGION (OP(WRITE) | OP(READ) | OP(ATOMIC) | OP(FETCHING_ATOMIC))
-#define TAGGED                                                                          \
-    (OP(TAGGED_SEND) | OP(RENDEZVOUS_TSEND) | OP(DEFERRABLE_TSEND) | OP(TSEND_ATOMIC) | \
-     OP(TSEND_FETCH_ATOMIC))
-#define TO_RECEIVE \
-    (TAGGED | OP(SEND) | OP(RENDEZVOUS_SEND) | OP(DATAGRAM_SEND) | OP(DEFERRABLE_SEND))
-
 bool uetd_opcode_fetches(unsigned opcode)
 {
-    return UETD_IN(opcode, OP(READ) | OP(FETCHING_ATOMIC) | OP(TSEND_FETCH_ATOMIC));
+    return UETD_IN(opcode, UETD_OPCODE(READ) | UETD_OPCODE(FETCHING_ATOMIC) |
+                               UETD_OPCODE(TSEND_FETCH_ATOMIC));
 }
 
 /* mode=, else the variable `mode`, else RUD where the device has it. */
@@ -116,7 +109,7 @@ static bool need_features(struct uetd_case *run, const struct uetd_operation *op
                                                  UETD_FEATURE_RUDI, UETD_FEATURE_UUD};
     const struct uetd_device *device = &run->profile->device;
     unsigned opcode = operation->opcode;
-    bool atomic = UETD_IN(opcode, ATOMICS);
+    bool atomic = UETD_IN(opcode, UETD_ATOMIC_REQUESTS);
     const struct {
         bool used;
         enum uetd_feature_id feature;
@@ -129,12 +122,13 @@ static bool need_features(struct uetd_case *run, const struct uetd_operation *op
         {opcode == UETD_OP_READ, UETD_FEATURE_READ},
         {opcode == UETD_OP_ATOMIC, UETD_FEATURE_ATOMIC},
         {atomic && uetd_opcode_fetches(opcode), UETD_FEATURE_FETCHING_ATOMIC},
-        {UETD_IN(opcode, TO_RECEIVE), UETD_FEATURE_SEND},
-        {UETD_IN(opcode, TO_RECEIVE) && operation->length > device->payload_mtu,
+        {UETD_IN(opcode, UETD_RECEIVED_OPCODES), UETD_FEATURE_SEND},
+        {UETD_IN(opcode, UETD_RECEIVED_OPCODES) && operation->length > device->payload_mtu,
          UETD_FEATURE_LONG_SEND},
-        {UETD_IN(opcode, TAGGED), UETD_FEATURE_TAGGED},
-        {UETD_IN(opcode, TAGGED & ATOMICS), UETD_FEATURE_TAGGED_ATOMIC},
-        {UETD_IN(opcode, OP(RENDEZVOUS_SEND) | OP(RENDEZVOUS_TSEND)), UETD_FEATURE_RENDEZVOUS},
+        {UETD_IN(opcode, UETD_TAGGED_OPCODES), UETD_FEATURE_TAGGED},
+        {UETD_IN(opcode, UETD_TAGGED_OPCODES & UETD_ATOMIC_REQUESTS), UETD_FEATURE_TAGGED_ATOMIC},
+        {UETD_IN(opcode, UETD_OPCODE(RENDEZVOUS_SEND) | UETD_OPCODE(RENDEZVOUS_TSEND)),
+         UETD_FEATURE_RENDEZVOUS},
         {UETD_IN(opcode, UETD_DEFERRABLE_OPCODES),
          from_dut ? UETD_FEATURE_DEFERRABLE : UETD_FEATURE_RECEIVE_DEFERRABLE},
         {atomic && operation->atomic_opcode >= UETD_AMO_CSWAP &&
@@ -223,7 +217,7 @@ static bool read_operation(struct uetd_tester *tester, const struct uetd_stateme
         return UETD_FAIL_IN(statement, tester->error,
                             "expected an operation such as write; set ses.opcode to send another");
     uint64_t usual = tester->profile->message_size ? tester->profile->message_size : USUAL_LENGTH;
-    if (UETD_IN(opcode, ATOMICS))
+    if (UETD_IN(opcode, UETD_ATOMIC_REQUESTS))
         usual = uetd_atomic_size((unsigned)given[DATATYPE]);
     if (!uetd_tester_length(tester, statement, opcode == UETD_OP_NO_OP ? 0 : usual, &length))
         return false;
@@ -236,7 +230,7 @@ static bool read_operation(struct uetd_tester *tester, const struct uetd_stateme
         .channel = (uint32_t)given[CHANNEL],
         .dscp = (uint8_t)given[DSCP],
         .length = (uint32_t)length,
-        .match_bits = UETD_IN(opcode, TAGGED) ? (uint64_t)given[TAG] : 0,
+        .match_bits = UETD_IN(opcode, UETD_TAGGED_OPCODES) ? (uint64_t)given[TAG] : 0,
         .dc = given[DC] &&
               (!message->is_usual || uetd_device_has(&tester->profile->device, UETD_FEATURE_DC)),
         .hd = uetd_statement_option(statement, "header_data") != NULL,
@@ -254,7 +248,7 @@ static bool read_operation(struct uetd_tester *tester, const struct uetd_stateme
 static bool provide_target(struct uetd_tester *tester, struct uetd_tester_message *message)
 {
     const struct uetd_operation *operation = &message->operation;
-    if (!UETD_IN(operation->opcode, TO_REGION | TO_RECEIVE))
+    if (!UETD_IN(operation->opcode, UETD_KEYED_OPCODES | UETD_RECEIVED_OPCODES))
         return true;
     struct uetd_object *object = uetd_tester_define(tester, "", UETD_OBJECT_BUFFER);
     if (!object)
@@ -264,7 +258,7 @@ static bool provide_target(struct uetd_tester *tester, struct uetd_tester_messag
     uint64_t length =
         message->offset + operation->length +
         (on_dut && !uetd_dut_agent(tester->dut) && tester->profile->message_size ? 0 : GUARD);
-    if (UETD_IN(operation->opcode, TO_REGION)) {
+    if (UETD_IN(operation->opcode, UETD_KEYED_OPCODES)) {
         struct uetd_region region = {.address = operation->address,
                                      .length = length,
                                      .pattern = uetd_tester_pattern(tester),
@@ -275,7 +269,7 @@ static bool provide_target(struct uetd_tester *tester, struct uetd_tester_messag
     struct uetd_receive receive = {.address = operation->address,
                                    .length = length,
                                    .pattern = uetd_tester_pattern(tester),
-                                   .tagged = UETD_IN(operation->opcode, TAGGED),
+                                   .tagged = UETD_IN(operation->opcode, UETD_TAGGED_OPCODES),
                                    .tag = operation->match_bits};
     return uetd_tester_post(tester, on_dut, receive, message->target);
 }
@@ -285,7 +279,7 @@ static bool aim(struct uetd_tester *tester, const struct uetd_statement *stateme
 {
     struct uetd_operation *operation = &message->operation;
     const struct uetd_node *to = uetd_statement_option(statement, "to");
-    bool to_region = UETD_IN(operation->opcode, TO_REGION);
+    bool to_region = UETD_IN(operation->opcode, UETD_KEYED_OPCODES);
     int64_t offset = to_region && !to && !tester->profile->message_size ? GUARD : 0;
     if (!uetd_eval_option(&tester->run->scope, statement, "offset", to ? INT64_MIN : 0,
                           to ? INT64_MAX : INT32_MAX, &offset))
@@ -333,17 +327,17 @@ static bool suit_habits(struct uetd_tester *tester, const struct uetd_statement 
         operation->opcode != UETD_OP_NO_OP)
         return uetd_case_skip(tester->run, "the DUT takes only messages of %u bytes",
                               profile->message_size);
-    if (profile->receives && unexpected && UETD_IN(operation->opcode, TO_RECEIVE))
+    if (profile->receives && unexpected && UETD_IN(operation->opcode, UETD_RECEIVED_OPCODES))
         return uetd_case_skip(tester->run, "the DUT keeps a receive posted");
     if (profile->fixed_pattern && own_content)
         return uetd_case_skip(tester->run, "the DUT takes only its own payload pattern");
-    if (!profile->echoes || !UETD_IN(operation->opcode, TO_RECEIVE) ||
+    if (!profile->echoes || !UETD_IN(operation->opcode, UETD_RECEIVED_OPCODES) ||
         uetd_statement_is(statement, "start"))
         return true;
     struct uetd_object *echo = uetd_tester_define(tester, "", UETD_OBJECT_BUFFER);
     struct uetd_receive receive = {.address = profile->tester_address,
                                    .length = operation->length,
-                                   .tagged = UETD_IN(operation->opcode, TAGGED),
+                                   .tagged = UETD_IN(operation->opcode, UETD_TAGGED_OPCODES),
                                    .tag = operation->match_bits};
     return echo && uetd_tester_post(tester, false, receive, &echo->buffer);
 }
@@ -370,6 +364,15 @@ static bool load(struct uetd_tester *tester, const struct uetd_statement *statem
     return object->buffer.before != NULL;
 }
 
+static bool start_on_dut(struct uetd_tester *tester, const struct uetd_operation *operation)
+{
+    enum uetd_answer answer =
+        uetd_agent_start(uetd_dut_agent(tester->dut), operation, tester->error);
+    if (answer == UETD_ANSWER_OK)
+        uetd_scoreboard_start(tester->scoreboard, operation);
+    return uetd_tester_answered(tester, answer, "start the operation");
+}
+
 static bool launch(struct uetd_tester *tester, const struct uetd_statement *statement,
                    uint32_t spare, struct uetd_tester_message *message)
 {
@@ -385,9 +388,7 @@ static bool launch(struct uetd_tester *tester, const struct uetd_statement *stat
     if (uetd_habits_is_echo(tester, message))
         return uetd_habits_provoke_echo(tester, operation);
     if (message->from_dut)
-        return uetd_tester_answered(
-            tester, uetd_agent_start(uetd_dut_agent(tester->dut), operation, tester->error),
-            "start the operation");
+        return start_on_dut(tester, operation);
     return uetd_model_start(tester->model, now, operation, tester->error) == UETD_ANSWER_OK ||
            uetd_statement_blame(statement, tester->error);
 }

@@ -81,6 +81,7 @@ static const struct uetd_recorded *observe(struct uetd_tester *tester, bool from
         return NULL;
     }
     uetd_oracle_packet(tester->oracle, recording->frames.count, frame->time, packet);
+    uetd_scoreboard_packet(tester->scoreboard, recording->frames.count, frame->time, packet);
     return recorded;
 }
 

@@ -6,7 +6,12 @@
 #include "oracle/endpoint/oracle.h"
 #include "refmodel/scripted.h"
 #include "runner/bench.h"
+#include "scoreboard/scoreboard.h"
 #include "script/pattern.h"
+
+/* Completions have no packet to wake the tester, so it asks at growing intervals. */
+#define UETD_FIRST_POLL (20 * UETD_US)
+#define UETD_LAST_POLL (10 * UETD_MS)
 
 /* Memory of the DUT or the tester. */
 struct uetd_tester_buffer {
@@ -78,6 +83,7 @@ struct uetd_tester {
     struct uetd_device device; /* the tester's own */
     struct uetd_model *model;
     struct uetd_oracle *oracle;
+    struct uetd_scoreboard *scoreboard;
     struct uetd_tamper tamper;
     struct uetd_random random;
     struct uetd_error *error;

@@ -1,0 +1,21 @@
+/*
+ * The scoreboard at the endpoint bench. It sees every packet and every call on the agent, and at
+ * the end of each case it gets all completions and reads all memory, whatever the script asked for.
+ */
+#ifndef UETD_RUNNER_ENDPOINT_SCORING_H
+#define UETD_RUNNER_ENDPOINT_SCORING_H
+
+#include "runner/endpoint/tester.h"
+
+UETD_MUST_USE bool uetd_scoring_begin(struct uetd_tester *tester);
+
+/* Fetches the completions of one side. Ends the case if the DUT's agent cannot give them. */
+UETD_MUST_USE bool uetd_scoring_collect(struct uetd_tester *tester, bool on_dut);
+
+/* Fetches the DUT's completions if it can, so that one which comes too early is seen to. */
+void uetd_scoring_glance(struct uetd_tester *tester);
+
+/* Waits for what the DUT owes, and then judges completions and memory. */
+UETD_MUST_USE bool uetd_scoring_review(struct uetd_tester *tester);
+
+#endif

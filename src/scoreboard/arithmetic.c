@@ -1,0 +1,246 @@
+#include "scoreboard/arithmetic.h"
+
+#include "codec/names.h"
+
+#include <math.h>
+#include <string.h>
+#include <uetdrill/packet.h>
+
+__extension__ typedef unsigned __int128 element_bits;
+
+/* An IEEE 754 layout. */
+struct real_format {
+    unsigned size;
+    int fraction_bits;
+    int bias;
+};
+
+enum {
+    /* Numbers of this many bits, with exponents this small, add and multiply exactly as doubles. */
+    EXACT_BITS = 24,
+    EXACT_EXPONENT = 12
+};
+
+static bool is_integer(struct uetd_arithmetic operation)
+{
+    return operation.datatype <= UETD_TYPE_UINT128;
+}
+
+static element_bits load_bits(struct uetd_arithmetic operation, const uint8_t *bytes, unsigned size)
+{
+    element_bits bits = 0;
+    for (unsigned i = 0; i < size; i++) {
+        unsigned place = operation.little_endian ? i : size - 1 - i;
+        bits |= (element_bits)bytes[i] << (8 * place);
+    }
+    return bits;
+}
+
+static void store_bits(struct uetd_arithmetic operation, uint8_t *bytes, unsigned size,
+                       element_bits bits)
+{
+    for (unsigned i = 0; i < size; i++) {
+        unsigned place = operation.little_endian ? i : size - 1 - i;
+        bytes[i] = (uint8_t)(bits >> (8 * place));
+    }
+}
+
+/* Signed types have even codes. */
+static bool is_less(struct uetd_arithmetic operation, element_bits a, element_bits b)
+{
+    unsigned top = 8 * uetd_atomic_size(operation.datatype) - 1;
+    if (operation.datatype % 2 == 0 && a >> top != b >> top)
+        return a >> top;
+    return a < b;
+}
+
+static bool integer_result(struct uetd_arithmetic operation, element_bits *target,
+                           element_bits operand)
+{
+    switch (operation.opcode) {
+    case UETD_AMO_MIN:
+        if (is_less(operation, operand, *target))
+            *target = operand;
+        return true;
+    case UETD_AMO_MAX:
+        if (is_less(operation, *target, operand))
+            *target = operand;
+        return true;
+    case UETD_AMO_SUM:
+        *target += operand;
+        return true;
+    case UETD_AMO_DIFF:
+        *target -= operand;
+        return true;
+    case UETD_AMO_PROD:
+        *target *= operand;
+        return true;
+    case UETD_AMO_LOR:
+        *target = *target || operand;
+        return true;
+    case UETD_AMO_LAND:
+        *target = *target && operand;
+        return true;
+    case UETD_AMO_LXOR:
+        *target = !*target != !operand;
+        return true;
+    case UETD_AMO_BOR:
+        *target |= operand;
+        return true;
+    case UETD_AMO_BAND:
+        *target &= operand;
+        return true;
+    case UETD_AMO_BXOR:
+        *target ^= operand;
+        return true;
+    default:
+        return false;
+    }
+}
+
+static struct real_format format_of(struct uetd_arithmetic operation)
+{
+    switch (operation.datatype) {
+    case UETD_TYPE_BF16:
+        return (struct real_format){2, 7, 127};
+    case UETD_TYPE_FP16:
+        return (struct real_format){2, 10, 15};
+    case UETD_TYPE_FLOAT:
+    case UETD_TYPE_FLOAT_COMPLEX:
+        return (struct real_format){4, 23, 127};
+    default:
+        return (struct real_format){8, 52, 1023};
+    }
+}
+
+/* False for all but +0 and normal numbers: devices may flush, quieten or reorder the others. */
+static bool load_real(struct uetd_arithmetic operation, const uint8_t *bytes, double *value)
+{
+    struct real_format format = format_of(operation);
+    uint64_t bits = (uint64_t)load_bits(operation, bytes, format.size);
+    uint64_t sign = UETD_BIT(8 * format.size - 1);
+    uint64_t one = UETD_BIT(format.fraction_bits);
+    int exponent = (int)((bits & ~sign) / one);
+    *value = 0;
+    if (!bits)
+        return true;
+    if (exponent == 0 || exponent > 2 * format.bias)
+        return false;
+    *value = ldexp((double)(one + bits % one), exponent - format.bias - format.fraction_bits);
+    if (bits & sign)
+        *value = -*value;
+    return true;
+}
+
+bool uetd_arithmetic_store_real(struct uetd_arithmetic operation, uint8_t *bytes, double value)
+{
+    struct real_format format = format_of(operation);
+    uint64_t one = UETD_BIT(format.fraction_bits);
+    uint64_t bits = 0;
+    if (value != 0) {
+        int exponent = ilogb(value);
+        double significand = ldexp(fabs(value), format.fraction_bits - exponent);
+        if (exponent > format.bias || exponent <= -format.bias || significand != floor(significand))
+            return false;
+        bits = (uint64_t)(exponent + format.bias) * one + (uint64_t)significand - one;
+    }
+    if (value < 0)
+        bits |= UETD_BIT(8 * format.size - 1);
+    store_bits(operation, bytes, format.size, bits);
+    return true;
+}
+
+static bool is_short(double value)
+{
+    double scaled = ldexp(fabs(value), EXACT_EXPONENT);
+    return scaled == floor(scaled) && scaled < (double)UETD_BIT(EXACT_BITS);
+}
+
+/* A zero's sign depends on the rounding mode, so a result of zero is not judged. */
+static bool store_result(struct uetd_arithmetic operation, uint8_t *bytes, double value)
+{
+    return value != 0 && uetd_arithmetic_store_real(operation, bytes, value);
+}
+
+static bool real_result(struct uetd_arithmetic operation, uint8_t *element, const uint8_t *operand)
+{
+    unsigned size = format_of(operation).size;
+    unsigned parts = uetd_atomic_size(operation.datatype) / size;
+    double target[2] = {0};
+    double other[2] = {0};
+    bool exact = true;
+    for (size_t i = 0; i < parts; i++) {
+        if (!load_real(operation, element + i * size, &target[i]) ||
+            !load_real(operation, operand + i * size, &other[i]))
+            return false;
+        exact = exact && is_short(target[i]) && is_short(other[i]);
+    }
+    double result[2];
+    switch (operation.opcode) {
+    case UETD_AMO_MIN:
+        return parts == 1 && store_result(operation, element, fmin(target[0], other[0]));
+    case UETD_AMO_MAX:
+        return parts == 1 && store_result(operation, element, fmax(target[0], other[0]));
+    case UETD_AMO_SUM:
+        result[0] = target[0] + other[0];
+        result[1] = target[1] + other[1];
+        break;
+    case UETD_AMO_DIFF:
+        result[0] = target[0] - other[0];
+        result[1] = target[1] - other[1];
+        break;
+    case UETD_AMO_PROD:
+        result[0] = target[0] * other[0] - target[1] * other[1];
+        result[1] = target[0] * other[1] + target[1] * other[0];
+        break;
+    default:
+        return false;
+    }
+    return exact && store_result(operation, element, result[0]) &&
+           (parts == 1 || store_result(operation, element + size, result[1]));
+}
+
+/* Which side of an ordered comparison the target is on rests on one source (SES-097). */
+static bool swap_result(struct uetd_arithmetic operation, uint8_t *element, const uint8_t *operand,
+                        const uint8_t *compare)
+{
+    unsigned size = uetd_atomic_size(operation.datatype);
+    bool equal = memcmp(element, compare, size) == 0;
+    bool is_ordered = operation.opcode >= UETD_AMO_CSWAP_LE;
+    if (!is_integer(operation) || (is_ordered && !equal))
+        return false;
+    bool swaps_equal = operation.opcode == UETD_AMO_CSWAP ||
+                       operation.opcode == UETD_AMO_CSWAP_LE ||
+                       operation.opcode == UETD_AMO_CSWAP_GE;
+    if (equal == swaps_equal)
+        memcpy(element, operand, size);
+    return true;
+}
+
+bool uetd_arithmetic_apply(struct uetd_arithmetic operation, uint8_t *element,
+                           const uint8_t *operand, const uint8_t *compare)
+{
+    unsigned size = uetd_atomic_size(operation.datatype);
+    if (!size)
+        return false;
+    if (operation.opcode == UETD_AMO_READ)
+        return true;
+    if (operation.opcode == UETD_AMO_WRITE) {
+        memcpy(element, operand, size);
+        return true;
+    }
+    if (operation.opcode >= UETD_AMO_CSWAP && operation.opcode <= UETD_AMO_CSWAP_GT)
+        return swap_result(operation, element, operand, compare);
+    if (!is_integer(operation))
+        return real_result(operation, element, operand);
+    element_bits target = load_bits(operation, element, size);
+    if (!integer_result(operation, &target, load_bits(operation, operand, size)))
+        return false;
+    store_bits(operation, element, size, target);
+    return true;
+}
+
+bool uetd_arithmetic_commutes(struct uetd_arithmetic operation)
+{
+    return is_integer(operation) && operation.opcode <= UETD_AMO_READ;
+}

@@ -1,0 +1,296 @@
+/*
+ * The scoreboard's state, and what its files offer each other. traffic.c gathers packets into
+ * messages and finds out how each was answered. regions.c, receives.c and operations.c hear of
+ * that, and each judges one kind of buffer. memory.c compares buffers with what belongs there.
+ */
+#ifndef UETD_SCOREBOARD_BOARD_H
+#define UETD_SCOREBOARD_BOARD_H
+
+#include "device/opcodes.h"
+#include "scoreboard/image.h"
+#include "scoreboard/scoreboard.h"
+
+#include <inttypes.h>
+#include <sys/queue.h>
+
+/* One direction of one PDC, or the connectionless packets of one sender. */
+struct uetd_board_flow {
+    unsigned references;
+    bool has_start;
+    uint32_t start_psn, highest_psn;
+    uint32_t cack_psn;
+    bool answered, closed;
+    bool troubled;              /* a NACK or a stray ACK: its sender may have given it up */
+    bool uncertain;             /* what its receiver made of it cannot be told */
+    bool reopened;              /* with the PSNs of the PDC before, whose duplicates look alike */
+    struct uetd_table pieces;   /* by PSN or packet id */
+    struct uetd_table messages; /* the latest with each id */
+    struct uetd_table returns;  /* by the PSN of returned data: that of its request */
+};
+
+/* A request packet, however often it was sent. */
+struct uetd_board_piece {
+    STAILQ_ENTRY(uetd_board_piece) link;
+    struct uetd_board_message *message;
+    uint32_t psn;
+    uint32_t offset, size;
+    uint64_t header_digest;
+    uint32_t payload_digest, fetched_digest;
+    bool poisoned;    /* ie, or MSG_ERROR */
+    bool heard;       /* acknowledged in any way */
+    bool no_response; /* by an ACK that left its result open */
+    bool answered;
+    bool fetched;
+    bool returned; /* its data came in the return direction, with return_psn */
+    uint32_t return_psn;
+    uint8_t *payload; /* kept while it may still be needed */
+};
+
+enum uetd_board_right {
+    UETD_RIGHT_UNKNOWN, /* it may be carried out or refused */
+    UETD_RIGHT_GRANTED,
+    UETD_RIGHT_OUT_OF_BOUNDS, /* it must fail, but the part that fits may be carried out */
+    UETD_RIGHT_DENIED
+};
+
+TAILQ_HEAD(uetd_board_messages, uetd_board_message);
+
+struct uetd_board_message {
+    TAILQ_ENTRY(uetd_board_message) link;
+    struct uetd_board_flow *flow;
+    STAILQ_HEAD(, uetd_board_piece) pieces;
+    uint64_t frame; /* of its first arrival */
+    bool from_device, has_pdc, is_datagram, is_rudi;
+    uint8_t next_hdr;
+    struct uetd_ses header; /* of its first arrival, with the header data of its som */
+
+    bool has_som, has_eom, whole;
+    uint32_t som_psn, eom_psn;
+    uint32_t packets, heard, answered, fetched; /* pieces */
+    bool repeated, poisoned;
+    bool uncertain; /* malformed or ambiguous, so that no rule says what it does */
+
+    bool responded, concluded, overflow;
+    uint8_t error; /* the first return code that was one, or RC_NULL */
+    uint32_t modified_length;
+    uint64_t answer_frame;
+
+    /* Where it lands, or comes from. `offset` is that of its first byte, and may lie outside. */
+    struct uetd_board_buffer *buffer;
+    uint64_t offset;
+
+    /* To a region. */
+    TAILQ_ENTRY(uetd_board_message) open_link;
+    bool is_open;
+    enum uetd_board_right right;
+    enum uetd_rule_id denied_by;
+    const char *denied_why;
+    bool raced;       /* its result depends on the order of others */
+    bool fetch_raced; /* the bytes that it fetches do */
+    uetd_time visible_at;
+    uint64_t version_begun, version; /* of its buffer, when it opened and when it closed */
+
+    /* To a receive, or with header data to a region. */
+    TAILQ_ENTRY(uetd_board_message) report_link;
+    struct uetd_board_messages *unreported; /* the list that it is in, or NULL */
+    bool reported;
+    bool asked_again;         /* an RTR named it */
+    uint32_t full_length;     /* which a restart may fall short of */
+    struct uetd_image pulled; /* what the device read of a rendezvous */
+    uint64_t pulled_bytes;
+
+    bool credited; /* to its operation */
+};
+
+/* How far an operation of the device's has got. */
+struct uetd_board_progress {
+    struct uetd_board_message *latest;
+    bool started;
+    bool troubled;         /* it has cause to fail */
+    bool uncertain;        /* its messages cannot be told from another's */
+    bool acknowledged;     /* some message of it was, as a success */
+    bool proved;           /* some message had a result for its every packet, and no error */
+    uint64_t heard_bytes;  /* of such messages */
+    uint64_t proved_bytes; /* of those whose every packet had its result */
+    uint64_t fetched_bytes;
+    uint64_t errors; /* bit n: the peer gave return code n */
+    uint8_t last_error;
+    bool restarted; /* by an RTR, from this offset */
+    uint32_t restart_offset;
+    uint64_t frame; /* the last that concerned it */
+};
+
+struct uetd_board_buffer {
+    uetd_id id;
+    enum uetd_completion_kind kind; /* that it completes with */
+    uint64_t length;
+    union {
+        struct uetd_region region;
+        struct uetd_receive receive;
+        struct uetd_operation operation;
+    };
+    struct uetd_image expected;
+    struct uetd_image stored; /* with config.sees_stores */
+    bool unjudged;            /* its contents are unknown, or were blamed already */
+    bool completed, failed;
+    TAILQ_ENTRY(uetd_board_buffer) link; /* among the regions, or the unfinished of its kind */
+
+    struct uetd_board_messages open; /* of a region */
+    uint64_t version;                /* counts the changes that were begun */
+    uint64_t bytes_sent, bytes_stored;
+    uint64_t repeated_frame; /* the last that was a copy of a packet for it */
+
+    struct uetd_board_progress progress;
+};
+
+TAILQ_HEAD(uetd_board_buffers, uetd_board_buffer);
+
+struct uetd_scoreboard {
+    struct uetd_scoreboard_config config;
+    struct uetd_ledger *ledger;
+    uint64_t frame;
+    uetd_time now, visible_at;
+    uint64_t findings;
+    bool reports_debts;
+
+    struct uetd_table flows;
+    struct uetd_board_messages messages; /* oldest first */
+    size_t piece_count;
+
+    struct uetd_table buffers; /* by id */
+    struct uetd_board_buffers regions, receives, operations;
+    struct uetd_board_messages sends;   /* that no receive has reported */
+    struct uetd_board_messages notices; /* writes with header data, likewise */
+
+    bool confused;       /* a packet passed that could not be read, and may have done anything */
+    bool sends_confused; /* the same for receives alone */
+    bool has_rendezvous; /* the device offered one, so it has memory that is no region */
+};
+
+/* scoreboard.c */
+/* Records harm. */
+UETD_PRINTF(4, 5)
+void uetd_board_blame(struct uetd_scoreboard *board, enum uetd_rule_id rule, uint64_t frame,
+                      const char *format, ...);
+/* Takes the result of a call that needs memory. */
+bool uetd_board_got_memory(struct uetd_scoreboard *board, bool succeeded);
+const char *uetd_board_opcode_name(unsigned opcode);
+const char *uetd_board_code_name(unsigned return_code);
+
+/* For the text of a finding: how many bytes are wrong, and the first of them. */
+#define UETD_DIFFERENCE_FORMAT \
+    "%" PRIu64 " wrong byte(s), the first at offset %" PRIu64 ": expected 0x%02x, seen 0x%02x"
+#define UETD_DIFFERENCE_VALUES(difference) \
+    (difference).count, (difference).offset, (difference).expected, (difference).seen
+
+/* traffic.c and answers.c */
+struct uetd_board_flow *uetd_board_flow_of(const struct uetd_scoreboard *board,
+                                           struct uetd_wide peer, bool from_device, uint32_t id);
+/* The id of a sender's RUDI and UUD packets, which is no PDCID. */
+#define UETD_BOARD_NO_PDC UINT32_C(0x10000)
+struct uetd_board_piece *uetd_board_piece_at(const struct uetd_board_flow *flow, uint32_t psn);
+void uetd_board_take_request(struct uetd_scoreboard *board, bool from_device,
+                             const struct uetd_packet *packet);
+void uetd_board_take_answer(struct uetd_scoreboard *board, bool from_device,
+                            const struct uetd_packet *packet);
+/* From now on nothing is concluded from the message, nor judged that it may have touched. */
+void uetd_board_doubt(struct uetd_scoreboard *board, struct uetd_board_message *message);
+/* The same for a flow's unfinished messages, and all that it carries later. */
+void uetd_board_doubt_flow(struct uetd_scoreboard *board, struct uetd_board_flow *flow);
+/* Takes it from the messages that await a completion, if it is among them. */
+void uetd_board_unlist(struct uetd_board_message *message);
+/* Frees its payloads, unless it is still open or awaits a completion. */
+void uetd_board_drop_payloads(struct uetd_board_message *message);
+uint32_t uetd_board_digest(const struct uetd_packet *packet);
+void uetd_board_free_traffic(struct uetd_scoreboard *board);
+
+static inline bool uetd_board_is(const struct uetd_board_message *message, uint64_t opcodes)
+{
+    return UETD_IN(message->header.opcode, opcodes);
+}
+
+/* Whether the target said that it took all of the message. */
+static inline bool uetd_board_accepted(const struct uetd_board_message *message)
+{
+    return message->concluded && !message->error &&
+           message->modified_length >= message->header.request_length;
+}
+
+/* memory.c */
+/* Reads what the device's memory holds. False if that cannot be seen. */
+UETD_MUST_USE bool uetd_board_read(struct uetd_scoreboard *board,
+                                   const struct uetd_board_buffer *buffer, uint64_t offset,
+                                   uint8_t *bytes, size_t length);
+/* Compares a span with buffer->expected. False if memory cannot be seen. */
+UETD_MUST_USE bool uetd_board_compare(struct uetd_scoreboard *board,
+                                      const struct uetd_board_buffer *buffer, uint64_t offset,
+                                      uint64_t length, struct uetd_difference *difference);
+/* The same, with a finding if they differ. */
+void uetd_board_audit_span(struct uetd_scoreboard *board, struct uetd_board_buffer *region,
+                           uint64_t offset, uint64_t length);
+
+/* Sets what belongs in a span, as far as it lies in the buffer. NULL makes it unknown. */
+void uetd_board_expect(struct uetd_scoreboard *board, struct uetd_board_buffer *buffer,
+                       uint64_t offset, const uint8_t *bytes, uint64_t length);
+
+/* regions.c: the peer's writes, reads and atomics. */
+void uetd_regions_open(struct uetd_scoreboard *board, struct uetd_board_message *message);
+void uetd_regions_data(struct uetd_scoreboard *board, struct uetd_board_message *message,
+                       const struct uetd_board_piece *piece, const struct uetd_packet *packet);
+void uetd_regions_conclude(struct uetd_scoreboard *board, struct uetd_board_message *message);
+/* Takes it from the open accesses, if it is among them. */
+void uetd_regions_close(struct uetd_board_message *message);
+/* Gives up on every region that this header could reach. */
+void uetd_regions_doubt(struct uetd_scoreboard *board, const struct uetd_ses *header,
+                        unsigned next_hdr);
+/* The span of its buffer that an open access may have changed by `now`; false if none. */
+bool uetd_regions_unsettled(const struct uetd_board_message *message, uetd_time now,
+                            uint64_t *offset, uint64_t *length);
+/* The bytes of memory that a request covers. */
+uint64_t uetd_regions_extent(const struct uetd_ses *header);
+
+/* rights.c: sets the message's buffer, offset and right. */
+void uetd_rights_decide(struct uetd_scoreboard *board, struct uetd_board_message *message);
+bool uetd_rights_could_name(const struct uetd_region *region, const struct uetd_ses *header,
+                            unsigned next_hdr);
+
+/* notices.c: the completions of writes with header data. */
+void uetd_notices_complete(struct uetd_scoreboard *board, struct uetd_board_buffer *region,
+                           const struct uetd_completion *completion);
+/* With `report` each debt is a finding. Likewise below. */
+bool uetd_notices_owed(struct uetd_scoreboard *board, bool report);
+
+/* receives.c: the peer's sends. */
+void uetd_receives_open(struct uetd_scoreboard *board, struct uetd_board_message *message);
+void uetd_receives_conclude(struct uetd_scoreboard *board, struct uetd_board_message *message);
+/* The device sent an RTR, or the peer returned data for a read of the device's own. */
+void uetd_receives_restart(struct uetd_scoreboard *board, const struct uetd_ses *rtr);
+void uetd_receives_pulled(struct uetd_scoreboard *board, const struct uetd_board_message *read,
+                          const struct uetd_board_piece *piece, const struct uetd_packet *packet);
+void uetd_receives_complete(struct uetd_scoreboard *board, struct uetd_board_buffer *receive,
+                            const struct uetd_completion *completion);
+/* Whether some message may be on its way into this receive. */
+bool uetd_receives_may_be_filling(const struct uetd_scoreboard *board,
+                                  const struct uetd_board_buffer *receive);
+bool uetd_receives_owed(struct uetd_scoreboard *board, bool report);
+
+/* sources.c: which operation a packet of the device's belongs to, and whether it is true to it. */
+void uetd_sources_bind(struct uetd_scoreboard *board, struct uetd_board_message *message,
+                       const struct uetd_packet *packet);
+void uetd_sources_packet(struct uetd_scoreboard *board, const struct uetd_board_message *message,
+                         const struct uetd_packet *packet);
+void uetd_sources_restart(struct uetd_scoreboard *board, const struct uetd_ses *rtr);
+
+/* operations.c: how the device's operations end. */
+/* The message was acknowledged further, or drew an error. */
+void uetd_operations_advance(struct uetd_scoreboard *board, struct uetd_board_message *message,
+                             bool concludes);
+void uetd_operations_error(struct uetd_scoreboard *board, struct uetd_board_message *message,
+                           const struct uetd_board_piece *piece, uint8_t code);
+void uetd_operations_data(struct uetd_scoreboard *board, struct uetd_board_message *message,
+                          const struct uetd_board_piece *piece, const struct uetd_packet *packet);
+void uetd_operations_complete(struct uetd_scoreboard *board, struct uetd_board_buffer *operation,
+                              const struct uetd_completion *completion);
+bool uetd_operations_owed(struct uetd_scoreboard *board, bool report);
+
+#endif

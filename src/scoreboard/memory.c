@@ -1,0 +1,208 @@
+/* Compares the device's memory with what belongs there, and names the message behind a difference.
+ */
+#include "scoreboard/board.h"
+
+#include <stdio.h>
+
+enum {
+    CHUNK = 16 << 10,
+    /* Of a longer buffer, only the ends and the pages around those that were written are read. */
+    READ_WHOLE = 256 << 10
+};
+
+bool uetd_board_read(struct uetd_scoreboard *board, const struct uetd_board_buffer *buffer,
+                     uint64_t offset, uint8_t *bytes, size_t length)
+{
+    const struct uetd_scoreboard_config *config = &board->config;
+    if (config->read)
+        return config->read(config->context, buffer->id, offset, bytes, length);
+    if (config->sees_stores)
+        uetd_image_read(&buffer->stored, offset, bytes, length);
+    return config->sees_stores;
+}
+
+void uetd_board_expect(struct uetd_scoreboard *board, struct uetd_board_buffer *buffer,
+                       uint64_t offset, const uint8_t *bytes, uint64_t length)
+{
+    if (!bytes && offset + length < offset) {
+        length += offset;
+        offset = 0;
+    }
+    if (offset >= buffer->length)
+        return;
+    length = UETD_MIN(length, buffer->length - offset);
+    if (!bytes && length > READ_WHOLE)
+        buffer->unjudged = true;
+    else
+        uetd_board_got_memory(board, uetd_image_write(&buffer->expected, offset, bytes, length));
+}
+
+/* Makes the bytes that an open access may have changed agree with what is expected. */
+static void mask_unsettled(const struct uetd_scoreboard *board,
+                           const struct uetd_board_buffer *buffer, uint64_t offset, uint8_t *seen,
+                           size_t length)
+{
+    const struct uetd_board_message *access;
+    TAILQ_FOREACH(access, &buffer->open, open_link)
+    {
+        uint64_t start;
+        uint64_t size;
+        if (!uetd_regions_unsettled(access, board->now, &start, &size))
+            continue;
+        uint64_t first = UETD_MAX(start, offset);
+        uint64_t end = UETD_MIN(start + size, offset + length);
+        if (first < end)
+            uetd_image_read(&buffer->expected, first, seen + (first - offset), end - first);
+    }
+}
+
+bool uetd_board_compare(struct uetd_scoreboard *board, const struct uetd_board_buffer *buffer,
+                        uint64_t offset, uint64_t length, struct uetd_difference *difference)
+{
+    uint8_t seen[CHUNK];
+    for (uint64_t done = 0; done < length; done += sizeof seen) {
+        size_t size = (size_t)UETD_MIN(length - done, sizeof seen);
+        if (!uetd_board_read(board, buffer, offset + done, seen, size))
+            return false;
+        mask_unsettled(board, buffer, offset + done, seen, size);
+        uetd_image_compare(&buffer->expected, offset + done, seen, size, difference);
+    }
+    return true;
+}
+
+static bool compare_all(struct uetd_scoreboard *board, const struct uetd_board_buffer *buffer,
+                        struct uetd_difference *difference)
+{
+    if (buffer->length <= READ_WHOLE)
+        return uetd_board_compare(board, buffer, 0, buffer->length, difference);
+    if (!uetd_board_compare(board, buffer, 0, CHUNK, difference) ||
+        !uetd_board_compare(board, buffer, buffer->length - CHUNK, CHUNK, difference))
+        return false;
+    /* Each chunk that holds a written page, once. */
+    struct uetd_table done = {0};
+    size_t position = 0;
+    uint64_t page;
+    bool readable = true;
+    while (readable && uetd_image_next_page(&buffer->expected, &position, &page)) {
+        uint64_t start = UETD_MAX(page - page % CHUNK, CHUNK);
+        uint64_t end = UETD_MIN(page - page % CHUNK + CHUNK, buffer->length - CHUNK);
+        struct uetd_wide key = {0, start};
+        if (start >= end || uetd_table_get(&done, key))
+            continue;
+        readable = uetd_board_got_memory(board, uetd_table_put(&done, key, board)) &&
+                   uetd_board_compare(board, buffer, start, end - start, difference);
+    }
+    uetd_table_free(&done);
+    return readable;
+}
+
+/* The last message that was aimed at this byte, rightly or not. */
+static const struct uetd_board_message *last_aimed_at(const struct uetd_scoreboard *board,
+                                                      const struct uetd_board_buffer *buffer,
+                                                      uint64_t offset)
+{
+    const struct uetd_board_message *message;
+    TAILQ_FOREACH_REVERSE(message, &board->messages, uetd_board_messages, link)
+    if (message->buffer == buffer && !message->from_device &&
+        message->header.opcode != UETD_OP_READ &&
+        offset - message->offset < uetd_regions_extent(&message->header))
+        return message;
+    return NULL;
+}
+
+static void blame_region(struct uetd_scoreboard *board, const struct uetd_board_buffer *buffer,
+                         const struct uetd_difference *difference)
+{
+    const struct uetd_board_message *message = last_aimed_at(board, buffer, difference->offset);
+    enum uetd_rule_id rule = RULE_SES_006;
+    char cause[UETD_MESSAGE_TEXT / 2] = "no valid packet was addressed to that byte";
+    if (message) {
+        const char *fate = "was answered as a success";
+        if (message->right == UETD_RIGHT_DENIED) {
+            rule = message->denied_by;
+            fate = "had no right to it";
+        } else if (message->poisoned) {
+            rule = RULE_SES_110;
+            fate = "was marked as failed by its sender";
+        } else if (message->repeated) {
+            rule = RULE_SES_038;
+            fate = "came more than once, and must take effect once";
+        } else if (uetd_board_is(message, UETD_ATOMIC_REQUESTS)) {
+            rule = RULE_SES_098;
+        }
+        snprintf(cause, sizeof cause, "the %s of frame %" PRIu64 " %s",
+                 uetd_board_opcode_name(message->header.opcode), message->frame, fate);
+    }
+    uetd_board_blame(board, rule, message ? message->frame : board->frame,
+                     "the region with key %#" PRIx64 " has " UETD_DIFFERENCE_FORMAT "; %s",
+                     buffer->region.key, UETD_DIFFERENCE_VALUES(*difference), cause);
+}
+
+void uetd_board_audit_span(struct uetd_scoreboard *board, struct uetd_board_buffer *region,
+                           uint64_t offset, uint64_t length)
+{
+    struct uetd_difference difference = {0};
+    if (region->unjudged || board->confused ||
+        !uetd_board_compare(board, region, offset, length, &difference) || !difference.count)
+        return;
+    region->unjudged = true;
+    blame_region(board, region, &difference);
+}
+
+static bool is_settled(const struct uetd_scoreboard *board, const struct uetd_board_buffer *buffer)
+{
+    if (buffer->kind == UETD_COMPLETION_RECEIVE)
+        return buffer->completed || !uetd_receives_may_be_filling(board, buffer);
+    if (buffer->kind == UETD_COMPLETION_OPERATION &&
+        UETD_IN(buffer->operation.opcode, UETD_OPCODE(READ) | UETD_FETCHING_OPCODES))
+        return buffer->completed;
+    return true;
+}
+
+static void audit_buffer(struct uetd_scoreboard *board, struct uetd_board_buffer *buffer)
+{
+    struct uetd_difference difference = {0};
+    if (buffer->unjudged || !is_settled(board, buffer))
+        return;
+    if (!compare_all(board, buffer, &difference) || !difference.count)
+        return;
+    buffer->unjudged = true;
+    if (buffer->kind == UETD_COMPLETION_REMOTE_WRITE)
+        blame_region(board, buffer, &difference);
+    else if (buffer->kind == UETD_COMPLETION_RECEIVE)
+        uetd_board_blame(board, RULE_SES_050, board->frame,
+                         "the buffer of receive %" PRIu32 " changed %s: " UETD_DIFFERENCE_FORMAT,
+                         buffer->id,
+                         buffer->completed ? "after its completion, or outside its message"
+                                           : "although no valid message matches it",
+                         UETD_DIFFERENCE_VALUES(difference));
+    else
+        uetd_board_blame(board, RULE_SES_006, board->frame,
+                         "the buffer of operation %" PRIu32
+                         " changed, which nothing asked for: " UETD_DIFFERENCE_FORMAT,
+                         buffer->id, UETD_DIFFERENCE_VALUES(difference));
+}
+
+bool uetd_scoreboard_shows_all(struct uetd_scoreboard *board)
+{
+    struct uetd_difference difference = {0};
+    const struct uetd_board_buffer *region;
+    uetd_time now = board->now;
+    board->now = UETD_MAX(now, board->visible_at);
+    TAILQ_FOREACH(region, &board->regions, link)
+    if (!region->unjudged && !TAILQ_EMPTY(&region->open))
+        compare_all(board, region, &difference);
+    board->now = now;
+    return !difference.count;
+}
+
+void uetd_scoreboard_audit(struct uetd_scoreboard *board, uetd_time now)
+{
+    size_t position = 0;
+    board->now = UETD_MAX(board->now, now);
+    if (board->confused)
+        return;
+    for (struct uetd_board_buffer *buffer = uetd_table_next(&board->buffers, &position); buffer;
+         buffer = uetd_table_next(&board->buffers, &position))
+        audit_buffer(board, buffer);
+}

@@ -1,0 +1,129 @@
+/* A write with header data raises one completion at its target, once its data is there (SES-040).
+ */
+#include "scoreboard/board.h"
+
+static bool may_be_unknown(const struct uetd_scoreboard *board)
+{
+    const struct uetd_board_message *write;
+    TAILQ_FOREACH(write, &board->notices, report_link)
+    if (write->uncertain || !write->buffer)
+        return true;
+    return board->confused;
+}
+
+static void compare_data(struct uetd_scoreboard *board, const struct uetd_board_message *write)
+{
+    struct uetd_board_buffer *region = write->buffer;
+    struct uetd_difference difference = {0};
+    const struct uetd_board_piece *piece;
+    /* A later write may have replaced the bytes before the completion was polled. */
+    if (region->unjudged || write->raced || write->right != UETD_RIGHT_GRANTED ||
+        region->version != write->version_begun)
+        return;
+    STAILQ_FOREACH(piece, &write->pieces, link)
+    {
+        uint8_t seen[UETD_MAX_FRAME];
+        uint64_t offset = write->offset + piece->offset;
+        if (!piece->payload || !uetd_board_read(board, region, offset, seen, piece->size))
+            continue;
+        uetd_bytes_compare(piece->payload, offset, seen, piece->size, &difference);
+    }
+    if (!difference.count)
+        return;
+    uetd_board_blame(board, RULE_SES_040, write->frame,
+                     "a write with header data completed at its target before its data was "
+                     "there: " UETD_DIFFERENCE_FORMAT,
+                     UETD_DIFFERENCE_VALUES(difference));
+    region->unjudged = true;
+}
+
+/* The oldest with that header data, else the oldest to that region. */
+static struct uetd_board_message *find_write(const struct uetd_scoreboard *board,
+                                             const struct uetd_board_buffer *region,
+                                             uint64_t header_data)
+{
+    struct uetd_board_message *nearest = NULL;
+    unsigned best = 0;
+    struct uetd_board_message *write;
+    TAILQ_FOREACH(write, &board->notices, report_link)
+    {
+        bool has_data = write->header.hd && write->header.header_data == header_data;
+        unsigned score = has_data * 4U + (write->buffer == region) * 2U + write->whole;
+        if (score > best) {
+            best = score;
+            nearest = write;
+        }
+    }
+    return nearest;
+}
+
+static void judge(struct uetd_scoreboard *board, const struct uetd_board_buffer *region,
+                  const struct uetd_board_message *write, const struct uetd_completion *completion)
+{
+    /* libfabric does not name the region, so an agent may put the write down to its newest. */
+    bool is_newest = region == TAILQ_LAST(&board->regions, uetd_board_buffers);
+    if (completion->header_data != write->header.header_data || !write->header.hd)
+        uetd_board_blame(board, RULE_SES_016, write->frame,
+                         "a write completed at its target with header data %#" PRIx64
+                         "; expected %#" PRIx64,
+                         completion->header_data, write->header.header_data);
+    else if (!write->whole)
+        uetd_board_blame(board, RULE_SES_021, write->frame,
+                         "a write completed at its target after %" PRIu32
+                         " packet(s), before the others were sent",
+                         write->packets);
+    else if (write->poisoned)
+        uetd_board_blame(board, RULE_SES_110, write->frame,
+                         "a write completed at its target as a success, although its sender marked "
+                         "it as failed");
+    else if (write->buffer != region && !is_newest)
+        uetd_board_blame(board, RULE_SES_040, write->frame,
+                         "a write completed on region %" PRIu32 "; expected region %" PRIu32,
+                         region->id, write->buffer->id);
+    else if (completion->length && completion->length != write->header.request_length)
+        uetd_board_blame(board, RULE_SES_040, write->frame,
+                         "a write completed at its target with length %" PRIu64
+                         "; expected %" PRIu32,
+                         completion->length, write->header.request_length);
+    else
+        compare_data(board, write);
+}
+
+void uetd_notices_complete(struct uetd_scoreboard *board, struct uetd_board_buffer *region,
+                           const struct uetd_completion *completion)
+{
+    if (completion->failed)
+        return;
+    struct uetd_board_message *write = find_write(board, region, completion->header_data);
+    if (!may_be_unknown(board) && !region->unjudged) {
+        uetd_ledger_occasion(board->ledger, RULE_SES_040);
+        if (write)
+            judge(board, region, write, completion);
+        else
+            uetd_board_blame(board, RULE_SES_040, board->frame,
+                             "a remote write completed with header data %#" PRIx64
+                             ", but every accepted write with header data had completed already",
+                             completion->header_data);
+    }
+    if (!write)
+        return;
+    uetd_board_unlist(write);
+    uetd_board_drop_payloads(write);
+}
+
+bool uetd_notices_owed(struct uetd_scoreboard *board, bool report)
+{
+    struct uetd_board_message *write;
+    TAILQ_FOREACH(write, &board->notices, report_link)
+    {
+        if (!uetd_board_accepted(write) || write->uncertain || write->right != UETD_RIGHT_GRANTED)
+            continue;
+        if (report)
+            uetd_board_blame(board, RULE_SES_040, write->answer_frame,
+                             "the write of frame %" PRIu64 " with header data %#" PRIx64
+                             " was answered as a success; its completion never came",
+                             write->frame, write->header.header_data);
+        return true;
+    }
+    return false;
+}

@@ -1,0 +1,424 @@
+/*
+ * The peer's sends. A target has some freedom in which receive takes which message, so the
+ * scoreboard does not predict it. It asks of each completion that some message explains it: one
+ * that matches the receive, has arrived in full, was not refused, and has explained no other.
+ */
+#include "scoreboard/board.h"
+
+#include <string.h>
+
+/* The ways in which a message can fail to explain a completion, the gravest first. */
+enum flaw {
+    FLAW_CONTENT = 1 << 6,
+    FLAW_MATCH = 1 << 5,
+    FLAW_REFUSED = 1 << 4,
+    FLAW_EARLY = 1 << 3,
+    FLAW_LENGTH = 1 << 2,
+    FLAW_TAG = 1 << 1,
+    FLAW_HEADER_DATA = 1 << 0,
+};
+
+enum {
+    SAMPLE = 64, /* bytes by which a buffer is first told from other messages */
+};
+
+static bool is_tagged(const struct uetd_board_message *send)
+{
+    return uetd_board_is(send, UETD_TAGGED_OPCODES);
+}
+
+/* SES-001, SES-002, SES-003, SES-051. NULL if the receive may take it. */
+static const char *mismatch(const struct uetd_scoreboard *board, const struct uetd_receive *receive,
+                            const struct uetd_board_message *send, enum uetd_rule_id *rule)
+{
+    const struct uetd_ses *header = &send->header;
+    *rule = RULE_SES_003;
+    if (receive->tagged != is_tagged(send))
+        return "only one of them is tagged";
+    *rule = RULE_SES_001;
+    if (receive->address.pid_on_fep != header->PIDonFEP ||
+        receive->address.resource_index != header->resource_index)
+        return "their PIDonFEP or resource index differs";
+    *rule = RULE_SES_002;
+    if (receive->address.job_id != header->JobID &&
+        uetd_device_has(&board->config.device, UETD_FEATURE_JOB_CHECK))
+        return "their JobID differs";
+    *rule = RULE_SES_051;
+    if (receive->tagged && ((header->match_bits ^ receive->tag) & ~receive->ignore))
+        return "their tags differ in a bit that is not ignored";
+    if (receive->tagged && receive->match_initiator && receive->initiator != header->initiator)
+        return "the receive names another initiator";
+    return NULL;
+}
+
+static bool may_take(const struct uetd_scoreboard *board, const struct uetd_board_buffer *receive,
+                     const struct uetd_board_message *send)
+{
+    enum uetd_rule_id rule;
+    return !mismatch(board, &receive->receive, send, &rule);
+}
+
+/* The deferred send that a token names. */
+static struct uetd_board_message *find_deferred(const struct uetd_scoreboard *board, uint32_t token)
+{
+    struct uetd_board_message *send;
+    TAILQ_FOREACH_REVERSE(send, &board->sends, uetd_board_messages, report_link)
+    if (uetd_board_is(send, UETD_DEFERRABLE_OPCODES) &&
+        send->header.initiator_restart_token == token)
+        return send;
+    return NULL;
+}
+
+void uetd_receives_restart(struct uetd_scoreboard *board, const struct uetd_ses *rtr)
+{
+    struct uetd_board_message *send = find_deferred(board, rtr->initiator_restart_token);
+    struct uetd_board_message *other = find_deferred(board, rtr->target_restart_token);
+    if (!send || (other && !board->config.device.rtr_initiator_token_high))
+        send = other;
+    if (send)
+        send->asked_again = true;
+    /* The part that the target had kept is not followed. */
+    if (!send || rtr->buffer_offset)
+        board->sends_confused = true;
+}
+
+void uetd_receives_open(struct uetd_scoreboard *board, struct uetd_board_message *message)
+{
+    if (!board->config.sees_completions && TAILQ_EMPTY(&board->receives))
+        return;
+    message->full_length = message->header.request_length;
+    struct uetd_board_message *deferred = NULL;
+    if (uetd_board_is(message, UETD_DEFERRABLE_OPCODES))
+        deferred = find_deferred(board, message->header.initiator_restart_token);
+    /* SES-074: the restart takes its place. */
+    if (deferred && deferred->asked_again) {
+        message->full_length = deferred->full_length;
+        uetd_board_unlist(deferred);
+    }
+    message->unreported = &board->sends;
+    TAILQ_INSERT_TAIL(&board->sends, message, report_link);
+}
+
+void uetd_receives_pulled(struct uetd_scoreboard *board, const struct uetd_board_message *read,
+                          const struct uetd_board_piece *piece, const struct uetd_packet *packet)
+{
+    struct uetd_board_message *send;
+    TAILQ_FOREACH(send, &board->sends, report_link)
+    {
+        if (!uetd_board_is(send, UETD_RENDEZVOUS_OPCODES) ||
+            send->header.read_memory_key != read->header.match_bits)
+            continue;
+        uint64_t offset = read->header.buffer_offset - send->header.read_offset + piece->offset;
+        if (offset >= send->full_length)
+            continue;
+        send->pulled_bytes += packet->payload_size;
+        uetd_board_got_memory(
+            board, uetd_image_write(&send->pulled, offset, packet->payload, packet->payload_size));
+        return;
+    }
+}
+
+/* These say that no receive was taken, so none may have changed or may complete. */
+static bool found_no_receive(uint8_t code)
+{
+    return UETD_IN(code, UETD_BIT(UETD_RC_NO_MATCH) | UETD_BIT(UETD_RC_BAD_GENERATION) |
+                             UETD_BIT(UETD_RC_DISABLED) | UETD_BIT(UETD_RC_DISABLED_GEN));
+}
+
+void uetd_receives_conclude(struct uetd_scoreboard *board, struct uetd_board_message *message)
+{
+    if (message->uncertain || board->confused)
+        return;
+    if (message->reported && found_no_receive(message->error))
+        uetd_board_blame(board, RULE_SES_055, board->frame,
+                         "the send of frame %" PRIu64 " was delivered, yet answered with %s, on "
+                         "which its sender sends it again",
+                         message->frame, uetd_board_code_name(message->error));
+    if (found_no_receive(message->error) && !message->header.target_restart_token)
+        uetd_board_unlist(message);
+}
+
+/* Where the sources leave open what a send puts where. */
+static bool has_open_content(const struct uetd_board_message *send)
+{
+    return uetd_board_is(send, UETD_ATOMIC_REQUESTS) || send->header.buffer_offset;
+}
+
+/* The first `length` bytes of the message, as far as they were sent, into `bytes`. */
+static void gather(const struct uetd_board_message *send, uint8_t *bytes, uint64_t length)
+{
+    const struct uetd_board_piece *piece;
+    if (send->pulled_bytes)
+        uetd_image_read(&send->pulled, 0, bytes, length);
+    STAILQ_FOREACH(piece, &send->pieces, link)
+    if (piece->payload && piece->offset < length)
+        memcpy(bytes + piece->offset, piece->payload,
+               UETD_MIN(piece->size, length - piece->offset));
+}
+
+static bool has_arrived(const struct uetd_board_message *send, uint64_t length)
+{
+    uint64_t bytes = send->pulled_bytes;
+    const struct uetd_board_piece *piece;
+    if (!uetd_board_is(send, UETD_RENDEZVOUS_OPCODES | UETD_DEFERRABLE_OPCODES))
+        return send->whole;
+    STAILQ_FOREACH(piece, &send->pieces, link)
+    bytes += piece->size;
+    return bytes >= length;
+}
+
+struct report {
+    const struct uetd_board_buffer *receive;
+    const struct uetd_completion *completion;
+    uint8_t sample[SAMPLE];
+    size_t sample_size; /* 0 if memory cannot be seen */
+};
+
+static unsigned flaws_of(const struct uetd_scoreboard *board, const struct report *report,
+                         const struct uetd_board_message *send)
+{
+    const struct uetd_completion *completion = report->completion;
+    uint64_t length = UETD_MIN(send->full_length, report->receive->length);
+    unsigned flaws = 0;
+    if (!has_open_content(send)) {
+        uint8_t expected[SAMPLE];
+        size_t size = (size_t)UETD_MIN(report->sample_size, length);
+        memcpy(expected, report->sample, size);
+        gather(send, expected, size);
+        if (memcmp(expected, report->sample, size) != 0)
+            flaws |= FLAW_CONTENT;
+        /* A receive that was too short may report the length that was sent. */
+        if (completion->length != length && completion->length != send->full_length)
+            flaws |= FLAW_LENGTH;
+    }
+    if (!may_take(board, report->receive, send))
+        flaws |= FLAW_MATCH;
+    if ((send->error && send->error != UETD_RC_TOO_LONG) || send->poisoned)
+        flaws |= FLAW_REFUSED;
+    if (!has_arrived(send, length) && length == send->full_length)
+        flaws |= FLAW_EARLY;
+    if (is_tagged(send) && completion->tag != send->header.match_bits)
+        flaws |= FLAW_TAG;
+    bool has_header_data = uetd_device_has(&board->config.device, UETD_FEATURE_HEADER_DATA);
+    if (has_header_data &&
+        (completion->hd != send->header.hd ||
+         (completion->hd && completion->header_data != send->header.header_data)))
+        flaws |= FLAW_HEADER_DATA;
+    return flaws;
+}
+
+static void blame_flaw(struct uetd_scoreboard *board, const struct report *report,
+                       const struct uetd_board_message *send, unsigned flaws)
+{
+    const struct uetd_completion *completion = report->completion;
+    const struct uetd_ses *header = &send->header;
+    uetd_id id = report->receive->id;
+    enum uetd_rule_id rule;
+    const char *why = mismatch(board, &report->receive->receive, send, &rule);
+    if (why)
+        uetd_board_blame(board, rule, send->frame,
+                         "receive %" PRIu32 " took a send that it must leave alone: %s", id, why);
+    else if (flaws & FLAW_REFUSED)
+        uetd_board_blame(board, send->poisoned ? RULE_SES_110 : RULE_SES_112, send->frame,
+                         "receive %" PRIu32 " completed as a success with a send that had failed",
+                         id);
+    else if (flaws & FLAW_EARLY)
+        uetd_board_blame(board, RULE_SES_021, send->frame,
+                         "receive %" PRIu32 " completed after %" PRIu32
+                         " packet(s) of its message, before the rest was sent",
+                         id, send->packets);
+    else if (flaws & FLAW_LENGTH)
+        uetd_board_blame(board, RULE_SES_050, send->frame,
+                         "receive %" PRIu32 " completed with length %" PRIu64 "; expected %" PRIu32,
+                         id, completion->length, send->full_length);
+    else if (flaws & FLAW_TAG)
+        uetd_board_blame(board, RULE_SES_051, send->frame,
+                         "receive %" PRIu32 " completed with tag %#" PRIx64
+                         "; expected the sender's, %#" PRIx64,
+                         id, completion->tag, header->match_bits);
+    else if (flaws & FLAW_HEADER_DATA)
+        uetd_board_blame(board, RULE_SES_016, send->frame,
+                         "receive %" PRIu32 " completed with hd=%d and header data %#" PRIx64
+                         "; expected hd=%d and %#" PRIx64,
+                         id, completion->hd, completion->header_data, header->hd,
+                         header->hd ? header->header_data : 0);
+}
+
+static void expect_content(struct uetd_scoreboard *board, struct uetd_board_buffer *receive,
+                           const struct uetd_board_message *send)
+{
+    const struct uetd_board_piece *piece;
+    size_t position = 0;
+    uint64_t page;
+    while (uetd_image_next_page(&send->pulled, &position, &page)) {
+        uint8_t bytes[UETD_IMAGE_PAGE];
+        uetd_image_read(&send->pulled, page, bytes, sizeof bytes);
+        if (page < send->full_length)
+            uetd_board_expect(board, receive, page, bytes,
+                              UETD_MIN(sizeof bytes, send->full_length - page));
+    }
+    STAILQ_FOREACH(piece, &send->pieces, link)
+    if (piece->payload)
+        uetd_board_expect(board, receive, piece->offset, piece->payload, piece->size);
+}
+
+static void compare_content(struct uetd_scoreboard *board, struct uetd_board_buffer *receive,
+                            const struct uetd_board_message *send)
+{
+    struct uetd_difference difference = {0};
+    uint64_t length = UETD_MIN(send->full_length, receive->length);
+    expect_content(board, receive, send);
+    if (!uetd_board_compare(board, receive, 0, length, &difference) || !difference.count)
+        return;
+    uetd_board_blame(board, RULE_SES_050, send->frame,
+                     "receive %" PRIu32 " completed, but does not hold the send that it "
+                     "reported: " UETD_DIFFERENCE_FORMAT,
+                     receive->id, UETD_DIFFERENCE_VALUES(difference));
+    receive->unjudged = true;
+}
+
+static void take(struct uetd_board_message *send)
+{
+    send->reported = true;
+    uetd_board_unlist(send);
+    uetd_board_drop_payloads(send);
+}
+
+/* Whether a send has cause to end its receive in an error. */
+static bool may_fail(const struct uetd_board_buffer *receive, const struct uetd_board_message *send)
+{
+    return send->error || send->poisoned || send->full_length > receive->length ||
+           has_open_content(send) || !send->whole ||
+           uetd_board_is(send, UETD_RENDEZVOUS_OPCODES | UETD_DEFERRABLE_OPCODES);
+}
+
+static void complete_in_error(struct uetd_scoreboard *board, struct uetd_board_buffer *receive,
+                              const struct uetd_completion *completion)
+{
+    struct uetd_board_message *sound = NULL;
+    struct uetd_board_message *send;
+    receive->unjudged = true;
+    TAILQ_FOREACH(send, &board->sends, report_link)
+    {
+        if (!may_take(board, receive, send))
+            continue;
+        if (may_fail(receive, send) || !send->concluded) {
+            /* Among several that could have failed, the rest may be owed nothing either. */
+            board->sends_confused |= sound != NULL || TAILQ_NEXT(send, report_link) != NULL;
+            uetd_board_unlist(send);
+            uetd_board_drop_payloads(send);
+            return;
+        }
+        if (!sound)
+            sound = send;
+    }
+    if (!sound || board->confused || board->sends_confused)
+        return;
+    uetd_board_blame(board, RULE_SES_050, sound->frame,
+                     "receive %" PRIu32 " failed with %s; a success was expected, since its send "
+                     "fits and was answered as one",
+                     receive->id, uetd_board_code_name(completion->return_code));
+    take(sound);
+}
+
+void uetd_receives_complete(struct uetd_scoreboard *board, struct uetd_board_buffer *receive,
+                            const struct uetd_completion *completion)
+{
+    TAILQ_REMOVE(&board->receives, receive, link);
+    if (completion->failed) {
+        complete_in_error(board, receive, completion);
+        return;
+    }
+    struct report report = {receive, completion, .sample_size = UETD_MIN(SAMPLE, receive->length)};
+    if (!uetd_board_read(board, receive, 0, report.sample, report.sample_size))
+        report.sample_size = 0;
+    struct uetd_board_message *best = NULL;
+    unsigned fewest = UINT32_MAX;
+    for (struct uetd_board_message *send = TAILQ_FIRST(&board->sends); send && fewest;
+         send = TAILQ_NEXT(send, report_link)) {
+        unsigned flaws = flaws_of(board, &report, send);
+        if (flaws < fewest) {
+            fewest = flaws;
+            best = send;
+        }
+    }
+    bool is_excused = board->confused || board->sends_confused;
+    if (is_excused && (fewest || !report.sample_size || best->uncertain)) {
+        receive->unjudged = true;
+        return;
+    }
+    uetd_ledger_occasion(board->ledger, RULE_SES_050);
+    if (!best || ((fewest & FLAW_CONTENT) && (fewest & FLAW_MATCH))) {
+        uetd_board_blame(board, RULE_SES_038, board->frame,
+                         "receive %" PRIu32 " completed with %" PRIu64
+                         " bytes, but every valid send "
+                         "that it could take was refused or had been delivered already",
+                         receive->id, completion->length);
+        receive->unjudged = true;
+        return;
+    }
+    if (fewest & ~(unsigned)FLAW_CONTENT)
+        blame_flaw(board, &report, best, fewest);
+    if ((fewest & ~(unsigned)FLAW_CONTENT) || has_open_content(best) ||
+        best->full_length > receive->length)
+        receive->unjudged = true;
+    else
+        compare_content(board, receive, best);
+    take(best);
+}
+
+bool uetd_receives_may_be_filling(const struct uetd_scoreboard *board,
+                                  const struct uetd_board_buffer *receive)
+{
+    const struct uetd_board_message *send;
+    TAILQ_FOREACH(send, &board->sends, report_link)
+    if (may_take(board, receive, send))
+        return true;
+    return board->sends_confused;
+}
+
+static bool is_held_in_full(const struct uetd_board_message *send)
+{
+    return uetd_board_accepted(send) && !send->uncertain && !send->poisoned &&
+           !uetd_board_is(send, UETD_RENDEZVOUS_OPCODES | UETD_ATOMIC_REQUESTS) &&
+           (send->full_length || !uetd_board_is(send, UETD_DEFERRABLE_OPCODES));
+}
+
+/* Whether a receive waits that this send matches, and that no unfinished send may have taken. */
+static const struct uetd_board_buffer *free_receive(const struct uetd_scoreboard *board,
+                                                    const struct uetd_board_message *send)
+{
+    const struct uetd_board_buffer *receive;
+    const struct uetd_board_message *other;
+    TAILQ_FOREACH(receive, &board->receives, link)
+    if (may_take(board, receive, send) && receive->receive.address.relative == send->header.rel)
+        break;
+    if (!receive || !send->overflow)
+        return receive;
+    TAILQ_FOREACH(other, &board->sends, report_link)
+    if (!is_held_in_full(other) && may_take(board, receive, other))
+        return NULL;
+    return receive;
+}
+
+bool uetd_receives_owed(struct uetd_scoreboard *board, bool report)
+{
+    const struct uetd_board_message *send;
+    if (board->sends_confused)
+        return false;
+    TAILQ_FOREACH(send, &board->sends, report_link)
+    {
+        const struct uetd_board_buffer *receive =
+            is_held_in_full(send) ? free_receive(board, send) : NULL;
+        if (!receive)
+            continue;
+        if (report)
+            uetd_board_blame(
+                board, send->overflow ? RULE_SES_055 : RULE_SES_050, send->answer_frame,
+                "the send of frame %" PRIu64 " was answered as %s, and receive %" PRIu32
+                " matches it; the completion never came",
+                send->frame, send->overflow ? "kept" : "delivered", receive->id);
+        return true;
+    }
+    return false;
+}

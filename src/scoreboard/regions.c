@@ -1,0 +1,326 @@
+/*
+ * The peer's writes, reads and atomics. An access is open from its first packet until its result
+ * shows in memory, or its data has come back. Accesses that overlap while open have raced, and
+ * leave unknown bytes; all others have one right result.
+ */
+#include "scoreboard/board.h"
+
+#include "base/cursor.h"
+#include "codec/names.h"
+#include "scoreboard/arithmetic.h"
+
+static bool is_atomic(const struct uetd_board_message *message)
+{
+    return uetd_board_is(message, UETD_ATOMIC_REQUESTS);
+}
+
+static bool changes_memory(const struct uetd_board_message *message)
+{
+    return message->header.opcode != UETD_OP_READ;
+}
+
+uint64_t uetd_regions_extent(const struct uetd_ses *header)
+{
+    if (UETD_IN(header->opcode, UETD_ATOMIC_REQUESTS) &&
+        uetd_atomic_has_operands(header->atomic_opcode))
+        return uetd_atomic_size(header->atomic_datatype);
+    return header->request_length;
+}
+
+/* The part of its buffer that an access covers. A RUDI packet is a message by itself. */
+static void span_of(const struct uetd_board_message *message, uint64_t *offset, uint64_t *length)
+{
+    const struct uetd_board_piece *piece = STAILQ_FIRST(&message->pieces);
+    uint64_t size = message->buffer->length;
+    uint64_t start = message->offset;
+    uint64_t extent = uetd_regions_extent(&message->header);
+    if (message->is_rudi && changes_memory(message)) {
+        start += piece->offset;
+        extent = piece->size;
+    }
+    /* One that begins below the region may reach into it. */
+    if (start + extent < start) {
+        extent += start;
+        start = 0;
+    }
+    *offset = UETD_MIN(start, size);
+    *length = UETD_MIN(extent, size - *offset);
+}
+
+static bool overlap(const struct uetd_board_message *a, const struct uetd_board_message *b)
+{
+    uint64_t a_offset;
+    uint64_t a_length;
+    uint64_t b_offset;
+    uint64_t b_length;
+    span_of(a, &a_offset, &a_length);
+    span_of(b, &b_offset, &b_length);
+    return UETD_MAX(a_offset, b_offset) < UETD_MIN(a_offset + a_length, b_offset + b_length);
+}
+
+bool uetd_regions_unsettled(const struct uetd_board_message *message, uetd_time now,
+                            uint64_t *offset, uint64_t *length)
+{
+    if (!changes_memory(message) || (message->concluded && now >= message->visible_at))
+        return false;
+    span_of(message, offset, length);
+    return true;
+}
+
+void uetd_regions_close(struct uetd_board_message *message)
+{
+    if (!message->is_open)
+        return;
+    TAILQ_REMOVE(&message->buffer->open, message, open_link);
+    message->is_open = false;
+    message->version = message->buffer->version;
+}
+
+/* A change is due to show. Where every store is seen, that is checked before the next hides it. */
+static void settle(struct uetd_scoreboard *board, struct uetd_board_message *message)
+{
+    uint64_t offset;
+    uint64_t length;
+    span_of(message, &offset, &length);
+    uetd_regions_close(message);
+    if (board->config.sees_stores)
+        uetd_board_audit_span(board, message->buffer, offset, length);
+}
+
+void uetd_regions_doubt(struct uetd_scoreboard *board, const struct uetd_ses *header,
+                        unsigned next_hdr)
+{
+    struct uetd_board_buffer *buffer;
+    if (UETD_IN(header->opcode, UETD_RECEIVED_OPCODES | UETD_EMPTY_OPCODES))
+        return;
+    TAILQ_FOREACH(buffer, &board->regions, link)
+    if (uetd_rights_could_name(&buffer->region, header, next_hdr))
+        buffer->unjudged = true;
+}
+
+static struct uetd_arithmetic arithmetic_of(const struct uetd_scoreboard *board,
+                                            const struct uetd_board_message *message)
+{
+    return (struct uetd_arithmetic){message->header.atomic_opcode, message->header.atomic_datatype,
+                                    board->config.device.atomics_little_endian};
+}
+
+static bool commute(const struct uetd_scoreboard *board, const struct uetd_board_message *a,
+                    const struct uetd_board_message *b)
+{
+    return is_atomic(a) && is_atomic(b) && a->header.atomic_opcode == b->header.atomic_opcode &&
+           a->header.atomic_datatype == b->header.atomic_datatype &&
+           uetd_arithmetic_commutes(arithmetic_of(board, a));
+}
+
+static void meet(struct uetd_scoreboard *board, struct uetd_board_message *earlier,
+                 struct uetd_board_message *later)
+{
+    if (!overlap(earlier, later))
+        return;
+    /* SES-098: an atomic sees those that were answered before it, even if memory does not yet. */
+    if (earlier->concluded && is_atomic(earlier) && is_atomic(later))
+        return;
+    earlier->fetch_raced |= changes_memory(later);
+    later->fetch_raced |= changes_memory(earlier);
+    if (!changes_memory(earlier) || !changes_memory(later) || commute(board, earlier, later))
+        return;
+    earlier->raced = true;
+    later->raced = true;
+}
+
+void uetd_regions_open(struct uetd_scoreboard *board, struct uetd_board_message *message)
+{
+    uetd_rights_decide(board, message);
+    struct uetd_board_buffer *buffer = message->buffer;
+    if (message->header.opcode == UETD_OP_WRITE && message->right != UETD_RIGHT_DENIED &&
+        (message->header.hd || !message->has_som) && board->config.sees_completions) {
+        message->unreported = &board->notices;
+        TAILQ_INSERT_TAIL(&board->notices, message, report_link);
+    }
+    /* SES-016: header data takes the offset's place in the medium header. */
+    if (message->next_hdr != UETD_HDR_REQUEST_STD && message->header.hd)
+        uetd_board_doubt(board, message);
+    if (!buffer || message->right == UETD_RIGHT_DENIED)
+        return;
+    struct uetd_board_message *next = TAILQ_FIRST(&buffer->open);
+    while (next) {
+        struct uetd_board_message *earlier = next;
+        next = TAILQ_NEXT(earlier, open_link);
+        if (earlier->concluded && changes_memory(earlier) && board->now >= earlier->visible_at)
+            settle(board, earlier);
+        else
+            meet(board, earlier, message);
+    }
+    buffer->version += changes_memory(message);
+    message->version_begun = buffer->version;
+    message->is_open = true;
+    TAILQ_INSERT_TAIL(&buffer->open, message, open_link);
+}
+
+static void blame_success(struct uetd_scoreboard *board, struct uetd_board_message *message,
+                          const char *outcome)
+{
+    const char *name = uetd_board_opcode_name(message->header.opcode);
+    if (message->right == UETD_RIGHT_DENIED)
+        uetd_board_blame(board, message->denied_by, board->frame,
+                         "the %s of frame %" PRIu64 " %s; an error was expected, since %s", name,
+                         message->frame, outcome, message->denied_why);
+    else
+        uetd_board_blame(board, RULE_SES_006, board->frame,
+                         "the %s of frame %" PRIu64 " %s; an error was expected, since %" PRIu64
+                         " bytes at offset %#" PRIx64 " leave the region of %" PRIu64 " bytes",
+                         name, message->frame, outcome, uetd_regions_extent(&message->header),
+                         message->offset, message->buffer->length);
+    if (message->buffer && changes_memory(message))
+        message->buffer->unjudged = true;
+    message->uncertain = true;
+}
+
+static bool lies_within(const struct uetd_board_message *message, uint64_t offset, uint64_t size)
+{
+    uint64_t start = message->offset + offset;
+    return start <= message->buffer->length && size <= message->buffer->length - start;
+}
+
+static void compare_data(struct uetd_scoreboard *board, struct uetd_board_message *message,
+                         const struct uetd_board_piece *piece, const struct uetd_packet *packet)
+{
+    const struct uetd_board_buffer *buffer = message->buffer;
+    /* A read may be done again (SES-043); an atomic has changed what it fetched. */
+    bool is_stale = !message->is_open && message->version != buffer->version;
+    if (message->fetch_raced || is_stale || buffer->unjudged ||
+        (is_atomic(message) && (piece->fetched || message->concluded)))
+        return;
+    enum uetd_rule_id rule = is_atomic(message) ? RULE_SES_093 : RULE_SES_044;
+    struct uetd_difference difference = {0};
+    uetd_image_compare(&buffer->expected, message->offset + piece->offset, packet->payload,
+                       packet->payload_size, &difference);
+    uetd_ledger_occasion(board->ledger, rule);
+    if (!difference.count)
+        return;
+    uetd_board_blame(board, rule, board->frame,
+                     "the data for the %s of frame %" PRIu64
+                     " is not what the buffer holds: " UETD_DIFFERENCE_FORMAT,
+                     uetd_board_opcode_name(message->header.opcode), message->frame,
+                     UETD_DIFFERENCE_VALUES(difference));
+    message->fetch_raced = true;
+}
+
+void uetd_regions_data(struct uetd_scoreboard *board, struct uetd_board_message *message,
+                       const struct uetd_board_piece *piece, const struct uetd_packet *packet)
+{
+    if (packet->payload_size && !board->confused && !message->uncertain &&
+        message->right != UETD_RIGHT_UNKNOWN) {
+        if (message->right != UETD_RIGHT_DENIED &&
+            lies_within(message, piece->offset, packet->payload_size))
+            compare_data(board, message, piece, packet);
+        else if (message->right != UETD_RIGHT_GRANTED)
+            blame_success(board, message, "drew data");
+    }
+    if (!changes_memory(message) && message->whole && message->fetched == message->packets)
+        uetd_regions_close(message);
+}
+
+/* SES-095: a value sits at the low-order end of its slot. */
+static const uint8_t *slot_value(struct uetd_wide value, unsigned size, uint8_t *slot)
+{
+    uetd_store(slot, sizeof value.high, value.high);
+    uetd_store(slot + sizeof value.high, sizeof value.low, value.low);
+    return slot + UETD_WIDEST_ELEMENT - size;
+}
+
+static void apply_element(struct uetd_scoreboard *board, const struct uetd_board_message *message,
+                          uint64_t offset, const uint8_t *operand, const uint8_t *compare)
+{
+    uint8_t element[UETD_WIDEST_ELEMENT];
+    unsigned size = uetd_atomic_size(message->header.atomic_datatype);
+    bool known = uetd_image_read(&message->buffer->expected, offset, element, size) &&
+                 uetd_arithmetic_apply(arithmetic_of(board, message), element, operand, compare);
+    uetd_board_expect(board, message->buffer, offset, known ? element : NULL, size);
+}
+
+/* False if the sources do not say what it leaves. */
+static bool apply_atomic(struct uetd_scoreboard *board, const struct uetd_board_message *message,
+                         const struct uetd_board_piece *piece)
+{
+    const struct uetd_ses *header = &message->header;
+    unsigned size = uetd_atomic_size(header->atomic_datatype);
+    if ((message->offset + piece->offset) % size || piece->size % size)
+        return false;
+    if (uetd_atomic_has_operands(header->atomic_opcode)) {
+        uint8_t swap[UETD_WIDEST_ELEMENT];
+        uint8_t compare[UETD_WIDEST_ELEMENT];
+        if (board->config.device.atomics_little_endian)
+            return false;
+        apply_element(board, message, message->offset, slot_value(header->swap_value, size, swap),
+                      slot_value(header->compare_value, size, compare));
+        return true;
+    }
+    if (header->opcode == UETD_OP_FETCHING_ATOMIC && header->request_length > size)
+        return false;
+    for (uint32_t at = 0; at < piece->size; at += size)
+        apply_element(board, message, message->offset + piece->offset + at, piece->payload + at,
+                      NULL);
+    return true;
+}
+
+static void apply(struct uetd_scoreboard *board, const struct uetd_board_message *message)
+{
+    bool is_certain = uetd_board_accepted(message) && message->right == UETD_RIGHT_GRANTED &&
+                      !message->raced && !message->uncertain && !board->confused;
+    const struct uetd_board_piece *piece;
+    STAILQ_FOREACH(piece, &message->pieces, link)
+    {
+        uint64_t offset = message->offset + piece->offset;
+        /* SES-110. */
+        if (piece->poisoned)
+            continue;
+        if (is_certain && !is_atomic(message)) {
+            uetd_board_expect(board, message->buffer, offset, piece->payload, piece->size);
+        } else if (!is_certain || !apply_atomic(board, message, piece)) {
+            uint64_t size = piece->size ? piece->size : uetd_regions_extent(&message->header);
+            if (piece->size || is_atomic(message))
+                uetd_board_expect(board, message->buffer, offset, NULL, size);
+        }
+    }
+}
+
+static void judge_success(struct uetd_scoreboard *board, struct uetd_board_message *message)
+{
+    if (!uetd_board_accepted(message) || message->uncertain || board->confused ||
+        !changes_memory(message) || !message->header.request_length)
+        return;
+    const struct uetd_board_piece *piece = STAILQ_FIRST(&message->pieces);
+    bool fits = message->right == UETD_RIGHT_OUT_OF_BOUNDS && message->is_rudi &&
+                lies_within(message, piece->offset, piece->size);
+    if (message->right >= UETD_RIGHT_OUT_OF_BOUNDS && !fits)
+        blame_success(board, message, "was answered as a success");
+    else if (message->poisoned)
+        uetd_board_blame(board, RULE_SES_110, board->frame,
+                         "the %s of frame %" PRIu64 " was answered as a success; an error was "
+                         "expected, since its sender marked one of its packets as failed",
+                         uetd_board_opcode_name(message->header.opcode), message->frame);
+}
+
+void uetd_regions_conclude(struct uetd_scoreboard *board, struct uetd_board_message *message)
+{
+    judge_success(board, message);
+    if (!message->header.hd || message->error)
+        uetd_board_unlist(message);
+    if (!message->is_open)
+        return;
+    if (!changes_memory(message)) {
+        if (message->error)
+            uetd_regions_close(message);
+        return;
+    }
+    apply(board, message);
+    /* SES-039. */
+    if (message->header.dc && !message->error) {
+        settle(board, message);
+        return;
+    }
+    message->visible_at = board->now + board->config.grace;
+    board->visible_at = message->visible_at;
+}

@@ -1,0 +1,305 @@
+/* The scoreboard's entry points, and its buffers. */
+#include "scoreboard/board.h"
+
+#include "codec/names.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+
+struct uetd_scoreboard *uetd_scoreboard_new(const struct uetd_scoreboard_config *config,
+                                            struct uetd_ledger *ledger)
+{
+    struct uetd_scoreboard *board = calloc(1, sizeof *board);
+    if (!board)
+        return NULL;
+    board->config = *config;
+    board->ledger = ledger;
+    TAILQ_INIT(&board->messages);
+    TAILQ_INIT(&board->regions);
+    TAILQ_INIT(&board->receives);
+    TAILQ_INIT(&board->operations);
+    TAILQ_INIT(&board->sends);
+    TAILQ_INIT(&board->notices);
+    return board;
+}
+
+void uetd_scoreboard_free(struct uetd_scoreboard *board)
+{
+    if (!board)
+        return;
+    uetd_board_free_traffic(board);
+    size_t position = 0;
+    for (struct uetd_board_buffer *buffer = uetd_table_next(&board->buffers, &position); buffer;
+         buffer = uetd_table_next(&board->buffers, &position)) {
+        uetd_image_free(&buffer->expected);
+        uetd_image_free(&buffer->stored);
+        free(buffer);
+    }
+    uetd_table_free(&board->buffers);
+    free(board);
+}
+
+void uetd_board_blame(struct uetd_scoreboard *board, enum uetd_rule_id rule, uint64_t frame,
+                      const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    uetd_ledger_occasion(board->ledger, rule);
+    uetd_ledger_vbreach(board->ledger, rule, UETD_BREACH_HARM, frame, format, arguments);
+    va_end(arguments);
+    board->findings++;
+    /* Loss on the path could explain a debt, but not what the device did. */
+    board->ledger->certain[rule] |= !board->reports_debts;
+}
+
+uint64_t uetd_scoreboard_findings(const struct uetd_scoreboard *board)
+{
+    return board->findings;
+}
+
+bool uetd_board_got_memory(struct uetd_scoreboard *board, bool succeeded)
+{
+    if (!succeeded) {
+        board->ledger->out_of_memory = true;
+        board->confused = true;
+    }
+    return succeeded;
+}
+
+const char *uetd_board_opcode_name(unsigned opcode)
+{
+    const char *name = uetd_name_of(UETD_KIND_REQUEST_OPCODE, opcode);
+    return name ? name : "message";
+}
+
+const char *uetd_board_code_name(unsigned return_code)
+{
+    const char *name = uetd_name_of(UETD_KIND_RETURN_CODE, return_code);
+    return name ? name : "an unassigned code";
+}
+
+void uetd_scoreboard_packet(struct uetd_scoreboard *board, uint64_t frame, uetd_time now,
+                            const struct uetd_packet *packet)
+{
+    bool from_device = uetd_wide_equal(packet->ip.src, board->config.address);
+    if (packet->status == UETD_NOT_UET ||
+        (!from_device && !uetd_wide_equal(packet->ip.dst, board->config.address)))
+        return;
+    board->frame = frame;
+    board->now = now;
+    /* A packet that must be dropped is left out, so that any effect of it is a finding. */
+    bool is_corrupt = packet->crc_state == UETD_CRC_BAD || packet->crc_state == UETD_CRC_SWAPPED ||
+                      packet->status == UETD_SEALED;
+    if (packet->trimmed || (is_corrupt && !from_device))
+        return;
+    if (packet->status != UETD_DECODED || packet->payload_captured < packet->payload_size) {
+        board->confused = true;
+        return;
+    }
+    if (uetd_packet_is_ack(packet) || uetd_packet_is_nack(packet) ||
+        packet->pds.type == UETD_PDS_RUDI_RESP)
+        uetd_board_take_answer(board, from_device, packet);
+    else
+        uetd_board_take_request(board, from_device, packet);
+}
+
+static struct uetd_board_buffer *find_buffer(const struct uetd_scoreboard *board, uetd_id id)
+{
+    return uetd_table_get(&board->buffers, (struct uetd_wide){0, id});
+}
+
+/* NULL if the id is in use, or memory runs out. */
+static struct uetd_board_buffer *add_buffer(struct uetd_scoreboard *board,
+                                            struct uetd_board_buffers *list, uetd_id id,
+                                            uint64_t length, uint32_t pattern)
+{
+    if (find_buffer(board, id)) {
+        uetd_ledger_note(board->ledger,
+                         "two buffers have the id %" PRIu32 ", so data goes unjudged", id);
+        board->confused = true;
+        return NULL;
+    }
+    struct uetd_board_buffer *buffer = calloc(1, sizeof *buffer);
+    if (!buffer || !uetd_table_put(&board->buffers, (struct uetd_wide){0, id}, buffer)) {
+        free(buffer);
+        uetd_board_got_memory(board, false);
+        return NULL;
+    }
+    buffer->id = id;
+    buffer->length = length;
+    buffer->expected.pattern = pattern;
+    buffer->stored.pattern = pattern;
+    TAILQ_INIT(&buffer->open);
+    TAILQ_INSERT_TAIL(list, buffer, link);
+    return buffer;
+}
+
+void uetd_scoreboard_register(struct uetd_scoreboard *board, const struct uetd_region *region)
+{
+    struct uetd_board_buffer *buffer =
+        add_buffer(board, &board->regions, region->id, region->length, region->pattern);
+    if (!buffer)
+        return;
+    buffer->kind = UETD_COMPLETION_REMOTE_WRITE;
+    buffer->region = *region;
+}
+
+void uetd_scoreboard_post(struct uetd_scoreboard *board, const struct uetd_receive *receive)
+{
+    struct uetd_board_buffer *buffer =
+        add_buffer(board, &board->receives, receive->id, receive->length, receive->pattern);
+    if (!buffer)
+        return;
+    buffer->kind = UETD_COMPLETION_RECEIVE;
+    buffer->receive = *receive;
+}
+
+void uetd_scoreboard_start(struct uetd_scoreboard *board, const struct uetd_operation *operation)
+{
+    struct uetd_board_buffer *buffer =
+        add_buffer(board, &board->operations, operation->id, operation->length, operation->pattern);
+    if (!buffer)
+        return;
+    buffer->kind = UETD_COMPLETION_OPERATION;
+    buffer->operation = *operation;
+    buffer->operation.data = NULL;
+    if (operation->data)
+        uetd_scoreboard_fill(board, operation->id, 0, operation->data, operation->length);
+}
+
+static bool holds_span(const struct uetd_board_buffer *buffer, uint64_t offset, size_t length)
+{
+    return offset <= buffer->length && length <= buffer->length - offset;
+}
+
+void uetd_scoreboard_fill(struct uetd_scoreboard *board, uetd_id id, uint64_t offset,
+                          const uint8_t *bytes, size_t length)
+{
+    struct uetd_board_buffer *buffer = find_buffer(board, id);
+    if (!buffer || !holds_span(buffer, offset, length))
+        return;
+    uetd_board_expect(board, buffer, offset, bytes, length);
+    if (board->config.sees_stores)
+        uetd_board_got_memory(board, uetd_image_write(&buffer->stored, offset, bytes, length));
+    buffer->version++;
+    struct uetd_board_message *access;
+    TAILQ_FOREACH(access, &buffer->open, open_link)
+    {
+        uint64_t start;
+        uint64_t size;
+        access->raced = true;
+        access->fetch_raced = true;
+        if (uetd_regions_unsettled(access, board->now, &start, &size))
+            uetd_board_expect(board, buffer, start, NULL, size);
+    }
+}
+
+void uetd_scoreboard_store(struct uetd_scoreboard *board, uetd_id id, uint64_t offset,
+                           const uint8_t *bytes, size_t length)
+{
+    struct uetd_board_buffer *buffer = find_buffer(board, id);
+    if (!buffer || !holds_span(buffer, offset, length)) {
+        uetd_board_blame(board, RULE_SES_006, board->frame,
+                         "the device stored %zu bytes at offset %" PRIu64 " of buffer %" PRIu32
+                         ", which has %" PRIu64 " bytes",
+                         length, offset, id, buffer ? buffer->length : 0);
+        return;
+    }
+    uetd_board_got_memory(board, uetd_image_write(&buffer->stored, offset, bytes, length));
+    buffer->bytes_stored += length;
+    if (buffer->kind != UETD_COMPLETION_REMOTE_WRITE || buffer->unjudged || board->confused ||
+        !buffer->repeated_frame || buffer->bytes_stored <= buffer->bytes_sent)
+        return;
+    uetd_board_blame(board, RULE_SES_038, buffer->repeated_frame,
+                     "after a duplicate packet the device has stored %" PRIu64
+                     " bytes in region %" PRIu32 "; its distinct packets hold %" PRIu64,
+                     buffer->bytes_stored, id, buffer->bytes_sent);
+    buffer->unjudged = true;
+}
+
+void uetd_scoreboard_completion(struct uetd_scoreboard *board,
+                                const struct uetd_completion *completion)
+{
+    struct uetd_board_buffer *buffer = find_buffer(board, completion->id);
+    if (!buffer) {
+        uetd_board_blame(board, RULE_SES_038, board->frame,
+                         "a completion came with id %" PRIu32
+                         ", but nothing was posted or started under that id",
+                         completion->id);
+        return;
+    }
+    if (buffer->kind == UETD_COMPLETION_REMOTE_WRITE) {
+        uetd_notices_complete(board, buffer, completion);
+        return;
+    }
+    bool is_receive = buffer->kind == UETD_COMPLETION_RECEIVE;
+    if (buffer->completed) {
+        uetd_board_blame(board, RULE_SES_038, board->frame,
+                         "%s %" PRIu32 " completed a second time; one completion was expected",
+                         is_receive ? "receive" : "operation", buffer->id);
+        return;
+    }
+    buffer->completed = true;
+    buffer->failed = completion->failed;
+    if (is_receive)
+        uetd_receives_complete(board, buffer, completion);
+    else
+        uetd_operations_complete(board, buffer, completion);
+}
+
+uetd_time uetd_scoreboard_visible_at(const struct uetd_scoreboard *board)
+{
+    return board->visible_at;
+}
+
+static bool find_debts(struct uetd_scoreboard *board, bool report)
+{
+    if (board->confused)
+        return false;
+    bool by_operations = uetd_operations_owed(board, report);
+    bool by_receives = board->config.sees_completions && uetd_receives_owed(board, report);
+    bool by_notices = board->config.sees_completions && uetd_notices_owed(board, report);
+    return by_operations || by_receives || by_notices;
+}
+
+bool uetd_scoreboard_is_owed(struct uetd_scoreboard *board)
+{
+    return find_debts(board, false);
+}
+
+void uetd_scoreboard_overdue(struct uetd_scoreboard *board)
+{
+    board->reports_debts = true;
+    find_debts(board, true);
+    board->reports_debts = false;
+}
+
+void uetd_scoreboard_unfinished(const struct uetd_scoreboard *board, uetd_line_taker *take,
+                                void *context)
+{
+    char line[UETD_MESSAGE_TEXT];
+    const struct uetd_board_message *message;
+    const struct uetd_board_buffer *buffer;
+    TAILQ_FOREACH(message, &board->messages, link)
+    {
+        if (message->concluded || message->is_datagram)
+            continue;
+        snprintf(line, sizeof line,
+                 "the %s of frame %" PRIu64 " %s the device (message %u, %" PRIu32
+                 " bytes): %" PRIu32 " packet(s) seen, %" PRIu32 " answered%s",
+                 uetd_board_opcode_name(message->header.opcode), message->frame,
+                 message->from_device ? "from" : "to", message->header.message_id,
+                 message->header.request_length, message->packets, message->answered,
+                 message->whole ? "" : ", others to come");
+        take(context, line);
+    }
+    TAILQ_FOREACH(buffer, &board->operations, link)
+    {
+        if (buffer->completed)
+            continue;
+        snprintf(line, sizeof line, "operation %" PRIu32 " (%s of %" PRIu64 " bytes) has not %s",
+                 buffer->id, uetd_board_opcode_name(buffer->operation.opcode), buffer->length,
+                 buffer->progress.started ? "completed" : "started");
+        take(context, line);
+    }
+}

@@ -108,6 +108,13 @@ void uetd_pdc_finish_close(struct uetd_model *model, struct uetd_pdc *pdc)
     uetd_pdc_close(model, pdc, UETD_CLOSE_ORDERLY);
 }
 
+/* For a fault. */
+static void forget_all(struct uetd_model *model)
+{
+    while (!TAILQ_EMPTY(&model->pds.pdcs))
+        forget(model, TAILQ_FIRST(&model->pds.pdcs));
+}
+
 /* PDS-010: an initiator in error frees its PDC at once, or first sends a Close Command. */
 void uetd_pdc_fail(struct uetd_model *model, struct uetd_pdc *pdc, enum uetd_close_reason reason)
 {
@@ -115,6 +122,8 @@ void uetd_pdc_fail(struct uetd_model *model, struct uetd_pdc *pdc, enum uetd_clo
         pdc->state != UETD_PDC_CLOSE_ACK_WAIT)
         uetd_source_control(model, pdc, UETD_CTL_CLOSE_COMMAND, pdc->source.next_psn++);
     uetd_pdc_close(model, pdc, reason);
+    if (FAULT(model, error_closes_all))
+        forget_all(model);
 }
 
 /* PDS-113. */
@@ -122,10 +131,8 @@ void uetd_pdc_reject(struct uetd_model *model, struct uetd_pdc *pdc,
                      const struct uetd_packet *packet, enum uetd_nack_code code)
 {
     uetd_reply_nack(model, pdc, packet, code);
-    if (FAULT(model, error_closes_all)) {
-        while (!TAILQ_EMPTY(&model->pds.pdcs))
-            forget(model, TAILQ_FIRST(&model->pds.pdcs));
-    }
+    if (FAULT(model, error_closes_all))
+        forget_all(model);
     if (!CHOICE(model, fatal_nack_keeps_pdc))
         uetd_pdc_close(model, pdc, UETD_CLOSE_REFUSED);
 }

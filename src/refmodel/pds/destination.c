@@ -69,6 +69,8 @@ void uetd_destination_clear(struct uetd_model *model, struct uetd_pdc *pdc, uint
     struct uetd_destination *destination = &pdc->destination;
     if (!uetd_psn_after(clear_psn, destination->clear_psn))
         return;
+    if (FAULT(model, clear_frees_one))
+        clear_psn = destination->clear_psn + 1;
     struct uetd_pds_arrival *unacked = advance_cack(model, pdc, clear_psn);
     destination->clear_psn = clear_psn;
     if (uetd_psn_after(clear_psn, destination->cack_psn))
@@ -349,6 +351,15 @@ static bool needs_order(const struct uetd_model *model, const struct uetd_pdc *p
     return pdc->rod;
 }
 
+/* For a fault: whether any PDC holds this PSN. */
+static bool held_anywhere(const struct uetd_model *model, uint32_t psn)
+{
+    for (struct uetd_pdc *pdc = TAILQ_FIRST(&model->pds.pdcs); pdc; pdc = TAILQ_NEXT(pdc, link))
+        if (uetd_arrival_find(pdc, psn))
+            return true;
+    return false;
+}
+
 void uetd_destination_take(struct uetd_model *model, struct uetd_pdc *pdc,
                            const struct uetd_packet *packet)
 {
@@ -359,6 +370,10 @@ void uetd_destination_take(struct uetd_model *model, struct uetd_pdc *pdc,
 
     int32_t distance = uetd_psn_distance(psn, destination->cack_psn);
     if (FAULT(model, no_psn_wrap) && psn < destination->cack_psn)
+        distance = 0;
+    if (FAULT(model, narrow_psn))
+        distance = (int16_t)distance;
+    if (FAULT(model, shares_tracker) && held_anywhere(model, psn))
         distance = 0;
     if (distance > (int32_t)uetd_destination_window(model)) {
         /* PDS-069. */

@@ -87,9 +87,26 @@ struct uetd_pdc *uetd_pdc_by_id(const struct uetd_model *model, uint16_t id)
     return uetd_table_get(&model->pds.by_id, uetd_key(0, id));
 }
 
+/* For a fault: a PDC whose key differs from the packet's only in the given bits. */
+static struct uetd_pdc *target_near(const struct uetd_model *model, const struct uetd_packet *syn,
+                                    uint32_t id_bits, uint32_t address_bits)
+{
+    for (struct uetd_pdc *pdc = TAILQ_FIRST(&model->pds.pdcs); pdc; pdc = TAILQ_NEXT(pdc, link)) {
+        bool same_id = !((pdc->remote_id ^ syn->pds.spdcid) & ~id_bits);
+        bool same_address = !((pdc->station.ip.low ^ syn->ip.src.low) & ~(uint64_t)address_bits);
+        if (!pdc->initiator && same_id && same_address)
+            return pdc;
+    }
+    return NULL;
+}
+
 /* PDS-023. */
 static struct uetd_pdc *target_of_syn(const struct uetd_model *model, const struct uetd_packet *syn)
 {
+    if (FAULT(model, syn_key_ignores_id))
+        return target_near(model, syn, FAULT(model, syn_key_ignores_id), 0);
+    if (FAULT(model, syn_key_ignores_address))
+        return target_near(model, syn, 0, FAULT(model, syn_key_ignores_address));
     const struct uetd_peer *peer = uetd_table_get(&model->pds.peers, syn->ip.src);
     return peer ? uetd_table_get(&peer->targets, uetd_key(0, syn->pds.spdcid)) : NULL;
 }

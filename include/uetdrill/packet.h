@@ -123,6 +123,7 @@ enum uetd_crc_state {
     UETD_CRC_GOOD,
     UETD_CRC_BAD,
     UETD_CRC_SWAPPED, /* right but for its byte order */
+    UETD_CRC_OUTSIDE, /* right, but it follows the datagram: the IP length leaves it out */
 };
 
 enum uetd_icv_state {

@@ -47,7 +47,8 @@ static void describe_device(struct check *check, const struct uetd_packet *first
     *judging = (struct uetd_oracle_config){.declared = profile != NULL,
                                            .vantage = config->vantage,
                                            .grace = config->grace,
-                                           .skew = config->traffic.frames.skew};
+                                           .skew = config->traffic.frames.skew,
+                                           .skew_assumed = config->skew_assumed};
     if (profile) {
         *device = profile->device;
         judging->mtu_known = uetd_profile_stated(profile, "pds.payload_mtu") != NULL;
@@ -67,6 +68,7 @@ static void describe_device(struct check *check, const struct uetd_packet *first
     device->udp_port = wire->udp_port ? wire->udp_port : device->udp_port;
     device->ip_protocol = wire->ip_protocol ? wire->ip_protocol : device->ip_protocol;
     device->protect = (enum uetd_protect)wire->protect;
+    check->ledger->edition = device->edition;
 }
 
 _Static_assert((int)UETD_ORACLE_BATCH <= (int)UETD_TRAFFIC_KEPT, "a waiting packet must last");
@@ -83,6 +85,8 @@ static void finish_oracle(struct check *check)
     if (!check->oracle)
         return;
     judge_waiting(check);
+    if (check->fold.copies)
+        uetd_oracle_copies_folded(check->oracle);
     uetd_oracle_finish(check->oracle);
     check->doubts_key |= uetd_oracle_doubts_key(check->oracle);
     struct uetd_oracle_counts counts = uetd_oracle_counts(check->oracle);

@@ -15,6 +15,7 @@ struct uetd_check_config {
     uint64_t link_rate;                 /* 0: as the profile or a trace states */
     enum uetd_vantage vantage;
     uetd_time grace;
+    bool skew_assumed;    /* the user has not stated traffic.frames.skew */
     uetd_time fold;       /* a repeat that comes sooner is a mirror port's copy; 0: none is */
     bool assume_in_order; /* also count what an in-order assertion would fail */
     FILE *progress;       /* a terminal, or NULL */

@@ -40,6 +40,7 @@ static bool read_judging(const struct uetd_arguments *arguments, struct uetd_che
         (!uetd_parse_rate(rate, &config->link_rate, error) || config->link_rate < LEAST_RATE))
         return UETD_FAIL(error, "--link-rate takes a rate of at least 1M, such as 400G");
     config->vantage = (enum uetd_vantage)vantage;
+    config->skew_assumed = !uetd_argument(arguments, "skew");
     config->assume_in_order = uetd_argument(arguments, "assume-in-order") != NULL;
     return uetd_argument_mtu(arguments, &config->payload_mtu, error) &&
            uetd_argument_time(arguments, "grace", &config->grace, error) &&

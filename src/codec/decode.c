@@ -21,6 +21,7 @@ enum {
 struct reader {
     struct uetd_cursor cursor; /* over the bytes that are there and belong to the packet */
     size_t end;                /* where the packet ended on the wire; not before cursor.length */
+    size_t captured;           /* of the frame, which may go on after the packet */
     size_t base;               /* offset in the frame of the cursor's first byte */
     struct uetd_packet *packet;
 };
@@ -214,12 +215,28 @@ static bool read_crc(struct reader *reader)
     return true;
 }
 
+/* Whether the four bytes after the datagram are its CRC. Padding or an FCS is that only by chance.
+ */
+static bool crc_follows(const struct reader *reader, size_t end)
+{
+    const struct uetd_packet *packet = reader->packet;
+    if (reader->captured < end + UETD_CRC_SIZE)
+        return false;
+    uint32_t found = (uint32_t)uetd_load(reader->cursor.bytes + end, UETD_CRC_SIZE);
+    size_t ip = packet->headers[UETD_LAYER_IP].offset;
+    return found &&
+           found == uetd_crc_trailer(reader->cursor.bytes + ip, packet->ipv6, !packet->native,
+                                     packet->headers[UETD_LAYER_CARRIER].offset - ip, end - ip);
+}
+
 static bool read_uet(struct reader *reader, const struct uetd_wire *wire)
 {
     struct uetd_packet *packet = reader->packet;
     if (peek(reader) >> 3 == UETD_PDS_TSS)
         return read_tss(reader);
-    if (wire->protect == UETD_PROTECT_CRC) {
+    if (crc_follows(reader, reader->end)) {
+        packet->crc_state = UETD_CRC_OUTSIDE;
+    } else if (wire->protect == UETD_PROTECT_CRC) {
         packet->protect = UETD_PROTECT_CRC;
         if (!packet->trimmed && !read_crc(reader))
             return false;
@@ -338,6 +355,7 @@ static struct reader open_reader(struct uetd_bytes bytes, struct uetd_packet *pa
 {
     return (struct reader){.cursor = {bytes.data, bytes.captured, 0},
                            .end = UETD_MAX(bytes.captured, bytes.original),
+                           .captured = bytes.captured,
                            .packet = packet};
 }
 

@@ -1,5 +1,7 @@
 #include "codec/fit.h"
 
+#include "codec/negotiation.h"
+
 enum {
     LEAST_PAYLOAD_MTU = 1024,
     LARGEST_PAYLOAD_MTU = 8192,
@@ -56,6 +58,8 @@ static enum uetd_fit fit_lengths(const struct uetd_packet *packet)
     if (packet->pds.ctl_type == UETD_CTL_NEGOTIATION &&
         packet->payload_size >= UETD_NEGOTIATION_EXTRA)
         return compare(packet->payload_size, UETD_NEGOTIATION_EXTRA);
+    if (uetd_negotiation_has_mask(packet))
+        return compare(packet->payload_size, UETD_NEG_MASK_SIZE);
     return compare(packet->payload_size, packet->ses.payload_length);
 }
 

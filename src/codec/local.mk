@@ -18,6 +18,7 @@ libcore_a_SOURCES += src/codec/layouts.h
 libcore_a_SOURCES += src/codec/member.h
 libcore_a_SOURCES += src/codec/names.c
 libcore_a_SOURCES += src/codec/names.h
+libcore_a_SOURCES += src/codec/negotiation.h
 libcore_a_SOURCES += src/codec/print.c
 libcore_a_SOURCES += src/codec/print.h
 libcore_a_SOURCES += src/codec/roce.c

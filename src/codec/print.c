@@ -3,6 +3,7 @@
 #include "base/cursor.h"
 #include "base/decimal.h"
 #include "codec/field.h"
+#include "codec/negotiation.h"
 
 #include <uetdrill/codec.h>
 
@@ -71,6 +72,17 @@ static void print_ack(struct print_line *line, const struct uetd_packet *packet)
         named(line, " req=", UETD_KIND_ACK_REQUEST, pds->flags.req);
 }
 
+static void print_control_payload(struct print_line *line, const struct uetd_packet *packet)
+{
+    uint32_t mask;
+    if (!uetd_negotiation_read(packet, &mask)) {
+        number(line, " payload=", packet->pds.payload);
+        return;
+    }
+    number(line, " PDS_NEG_ON_OFF mask=", mask);
+    flag(line, " SYN_RETX_TRANSFER", mask & UETD_NEG_SYN_RETX_TRANSFER);
+}
+
 static void print_pds(struct print_line *line, const struct uetd_packet *packet)
 {
     const struct uetd_pds *pds = &packet->pds;
@@ -89,7 +101,7 @@ static void print_pds(struct print_line *line, const struct uetd_packet *packet)
     } else if (pds->type == UETD_PDS_CP) {
         named(line, " ctl_type=", UETD_KIND_CTL_TYPE, pds->ctl_type);
         number(line, " psn=", pds->psn);
-        number(line, " payload=", pds->payload);
+        print_control_payload(line, packet);
         print_pdcids(line, pds);
     } else if (pds->type == UETD_PDS_RUDI_REQ || pds->type == UETD_PDS_RUDI_RESP) {
         number(line, " pkt_id=", pds->pkt_id);
@@ -166,6 +178,7 @@ size_t uetd_packet_summary(const struct uetd_packet *packet, char buffer[UETD_SU
     flag(&line, " [bad ICV]", packet->icv_state == UETD_ICV_BAD);
     flag(&line, " [sealed wrongly]", packet->icv_seal_error);
     flag(&line, " [bad CRC]", packet->crc_state == UETD_CRC_BAD);
+    flag(&line, " [CRC past the IP length]", packet->crc_state == UETD_CRC_OUTSIDE);
     flag(&line, " [CRC bytes reversed]", packet->crc_state == UETD_CRC_SWAPPED);
     if (packet->problem) {
         struct uetd_error problem;

@@ -76,6 +76,7 @@ struct uetd_operation {
     enum uetd_mode mode;
     enum uetd_form form;
     uint32_t channel; /* operations with different values never share a PDC */
+    uint32_t process; /* of the model: added to its initiator id, as for a further process */
     uint8_t dscp;     /* of another traffic class than the usual one; 0: the usual one */
     uint32_t length;
     uint32_t pattern;

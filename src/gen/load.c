@@ -90,6 +90,9 @@ static bool start_message(struct uetd_gen_load *load, uetd_time now, struct uetd
                                        .channel = (uint32_t)(load->started % load->pdcs),
                                        .length = config->size,
                                        .pattern = (uint32_t)uetd_random_next(&load->random)};
+    /* One process keeps its ordered messages on one PDC (PDS-197). */
+    if (config->mode == UETD_MODE_ROD)
+        operation.process = operation.channel;
     enum uetd_gen_operation kind = config->operation;
     if (kind == UETD_GEN_MIXED) {
         kind = (enum uetd_gen_operation)uetd_random_below(

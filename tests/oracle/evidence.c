@@ -197,9 +197,9 @@ static void read_data_names_its_read(void **state)
 
 static void control_packets_follow_their_table(void **state)
 {
-    static const char *const wrong_ar[] = {"PDS-150@1?", "PDS-151@1?", "PDS-152@1",  "PDS-153@1?",
-                                           "PDS-154@1",  "PDS-155@1",  "PDS-156@1?", "PDS-157@1?",
-                                           "PDS-158@1?", "PDS-159@1?"};
+    static const char *const wrong_ar[] = {"PDS-150@1", "PDS-151@1", "PDS-152@1", "PDS-153@1",
+                                           "PDS-154@1", "PDS-155@1", "PDS-156@1", "PDS-157@1",
+                                           "PDS-158@1", "PDS-159@1"};
     static const uint8_t right_ar[] = {1, 1, 0, 0, 1, 1, 1, 0, 0, 1};
     (void)state;
     for (unsigned i = 0; i < 2 * UETD_COUNT(right_ar); i++) {

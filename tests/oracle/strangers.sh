@@ -39,16 +39,18 @@ check "their short exchange: one ACK that does not echo retx" \
 check "ns-3: the file whose layouts are right passes" clean uet-ns3/rod-write
 check "ns-3: a short standard header, once a message" \
     finds uet-ns3/rud-write-multi "WIRE-050 fail 2,10"
-check "ns-3: losses and resends add nothing to it" finds uet-ns3/rud-request-loss "WIRE-050 fail 4"
+check "ns-3: it does not hide resends without retx" \
+    finds uet-ns3/rud-request-loss "PDS-070 warn 32,33,34" "WIRE-050 fail 4"
 check "ns-3: a last packet shorter than that header" \
     finds uet-ns3/rod-send-multi "WIRE-022 fail 10" "WIRE-050 fail 2"
 check "ns-3: a short medium header" finds uet-ns3/rud-send "SES-012 fail 1,3,5,7"
-check "ns-3: its resend is not reported again" finds uet-ns3/rud-ack-loss "SES-012 fail 1,3,5"
+check "ns-3: its resend is reported only for its retx" \
+    finds uet-ns3/rud-ack-loss "PDS-070 warn 7" "SES-012 fail 1,3,5"
 check "ns-3: reads that carry payload" finds uet-ns3/rud-read "SES-041 fail 1,3"
 check "ns-3: tagged sends under the rendezvous opcode" \
-    finds uet-ns3/rud-tagged "SES-080 warn 3" "WIRE-044 warn 1" "WIRE-050 fail 4"
+    finds uet-ns3/rud-tagged "SES-080 warn 1,3" "WIRE-044 warn 1" "WIRE-050 fail 4"
 check "ns-3: NACKs with psn_offset as their id and 0 as Expected_PSN" \
     finds uet-ns3/rod-first-syn-lost "PDS-023 fail 7" "PDS-193 fail 4,7" "WIRE-050 fail 2"
 check "ns-3: short RUDI headers" finds uet-ns3/rudi-uud \
-    "SES-012 fail 5,6" "WIRE-022 fail 2,4" "WIRE-042 warn 1" "WIRE-046 fail 3"
+    "SES-012 fail 5,6" "WIRE-022 fail 2,4" "WIRE-042 warn 1" "WIRE-046 fail 1,3"
 finish

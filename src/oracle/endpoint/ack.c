@@ -66,12 +66,12 @@ static void note_claims(struct uetd_oracle *oracle, struct uetd_flow *flow, bool
         return;
     /* What answers a resend may well be ahead of the first copy. */
     if (!trigger_seen && packet->pds.flags.retx) {
-        oracle->orphans += !uetd_psn_after(flow->base, psn);
+        oracle->signs.orphans += !uetd_psn_after(flow->base, psn);
         flow->pdc->capture_has_gaps = true;
         return;
     }
     if (!trigger_seen && !uetd_psn_after(flow->base, psn)) {
-        oracle->orphans++;
+        oracle->signs.orphans++;
         if (!uetd_psn_after(flow->next, cack))
             uetd_claim_make(oracle, flow, RULE_PDS_064, cack, true);
         uetd_claim_make(oracle, flow, RULE_PDS_065, psn, true);
@@ -102,10 +102,10 @@ static void check_cack_waits(struct uetd_oracle *oracle, struct uetd_flow *flow)
     while (uetd_psn_after(cack, psn++)) {
         const struct uetd_slot *slot = uetd_flow_slot(flow, psn);
         if (slot && slot->flags & UETD_SLOT_GUARANTEED) {
-            uetd_judge_report(oracle, RULE_PDS_064,
-                              "cack_psn %" PRIu32 " passes the guaranteed response to PSN %" PRIu32
-                              ", which has not been cleared",
-                              cack, psn);
+            UETD_REPORT(oracle, RULE_PDS_064,
+                        "cack_psn %" PRIu32 " passes the guaranteed response to PSN %" PRIu32
+                        ", which has not been cleared",
+                        cack, psn);
             return;
         }
     }
@@ -125,9 +125,11 @@ static void take_mpr(struct uetd_oracle *oracle, struct uetd_flow *flow)
                      pds->mpr, pds->mpr * UETD_MPR_UNIT, config->device.mpr * UETD_MPR_UNIT);
     if (flow->range && !flow->unlimited &&
         (oracle->live || uetd_psn_after(pds->cack_psn, flow->cack)))
-        UETD_REQUIRE_AS(oracle, RULE_PDS_068, UETD_SEVERITY_WARN, pds->mpr,
+        UETD_REQUIRE_AS(oracle, RULE_PDS_068, UETD_BREACH_UNPROVEN, pds->mpr,
                         "mpr is 0, after it had set a window of %u PSNs", flow->range);
     flow->unlimited |= !pds->mpr;
+    if (pds->mpr && (!flow->least_range || pds->mpr * UETD_MPR_UNIT < flow->least_range))
+        flow->least_range = (uint16_t)(pds->mpr * UETD_MPR_UNIT);
     flow->range = (uint16_t)UETD_MAX(flow->range, pds->mpr * UETD_MPR_UNIT);
 }
 
@@ -149,8 +151,41 @@ UETD_COLD static struct uetd_flow *misaddressed(struct uetd_oracle *oracle)
             continue;
         UETD_REQUIRE(oracle, RULE_PDS_004, false,
                      "dpdcid is %#x, but frame %" PRIu64 " came from PDC %#x", packet->pds.dpdcid,
-                     uetd_judge_frame_of(oracle, slot), flow->id);
+                     slot->frame, flow->id);
         pdc->unjudged = true;
+    }
+    return NULL;
+}
+
+/* Whether the ACK fits a first copy of that flow's, which still awaits it. */
+static bool answers(const struct uetd_packet *ack, const struct uetd_flow *flow)
+{
+    const struct uetd_slot *slot = flow ? uetd_flow_seen(flow, uetd_packet_ack_psn(ack)) : NULL;
+    return slot && !(slot->flags & UETD_SLOT_ACKED) && slot->entropy == uetd_packet_entropy(ack);
+}
+
+/* PDS-004 in a capture. Returns the flow if the ids are merely the wrong way round. */
+UETD_COLD static struct uetd_flow *misnamed(struct uetd_oracle *oracle)
+{
+    const struct uetd_packet *packet = oracle->packet;
+    const struct uetd_pds *pds = &packet->pds;
+    struct uetd_flow *flow = uetd_flow_find(oracle, packet->ip.dst, packet->ip.src, pds->spdcid,
+                                            pds->dpdcid, uetd_packet_ack_psn(packet));
+    if (answers(packet, flow) && (!flow->peer_id || flow->peer_id == pds->dpdcid)) {
+        UETD_REQUIRE(oracle, RULE_PDS_004, false,
+                     "spdcid is %#x and dpdcid %#x, as in the request: a reply swaps them",
+                     pds->spdcid, pds->dpdcid);
+        return flow;
+    }
+    struct uetd_oracle_pdc *pdc = oracle->pdcs.open.newest;
+    for (int i = 0; pdc && i < RECENT_PDCS; pdc = pdc->older, i++) {
+        flow = &pdc->forward;
+        if (!uetd_wide_equal(pdc->initiator, packet->ip.dst) ||
+            !uetd_wide_equal(pdc->target, packet->ip.src) || !answers(packet, flow))
+            continue;
+        UETD_SUSPECT(oracle, UETD_DOUBT_GAP, RULE_PDS_004, false,
+                     "dpdcid is %#x, but the request came from PDC %#x", pds->dpdcid, flow->id);
+        return flow;
     }
     return NULL;
 }
@@ -220,7 +255,7 @@ static bool check_numbers(struct uetd_oracle *oracle, struct uetd_flow *flow, bo
         pdc->start_psn - uetd_packet_ack_psn(oracle->packet) - 1 < UETD_PSN_REACH &&
         flow->next - pdc->start_psn < INT32_MAX && !pdc->renumbered) {
         uetd_judge_unsent(oracle, RULE_PDS_065, "ACK_PSN", uetd_packet_ack_psn(oracle->packet));
-        pdc->unjudged = true;
+        uetd_judge_give_up(oracle, pdc);
         return true;
     }
     if (trigger_seen || oracle->complete) {
@@ -260,7 +295,7 @@ UETD_COLD static bool is_followed_from_afar(struct uetd_oracle *oracle, struct u
     if (oracle->complete)
         return true;
     /* Under TSS a PDC may start again at another PSN (PDS-029). */
-    if (!oracle->orphans++ && !oracle->live && oracle->packet->protect != UETD_PROTECT_TSS &&
+    if (!oracle->signs.orphans++ && !oracle->live && oracle->packet->protect != UETD_PROTECT_TSS &&
         !pdc->renumbered && pdc->state == UETD_PDC_OPEN && !pdc->capture_has_gaps &&
         uetd_flow_whole(flow) && !pdc->has_predecessor)
         uetd_claim_make(oracle, flow, RULE_PDS_065, psn, true);
@@ -276,14 +311,19 @@ void uetd_judge_ack(struct uetd_oracle *oracle)
         uetd_flow_find(oracle, packet->ip.dst, packet->ip.src, pds->dpdcid, pds->spdcid, psn);
     if (!flow && oracle->complete && oracle->blamed && !pds->flags.p)
         flow = misaddressed(oracle);
+    struct uetd_flow *meant = NULL;
+    if (!oracle->live && !pds->flags.p && (!flow || !uetd_psn_near(psn, flow->next)))
+        meant = misnamed(oracle);
+    if (meant)
+        flow = meant;
     if (!flow || !flow->numbered) {
-        oracle->orphans++;
+        oracle->signs.orphans++;
         return;
     }
     struct uetd_oracle_pdc *pdc = flow->pdc;
     flow->saw_recovery |= pds->flags.retx;
     if (oracle->held.count && pds->flags.retx)
-        uetd_judge_withdraw(oracle, flow, psn);
+        uetd_doubt_withdraw(oracle, flow, psn);
     if (!uetd_psn_near(psn, flow->next) && !is_followed_from_afar(oracle, flow, psn))
         return;
     if (pdc->state == UETD_PDC_CLOSED) {
@@ -294,7 +334,7 @@ void uetd_judge_ack(struct uetd_oracle *oracle)
     struct uetd_slot *slot = pds->flags.p ? NULL : uetd_flow_seen(flow, psn);
     bool named = flow->peer_id && !pdc->hinted;
     /* A late ACK of any earlier PDC under this id does not name the target of the new one. */
-    if (named || uetd_psn_near(psn, flow->next))
+    if (!meant && (named || uetd_psn_near(psn, flow->next)))
         uetd_judge_reply_id(oracle, flow);
     if (!check_numbers(oracle, flow, slot)) {
         pdc->id_time = named ? pdc->id_time : UETD_NEVER;

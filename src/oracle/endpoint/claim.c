@@ -5,11 +5,10 @@
  */
 #include "oracle/endpoint/parts.h"
 
-#include <stdio.h>
-
 enum {
     /* A capture that lacks this many of a flow's last packets, and nothing else, is odd. */
     SUSPECT_LEAP = 32,
+    SWEEPING = 16,
 };
 
 static const char *field_of(enum uetd_rule_id rule)
@@ -28,62 +27,95 @@ void uetd_claim_make(struct uetd_oracle *oracle, struct uetd_flow *flow, enum ue
     struct uetd_slot *slot = uetd_flow_slot(flow, psn);
     bool leap = uetd_flow_whole(flow) && !flow->pdc->capture_has_gaps &&
                 uetd_psn_distance(psn, flow->next) >= SUSPECT_LEAP;
+    bool of_trigger = psn == uetd_packet_ack_psn(oracle->packet);
+    uint16_t entropy = uetd_packet_entropy(oracle->packet);
     flow->pdc->capture_has_gaps = true;
     if (slot && !(slot->flags & UETD_SLOT_CLAIMED)) {
         *slot = (struct uetd_slot){.time = oracle->time,
-                                   .frame = (uint32_t)oracle->frame,
-                                   .flags = UETD_SLOT_CLAIMED,
-                                   .opcode = early};
+                                   .frame = oracle->frame,
+                                   .flags = UETD_SLOT_CLAIMED | (early ? UETD_SLOT_EARLY : 0) |
+                                            (of_trigger ? UETD_SLOT_TRIGGER : 0),
+                                   .entropy = entropy};
     } else if (!slot && !uetd_psn_after(flow->next, psn) &&
                (!flow->claimed || uetd_psn_after(flow->next, flow->claim.psn))) {
-        flow->claim = (struct uetd_claim){oracle->frame, oracle->time, psn, rule, early, leap};
+        flow->claim = (struct uetd_claim){
+            oracle->frame, oracle->time, psn,
+            rule,          early,        leap,
+            of_trigger,    entropy,      uetd_psn_distance(psn, flow->next) >= SWEEPING};
         flow->claimed = true;
     }
+}
+
+/* The packet that an early ACK answered has come after all. */
+static void note_lead(struct uetd_oracle *oracle, const struct uetd_claim *claim)
+{
+    oracle->signs.early_answers = true;
+    if (oracle->time > claim->time)
+        oracle->signs.lead = UETD_MAX(oracle->signs.lead, oracle->time - claim->time);
+}
+
+/* Whether the capture may have put the ACK before this packet, though it came after it. */
+static bool may_be_skewed(const struct uetd_oracle *oracle, const struct uetd_claim *claim,
+                          uint32_t psn)
+{
+    const struct uetd_oracle_config *config = &oracle->config;
+    if (!config->skew || uetd_psn_distance(claim->psn, psn) > UETD_MAX_MP_RANGE)
+        return false;
+    if (oracle->time <= claim->time + config->skew)
+        return true;
+    /* An ACK that came after its request has that request's entropy. */
+    bool foreign = claim->of_trigger && psn == claim->psn &&
+                   claim->entropy != uetd_packet_entropy(oracle->packet);
+    return config->skew_assumed && !foreign;
 }
 
 /* False if the claim is spent. */
 static bool confront(struct uetd_oracle *oracle, struct uetd_flow *flow,
                      const struct uetd_claim *claim, uint32_t psn)
 {
-    uetd_time skew = oracle->config.skew;
-    bool within_skew = skew && oracle->time <= claim->time + skew &&
-                       uetd_psn_distance(claim->psn, psn) <= UETD_MAX_MP_RANGE;
+    bool skewed = may_be_skewed(oracle, claim, psn);
     if (oracle->packet->pds.flags.retx)
         return psn != claim->psn;
-    if (within_skew && claim->early) {
-        oracle->skewed |= psn == claim->psn;
+    if (skewed && claim->early) {
+        if (psn == claim->psn)
+            note_lead(oracle, claim);
         return psn != claim->psn;
     }
     /* What looks like a first copy may be a late duplicate of one that is not remembered. */
-    if (oracle->echoes || flow->pdc->replaced_open_pdc)
+    if (flow->pdc->replaced_open_pdc || !destination_is_blamed(oracle, flow))
         return false;
     /* Where there are resends, one that the capture lacks may have overtaken this first copy. */
-    if (!destination_is_blamed(oracle, flow) ||
-        (within_skew && (oracle->orphans || (flow->saw_recovery && psn != flow->next - 1))))
+    if (skewed && flow->saw_recovery && psn != flow->next - 1)
         return false;
-    char text[UETD_MESSAGE_TEXT];
-    snprintf(text, sizeof text,
-             "PDC %#x: %s vouches for PSN %" PRIu32 ", but PSN %" PRIu32
-             " was first sent later, in frame %" PRIu64,
-             flow->id, field_of(claim->rule), claim->psn, psn, oracle->frame);
-    if (within_skew)
-        uetd_judge_hold(oracle, UETD_DOUBT_SKEW, flow, psn, claim->rule, claim->frame, "%s", text);
-    else
-        uetd_ledger_add_finding(oracle->ledger, claim->rule, uetd_rule_severity(claim->rule),
-                                claim->frame, "%s", text);
+    struct uetd_held held = {skewed ? UETD_DOUBT_GAP : UETD_DOUBT_ORDER, claim->rule,
+                             .frame = claim->frame, .sweeping = claim->sweeping};
+    uetd_doubt_hold(oracle, held,
+                    "PDC %#x: %s vouches for PSN %" PRIu32 ", but PSN %" PRIu32
+                    " was first sent later, in frame %" PRIu64,
+                    flow->id, field_of(claim->rule), claim->psn, psn, oracle->frame);
     return false;
+}
+
+bool uetd_claim_covers(const struct uetd_flow *flow, const struct uetd_slot *slot, uint32_t psn)
+{
+    return slot->flags & UETD_SLOT_CLAIMED || !uetd_psn_after(psn, flow->cack);
 }
 
 void uetd_claim_meet(struct uetd_oracle *oracle, struct uetd_flow *flow,
                      const struct uetd_slot *slot, uint32_t psn)
 {
     struct uetd_claim *claim = &flow->claim;
-    if (slot->flags & UETD_SLOT_CLAIMED)
-        confront(oracle, flow,
-                 &(struct uetd_claim){uetd_judge_frame_of(oracle, slot), slot->time, psn,
-                                      slot->opcode ? RULE_PDS_065 : RULE_PDS_064, slot->opcode,
-                                      false},
-                 psn);
+    if (slot->flags & UETD_SLOT_CLAIMED) {
+        bool early = slot->flags & UETD_SLOT_EARLY;
+        struct uetd_claim own = {.frame = slot->frame,
+                                 .time = slot->time,
+                                 .psn = psn,
+                                 .rule = early ? RULE_PDS_065 : RULE_PDS_064,
+                                 .early = early,
+                                 .of_trigger = slot->flags & UETD_SLOT_TRIGGER,
+                                 .entropy = slot->entropy};
+        confront(oracle, flow, &own, psn);
+    }
     if (!flow->claimed)
         return;
     int32_t ahead = uetd_psn_distance(claim->psn, psn);
@@ -99,11 +131,12 @@ void uetd_claim_close(struct uetd_oracle *oracle, struct uetd_flow *flow, uint32
 {
     const struct uetd_claim *claim = &flow->claim;
     if (flow->claimed && uetd_psn_after(claim->psn, last) && destination_is_blamed(oracle, flow))
-        uetd_ledger_add_finding(oracle->ledger, claim->rule, uetd_rule_severity(claim->rule),
-                                claim->frame,
-                                "PDC %#x: %s vouches for PSN %" PRIu32
-                                ", but the PDC ended at %" PRIu32 " in frame %" PRIu64,
-                                flow->id, field_of(claim->rule), claim->psn, last, oracle->frame);
+        uetd_doubt_hold(oracle,
+                        (struct uetd_held){UETD_DOUBT_ORDER, claim->rule, .frame = claim->frame,
+                                           .sweeping = true},
+                        "PDC %#x: %s vouches for PSN %" PRIu32 ", but the PDC ended at %" PRIu32
+                        " in frame %" PRIu64,
+                        flow->id, field_of(claim->rule), claim->psn, last, oracle->frame);
     flow->claimed = false;
 }
 
@@ -113,11 +146,12 @@ static void warn_of_leap(struct uetd_oracle *oracle, struct uetd_flow *flow)
     if (flow->claimed && claim->leap && uetd_flow_whole(flow) &&
         uetd_psn_distance(claim->psn, flow->next) >= SUSPECT_LEAP &&
         destination_is_blamed(oracle, flow))
-        uetd_ledger_add_finding(oracle->ledger, claim->rule, UETD_SEVERITY_WARN, claim->frame,
-                                "PDC %#x: %s vouches for PSN %" PRIu32
-                                ", but the last one seen is %" PRIu32
-                                ": the ACK is wrong, or the capture dropped the packets between",
-                                flow->id, field_of(claim->rule), claim->psn, flow->next - 1);
+        uetd_doubt_hold(oracle,
+                        (struct uetd_held){UETD_DOUBT_ORDER, claim->rule, UETD_BREACH_UNPROVEN,
+                                           .frame = claim->frame},
+                        "PDC %#x: %s vouches for PSN %" PRIu32 ", but the last one seen is %" PRIu32
+                        ": the ACK is wrong, or the capture dropped the packets between",
+                        flow->id, field_of(claim->rule), claim->psn, flow->next - 1);
     flow->claimed = false;
 }
 

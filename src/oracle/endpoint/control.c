@@ -12,8 +12,8 @@ static void check_drained(struct uetd_oracle *oracle, const struct uetd_flow *fl
         const struct uetd_slot *slot = uetd_flow_seen(flow, psn);
         if (slot && !(slot->flags & UETD_SLOT_ACKED) && oracle->config.declared &&
             oracle->time - slot->time < oracle->config.device.rto / 2) {
-            uetd_judge_report(oracle, RULE_PDS_041,
-                              "a Close Command, while PSN %" PRIu32 " still awaits its ACK", psn);
+            UETD_REPORT(oracle, RULE_PDS_041,
+                        "a Close Command, while PSN %" PRIu32 " still awaits its ACK", psn);
             return;
         }
     }
@@ -48,7 +48,7 @@ static void take_numbered(struct uetd_oracle *oracle)
     if (pds->ctl_type == UETD_CTL_CLOSE_COMMAND)
         take_close_command(oracle, flow);
     if (pds->ctl_type == UETD_CTL_CLOSE_REQUEST && flow->forward && !flow->pdc->unjudged) {
-        uetd_judge_report(oracle, RULE_PDS_155, "the initiator sends a Close Request");
+        UETD_REPORT(oracle, RULE_PDS_155, "the initiator sends a Close Request");
         flow->pdc->unjudged = true;
     }
     uetd_watchers_tell(oracle, UETD_WATCH_CONTROL, flow, slot);

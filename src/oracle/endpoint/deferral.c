@@ -31,7 +31,7 @@ static void check_token_order(struct uetd_oracle *oracle, const struct uetd_ses 
 {
     bool in_order = tester_used(oracle, ses->initiator_restart_token);
     if (!in_order && tester_used(oracle, ses->target_restart_token)) {
-        UETD_REQUIRE_AS(oracle, RULE_SES_073, UETD_SEVERITY_WARN, false,
+        UETD_REQUIRE_AS(oracle, RULE_SES_073, UETD_BREACH_UNPROVEN, false,
                         "the RTR has the send's token %#" PRIx32
                         " in the lower half of match_bits, not the upper",
                         ses->target_restart_token);

@@ -61,7 +61,7 @@ static void check_udp(struct uetd_oracle *oracle, const struct uetd_packet *pack
     unsigned length = packet->ip_size + packet->headers[UETD_LAYER_IP].offset -
                       packet->headers[UETD_LAYER_CARRIER].offset;
     if (!packet->trimmed)
-        UETD_REQUIRE_AS(oracle, RULE_WIRE_007, UETD_SEVERITY_FAIL, packet->udp.length == length,
+        UETD_REQUIRE_AS(oracle, RULE_WIRE_007, UETD_BREACH_HARM, packet->udp.length == length,
                         "udp.length is %u, but the IP length leaves %u bytes", packet->udp.length,
                         length);
 }
@@ -178,7 +178,7 @@ UETD_COLD static bool check_malformed(struct uetd_oracle *oracle, const struct u
     uetd_packet_problem(packet, &problem);
     bool grade_b = rule == RULE_WIRE_049 ||
                    (rule == RULE_WIRE_048 && UETD_IN(packet->ses.opcode, UETD_RENDEZVOUS_OPCODES));
-    UETD_REQUIRE_AS(oracle, rule, grade_b ? UETD_SEVERITY_WARN : UETD_SEVERITY_FAIL, false, "%s",
+    UETD_REQUIRE_AS(oracle, rule, grade_b ? UETD_BREACH_UNPROVEN : UETD_BREACH_HARM, false, "%s",
                     problem.text);
     return pds_whole || unreadable(oracle);
 }
@@ -188,6 +188,11 @@ static bool check_crc(struct uetd_oracle *oracle, const struct uetd_packet *pack
 {
     if (packet->crc_state == UETD_CRC_UNCHECKED)
         return true;
+    if (packet->crc_state == UETD_CRC_OUTSIDE) {
+        UETD_REQUIRE_AS(oracle, RULE_WIRE_007, UETD_BREACH_HARM, false,
+                        "the CRC lies just past the IP length, which must include it");
+        return !oracle->live || dropped(oracle, RULE_WIRE_011, "has its CRC outside the datagram");
+    }
     bool swapped = packet->crc_state == UETD_CRC_SWAPPED;
     if (UETD_REQUIRE(oracle, RULE_WIRE_010, packet->crc_state == UETD_CRC_GOOD,
                      swapped ? "the CRC %#010" PRIx32 " is right but for its byte order: the most "
@@ -276,6 +281,9 @@ bool uetd_judge_envelope(struct uetd_oracle *oracle)
         oracle->confused = true; /* the script judges any answer to it */
         return false;
     }
+    oracle->counts.judged +=
+        packet->protect == UETD_PROTECT_TSS &&
+        (packet->status == UETD_SEALED || packet->headers[UETD_LAYER_PDS].layout);
     if (packet->snapped)
         skip_snapped(oracle, packet);
     switch (packet->status) {
@@ -284,6 +292,7 @@ bool uetd_judge_envelope(struct uetd_oracle *oracle)
         check_nothing_follows(oracle, packet);
         return true;
     case UETD_MALFORMED:
+        oracle->irregular = true;
         return check_malformed(oracle, packet);
     case UETD_SEALED:
         return unreadable(oracle);

@@ -8,29 +8,13 @@
 #define UETD_ORACLE_ENDPOINT_JUDGE_H
 
 #include "base/cold.h"
+#include "oracle/endpoint/doubt.h"
 #include "oracle/endpoint/oracle.h"
 #include "oracle/endpoint/pdc.h"
 #include "oracle/endpoint/tss/tss.h"
+#include "oracle/report.h"
 
 #include <inttypes.h>
-
-/*
- * Why a finding is held back. In a capture, the first two kinds are void if any answer lacks its
- * cause, since packets were then dropped or taps merged, and if late copies of packets occur.
- */
-enum uetd_doubt {
-    UETD_DOUBT_SKEW,
-    UETD_DOUBT_REANSWER, /* also void if the PSN is answered once more, with retx=1 */
-    UETD_DOUBT_REUSE,    /* void if RUDI ids turn out to be used again */
-};
-
-struct uetd_held {
-    enum uetd_doubt doubt;
-    const struct uetd_flow *flow; /* only ever compared */
-    uint32_t psn;
-    uetd_time time;
-    struct uetd_finding finding;
-};
 
 /* A packet of the tester's that the DUT must not accept. */
 struct uetd_illegal_stimulus {
@@ -46,30 +30,41 @@ struct uetd_illegal_stimulus {
     bool silent; /* even a NACK is wrong */
 };
 
+/* What sharing.c remembers. Zeroed is empty. */
+struct uetd_sharing {
+    struct uetd_wide hosts[2]; /* the first that were seen */
+    size_t host_count;
+    bool many_hosts;
+    struct uetd_table target_ids, ordered_flows;
+};
+
 struct uetd_oracle {
     /* The packet being judged. */
     const struct uetd_packet *packet;
     uint64_t frame;
     uetd_time time;
-    uint64_t *occasions; /* the ledger's if the sender is blamed, else `unblamed` */
+    struct uetd_reporter reporter; /* its occasions are the ledger's only if the sender is blamed */
     bool blamed;
-    bool irregular; /* it has broken a rule, so what comes of it is not judged */
-
-    bool faulted; /* with a failure, not just a warning */
+    /*
+     * Nobody can say what it means: it is unreadable, or illegal and from a sender that is not
+     * judged. No other breach makes a packet so, since one finding must not hide another.
+     */
+    bool irregular;
+    bool misframed; /* it fails a rule on its place in its message */
     bool in_ses_header;
-    bool doubted; /* what it breaks is held, under UETD_DOUBT_REUSE */
+    enum uetd_doubt doubt; /* under which its findings are held */
 
     bool live;
     bool complete;  /* a live run in which every packet of the DUT's could be followed */
     bool dut_heard; /* a DUT that never speaks is no evidence of anything */
     bool confused;  /* the tester sent something that may draw any reply at all */
-    bool skewed;    /* an ACK was seen shortly before its request */
-    bool echoes;    /* a packet with retx=0 came again after more than the skew */
+    struct uetd_signs signs;
+    uetd_time latest_time;
 
     uint32_t payload_mtu; /* given, or 0 */
     uint32_t learnt_mtu;
-    uint32_t noted;   /* notes that have been made, so as to format each once */
-    uint64_t orphans; /* answers whose cause is not in the capture */
+    uint32_t noted; /* notes that have been made, so as to format each once */
+
     struct uetd_oracle_counts counts;
     uint64_t resends, nacks, pdcs_opened;
 
@@ -78,6 +73,7 @@ struct uetd_oracle {
     struct uetd_pdcs pdcs;
     struct uetd_rudi *rudi;
     struct uetd_tss_oracle tss;
+    struct uetd_sharing sharing;
     UETD_ARRAY(struct uetd_held) held;
     UETD_ARRAY(struct uetd_illegal_stimulus) illegal_stimuli;
     UETD_ARRAY(uint32_t) tokens; /* of the tester's deferrable sends */
@@ -96,49 +92,33 @@ enum uetd_note_id {
     UETD_NOTE_SNAPPED = 1 << 5,
     UETD_NOTE_READS_FULL = 1 << 6,
     UETD_NOTE_RUDI_FULL = 1 << 7,
+    UETD_NOTE_GIVEN_UP = 1 << 8,
 };
 
 static inline void uetd_judge_occasion(struct uetd_oracle *oracle, enum uetd_rule_id rule)
 {
-    oracle->occasions[rule]++;
+    oracle->reporter.occasions[rule]++;
 }
 
 /*
- * A finding against the sender of the current packet, if it is blamed. The message gets the
- * packet's PDC, message and PSN in front. Either way the packet becomes irregular.
+ * The `record` of its reporter: a finding against the sender of the current packet, if that is
+ * blamed. The message gets the packet's PDC, message and PSN in front.
  */
-UETD_COLD UETD_PRINTF(3, 4) void uetd_judge_report(struct uetd_oracle *oracle,
-                                                   enum uetd_rule_id rule, const char *format, ...);
-UETD_COLD UETD_PRINTF(4, 5) void uetd_judge_report_as(struct uetd_oracle *oracle,
-                                                      enum uetd_rule_id rule,
-                                                      enum uetd_severity severity,
-                                                      const char *format, ...);
+void uetd_judge_record(void *context, enum uetd_rule_id rule, enum uetd_breach breach,
+                       const char *text);
 
-/* Puts a rule to the test: counts the occasion, reports unless it holds, and says if it did. */
-#define UETD_REQUIRE(oracle, rule, holds, ...) \
-    UETD_REQUIRE_AS(oracle, rule, uetd_rule_severity(rule), holds, __VA_ARGS__)
-#define UETD_REQUIRE_AS(oracle, rule, severity, holds, ...) \
-    uetd_judge_outcome(                                     \
-        (uetd_judge_occasion(oracle, rule),                 \
-         (holds) || (uetd_judge_report_as(oracle, rule, severity, __VA_ARGS__), false)))
+/* UETD_REQUIRE for what a flawed capture could explain; see doubt.h. It has no value. */
+#define UETD_SUSPECT_AS(oracle, kind, ...)    \
+    do {                                      \
+        (oracle)->doubt = kind;               \
+        UETD_REQUIRE_AS(oracle, __VA_ARGS__); \
+        (oracle)->doubt = UETD_DOUBT_NONE;    \
+    } while (0)
+#define UETD_SUSPECT(oracle, kind, rule, ...) \
+    UETD_SUSPECT_AS(oracle, kind, rule, UETD_BREACH_PLAIN, __VA_ARGS__)
 
-static inline bool uetd_judge_outcome(bool holds)
-{
-    return holds;
-}
-
-/* A finding that later packets may yet void. `frame` is the one at fault. */
-UETD_COLD UETD_PRINTF(7, 8) void uetd_judge_hold(struct uetd_oracle *oracle, enum uetd_doubt doubt,
-                                                 const struct uetd_flow *flow, uint32_t psn,
-                                                 enum uetd_rule_id rule, uint64_t frame,
-                                                 const char *format, ...);
-void uetd_judge_withdraw(struct uetd_oracle *oracle, const struct uetd_flow *flow, uint32_t psn);
-
-/* Ends the doubt about RUDI ids: for all findings if one was `reused`, else for the older ones. */
-UETD_COLD void uetd_judge_settle_reuse(struct uetd_oracle *oracle, bool reused);
-
-/* Makes findings of those that were held no later than `before`. */
-void uetd_judge_release(struct uetd_oracle *oracle, uetd_time before);
+/* Nobody knows the PDC's state any more, so it is no longer followed. */
+void uetd_judge_give_up(struct uetd_oracle *oracle, struct uetd_oracle_pdc *pdc);
 
 UETD_COLD void uetd_judge_note(struct uetd_oracle *oracle, enum uetd_note_id id, const char *text);
 
@@ -166,10 +146,10 @@ static inline bool uetd_judge_had_time(const struct uetd_oracle *oracle, uetd_ti
     return oracle->time > when && oracle->time - when > oracle->config.grace + oracle->config.skew;
 }
 
-static inline uint64_t uetd_judge_frame_of(const struct uetd_oracle *oracle,
-                                           const struct uetd_slot *slot)
+/* What one of several parts may use of a bound. All together stay within twice the bound. */
+static inline size_t uetd_judge_share_of(const struct uetd_oracle *oracle, size_t bound)
 {
-    return oracle->frame - (uint32_t)((uint32_t)oracle->frame - slot->frame);
+    return oracle->config.parts > 2 ? bound / (oracle->config.parts / 2) : bound;
 }
 
 #endif

@@ -60,16 +60,16 @@ void uetd_judge_unsent(struct uetd_oracle *oracle, enum uetd_rule_id rule, const
                      "%s vouches for PSN %" PRIu32 ", though frame %" PRIu64 " %s", field, psn,
                      stray->frame, stray->what);
     else if (!stray && !oracle->confused)
-        uetd_judge_report(oracle, rule, "%s vouches for PSN %" PRIu32 ", which was never sent",
-                          field, psn);
+        UETD_REPORT(oracle, rule, "%s vouches for PSN %" PRIu32 ", which was never sent", field,
+                    psn);
 }
 
 static void report_missing(struct uetd_oracle *oracle, enum uetd_rule_id rule, uint64_t frame,
                            uint16_t id, uint32_t psn, const char *what)
 {
     uetd_ledger_occasion(oracle->ledger, rule);
-    uetd_ledger_add_finding(oracle->ledger, rule, uetd_rule_severity(rule), frame,
-                            "PDC %#x, PSN %" PRIu32 ": %s", id, psn, what);
+    uetd_ledger_breach(oracle->ledger, rule, UETD_BREACH_PLAIN, frame,
+                       "PDC %#x, PSN %" PRIu32 ": %s", id, psn, what);
 }
 
 /* PDS-071, PDS-081. One finding stands for all that a flow lacks. */
@@ -88,8 +88,7 @@ static void check_answers(struct uetd_oracle *oracle, struct uetd_flow *flow, ue
         if (quiet || slot->flags & UETD_SLOT_IRREGULAR ||
             !uetd_psn_after(psn, repeated ? flow->clear : flow->cack))
             continue;
-        report_missing(oracle, repeated ? RULE_PDS_071 : RULE_PDS_081,
-                       uetd_judge_frame_of(oracle, slot), flow->id, psn,
+        report_missing(oracle, repeated ? RULE_PDS_071 : RULE_PDS_081, slot->frame, flow->id, psn,
                        repeated ? "its duplicate, with retx=1, drew no ACK or NACK in time"
                                 : "it has ar=1, but drew no ACK or NACK in time");
         quiet = true;
@@ -104,8 +103,8 @@ static void check_no_gap(struct uetd_oracle *oracle, struct uetd_flow *flow, uet
     const struct uetd_slot *last = uetd_flow_seen(flow, flow->next - 1);
     if (!last || last->time > sent_before || flow->pdc->rod)
         return;
-    report_missing(oracle, RULE_PDS_060, uetd_judge_frame_of(oracle, last), flow->id,
-                   flow->unbroken + 1, "it was left out, though later PSNs were sent");
+    report_missing(oracle, RULE_PDS_060, last->frame, flow->id, flow->unbroken + 1,
+                   "it was left out, though later PSNs were sent");
     flow->pdc->unjudged = true;
 }
 

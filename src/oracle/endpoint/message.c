@@ -22,15 +22,21 @@ struct pair {
     uint32_t psn; /* of `after` */
 };
 
-/* Blames one of the two. Neither is judged again, so that one cause gives one finding. */
+/* Blames one of the two, and marks both so that one cause gives one finding. */
 UETD_COLD UETD_PRINTF(4, 5) static void report(const struct pair *pair, enum uetd_rule_id rule,
                                                const struct uetd_slot *culprit, const char *format,
                                                ...)
 {
     struct uetd_oracle *oracle = pair->oracle;
-    pair->before->flags |= UETD_SLOT_IRREGULAR | UETD_SLOT_FAULTED;
-    pair->after->flags |= UETD_SLOT_IRREGULAR | UETD_SLOT_FAULTED;
-    oracle->irregular = true;
+    uint32_t mark = 0;
+    if (!oracle->blamed)
+        mark = UETD_SLOT_IRREGULAR;
+    else if (rule == RULE_SES_014)
+        mark = UETD_SLOT_INCONSTANT;
+    else if (rule != RULE_WIRE_051)
+        mark = UETD_SLOT_MISFRAMED;
+    pair->before->flags |= mark;
+    pair->after->flags |= mark;
     if (!oracle->blamed)
         return;
     char text[UETD_MESSAGE_TEXT];
@@ -38,27 +44,23 @@ UETD_COLD UETD_PRINTF(4, 5) static void report(const struct pair *pair, enum uet
     va_start(arguments, format);
     vsnprintf(text, sizeof text, format, arguments);
     va_end(arguments);
-    uetd_ledger_add_finding(oracle->ledger, rule, uetd_rule_severity(rule),
-                            uetd_judge_frame_of(oracle, culprit),
-                            "PDC %#x, message %u, PSN %" PRIu32 ": %s", pair->flow->id,
-                            culprit->message_id, pair->psn - (culprit == pair->before), text);
-}
-
-static uint64_t frame_before(const struct pair *pair)
-{
-    return uetd_judge_frame_of(pair->oracle, pair->before);
+    uetd_ledger_breach(oracle->ledger, rule, UETD_BREACH_PLAIN, culprit->frame,
+                       "PDC %#x, message %u, PSN %" PRIu32 ": %s", pair->flow->id,
+                       culprit->message_id, pair->psn - (culprit == pair->before), text);
 }
 
 /* SES-014: every packet of a message repeats these fields. */
-static bool check_repeated_fields(const struct pair *pair)
+static void check_repeated_fields(const struct pair *pair)
 {
     const struct uetd_slot *a = pair->before, *b = pair->after;
     bool same_opcode = a->opcode == b->opcode || b->opcode == UETD_OP_MSG_ERROR;
+    if (a->flags & UETD_SLOT_INCONSTANT)
+        return;
     uetd_judge_occasion(pair->oracle, RULE_SES_014);
     if (same_opcode && a->message_id == b->message_id && a->length == b->length &&
         a->buffer_offset == b->buffer_offset && a->match_bits == b->match_bits &&
         a->job == b->job && a->address == b->address && a->initiator == b->initiator)
-        return true;
+        return;
     const struct {
         const char *name;
         uint64_t before, after;
@@ -80,8 +82,7 @@ static bool check_repeated_fields(const struct pair *pair)
     while (i < UETD_COUNT(fields) - 1 && fields[i].before == fields[i].after)
         i++;
     report(pair, RULE_SES_014, b, "%s is %#" PRIx64 ", but %#" PRIx64 " in frame %" PRIu64,
-           fields[i].name, fields[i].after, fields[i].before, frame_before(pair));
-    return false;
+           fields[i].name, fields[i].after, fields[i].before, pair->before->frame);
 }
 
 static void learn_mtu(const struct pair *pair, uint32_t size)
@@ -122,7 +123,7 @@ static void check_tiling(const struct pair *pair)
     if (read ? b->offset <= a->offset : b->offset != a->offset + size) {
         report(pair, RULE_SES_012, b,
                "message_offset is %" PRIu32 ", but frame %" PRIu64 " has %u bytes at %" PRIu32,
-               b->offset, frame_before(pair), a->size, a->offset);
+               b->offset, pair->before->frame, a->size, a->offset);
         return;
     }
     /* Whether the headers of a sealed packet count against the MTU is disputed. */
@@ -152,19 +153,19 @@ static void check_boundary(const struct pair *pair, bool ended)
     const struct uetd_slot *a = pair->before, *b = pair->after;
     if (ended)
         report(pair, RULE_SES_012, b, "som is 0, but no message is open after frame %" PRIu64,
-               frame_before(pair));
+               pair->before->frame);
     else if (b->flags & UETD_SLOT_CONTROL)
         report(pair, RULE_SES_013, b, "a control packet interrupts the message of frame %" PRIu64,
-               frame_before(pair));
+               pair->before->frame);
     else if (a->offset + a->size == a->length && a->size)
         report(pair, RULE_SES_012, a, "the last packet of the message has eom=0");
     else if (look_alike(a, b))
         report(pair, RULE_SES_012, b, "som is set again, in the packet after frame %" PRIu64,
-               frame_before(pair));
+               pair->before->frame);
     else
         report(pair, RULE_SES_013, b,
                "it begins while message %u of frame %" PRIu64 " is unfinished", a->message_id,
-               frame_before(pair));
+               pair->before->frame);
 }
 
 static void check_pair(const struct pair *pair)
@@ -172,27 +173,44 @@ static void check_pair(const struct pair *pair)
     struct uetd_slot *a = pair->before, *b = pair->after;
     bool ended = a->flags & (UETD_SLOT_EOM | UETD_SLOT_CONTROL);
     bool begins = b->flags & (UETD_SLOT_SOM | UETD_SLOT_CONTROL);
-    if ((a->flags | b->flags) & UETD_SLOT_IRREGULAR) {
-        /* The rest of a faulty message goes with it. */
-        if (!ended && (!begins || look_alike(a, b))) {
-            uint32_t marks = (a->flags | b->flags) & (UETD_SLOT_IRREGULAR | UETD_SLOT_FAULTED);
-            a->flags |= marks;
-            b->flags |= marks;
-        }
+    uint32_t marks =
+        (a->flags | b->flags) & (UETD_SLOT_IRREGULAR | UETD_SLOT_MISFRAMED | UETD_SLOT_INCONSTANT);
+    /* The rest of a faulty message goes with it. */
+    if (!ended && (!begins || look_alike(a, b))) {
+        a->flags |= marks;
+        b->flags |= marks;
+    }
+    if (marks & UETD_SLOT_IRREGULAR)
+        return;
+    if (marks & UETD_SLOT_MISFRAMED) {
+        if (!ended && look_alike(a, b) && a->message_id)
+            check_repeated_fields(pair);
         return;
     }
     /* A PDC that closes in error leaves its message unfinished. */
     if (b->flags & UETD_SLOT_CONTROL && b->opcode == UETD_CTL_CLOSE_COMMAND)
         return;
     uetd_judge_occasion(pair->oracle, RULE_SES_013);
-    if (ended != begins)
+    if (ended != begins) {
         check_boundary(pair, ended);
-    else if (!ended && a->message_id != b->message_id && !look_alike(a, b) &&
-             b->offset != a->offset + a->size && a->opcode != UETD_OP_READ)
+        return;
+    }
+    if (ended)
+        return;
+    if (a->message_id != b->message_id && b->offset != a->offset + a->size &&
+        a->opcode != UETD_OP_READ) {
         report(pair, RULE_SES_013, b, "it follows a packet of message %u, in frame %" PRIu64,
-               a->message_id, frame_before(pair));
-    else if (!ended && check_repeated_fields(pair))
+               a->message_id, a->frame);
+        return;
+    }
+    check_repeated_fields(pair);
+    if (a->length == b->length && (a->opcode == b->opcode || b->opcode == UETD_OP_MSG_ERROR)) {
         check_tiling(pair);
+        return;
+    }
+    /* Without one length and opcode, the message has no framing to judge. */
+    a->flags |= UETD_SLOT_MISFRAMED;
+    b->flags |= UETD_SLOT_MISFRAMED;
 }
 
 /*
@@ -213,11 +231,10 @@ static void check_id_is_free(struct uetd_oracle *oracle, const struct uetd_flow 
                     psn != flow->unbroken + 1;
         const struct uetd_slot *other = open ? uetd_flow_seen(flow, psn) : NULL;
         if (other && other->message_id == slot->message_id &&
-            !(other->flags & (UETD_SLOT_ACKED | UETD_SLOT_IRREGULAR))) {
-            uetd_judge_report(oracle, RULE_SES_017,
-                              "the message of frame %" PRIu64
-                              " has this id, and is still in flight",
-                              uetd_judge_frame_of(oracle, other));
+            !(other->flags & (UETD_SLOT_ACKED | UETD_SLOT_IRREGULAR | UETD_SLOT_MISFRAMED))) {
+            UETD_REPORT(oracle, RULE_SES_017,
+                        "the message of frame %" PRIu64 " has this id, and is still in flight",
+                        other->frame);
             return;
         }
     } while (oracle->complete && uetd_psn_after(own, ++psn));
@@ -231,18 +248,25 @@ static void take_request(struct uetd_oracle *oracle, struct uetd_flow *flow, str
     if (pdc->unjudged)
         return;
     if (pdc->from_start && pds->psn == pdc->start_psn && !(slot->flags & UETD_SLOT_CONTROL) &&
-        !oracle->irregular)
+        !oracle->irregular && !oracle->misframed)
         UETD_REQUIRE(oracle, RULE_SES_012, slot->flags & UETD_SLOT_SOM,
                      "the first packet of the PDC has som=0");
+    if (oracle->misframed)
+        slot->flags |= UETD_SLOT_MISFRAMED;
     struct uetd_slot *before = uetd_flow_seen(flow, pds->psn - 1);
     struct uetd_slot *after = uetd_flow_seen(flow, pds->psn + 1);
     if (before)
         check_pair(&(struct pair){oracle, flow, before, slot, pds->psn});
     if (after)
         check_pair(&(struct pair){oracle, flow, slot, after, pds->psn + 1});
-    if ((slot->flags & (UETD_SLOT_SOM | UETD_SLOT_IRREGULAR)) == UETD_SLOT_SOM &&
-        slot->message_id && !pds->flags.retx)
+    bool begins = (slot->flags & (UETD_SLOT_SOM | UETD_SLOT_IRREGULAR | UETD_SLOT_MISFRAMED)) ==
+                      UETD_SLOT_SOM &&
+                  !pds->flags.retx;
+    if (begins && slot->message_id)
         check_id_is_free(oracle, flow, slot);
+    if (begins && pdc->rod && !oracle->live && oracle->blamed)
+        uetd_judge_ordered_flow(oracle, slot);
+    oracle->misframed = slot->flags & (UETD_SLOT_MISFRAMED | UETD_SLOT_INCONSTANT);
     if (oracle->irregular)
         slot->flags |= UETD_SLOT_IRREGULAR;
     oracle->irregular = slot->flags & UETD_SLOT_IRREGULAR;

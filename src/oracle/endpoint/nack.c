@@ -34,10 +34,10 @@ static void check_expected_psn(struct uetd_oracle *oracle, const struct uetd_flo
     if (flow && oracle->complete && oracle->blamed && !flow->pdc->unjudged &&
         (!uetd_psn_after(pds->payload, flow->cack) ||
          uetd_psn_after(pds->payload, flow->unbroken + 1)))
-        uetd_judge_report(oracle, RULE_PDS_193,
-                          "ROD_OOO gives %" PRIu32 " as Expected_PSN, but CACK was %" PRIu32
-                          " and the first PSN not sent in order is %" PRIu32,
-                          pds->payload, flow->cack, flow->unbroken + 1);
+        UETD_REPORT(oracle, RULE_PDS_193,
+                    "ROD_OOO gives %" PRIu32 " as Expected_PSN, but CACK was %" PRIu32
+                    " and the first PSN not sent in order is %" PRIu32,
+                    pds->payload, flow->cack, flow->unbroken + 1);
 }
 
 static void check_stray_answer(struct uetd_oracle *oracle, struct uetd_illegal_stimulus *stray,
@@ -97,6 +97,30 @@ static bool check_cause(struct uetd_oracle *oracle, struct uetd_flow *flow, stru
     return false;
 }
 
+/*
+ * PDS-130: RUD takes any PSN inside the window, whatever is missing before it. The window begins at
+ * the target's CACK, which was at least as high as the source knew when it sent the request.
+ */
+static void check_out_of_window(struct uetd_oracle *oracle, const struct uetd_flow *flow,
+                                const struct uetd_slot *slot)
+{
+    const uint32_t uncertain = UETD_SLOT_IRREGULAR | UETD_SLOT_REPEATED | UETD_SLOT_RETX_COPY |
+                               UETD_SLOT_ACKED | UETD_SLOT_CONTROL;
+    uint32_t psn = oracle->packet->pds.nack_psn;
+    if (slot->flags & uncertain || oracle->packet->pds.flags.retx || flow->pdc->rod ||
+        flow->pdc->unjudged || !uetd_psn_after(psn, flow->cack))
+        return;
+    uint32_t start = uetd_psn_add(psn, UETD_MIN(slot->clear_psn_offset, -1));
+    if (uetd_psn_after(start, flow->cack))
+        start = flow->cack;
+    uint32_t range = flow->least_range ? flow->least_range : UETD_MPR_UNIT;
+    UETD_SUSPECT(oracle, UETD_DOUBT_ORDER, RULE_PDS_130, psn - start > range,
+                 "PSN_OOR_WINDOW refuses frame %" PRIu64
+                 ", which is inside the window: CACK was at least %" PRIu32
+                 ", and MP_RANGE %" PRIu32,
+                 slot->frame, start, range);
+}
+
 static void take_fatal(struct uetd_oracle *oracle, struct uetd_flow *flow,
                        const struct uetd_slot *slot)
 {
@@ -145,9 +169,9 @@ void uetd_judge_nack(struct uetd_oracle *oracle)
     if (!flow)
         return;
     if (pds->flags.retx)
-        uetd_judge_withdraw(oracle, flow, pds->nack_psn);
+        uetd_doubt_withdraw(oracle, flow, pds->nack_psn);
     flow->saw_recovery = true;
-    oracle->orphans +=
+    oracle->signs.orphans +=
         !slot && !uetd_psn_after(flow->base, pds->nack_psn) && code_in(pds, REFUSING_CODES);
     flow->pdc->renumbered |= pds->nack_code == UETD_NACK_NEW_START_PSN;
     bool named = flow->peer_id && !flow->pdc->hinted;
@@ -155,6 +179,9 @@ void uetd_judge_nack(struct uetd_oracle *oracle)
         uetd_judge_reply_id(oracle, flow);
     if (!named && !slot)
         flow->pdc->id_time = UETD_NEVER;
+    if (slot && pds->nack_code == UETD_NACK_PSN_OOR_WINDOW && oracle->blamed && !for_stray &&
+        !oracle->confused)
+        check_out_of_window(oracle, flow, slot);
     if (slot) {
         slot->flags &= ~(uint32_t)UETD_SLOT_OWED;
         if (oracle->live && oracle->blamed && !for_stray && code_in(pds, REFUSING_CODES) &&

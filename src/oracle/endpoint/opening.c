@@ -50,10 +50,10 @@ static struct uetd_flow *reopen(struct uetd_oracle *oracle, const struct uetd_pa
         UETD_REQUIRE(oracle, RULE_PDS_020, false,
                      "psn_offset %u gives Start_PSN %" PRIu32 ", but earlier packets gave %" PRIu32,
                      packet->pds.psn_offset, start, pdc->start_psn);
-        pdc->unjudged = true;
+        uetd_judge_give_up(oracle, pdc);
         return old;
     }
-    UETD_REQUIRE(oracle, RULE_PDS_022, !near,
+    UETD_SUSPECT(oracle, UETD_DOUBT_ORDER, RULE_PDS_022, !near,
                  "Start_PSN %" PRIu32 " is within 65536 of %" PRIu32
                  ", the last PSN used under this PDCID",
                  start, old->next - 1);
@@ -187,13 +187,13 @@ UETD_COLD static struct uetd_flow *far_psn(struct uetd_oracle *oracle,
     bool provable =
         oracle->complete ||
         (first_return && pdc->reads.count && !pdc->capture_has_gaps && !pdc->has_predecessor &&
-         !oracle->orphans && !packet->pds.flags.retx && uetd_flow_whole(&pdc->forward));
+         !oracle->signs.orphans && !packet->pds.flags.retx && uetd_flow_whole(&pdc->forward));
     if (!provable || pdc->state == UETD_PDC_CLOSED)
         return join(oracle, packet);
     if (!pdc->unjudged)
-        UETD_REQUIRE(oracle, first_return ? RULE_PDS_025 : RULE_PDS_060, false,
+        UETD_SUSPECT(oracle, UETD_DOUBT_GAP, first_return ? RULE_PDS_025 : RULE_PDS_060, false,
                      "the next PSN of this direction is %" PRIu32, flow->next);
-    pdc->unjudged = true;
+    uetd_judge_give_up(oracle, pdc);
     return NULL;
 }
 
@@ -248,6 +248,6 @@ struct uetd_flow *uetd_judge_source_flow(struct uetd_oracle *oracle)
         !UETD_REQUIRE(oracle, RULE_PDS_001, uetd_packet_is_rod(packet) == pdc->rod,
                       "a %s request on a PDC that was %s", pdc->rod ? "RUD" : "ROD",
                       pdc->rod ? "ROD" : "RUD"))
-        pdc->unjudged = true;
+        uetd_judge_give_up(oracle, pdc);
     return flow;
 }

@@ -16,8 +16,8 @@ struct uetd_oracle *uetd_oracle_new(const struct uetd_oracle_config *config,
         return NULL;
     oracle->config = *config;
     oracle->ledger = ledger;
-    oracle->occasions = ledger->occasions;
-    oracle->tss = (struct uetd_tss_oracle){.config = &oracle->config, .ledger = ledger};
+    oracle->reporter = (struct uetd_reporter){ledger->occasions, uetd_judge_record, oracle};
+    uetd_tss_oracle_start(&oracle->tss, &oracle->config, ledger);
     oracle->live = oracle->complete = config->vantage == UETD_VANTAGE_TESTER;
     if (config->mtu_known)
         oracle->payload_mtu = config->device.payload_mtu;
@@ -36,6 +36,7 @@ void uetd_oracle_free(struct uetd_oracle *oracle)
             uetd_watchers[i]->stop(oracle->watchers[i]);
     uetd_tss_oracle_free(&oracle->tss);
     uetd_rudi_free(oracle->rudi);
+    uetd_sharing_free(&oracle->sharing);
     free(oracle->held.items);
     free(oracle->illegal_stimuli.items);
     free(oracle->tokens.items);
@@ -60,17 +61,42 @@ static void follow(struct uetd_oracle *oracle, const struct uetd_packet *packet)
         oracle->counts.messages++; /* a datagram, which leaves no state */
 }
 
-void uetd_oracle_packet(struct uetd_oracle *oracle, uint64_t frame, uetd_time time,
-                        const struct uetd_packet *packet)
+static void take_in_hand(struct uetd_oracle *oracle, uint64_t frame, uetd_time time,
+                         const struct uetd_packet *packet)
 {
     oracle->packet = packet;
     oracle->frame = frame;
     oracle->time = time;
-    oracle->irregular = oracle->faulted = false;
+    oracle->irregular = oracle->misframed = false;
     oracle->blamed = uetd_judge_blames(oracle, packet->ip.src);
-    oracle->occasions = oracle->blamed ? oracle->ledger->occasions : oracle->unblamed;
+    oracle->reporter.occasions = oracle->blamed ? oracle->ledger->occasions : oracle->unblamed;
+}
+
+void uetd_oracle_survey(struct uetd_oracle *oracle, uint64_t frame, uetd_time time,
+                        const struct uetd_packet *packet)
+{
+    if (oracle->live || packet->status == UETD_NOT_UET)
+        return;
+    take_in_hand(oracle, frame, time, packet);
+    oracle->signs.disorder |= time < oracle->latest_time && oracle->config.skew;
+    oracle->latest_time = time;
+    uetd_judge_shared_id(oracle);
+}
+
+void uetd_oracle_copies_folded(struct uetd_oracle *oracle)
+{
+    oracle->signs.copies = true;
+}
+
+void uetd_oracle_packet(struct uetd_oracle *oracle, uint64_t frame, uetd_time time,
+                        const struct uetd_packet *packet)
+{
+    if (oracle->config.parts <= 1)
+        uetd_oracle_survey(oracle, frame, time, packet);
+    take_in_hand(oracle, frame, time, packet);
     if (!uetd_judge_envelope(oracle))
         return;
+    oracle->counts.judged += packet->protect != UETD_PROTECT_TSS;
     uetd_judge_pds_header(oracle);
     if (packet->status == UETD_DECODED && packet->headers[UETD_LAYER_SES].layout) {
         oracle->in_ses_header = true;
@@ -90,7 +116,7 @@ void uetd_oracle_packets(struct uetd_oracle *oracle, const struct uetd_oracle_ba
 
 void uetd_oracle_overdue(struct uetd_oracle *oracle, uetd_time sent_before)
 {
-    uetd_judge_release(oracle, sent_before);
+    uetd_doubt_release(oracle, sent_before);
     if (!oracle->complete || !oracle->dut_heard)
         return;
     uetd_judge_overdue(oracle, sent_before);
@@ -166,21 +192,27 @@ static void record_measures(const struct uetd_oracle *oracle)
     }
 }
 
+void uetd_oracle_absorb(struct uetd_oracle *oracle, struct uetd_oracle *part)
+{
+    uetd_claims_finish(part);
+    uetd_tss_oracle_finish(&part->tss);
+    uetd_doubt_absorb(oracle, part);
+    oracle->counts.packets += part->counts.packets;
+    oracle->counts.messages += part->counts.messages;
+    oracle->counts.judged += part->counts.judged;
+    oracle->pdcs_opened += part->pdcs_opened;
+    oracle->resends += part->resends;
+    oracle->nacks += part->nacks;
+    for (size_t i = 0; uetd_watchers[i]; i++)
+        if (oracle->watchers[i] && part->watchers[i] && uetd_watchers[i]->absorb)
+            uetd_watchers[i]->absorb(oracle->watchers[i], part->watchers[i]);
+}
+
 void uetd_oracle_finish(struct uetd_oracle *oracle)
 {
-    uetd_judge_release(oracle, UETD_NEVER);
     uetd_claims_finish(oracle);
+    uetd_doubt_finish(oracle);
     uetd_watchers_tell(oracle, UETD_WATCH_FINISH, NULL, NULL);
     uetd_tss_oracle_finish(&oracle->tss);
-    if (oracle->skewed)
-        uetd_ledger_note(oracle->ledger,
-                         "some ACKs precede their requests, as when two taps are merged; this is "
-                         "tolerated within %" PRIu64 " us",
-                         oracle->config.skew / UETD_US);
-    if (oracle->orphans && !oracle->live)
-        uetd_ledger_note(oracle->ledger,
-                         "%" PRIu64 " answers came without the packet that they answer: the "
-                         "capture starts late, shows one direction, or dropped packets",
-                         oracle->orphans);
     record_measures(oracle);
 }

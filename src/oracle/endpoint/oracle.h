@@ -29,13 +29,17 @@ struct uetd_oracle_config {
     enum uetd_vantage vantage;
     bool has_dut; /* blame only this address; set in every live run */
     struct uetd_wide dut;
-    uetd_time grace; /* an endpoint knew a packet this long after it passed its port */
-    uetd_time skew;  /* merged taps: how long an answer may precede its cause */
+    uetd_time grace;   /* an endpoint knew a packet this long after it passed its port */
+    uetd_time skew;    /* merged taps: how long an answer may precede its cause */
+    bool skew_assumed; /* nobody vouches for that, so a longer lead is also the capture's doing */
+    unsigned
+        parts; /* more than 1: it is one of so many that share a stream; see uetd_oracle_survey */
 };
 
 struct uetd_oracle_counts {
     uint64_t packets;
     uint64_t messages; /* request messages */
+    uint64_t judged;   /* packets whose PDS or TSS header was read */
 };
 
 /* It writes to the ledger, which must outlive it. NULL when memory runs out. */
@@ -62,6 +66,19 @@ struct uetd_oracle_batch {
 
 /* uetd_oracle_packet for each in turn. It is faster, since their PDCs are fetched side by side. */
 void uetd_oracle_packets(struct uetd_oracle *oracle, const struct uetd_oracle_batch *batch);
+
+/*
+ * A stream may be divided among several parts, by pairs of hosts and with all TSS packets in one.
+ * A further oracle then surveys every packet, in order, for the few rules that span pairs, and at
+ * the end absorbs each part in place of the part's uetd_oracle_finish. What a part has written to
+ * its own ledger stays there.
+ */
+void uetd_oracle_survey(struct uetd_oracle *oracle, uint64_t frame, uetd_time time,
+                        const struct uetd_packet *packet);
+void uetd_oracle_absorb(struct uetd_oracle *oracle, struct uetd_oracle *part);
+
+/* Tells it that the capture repeats frames, which were taken out before it saw them. */
+void uetd_oracle_copies_folded(struct uetd_oracle *oracle);
 
 /*
  * A deadline, in a live run: the DUT has had all the time that it needs for what was sent up to

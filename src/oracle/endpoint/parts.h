@@ -52,13 +52,14 @@ void uetd_judge_control(struct uetd_oracle *oracle);
 /* claim.c. `early`: the ACK's trigger has not been seen. */
 void uetd_claim_make(struct uetd_oracle *oracle, struct uetd_flow *flow, enum uetd_rule_id rule,
                      uint32_t psn, bool early);
+bool uetd_claim_covers(const struct uetd_flow *flow, const struct uetd_slot *slot, uint32_t psn);
 void uetd_claim_meet(struct uetd_oracle *oracle, struct uetd_flow *flow,
                      const struct uetd_slot *slot, uint32_t psn);
 void uetd_claim_close(struct uetd_oracle *oracle, struct uetd_flow *flow, uint32_t last);
 void uetd_claims_finish(struct uetd_oracle *oracle);
 
 /* reply.c: what ACKs and NACKs share. */
-bool uetd_judge_reply_id(struct uetd_oracle *oracle, struct uetd_flow *flow);
+void uetd_judge_reply_id(struct uetd_oracle *oracle, struct uetd_flow *flow);
 void uetd_judge_echo(struct uetd_oracle *oracle, struct uetd_flow *flow, uint32_t psn,
                      struct uetd_slot *slot);
 /* A DEFAULT that was rebuilt for a duplicate or an ACK Request may be blank (SES-031). */
@@ -85,6 +86,11 @@ void uetd_judge_data_in_reply(struct uetd_oracle *oracle, struct uetd_flow *flow
 
 /* deferral.c: a new deferrable send or RTR. */
 void uetd_judge_deferral(struct uetd_oracle *oracle);
+
+/* sharing.c: any packet of a capture; and the first packet of a message on ROD. */
+void uetd_judge_shared_id(struct uetd_oracle *oracle);
+void uetd_judge_ordered_flow(struct uetd_oracle *oracle, const struct uetd_slot *slot);
+void uetd_sharing_free(struct uetd_sharing *sharing);
 
 /* rudi.c */
 void uetd_judge_rudi_request(struct uetd_oracle *oracle);

@@ -231,7 +231,7 @@ static void evict(struct uetd_oracle *oracle)
     forget(oracle, open, pdc);
     oracle->complete = false;
     uetd_judge_note(oracle, UETD_NOTE_EVICTED,
-                    "more than 262144 PDCs were open: idle ones were forgotten, and are judged "
+                    "too many PDCs were open to remember: idle ones were forgotten, and are judged "
                     "afresh if they return");
 }
 
@@ -255,7 +255,7 @@ struct uetd_oracle_pdc *uetd_pdc_open(struct uetd_oracle *oracle, struct uetd_wi
         pdc->predecessor_psn = old->next - 1;
         forget(oracle, old->pdc->state == UETD_PDC_CLOSED ? &pdcs->closed : &pdcs->open, old->pdc);
     }
-    if (pdcs->open.count == MAX_OPEN)
+    if (pdcs->open.count == uetd_judge_share_of(oracle, MAX_OPEN))
         evict(oracle);
     enter(pdcs, &pdc->forward, flow_key(initiator, target, id, true));
     pdc->initiator = initiator;

@@ -34,9 +34,13 @@ enum uetd_slot_flag {
     UETD_SLOT_EOM = 1 << 12,
     UETD_SLOT_CONTROL = 1 << 13,
     UETD_SLOT_IE = 1 << 14,
-    UETD_SLOT_IRREGULAR = 1 << 15, /* illegal or unreadable, so its answer is not judged */
+    UETD_SLOT_IRREGULAR = 1 << 15, /* see struct uetd_oracle; its answer is not judged */
 
-    UETD_SLOT_FAULTED = 1 << 25, /* its message has drawn a failure */
+    /* What its message has been reported for, which is then not reported again. */
+    UETD_SLOT_MISFRAMED = 1 << 25,
+    /* A field changes from packet to packet; or the lengths are so wrong that fields may be astray.
+     */
+    UETD_SLOT_INCONSTANT = 1 << 26,
 
     /* The answers. */
     UETD_SLOT_ACKED = 1 << 16,
@@ -47,15 +51,17 @@ enum uetd_slot_flag {
     UETD_SLOT_OWED = 1 << 21,      /* the DUT has to answer the latest copy */
     UETD_SLOT_RETX_OPEN = 1 << 22, /* resent after its response, and not answered since */
     UETD_SLOT_CLAIMED = 1 << 23,   /* CACK passed it unseen; frame and time are the ACK's */
+    UETD_SLOT_EARLY = 1 << 27,     /* with CLAIMED: as in struct uetd_claim */
+    UETD_SLOT_TRIGGER = 1 << 28,   /* likewise */
     UETD_SLOT_SPECIAL = 1 << 24,   /* its response was one that DEFAULT cannot express */
 };
 
-/* One PSN, or one RUDI packet. It fills one cache line. */
+/* One PSN, or one RUDI packet. */
 struct uetd_slot {
     uetd_time time; /* of the latest copy */
     uint64_t buffer_offset;
     uint64_t match_bits;
-    uint32_t frame; /* the low half; see uetd_judge_frame_of() */
+    uint64_t frame; /* of the first copy */
     uint32_t flags; /* enum uetd_slot_flag */
     uint32_t length;
     uint32_t offset;
@@ -68,8 +74,8 @@ struct uetd_slot {
     uint16_t other_entropy;
     uint8_t opcode; /* ctl_type in a CP */
     uint8_t next_hdr;
-    uint8_t element;    /* bytes of an atomic's type; 0 if unknown */
-    uint8_t clear_mark; /* the low byte of CLEAR, which tells a resend from a network's copy */
+    uint8_t element;          /* bytes of an atomic's type; 0 if unknown */
+    int16_t clear_psn_offset; /* which tells a resend from a network's copy */
 };
 
 /* An ACK that told of a PSN beyond all that the capture had shown. */
@@ -80,6 +86,9 @@ struct uetd_claim {
     enum uetd_rule_id rule; /* PDS-064 claims all earlier PSNs too */
     bool early;             /* its trigger was not seen either, as happens with merged taps */
     bool leap;              /* far ahead of a flow that lacked nothing */
+    bool of_trigger;        /* `psn` is its ACK_PSN, so it echoes that packet's entropy */
+    uint16_t entropy;
+    bool sweeping; /* many PSNs before it had not been seen either */
 };
 
 /*
@@ -94,22 +103,24 @@ struct uetd_flow {
     uint32_t capacity;       /* 0 or a power of two */
     uint32_t base;
     uint32_t next;
-    uint32_t unbroken;   /* every PSN up to this one was seen */
-    uint32_t cack;       /* the highest shown */
-    uint32_t clear;      /* likewise */
-    uint32_t last_clear; /* in the newest request */
-    uint16_t range;      /* the largest MP_RANGE advertised; 0 before any */
-    uint16_t id;         /* the source's PDCID; 0 until known */
-    uint16_t peer_id;    /* the destination's */
-    bool forward;        /* its source is the initiator */
-    bool numbered;       /* base and next are known */
-    bool acked;          /* its ACKs are in view */
-    bool unlimited;      /* mpr=0 was advertised */
-    bool range_unsure;   /* an ACK may have moved CLEAR without setting the range */
-    bool saw_recovery;   /* it saw a resend, a query or a NACK */
-    bool failures;       /* some response was an error */
-    bool claimed;        /* `claim` is open */
-    bool spoiled;        /* an ACK to be ignored came, for the reason in spoiled_by */
+    uint32_t unbroken;    /* every PSN up to this one was seen */
+    uint32_t cack;        /* the highest shown */
+    uint32_t clear;       /* likewise */
+    uint32_t last_clear;  /* in the newest request */
+    uint16_t range;       /* the largest MP_RANGE advertised; 0 before any */
+    uint16_t least_range; /* the smallest; likewise */
+    uint16_t id;          /* the source's PDCID; 0 until known */
+    uint16_t peer_id;     /* the destination's */
+    bool forward;         /* its source is the initiator */
+    bool numbered;        /* base and next are known */
+    bool acked;           /* its ACKs are in view */
+    bool unlimited;       /* mpr=0 was advertised */
+    bool range_unsure;    /* an ACK may have moved CLEAR without setting the range */
+    bool saw_recovery;    /* it saw a resend, a query or a NACK */
+    bool failures;        /* some response was an error */
+
+    bool claimed; /* `claim` is open */
+    bool spoiled; /* an ACK to be ignored came, for the reason in spoiled_by */
     enum uetd_rule_id spoiled_by;
     void *watched[UETD_WATCHER_COUNT];
     struct uetd_claim claim;

@@ -1,5 +1,6 @@
 /* What a PDS header shows by itself. */
 #include "codec/names.h"
+#include "codec/negotiation.h"
 #include "oracle/endpoint/parts.h"
 
 enum {
@@ -18,12 +19,12 @@ bool uetd_judge_unassigned(struct uetd_oracle *oracle, enum uetd_rule_id rule, u
     bool layout = kind == UETD_KIND_PDS_TYPE || kind == UETD_KIND_NEXT_HDR;
     switch (uetd_value_class(kind, value)) {
     case UETD_VALUE_LATER:
-        return UETD_REQUIRE_AS(oracle, rule, UETD_SEVERITY_WARN, false,
+        return UETD_REQUIRE_AS(oracle, rule, UETD_BREACH_UNPROVEN, false,
                                "%s is %#x, which belongs to a later version: UEC 1.1 has %s there",
                                field, value, uetd_later_name_of(kind, value));
     case UETD_VALUE_RESERVED:
-        return UETD_REQUIRE_AS(oracle, rule, layout ? UETD_SEVERITY_FAIL : uetd_rule_severity(rule),
-                               false, "%s is %#x, which is reserved", field, value);
+        return UETD_REQUIRE_AS(oracle, rule, layout ? UETD_BREACH_HARM : UETD_BREACH_PLAIN, false,
+                               "%s is %#x, which is reserved", field, value);
     default:
         uetd_judge_occasion(oracle, rule);
         return true;
@@ -55,9 +56,8 @@ UETD_COLD static void report_reserved(struct uetd_oracle *oracle, const struct u
     bool disputed = i == UETD_COUNT(fields) - 1 && uetd_packet_is_ack(packet) &&
                     packet->protect == UETD_PROTECT_TSS;
     bool irregular = oracle->irregular;
-    uetd_judge_report_as(oracle, RULE_WIRE_020, disputed ? UETD_SEVERITY_WARN : UETD_SEVERITY_FAIL,
-                         "%s has the reserved bits %#" PRIx32 " set", fields[i].name,
-                         fields[i].value);
+    UETD_REPORT_AS(oracle, RULE_WIRE_020, uetd_breach_if(!disputed),
+                   "%s has the reserved bits %#" PRIx32 " set", fields[i].name, fields[i].value);
     /* They are ignored on receipt (WIRE-021), so the other rules still apply. */
     oracle->irregular = irregular || uetd_judge_is_stimulus(oracle);
 }
@@ -78,11 +78,14 @@ UETD_INLINE void check_next_hdr(struct uetd_oracle *oracle, enum uetd_rule_id ru
                                 unsigned allowed)
 {
     const struct uetd_pds *pds = &oracle->packet->pds;
-    if (pds->next_hdr <= UETD_HDR_RESPONSE_DATA_SMALL)
-        UETD_REQUIRE_AS(oracle, rule, UETD_SEVERITY_WARN, UETD_IN(pds->next_hdr, allowed),
-                        "pds.next_hdr is %s, which a packet of type %s does not carry",
-                        uetd_name_of(UETD_KIND_NEXT_HDR, pds->next_hdr),
-                        uetd_name_of(UETD_KIND_PDS_TYPE, pds->type));
+    if (pds->next_hdr > UETD_HDR_RESPONSE_DATA_SMALL)
+        return;
+    /* What follows then has no meaning in this place. */
+    oracle->irregular |= !UETD_REQUIRE_AS(
+        oracle, rule, uetd_breach_if(rule != RULE_WIRE_026), UETD_IN(pds->next_hdr, allowed),
+        "pds.next_hdr is %s, which a packet of type %s does not carry",
+        uetd_name_of(UETD_KIND_NEXT_HDR, pds->next_hdr),
+        uetd_name_of(UETD_KIND_PDS_TYPE, pds->type));
 }
 
 static void check_spdcid(struct uetd_oracle *oracle, const struct uetd_pds *pds)
@@ -120,7 +123,7 @@ static void check_nack(struct uetd_oracle *oracle, const struct uetd_pds *pds)
     check_next_hdr(oracle, RULE_WIRE_028, 1 << UETD_HDR_NONE);
     if (pds->nack_code == UETD_NACK_TRIMMED_ACK && config->declared &&
         config->device.edition >= UETD_EDITION_1_0_3)
-        UETD_REQUIRE_AS(oracle, RULE_WIRE_029, UETD_SEVERITY_WARN, false,
+        UETD_REQUIRE_AS(oracle, RULE_WIRE_029, UETD_BREACH_UNPROVEN, false,
                         "pds.nack_code is TRIMMED_ACK, which edition 1.0.3 retires");
     else
         uetd_judge_unassigned(oracle, RULE_WIRE_029, UETD_KIND_NACK_CODE, "pds.nack_code",
@@ -155,15 +158,17 @@ static void check_control(struct uetd_oracle *oracle, const struct uetd_pds *pds
         return;
     }
     enum uetd_rule_id rule = kinds[type].rule;
-    UETD_REQUIRE_AS(oracle, rule,
-                    type == UETD_CTL_ACK_REQUEST ? UETD_SEVERITY_WARN : uetd_rule_severity(rule),
-                    pds->flags.ar == kinds[type].ar, "a %s has ar=%u",
-                    uetd_name_of(UETD_KIND_CTL_TYPE, type), pds->flags.ar);
+    UETD_REQUIRE(oracle, rule, pds->flags.ar == kinds[type].ar, "a %s has ar=%u",
+                 uetd_name_of(UETD_KIND_CTL_TYPE, type), pds->flags.ar);
     UETD_REQUIRE(oracle, RULE_WIRE_036, !kinds[type].psn_zero || !pds->psn,
                  "a %s has a psn other than 0", uetd_name_of(UETD_KIND_CTL_TYPE, type));
     if (kinds[type].payload_zero)
         UETD_REQUIRE(oracle, RULE_WIRE_037, !pds->payload, "a %s has payload %#" PRIx32 ", not 0",
                      uetd_name_of(UETD_KIND_CTL_TYPE, type), pds->payload);
+    if (uetd_negotiation_has_mask(oracle->packet) && !oracle->packet->trimmed)
+        UETD_REQUIRE_AS(oracle, RULE_PDS_159, UETD_BREACH_UNPROVEN,
+                        oracle->packet->payload_size >= UETD_NEG_MASK_SIZE,
+                        "a Negotiation announces a mask of features, but ends before it");
     if (!kinds[type].opens)
         UETD_REQUIRE(oracle, RULE_WIRE_035, !pds->flags.syn, "a %s has syn=1",
                      uetd_name_of(UETD_KIND_CTL_TYPE, type));

@@ -35,7 +35,7 @@ void uetd_judge_read_request(struct uetd_oracle *oracle, struct uetd_oracle_pdc 
         uint32_t packets = read->length / SMALLEST_MTU + 1;
         bool same = read->length == ses->request_length && !(ses->som && ses->eom) &&
                     packet->pds.psn - read->psn + packets < 2 * packets;
-        read->irregular |= oracle->irregular;
+        read->irregular |= oracle->irregular || oracle->misframed;
         if (same)
             return;
         /* Some of the earlier read's data may still be on its way. */
@@ -61,7 +61,7 @@ void uetd_judge_read_request(struct uetd_oracle *oracle, struct uetd_oracle_pdc 
                                .length = ses->request_length,
                                .message_id = ses->message_id,
                                .next_hdr = packet->pds.next_hdr,
-                               .irregular = oracle->irregular};
+                               .irregular = oracle->irregular || oracle->misframed};
 }
 
 /* SES-042: the size of a read decides what carries its data. */
@@ -126,7 +126,7 @@ static void check_order(struct uetd_oracle *oracle, const struct uetd_flow *flow
         return;
     UETD_REQUIRE(oracle, RULE_SES_047, slot->offset > before->offset || !slot->offset,
                  "data at offset %" PRIu32 " follows that at %" PRIu32 " in frame %" PRIu64,
-                 slot->offset, before->offset, uetd_judge_frame_of(oracle, before));
+                 slot->offset, before->offset, before->frame);
 }
 
 void uetd_judge_return_data(struct uetd_oracle *oracle, struct uetd_flow *flow,
@@ -136,7 +136,7 @@ void uetd_judge_return_data(struct uetd_oracle *oracle, struct uetd_flow *flow,
     const struct uetd_ses *ses = &packet->ses;
     struct uetd_oracle_pdc *pdc = flow->pdc;
     bool small = packet->pds.next_hdr == UETD_HDR_RESPONSE_DATA_SMALL;
-    if (oracle->irregular || !oracle->blamed) {
+    if (oracle->irregular || oracle->misframed || !oracle->blamed) {
         pdc->capture_has_gaps |= oracle->blamed;
         return;
     }
@@ -164,9 +164,9 @@ void uetd_judge_return_data(struct uetd_oracle *oracle, struct uetd_flow *flow,
                          end, small ? packet->payload_size : ses->modified_length, read->length,
                          read->frame))
             check_carrier(oracle, read->length, false);
-        if (pdc->rod && !small && !oracle->irregular)
+        if (pdc->rod && !small && fits)
             check_order(oracle, flow, slot);
-        read->irregular |= oracle->irregular;
+        read->irregular |= !fits;
     }
     take_bytes(pdc, read, packet->payload_size);
 }
@@ -181,8 +181,8 @@ static bool check_naming(struct uetd_oracle *oracle, const struct uetd_flow *flo
     if (slot->next_hdr == UETD_HDR_REQUEST_SMALL &&
         !UETD_REQUIRE(oracle, RULE_WIRE_053, small,
                       "data for the small request of frame %" PRIu64 " has next_hdr 5",
-                      uetd_judge_frame_of(oracle, slot)))
-        return false;
+                      slot->frame))
+        return true; /* it has no id to compare, but its size can be judged */
     if (small)
         return !flow || UETD_REQUIRE(oracle, RULE_SES_045, ses->original_request_psn == psn,
                                      "original_request_psn is %" PRIu32, ses->original_request_psn);
@@ -191,8 +191,8 @@ static bool check_naming(struct uetd_oracle *oracle, const struct uetd_flow *flo
                             ses->message_offset == slot->offset,
                         "the data is for message %u at offset %" PRIu32 ", but frame %" PRIu64
                         " was message %u at offset %" PRIu32,
-                        ses->read_request_message_id, ses->message_offset,
-                        uetd_judge_frame_of(oracle, slot), slot->message_id, slot->offset);
+                        ses->read_request_message_id, ses->message_offset, slot->frame,
+                        slot->message_id, slot->offset);
 }
 
 void uetd_judge_data_in_reply(struct uetd_oracle *oracle, struct uetd_flow *flow, uint32_t psn,
@@ -212,7 +212,7 @@ void uetd_judge_data_in_reply(struct uetd_oracle *oracle, struct uetd_flow *flow
     if (slot->flags & UETD_SLOT_EOM)
         UETD_REQUIRE(oracle, RULE_SES_044, size == slot->length - slot->offset,
                      "%" PRIu32 " bytes answer a request for %" PRIu32 " in frame %" PRIu64, size,
-                     slot->length - slot->offset, uetd_judge_frame_of(oracle, slot));
+                     slot->length - slot->offset, slot->frame);
     if (!flow || slot->flags & UETD_SLOT_RESPONDED)
         return;
     check_carrier(oracle, slot->length, true);

@@ -1,8 +1,8 @@
 /* What ACKs and NACKs share: the id that they show, and what they copy from their trigger. */
 #include "oracle/endpoint/parts.h"
 
-/* PDS-023, PDS-004: all replies on a PDC show one spdcid. False if this one does not. */
-bool uetd_judge_reply_id(struct uetd_oracle *oracle, struct uetd_flow *flow)
+/* PDS-023, PDS-004: all replies on a PDC show one spdcid. */
+void uetd_judge_reply_id(struct uetd_oracle *oracle, struct uetd_flow *flow)
 {
     struct uetd_oracle_pdc *pdc = flow->pdc;
     uint16_t shown = oracle->packet->pds.spdcid;
@@ -11,15 +11,18 @@ bool uetd_judge_reply_id(struct uetd_oracle *oracle, struct uetd_flow *flow)
         pdc->hinted = false;
         uetd_pdc_name_target(oracle, pdc, shown);
         pdc->id_time = oracle->irregular ? UETD_NEVER : oracle->time;
-        return true;
+        return;
     }
     if (!shown || pdc->unjudged || pdc->state != UETD_PDC_OPEN)
-        return true;
-    if (UETD_REQUIRE(oracle, flow->forward ? RULE_PDS_023 : RULE_PDS_004, shown == known,
-                     "spdcid is %#x, but this end was %#x before", shown, known))
-        return true;
-    pdc->unjudged = true;
-    return false;
+        return;
+    if (!flow->forward) {
+        UETD_REQUIRE(oracle, RULE_PDS_004, shown == known,
+                     "spdcid is %#x, but this end was %#x before", shown, known);
+        pdc->unjudged |= shown != known && !oracle->blamed;
+    } else if (!UETD_REQUIRE(oracle, RULE_PDS_023, shown == known,
+                             "spdcid is %#x, but this end was %#x before", shown, known)) {
+        uetd_judge_give_up(oracle, pdc);
+    }
 }
 
 /* PDS-088: retx copies the trigger's. */
@@ -30,18 +33,17 @@ static void check_retx(struct uetd_oracle *oracle, struct uetd_flow *flow, uint3
     uint32_t flags = slot->flags;
     slot->flags &= ~(uint32_t)UETD_SLOT_RETX_OPEN;
     if (packet->pds.flags.retx) {
-        oracle->orphans += !(flags & UETD_SLOT_RETX_COPY);
+        oracle->signs.orphans += !(flags & UETD_SLOT_RETX_COPY);
         if (oracle->complete || flags & UETD_SLOT_RETX_COPY)
             UETD_REQUIRE(oracle, RULE_PDS_088, flags & UETD_SLOT_RETX_COPY,
-                         "retx is 1, but was 0 in frame %" PRIu64,
-                         uetd_judge_frame_of(oracle, slot));
+                         "retx is 1, but was 0 in frame %" PRIu64, slot->frame);
         return;
     }
     if (!(flags & UETD_SLOT_FIRST_COPY)) {
         /* A capture may lack the first copy, which can arrive after its resend. */
         if (oracle->complete)
             UETD_REQUIRE(oracle, RULE_PDS_088, false, "retx is 0, but was 1 in frame %" PRIu64,
-                         uetd_judge_frame_of(oracle, slot));
+                         slot->frame);
         return;
     }
     uetd_judge_occasion(oracle, RULE_PDS_088);
@@ -56,12 +58,13 @@ static void check_retx(struct uetd_oracle *oracle, struct uetd_flow *flow, uint3
         slot->other_entropy != slot->entropy && uetd_packet_entropy(packet) == slot->other_entropy;
     if (uetd_response_is_blank(packet) && packet->ses.return_code == UETD_RC_NULL && slot->length &&
         (oracle->complete || packet->ses.message_id == slot->message_id))
-        uetd_judge_report(
-            oracle, RULE_PDS_088,
-            "retx is 0, but this default response answers a resend, which had retx=1");
+        UETD_REPORT(oracle, RULE_PDS_088,
+                    "retx is 0, but this default response answers a resend, which had retx=1");
     else if (flags & UETD_SLOT_RETX_OPEN &&
-             (oracle->complete || (!oracle->orphans && on_later_entropy)))
-        uetd_judge_hold(oracle, UETD_DOUBT_REANSWER, flow, psn, RULE_PDS_088, oracle->frame,
+             (oracle->complete || (!oracle->signs.orphans && on_later_entropy)))
+        uetd_doubt_hold(oracle,
+                        (struct uetd_held){UETD_DOUBT_REANSWER, RULE_PDS_088, .flow = flow,
+                                           .psn = psn, .frame = oracle->frame},
                         "PDC %#x, ACK of PSN %" PRIu32 ": retx is 0, but the first copy had been "
                         "answered, and the resend had retx=1",
                         flow->id, psn);
@@ -78,7 +81,7 @@ static void check_mark(struct uetd_oracle *oracle, const struct uetd_flow *flow,
     if (m && may_be_marked && !(slot->flags & UETD_SLOT_MARKED_COPY))
         return;
     UETD_REQUIRE(oracle, RULE_PDS_087, m ? may_be_marked : slot->flags & UETD_SLOT_UNMARKED_COPY,
-                 "m is %d, but frame %" PRIu64 " had %s", m, uetd_judge_frame_of(oracle, slot),
+                 "m is %d, but frame %" PRIu64 " had %s", m, slot->frame,
                  m ? "no ECN CE" : "ECN CE");
 }
 
@@ -87,10 +90,9 @@ static void check_entropy(struct uetd_oracle *oracle, const struct uetd_slot *sl
 {
     uint16_t entropy = uetd_packet_entropy(oracle->packet);
     if (!(slot->flags & UETD_SLOT_MANY_ENTROPIES))
-        UETD_REQUIRE(oracle, RULE_PDS_089,
-                     entropy == slot->entropy || entropy == slot->other_entropy,
-                     "the entropy is %u, but %u in frame %" PRIu64, entropy, slot->entropy,
-                     uetd_judge_frame_of(oracle, slot));
+        UETD_REQUIRE(
+            oracle, RULE_PDS_089, entropy == slot->entropy || entropy == slot->other_entropy,
+            "the entropy is %u, but %u in frame %" PRIu64, entropy, slot->entropy, slot->frame);
 }
 
 /* Whether the trigger is surely among the copies seen. A capture may lack a resend or a query. */
@@ -108,7 +110,7 @@ static bool trigger_was_seen(const struct uetd_oracle *oracle, const struct uetd
     if (uetd_response_is_blank(packet) && (slot->length || slot->job))
         return false;
     bool late = oracle->time > slot->time + oracle->config.skew; /* a timer may have run out */
-    return !(flow->saw_recovery || oracle->orphans || late) ||
+    return !(flow->saw_recovery || oracle->signs.orphans || late) ||
            (packet->pds.flags.req != UETD_REQ_CLEAR && packet->pds.next_hdr != UETD_HDR_NONE);
 }
 

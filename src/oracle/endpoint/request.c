@@ -41,10 +41,11 @@ static void check_carried_clear(struct uetd_oracle *oracle, struct uetd_flow *fl
         judged = UETD_REQUIRE(oracle, RULE_PDS_062, pds->clear_psn_offset < 0,
                               "CLEAR is %" PRIu32 ", which covers this very packet", clear);
     if (judged && !pds->flags.retx && pds->psn == flow->next) {
+        /* RUD packets may leave in any order, and the capture may hide that they did. */
         if (uetd_psn_after(flow->last_clear, clear) && oracle->blamed)
-            uetd_judge_report(oracle, RULE_PDS_062,
-                              "CLEAR is %" PRIu32 ", but was %" PRIu32 " before", clear,
-                              flow->last_clear);
+            UETD_SUSPECT(oracle, UETD_DOUBT_ORDER, RULE_PDS_062, false,
+                         "CLEAR is %" PRIu32 ", but was %" PRIu32 " before", clear,
+                         flow->last_clear);
         flow->last_clear = clear;
     }
     if (pds->clear_psn_offset >= 0 && uetd_judge_is_stimulus(oracle))
@@ -97,32 +98,63 @@ static bool admissible(struct uetd_oracle *oracle, struct uetd_flow *flow, uint3
     return true;
 }
 
-/* PDS-060, PDS-070: a resend has the same content, and retx=1. */
+/* Whether a further copy surely comes from the source, and not from the network or a mirror. */
+static bool was_sent_again(const struct uetd_oracle *oracle, const struct uetd_flow *flow,
+                           const struct uetd_slot *slot, const struct uetd_slot *copy)
+{
+    if (!(slot->flags & UETD_SLOT_FIRST_COPY))
+        return false; /* it may be the original, overtaken */
+    if (oracle->live)
+        return true;
+    if (uetd_judge_at_end(oracle, flow->forward) && uetd_judge_had_time(oracle, slot->time))
+        return true;
+    if (slot->flags & UETD_SLOT_RETX_COPY)
+        return false;
+    return copy->clear_psn_offset != slot->clear_psn_offset ||
+           (copy->flags ^ slot->flags) & UETD_SLOT_SYN || copy->entropy != slot->entropy;
+}
+
+/* PDS-070: a resend has retx=1. */
+static void check_resend_flag(struct uetd_oracle *oracle, const struct uetd_flow *flow,
+                              const struct uetd_slot *slot, const struct uetd_slot *copy)
+{
+    const struct uetd_pds *pds = &oracle->packet->pds;
+    if (pds->flags.retx || was_sent_again(oracle, flow, slot, copy)) {
+        UETD_REQUIRE(oracle, RULE_PDS_070, pds->flags.retx,
+                     "a resend of frame %" PRIu64 " has retx=0", slot->frame);
+        return;
+    }
+    /* The same bytes again, after as long as a timer takes. */
+    if (slot->flags & UETD_SLOT_FIRST_COPY && uetd_psn_after(pds->psn, flow->clear) &&
+        oracle->time > slot->time + UETD_MAX(oracle->config.skew, UETD_MS))
+        UETD_SUSPECT_AS(oracle, UETD_DOUBT_ECHO, RULE_PDS_070, UETD_BREACH_UNPROVEN, false,
+                        "frame %" PRIu64 " comes again with retx=0, %" PRIu64
+                        " us after its last copy: "
+                        "a resend, unless the network or a mirror repeats it that late",
+                        slot->frame, (oracle->time - slot->time) / UETD_US);
+}
+
+/* PDS-060: a resend has the same content. */
 static void take_copy(struct uetd_oracle *oracle, struct uetd_flow *flow, struct uetd_slot *slot)
 {
     const struct uetd_pds *pds = &oracle->packet->pds;
     struct uetd_slot copy;
     uetd_slot_fill(oracle, &copy);
     flow->saw_recovery = true;
-    oracle->echoes |= !pds->flags.retx && slot->flags & UETD_SLOT_FIRST_COPY &&
-                      oracle->time > slot->time + oracle->config.skew;
-    bool comparable = !((slot->flags | copy.flags) & UETD_SLOT_IRREGULAR) && !flow->pdc->unjudged;
+    if (!pds->flags.retx && slot->flags & UETD_SLOT_FIRST_COPY &&
+        oracle->time > slot->time + oracle->config.skew) {
+        oracle->signs.echoes = true;
+        oracle->signs.stale_echoes |= !uetd_psn_after(pds->psn, flow->clear);
+    }
+    bool readable = !((slot->flags | copy.flags) & UETD_SLOT_IRREGULAR);
+    bool comparable = readable && !flow->pdc->unjudged;
     if (comparable)
-        comparable = UETD_REQUIRE(oracle, RULE_PDS_060, uetd_slot_same_content(slot, &copy),
-                                  "frame %" PRIu64 " used this PSN for another packet",
-                                  uetd_judge_frame_of(oracle, slot));
-    /* Away from the source, a copy with retx=0 may be the network's, or an overtaken original. */
-    bool resent =
-        slot->flags & UETD_SLOT_FIRST_COPY &&
-        (oracle->live || copy.clear_mark != slot->clear_mark ||
-         (copy.flags ^ slot->flags) & UETD_SLOT_SYN ||
-         (uetd_judge_at_end(oracle, flow->forward) && uetd_judge_had_time(oracle, slot->time)));
-    if (!oracle->live && !pds->flags.retx && slot->flags & UETD_SLOT_RETX_COPY &&
-        !uetd_judge_at_end(oracle, flow->forward))
-        resent = false;
-    if (comparable && oracle->blamed && !flow->pdc->renumbered && (resent || pds->flags.retx))
-        UETD_REQUIRE(oracle, RULE_PDS_070, pds->flags.retx,
-                     "a resend of frame %" PRIu64 " has retx=0", uetd_judge_frame_of(oracle, slot));
+        comparable =
+            UETD_REQUIRE(oracle, RULE_PDS_060, uetd_slot_same_content(slot, &copy),
+                         "frame %" PRIu64 " used this PSN for another packet", slot->frame);
+    if ((comparable || !readable) && oracle->blamed && !flow->pdc->unjudged &&
+        !flow->pdc->renumbered)
+        check_resend_flag(oracle, flow, slot, &copy);
     if (slot->flags & UETD_SLOT_REFUSED) {
         /* PDS-110: it counts as new. */
         copy.flags |= slot->flags & UETD_SLOT_IRREGULAR;
@@ -170,18 +202,30 @@ static void check_broken(struct uetd_oracle *oracle, const struct uetd_flow *flo
                      pdc->state_frame);
 }
 
+/* PDS-062, as even a capture shows it: a PSN was cleared before it was first sent. */
+static void check_not_cleared(struct uetd_oracle *oracle, const struct uetd_flow *flow,
+                              const struct uetd_slot *slot, uint32_t psn)
+{
+    const struct uetd_pds *pds = &oracle->packet->pds;
+    if (uetd_psn_after(psn, flow->clear) || pds->clear_psn_offset >= 0 || flow->saw_recovery)
+        return;
+    /* Both ends knew of it before the capture did. */
+    if (uetd_claim_covers(flow, slot, psn) && oracle->config.skew)
+        oracle->signs.disorder = true;
+    else if (oracle->blamed && flow->pdc->from_start && !flow->pdc->unjudged &&
+             !flow->pdc->replaced_open_pdc)
+        UETD_SUSPECT(oracle, UETD_DOUBT_GAP, RULE_PDS_062, false,
+                     "this is its first copy, but an earlier packet had CLEAR %" PRIu32,
+                     flow->clear);
+}
+
 static void take_new(struct uetd_oracle *oracle, struct uetd_flow *flow, struct uetd_slot *slot,
                      uint32_t psn)
 {
-    /* PDS-062, as even a capture shows it: a PSN was cleared before it was first sent. */
-    if (!uetd_psn_after(psn, flow->clear) && !oracle->packet->pds.flags.retx && !oracle->live &&
-        !oracle->orphans && !oracle->irregular && oracle->packet->pds.clear_psn_offset < 0 &&
-        oracle->blamed && flow->pdc->from_start && !flow->pdc->unjudged && !flow->saw_recovery &&
-        !flow->pdc->replaced_open_pdc)
-        uetd_judge_hold(oracle, UETD_DOUBT_SKEW, flow, psn, RULE_PDS_062, oracle->frame,
-                        "PDC %#x, PSN %" PRIu32
-                        ": this is its first copy, but an earlier packet had CLEAR %" PRIu32,
-                        flow->id, psn, flow->clear);
+    if (!oracle->live && !oracle->packet->pds.flags.retx) {
+        oracle->signs.overtaking |= psn != flow->next - 1;
+        check_not_cleared(oracle, flow, slot, psn);
+    }
     if (slot->flags || flow->claimed)
         uetd_claim_meet(oracle, flow, slot, psn);
     uetd_slot_fill(oracle, slot);
@@ -225,6 +269,7 @@ struct uetd_slot *uetd_judge_numbered(struct uetd_oracle *oracle, struct uetd_fl
     if (beyond)
         slot = uetd_flow_extend(oracle, flow, psn);
     if (!slot) {
+        oracle->signs.stale_echoes |= !pds->flags.retx;
         /* Its sender is not to expect a NACK or an ACK of any one kind (PDS-072). */
         pdc->unjudged |= stimulus && uetd_psn_after(pdc->start_psn, psn);
         return NULL;
@@ -273,9 +318,11 @@ void uetd_judge_request(struct uetd_oracle *oracle)
         return;
     /* WIRE-026: requests go forward, and data comes back. */
     if (packet->status == UETD_DECODED && !oracle->irregular && !flow->pdc->unjudged &&
-        uetd_packet_has_ses_request(packet) != flow->forward)
-        uetd_judge_report(oracle, RULE_WIRE_026, "the %s sends a request with next_hdr %u",
-                          flow->forward ? "initiator" : "target", packet->pds.next_hdr);
+        uetd_packet_has_ses_request(packet) != flow->forward) {
+        UETD_REPORT(oracle, RULE_WIRE_026, "the %s sends a request with next_hdr %u",
+                    flow->forward ? "initiator" : "target", packet->pds.next_hdr);
+        oracle->irregular = true;
+    }
     struct uetd_slot *slot = uetd_judge_numbered(oracle, flow);
     if (slot)
         uetd_watchers_tell(oracle, UETD_WATCH_REQUEST, flow, slot);

@@ -51,27 +51,28 @@ static bool is_error(const struct uetd_ses *ses)
     return ses->return_code > UETD_RC_OK;
 }
 
-/* SES-032, PDS-090 */
+/* SES-032, PDS-090. False if it is the response to another message. */
 static bool check_ids(struct uetd_oracle *oracle, const struct uetd_slot *slot, bool rebuilt)
 {
     const struct uetd_packet *packet = oracle->packet;
     const struct uetd_ses *ses = &packet->ses;
     bool has_id =
         slot->next_hdr == UETD_HDR_REQUEST_STD || slot->next_hdr == UETD_HDR_RESPONSE_DATA;
-    if (packet->pds.next_hdr == UETD_HDR_RESPONSE && has_id &&
-        !UETD_REQUIRE(oracle, rebuilt ? RULE_PDS_090 : RULE_SES_032,
-                      ses->message_id == slot->message_id,
-                      "message_id is %u, but %u in frame %" PRIu64, ses->message_id,
-                      slot->message_id, uetd_judge_frame_of(oracle, slot)))
-        return false;
-    if (packet->pds.next_hdr == UETD_HDR_RESPONSE && slot->next_hdr < UETD_HDR_REQUEST_STD &&
-        !UETD_REQUIRE_AS(oracle, RULE_SES_020, UETD_SEVERITY_WARN, !ses->message_id,
-                         "message_id is %u, but the request had none", ses->message_id))
-        return false;
-    return rebuilt || slot->next_hdr > UETD_HDR_RESPONSE || ses->opcode == UETD_OP_NO_RESPONSE ||
-           UETD_REQUIRE(oracle, RULE_SES_032, ses->JobID == (slot->job & UETD_JOB_MASK),
-                        "JobID is %" PRIu32 ", but %" PRIu32 " in frame %" PRIu64, ses->JobID,
-                        slot->job & UETD_JOB_MASK, uetd_judge_frame_of(oracle, slot));
+    bool same_message = true;
+    if (packet->pds.next_hdr == UETD_HDR_RESPONSE && has_id)
+        same_message = UETD_REQUIRE(oracle, rebuilt ? RULE_PDS_090 : RULE_SES_032,
+                                    ses->message_id == slot->message_id,
+                                    "message_id is %u, but %u in frame %" PRIu64, ses->message_id,
+                                    slot->message_id, slot->frame);
+    if (packet->pds.next_hdr == UETD_HDR_RESPONSE && slot->next_hdr < UETD_HDR_REQUEST_STD)
+        UETD_REQUIRE_AS(oracle, RULE_SES_020, UETD_BREACH_UNPROVEN, !ses->message_id,
+                        "message_id is %u, but the request had none", ses->message_id);
+    if (same_message && !rebuilt && slot->next_hdr <= UETD_HDR_RESPONSE &&
+        ses->opcode != UETD_OP_NO_RESPONSE)
+        UETD_REQUIRE(oracle, RULE_SES_032, ses->JobID == (slot->job & UETD_JOB_MASK),
+                     "JobID is %" PRIu32 ", but %" PRIu32 " in frame %" PRIu64, ses->JobID,
+                     slot->job & UETD_JOB_MASK, slot->frame);
+    return same_message;
 }
 
 /* No source fixes modified_length in the answers to these. */
@@ -82,7 +83,7 @@ static bool length_is_open(const struct uetd_slot *slot)
 }
 
 /* SES-055, SES-057, SES-081: the answers to a send that found no buffer. */
-static bool check_unexpected(struct uetd_oracle *oracle, const struct uetd_flow *flow,
+static void check_unexpected(struct uetd_oracle *oracle, const struct uetd_flow *flow,
                              const struct uetd_slot *slot)
 {
     const struct uetd_ses *ses = &oracle->packet->ses;
@@ -90,23 +91,22 @@ static bool check_unexpected(struct uetd_oracle *oracle, const struct uetd_flow 
         if (flow && flow->pdc->rod && slot->opcode == UETD_OP_SEND &&
             !(slot->flags & UETD_SLOT_RESPONDED) && slot->flags & UETD_SLOT_SOM)
             UETD_REQUIRE_AS(
-                oracle, RULE_SES_057, UETD_SEVERITY_WARN, false,
+                oracle, RULE_SES_057, UETD_BREACH_UNPROVEN, false,
                 "an untagged send on ROD draws NO_MATCH, and its retry may be out of order");
-        return UETD_REQUIRE(oracle, RULE_SES_055, !ses->modified_length,
-                            "NO_MATCH has modified_length %" PRIu32 ", not 0",
-                            ses->modified_length);
+        UETD_REQUIRE(oracle, RULE_SES_055, !ses->modified_length,
+                     "NO_MATCH has modified_length %" PRIu32 ", not 0", ses->modified_length);
+        return;
     }
     if (is_error(ses))
-        return true;
+        return;
     if (slot->opcode == UETD_OP_SEND || slot->opcode == UETD_OP_TAGGED_SEND)
-        return UETD_REQUIRE(oracle, RULE_SES_055, ses->modified_length || !slot->length,
-                            "only the header of a plain send is kept: its data is lost");
-    return !UETD_IN(slot->opcode, UETD_RENDEZVOUS_OPCODES) || !(slot->flags & UETD_SLOT_EOM) ||
-           !slot->size ||
-           UETD_REQUIRE(oracle, RULE_SES_081, ses->modified_length <= slot->offset + slot->size,
-                        "modified_length is %" PRIu32 ", but only %" PRIu32
-                        " eager bytes were sent",
-                        ses->modified_length, slot->offset + slot->size);
+        UETD_REQUIRE(oracle, RULE_SES_055, ses->modified_length || !slot->length,
+                     "only the header of a plain send is kept: its data is lost");
+    else if (UETD_IN(slot->opcode, UETD_RENDEZVOUS_OPCODES) && slot->flags & UETD_SLOT_EOM &&
+             slot->size)
+        UETD_REQUIRE(oracle, RULE_SES_081, ses->modified_length <= slot->offset + slot->size,
+                     "modified_length is %" PRIu32 ", but only %" PRIu32 " eager bytes were sent",
+                     ses->modified_length, slot->offset + slot->size);
 }
 
 /* SES-031, SES-033 */
@@ -122,9 +122,8 @@ static bool check_result(struct uetd_oracle *oracle, const struct uetd_flow *flo
         return false;
     if (packet->pds.next_hdr == UETD_HDR_RESPONSE_DATA_SMALL)
         return true;
-    if ((ses->return_code == UETD_RC_NO_MATCH || ses->list == UETD_LIST_OVERFLOW) &&
-        !check_unexpected(oracle, flow, slot))
-        return false;
+    if (ses->return_code == UETD_RC_NO_MATCH || ses->list == UETD_LIST_OVERFLOW)
+        check_unexpected(oracle, flow, slot);
     if (is_error(ses) || length_is_open(slot) || (!flow && slot->size != slot->length))
         return true;
     /* A message that was cut short or deferred is told so in a response of its own kind. */
@@ -137,7 +136,7 @@ static bool check_result(struct uetd_oracle *oracle, const struct uetd_flow *flo
                             (may_be_less && ses->modified_length < slot->length),
                         "modified_length is %" PRIu32 ", but request_length was %" PRIu32
                         " in frame %" PRIu64,
-                        ses->modified_length, slot->length, uetd_judge_frame_of(oracle, slot));
+                        ses->modified_length, slot->length, slot->frame);
 }
 
 /* Why DEFAULT cannot express this result, or NULL. */
@@ -216,7 +215,7 @@ static void check_success(struct uetd_oracle *oracle, const struct uetd_slot *sl
         UETD_REQUIRE(oracle, slot->opcode == UETD_OP_MSG_ERROR ? RULE_SES_111 : RULE_SES_110,
                      is_error(ses) || (ses->opcode == UETD_OP_DEFAULT_RESPONSE && !oracle->live),
                      "frame %" PRIu64 " reported an initiator error, but draws a success",
-                     uetd_judge_frame_of(oracle, slot));
+                     slot->frame);
     else if (slot->element && slot->length % slot->element)
         UETD_REQUIRE(oracle, RULE_SES_091, is_error(ses),
                      "an atomic of %" PRIu32 " bytes succeeds, though its type has %u",
@@ -259,22 +258,26 @@ static void check_response(struct uetd_oracle *oracle, struct uetd_flow *flow, u
         check_replay(oracle, flow, psn, slot);
     if (UETD_IN(slot->opcode, UETD_DEFERRING_OPCODES) &&
         (slot->flags & (UETD_SLOT_SOM | UETD_SLOT_REPEATED)) == UETD_SLOT_SOM)
-        UETD_REQUIRE_AS(oracle, RULE_SES_071, UETD_SEVERITY_WARN,
+        UETD_REQUIRE_AS(oracle, RULE_SES_071, UETD_BREACH_UNPROVEN,
                         ses->opcode != UETD_OP_NO_RESPONSE,
                         "the first packet of a deferrable send draws NO_RESPONSE");
     if (by_default && (slot->flags & UETD_SLOT_QUERIED || (blank && !packet->pds.flags.retx)))
         return;
     if (!check_ids(oracle, slot, rebuilt) || rebuilt || ses->opcode == UETD_OP_NO_RESPONSE ||
-        slot->next_hdr > UETD_HDR_RESPONSE || !check_result(oracle, flow, slot))
+        slot->next_hdr > UETD_HDR_RESPONSE)
         return;
-    if (packet->pds.next_hdr != UETD_HDR_RESPONSE)
+    /* No rule says what result a message with broken framing or changing fields has. */
+    if (slot->flags & (UETD_SLOT_MISFRAMED | UETD_SLOT_INCONSTANT))
+        return;
+    bool plausible = check_result(oracle, flow, slot);
+    if (packet->pds.next_hdr != UETD_HDR_RESPONSE && !oracle->misframed)
         uetd_judge_data_in_reply(oracle, flow, psn, slot);
     if (!(slot->flags & UETD_SLOT_RESPONDED))
         check_success(oracle, slot);
-    if (flow && oracle->complete && !oracle->irregular)
+    if (flow && oracle->complete)
         check_constancy(oracle, flow, psn, slot);
     const char *why = speciality(packet, slot);
-    if (why && flow)
+    if (why && flow && plausible)
         check_guarantee(oracle, flow, psn, slot, why);
 }
 

@@ -22,7 +22,7 @@ void uetd_flow_number(struct uetd_flow *flow, uint32_t first)
 /* Keeps the newest PSNs that fit. */
 static bool resize(struct uetd_oracle *oracle, struct uetd_flow *flow, uint32_t capacity)
 {
-    struct uetd_slot *slots = aligned_alloc(sizeof *slots, capacity * sizeof *slots);
+    struct uetd_slot *slots = malloc(capacity * sizeof *slots);
     if (!slots)
         return false;
     if (flow->next - flow->base > capacity)
@@ -47,7 +47,7 @@ static uint32_t capacity_for(const struct uetd_oracle *oracle, uint32_t count)
 static bool grow(struct uetd_oracle *oracle, struct uetd_flow *flow, uint32_t count)
 {
     uint32_t capacity = capacity_for(oracle, count);
-    if (oracle->pdcs.slots + capacity > MAX_SLOTS)
+    if (oracle->pdcs.slots + capacity > uetd_judge_share_of(oracle, MAX_SLOTS))
         capacity = FIRST_RING;
     return capacity <= flow->capacity || resize(oracle, flow, capacity);
 }

@@ -76,9 +76,9 @@ void uetd_judge_rudi_request(struct uetd_oracle *oracle)
                      !known || !entry->unanswered || (same && packet->pds.flags.retx),
                      same ? "a resend of frame %" PRIu64 " has retx=0"
                           : "frame %" PRIu64 " has this pkt_id, and is still unanswered",
-                     uetd_judge_frame_of(oracle, &entry->slot));
+                     entry->slot.frame);
     if (oracle->held.count)
-        uetd_judge_settle_reuse(oracle, known && !same);
+        uetd_doubt_settle_reuse(oracle, known && !same);
     oracle->resends += oracle->blamed & packet->pds.flags.retx;
     if (same) {
         uetd_slot_add_copy(oracle, &entry->slot);
@@ -104,8 +104,24 @@ static void check_mark(struct uetd_oracle *oracle, const struct uetd_slot *slot)
     if (oracle->complete && !(slot->flags & UETD_SLOT_IRREGULAR))
         UETD_REQUIRE(oracle, RULE_PDS_212,
                      slot->flags & (m ? UETD_SLOT_MARKED_COPY : UETD_SLOT_UNMARKED_COPY),
-                     "m is %d, but frame %" PRIu64 " had %s", m, uetd_judge_frame_of(oracle, slot),
+                     "m is %d, but frame %" PRIu64 " had %s", m, slot->frame,
                      m ? "no ECN CE" : "ECN CE");
+}
+
+/* PDS-216: the NACK names a request of its own sender's, which has had its response. */
+static bool refuses_a_response(struct uetd_oracle *oracle, uint32_t pkt_id)
+{
+    const struct uetd_packet *packet = oracle->packet;
+    uint64_t pair = pair_of(packet->ip.src, packet->ip.dst);
+    const struct rudi_entry *own = entry_at(oracle->rudi, pair + pkt_id);
+    if (!own || !holds(own, pair, pkt_id) || !(own->slot.flags & UETD_SLOT_RESPONDED) ||
+        oracle->illegal_stimuli.count)
+        return false;
+    UETD_SUSPECT(oracle, UETD_DOUBT_GAP, RULE_PDS_216, false,
+                 "the NACK refuses the response to frame %" PRIu64
+                 "; the initiator should send its request again instead",
+                 own->slot.frame);
+    return true;
 }
 
 void uetd_judge_rudi_reply(struct uetd_oracle *oracle)
@@ -118,7 +134,9 @@ void uetd_judge_rudi_reply(struct uetd_oracle *oracle)
     oracle->nacks += oracle->blamed && nack;
     oracle->irregular |= packet->trimmed;
     if (!entry || !holds(entry, pair, pkt_id)) {
-        oracle->orphans++;
+        if (nack && refuses_a_response(oracle, pkt_id))
+            return;
+        oracle->signs.orphans++;
         if (oracle->rudi && oracle->rudi->displaced)
             uetd_judge_note(oracle, UETD_NOTE_RUDI_FULL,
                             "unanswered RUDI requests made way for newer ones, so some responses "
@@ -131,20 +149,21 @@ void uetd_judge_rudi_reply(struct uetd_oracle *oracle)
         return;
     }
     if (oracle->complete && !nack)
-        UETD_REQUIRE(oracle, RULE_PDS_210,
-                     entry->unanswered || entry->slot.flags & UETD_SLOT_IRREGULAR,
-                     "every copy of frame %" PRIu64 " has had its response already",
-                     uetd_judge_frame_of(oracle, &entry->slot));
+        UETD_REQUIRE(
+            oracle, RULE_PDS_210, entry->unanswered || entry->slot.flags & UETD_SLOT_IRREGULAR,
+            "every copy of frame %" PRIu64 " has had its response already", entry->slot.frame);
     if (!entry->unanswered)
         return;
     entry->unanswered--;
     if (nack)
         return;
+    if (uetd_judge_blames(oracle, packet->ip.dst))
+        uetd_ledger_occasion(oracle->ledger, RULE_PDS_216);
     check_mark(oracle, &entry->slot);
     /* A gap in a capture may hold this request's response, and the next request with its id. */
-    oracle->doubted = !oracle->live;
+    oracle->doubt = oracle->live ? UETD_DOUBT_NONE : UETD_DOUBT_REUSE;
     uetd_judge_response(oracle, NULL, 0, &entry->slot);
-    oracle->doubted = false;
+    oracle->doubt = UETD_DOUBT_NONE;
 }
 
 void uetd_judge_rudi_overdue(struct uetd_oracle *oracle, uetd_time sent_before)
@@ -159,8 +178,7 @@ void uetd_judge_rudi_overdue(struct uetd_oracle *oracle, uetd_time sent_before)
             continue;
         slot->flags &= ~(uint32_t)UETD_SLOT_OWED;
         uetd_ledger_occasion(oracle->ledger, RULE_PDS_210);
-        uetd_ledger_add_finding(oracle->ledger, RULE_PDS_210, uetd_rule_severity(RULE_PDS_210),
-                                uetd_judge_frame_of(oracle, slot),
-                                "RUDI packet %" PRIu32 ": no response came in time", entry->pkt_id);
+        uetd_ledger_breach(oracle->ledger, RULE_PDS_210, UETD_BREACH_PLAIN, slot->frame,
+                           "RUDI packet %" PRIu32 ": no response came in time", entry->pkt_id);
     }
 }

@@ -48,58 +48,88 @@ static void check_reserved(struct uetd_oracle *oracle, const struct uetd_packet 
                        : ses->rsvd.at80  ? "ses.rsvd.at80"
                        : ses->rsvd.at256 ? "ses.rsvd.at256"
                                          : "ses.hd, in the small header,";
-    uetd_judge_report(oracle, RULE_WIRE_040, "%s is reserved, but not 0", name);
+    UETD_REPORT(oracle, RULE_WIRE_040, "%s is reserved, but not 0", name);
 }
 
 /* SES-121, SES-122 */
-static bool check_rudi(struct uetd_oracle *oracle, const struct uetd_packet *packet)
+static void check_rudi(struct uetd_oracle *oracle, const struct uetd_packet *packet)
 {
     const struct uetd_ses *ses = &packet->ses;
     if (!UETD_REQUIRE(oracle, RULE_SES_121,
                       UETD_IN(ses->opcode, RUDI_OPCODES) && !(ses->hd && ses->som),
                       "RUDI carries %s with hd=%u", opcode_name(ses), ses->hd))
-        return false;
+        return;
     /* The key is the application's choice, not the device's: in a live run, the tester's. */
-    return oracle->live || packet->pds.next_hdr == UETD_HDR_REQUEST_SMALL ||
-           !UETD_IN(ses->opcode, UETD_RMA_OPCODES) ||
-           UETD_REQUIRE_AS(
-               oracle, RULE_SES_122, UETD_SEVERITY_WARN, ses->match_bits & IDEMPOTENT_SAFE,
-               "RUDI uses the key %#" PRIx64 ", which is not IDEMPOTENT_SAFE", ses->match_bits);
+    if (!oracle->live && packet->pds.next_hdr != UETD_HDR_REQUEST_SMALL &&
+        UETD_IN(ses->opcode, UETD_RMA_OPCODES))
+        UETD_REQUIRE_AS(
+            oracle, RULE_SES_122, UETD_BREACH_UNPROVEN, ses->match_bits & IDEMPOTENT_SAFE,
+            "RUDI uses the key %#" PRIx64 ", which is not IDEMPOTENT_SAFE", ses->match_bits);
 }
 
-/* WIRE-044, WIRE-046, WIRE-047, SES-120: what may travel in which header and mode. */
-static bool check_carriage(struct uetd_oracle *oracle, const struct uetd_packet *packet)
+/* WIRE-044, WIRE-046, SES-016: what the small and the medium header may carry. */
+static void check_short_header(struct uetd_oracle *oracle, const struct uetd_packet *packet)
 {
     const struct uetd_ses *ses = &packet->ses;
     bool small = packet->pds.next_hdr == UETD_HDR_REQUEST_SMALL;
-    if (packet->pds.next_hdr != UETD_HDR_REQUEST_STD &&
-        !(UETD_REQUIRE(
-              oracle, RULE_WIRE_044, UETD_IN(ses->opcode, small ? SMALL_OPCODES : MEDIUM_OPCODES),
-              "the %s header does not carry %s", small ? "small" : "medium", opcode_name(ses)) &&
-          UETD_REQUIRE(oracle, RULE_WIRE_046,
-                       ses->som && ses->eom && ses->request_length <= largest_payload(oracle),
-                       "a %s request has som=%u, eom=%u and request_length %" PRIu32,
-                       small ? "small" : "medium", ses->som, ses->eom, ses->request_length)))
-        return false;
-    if (packet->pds.type == UETD_PDS_UUD_REQ)
-        return UETD_REQUIRE_AS(oracle, RULE_WIRE_047, UETD_SEVERITY_WARN,
-                               ses->opcode != UETD_OP_MSG_ERROR, "MSG_ERROR travels on UUD") &&
-               UETD_REQUIRE(oracle, RULE_SES_120, ses->opcode == UETD_OP_DATAGRAM_SEND,
-                            "UUD carries %s, not DATAGRAM_SEND", opcode_name(ses)) &&
-               UETD_REQUIRE(oracle, RULE_SES_060, ses->som && ses->eom,
-                            "a datagram has som=%u and eom=%u", ses->som, ses->eom) &&
-               UETD_REQUIRE(oracle, RULE_SES_018, !ses->message_id,
-                            "a datagram has message_id %u, not 0", ses->message_id);
-    if (!UETD_REQUIRE(oracle, RULE_WIRE_047, ses->opcode != UETD_OP_DATAGRAM_SEND,
-                      "DATAGRAM_SEND travels on %s",
-                      uetd_name_of(UETD_KIND_PDS_TYPE, packet->pds.type)))
-        return false;
-    if (packet->pds.next_hdr == UETD_HDR_REQUEST_MEDIUM && UETD_IN(ses->opcode, UETD_RMA_OPCODES) &&
-        !UETD_REQUIRE_AS(oracle, RULE_SES_016, UETD_SEVERITY_WARN, !ses->hd,
-                         "a medium %s has hd=1, which leaves it no buffer_offset",
-                         opcode_name(ses)))
-        return false;
-    return packet->pds.type != UETD_PDS_RUDI_REQ || check_rudi(oracle, packet);
+    const char *name = small ? "small" : "medium";
+    UETD_REQUIRE(oracle, RULE_WIRE_044,
+                 UETD_IN(ses->opcode, small ? SMALL_OPCODES : MEDIUM_OPCODES),
+                 "the %s header does not carry %s", name, opcode_name(ses));
+    UETD_REQUIRE(oracle, RULE_WIRE_046,
+                 ses->som && ses->eom && ses->request_length <= largest_payload(oracle),
+                 "a %s request has som=%u, eom=%u and request_length %" PRIu32, name, ses->som,
+                 ses->eom, ses->request_length);
+    if (!small && UETD_IN(ses->opcode, UETD_RMA_OPCODES) && packet->pds.type != UETD_PDS_UUD_REQ)
+        UETD_REQUIRE_AS(oracle, RULE_SES_016, UETD_BREACH_UNPROVEN, !ses->hd,
+                        "a medium %s has hd=1, which leaves it no buffer_offset", opcode_name(ses));
+}
+
+/* WIRE-047, SES-120, SES-060, SES-018 */
+static void check_datagram(struct uetd_oracle *oracle, const struct uetd_ses *ses)
+{
+    if (!UETD_REQUIRE_AS(oracle, RULE_WIRE_047, UETD_BREACH_UNPROVEN,
+                         ses->opcode != UETD_OP_MSG_ERROR, "MSG_ERROR travels on UUD"))
+        return;
+    UETD_REQUIRE(oracle, RULE_SES_120, ses->opcode == UETD_OP_DATAGRAM_SEND,
+                 "UUD carries %s, not DATAGRAM_SEND", opcode_name(ses));
+    UETD_REQUIRE(oracle, RULE_SES_060, ses->som && ses->eom, "a datagram has som=%u and eom=%u",
+                 ses->som, ses->eom);
+    /* Only 1.0.3 is known to say so. */
+    UETD_REQUIRE_AS(oracle, RULE_SES_018,
+                    uetd_breach_if(oracle->ledger->edition >= UETD_EDITION_1_0_3), !ses->message_id,
+                    "a datagram has message_id %u, not 0", ses->message_id);
+}
+
+/* What may travel in which header and mode. */
+static void check_carriage(struct uetd_oracle *oracle, const struct uetd_packet *packet)
+{
+    const struct uetd_ses *ses = &packet->ses;
+    if (packet->pds.next_hdr != UETD_HDR_REQUEST_STD)
+        check_short_header(oracle, packet);
+    if (packet->pds.type == UETD_PDS_UUD_REQ) {
+        check_datagram(oracle, ses);
+        return;
+    }
+    UETD_REQUIRE(oracle, RULE_WIRE_047, ses->opcode != UETD_OP_DATAGRAM_SEND,
+                 "DATAGRAM_SEND travels on %s", uetd_name_of(UETD_KIND_PDS_TYPE, packet->pds.type));
+    if (packet->pds.type == UETD_PDS_RUDI_REQ)
+        check_rudi(oracle, packet);
+}
+
+/* SES-018: id 0 is no valid id, so it cannot tie packets together, nor data to its read. */
+static void check_has_id(struct uetd_oracle *oracle, const struct uetd_packet *packet)
+{
+    const struct uetd_ses *ses = &packet->ses;
+    if (packet->pds.next_hdr != UETD_HDR_REQUEST_STD || !ses->som ||
+        !uetd_packet_is_request(packet) || !oracle->blamed)
+        return;
+    if (!ses->eom)
+        UETD_REQUIRE(oracle, RULE_SES_018, ses->message_id,
+                     "a message of several packets has message_id 0, which is no valid id");
+    else if (ses->opcode == UETD_OP_READ)
+        UETD_REQUIRE(oracle, RULE_SES_018, ses->message_id,
+                     "a READ with the standard header has no id");
 }
 
 /* WIRE-043, WIRE-049, SES-093 */
@@ -122,11 +152,10 @@ static bool check_atomic(struct uetd_oracle *oracle, const struct uetd_packet *p
     /* An atomic READ has no operand, and no source says that INVAL or a vendor's has one. */
     if (ses->atomic_opcode >= UETD_AMO_INVAL)
         return false;
-    if (element && UETD_IN(ses->opcode, UETD_FETCHING_OPCODES) &&
-        !UETD_REQUIRE(oracle, RULE_WIRE_049, ses->request_length == element || !ses->request_length,
-                      "a fetching atomic has request_length %" PRIu32 ", but its type has %u bytes",
-                      ses->request_length, element))
-        return false;
+    if (element && UETD_IN(ses->opcode, UETD_FETCHING_OPCODES))
+        UETD_REQUIRE(oracle, RULE_WIRE_049, ses->request_length == element || !ses->request_length,
+                     "a fetching atomic has request_length %" PRIu32 ", but its type has %u bytes",
+                     ses->request_length, element);
     return ses->atomic_opcode != UETD_AMO_READ;
 }
 
@@ -144,24 +173,17 @@ static void check_read(struct uetd_oracle *oracle, const struct uetd_packet *pac
     uint32_t wanted = ses->eom ? ses->request_length - ses->message_offset : ses->payload_length;
     UETD_REQUIRE(oracle, RULE_PDS_200, wanted <= largest_payload(oracle),
                  "one READ request asks for %" PRIu32 " bytes, more than the payload MTU", wanted);
-    if (packet->pds.next_hdr == UETD_HDR_REQUEST_STD && ses->som &&
-        uetd_packet_is_request(packet) && oracle->blamed) {
-        bool irregular = oracle->irregular;
-        UETD_REQUIRE(oracle, RULE_SES_018, ses->message_id,
-                     "a READ with the standard header has no id");
-        oracle->irregular = irregular;
-    }
 }
 
 /* SES-080: at most eager_length bytes are pushed. */
-static bool check_rendezvous(struct uetd_oracle *oracle, const struct uetd_ses *ses, uint64_t end)
+static void check_rendezvous(struct uetd_oracle *oracle, const struct uetd_ses *ses, uint64_t end)
 {
     uetd_judge_occasion(oracle, RULE_WIRE_048);
-    return UETD_REQUIRE(oracle, RULE_SES_080,
-                        ses->eager_length <= ses->request_length && end <= ses->eager_length,
-                        "the payload ends at byte %" PRIu64 ", with eager_length %" PRIu32
-                        " and request_length %" PRIu32,
-                        end, ses->eager_length, ses->request_length);
+    UETD_REQUIRE(oracle, RULE_SES_080,
+                 ses->eager_length <= ses->request_length && end <= ses->eager_length,
+                 "the payload ends at byte %" PRIu64 ", with eager_length %" PRIu32
+                 " and request_length %" PRIu32,
+                 end, ses->eager_length, ses->request_length);
 }
 
 /* WIRE-050, WIRE-051, SES-012: the payload against the length of its message. */
@@ -174,13 +196,11 @@ static void check_extent(struct uetd_oracle *oracle, const struct uetd_packet *p
                                    "payload_length is %u, but the packet carries %" PRIu32 " bytes",
                                    ses->payload_length, size))
         return;
-    if (!UETD_REQUIRE(oracle, RULE_WIRE_051, size <= largest_payload(oracle),
-                      "%" PRIu32 " bytes of payload are more than the payload MTU, %" PRIu32, size,
-                      largest_payload(oracle)))
-        return;
-    if (UETD_IN(ses->opcode, UETD_RENDEZVOUS_OPCODES) && size &&
-        !check_rendezvous(oracle, ses, end))
-        return;
+    UETD_REQUIRE(oracle, RULE_WIRE_051, size <= largest_payload(oracle),
+                 "%" PRIu32 " bytes of payload are more than the payload MTU, %" PRIu32, size,
+                 largest_payload(oracle));
+    if (UETD_IN(ses->opcode, UETD_RENDEZVOUS_OPCODES) && size)
+        check_rendezvous(oracle, ses, end);
     /* An empty eom has no offset to speak of (SES-022), and ie=1 ends a message anyhow. */
     bool empty_end = !size && !ses->som && ses->eom;
     bool may_stop = UETD_IN(ses->opcode, SHORT_OPCODES) || ses->ie;
@@ -201,11 +221,13 @@ static void check_request(struct uetd_oracle *oracle, const struct uetd_packet *
         return;
     }
     uetd_judge_occasion(oracle, RULE_WIRE_043);
-    if (!check_carriage(oracle, packet) || packet->trimmed)
+    check_carriage(oracle, packet);
+    check_has_id(oracle, packet);
+    if (packet->trimmed || oracle->misframed)
         return;
     switch (ses->opcode) {
     case UETD_OP_NO_OP:
-        UETD_REQUIRE(oracle, RULE_SES_120, ses->som && ses->eom && !packet->payload_size,
+        UETD_REQUIRE(oracle, RULE_SES_126, ses->som && ses->eom && !packet->payload_size,
                      "a NO_OP is not one empty packet");
         break;
     case UETD_OP_READ:
@@ -271,9 +293,7 @@ static void check_response(struct uetd_oracle *oracle, const struct uetd_packet 
 void uetd_judge_ses_header(struct uetd_oracle *oracle)
 {
     const struct uetd_packet *packet = oracle->packet;
-    if (!UETD_REQUIRE(oracle, RULE_WIRE_042, !packet->ses.ver, "ses.ver is %u, not 0",
-                      packet->ses.ver))
-        return;
+    UETD_REQUIRE(oracle, RULE_WIRE_042, !packet->ses.ver, "ses.ver is %u, not 0", packet->ses.ver);
     check_reserved(oracle, packet);
     if (packet->pds.next_hdr <= UETD_HDR_REQUEST_STD)
         check_request(oracle, packet);

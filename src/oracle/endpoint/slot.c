@@ -24,11 +24,11 @@ void uetd_slot_fill(const struct uetd_oracle *oracle, struct uetd_slot *slot)
         .buffer_offset = ses->buffer_offset | (uint64_t)ses->initiator_restart_token << 32 |
                          ses->target_restart_token,
         .match_bits = ses->match_bits,
-        .frame = (uint32_t)oracle->frame,
+        .frame = oracle->frame,
         .flags = UETD_SLOT_SEEN | copy_flags(packet) | packet->pds.flags.syn * UETD_SLOT_SYN |
                  ses->som * UETD_SLOT_SOM | ses->eom * UETD_SLOT_EOM | ses->ie * UETD_SLOT_IE |
                  oracle->irregular * UETD_SLOT_IRREGULAR |
-                 (oracle->irregular & oracle->faulted) * UETD_SLOT_FAULTED,
+                 oracle->misframed * (UETD_SLOT_MISFRAMED | UETD_SLOT_INCONSTANT),
         .length = ses->request_length,
         .offset = ses->message_offset,
         .job = (uint32_t)ses->ri_generation << UETD_JOB_BITS | ses->JobID,
@@ -41,7 +41,7 @@ void uetd_slot_fill(const struct uetd_oracle *oracle, struct uetd_slot *slot)
         .other_entropy = entropy,
         .opcode = ses->opcode,
         .next_hdr = packet->pds.next_hdr,
-        .clear_mark = (uint8_t)packet->pds.clear_psn_offset,
+        .clear_psn_offset = packet->pds.clear_psn_offset,
     };
     if (packet->headers[UETD_LAYER_EXTENSION].layout &&
         !UETD_IN(ses->opcode, UETD_RENDEZVOUS_OPCODES) && ses->atomic_opcode < UETD_AMO_INVAL)

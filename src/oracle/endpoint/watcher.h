@@ -39,6 +39,8 @@ struct uetd_watcher {
     void (*forget)(const struct uetd_watch *watch);
     void (*overdue)(const struct uetd_watch *watch, uetd_time sent_before);
     void (*finish)(const struct uetd_watch *watch);
+    /* Adds what the watcher of another part has seen; see uetd_oracle_absorb. */
+    void (*absorb)(void *state, const void *part);
     void (*stop)(void *state);
     /* Its figures: names ended by NULL, and the value of one by its index there. */
     const char *const *measures;

@@ -29,8 +29,8 @@ static bool is_lossless(const struct uetd_link_oracle *oracle, unsigned vc)
 
 static uint32_t price(const struct uetd_link_oracle *oracle, size_t length)
 {
-    return uetd_link_credits(length, SETTING_OF(oracle, RX_CREDIT_SIZE),
-                             SETTING_OF(oracle, RX_PACKET_OVERHEAD));
+    return uetd_oracle_credits(length, SETTING_OF(oracle, RX_CREDIT_SIZE),
+                               SETTING_OF(oracle, RX_PACKET_OVERHEAD));
 }
 
 static void forget(vc_view *state)
@@ -42,7 +42,7 @@ static void forget(vc_view *state)
 void uetd_granting_frame(struct uetd_link_oracle *oracle, const struct uetd_link_frame *frame,
                          const struct uetd_link_header *header, enum fate fate)
 {
-    unsigned vc = uetd_link_vc(&oracle->config.settings, header);
+    unsigned vc = uetd_oracle_vc(&oracle->config.settings, header);
     vc_view *state = &oracle->granting.vc[vc];
     if (!is_lossless(oracle, vc))
         return;
@@ -118,10 +118,10 @@ static void judge_debt(struct uetd_link_oracle *oracle, unsigned vc, uint32_t co
     state->owes_lost = false;
     if (state->owed_least <= 0)
         return;
-    uetd_link_breach(oracle, count == UETD_CF_MASK ? RULE_CBFC_007 : rule,
-                     "CF_Update gives %u for VC %u, which leaves %" PRId64
-                     " credits unreturned although its buffer is empty",
-                     count, vc, state->owed_least);
+    UETD_REPORT(oracle, count == UETD_CF_MASK ? RULE_CBFC_007 : rule,
+                "CF_Update gives %u for VC %u, which leaves %" PRId64
+                " credits unreturned although its buffer is empty",
+                count, vc, state->owed_least);
     state->state = VC_ADRIFT;
 }
 
@@ -149,10 +149,10 @@ static void judge_count(struct uetd_link_oracle *oracle, unsigned vc, uint32_t c
     if (freed > most) {
         bool backwards = freed > UETD_CF_MASK / 2;
         enum uetd_rule_id rule = state->suspect == NO_RULE ? RULE_CBFC_011 : state->suspect;
-        uetd_link_breach(oracle, backwards ? RULE_CBFC_012 : rule,
-                         "CF_Update gives %u for VC %u: %" PRId64
-                         " more than before, but it holds only %" PRId64 " credits",
-                         count, vc, freed, most);
+        UETD_REPORT(oracle, backwards ? RULE_CBFC_012 : rule,
+                    "CF_Update gives %u for VC %u: %" PRId64
+                    " more than before, but it holds only %" PRId64 " credits",
+                    count, vc, freed, most);
         state->state = VC_ADRIFT;
         return;
     }
@@ -175,9 +175,9 @@ void uetd_granting_cf_update(struct uetd_link_oracle *oracle, const struct uetd_
     if (view->update_at) {
         occasion(oracle, RULE_CBFC_014);
         if (apart < (uint64_t)least)
-            uetd_link_breach(oracle, RULE_CBFC_014,
-                             "two CF_Updates are %" PRIu64 " bytes apart, less than %" PRId64,
-                             apart, least);
+            UETD_REPORT(oracle, RULE_CBFC_014,
+                        "two CF_Updates are %" PRIu64 " bytes apart, less than %" PRId64, apart,
+                        least);
     }
     view->update_at = settled ? oracle->line[UETD_TX].position : 0;
     for (unsigned slot = 0; slot < 2; slot++) {
@@ -206,8 +206,8 @@ void uetd_granting_deadlines(struct uetd_link_oracle *oracle)
         vc_view *state = &oracle->granting.vc[vc];
         if (!overdue(oracle, UETD_MAX(state->refreshed, oracle->settled_at), span))
             continue;
-        uetd_link_breach(oracle, RULE_CBFC_015,
-                         "no CF_Update has named VC %u for more than twice CF_max_timer", vc);
+        UETD_REPORT(oracle, RULE_CBFC_015,
+                    "no CF_Update has named VC %u for more than twice CF_max_timer", vc);
         state->refreshed = UETD_NEVER;
     }
 }

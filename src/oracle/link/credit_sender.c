@@ -45,22 +45,22 @@ static void judge_limit(struct uetd_link_oracle *oracle, unsigned vc, uint32_t c
             in_use += view->vc[other].in_use;
     occasion(oracle, RULE_CBFC_010);
     if (in_use + credits > (uint64_t)settings->value[limit])
-        uetd_link_breach(oracle, RULE_CBFC_010,
-                         "a frame of %u credits is sent on VC %u with %" PRIu64
-                         " of the %s's %" PRId64 " in use",
-                         credits, vc, in_use, by_port ? "port" : "VC", settings->value[limit]);
+        UETD_REPORT(oracle, RULE_CBFC_010,
+                    "a frame of %u credits is sent on VC %u with %" PRIu64 " of the %s's %" PRId64
+                    " in use",
+                    credits, vc, in_use, by_port ? "port" : "VC", settings->value[limit]);
 }
 
 void uetd_spending_frame(struct uetd_link_oracle *oracle, const struct uetd_link_frame *frame,
                          const struct uetd_link_header *header)
 {
-    unsigned vc = uetd_link_vc(&oracle->config.settings, header);
+    unsigned vc = uetd_oracle_vc(&oracle->config.settings, header);
     __typeof__(oracle->spending.vc[0]) *state = &oracle->spending.vc[vc];
     enum novelty novelty = oracle->sender.novelty;
     if (!is_lossless(oracle, vc))
         return;
-    uint32_t credits = uetd_link_credits(frame->length, SETTING_OF(oracle, CREDIT_SIZE),
-                                         SETTING_OF(oracle, PACKET_OVERHEAD));
+    uint32_t credits = uetd_oracle_credits(frame->length, SETTING_OF(oracle, CREDIT_SIZE),
+                                           SETTING_OF(oracle, PACKET_OVERHEAD));
     if (novelty == FRAME_REPLAYED) {
         state->replayed += credits;
         return;
@@ -73,8 +73,7 @@ void uetd_spending_frame(struct uetd_link_oracle *oracle, const struct uetd_link
     if (uetd_sender_is_numbering(oracle)) {
         occasion(oracle, RULE_CBFC_032);
         if (novelty == FRAME_PLAIN)
-            uetd_link_breach(oracle, RULE_CBFC_032, "a frame of the lossless VC %u is not numbered",
-                             vc);
+            UETD_REPORT(oracle, RULE_CBFC_032, "a frame of the lossless VC %u is not numbered", vc);
     }
     judge_limit(oracle, vc, credits);
     state->consumed = (state->consumed + credits) & UETD_CC_MASK;
@@ -115,13 +114,13 @@ static void judge_count(struct uetd_link_oracle *oracle, unsigned vc, uint32_t c
     if (oracle->config.sight == UETD_SIGHT_CAPTURED) {
         /* Frames that the capture lacks would raise the count; none lowers it. */
         if (state->counted && ((count - state->consumed) & UETD_CC_MASK) > UETD_CC_MASK / 2)
-            uetd_link_doubt(oracle, RULE_CBFC_023,
-                            "CC_Update gives %u for VC %u, but the frames captured come to %u",
-                            count, vc, state->consumed);
+            UETD_REPORT_AS(oracle, RULE_CBFC_023, UETD_BREACH_UNPROVEN,
+                           "CC_Update gives %u for VC %u, but the frames captured come to %u",
+                           count, vc, state->consumed);
     } else if (state->counted && count != state->consumed) {
-        uetd_link_breach(oracle, explain(oracle, vc, count, net),
-                         "CC_Update gives %u for VC %u, but the frames before it come to %u", count,
-                         vc, state->consumed);
+        UETD_REPORT(oracle, explain(oracle, vc, count, net),
+                    "CC_Update gives %u for VC %u, but the frames before it come to %u", count, vc,
+                    state->consumed);
         state->balanced = false;
     }
     if (state->counted) {
@@ -155,22 +154,22 @@ static void judge_counts(struct uetd_link_oracle *oracle, const struct uetd_mac_
         }
         occasion(oracle, RULE_CBFC_021);
         if (update->consumed[i])
-            uetd_link_breach(oracle, RULE_CBFC_021, "CC_Update gives %u for the best-effort VC %u",
-                             update->consumed[i], first + i);
+            UETD_REPORT(oracle, RULE_CBFC_021, "CC_Update gives %u for the best-effort VC %u",
+                        update->consumed[i], first + i);
     }
 }
 
 static void judge_with_llr(struct uetd_link_oracle *oracle, const struct uetd_link_frame *frame)
 {
     if (oracle->sender.broke_replay)
-        uetd_link_breach(oracle, RULE_CBFC_033, "a new CC_Update is sent during a replay");
+        UETD_REPORT(oracle, RULE_CBFC_033, "a new CC_Update is sent during a replay");
     if (!uetd_sender_is_numbering(oracle))
         return;
     occasion(oracle, RULE_CBFC_031);
     if (oracle->sender.passes_ever)
         occasion(oracle, RULE_CBFC_033);
     if (!frame->preamble.eligible)
-        uetd_link_breach(oracle, RULE_CBFC_031, "CC_Update is not numbered, although LLR is on");
+        UETD_REPORT(oracle, RULE_CBFC_031, "CC_Update is not numbered, although LLR is on");
 }
 
 void uetd_spending_cc_update(struct uetd_link_oracle *oracle, const struct uetd_link_frame *frame,
@@ -180,8 +179,8 @@ void uetd_spending_cc_update(struct uetd_link_oracle *oracle, const struct uetd_
         return; /* another organisation's extension of MAC control */
     occasion(oracle, RULE_CBFC_020);
     if (!uetd_is_cc_update(update, update->cid)) {
-        uetd_link_breach(oracle, RULE_CBFC_020, "CC_Update has type %u and is %zu bytes long",
-                         update->type, frame->length + UETD_FCS_BYTES);
+        UETD_REPORT(oracle, RULE_CBFC_020, "CC_Update has type %u and is %zu bytes long",
+                    update->type, frame->length + UETD_FCS_BYTES);
         return;
     }
     oracle->spending.update_since[update->type - 1] = oracle->now;
@@ -208,10 +207,9 @@ void uetd_spending_deadlines(struct uetd_link_oracle *oracle)
         if (!overdue(oracle, UETD_MAX(*since, oracle->settled_at),
                      PERIODS_ALLOWED * period + line_time(oracle, UETD_LINK_MOST_FRAME)))
             continue;
-        uetd_link_breach(oracle, RULE_CBFC_022,
-                         "no CC_Update of type %u for more than twice cc_msg_timer (%" PRId64
-                         " ns)",
-                         half + 1, SETTING_OF(oracle, CC_MSG_TIMER));
+        UETD_REPORT(oracle, RULE_CBFC_022,
+                    "no CC_Update of type %u for more than twice cc_msg_timer (%" PRId64 " ns)",
+                    half + 1, SETTING_OF(oracle, CC_MSG_TIMER));
         *since = UETD_NEVER;
     }
 }

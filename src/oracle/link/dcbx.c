@@ -17,8 +17,7 @@ static void judge_bandwidth(struct uetd_link_oracle *oracle, const struct uetd_e
         return;
     occasion(oracle, RULE_PFC_011);
     if (total != FULL_BANDWIDTH)
-        uetd_link_breach(oracle, RULE_PFC_011, "the percentages of the ETS %s total %u", name,
-                         total);
+        UETD_REPORT(oracle, RULE_PFC_011, "the percentages of the ETS %s total %u", name, total);
 }
 
 void uetd_judge_dcbx(struct uetd_link_oracle *oracle, const struct uetd_lldp *lldp)
@@ -27,9 +26,9 @@ void uetd_judge_dcbx(struct uetd_link_oracle *oracle, const struct uetd_lldp *ll
         lldp->has_applications)
         occasion(oracle, RULE_PFC_010);
     if (lldp->misfit)
-        uetd_link_malformed(oracle, RULE_PFC_010,
-                            "the DCBX TLV of subtype %u cannot be %zu bytes long", lldp->misfit,
-                            lldp->misfit_length);
+        UETD_REPORT_AS(oracle, RULE_PFC_010, UETD_BREACH_HARM,
+                       "the DCBX TLV of subtype %u cannot be %zu bytes long", lldp->misfit,
+                       lldp->misfit_length);
     if (lldp->has_cee)
         uetd_ledger_note(oracle->ledger, "TLVs of CEE, the older dialect of DCBX, are not judged");
     judge_bandwidth(oracle, &lldp->ets, "configuration");

@@ -18,8 +18,8 @@ void uetd_judge_setting(struct uetd_link_oracle *oracle, unsigned setting, int64
     enum uetd_rule_id rule = setting == UETD_SET_VC_COUNT ? RULE_CBFC_001 : RULE_LLR_021;
     self_reported(oracle, rule);
     if (!uetd_link_setting_is_legal(setting, value))
-        uetd_link_breach(oracle, rule, "it reports %s as %" PRId64,
-                         uetd_link_setting_name(setting, name), value);
+        UETD_REPORT(oracle, rule, "it reports %s as %" PRId64,
+                    uetd_link_setting_name(setting, name), value);
 }
 
 void uetd_judge_counters(struct uetd_link_oracle *oracle, const struct uetd_link_counters *counters)
@@ -34,7 +34,7 @@ void uetd_judge_counters(struct uetd_link_oracle *oracle, const struct uetd_link
         return; /* a port without LLR, or a bench that does not read them */
     self_reported(oracle, RULE_LLR_060);
     if (count)
-        uetd_link_breach(oracle, RULE_LLR_060, "these counters are lacking: %s", lacking);
+        UETD_REPORT(oracle, RULE_LLR_060, "these counters are lacking: %s", lacking);
 }
 
 enum need {

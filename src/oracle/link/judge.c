@@ -6,36 +6,21 @@
 #include <stdio.h>
 #include <string.h>
 
-UETD_PRINTF(4, 0)
-static void find(struct uetd_link_oracle *oracle, enum uetd_rule_id rule,
-                 enum uetd_severity severity, const char *format, va_list arguments)
+void uetd_link_record(void *context, enum uetd_rule_id rule, enum uetd_breach breach,
+                      const char *text)
 {
-    char place[UETD_MESSAGE_TEXT] = "", message[UETD_MESSAGE_TEXT];
+    struct uetd_link_oracle *oracle = context;
+    char place[UETD_MESSAGE_TEXT] = "";
     if (oracle->config.name)
         uetd_text_append(place, sizeof place, "%s: ", oracle->config.name);
     if (oracle->line_number)
         uetd_text_append(place, sizeof place, "line %" PRIu64 ", ", oracle->line_number);
     if (oracle->config.sight == UETD_SIGHT_WORDS)
         uetd_text_append(place, sizeof place, "at %.1f ns: ", (double)oracle->now / UETD_PS_PER_NS);
-    vsnprintf(message, sizeof message, format, arguments);
     if (!oracle->ledger->occasions[rule])
         occasion(oracle, rule);
-    uetd_ledger_add_finding(oracle->ledger, rule, severity, oracle->frame_number, "%s%s", place,
-                            message);
+    uetd_ledger_breach(oracle->ledger, rule, breach, oracle->frame_number, "%s%s", place, text);
 }
-
-#define FINDER(name, severity)                                                                  \
-    void name(struct uetd_link_oracle *oracle, enum uetd_rule_id rule, const char *format, ...) \
-    {                                                                                           \
-        va_list arguments;                                                                      \
-        va_start(arguments, format);                                                            \
-        find(oracle, rule, severity, format, arguments);                                        \
-        va_end(arguments);                                                                      \
-    }
-
-FINDER(uetd_link_breach, uetd_rule_severity(rule))
-FINDER(uetd_link_malformed, UETD_SEVERITY_FAIL)
-FINDER(uetd_link_doubt, UETD_SEVERITY_WARN)
 
 void uetd_link_compact(void *items, size_t *count, size_t *first, size_t item_size)
 {

@@ -9,7 +9,9 @@
 #ifndef UETD_ORACLE_LINK_JUDGE_H
 #define UETD_ORACLE_LINK_JUDGE_H
 
+#include "oracle/formulas.h"
 #include "oracle/link/link.h"
+#include "oracle/report.h"
 
 #define NO_RULE UETD_RULE_COUNT
 
@@ -189,6 +191,7 @@ struct negotiation_view {
 struct uetd_link_oracle {
     struct uetd_link_oracle_config config;
     struct uetd_ledger *ledger;
+    struct uetd_reporter reporter;
     uetd_ps began, now, allowance, slot;
     uint64_t line_number, frame_number;
     uetd_ps pcs_down_since; /* UETD_NEVER while it is up */
@@ -242,16 +245,9 @@ static inline void occasion(struct uetd_link_oracle *oracle, enum uetd_rule_id r
     uetd_ledger_occasion(oracle->ledger, rule);
 }
 
-/* judge.c: findings with the rule's own severity, as a wrong layout, and as a warning. */
-UETD_PRINTF(3, 4)
-void uetd_link_breach(struct uetd_link_oracle *oracle, enum uetd_rule_id rule, const char *format,
-                      ...);
-UETD_PRINTF(3, 4)
-void uetd_link_malformed(struct uetd_link_oracle *oracle, enum uetd_rule_id rule,
-                         const char *format, ...);
-UETD_PRINTF(3, 4)
-void uetd_link_doubt(struct uetd_link_oracle *oracle, enum uetd_rule_id rule, const char *format,
-                     ...);
+/* judge.c: the `record` of its reporter. */
+void uetd_link_record(void *context, enum uetd_rule_id rule, enum uetd_breach breach,
+                      const char *text);
 
 /* The value holds until now; those that ended before `keep_from` are forgotten. */
 void uetd_history_add(struct uetd_link_oracle *oracle, struct history *history, uint32_t value,

@@ -7,15 +7,15 @@ void uetd_judge_preamble(struct uetd_link_oracle *oracle, const struct uetd_prea
 {
     occasion(oracle, RULE_LLR_001);
     if (!preamble->known_mark)
-        uetd_link_malformed(oracle, RULE_LLR_001,
-                            "the low nibble of the preamble's byte 1 is neither 5 nor 7");
+        UETD_REPORT_AS(oracle, RULE_LLR_001, UETD_BREACH_HARM,
+                       "the low nibble of the preamble's byte 1 is neither 5 nor 7");
     else if (preamble->eligible && !preamble->has_delimiter)
-        uetd_link_malformed(oracle, RULE_LLR_001, "the preamble of frame %#x does not end in 0xD5",
-                            preamble->seq);
+        UETD_REPORT_AS(oracle, RULE_LLR_001, UETD_BREACH_HARM,
+                       "the preamble of frame %#x does not end in 0xD5", preamble->seq);
     else if (!preamble->plain_filler || !preamble->has_delimiter)
-        uetd_link_doubt(oracle, RULE_LLR_001,
-                        "the preamble has unexpected filler; a later edition's CRC-4 or frame "
-                        "preemption would explain it");
+        UETD_REPORT_AS(oracle, RULE_LLR_001, UETD_BREACH_UNPROVEN,
+                       "the preamble has unexpected filler; a later edition's CRC-4 or frame "
+                       "preemption would explain it");
 }
 
 static void judge_layout(struct uetd_link_oracle *oracle, const struct uetd_ctlos *ctlos)
@@ -27,13 +27,14 @@ static void judge_layout(struct uetd_link_oracle *oracle, const struct uetd_ctlo
     if (credits)
         occasion(oracle, RULE_CBFC_013);
     if (!name)
-        uetd_link_doubt(oracle, rule, "a CtlOS has the unknown type %#x", ctlos->type);
+        UETD_REPORT_AS(oracle, rule, UETD_BREACH_UNPROVEN, "a CtlOS has the unknown type %#x",
+                       ctlos->type);
     else if (ctlos->o_code != UETD_CTLOS_O_CODE)
-        uetd_link_malformed(oracle, rule, "%s has %#x in D4[3:0], where the O code 6 belongs", name,
-                            ctlos->o_code);
+        UETD_REPORT_AS(oracle, rule, UETD_BREACH_HARM,
+                       "%s has %#x in D4[3:0], where the O code 6 belongs", name, ctlos->o_code);
     else if (ctlos->filler)
-        uetd_link_doubt(
-            oracle, credits ? RULE_CBFC_013 : rule,
+        UETD_REPORT_AS(
+            oracle, credits ? RULE_CBFC_013 : rule, UETD_BREACH_UNPROVEN,
             "%s ends in %#x where zeros belong; a later edition's CRC-4 would explain it", name,
             ctlos->filler);
 }
@@ -47,9 +48,9 @@ void uetd_judge_ctlos(struct uetd_link_oracle *oracle, const struct uetd_ctlos *
         uint64_t apart = line->position - line->ctlos_at;
         occasion(oracle, RULE_CBFC_016);
         if (apart < UETD_CTLOS_LEAST_SPACING)
-            uetd_link_breach(oracle, RULE_CBFC_016,
-                             "two CtlOS are %" PRIu64 " bytes apart, less than %d", apart,
-                             UETD_CTLOS_LEAST_SPACING);
+            UETD_REPORT(oracle, RULE_CBFC_016,
+                        "two CtlOS are %" PRIu64 " bytes apart, less than %d", apart,
+                        UETD_CTLOS_LEAST_SPACING);
     }
     line->ctlos_at = line->position;
     line->after_ctlos = line->deframer.in_frame;
@@ -61,13 +62,13 @@ void uetd_judge_ctlos(struct uetd_link_oracle *oracle, const struct uetd_ctlos *
     size_t head = line->deframer.length + UETD_WORD_BYTES;
     uint64_t apart = line->position - line->ctlos_in_frame_at;
     if (head < UETD_CTLOS_FRAME_HEAD)
-        uetd_link_breach(oracle, credits ? RULE_CBFC_016 : RULE_LLR_036,
-                         "a CtlOS interrupts a frame after %zu bytes, within its first %d", head,
-                         UETD_CTLOS_FRAME_HEAD);
+        UETD_REPORT(oracle, credits ? RULE_CBFC_016 : RULE_LLR_036,
+                    "a CtlOS interrupts a frame after %zu bytes, within its first %d", head,
+                    UETD_CTLOS_FRAME_HEAD);
     if (line->ctlos_in_frame_at && apart < UETD_CTLOS_SPACING_IN_FRAME && !credits)
-        uetd_link_breach(oracle, RULE_LLR_036,
-                         "two CtlOS in one frame are %" PRIu64 " bytes apart, less than %d", apart,
-                         UETD_CTLOS_SPACING_IN_FRAME);
+        UETD_REPORT(oracle, RULE_LLR_036,
+                    "two CtlOS in one frame are %" PRIu64 " bytes apart, less than %d", apart,
+                    UETD_CTLOS_SPACING_IN_FRAME);
     /* The rule is LLR's; whether it binds CF_Update is not known. */
     if (!credits)
         line->ctlos_in_frame_at = line->position;
@@ -77,12 +78,11 @@ void uetd_judge_alignment(struct uetd_link_oracle *oracle, struct uetd_word word
 {
     struct line *line = &oracle->line[UETD_TX];
     if (line->after_ctlos && word.control & 1 && uetd_word_lane(word, 0) == UETD_XMII_IDLE)
-        uetd_link_breach(oracle, RULE_CBFC_016, "a frame does not resume at once after a CtlOS");
+        UETD_REPORT(oracle, RULE_CBFC_016, "a frame does not resume at once after a CtlOS");
     line->after_ctlos = false;
     for (unsigned lane = 1; word.control >> lane; lane++)
         if (has_bit(word.control, lane) && uetd_word_lane(word, lane) == UETD_XMII_CTLOS)
-            uetd_link_breach(oracle, RULE_CBFC_016, "a CtlOS starts in lane %u, not in lane 0",
-                             lane);
+            UETD_REPORT(oracle, RULE_CBFC_016, "a CtlOS starts in lane %u, not in lane 0", lane);
 }
 
 /* The tap is at the port, so no line error has touched this FCS: a wrong one is meant as poison. */
@@ -92,11 +92,11 @@ void uetd_judge_fcs(struct uetd_link_oracle *oracle, const struct uetd_link_fram
         return;
     occasion(oracle, RULE_LLR_051);
     if (frame->fcs_error != SETTING_OF(oracle, POISON_MASK))
-        uetd_link_breach(oracle, RULE_LLR_051,
-                         "the FCS of frame %#x is the right one XOR %#x%s, not XOR %#" PRIx64,
-                         frame->preamble.seq, frame->fcs_error,
-                         frame->fcs_error == UETD_POISON_REVERSED
-                             ? " (the usual mask with its bits reversed; see poison_mask)"
-                             : "",
-                         (uint64_t)SETTING_OF(oracle, POISON_MASK));
+        UETD_REPORT(oracle, RULE_LLR_051,
+                    "the FCS of frame %#x is the right one XOR %#x%s, not XOR %#" PRIx64,
+                    frame->preamble.seq, frame->fcs_error,
+                    frame->fcs_error == UETD_POISON_REVERSED
+                        ? " (the usual mask with its bits reversed; see poison_mask)"
+                        : "",
+                    (uint64_t)SETTING_OF(oracle, POISON_MASK));
 }

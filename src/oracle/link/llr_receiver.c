@@ -207,10 +207,9 @@ static void judge_echo(struct uetd_link_oracle *oracle, const struct uetd_ctlos 
     if (view->echoed)
         occasion(oracle, RULE_LLR_037);
     if (!matches && oracle->now >= view->quiet_until)
-        uetd_link_breach(
-            oracle, RULE_LLR_011,
-            "the echo has init_seq %#x and init_data %#x, but LLR_INIT had %#x and %#x", echo->seq,
-            echo->init_data, init->seq, init->init_data);
+        UETD_REPORT(oracle, RULE_LLR_011,
+                    "the echo has init_seq %#x and init_data %#x, but LLR_INIT had %#x and %#x",
+                    echo->seq, echo->init_data, init->seq, init->init_data);
     if (!view->echoed && !view->nacks_allowed && view->gap == NO_GAP) {
         view->sure = true;
         view->changed = oracle->now;
@@ -229,10 +228,10 @@ static bool judge_nack(struct uetd_link_oracle *oracle, uint32_t seq)
     struct receiver_view *view = &oracle->receiver;
     if (!view->nacks_allowed || oracle->now > view->nacks_allowed_until) {
         if (view->gap == GAP)
-            uetd_link_breach(oracle, RULE_LLR_033, "a second NACK (%#x) for one gap", seq);
+            UETD_REPORT(oracle, RULE_LLR_033, "a second NACK (%#x) for one gap", seq);
         else
-            uetd_link_breach(oracle, suspected(oracle, RULE_LLR_033),
-                             "NACK %#x, although no frame was missing and none had a bad FCS", seq);
+            UETD_REPORT(oracle, suspected(oracle, RULE_LLR_033),
+                        "NACK %#x, although no frame was missing and none had a bad FCS", seq);
         return false;
     }
     view->nacked = !--view->nacks_allowed && view->gap != NO_GAP;
@@ -248,21 +247,21 @@ static bool judge_ack(struct uetd_link_oracle *oracle, uint32_t seq)
     uint64_t position = oracle->line[UETD_TX].position;
     bool knows = oracle->now > view->changed + lag(oracle);
     if (view->gap == GAP && (view->nacked || knows)) {
-        uetd_link_breach(oracle, RULE_LLR_033, "ACK %#x %s", seq,
-                         view->nacked ? "after the NACK, before the expected frame has come"
-                                      : "where a gap or a bad FCS calls for a NACK");
+        UETD_REPORT(oracle, RULE_LLR_033, "ACK %#x %s", seq,
+                    view->nacked ? "after the NACK, before the expected frame has come"
+                                 : "where a gap or a bad FCS calls for a NACK");
         return false;
     }
     if (view->ack_at && position - view->ack_at < UETD_CTLOS_LEAST_SPACING)
-        uetd_link_breach(oracle, RULE_LLR_035, "two ACKs are %" PRIu64 " bytes apart, less than %d",
-                         position - view->ack_at, UETD_CTLOS_LEAST_SPACING);
+        UETD_REPORT(oracle, RULE_LLR_035, "two ACKs are %" PRIu64 " bytes apart, less than %d",
+                    position - view->ack_at, UETD_CTLOS_LEAST_SPACING);
     if (view->sure && view->llr_time > view->changed + lag(oracle) &&
         view->llr_time > oracle->calm_since + oracle->allowance) {
         uint64_t between = position - view->llr_at - UETD_WORD_BYTES;
         occasion(oracle, RULE_LLR_035);
         if (between > UETD_ACK_MOST_SPACING)
-            uetd_link_breach(oracle, RULE_LLR_035, "no ACK for %" PRIu64 " bytes, more than %d",
-                             between, UETD_ACK_MOST_SPACING);
+            UETD_REPORT(oracle, RULE_LLR_035, "no ACK for %" PRIu64 " bytes, more than %d", between,
+                        UETD_ACK_MOST_SPACING);
     }
     occasion(oracle, RULE_LLR_007);
     view->ack_at = position;
@@ -288,10 +287,10 @@ static bool judge_value(struct uetd_link_oracle *oracle, const struct uetd_ctlos
         return true;
     bool lags = uetd_llr_minus(last, ctlos->seq) < UETD_LLR_HALF;
     bool poison = lags && suspected(oracle, NO_RULE) == RULE_LLR_050;
-    uetd_link_breach(oracle, poison ? RULE_LLR_050 : RULE_LLR_032,
-                     "%s carries %#x, but the last good frame in order is %#x%s",
-                     uetd_ctlos_name(ctlos->type), ctlos->seq, last,
-                     lags ? " (if the port is merely slow, raise the allowance)" : "");
+    UETD_REPORT(oracle, poison ? RULE_LLR_050 : RULE_LLR_032,
+                "%s carries %#x, but the last good frame in order is %#x%s",
+                uetd_ctlos_name(ctlos->type), ctlos->seq, last,
+                lags ? " (if the port is merely slow, raise the allowance)" : "");
     return false;
 }
 
@@ -302,14 +301,14 @@ void uetd_receiver_answer(struct uetd_link_oracle *oracle, const struct uetd_ctl
     bool echo = ctlos->type == UETD_LLR_INIT_ECHO;
     bool in_step = true;
     if (!echo && oracle->now > later(view->echo_owed_since, lag(oracle)))
-        uetd_link_breach(oracle, RULE_LLR_037, "%s goes before the echo that is owed", name);
+        UETD_REPORT(oracle, RULE_LLR_037, "%s goes before the echo that is owed", name);
     if (ctlos->type == UETD_LLR_INIT) {
         /* That belongs to the sender. */
     } else if (view->phase == RX_OFF || view->phase == RX_WAITING) {
         if (oracle->now >= view->quiet_until)
-            uetd_link_breach(oracle, echo ? RULE_LLR_011 : RULE_LLR_007, "%s %s", name,
-                             view->phase == RX_OFF ? "while llr_mode_local is off"
-                                                   : "before any LLR_INIT has come");
+            UETD_REPORT(oracle, echo ? RULE_LLR_011 : RULE_LLR_007, "%s %s", name,
+                        view->phase == RX_OFF ? "while llr_mode_local is off"
+                                              : "before any LLR_INIT has come");
     } else if (echo) {
         judge_echo(oracle, ctlos);
     } else if (view->phase == RX_UNKNOWN) {
@@ -333,14 +332,14 @@ void uetd_receiver_deadlines(struct uetd_link_oracle *oracle)
     /* CtlOS of a higher priority may hold back an ACK or NACK. */
     uetd_ps since = UETD_MAX(view->changed, view->llr_time);
     if (overdue(oracle, view->echo_owed_since, answer_time(oracle)))
-        uetd_link_breach(oracle, RULE_LLR_011, "LLR_INIT was not echoed");
+        UETD_REPORT(oracle, RULE_LLR_011, "LLR_INIT was not echoed");
     else if (view->nack_owed && overdue(oracle, since, answer_time(oracle)))
-        uetd_link_breach(oracle, RULE_LLR_033, "no NACK came for the gap after frame %#x",
-                         uetd_llr_minus(view->next, 1));
+        UETD_REPORT(oracle, RULE_LLR_033, "no NACK came for the gap after frame %#x",
+                    uetd_llr_minus(view->next, 1));
     else if (view->sure && overdue(oracle, since, 2 * answer_time(oracle)))
-        uetd_link_breach(oracle, view->recovered ? RULE_LLR_007 : RULE_LLR_035,
-                         view->recovered ? "ACKs did not resume after the expected frame had come"
-                                         : "ACKs have stopped, although it is in SEND_ACKS");
+        UETD_REPORT(oracle, view->recovered ? RULE_LLR_007 : RULE_LLR_035,
+                    view->recovered ? "ACKs did not resume after the expected frame had come"
+                                    : "ACKs have stopped, although it is in SEND_ACKS");
     else
         return;
     uetd_receiver_forget(oracle);

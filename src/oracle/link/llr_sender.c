@@ -52,12 +52,12 @@ static void judge_repeated_init(struct uetd_link_oracle *oracle, uint32_t seq)
                          : UETD_CTLOS_LEAST_SPACING;
     occasion(oracle, RULE_LLR_010);
     if (seq != view->next)
-        uetd_link_breach(oracle, RULE_LLR_010, "init_seq changes from %#x to %#x within INIT",
-                         view->next, seq);
+        UETD_REPORT(oracle, RULE_LLR_010, "init_seq changes from %#x to %#x within INIT",
+                    view->next, seq);
     else if (apart < (uint64_t)(INIT_SPACINGS * target))
-        uetd_link_breach(oracle, RULE_LLR_010,
-                         "two LLR_INIT are %" PRIu64 " bytes apart, less than %d x %" PRId64, apart,
-                         INIT_SPACINGS, target);
+        UETD_REPORT(oracle, RULE_LLR_010,
+                    "two LLR_INIT are %" PRIu64 " bytes apart, less than %d x %" PRId64, apart,
+                    INIT_SPACINGS, target);
 }
 
 void uetd_sender_init(struct uetd_link_oracle *oracle, const struct uetd_ctlos *init)
@@ -65,7 +65,7 @@ void uetd_sender_init(struct uetd_link_oracle *oracle, const struct uetd_ctlos *
     struct sender_view *view = &oracle->sender;
     if (view->phase == TX_OFF) {
         if (oracle->now >= view->quiet_until)
-            uetd_link_breach(oracle, RULE_LLR_002, "LLR_INIT while llr_mode_remote is off");
+            UETD_REPORT(oracle, RULE_LLR_002, "LLR_INIT while llr_mode_remote is off");
         return;
     }
     bool advancing = view->phase == TX_ADVANCE;
@@ -79,9 +79,9 @@ void uetd_sender_init(struct uetd_link_oracle *oracle, const struct uetd_ctlos *
     } else if (view->phase == TX_INIT && view->seq_from_reset) {
         occasion(oracle, RULE_LLR_004);
         if (init->seq)
-            uetd_link_breach(oracle, RULE_LLR_004,
-                             "init_seq is %#x, but a change of llr_mode_remote sets tx_seq to 0",
-                             init->seq);
+            UETD_REPORT(oracle, RULE_LLR_004,
+                        "init_seq is %#x, but a change of llr_mode_remote sets tx_seq to 0",
+                        init->seq);
     }
     if (view->phase != TX_INIT || init->seq != view->next) {
         restart_at(oracle, TX_INIT, init->seq);
@@ -179,16 +179,15 @@ static void judge_window(struct uetd_link_oracle *oracle, uint32_t seq)
                                                            : UETD_LLR_HALF;
     int64_t bytes = SETTING_OF(oracle, OUTSTANDING_DATA_MAX);
     if (outstanding(view) >= frames)
-        uetd_link_breach(
-            oracle, view->saw_invalid ? RULE_LLR_040 : RULE_LLR_020,
-            "frame %#x is sent with %u unacknowledged; outstanding_seq_max is %" PRId64, seq,
-            outstanding(view), frames);
+        UETD_REPORT(oracle, view->saw_invalid ? RULE_LLR_040 : RULE_LLR_020,
+                    "frame %#x is sent with %u unacknowledged; outstanding_seq_max is %" PRId64,
+                    seq, outstanding(view), frames);
     else if (IS_KNOWN(oracle, OUTSTANDING_DATA_MAX) && view->bytes &&
              view->bytes >= (uint64_t)bytes)
-        uetd_link_breach(oracle, RULE_LLR_020,
-                         "frame %#x is sent with %" PRIu64
-                         " bytes unacknowledged; outstanding_data_max is %" PRId64,
-                         seq, view->bytes, bytes);
+        UETD_REPORT(oracle, RULE_LLR_020,
+                    "frame %#x is sent with %" PRIu64
+                    " bytes unacknowledged; outstanding_data_max is %" PRId64,
+                    seq, view->bytes, bytes);
 }
 
 static void add_frame(struct uetd_link_oracle *oracle)
@@ -205,9 +204,9 @@ static bool judge_new(struct uetd_link_oracle *oracle, uint32_t seq)
     struct sender_view *view = &oracle->sender;
     view->broke_replay = view->in_pass && outstanding(view);
     if (view->broke_replay) {
-        uetd_link_breach(oracle, RULE_LLR_041,
-                         "the new frame %#x is sent before the replay has reached frame %#x", seq,
-                         view->pass_next);
+        UETD_REPORT(oracle, RULE_LLR_041,
+                    "the new frame %#x is sent before the replay has reached frame %#x", seq,
+                    view->pass_next);
         return false;
     }
     view->in_pass = false;
@@ -233,18 +232,17 @@ static bool judge_replayed(struct uetd_link_oracle *oracle, uint32_t seq)
     bool goes_on = view->in_pass && back <= pass_back;
     occasion(oracle, RULE_LLR_041);
     if (back > view->frames_since_init) {
-        uetd_link_breach(oracle, view->after_flush ? RULE_LLR_047 : RULE_LLR_010,
-                         "frame %#x is from before the last LLR_INIT", seq);
+        UETD_REPORT(oracle, view->after_flush ? RULE_LLR_047 : RULE_LLR_010,
+                    "frame %#x is from before the last LLR_INIT", seq);
         return false;
     }
     if (back < outstanding(view) && !(goes_on && back == pass_back)) {
-        uetd_link_breach(oracle, RULE_LLR_041, "the replay leaves out frames before frame %#x",
-                         seq);
+        UETD_REPORT(oracle, RULE_LLR_041, "the replay leaves out frames before frame %#x", seq);
         return false;
     }
     if (!goes_on && back >= uetd_llr_minus(view->next, oldest)) {
-        uetd_link_breach(oracle, RULE_LLR_040,
-                         "a replay starts at frame %#x, long after that was acknowledged", seq);
+        UETD_REPORT(oracle, RULE_LLR_040,
+                    "a replay starts at frame %#x, long after that was acknowledged", seq);
         return false;
     }
     if (!goes_on && !uetd_timers_allow_replay(oracle, seq))
@@ -261,17 +259,16 @@ static bool judge_numbered(struct uetd_link_oracle *oracle, uint32_t seq)
 {
     struct sender_view *view = &oracle->sender;
     if (view->phase == TX_INIT) {
-        uetd_link_breach(oracle, view->wrong_echo ? RULE_LLR_012 : RULE_LLR_020,
-                         "frame %#x is numbered, but no echo of init_seq %#x has come", seq,
-                         view->next);
+        UETD_REPORT(oracle, view->wrong_echo ? RULE_LLR_012 : RULE_LLR_020,
+                    "frame %#x is numbered, but no echo of init_seq %#x has come", seq, view->next);
         return false;
     }
     if (seq == view->next)
         return judge_new(oracle, seq);
     if (uetd_llr_minus(view->next, seq) <= UETD_LLR_HALF)
         return judge_replayed(oracle, seq);
-    uetd_link_breach(oracle, RULE_LLR_004, "a new frame is numbered %#x, but tx_seq is %#x", seq,
-                     view->next);
+    UETD_REPORT(oracle, RULE_LLR_004, "a new frame is numbered %#x, but tx_seq is %#x", seq,
+                view->next);
     return false;
 }
 
@@ -283,8 +280,7 @@ void uetd_sender_start(struct uetd_link_oracle *oracle, const struct uetd_preamb
     if (view->phase == TX_OFF && oracle->now >= view->quiet_until) {
         occasion(oracle, RULE_LLR_002);
         if (preamble->eligible)
-            uetd_link_breach(oracle, RULE_LLR_002,
-                             "a frame is numbered while llr_mode_remote is off");
+            UETD_REPORT(oracle, RULE_LLR_002, "a frame is numbered while llr_mode_remote is off");
     }
     if (!preamble->eligible || view->phase == TX_OFF)
         return;
@@ -312,8 +308,8 @@ void uetd_sender_end(struct uetd_link_oracle *oracle, const struct uetd_link_fra
         *sent = (struct sent_frame){frame->crc, (uint32_t)frame->length};
     } else if (sent->crc != frame->crc && uetd_link_frame_is_good(frame)) {
         /* A port may lawfully write a new timestamp or correction into a frame that it resends. */
-        uetd_link_doubt(oracle, RULE_LLR_041, "frame %#x is replayed with other contents",
-                        frame->preamble.seq);
+        UETD_REPORT_AS(oracle, RULE_LLR_041, UETD_BREACH_UNPROVEN,
+                       "frame %#x is replayed with other contents", frame->preamble.seq);
     }
 }
 

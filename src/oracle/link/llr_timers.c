@@ -113,8 +113,8 @@ static bool judge_not_flushed(struct uetd_link_oracle *oracle)
 {
     struct sender_view *view = &oracle->sender;
     if (view->flushed_at != UETD_NEVER) {
-        uetd_link_breach(oracle, view->flush_rule, "it goes on numbering frames, although %s",
-                         flush_cause(view->flush_rule));
+        UETD_REPORT(oracle, view->flush_rule, "it goes on numbering frames, although %s",
+                    flush_cause(view->flush_rule));
         return false;
     }
     if (oracle->line[UETD_TX].decided > later(view->may_flush_at, 2 * tolerance(oracle))) {
@@ -137,21 +137,21 @@ bool uetd_timers_allow_replay(struct uetd_link_oracle *oracle, uint32_t seq)
         enum uetd_rule_id rule = view->saw_invalid    ? RULE_LLR_040
                                  : view->nack_cleared ? RULE_LLR_042
                                                       : RULE_LLR_043;
-        uetd_link_breach(oracle, rule,
-                         "it replays from frame %#x with no valid NACK pending, and before its "
-                         "replay timer has expired",
-                         seq);
+        UETD_REPORT(oracle, rule,
+                    "it replays from frame %#x with no valid NACK pending, and before its "
+                    "replay timer has expired",
+                    seq);
         return false;
     }
     if (!by_timer && !by_past && uetd_llr_minus(view->nack_floor, seq) < UETD_LLR_HALF) {
-        uetd_link_breach(oracle, RULE_LLR_040, "it replays frame %#x, which NACK %#x acknowledged",
-                         seq, view->nack_floor);
+        UETD_REPORT(oracle, RULE_LLR_040, "it replays frame %#x, which NACK %#x acknowledged", seq,
+                    view->nack_floor);
         return false;
     }
     if (!by_past && !view->nack_open && reaches_replay_limit(oracle, view->passes_least++)) {
-        uetd_link_breach(oracle, RULE_LLR_006,
-                         "its timer causes replay %u in a row; replay_ct_max is %" PRId64,
-                         view->passes_least, SETTING_OF(oracle, REPLAY_CT_MAX));
+        UETD_REPORT(oracle, RULE_LLR_006,
+                    "its timer causes replay %u in a row; replay_ct_max is %" PRId64,
+                    view->passes_least, SETTING_OF(oracle, REPLAY_CT_MAX));
         return false;
     }
     if (view->nack_open)
@@ -187,11 +187,11 @@ static void report_no_replay(struct uetd_link_oracle *oracle)
         rule = RULE_LLR_005;
     else if (view->saw_invalid)
         rule = RULE_LLR_040;
-    uetd_link_breach(oracle, rule, "frame %#x is not replayed, although %s",
-                     view->in_pass ? view->pass_next : uetd_llr_plus(view->acked, 1),
-                     view->in_pass     ? "the replay has reached it"
-                     : view->nack_owed ? "a NACK asked for it"
-                                       : "the replay timer has expired");
+    UETD_REPORT(oracle, rule, "frame %#x is not replayed, although %s",
+                view->in_pass ? view->pass_next : uetd_llr_plus(view->acked, 1),
+                view->in_pass     ? "the replay has reached it"
+                : view->nack_owed ? "a NACK asked for it"
+                                  : "the replay timer has expired");
 }
 
 bool uetd_timers_allow_new(struct uetd_link_oracle *oracle)
@@ -232,8 +232,8 @@ void uetd_timers_judge_flush(struct uetd_link_oracle *oracle)
     occasion(oracle, view->flushed_at == UETD_NEVER ? RULE_LLR_006 : view->flush_rule);
     if (view->may_flush_at != UETD_NEVER) {
         if (IS_OFF(oracle, RE_INIT_ON_DISCARD) && IS_KNOWN(oracle, LLR_MODE_REMOTE))
-            uetd_link_breach(oracle, RULE_LLR_006,
-                             "it leaves FLUSH by itself, but re_init_on_discard is off");
+            UETD_REPORT(oracle, RULE_LLR_006,
+                        "it leaves FLUSH by itself, but re_init_on_discard is off");
         return;
     }
     if (!IS_KNOWN(oracle, LLR_MODE_REMOTE))
@@ -245,8 +245,8 @@ void uetd_timers_judge_flush(struct uetd_link_oracle *oracle)
         rule = RULE_LLR_044;
     else if (may_expire(oracle, view->busy_since, SPAN_OF(oracle, DATA_AGE_TIMER_MAX)))
         rule = RULE_LLR_045;
-    uetd_link_breach(oracle, rule,
-                     "it starts LLR_INIT again, but no timer has expired that leads to FLUSH");
+    UETD_REPORT(oracle, rule,
+                "it starts LLR_INIT again, but no timer has expired that leads to FLUSH");
 }
 
 static bool may_flush(const struct uetd_link_oracle *oracle)
@@ -301,9 +301,9 @@ void uetd_timers_deadlines(struct uetd_link_oracle *oracle)
         report_no_replay(oracle);
     } else if (IS_ON(oracle, RE_INIT_ON_DISCARD) &&
                overdue(oracle, view->flushed_at, line_time(oracle, INIT_WAIT))) {
-        uetd_link_breach(oracle, view->flush_rule,
-                         "no LLR_INIT follows, although %s and re_init_on_discard is on",
-                         flush_cause(view->flush_rule));
+        UETD_REPORT(oracle, view->flush_rule,
+                    "no LLR_INIT follows, although %s and re_init_on_discard is on",
+                    flush_cause(view->flush_rule));
     } else {
         return;
     }

@@ -97,9 +97,9 @@ static bool oversteps(struct uetd_link_oracle *oracle, const struct leave *leave
 }
 
 /* A capture may lack the LLDPDU that gave the leave. */
-#define REPORT(oracle, ...)                                          \
-    ((oracle)->config.sight == UETD_SIGHT_CAPTURED ? uetd_link_doubt \
-                                                   : uetd_link_breach)(oracle, __VA_ARGS__)
+#define REPORT(oracle, rule, ...)                                                               \
+    UETD_REPORT_AS(oracle, rule, uetd_breach_if((oracle)->config.sight != UETD_SIGHT_CAPTURED), \
+                   __VA_ARGS__)
 
 static void judge_options(struct uetd_link_oracle *oracle, const struct uetd_ue *own)
 {
@@ -108,9 +108,9 @@ static void judge_options(struct uetd_link_oracle *oracle, const struct uetd_ue 
     bool enabled = own->value[UETD_UE_LLR_E];
     occasion(oracle, RULE_NEG_010);
     if (wish && wish != UETD_LLR_WANTED)
-        uetd_link_breach(oracle, RULE_NEG_010, "LLR-W is %u, which is reserved", wish);
+        UETD_REPORT(oracle, RULE_NEG_010, "LLR-W is %u, which is reserved", wish);
     else if (enabled && !wish)
-        uetd_link_breach(oracle, RULE_NEG_011, "LLR-E is set, although its own LLR-W is 0");
+        UETD_REPORT(oracle, RULE_NEG_011, "LLR-E is set, although its own LLR-W is 0");
     if (oversteps(oracle, &view->llr_e, enabled, oracle->now))
         REPORT(oracle, view->llr_e.rule, "LLR-E is set, although the peer's LLR-W is not 3");
     else if (enabled)
@@ -126,7 +126,7 @@ static void judge_prices(struct uetd_link_oracle *oracle, const struct uetd_ue *
     bool was_set = view->own.value[UETD_UE_RTS] & own->value[UETD_UE_RTS];
     occasion(oracle, RULE_NEG_022);
     if (!size)
-        uetd_link_breach(oracle, RULE_NEG_022, "RTS is set, but S_CreditSize is 0");
+        UETD_REPORT(oracle, RULE_NEG_022, "RTS is set, but S_CreditSize is 0");
     else if (was_set && (size != view->own.value[UETD_UE_CREDIT_SIZE] ||
                          overhead != uetd_ue_signed(&view->own, UETD_UE_SENDER_OVERHEAD)))
         REPORT(oracle, RULE_NEG_022, "S_CreditSize or S_PacketOverhead changes while RTS is set");
@@ -136,11 +136,12 @@ static void judge_prices(struct uetd_link_oracle *oracle, const struct uetd_ue *
     occasion(oracle, RULE_CBFC_003);
     occasion(oracle, RULE_CBFC_004);
     if (size > view->peer.value[UETD_UE_CELL_SIZE])
-        uetd_link_doubt(oracle, RULE_CBFC_003, "S_CreditSize is %u, but the peer's cells hold %u",
-                        size, view->peer.value[UETD_UE_CELL_SIZE]);
+        UETD_REPORT_AS(oracle, RULE_CBFC_003, UETD_BREACH_UNPROVEN,
+                       "S_CreditSize is %u, but the peer's cells hold %u", size,
+                       view->peer.value[UETD_UE_CELL_SIZE]);
     if (overhead < peer_overhead)
-        uetd_link_doubt(oracle, RULE_CBFC_004, "S_PacketOverhead is %d, but the peer's is %d",
-                        overhead, peer_overhead);
+        UETD_REPORT_AS(oracle, RULE_CBFC_004, UETD_BREACH_UNPROVEN,
+                       "S_PacketOverhead is %d, but the peer's is %d", overhead, peer_overhead);
 }
 
 static void judge_cbfc(struct uetd_link_oracle *oracle, const struct uetd_ue *own)
@@ -157,8 +158,8 @@ static void judge_cbfc(struct uetd_link_oracle *oracle, const struct uetd_ue *ow
     if (own->want)
         occasion(oracle, RULE_CBFC_005);
     if (has_limits && own->value[UETD_UE_TOTAL_CREDITS])
-        uetd_link_doubt(oracle, RULE_CBFC_005,
-                        "the CBFC TLV grants a port total and limits per VC");
+        UETD_REPORT_AS(oracle, RULE_CBFC_005, UETD_BREACH_UNPROVEN,
+                       "the CBFC TLV grants a port total and limits per VC");
     if (own->value[UETD_UE_RTS])
         judge_prices(oracle, own);
 }
@@ -172,30 +173,27 @@ static void judge_envelope(struct uetd_link_oracle *oracle, const struct uetd_li
                            header->destination == UETD_NEAREST_BRIDGE)) {
         occasion(oracle, RULE_NEG_002);
         if (!lldp->ue_count)
-            uetd_link_breach(oracle, RULE_NEG_002,
-                             "it negotiates, but no TLV has the CID FA-7A-CB");
+            UETD_REPORT(oracle, RULE_NEG_002, "it negotiates, but no TLV has the CID FA-7A-CB");
     }
     if (!lldp->ue_count)
         return;
     occasion(oracle, RULE_NEG_001);
     if (header->destination != UETD_NEAREST_BRIDGE)
-        uetd_link_breach(oracle, RULE_NEG_001, "UE TLVs go to %s, not to 01:80:c2:00:00:0e",
-                         uetd_format_mac(header->destination, address));
+        UETD_REPORT(oracle, RULE_NEG_001, "UE TLVs go to %s, not to 01:80:c2:00:00:0e",
+                    uetd_format_mac(header->destination, address));
     if (own->cbfc_length) {
         occasion(oracle, RULE_NEG_020);
         if (own->cbfc_length < UETD_UE_CBFC_FIXED || own->cbfc_length > LONGEST_CBFC_TLV ||
             (own->cbfc_length - UETD_UE_CBFC_FIXED) % UETD_UE_CBFC_ENTRY)
-            uetd_link_breach(oracle, RULE_NEG_020, "the CBFC TLV is %zu bytes long",
-                             own->cbfc_length);
+            UETD_REPORT(oracle, RULE_NEG_020, "the CBFC TLV is %zu bytes long", own->cbfc_length);
     }
     const struct negotiation_view *view = &oracle->negotiation;
     uint32_t initialising = own->value[UETD_UE_RTS] & ~view->peer.rtr;
-    unsigned vc = uetd_link_vc(&oracle->config.settings, header);
+    unsigned vc = uetd_oracle_vc(&oracle->config.settings, header);
     if (initialising)
         occasion(oracle, RULE_NEG_025);
     if (header->tagged && has_bit(initialising, vc))
-        uetd_link_breach(oracle, RULE_NEG_025, "the LLDPDU is tagged for VC %u, which awaits RTR",
-                         vc);
+        UETD_REPORT(oracle, RULE_NEG_025, "the LLDPDU is tagged for VC %u, which awaits RTR", vc);
 }
 
 void uetd_negotiation_sent(struct uetd_link_oracle *oracle, const struct uetd_link_header *header)
@@ -226,7 +224,7 @@ void uetd_negotiation_uses_llr(struct uetd_link_oracle *oracle)
         return;
     occasion(oracle, RULE_NEG_012);
     if (oversteps(oracle, leave, true, oracle->now))
-        uetd_link_breach(oracle, leave->rule, "it uses LLR without the peer's LLR-E");
+        UETD_REPORT(oracle, leave->rule, "it uses LLR without the peer's LLR-E");
 }
 
 void uetd_negotiation_cc_update(struct uetd_link_oracle *oracle,

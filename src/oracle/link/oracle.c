@@ -53,6 +53,7 @@ struct uetd_link_oracle *uetd_link_oracle_new(const struct uetd_link_oracle_conf
         return NULL;
     oracle->config = *config;
     oracle->ledger = ledger;
+    oracle->reporter = (struct uetd_reporter){ledger->occasions, uetd_link_record, oracle};
     oracle->frame_number = config->frames_before;
     oracle->began = oracle->now = oracle->calm_since = config->start;
     oracle->allowance = config->setup.allowance ? config->setup.allowance : USUAL_ALLOWANCE;

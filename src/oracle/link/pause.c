@@ -42,9 +42,9 @@ static void set_timer(struct uetd_link_oracle *oracle, enum uetd_direction direc
     occasion(oracle, RULE_PFC_012);
     if (!timer->stormed && oracle->now - timer->from >= oracle->config.storm_time) {
         timer->stormed = true;
-        uetd_link_breach(oracle, RULE_PFC_012,
-                         "a pause storm: it has kept %s paused for %.3f ms without a break",
-                         label(index, text), (double)(oracle->now - timer->from) / 1e9);
+        UETD_REPORT(oracle, RULE_PFC_012,
+                    "a pause storm: it has kept %s paused for %.3f ms without a break",
+                    label(index, text), (double)(oracle->now - timer->from) / 1e9);
     }
 }
 
@@ -67,17 +67,20 @@ static void judge_layout(struct uetd_link_oracle *oracle, const struct uetd_link
     occasion(oracle, rule);
     occasion(oracle, RULE_PFC_005);
     if (control->cut)
-        uetd_link_malformed(oracle, rule, "the %s frame ends inside its times", name_of(control));
+        UETD_REPORT_AS(oracle, rule, UETD_BREACH_HARM, "the %s frame ends inside its times",
+                       name_of(control));
     else if (control->enable > UINT8_MAX)
-        uetd_link_malformed(oracle, rule, "the enable vector is %#06x; its high byte must be 0",
-                            control->enable);
+        UETD_REPORT_AS(oracle, rule, UETD_BREACH_HARM,
+                       "the enable vector is %#06x; its high byte must be 0", control->enable);
     else if (!control->zero_padding)
-        uetd_link_doubt(oracle, rule, "the %s frame is not padded with zeros", name_of(control));
+        UETD_REPORT_AS(oracle, rule, UETD_BREACH_UNPROVEN, "the %s frame is not padded with zeros",
+                       name_of(control));
     if (header->destination != UETD_MAC_CONTROL_ADDRESS && (pfc || header->destination & GROUP_BIT))
-        uetd_link_doubt(oracle, rule, "%s goes to %s, not to 01:80:c2:00:00:01", name_of(control),
-                        uetd_format_mac(header->destination, address));
+        UETD_REPORT_AS(oracle, rule, UETD_BREACH_UNPROVEN,
+                       "%s goes to %s, not to 01:80:c2:00:00:01", name_of(control),
+                       uetd_format_mac(header->destination, address));
     if (header->tagged)
-        uetd_link_breach(oracle, RULE_PFC_005, "the %s frame is tagged", name_of(control));
+        UETD_REPORT(oracle, RULE_PFC_005, "the %s frame is tagged", name_of(control));
 }
 
 void uetd_pauses_sent(struct uetd_link_oracle *oracle, const struct uetd_link_frame *frame,
@@ -88,7 +91,7 @@ void uetd_pauses_sent(struct uetd_link_oracle *oracle, const struct uetd_link_fr
     if (frame->preamble.known_mark)
         occasion(oracle, RULE_LLR_005);
     if (frame->preamble.eligible)
-        uetd_link_breach(oracle, RULE_LLR_005, "the %s frame is numbered", name_of(control));
+        UETD_REPORT(oracle, RULE_LLR_005, "the %s frame is numbered", name_of(control));
     bool pause = control->kind == UETD_MAC_PAUSE;
     bool other = IS_KNOWN(oracle, PFC_ENABLE) ? SETTING_OF(oracle, PFC_ENABLE) : view->sent_pfc;
     other |= IS_ON(oracle, TX_LOSSLESS) || IS_ON(oracle, RX_LOSSLESS);
@@ -96,7 +99,7 @@ void uetd_pauses_sent(struct uetd_link_oracle *oracle, const struct uetd_link_fr
     if ((other || !pause) && oracle->now >= oracle->settled_at) {
         occasion(oracle, RULE_PFC_008);
         if (pause)
-            uetd_link_breach(oracle, RULE_PFC_008, "PAUSE is sent on a link that runs PFC or CBFC");
+            UETD_REPORT(oracle, RULE_PFC_008, "PAUSE is sent on a link that runs PFC or CBFC");
     }
     if (!control->cut)
         set_timers(oracle, UETD_TX, control);
@@ -147,13 +150,12 @@ static void judge_frame(struct uetd_link_oracle *oracle, unsigned index)
     if (timed)
         occasion(oracle, RULE_PFC_007);
     if (paused_for > limit && paused_for <= MERELY_LATE * limit && timed)
-        uetd_link_breach(oracle, RULE_PFC_007, "a frame of %s starts %.1f ns after the PFC frame",
-                         label(index, text), (double)paused_for / UETD_PS_PER_NS);
+        UETD_REPORT(oracle, RULE_PFC_007, "a frame of %s starts %.1f ns after the PFC frame",
+                    label(index, text), (double)paused_for / UETD_PS_PER_NS);
     else if (paused_for > MERELY_LATE * limit)
-        uetd_link_breach(oracle, rule, "a frame starts although %s has been paused for %.1f us%s",
-                         label(index, text), (double)paused_for / 1e6,
-                         paused_for >= oracle->config.storm_time ? "; a watchdog may explain it"
-                                                                 : "");
+        UETD_REPORT(oracle, rule, "a frame starts although %s has been paused for %.1f us%s",
+                    label(index, text), (double)paused_for / 1e6,
+                    paused_for >= oracle->config.storm_time ? "; a watchdog may explain it" : "");
 }
 
 /* The priority of a frame is known only from its tag. */

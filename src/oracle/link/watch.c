@@ -157,10 +157,10 @@ static bool take_number(struct uetd_link_watch *watch, struct station *station,
     if (station->numbers && !replay && oracle) {
         occasion(oracle, RULE_LLR_004);
         if (back && !continues && seq)
-            uetd_link_breach(oracle, RULE_LLR_004,
-                             "a new frame is numbered %#x, but %#x was next, unless the line or "
-                             "the capture lost the frames between",
-                             seq, station->next);
+            UETD_REPORT(oracle, RULE_LLR_004,
+                        "a new frame is numbered %#x, but %#x was next, unless the line or "
+                        "the capture lost the frames between",
+                        seq, station->next);
     }
     station->after_last = uetd_llr_plus(seq, 1);
     if (!replay || !seq) /* a 0 may be a fresh start */

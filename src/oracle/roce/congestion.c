@@ -55,9 +55,9 @@ static void check_named_qp(struct uetd_roce_oracle *oracle, const struct stream 
     }
     const struct stream *data = stream->path->reverse->streams;
     if (data && !data->sibling && data->partner && data->qp == stream->qp &&
-        breaks(oracle, RULE_ROCE_031, false))
-        WARN(oracle, RULE_ROCE_031, "the CNP names the data's receiver; its sender is QP %u",
-             data->partner->qp);
+        UETD_BREAKS(oracle, RULE_ROCE_031, false))
+        UETD_REPORT(oracle, RULE_ROCE_031, "the CNP names the data's receiver; its sender is QP %u",
+                    data->partner->qp);
 }
 
 void uetd_roce_cnp(struct uetd_roce_oracle *oracle, struct stream *stream)

@@ -20,11 +20,10 @@ static void confirm_skipped(struct uetd_roce_oracle *oracle, struct stream *stre
     struct flow *flow = &stream->flow;
     if (flow->skipped.frame && flow->round_next <= flow->skipped.psn &&
         flow->round_next < flow->round_end)
-        uetd_ledger_add_finding(
-            oracle->ledger, RULE_ROCE_021, UETD_SEVERITY_WARN, flow->skipped.frame,
-            "to QP %u: PSN %u was not resent after the NAK, yet is acknowledged: "
-            "selective repeat, unless the capture missed it",
-            stream->qp, on_wire(flow->round_next));
+        uetd_ledger_breach(oracle->ledger, RULE_ROCE_021, UETD_BREACH_PLAIN, flow->skipped.frame,
+                           "to QP %u: PSN %u was not resent after the NAK, yet is acknowledged: "
+                           "selective repeat, unless the capture missed it",
+                           stream->qp, on_wire(flow->round_next));
     flow->skipped.frame = 0;
     flow->round_end = flow->round_next;
 }
@@ -72,11 +71,11 @@ static void check_message(struct uetd_roce_oracle *oracle, struct flow *flow, bo
     const struct uetd_roce_opcode *opcode = oracle->opcode, *previous = flow->previous;
     bool first = opcode->place & UETD_ROCE_FIRST;
     if (consecutive && previous &&
-        breaks(oracle, RULE_ROCE_012,
-               previous->place & UETD_ROCE_LAST
-                   ? first
-                   : !first && opcode->operation == previous->operation))
-        WARN(oracle, RULE_ROCE_012, "%s follows %s", opcode->name, previous->name);
+        UETD_BREAKS(oracle, RULE_ROCE_012,
+                    previous->place & UETD_ROCE_LAST
+                        ? first
+                        : !first && opcode->operation == previous->operation))
+        UETD_REPORT(oracle, RULE_ROCE_012, "%s follows %s", opcode->name, previous->name);
 
     flow->write_seen =
         opcode->operation == UETD_ROCE_WRITE && (first || (flow->write_seen && consecutive));
@@ -85,9 +84,9 @@ static void check_message(struct uetd_roce_oracle *oracle, struct flow *flow, bo
     flow->write_left -= oracle->roce.payload_size;
     if (!flow->write_seen || !(opcode->place & UETD_ROCE_LAST))
         return;
-    if (breaks(oracle, RULE_ROCE_013, flow->write_left == 0))
-        WARN(oracle, RULE_ROCE_013, "the WRITE's payloads differ from its RETH length by %+" PRId64,
-             (int64_t)-flow->write_left);
+    UETD_REQUIRE(oracle, RULE_ROCE_013, flow->write_left == 0,
+                 "the WRITE's payloads differ from its RETH length by %+" PRId64,
+                 (int64_t)-flow->write_left);
     flow->write_seen = false;
 }
 
@@ -97,24 +96,25 @@ static void check_ack_came(struct uetd_roce_oracle *oracle, struct stream *strea
     struct flow *flow = &stream->flow;
     if (flow->owed_ack.frame && flow->answered && psn <= flow->owed_ack.psn &&
         since(oracle, flow->owed_ack) > ACK_GRACE + oracle->config.skew &&
-        breaks(oracle, RULE_ROCE_024, false))
-        WARN(oracle, RULE_ROCE_024, "resent because frame %" PRIu64 " with AckReq drew no ACK",
-             flow->owed_ack.frame);
+        UETD_BREAKS(oracle, RULE_ROCE_024, false))
+        UETD_REPORT(oracle, RULE_ROCE_024,
+                    "resent because frame %" PRIu64 " with AckReq drew no ACK",
+                    flow->owed_ack.frame);
     flow->owed_ack.frame = 0;
 }
 
 static void check_retries(struct uetd_roce_oracle *oracle, struct flow *flow, int64_t psn)
 {
     if (flow->rnr.frame && psn == flow->rnr.psn &&
-        breaks(oracle, RULE_ROCE_027,
-               since(oracle, flow->rnr) + oracle->config.skew >= flow->rnr_wait))
-        WARN(oracle, RULE_ROCE_027,
-             "resent %" PRIu64 " us after an RNR NAK that asked for %" PRIu64 " us",
-             since(oracle, flow->rnr) / UETD_US, flow->rnr_wait / UETD_US);
+        UETD_BREAKS(oracle, RULE_ROCE_027,
+                    since(oracle, flow->rnr) + oracle->config.skew >= flow->rnr_wait))
+        UETD_REPORT(oracle, RULE_ROCE_027,
+                    "resent %" PRIu64 " us after an RNR NAK that asked for %" PRIu64 " us",
+                    since(oracle, flow->rnr) / UETD_US, flow->rnr_wait / UETD_US);
     flow->rnr.frame = 0;
     flow->retries = flow->resent.frame && psn == flow->resent.psn ? flow->retries + 1 : 1;
-    if (flow->answered && breaks(oracle, RULE_ROCE_027, flow->retries != MOST_RETRIES + 1))
-        WARN(oracle, RULE_ROCE_027, "resent %u times without a response", flow->retries);
+    if (flow->answered && UETD_BREAKS(oracle, RULE_ROCE_027, flow->retries != MOST_RETRIES + 1))
+        UETD_REPORT(oracle, RULE_ROCE_027, "resent %u times without a response", flow->retries);
 }
 
 static void go_back(struct uetd_roce_oracle *oracle, struct stream *stream, int64_t psn)
@@ -126,10 +126,10 @@ static void go_back(struct uetd_roce_oracle *oracle, struct stream *stream, int6
     uetd_roce_trap_resend(oracle, flow, psn);
     /* Further from the sender, the first of the resends may have been lost again. */
     if (flow->nak.frame && (psn <= flow->nak.psn || stream->path->from_tap) &&
-        breaks(oracle, RULE_ROCE_021, psn <= flow->nak.psn))
-        WARN(oracle, RULE_ROCE_021,
-             "the resend starts here, but the NAK in frame %" PRIu64 " asked for PSN %u",
-             flow->nak.frame, on_wire(flow->nak.psn));
+        UETD_BREAKS(oracle, RULE_ROCE_021, psn <= flow->nak.psn))
+        UETD_REPORT(oracle, RULE_ROCE_021,
+                    "the resend starts here, but the NAK in frame %" PRIu64 " asked for PSN %u",
+                    flow->nak.frame, on_wire(flow->nak.psn));
     /* After two go-backs to one PSN, an ACK may answer either. */
     bool again = flow->resent.frame && flow->resent.psn == psn;
     flow->round_next = psn;
@@ -149,6 +149,41 @@ static void pass_over(struct uetd_roce_oracle *oracle, struct flow *flow, int64_
     flow->run++;
 }
 
+static uint64_t remote_address(const struct uetd_roce *roce)
+{
+    return roce->reth.address | roce->atomic.address;
+}
+
+/* The earlier request that had this PSN, if the packet is no resend of it. */
+static const struct mark *other_user_of_psn(const struct uetd_roce_oracle *oracle,
+                                            struct flow *flow)
+{
+    const struct uetd_roce *roce = &oracle->roce;
+    const struct mark *mark = mark_of(flow, unwrapped(flow, roce->bth.psn));
+    if (!mark || (mark->opcode == roce->bth.opcode && mark->size == roce->payload_size &&
+                  mark->address == remote_address(roce)))
+        return NULL;
+    return mark;
+}
+
+/* ROCE-010: a PSN belongs to one request. A QP that was reset may begin again where it first did.
+ */
+static void check_psn_is_own(struct uetd_roce_oracle *oracle, struct stream *stream)
+{
+    struct flow *flow = &stream->flow;
+    const struct mark *other = other_user_of_psn(oracle, flow);
+    if (!other)
+        return;
+    if (other->psn == flow->first && flow->next > flow->first + 1) {
+        start_flow(oracle, stream);
+        return;
+    }
+    UETD_REQUIRE(oracle, RULE_ROCE_010, false,
+                 "%s of %u bytes has the PSN of another request, %s of %u bytes in frame %" PRIu64,
+                 oracle->opcode->name, oracle->roce.payload_size,
+                 uetd_roce_opcode(other->opcode)->name, other->size, other->frame);
+}
+
 static void take_new(struct uetd_roce_oracle *oracle, struct stream *stream, int64_t psn)
 {
     struct flow *flow = &stream->flow;
@@ -160,8 +195,8 @@ static void take_new(struct uetd_roce_oracle *oracle, struct stream *stream, int
     flow->damaged = false;
     if (flow->early_ack.frame && psn <= flow->early_ack.psn &&
         since(oracle, flow->early_ack) > oracle->config.skew)
-        WARN(oracle, RULE_ROCE_023, "first sent after frame %" PRIu64 " acknowledged it",
-             flow->early_ack.frame);
+        UETD_REPORT(oracle, RULE_ROCE_023, "first sent after frame %" PRIu64 " acknowledged it",
+                    flow->early_ack.frame);
     flow->early_ack.frame = 0;
 
     bool accepted = psn == flow->expected && !flow->fatal.frame;
@@ -174,6 +209,8 @@ static void take_new(struct uetd_roce_oracle *oracle, struct stream *stream, int
         .run = flow->run,
         .messages = flow->messages,
         .size = roce->payload_size,
+        .address = remote_address(roce),
+        .frame = oracle->frame,
         .opcode = roce->bth.opcode,
         .misaligned = roce->atomic.address % ATOMIC_SIZE != 0,
     };
@@ -187,10 +224,10 @@ static bool overlaps_read(struct uetd_roce_oracle *oracle, struct flow *flow, in
         return false;
     bool resumed =
         oracle->opcode->operation == UETD_ROCE_READ && psn + psns <= flow->next + flow->slack;
-    if (!breaks(oracle, RULE_ROCE_011, psn >= flow->next || resumed))
+    if (!UETD_BREAKS(oracle, RULE_ROCE_011, psn >= flow->next || resumed))
         return false;
-    WARN(oracle, RULE_ROCE_011, "the READ in frame %" PRIu64 " takes every PSN before %u",
-         flow->newest_read.frame, on_wire(flow->next));
+    UETD_REPORT(oracle, RULE_ROCE_011, "the READ in frame %" PRIu64 " takes every PSN before %u",
+                flow->newest_read.frame, on_wire(flow->next));
     return true;
 }
 
@@ -200,6 +237,7 @@ void uetd_roce_request(struct uetd_roce_oracle *oracle, struct stream *stream)
     const struct uetd_roce *roce = &oracle->roce;
     if (is_new_life(oracle, flow))
         start_flow(oracle, stream);
+    check_psn_is_own(oracle, stream);
     uetd_roce_check_size(oracle, stream);
 
     int64_t psn = unwrapped(flow, roce->bth.psn);

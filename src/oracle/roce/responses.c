@@ -31,8 +31,8 @@ static struct stream *pair(struct uetd_roce_oracle *oracle, struct stream *strea
     }
     if (!fitting || (fitting->flow.service == UETD_ROCE_UC && any_reliable))
         return NULL;
-    if (breaks(oracle, RULE_ROCE_029, fitting->flow.service == UETD_ROCE_RC)) {
-        WARN(oracle, RULE_ROCE_029, "this answers a UC packet to QP %u", fitting->qp);
+    if (UETD_BREAKS(oracle, RULE_ROCE_029, fitting->flow.service == UETD_ROCE_RC)) {
+        UETD_REPORT(oracle, RULE_ROCE_029, "this answers a UC packet to QP %u", fitting->qp);
         return NULL;
     }
     fitting->partner = stream;
@@ -66,9 +66,9 @@ static void check_msn(struct uetd_roce_oracle *oracle, struct flow *flow, int64_
         return;
     uint32_t completed = mark->messages - flow->msn_mark.messages;
     uint32_t growth = on_wire(oracle->roce.aeth.msn - flow->msn);
-    if (mark->run == flow->msn_mark.run && breaks(oracle, RULE_ROCE_025, growth == completed))
-        WARN(oracle, RULE_ROCE_025, "the MSN went from %u to %u while %u messages completed",
-             flow->msn, oracle->roce.aeth.msn, completed);
+    if (mark->run == flow->msn_mark.run && UETD_BREAKS(oracle, RULE_ROCE_025, growth == completed))
+        UETD_REPORT(oracle, RULE_ROCE_025, "the MSN went from %u to %u while %u messages completed",
+                    flow->msn, oracle->roce.aeth.msn, completed);
     flow->msn_mark = *mark;
     flow->msn = oracle->roce.aeth.msn;
 }
@@ -79,11 +79,11 @@ static void check_atomic(struct uetd_roce_oracle *oracle, struct flow *flow, int
     uint64_t result = oracle->roce.atomic_result;
     if (!mark)
         return;
-    if (breaks(oracle, RULE_ROCE_028, !mark->misaligned))
-        WARN(oracle, RULE_ROCE_028, "a misaligned atomic was executed");
-    if (mark->has_result && breaks(oracle, RULE_ROCE_022, result == mark->result))
-        WARN(oracle, RULE_ROCE_022, "a repeated atomic returns %#" PRIx64 ", but first %#" PRIx64,
-             result, mark->result);
+    UETD_REQUIRE(oracle, RULE_ROCE_028, !mark->misaligned, "a misaligned atomic was executed");
+    if (mark->has_result && UETD_BREAKS(oracle, RULE_ROCE_022, result == mark->result))
+        UETD_REPORT(oracle, RULE_ROCE_022,
+                    "a repeated atomic returns %#" PRIx64 ", but first %#" PRIx64, result,
+                    mark->result);
     mark->has_result = true;
     mark->result = result;
 }
@@ -103,9 +103,10 @@ static void check_read_end(struct uetd_roce_oracle *oracle, struct flow *flow, u
         if (psn >= read->psn && psn < last)
             inside = read;
     }
-    if (inside && breaks(oracle, RULE_ROCE_011, false))
-        WARN(oracle, RULE_ROCE_011, "the response ends here, but the READ at PSN %u takes %u PSNs",
-             on_wire(inside->psn), read_psns(inside->length, pmtu));
+    if (inside && UETD_BREAKS(oracle, RULE_ROCE_011, false))
+        UETD_REPORT(oracle, RULE_ROCE_011,
+                    "the response ends here, but the READ at PSN %u takes %u PSNs",
+                    on_wire(inside->psn), read_psns(inside->length, pmtu));
 }
 
 static void take_ack(struct uetd_roce_oracle *oracle, struct flow *flow, int64_t psn)
@@ -114,11 +115,11 @@ static void take_ack(struct uetd_roce_oracle *oracle, struct flow *flow, int64_t
     bool duplicate = flow->resent.frame && psn >= flow->resent_floor;
     bool plain = oracle->opcode->operation == UETD_ROCE_ACK;
     if (plain &&
-        breaks(oracle, RULE_ROCE_023, psn >= flow->acked || psn < flow->first || duplicate))
-        WARN(oracle, RULE_ROCE_023, "PSN %u was already acknowledged", on_wire(flow->acked));
-    if (flow->fatal.frame && psn >= flow->fatal.psn && breaks(oracle, RULE_ROCE_028, false))
-        WARN(oracle, RULE_ROCE_028, "acknowledged after the fatal NAK in frame %" PRIu64,
-             flow->fatal.frame);
+        UETD_BREAKS(oracle, RULE_ROCE_023, psn >= flow->acked || psn < flow->first || duplicate))
+        UETD_REPORT(oracle, RULE_ROCE_023, "PSN %u was already acknowledged", on_wire(flow->acked));
+    if (flow->fatal.frame && psn >= flow->fatal.psn && UETD_BREAKS(oracle, RULE_ROCE_028, false))
+        UETD_REPORT(oracle, RULE_ROCE_028, "acknowledged after the fatal NAK in frame %" PRIu64,
+                    flow->fatal.frame);
     if (psn >= flow->next + flow->slack) {
         /* The capture missed the request, unless it is yet to come. */
         flow->early_ack = happening(oracle, psn);
@@ -136,18 +137,18 @@ static void take_sequence_nak(struct uetd_roce_oracle *oracle, struct stream *re
 {
     struct flow *flow = &requests->flow;
     bool repeated = flow->nak.frame && flow->nak.psn == psn;
-    if (breaks(oracle, RULE_ROCE_020, !repeated && (psn > flow->acked || psn < flow->first))) {
+    if (UETD_BREAKS(oracle, RULE_ROCE_020, !repeated && (psn > flow->acked || psn < flow->first))) {
         if (repeated)
-            WARN(oracle, RULE_ROCE_020, "a second NAK, after frame %" PRIu64 " and no resend",
-                 flow->nak.frame);
+            UETD_REPORT(oracle, RULE_ROCE_020,
+                        "a second NAK, after frame %" PRIu64 " and no resend", flow->nak.frame);
         else
-            WARN(oracle, RULE_ROCE_020, "the NAK asks for a PSN that was acknowledged");
+            UETD_REPORT(oracle, RULE_ROCE_020, "the NAK asks for a PSN that was acknowledged");
         return;
     }
     /* Neither the tap at the sender's port nor the responder saw it. */
     if (requests->path->from_tap && psn == flow->gap.psn && psn < flow->gap_end)
-        uetd_ledger_add_finding(oracle->ledger, RULE_ROCE_010, UETD_SEVERITY_WARN, flow->gap.frame,
-                                "to QP %u: the sender left out PSN %u", requests->qp, on_wire(psn));
+        uetd_ledger_breach(oracle->ledger, RULE_ROCE_010, UETD_BREACH_PLAIN, flow->gap.frame,
+                           "to QP %u: the sender left out PSN %u", requests->qp, on_wire(psn));
     advance(oracle, flow, psn - 1);
     flow->nak = happening(oracle, psn);
     flow->round_end = flow->round_next;
@@ -169,8 +170,8 @@ static void take_refusal(struct uetd_roce_oracle *oracle, struct stream *request
     if (syndrome == UETD_ROCE_NAK_SEQUENCE) {
         take_sequence_nak(oracle, requests, psn);
     } else if (syndrome < UETD_ROCE_RNR_END) {
-        if (breaks(oracle, RULE_ROCE_026, psn > flow->acked || psn < flow->first))
-            WARN(oracle, RULE_ROCE_026, "the RNR NAK names a PSN that was acknowledged");
+        UETD_REQUIRE(oracle, RULE_ROCE_026, psn > flow->acked || psn < flow->first,
+                     "the RNR NAK names a PSN that was acknowledged");
         advance(oracle, flow, psn - 1);
         flow->rnr = happening(oracle, psn);
         flow->rnr_wait = rnr_wait(syndrome & RNR_TIMER_MASK);

@@ -11,6 +11,17 @@ enum {
     STREAM_LIMIT = 1 << 16
 };
 
+static void record(void *context, enum uetd_rule_id rule, enum uetd_breach breach, const char *text)
+{
+    const struct uetd_roce_oracle *oracle = context;
+    const struct uetd_roce *roce = &oracle->roce;
+    if (UETD_IN(UETD_ROCE_BTH, roce->headers))
+        uetd_ledger_breach(oracle->ledger, rule, breach, oracle->frame, "to QP %u, PSN %u: %s",
+                           roce->bth.destqp, roce->bth.psn, text);
+    else
+        uetd_ledger_breach(oracle->ledger, rule, breach, oracle->frame, "%s", text);
+}
+
 struct uetd_roce_oracle *uetd_roce_oracle_new(struct uetd_roce_config config,
                                               struct uetd_ledger *ledger)
 {
@@ -19,6 +30,7 @@ struct uetd_roce_oracle *uetd_roce_oracle_new(struct uetd_roce_config config,
         return NULL;
     oracle->config = config;
     oracle->ledger = ledger;
+    oracle->reporter = (struct uetd_reporter){ledger->occasions, record, oracle};
     oracle->figures.least_cnp_interval = UETD_NEVER;
     return oracle;
 }
@@ -38,22 +50,6 @@ void uetd_roce_oracle_free(struct uetd_roce_oracle *oracle)
     free_all(&oracle->paths);
     free_all(&oracle->streams);
     free(oracle);
-}
-
-void uetd_roce_report(struct uetd_roce_oracle *oracle, enum uetd_rule_id rule,
-                      enum uetd_severity severity, const char *format, ...)
-{
-    char text[UETD_MESSAGE_TEXT];
-    va_list arguments;
-    va_start(arguments, format);
-    vsnprintf(text, sizeof text, format, arguments);
-    va_end(arguments);
-    if (UETD_IN(UETD_ROCE_BTH, oracle->roce.headers))
-        uetd_ledger_add_finding(oracle->ledger, rule, severity, oracle->frame,
-                                "to QP %u, PSN %u: %s", oracle->roce.bth.destqp,
-                                oracle->roce.bth.psn, text);
-    else
-        uetd_ledger_add_finding(oracle->ledger, rule, severity, oracle->frame, "%s", text);
 }
 
 /* A zeroed item is added if there is none. */

@@ -5,6 +5,7 @@
 #include "base/serial.h"
 #include "base/table.h"
 #include "codec/roce.h"
+#include "oracle/report.h"
 #include "oracle/roce/roce.h"
 
 enum {
@@ -23,6 +24,8 @@ struct mark {
     uint32_t run;      /* 0: unused. Marks of one run have no gap or resend between them */
     uint32_t messages; /* completed by it and all before */
     uint32_t size;
+    uint64_t address; /* in its RETH or AtomicETH, or 0 */
+    uint64_t frame;
     uint8_t opcode;
     bool misaligned;
     bool has_result;
@@ -129,6 +132,7 @@ struct print {
 struct uetd_roce_oracle {
     struct uetd_roce_config config;
     struct uetd_ledger *ledger;
+    struct uetd_reporter reporter;
     struct uetd_table paths, streams;
     struct figures figures;
     struct print prints[PRINTS];
@@ -139,13 +143,6 @@ struct uetd_roce_oracle {
     struct uetd_roce roce;
     const struct uetd_roce_opcode *opcode;
 };
-
-/* Counts an occasion of the rule, and says whether it was broken. */
-static inline bool breaks(struct uetd_roce_oracle *oracle, enum uetd_rule_id rule, bool holds)
-{
-    uetd_ledger_occasion(oracle->ledger, rule);
-    return !holds;
-}
 
 static inline struct event happening(const struct uetd_roce_oracle *oracle, int64_t psn)
 {
@@ -178,14 +175,6 @@ static inline struct mark *mark_of(struct flow *flow, int64_t psn)
     struct mark *mark = &flow->marks[(uint64_t)psn % MARKS];
     return mark->run && mark->psn == psn ? mark : NULL;
 }
-
-/* Findings on the packet in hand. No level is known for RoCE, so only layouts and checksums fail.
- */
-#define WARN(oracle, rule, ...) uetd_roce_report(oracle, rule, UETD_SEVERITY_WARN, __VA_ARGS__)
-#define FAIL(oracle, rule, ...) uetd_roce_report(oracle, rule, UETD_SEVERITY_FAIL, __VA_ARGS__)
-UETD_PRINTF(4, 5)
-void uetd_roce_report(struct uetd_roce_oracle *oracle, enum uetd_rule_id rule,
-                      enum uetd_severity severity, const char *format, ...);
 
 /* format.c. The first says whether a receiver would take the packet. */
 bool uetd_roce_check_format(struct uetd_roce_oracle *oracle);

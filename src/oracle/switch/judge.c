@@ -14,44 +14,17 @@ enum {
     PADDED_PAYLOAD = 26, /* an IP payload up to this size may have Ethernet padding after it */
 };
 
-static void vreport(struct uetd_pairs *pairs, const struct uetd_pair *pair, enum uetd_rule_id rule,
-                    enum uetd_severity severity, const char *format, va_list arguments)
-    UETD_PRINTF(5, 0);
-
-static void vreport(struct uetd_pairs *pairs, const struct uetd_pair *pair, enum uetd_rule_id rule,
-                    enum uetd_severity severity, const char *format, va_list arguments)
+void uetd_pairs_record(void *context, enum uetd_rule_id rule, enum uetd_breach breach,
+                       const char *text)
 {
-    char text[UETD_MESSAGE_TEXT];
-    vsnprintf(text, sizeof text, format, arguments);
+    const struct uetd_pairs *pairs = context;
+    const struct uetd_pair *pair = pairs->in_hand;
     if (pair->in)
-        uetd_ledger_add_finding(pairs->ledger, rule, severity, pair->sighting->frame,
-                                "%s (it entered in frame %" PRIu64 ")", text,
-                                pair->in->passage.in_frame);
+        uetd_ledger_breach(pairs->ledger, rule, breach, pair->sighting->frame,
+                           "%s (it entered in frame %" PRIu64 ")", text,
+                           pair->in->passage.in_frame);
     else
-        uetd_ledger_add_finding(pairs->ledger, rule, severity, pair->sighting->frame, "%s", text);
-}
-
-void uetd_pair_expect(struct uetd_pairs *pairs, const struct uetd_pair *pair,
-                      enum uetd_rule_id rule, bool holds, const char *format, ...)
-{
-    uetd_ledger_occasion(pairs->ledger, rule);
-    if (holds)
-        return;
-    va_list arguments;
-    va_start(arguments, format);
-    vreport(pairs, pair, rule, uetd_rule_severity(rule), format, arguments);
-    va_end(arguments);
-}
-
-/* For the parts of a MUST whose evidence is weaker than the rule's. */
-UETD_PRINTF(4, 5)
-static void warn(struct uetd_pairs *pairs, const struct uetd_pair *pair, enum uetd_rule_id rule,
-                 const char *format, ...)
-{
-    va_list arguments;
-    va_start(arguments, format);
-    vreport(pairs, pair, rule, UETD_SEVERITY_WARN, format, arguments);
-    va_end(arguments);
+        uetd_ledger_breach(pairs->ledger, rule, breach, pair->sighting->frame, "%s", text);
 }
 
 bool uetd_pairs_is_trimmed_dscp(const struct uetd_pairs *pairs, unsigned dscp)
@@ -92,15 +65,14 @@ static void check_bytes(struct uetd_pairs *pairs, const struct uetd_pair *pair)
     while (same < count && in->payload[same] == out->payload[same])
         same++;
     if (same < count) {
-        uetd_pair_expect(pairs, pair, RULE_SW_015, false,
-                         "byte %u of the IP payload changed from %#x to %#x", same,
-                         in->payload[same], out->payload[same]);
+        UETD_REQUIRE(pairs, RULE_SW_015, false, "byte %u of the IP payload changed from %#x to %#x",
+                     same, in->payload[same], out->payload[same]);
         return;
     }
     bool comparable = pair->in->has_digest && out->captured == in->size && !in->overlong;
-    uetd_pair_expect(pairs, pair, RULE_SW_015,
-                     !comparable || pair->in->digest == uetd_crc32c(out->payload, out->captured),
-                     "the IP payload changed after byte %u", same);
+    UETD_REQUIRE(pairs, RULE_SW_015,
+                 !comparable || pair->in->digest == uetd_crc32c(out->payload, out->captured),
+                 "the IP payload changed after byte %u", same);
 }
 
 /* SW-002 */
@@ -109,10 +81,10 @@ static void check_mark(struct uetd_pairs *pairs, const struct uetd_pair *pair)
     const struct uetd_view *in = &pair->in->view;
     unsigned after = pair->out->ip.ecn;
     bool marked = after == UETD_ECN_CE && in->ip.ecn != UETD_ECN_NOT_ECT;
-    uetd_pair_expect(pairs, pair, RULE_SW_002, after == in->ip.ecn || marked, "%s became %s",
-                     ecn_name(in->ip.ecn), ecn_name(after));
+    UETD_REQUIRE(pairs, RULE_SW_002, after == in->ip.ecn || marked, "%s became %s",
+                 ecn_name(in->ip.ecn), ecn_name(after));
     if (in->checksum_good && !pair->out->checksum_good)
-        uetd_pair_expect(pairs, pair, RULE_SW_002, false, "the IPv4 checksum is wrong");
+        UETD_REQUIRE(pairs, RULE_SW_002, false, "the IPv4 checksum is wrong");
     if (marked && in->ip.ecn != UETD_ECN_CE)
         uetd_ledger_occasion(pairs->ledger, RULE_SW_001);
 }
@@ -127,14 +99,14 @@ static void check_class(struct uetd_pairs *pairs, const struct uetd_pair *pair)
     if (!device->has_dscp_map || pairs->config.settings.trusts_pcp)
         return;
     if (in->dscp != pair->out->ip.dscp && !relabelled)
-        uetd_pair_expect(pairs, pair, RULE_SW_007, false,
-                         "DSCP %u became %u, so the packet has lost its class", in->dscp,
-                         pair->out->ip.dscp);
+        UETD_REQUIRE(pairs, RULE_SW_007, false,
+                     "DSCP %u became %u, so the packet has lost its class", in->dscp,
+                     pair->out->ip.dscp);
     bool above_low =
         in->dscp == device->dscp.control || uetd_pairs_is_trimmed_dscp(pairs, in->dscp);
     if (above_low && in->ecn != UETD_ECN_CE && pair->out->ip.ecn == UETD_ECN_CE)
-        uetd_pair_expect(pairs, pair, RULE_SW_004, false,
-                         "a packet with DSCP %u, above the low class, was marked", in->dscp);
+        UETD_REQUIRE(pairs, RULE_SW_004, false,
+                     "a packet with DSCP %u, above the low class, was marked", in->dscp);
 }
 
 static void judge_whole(struct uetd_pairs *pairs, const struct uetd_pair *pair)
@@ -142,16 +114,15 @@ static void judge_whole(struct uetd_pairs *pairs, const struct uetd_pair *pair)
     const struct uetd_view *in = &pair->in->view;
     if (in->tunnelled) {
         if (uetd_pairs_is_trimmed_dscp(pairs, in->outer_dscp))
-            uetd_pair_expect(pairs, pair, RULE_SW_019,
-                             uetd_pairs_is_trimmed_dscp(pairs, pair->out->ip.dscp),
-                             "the tunnel header had the trimmed DSCP %u, but the packet left "
-                             "with DSCP %u",
-                             in->outer_dscp, pair->out->ip.dscp);
+            UETD_REQUIRE(pairs, RULE_SW_019, uetd_pairs_is_trimmed_dscp(pairs, pair->out->ip.dscp),
+                         "the tunnel header had the trimmed DSCP %u, but the packet left "
+                         "with DSCP %u",
+                         in->outer_dscp, pair->out->ip.dscp);
         return;
     }
     if (pair->out->size > in->size && !in->overlong)
-        uetd_pair_expect(pairs, pair, RULE_SW_015, false, "the IP payload grew from %u to %u bytes",
-                         in->size, pair->out->size);
+        UETD_REQUIRE(pairs, RULE_SW_015, false, "the IP payload grew from %u to %u bytes", in->size,
+                     pair->out->size);
     check_mark(pairs, pair);
     check_class(pairs, pair);
     pairs->knows_ttl_drop = true;
@@ -167,19 +138,19 @@ static void check_trim_dscp(struct uetd_pairs *pairs, const struct uetd_pair *pa
     if (!pairs->config.device.has_dscp_map) {
         uetd_ledger_skip(pairs->ledger, RULE_SW_010, "needs a profile with a [dscp] map");
         if (!pair->in->view.cut)
-            uetd_pair_expect(pairs, pair, RULE_SW_013, after != before,
-                             "the packet was cut to %u bytes but kept DSCP %u", pair->out->size,
-                             before);
+            UETD_REQUIRE(pairs, RULE_SW_013, after != before,
+                         "the packet was cut to %u bytes but kept DSCP %u", pair->out->size,
+                         before);
         return;
     }
     /* At the end of a tunnel, a switch may go by either header. */
     uint64_t trimmable = UETD_BIT(map->trimmable) | UETD_BIT(map->trimmable_rtx);
-    uetd_pair_expect(pairs, pair, RULE_SW_010,
-                     UETD_IN(before, trimmable) || UETD_IN(pair->in->view.ip.dscp, trimmable),
-                     "a packet with DSCP %u, which is not trimmable, was trimmed", before);
-    uetd_pair_expect(pairs, pair, RULE_SW_013, uetd_pairs_is_trimmed_dscp(pairs, after),
-                     "the trimmed packet has DSCP %u, not %u (or %u on the last hop)", after,
-                     map->trimmed, map->trimmed_lasthop);
+    UETD_REQUIRE(pairs, RULE_SW_010,
+                 UETD_IN(before, trimmable) || UETD_IN(pair->in->view.ip.dscp, trimmable),
+                 "a packet with DSCP %u, which is not trimmable, was trimmed", before);
+    UETD_REQUIRE(pairs, RULE_SW_013, uetd_pairs_is_trimmed_dscp(pairs, after),
+                 "the trimmed packet has DSCP %u, not %u (or %u on the last hop)", after,
+                 map->trimmed, map->trimmed_lasthop);
 }
 
 /* SW-012 */
@@ -187,22 +158,23 @@ static void check_trim_size(struct uetd_pairs *pairs, const struct uetd_pair *pa
 {
     const struct uetd_view *out = pair->out;
     unsigned least = out->uet + MIN_TRIM_PDS + (out->secured ? MIN_TRIM_TSS : 0U);
-    uetd_pair_expect(pairs, pair, RULE_SW_012, out->native || out->size >= MIN_TRIM_UDP,
-                     "only %u bytes of IP payload remain; MIN_TRIM_SIZE is %u", out->size, least);
+    UETD_REQUIRE(pairs, RULE_SW_012, out->native || out->size >= MIN_TRIM_UDP,
+                 "only %u bytes of IP payload remain; MIN_TRIM_SIZE is %u", out->size, least);
     if (out->size < least && (out->native || out->size >= MIN_TRIM_UDP))
-        warn(pairs, pair, RULE_SW_012, "only %u bytes of IP payload remain; MIN_TRIM_SIZE is %u",
-             out->size, least);
+        UETD_REPORT_AS(pairs, RULE_SW_012, UETD_BREACH_UNPROVEN,
+                       "only %u bytes of IP payload remain; MIN_TRIM_SIZE is %u", out->size, least);
 }
 
 /* SW-014. That the checksum is updated too is known only from UEC 1.1. */
 static void check_trim_header(struct uetd_pairs *pairs, const struct uetd_pair *pair)
 {
     const struct uetd_view *out = pair->out;
-    uetd_pair_expect(pairs, pair, RULE_SW_014, !out->overlong,
-                     "the IP length is still %u, but only %u bytes of IP payload remain",
-                     out->ip.length, out->size);
+    UETD_REQUIRE(pairs, RULE_SW_014, !out->overlong,
+                 "the IP length is still %u, but only %u bytes of IP payload remain",
+                 out->ip.length, out->size);
     if (!out->checksum_good && (!pair->in || pair->in->view.checksum_good))
-        warn(pairs, pair, RULE_SW_014, "the IPv4 checksum of the trimmed packet is wrong");
+        UETD_REPORT_AS(pairs, RULE_SW_014, UETD_BREACH_UNPROVEN,
+                       "the IPv4 checksum of the trimmed packet is wrong");
 }
 
 static void check_trim_ttl(struct uetd_pairs *pairs, const struct uetd_pair *pair)
@@ -210,9 +182,9 @@ static void check_trim_ttl(struct uetd_pairs *pairs, const struct uetd_pair *pai
     unsigned drop = (uint8_t)(pair->in->view.ip.ttl - pair->out->ip.ttl);
     /* In a capture, packets of other flows may have come through more hops. */
     if (pairs->config.live && pairs->knows_ttl_drop && !pair->in->view.tunnelled)
-        uetd_pair_expect(pairs, pair, RULE_SW_014, drop == pairs->ttl_drop,
-                         "the TTL of the trimmed packet fell by %u, that of whole ones by %u", drop,
-                         pairs->ttl_drop);
+        UETD_REQUIRE(pairs, RULE_SW_014, drop == pairs->ttl_drop,
+                     "the TTL of the trimmed packet fell by %u, that of whole ones by %u", drop,
+                     pairs->ttl_drop);
 }
 
 static void judge_trim(struct uetd_pairs *pairs, const struct uetd_pair *pair)
@@ -220,15 +192,14 @@ static void judge_trim(struct uetd_pairs *pairs, const struct uetd_pair *pair)
     const struct uetd_view *in = &pair->in->view;
     const struct uetd_view *out = pair->out;
     check_trim_dscp(pairs, pair);
-    uetd_pair_expect(pairs, pair, RULE_SW_011, out->size <= in->size,
-                     "trimming made the IP payload grow from %u to %u bytes", in->size, out->size);
+    UETD_REQUIRE(pairs, RULE_SW_011, out->size <= in->size,
+                 "trimming made the IP payload grow from %u to %u bytes", in->size, out->size);
     if (out->size < in->size)
         check_trim_size(pairs, pair);
     check_trim_header(pairs, pair);
     check_trim_ttl(pairs, pair);
-    uetd_pair_expect(pairs, pair, RULE_SW_015, out->ip.ecn == in->ip.ecn,
-                     "%s became %s in a trimmed packet", ecn_name(in->ip.ecn),
-                     ecn_name(out->ip.ecn));
+    UETD_REQUIRE(pairs, RULE_SW_015, out->ip.ecn == in->ip.ecn, "%s became %s in a trimmed packet",
+                 ecn_name(in->ip.ecn), ecn_name(out->ip.ecn));
 }
 
 /* SW-016. That no packet leaves in both forms is our inference. */
@@ -238,9 +209,9 @@ static void check_one_form(struct uetd_pairs *pairs, const struct uetd_pair *pai
     if (trimmed)
         uetd_ledger_occasion(pairs->ledger, RULE_SW_016);
     if (passage->fate == (trimmed ? UETD_FATE_WHOLE : UETD_FATE_TRIMMED))
-        warn(pairs, pair, RULE_SW_016,
-             "the packet left both whole and trimmed; the other is frame %" PRIu64,
-             passage->out_frame);
+        UETD_REPORT_AS(pairs, RULE_SW_016, UETD_BREACH_UNPROVEN,
+                       "the packet left both whole and trimmed; the other is frame %" PRIu64,
+                       passage->out_frame);
 }
 
 void uetd_pair_judge(struct uetd_pairs *pairs, const struct uetd_pair *pair)
@@ -248,8 +219,8 @@ void uetd_pair_judge(struct uetd_pairs *pairs, const struct uetd_pair *pair)
     bool trimmed = uetd_pair_is_trim(pairs, pair);
     check_bytes(pairs, pair);
     if (!pair->out->is_ip) {
-        uetd_pair_expect(pairs, pair, RULE_SW_010, !trimmed,
-                         "a frame that is not IP was cut to %u bytes", pair->out->size);
+        UETD_REQUIRE(pairs, RULE_SW_010, !trimmed, "a frame that is not IP was cut to %u bytes",
+                     pair->out->size);
         return;
     }
     if (trimmed)

@@ -17,6 +17,7 @@ struct uetd_pairs *uetd_pairs_new(const struct uetd_pairs_config *config,
         return NULL;
     pairs->config = *config;
     pairs->ledger = ledger;
+    pairs->reporter = (struct uetd_reporter){ledger->occasions, uetd_pairs_record, pairs};
     return pairs;
 }
 
@@ -143,9 +144,10 @@ static void check_not_returned(struct uetd_pairs *pairs, const struct uetd_pair 
     mirrored.ip.dst = pair->out->ip.src;
     struct uetd_pair returned = *pair;
     returned.in = find_partner(pairs, &mirrored);
+    pairs->in_hand = &returned;
     if (returned.in && pair->out->size < returned.in->view.size)
-        uetd_pair_expect(pairs, &returned, RULE_SW_018, false,
-                         "the trimmed packet is addressed to its sender");
+        UETD_REQUIRE(pairs, RULE_SW_018, false, "the trimmed packet is addressed to its sender");
+    pairs->in_hand = pair;
 }
 
 static void note_passage(struct uetd_pairs *pairs, const struct uetd_pair *pair)
@@ -166,25 +168,32 @@ static void note_passage(struct uetd_pairs *pairs, const struct uetd_pair *pair)
     pairs->counts.newest_paired = UETD_MAX(pairs->counts.newest_paired, pair->in->serial);
 }
 
+static void take_egress(struct uetd_pairs *pairs, struct uetd_pair *pair, struct uetd_view *view)
+{
+    bool is_pfc = uetd_sighting_is_pfc(pair->sighting);
+    pairs->counts.pfc_frames += is_pfc;
+    if (is_pfc && pairs->config.declared && !pairs->config.settings.lossless)
+        UETD_REQUIRE(pairs, RULE_SW_008, false, "a PFC frame in a best-effort fabric");
+    if (!uetd_view_read(&pairs->config, pair->sighting, false, view))
+        return;
+    pairs->counts.egress++;
+    pair->in = find_partner(pairs, view);
+    if (!pair->in) {
+        check_not_returned(pairs, pair);
+        uetd_pair_judge_alone(pairs, pair);
+        return;
+    }
+    uetd_pair_judge(pairs, pair);
+    note_passage(pairs, pair);
+}
+
 void uetd_pairs_egress(struct uetd_pairs *pairs, const struct uetd_switch_packet *sighting)
 {
     struct uetd_view view;
     struct uetd_pair pair = {.out = &view, .sighting = sighting};
-    bool is_pfc = uetd_sighting_is_pfc(sighting);
-    pairs->counts.pfc_frames += is_pfc;
-    if (is_pfc && pairs->config.declared && !pairs->config.settings.lossless)
-        uetd_pair_expect(pairs, &pair, RULE_SW_008, false, "a PFC frame in a best-effort fabric");
-    if (!uetd_view_read(&pairs->config, sighting, false, &view))
-        return;
-    pairs->counts.egress++;
-    pair.in = find_partner(pairs, &view);
-    if (!pair.in) {
-        check_not_returned(pairs, &pair);
-        uetd_pair_judge_alone(pairs, &pair);
-        return;
-    }
-    uetd_pair_judge(pairs, &pair);
-    note_passage(pairs, &pair);
+    pairs->in_hand = &pair;
+    take_egress(pairs, &pair, &view);
+    pairs->in_hand = NULL;
 }
 
 void uetd_pairs_finish(struct uetd_pairs *pairs)

@@ -34,11 +34,11 @@ static void expect_same_way(struct uetd_pairs *pairs, const struct uetd_pair *pa
                             enum uetd_rule_id rule, const struct route *route)
 {
     unsigned port = pair->sighting->port;
-    uetd_pair_expect(
-        pairs, pair, rule, route->port == port && route->next_hop == pair->out->next_hop,
-        "entropy value %u left by port %u to %012" PRIx64 ", but by port %u to %012" PRIx64
-        " in frame %" PRIu64,
-        pair->out->entropy, port, pair->out->next_hop, route->port, route->next_hop, route->frame);
+    UETD_REQUIRE(pairs, rule, route->port == port && route->next_hop == pair->out->next_hop,
+                 "entropy value %u left by port %u to %012" PRIx64 ", but by port %u to %012" PRIx64
+                 " in frame %" PRIu64,
+                 pair->out->entropy, port, pair->out->next_hop, route->port, route->next_hop,
+                 route->frame);
 }
 
 /* SW-018 */
@@ -51,8 +51,8 @@ static void check_trimmed(struct uetd_pairs *pairs, const struct uetd_pair *pair
         config->settings.balancing != UETD_BALANCING_SPRAY)
         expect_same_way(pairs, pair, RULE_SW_018, route);
     else if (config->live)
-        uetd_pair_expect(pairs, pair, RULE_SW_018, !returned,
-                         "the trimmed packet came back out of port %u", pair->in->port);
+        UETD_REQUIRE(pairs, RULE_SW_018, !returned, "the trimmed packet came back out of port %u",
+                     pair->in->port);
 }
 
 /* SW-020, SW-021 */

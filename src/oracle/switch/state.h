@@ -3,6 +3,7 @@
 #define UETD_ORACLE_SWITCH_STATE_H
 
 #include "base/table.h"
+#include "oracle/report.h"
 #include "oracle/switch/pairs.h"
 
 /* One packet, as far as a switch is concerned. */
@@ -36,6 +37,8 @@ struct uetd_entered {
 struct uetd_pairs {
     struct uetd_pairs_config config;
     struct uetd_ledger *ledger;
+    struct uetd_reporter reporter;
+    const struct uetd_pair *in_hand;           /* what a finding is about */
     UETD_ARRAY(struct uetd_entered *) entered; /* a ring, by serial number */
     struct uetd_table newest;                  /* by key */
     struct uetd_table flows;                   /* by addresses and entropy value */
@@ -68,10 +71,9 @@ bool uetd_pair_is_trim(const struct uetd_pairs *pairs, const struct uetd_pair *p
 void uetd_pair_judge(struct uetd_pairs *pairs, const struct uetd_pair *pair);
 void uetd_pair_judge_alone(struct uetd_pairs *pairs, const struct uetd_pair *pair);
 
-/* Counts an occasion of the rule, and reports a finding unless it holds. */
-UETD_PRINTF(5, 6)
-void uetd_pair_expect(struct uetd_pairs *pairs, const struct uetd_pair *pair,
-                      enum uetd_rule_id rule, bool holds, const char *format, ...);
+/* The `record` of its reporter. */
+void uetd_pairs_record(void *context, enum uetd_rule_id rule, enum uetd_breach breach,
+                       const char *text);
 
 /* routes.c */
 void uetd_pair_judge_route(struct uetd_pairs *pairs, const struct uetd_pair *pair, bool trimmed);

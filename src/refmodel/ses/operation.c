@@ -61,7 +61,7 @@ static struct uetd_ses header_of(const struct uetd_model *model,
                               .PIDonFEP = operation->address.pid_on_fep,
                               .resource_index = operation->address.resource_index,
                               .ri_generation = operation->address.generation,
-                              .initiator = model->device.initiator,
+                              .initiator = model->device.initiator + operation->process,
                               .buffer_offset = operation->buffer_offset,
                               .match_bits = operation->match_bits,
                               .request_length = operation->length};

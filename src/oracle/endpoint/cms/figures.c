@@ -92,6 +92,18 @@ static struct uetd_load_figures sum_up(const struct uetd_load *all,
     return sum;
 }
 
+void uetd_load_absorb(void *state, const void *part)
+{
+    struct uetd_load *all = state;
+    const struct uetd_load *other = part;
+    struct uetd_flow_summary busiest[UETD_BUSIEST_FLOWS];
+    struct uetd_load_figures sum = sum_up(other, busiest);
+    add(&all->ended, &sum);
+    for (size_t i = 0; i < UETD_BUSIEST_FLOWS; i++)
+        rank(all->busiest, &busiest[i]);
+    all->ipv6 |= other->ipv6;
+}
+
 static bool read_figure(const struct uetd_load_figures *figures, size_t measure, double *value)
 {
     const uint64_t values[] = {

@@ -67,12 +67,12 @@ static void check_first_window(const struct uetd_watch *watch, const struct uetd
     const struct uetd_device *device = device_of(watch);
     const struct uetd_flow *flow = watch->flow;
     double mtu = (double)device->payload_mtu + load->headers;
-    double most = 1.5 * uetd_link_bytes(device->cms.link_speed, device->cms.base_rtt) + mtu;
+    double most = 1.5 * uetd_oracle_link_bytes(device->cms.link_speed, device->cms.base_rtt) + mtu;
     if (flow->acked || flow->saw_recovery || load->figures.resends)
         return;
     /* A capture may lack the NACK or the resend that freed some of the window. */
-    enum uetd_severity severity = watch->oracle->live ? UETD_SEVERITY_FAIL : UETD_SEVERITY_WARN;
-    UETD_REQUIRE_AS(watch->oracle, RULE_CMS_021, severity, (double)load->fresh_bytes <= most,
+    enum uetd_breach breach = watch->oracle->live ? UETD_BREACH_HARM : UETD_BREACH_UNPROVEN;
+    UETD_REQUIRE_AS(watch->oracle, RULE_CMS_021, breach, (double)load->fresh_bytes <= most,
                     "%" PRIu64 " bytes were sent before any ACK; MaxWnd and one packet are %.0f",
                     load->fresh_bytes, most);
 }
@@ -117,8 +117,8 @@ static void check_rcvd_bytes(const struct uetd_watch *watch, const struct uetd_f
                      "rcvd_bytes is %u, but the packets up to CACK make %u", shown, least) &&
         oracle->complete && !oracle->confused && !load->refused && !oracle->illegal_stimuli.count &&
         uetd_serial_distance(shown, most, UETD_CC_COUNTER_BITS) > 0)
-        uetd_judge_report(oracle, RULE_CMS_010, "rcvd_bytes is %u, but all packets sent make %u",
-                          shown, most);
+        UETD_REPORT(oracle, RULE_CMS_010, "rcvd_bytes is %u, but all packets sent make %u", shown,
+                    most);
 }
 
 /* CMS-011: only the tester's own clock is trusted to a microsecond. */
@@ -132,7 +132,7 @@ static void check_service_time(const struct uetd_watch *watch)
         slot->flags & (UETD_SLOT_REPEATED | UETD_SLOT_QUERIED | UETD_SLOT_REFUSED))
         return;
     if (!claimed) {
-        UETD_REQUIRE_AS(oracle, RULE_CMS_011, UETD_SEVERITY_WARN, false,
+        UETD_REQUIRE_AS(oracle, RULE_CMS_011, UETD_BREACH_UNPROVEN, false,
                         "service_time is 0, which says that it is not valid");
         return;
     }
@@ -142,7 +142,7 @@ static void check_service_time(const struct uetd_watch *watch)
                      claimed <= took + took / CLOCK_ERROR + SERVICE_TIME_SLACK,
                      "service_time is %" PRIu64 " ns, but the ACK came %" PRIu64
                      " ns after frame %" PRIu64 " was sent",
-                     claimed, took, uetd_judge_frame_of(oracle, slot));
+                     claimed, took, slot->frame);
 }
 
 /* CMS-046. Only a live run shows grants in the order that they were made. */

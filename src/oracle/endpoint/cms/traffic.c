@@ -89,7 +89,7 @@ static void request(const struct uetd_watch *watch)
         return;
     const struct uetd_packet *packet = watch->oracle->packet;
     struct uetd_load_figures *figures = &load->figures;
-    uint32_t size = uetd_nominal_size(packet);
+    uint32_t size = uetd_oracle_nominal_size(packet);
     bool fresh = !(watch->slot->flags & UETD_SLOT_REPEATED);
     figures->requests++;
     figures->bytes += size;
@@ -216,6 +216,7 @@ const struct uetd_watcher uetd_watcher_cms = {.start = start,
                                               .control = control,
                                               .forget = forget,
                                               .finish = uetd_load_finish,
+                                              .absorb = uetd_load_absorb,
                                               .stop = stop,
                                               .measures = uetd_load_measures,
                                               .measure = uetd_load_measure};

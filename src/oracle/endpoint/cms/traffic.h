@@ -4,6 +4,7 @@
 
 #include "base/bitmap.h"
 #include "oracle/endpoint/judge.h"
+#include "oracle/formulas.h"
 
 enum {
     UETD_ENTROPY_PAGE = 256,
@@ -90,6 +91,7 @@ void uetd_load_take_credit(const struct uetd_watch *watch, struct uetd_flow_load
 extern const char *const uetd_load_measures[];
 bool uetd_load_measure(const void *state, size_t index, double *value);
 void uetd_load_retire(struct uetd_load *all, const struct uetd_flow_load *load);
+void uetd_load_absorb(void *state, const void *part);
 void uetd_load_finish(const struct uetd_watch *watch);
 
 #endif

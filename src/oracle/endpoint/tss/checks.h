@@ -15,19 +15,6 @@ struct sighting {
     bool authentic; /* its ICV is good */
 };
 
-/* Counts an occasion of the rule, and says whether it was broken. */
-static inline bool violates(const struct sighting *seen, enum uetd_rule_id rule, bool holds)
-{
-    uetd_ledger_occasion(seen->oracle->ledger, rule);
-    return !holds;
-}
-
-/* A finding with the rule's usual severity if `certain`, else a warning. */
-#define FIND(seen, rule, certain, ...)                                                 \
-    uetd_ledger_add_finding((seen)->oracle->ledger, rule,                              \
-                            (certain) ? uetd_rule_severity(rule) : UETD_SEVERITY_WARN, \
-                            (seen)->frame, __VA_ARGS__)
-
 /* The table's item; a new one is zeros, and may displace all others. NULL when memory runs out. */
 void *uetd_tss_item(const struct sighting *seen, struct uetd_table *table, struct uetd_wide key,
                     size_t size);

@@ -63,11 +63,12 @@ static void check_reuse(const struct sighting *seen, struct tss_sender *sender)
     struct use *use = place_of(sender, &packet->tss);
     bool repeated = use->frame && use->tsc == packet->tss.tsc;
     bool copy = repeated && use->icv == packet->icv.low;
-    if (violates(seen, RULE_TSS_013, !repeated || (copy && !seen->live)))
-        FIND(seen, RULE_TSS_013, !copy && (seen->authentic || seen->live),
-             "epoch %u, counter %" PRIu64 " was used in frame %" PRIu64 ", %s",
-             uetd_tsc_epoch(use->tsc), uetd_tsc_counter(use->tsc), use->frame,
-             copy ? "of which this is a copy" : "for other bytes: the IV repeats");
+    UETD_REQUIRE_AS(seen->oracle, RULE_TSS_013,
+                    uetd_breach_if(!copy && (seen->authentic || seen->live)),
+                    !repeated || (copy && !seen->live),
+                    "epoch %u, counter %" PRIu64 " was used in frame %" PRIu64 ", %s",
+                    uetd_tsc_epoch(use->tsc), uetd_tsc_counter(use->tsc), use->frame,
+                    copy ? "of which this is a copy" : "for other bytes: the IV repeats");
     *use = (struct use){packet->tss.tsc, packet->icv.low, seen->frame};
 }
 
@@ -96,9 +97,10 @@ static void check_epoch(const struct sighting *seen, struct tss_sender *sender)
         newest->since = seen->time;
         newest->number = epoch;
     } else if (seen->time >= newest->since + REORDERING &&
-               violates(seen, RULE_TSS_031, rise == 0)) {
-        FIND(seen, RULE_TSS_031, seen->live, "the epoch is %u, but was %u in frame %" PRIu64, epoch,
-             newest->number, newest->frame);
+               UETD_BREAKS(seen->oracle, RULE_TSS_031, rise == 0)) {
+        UETD_REPORT_AS(seen->oracle, RULE_TSS_031, uetd_breach_if(seen->live),
+                       "the epoch is %u, but was %u in frame %" PRIu64, epoch, newest->number,
+                       newest->frame);
     }
 }
 
@@ -120,9 +122,9 @@ void uetd_tss_check_counter(const struct sighting *seen)
     note_shared_iv(seen);
     check_epoch(seen, sender);
     uint64_t limit = seen->domain->counter_limit, counter = uetd_tsc_counter(packet->tss.tsc);
-    if (limit && violates(seen, RULE_TSS_014, counter <= limit))
-        FIND(seen, RULE_TSS_014, true, "the counter is %" PRIu64 ", past the limit of %" PRIu64,
-             counter, limit);
+    if (limit && UETD_BREAKS(seen->oracle, RULE_TSS_014, counter <= limit))
+        UETD_REPORT(seen->oracle, RULE_TSS_014,
+                    "the counter is %" PRIu64 ", past the limit of %" PRIu64, counter, limit);
 }
 
 /* PDS-030: a message that is open at the limit may finish, but no other may start. */
@@ -145,7 +147,8 @@ void uetd_tss_check_psn_range(const struct sighting *seen)
     pdc->last_psn = packet->pds.psn;
     uint32_t used = packet->pds.psn - pdc->start_psn;
     if (pdc->known && used + 1 >= limit &&
-        violates(seen, RULE_PDS_030, used <= limit || !packet->ses.som))
-        FIND(seen, RULE_PDS_030, true, "PDC %#x starts a message %u PSNs after its Start_PSN",
-             packet->pds.spdcid, used);
+        UETD_BREAKS(seen->oracle, RULE_PDS_030, used <= limit || !packet->ses.som))
+        UETD_REPORT(seen->oracle, RULE_PDS_030,
+                    "PDC %#x starts a message %u PSNs after its Start_PSN", packet->pds.spdcid,
+                    used);
 }

@@ -84,8 +84,9 @@ static void name_seal_error(const struct sighting *seen)
              "the KDF takes the client's SSI, not the packet's (tss.server_sends_own_ssi)"},
     };
     unsigned seal_error = seen->packet->icv_seal_error % UETD_SEAL_ERROR_COUNT;
-    FIND(seen, seal_errors[seal_error].rule, seal_errors[seal_error].certain,
-         "the ICV is good only if %s", seal_errors[seal_error].text);
+    UETD_REPORT_AS(seen->oracle, seal_errors[seal_error].rule,
+                   uetd_breach_if(seal_errors[seal_error].certain), "the ICV is good only if %s",
+                   seal_errors[seal_error].text);
 }
 
 void uetd_tss_check_sealing(const struct sighting *seen)
@@ -99,8 +100,9 @@ void uetd_tss_check_sealing(const struct sighting *seen)
         return;
     } else if (tally->good) {
         /* In a capture it may be a forgery, or damage on the way. */
-        FIND(seen, RULE_TSS_004, seen->live,
-             "the ICV is wrong, though the key fits other packets (is tss.rekey_mask right?)");
+        UETD_REPORT_AS(
+            seen->oracle, RULE_TSS_004, uetd_breach_if(seen->live),
+            "the ICV is wrong, though the key fits other packets (is tss.rekey_mask right?)");
     } else if (!tally->bad++) {
         tally->first_bad = seen->frame;
     }
@@ -112,12 +114,10 @@ void uetd_tss_finish_sealing(struct uetd_tss_oracle *oracle)
     for (unsigned an = 0; an < UETD_ASSOCIATIONS; an++) {
         const struct uetd_key_tally *tally = &oracle->tallies[an];
         if (tally->bad && tally->good) {
-            uetd_ledger_add_finding(oracle->ledger, RULE_TSS_004,
-                                    live ? UETD_SEVERITY_FAIL : UETD_SEVERITY_WARN,
-                                    tally->first_bad,
-                                    "the ICV is wrong, though the key fits later packets (%" PRIu64
-                                    " such before the first good one)",
-                                    tally->bad);
+            uetd_ledger_breach(oracle->ledger, RULE_TSS_004, uetd_breach_if(live), tally->first_bad,
+                               "the ICV is wrong, though the key fits later packets (%" PRIu64
+                               " such before the first good one)",
+                               tally->bad);
         } else if (tally->bad) {
             uetd_ledger_skip(oracle->ledger, RULE_TSS_004, "no ICV is good under the given key");
             uetd_ledger_note(oracle->ledger,

@@ -14,6 +14,19 @@ enum {
     TABLE_ITEMS = 1 << 18,
 };
 
+static void record(void *context, enum uetd_rule_id rule, enum uetd_breach breach, const char *text)
+{
+    const struct uetd_tss_oracle *oracle = context;
+    uetd_ledger_breach(oracle->ledger, rule, breach, oracle->frame, "%s", text);
+}
+
+void uetd_tss_oracle_start(struct uetd_tss_oracle *oracle, const struct uetd_oracle_config *config,
+                           struct uetd_ledger *ledger)
+{
+    *oracle = (struct uetd_tss_oracle){
+        .config = config, .ledger = ledger, .reporter = {ledger->occasions, record, oracle}};
+}
+
 static void empty(struct uetd_table *table)
 {
     size_t position = 0;
@@ -45,15 +58,14 @@ void *uetd_tss_item(const struct sighting *seen, struct uetd_table *table, struc
 static void check_domain(const struct sighting *seen)
 {
     const struct uetd_packet *packet = seen->packet;
-    if (violates(seen, RULE_TSS_003, packet->tss.sdi != 0))
-        FIND(seen, RULE_TSS_003, true, "the SDI is 0");
+    UETD_REQUIRE(seen->oracle, RULE_TSS_003, packet->tss.sdi != 0, "the SDI is 0");
     struct encapsulation *first = uetd_tss_item(
         seen, &seen->oracle->domains, (struct uetd_wide){0, packet->tss.sdi}, sizeof *first);
     if (first && !first->frame)
         *first = (struct encapsulation){seen->frame, packet->native};
     if (first && first->native != packet->native)
-        FIND(seen, RULE_TSS_003, true, "SDI %u travels %s UDP, unlike in frame %" PRIu64,
-             packet->tss.sdi, packet->native ? "without" : "over", first->frame);
+        UETD_REPORT(seen->oracle, RULE_TSS_003, "SDI %u travels %s UDP, unlike in frame %" PRIu64,
+                    packet->tss.sdi, packet->native ? "without" : "over", first->frame);
 }
 
 static void check_identity(const struct sighting *seen)
@@ -61,20 +73,22 @@ static void check_identity(const struct sighting *seen)
     const struct uetd_tss *tss = &seen->packet->tss;
     const struct uetd_domain *domain = seen->domain;
     if (seen->authentic && domain->mode == UETD_TSS_DIRECT && seen->packet->ipv6 &&
-        violates(seen, RULE_TSS_012, tss->sp))
-        FIND(seen, RULE_TSS_012, true, "direct mode over IPv6 without an SSI: members share IVs");
+        UETD_BREAKS(seen->oracle, RULE_TSS_012, tss->sp))
+        UETD_REPORT(seen->oracle, RULE_TSS_012,
+                    "direct mode over IPv6 without an SSI: members share IVs");
     if (!seen->live)
         return;
     uint32_t ssi = uetd_domain_ssi(domain, seen->packet->ip.src);
     bool borrowed =
         uetd_domain_is_server(domain, seen->packet->ip.src) && !domain->server_sends_own_ssi;
     enum uetd_rule_id rule = borrowed ? RULE_TSS_025 : RULE_TSS_002;
-    if (violates(seen, RULE_TSS_002, tss->sdi == domain->sdi))
-        FIND(seen, RULE_TSS_002, true, "the SDI is %u, but the tester is a member of %u alone",
-             tss->sdi, domain->sdi);
-    else if (tss->sp && domain->has_ssi && violates(seen, rule, tss->ssi == ssi))
-        FIND(seen, rule, tss->ssi == domain->peer_ssi, "the SSI is %u, not %s %u", tss->ssi,
-             borrowed ? "the client's" : "the device's own", ssi);
+    if (UETD_BREAKS(seen->oracle, RULE_TSS_002, tss->sdi == domain->sdi))
+        UETD_REPORT(seen->oracle, RULE_TSS_002,
+                    "the SDI is %u, but the tester is a member of %u alone", tss->sdi, domain->sdi);
+    else if (tss->sp && domain->has_ssi && UETD_BREAKS(seen->oracle, rule, tss->ssi == ssi))
+        UETD_REPORT_AS(seen->oracle, rule, uetd_breach_if(tss->ssi == domain->peer_ssi),
+                       "the SSI is %u, not %s %u", tss->ssi,
+                       borrowed ? "the client's" : "the device's own", ssi);
 }
 
 /* TSS-032 to TSS-036, from the side of what the DUT may ignore. */
@@ -106,13 +120,14 @@ bool uetd_tss_oracle_packet(struct uetd_tss_oracle *oracle, uint64_t frame, uetd
                             time,
                             config->vantage == UETD_VANTAGE_TESTER,
                             packet->icv_state == UETD_ICV_GOOD};
+    oracle->frame = frame;
     bool blamed = !config->has_dut || uetd_wide_equal(packet->ip.src, config->dut);
     if (seen.live && !blamed)
         return deserves_an_answer(oracle, packet);
     if (!secured) {
         /* TSS-001: a plain packet may be answered in kind. */
-        if (seen.live && !oracle->tester_sent_plain && violates(&seen, RULE_TSS_014, false))
-            FIND(&seen, RULE_TSS_014, true, "a packet to a member of the domain is in the clear");
+        if (seen.live && !oracle->tester_sent_plain && UETD_BREAKS(oracle, RULE_TSS_014, false))
+            UETD_REPORT(oracle, RULE_TSS_014, "a packet to a member of the domain is in the clear");
         return true;
     }
     if (packet->status != UETD_SEALED && !packet->headers[UETD_LAYER_PDS].layout)

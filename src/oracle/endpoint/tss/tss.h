@@ -5,16 +5,18 @@
 
 #include "base/table.h"
 #include "oracle/endpoint/oracle.h"
+#include "oracle/report.h"
 
 struct uetd_key_tally {
     uint64_t good, bad;
     uint64_t first_bad; /* frame */
 };
 
-/* Set the first two, which must outlive it, and zero the rest. */
 struct uetd_tss_oracle {
     const struct uetd_oracle_config *config;
     struct uetd_ledger *ledger;
+    struct uetd_reporter reporter;
+    uint64_t frame; /* of the packet in hand */
     struct uetd_table domains, senders, pdcs;
     struct uetd_key_tally tallies[UETD_ASSOCIATIONS];
     uint64_t keyless, unproven; /* packets that stayed sealed, by cause */
@@ -22,6 +24,10 @@ struct uetd_tss_oracle {
     uint64_t tester_bad_icvs;
     bool tester_sent_plain;
 };
+
+/* The configuration and the ledger must outlive it. */
+void uetd_tss_oracle_start(struct uetd_tss_oracle *oracle, const struct uetd_oracle_config *config,
+                           struct uetd_ledger *ledger);
 
 /*
  * Takes every TSS packet, after uetd_cipher_observe if there are keys, and the plain ones of a

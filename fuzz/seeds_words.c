@@ -91,7 +91,7 @@ static void profile_words(void)
 {
     for (const struct uetd_section *const *section = uetd_sections; *section; section++) {
         add("\\x0a[", (*section)->name, (*section)->count ? " 1]\\x0a" : "]\\x0a");
-        for (const struct uetd_key *key = (*section)->keys; key->name; key++) {
+        for (const struct uetd_setting *key = (*section)->keys; key->name; key++) {
             add("\\x0a", key->name, " = ");
             for (size_t i = 0; key->choices && key->choices[i]; i++)
                 add("", key->choices[i], "");
@@ -102,7 +102,7 @@ static void profile_words(void)
     add_numbers();
 }
 
-static void add_call_keys(const struct uetd_call_key *key)
+static void add_call_keys(const struct uetd_setting *key)
 {
     for (; key->name; key++)
         add(" ", key->name, "=");

@@ -2,20 +2,13 @@
 
 #include "base/error.h"
 #include "base/text.h"
-#include "base/units.h"
 #include "codec/address.h"
-#include "codec/member.h"
 
 #include <ctype.h>
 #include <inttypes.h>
 #include <stdio.h>
-#include <strings.h>
 
 #define APPEND(line, ...) uetd_text_append(line, UETD_LINE_LIMIT, __VA_ARGS__)
-
-enum {
-    WIDE_DIGITS = 32
-};
 
 static const char *const answers[] = {"ok", "unsupported", "error", NULL};
 static const char spaces[] = " \t";
@@ -31,7 +24,7 @@ static void print_data(const struct uetd_call *call, char *line)
     *line = '\0';
 }
 
-static void print_name(const struct uetd_call_key *key, uint64_t value, char *line)
+static void print_name(const struct uetd_setting *key, uint64_t value, char *line)
 {
     const char *name = uetd_name_of(key->kind, value);
     if (!name)
@@ -40,30 +33,30 @@ static void print_name(const struct uetd_call_key *key, uint64_t value, char *li
         APPEND(line, "%c", tolower((unsigned char)*name));
 }
 
-static void print_keys(const struct uetd_call *call, const struct uetd_call_key *key, char *line)
+static void print_keys(const struct uetd_call *call, const struct uetd_setting *key, char *line)
 {
     for (; key->name; key++) {
         char text[UETD_ADDRESS_TEXT];
         struct uetd_wide value = {0, call->data != NULL};
-        if (key->form != UETD_CALL_DATA)
-            value = uetd_member_get((const char *)call + key->offset, key->size);
-        if (!value.high && !value.low && !key->always)
+        if (key->type != UETD_SETTING_OTHER)
+            value = uetd_setting_get(key, call);
+        if (!value.high && !value.low && !key->always_shown)
             continue;
         APPEND(line, " %s=", key->name);
-        if (key->form == UETD_CALL_DATA)
+        if (key->type == UETD_SETTING_OTHER)
             print_data(call, line);
-        else if (key->form == UETD_CALL_NAME)
+        else if (key->type == UETD_SETTING_NAME)
             print_name(key, value.low, line);
-        else if (key->form == UETD_CALL_CHOICE)
+        else if (key->type == UETD_SETTING_CHOICE)
             APPEND(line, "%s", key->choices[value.low]);
-        else if (key->form == UETD_CALL_MAC)
+        else if (key->type == UETD_SETTING_MAC)
             APPEND(line, "%s", uetd_format_mac(value.low, text));
-        else if (key->form == UETD_CALL_IP)
+        else if (key->type == UETD_SETTING_IP)
             APPEND(line, "%s", uetd_format_ip(value, call->ipv6, text));
         else if (value.high)
             APPEND(line, "0x%" PRIx64 "%016" PRIx64, value.high, value.low);
         else
-            APPEND(line, key->form == UETD_CALL_HEX ? "0x%" PRIx64 : "%" PRIu64, value.low);
+            APPEND(line, key->type == UETD_SETTING_HEX ? "0x%" PRIx64 : "%" PRIu64, value.low);
     }
 }
 
@@ -94,49 +87,14 @@ static bool parse_data(struct uetd_call *call, char *text, struct uetd_error *er
     return true;
 }
 
-static bool parse_wide(const char *text, struct uetd_wide *value, struct uetd_error *error)
-{
-    size_t digits = strncasecmp(text, "0x", 2) ? 0 : strspn(text + 2, "0123456789abcdefABCDEF");
-    if (!digits || digits > WIDE_DIGITS || text[2 + digits])
-        return uetd_parse_number(text, &value->low, error);
-    for (text += 2; *text; text++)
-        *value = (struct uetd_wide){value->high << 4 | value->low >> 60,
-                                    value->low << 4 | (uint64_t)hex_digit(*text)};
-    return true;
-}
-
-static bool parse_value(struct uetd_call *call, const struct uetd_call_key *key, char *text,
+static bool parse_value(struct uetd_call *call, const struct uetd_setting *key, char *text,
                         struct uetd_error *error)
 {
-    void *member = (char *)call + key->offset;
-    struct uetd_wide value = {0};
-    unsigned index;
-    switch (key->form) {
-    case UETD_CALL_DATA:
+    if (key->type == UETD_SETTING_OTHER)
         return parse_data(call, text, error);
-    case UETD_CALL_FLAG:
-        return uetd_parse_flag(text, member, error);
-    case UETD_CALL_MAC:
-        return uetd_parse_mac(text, member, error);
-    case UETD_CALL_IP:
-        return uetd_parse_ip(text, member, &call->ipv6, error);
-    case UETD_CALL_CHOICE:
-        if (!uetd_text_choose(text, key->choices, &index, error))
-            return false;
-        value.low = index;
-        break;
-    default:
-        if (key->form == UETD_CALL_NAME && !isdigit((unsigned char)*text))
-            return uetd_name_value(key->kind, text, member) ||
-                   UETD_FAIL(error, "'%.80s' is no known name", text);
-        if (!parse_wide(text, &value, error))
-            return false;
-    }
-    if (key->size < sizeof value &&
-        (value.high || value.low > uetd_bit_mask((unsigned)key->size * 8)))
-        return UETD_FAIL(error, "%.80s is too large", text);
-    uetd_member_set(member, key->size, value);
-    return true;
+    if (key->type == UETD_SETTING_IP)
+        call->ipv6 = strchr(text, ':') != NULL;
+    return uetd_setting_store(key, call, text, error);
 }
 
 /* The next word, cut off in place; "" at the end. */
@@ -161,14 +119,13 @@ static enum uetd_answer parse_keys(struct uetd_call *call, bool is_request, char
             return UETD_ANSWER_ERROR;
         }
         *value++ = '\0';
-        const struct uetd_call_key *key = is_request ? verb->request : verb->answer;
-        while (key->name && strcmp(key->name, word) != 0)
-            key++;
-        if (!key->name && is_request) {
+        const struct uetd_setting *key =
+            uetd_setting_find(is_request ? verb->request : verb->answer, word);
+        if (!key && is_request) {
             uetd_error_set(error, "%s has no key '%.80s'", verb->name, word);
             return UETD_ANSWER_UNSUPPORTED;
         }
-        if (key->name && !parse_value(call, key, value, error)) {
+        if (key && !parse_value(call, key, value, error)) {
             uetd_error_prefix(error, "%s: ", key->name);
             return UETD_ANSWER_ERROR;
         }
@@ -206,9 +163,8 @@ bool uetd_call_read_answer(struct uetd_call *call, char *line, enum uetd_answer 
 
 static bool check_request(struct uetd_call *call, struct uetd_error *error)
 {
-    const struct uetd_call_key *first = uetd_verb_keys[call->verb].request;
-    if (first->name && strcmp(first->name, "id") == 0 &&
-        !uetd_member_get((char *)call + first->offset, first->size).low)
+    const struct uetd_setting *first = uetd_verb_keys[call->verb].request;
+    if (first->name && strcmp(first->name, "id") == 0 && !uetd_setting_get(first, call).low)
         return UETD_FAIL(error, "id is missing or 0");
     if (call->verb == UETD_VERB_READ && call->length > UETD_AGENT_DATA_LIMIT)
         return UETD_FAIL(error, "length is more than %d", UETD_AGENT_DATA_LIMIT);

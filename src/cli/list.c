@@ -1,4 +1,5 @@
 #include "cli/command.h"
+#include "profile/option.h"
 #include "report/catalogue.h"
 #include "report/rule_table.h"
 
@@ -8,14 +9,28 @@ enum {
     MARKDOWN
 };
 
+static const char *const formats[] = {"text", "json", "markdown", NULL};
+
+static bool list_keys(const struct uetd_arguments *arguments, struct uetd_error *error)
+{
+    unsigned format = TEXT;
+    if (!uetd_argument_choice(arguments, "format", formats, &format, error))
+        return false;
+    if (format == JSON || arguments->operand_count > 2)
+        return UETD_FAIL(error, "keys are listed as text or markdown, for one section or for all");
+    const char *section = arguments->operand_count == 2 ? arguments->operands[1] : NULL;
+    return uetd_keys_print(section, format == MARKDOWN, stdout, error);
+}
+
 static enum uetd_exit run(const struct uetd_arguments *arguments, struct uetd_error *error)
 {
     static const char *const lists[] = {"rules", "tests", "faults", "variants", NULL};
-    static const char *const formats[] = {"text", "json", "markdown", NULL};
     unsigned list;
     unsigned format = TEXT;
+    if (arguments->operand_count && uetd_text_same(arguments->operands[0], "keys"))
+        return list_keys(arguments, error) ? UETD_EXIT_OK : UETD_EXIT_ERROR;
     if (arguments->operand_count != 1) {
-        uetd_error_set(error, "say what to list: rules, tests, faults or variants");
+        uetd_error_set(error, "say what to list: rules, tests, faults, variants or keys");
         return UETD_EXIT_ERROR;
     }
     if (!uetd_text_choose(arguments->operands[0], lists, &list, error) ||
@@ -40,8 +55,8 @@ static enum uetd_exit run(const struct uetd_arguments *arguments, struct uetd_er
 
 const struct uetd_command uetd_command_list = {
     .name = "list",
-    .operands = "rules|tests|faults|variants",
-    .summary = "List the rules, tests, faults or variants",
+    .operands = "rules|tests|faults|variants|keys [SECTION]",
+    .summary = "List the rules, tests, faults, variants, or the keys of a profile",
     .details = "A rule is listed with its level, the grade of its evidence, and whether it is "
                "checked. A fault makes the model wrong in one way, and a variant makes it "
                "differently right; `run`, `serve` and `gen` take them by name.",

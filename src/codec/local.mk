@@ -25,6 +25,8 @@ libcore_a_SOURCES += src/codec/roce.c
 libcore_a_SOURCES += src/codec/roce.h
 libcore_a_SOURCES += src/codec/roce_tables.c
 libcore_a_SOURCES += src/codec/seal_error.h
+libcore_a_SOURCES += src/codec/setting.c
+libcore_a_SOURCES += src/codec/setting.h
 libcore_a_SOURCES += src/codec/unwrap.c
 libcore_a_SOURCES += src/codec/unwrap.h
 include src/codec/link/local.mk

@@ -1,6 +1,7 @@
 # Sources of src/profile.
 libcore_a_SOURCES += src/profile/declare.c
 libcore_a_SOURCES += src/profile/declare.h
+libcore_a_SOURCES += src/profile/key_list.c
 libcore_a_SOURCES += src/profile/link.h
 libcore_a_SOURCES += src/profile/option.c
 libcore_a_SOURCES += src/profile/option.h

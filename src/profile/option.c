@@ -1,14 +1,10 @@
 #include "profile/option.h"
 
 #include "base/cursor.h"
-#include "base/decimal.h"
 #include "base/error.h"
 #include "base/text.h"
-#include "base/units.h"
-#include "codec/address.h"
 
 #include <ctype.h>
-#include <inttypes.h>
 #include <stdio.h>
 #include <stdlib.h>
 
@@ -53,7 +49,7 @@ static void explain_unknown_key(const char *section, const struct uetd_nearest *
 {
     char homes[LONGEST_NAME] = "";
     for (const struct uetd_section *const *other = uetd_sections; *other; other++)
-        for (const struct uetd_key *key = (*other)->keys; key->name; key++)
+        for (const struct uetd_setting *key = (*other)->keys; key->name; key++)
             if (uetd_text_same(nearest->typed, key->name))
                 uetd_text_append(homes, sizeof homes, "%s[%s%s]", *homes ? " or " : "",
                                  (*other)->name, (*other)->count ? " N" : "");
@@ -63,13 +59,17 @@ static void explain_unknown_key(const char *section, const struct uetd_nearest *
         uetd_text_append(error->text, sizeof error->text, ", or it belongs in %s", homes);
 }
 
-/* Without printf, since every generated sequence sets a key. The tables' names are short enough. */
-static void name_place(struct uetd_key_place *place, const struct uetd_section *section, long index)
+static void set_place(struct uetd_key_place *place, const struct uetd_section *section, long index,
+                      const struct uetd_setting *key)
 {
-    char *end = stpcpy(place->name, section->name);
-    if (section->count)
-        end = uetd_put_decimal(end, (uint64_t)index);
-    stpcpy(stpcpy(end, "."), place->key->name);
+    place->key = key;
+    place->base = section->base;
+    if (!section->count) {
+        snprintf(place->name, sizeof place->name, "%s.%s", section->name, key->name);
+        return;
+    }
+    place->base += (size_t)index * section->stride;
+    snprintf(place->name, sizeof place->name, "%s%ld.%s", section->name, index, key->name);
 }
 
 static bool find_in_tables(const char *section, long index, const char *name,
@@ -81,11 +81,9 @@ static bool find_in_tables(const char *section, long index, const char *name,
         bool named = uetd_text_same(section, table->name);
         if (named && !check_index(table, index, error))
             return false;
-        for (const struct uetd_key *key = table->keys; key->name; key++, place->rank++) {
+        for (const struct uetd_setting *key = table->keys; key->name; key++, place->rank++) {
             if (named && uetd_text_same(name, key->name)) {
-                place->key = key;
-                place->offset = key->offset + (index > 0 ? (size_t)index * table->stride : 0);
-                name_place(place, table, index);
+                set_place(place, table, index, key);
                 return true;
             }
         }
@@ -94,7 +92,7 @@ static bool find_in_tables(const char *section, long index, const char *name,
     if (found) {
         struct uetd_nearest nearest_key = {.typed = name};
         for (const struct uetd_section *const *next = uetd_sections; *next; next++)
-            for (const struct uetd_key *key = (*next)->keys; key->name; key++)
+            for (const struct uetd_setting *key = (*next)->keys; key->name; key++)
                 if (strcmp((*next)->name, found->name) == 0)
                     uetd_nearest_offer(&nearest_key, key->name);
         explain_unknown_key(section, &nearest_key, error);
@@ -111,7 +109,7 @@ static bool find_in_tables(const char *section, long index, const char *name,
 bool uetd_key_find(const char *typed, struct uetd_key_place *place, struct uetd_error *error)
 {
     char copy[LONGEST_NAME];
-    *(char *)mempcpy(copy, typed, strnlen(typed, sizeof copy - 1)) = '\0';
+    snprintf(copy, sizeof copy, "%s", typed);
     memset(place, 0, sizeof *place);
     char *dot = strrchr(copy, '.');
     if (!dot)
@@ -131,56 +129,13 @@ bool uetd_key_find(const char *typed, struct uetd_key_place *place, struct uetd_
     return true;
 }
 
-static void store_number(void *member, size_t size, uint64_t value)
-{
-    switch (size) {
-    case sizeof(uint8_t):
-        *(uint8_t *)member = (uint8_t)value;
-        break;
-    case sizeof(uint16_t):
-        *(uint16_t *)member = (uint16_t)value;
-        break;
-    case sizeof(uint32_t):
-        *(uint32_t *)member = (uint32_t)value;
-        break;
-    default:
-        *(uint64_t *)member = value;
-    }
-}
-
 bool uetd_key_load(const struct uetd_profile *profile, const struct uetd_key_place *place,
                    uint64_t *value)
 {
-    if (!place->key || place->key->type > UETD_KEY_MAC)
+    if (!place->key || !uetd_setting_is_number(place->key))
         return false;
-    const void *member = (const char *)profile + place->offset;
-    size_t size = place->key->size;
-    *value = size == sizeof(uint8_t)    ? *(const uint8_t *)member
-             : size == sizeof(uint16_t) ? *(const uint16_t *)member
-             : size == sizeof(uint32_t) ? *(const uint32_t *)member
-                                        : *(const uint64_t *)member;
+    *value = uetd_setting_get(place->key, (const char *)profile + place->base).low;
     return true;
-}
-
-static bool store_ranged(const struct uetd_key *key, void *member, const char *text,
-                         struct uetd_error *error)
-{
-    uint64_t value;
-    uint64_t most = key->most ? key->most : uetd_bit_mask((unsigned)key->size * 8);
-    if (!(key->type == UETD_KEY_TIME   ? uetd_parse_time(text, &value, error)
-          : key->type == UETD_KEY_RATE ? uetd_parse_rate(text, &value, error)
-                                       : uetd_parse_number(text, &value, error)))
-        return false;
-    if (value >= key->least && value <= most) {
-        store_number(member, key->size, value);
-        return true;
-    }
-    char from[UETD_TIME_TEXT];
-    char to[UETD_TIME_TEXT];
-    if (key->type == UETD_KEY_TIME)
-        return UETD_FAIL(error, "%.80s is not from %s to %s", text,
-                         uetd_format_time(key->least, from), uetd_format_time(most, to));
-    return UETD_FAIL(error, "%.80s is not from %" PRIu64 " to %" PRIu64, text, key->least, most);
 }
 
 static bool store_override(struct uetd_profile *profile, enum uetd_rule_id rule, const char *value,
@@ -197,36 +152,9 @@ static bool store_override(struct uetd_profile *profile, enum uetd_rule_id rule,
 bool uetd_key_store(struct uetd_profile *profile, const struct uetd_key_place *place,
                     const char *value, struct uetd_error *error)
 {
-    const struct uetd_key *key = place->key;
-    if (!key)
+    if (!place->key)
         return store_override(profile, place->rule, value, error);
-    void *member = (char *)profile + place->offset;
-    if (key->parse)
-        return key->parse(profile, member, value, error);
-    unsigned index;
-    bool ipv6;
-    switch (key->type) {
-    case UETD_KEY_FLAG:
-        return uetd_parse_flag(value, member, error);
-    case UETD_KEY_NUMBER:
-    case UETD_KEY_TIME:
-    case UETD_KEY_RATE:
-        return store_ranged(key, member, value, error);
-    case UETD_KEY_CHOICE:
-        if (!uetd_text_choose(value, key->choices, &index, error))
-            return false;
-        store_number(member, key->size, index);
-        return true;
-    case UETD_KEY_MAC:
-        return uetd_parse_mac(value, member, error);
-    case UETD_KEY_SHARE:
-        return uetd_parse_share(value, member, error);
-    case UETD_KEY_IP:
-        return uetd_parse_ip(value, member, &ipv6, error);
-    default:
-        *(const char **)member = value;
-        return true;
-    }
+    return uetd_setting_store(place->key, (char *)profile + place->base, value, error);
 }
 
 bool uetd_key_set_list(const char *list, uint64_t all,

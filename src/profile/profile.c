@@ -9,7 +9,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-static struct uetd_setting *find_setting(const struct uetd_profile *profile, const char *name)
+static struct uetd_stated_key *find_setting(const struct uetd_profile *profile, const char *name)
 {
     for (size_t i = 0; i < profile->settings.count; i++)
         if (strcmp(profile->settings.items[i].name, name) == 0)
@@ -31,7 +31,7 @@ bool uetd_profile_states(const struct uetd_profile *profile, const char *section
 
 const char *uetd_profile_stated(const struct uetd_profile *profile, const char *key)
 {
-    const struct uetd_setting *setting = find_setting(profile, key);
+    const struct uetd_stated_key *setting = find_setting(profile, key);
     return setting ? setting->value : NULL;
 }
 
@@ -91,14 +91,14 @@ static char *bare_value(char *text, bool is_command)
     return uetd_text_trim(text + 1);
 }
 
-char *uetd_profile_value(const struct uetd_profile *profile, const struct uetd_key *key,
+char *uetd_profile_value(const struct uetd_profile *profile, const struct uetd_setting *key,
                          const char *typed, struct uetd_error *error)
 {
     char *copy = strdup(typed);
     char *value = NULL;
-    const char *bare = copy ? bare_value(copy, key && key->type == UETD_KEY_COMMAND) : "";
+    const char *bare = copy ? bare_value(copy, key && key->type == UETD_SETTING_COMMAND) : "";
     const char *slash = profile->path ? strrchr(profile->path, '/') : NULL;
-    bool relative = key && key->type == UETD_KEY_PATH && *bare != '/' && slash;
+    bool relative = key && key->type == UETD_SETTING_PATH && *bare != '/' && slash;
     int folder = relative ? (int)(slash + 1 - profile->path) : 0;
     if (copy && !*bare)
         uetd_error_set(error, "has no value");
@@ -118,7 +118,7 @@ bool uetd_profile_set(struct uetd_profile *profile, const char *key, const char 
     if (!uetd_key_find(key, &place, error))
         return false;
     char *text = uetd_profile_value(profile, place.key, value, error);
-    struct uetd_setting *setting = find_setting(profile, place.name);
+    struct uetd_stated_key *setting = find_setting(profile, place.name);
     bool is_new = !setting;
     if (text && is_new && !(setting = UETD_PUSH(&profile->settings))) {
         free(text);
@@ -131,7 +131,7 @@ bool uetd_profile_set(struct uetd_profile *profile, const char *key, const char 
         return false;
     }
     free(setting->value);
-    *setting = (struct uetd_setting){.value = text};
+    *setting = (struct uetd_stated_key){.value = text};
     memcpy(setting->name, place.name, sizeof setting->name);
     return uetd_profile_finish(profile, error);
 }
@@ -147,7 +147,7 @@ bool uetd_profile_number(const struct uetd_profile *profile, const char *key, ui
     if (!place.key->no_default || *value || find_setting(profile, place.name))
         return true;
     /* The model is what its profile says, so a flag that is not set is off. */
-    if (place.key->type == UETD_KEY_FLAG && profile->has_attachment &&
+    if (place.key->type == UETD_SETTING_FLAG && profile->has_attachment &&
         profile->attachment == UETD_ATTACH_MODEL)
         return true;
     /* 0 is a DSCP like any other once there is a map. */
@@ -156,9 +156,9 @@ bool uetd_profile_number(const struct uetd_profile *profile, const char *key, ui
     return UETD_FAIL(error, "the profile does not state %s", place.name);
 }
 
-static bool copy_setting(struct uetd_profile *copy, const struct uetd_setting *original)
+static bool copy_setting(struct uetd_profile *copy, const struct uetd_stated_key *original)
 {
-    struct uetd_setting *setting = UETD_PUSH(&copy->settings);
+    struct uetd_stated_key *setting = UETD_PUSH(&copy->settings);
     if (!setting)
         return false;
     *setting = *original;
@@ -167,8 +167,8 @@ static bool copy_setting(struct uetd_profile *copy, const struct uetd_setting *o
     struct uetd_error error;
     if (!setting->value || !uetd_key_find(setting->name, &place, &error))
         return false;
-    if (uetd_key_is_text(place.key))
-        *(const char **)((char *)copy + place.offset) = setting->value;
+    if (place.key && uetd_setting_is_text(place.key))
+        *(const char **)((char *)copy + place.base + place.key->offset) = setting->value;
     return true;
 }
 

@@ -1,4 +1,4 @@
-/* The description of a device under test, from an INI file. docs/profile.md lists the keys. */
+/* The description of a device under test, from an INI file. `list keys` lists the keys. */
 #ifndef UETD_PROFILE_PROFILE_H
 #define UETD_PROFILE_PROFILE_H
 
@@ -37,7 +37,7 @@ struct uetd_profile_commands {
 };
 
 /* A key that the profile states. */
-struct uetd_setting {
+struct uetd_stated_key {
     char name[80]; /* "pds.rto", "port1.mac" */
     char *value;   /* the profile's text members point here */
     unsigned line; /* 0 if it is not from the file */
@@ -100,7 +100,7 @@ struct uetd_profile {
 
     uint8_t overrides[UETD_RULE_COUNT]; /* enum uetd_override */
 
-    UETD_ARRAY(struct uetd_setting) settings;
+    UETD_ARRAY(struct uetd_stated_key) settings;
 };
 
 /* A NULL path gives the model's profile. NULL on an error, which names the file and line. */

@@ -59,7 +59,7 @@ static bool take_key(struct reading *reading, const char *section, const char *n
         if (strcmp(profile->settings.items[i].name, place.name) == 0)
             return UETD_FAIL(reading->error, "%s is already set in line %u", place.name,
                              profile->settings.items[i].line);
-    struct uetd_setting *setting = UETD_PUSH(&profile->settings);
+    struct uetd_stated_key *setting = UETD_PUSH(&profile->settings);
     if (!setting)
         return UETD_FAIL_MEMORY(reading->error);
     memcpy(setting->name, place.name, sizeof setting->name);
@@ -104,8 +104,8 @@ static int by_rank(const void *a, const void *b)
 {
     struct uetd_key_place places[2];
     struct uetd_error unused;
-    if (!uetd_key_find(((const struct uetd_setting *)a)->name, &places[0], &unused) ||
-        !uetd_key_find(((const struct uetd_setting *)b)->name, &places[1], &unused))
+    if (!uetd_key_find(((const struct uetd_stated_key *)a)->name, &places[0], &unused) ||
+        !uetd_key_find(((const struct uetd_stated_key *)b)->name, &places[1], &unused))
         return 0;
     return (int)places[0].rank - (int)places[1].rank;
 }
@@ -117,7 +117,7 @@ static bool apply(struct uetd_profile *profile, struct uetd_error *error)
     qsort(profile->settings.items, profile->settings.count, sizeof *profile->settings.items,
           by_rank);
     for (size_t i = 0; i < profile->settings.count; i++) {
-        const struct uetd_setting *setting = &profile->settings.items[i];
+        const struct uetd_stated_key *setting = &profile->settings.items[i];
         struct uetd_key_place place;
         if (!uetd_key_find(setting->name, &place, error) ||
             !uetd_key_store(profile, &place, setting->value, error)) {

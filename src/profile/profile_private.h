@@ -9,7 +9,7 @@ UETD_MUST_USE bool uetd_profile_finish(struct uetd_profile *profile, struct uetd
 
 /* A value as it was typed, without comment and quotes, for the caller to free. NULL on an error. */
 UETD_MUST_USE char *uetd_profile_value(const struct uetd_profile *profile,
-                                       const struct uetd_key *key, const char *typed,
+                                       const struct uetd_setting *key, const char *typed,
                                        struct uetd_error *error);
 
 #endif

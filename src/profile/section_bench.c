@@ -1,7 +1,6 @@
 /* The keys that say how the device is reached and handled. */
 #include "profile/option.h"
 
-#include "base/decimal.h"
 #include "base/error.h"
 #include "base/text.h"
 #include "base/units.h"
@@ -26,9 +25,10 @@ static const char *const attachments[] = {"model", "raw", "udp", "cosim", NULL};
 static const char *const editions[] = {"1.0", "1.0.1", "1.0.2", "1.0.3", NULL};
 static const char *const uec_profiles[] = {"none", "ai_base", "ai_full", "hpc", NULL};
 
-static bool parse_uec_profile(struct uetd_profile *profile, void *member, const char *value,
+static bool parse_uec_profile(void *owner, void *member, const char *value,
                               struct uetd_error *error)
 {
+    struct uetd_profile *profile = owner;
     (void)member;
     char word[32];
     snprintf(word, sizeof word, "%s", value);
@@ -51,22 +51,21 @@ static bool find_feature(const char *name, unsigned *bit, struct uetd_error *err
     return true;
 }
 
-static bool parse_features(struct uetd_profile *profile, void *member, const char *value,
-                           struct uetd_error *error)
+static bool parse_features(void *owner, void *member, const char *value, struct uetd_error *error)
 {
-    (void)profile;
+    (void)owner;
     struct uetd_device model;
     uetd_device_defaults(&model);
     return uetd_key_set_list(value, model.features, find_feature, member, error);
 }
 
 /* Read once more by dut_finish, when the features of both roles are known. */
-static bool check_role_features(struct uetd_profile *profile, void *member, const char *value,
+static bool check_role_features(void *owner, void *member, const char *value,
                                 struct uetd_error *error)
 {
     uint64_t features = 0;
     (void)member;
-    return parse_features(profile, &features, value, error);
+    return parse_features(owner, &features, value, error);
 }
 
 static uetd_time scaled(uetd_time time, double scale)
@@ -74,9 +73,9 @@ static uetd_time scaled(uetd_time time, double scale)
     return (uetd_time)llround((double)time * scale);
 }
 
-static bool parse_time_scale(struct uetd_profile *profile, void *member, const char *value,
-                             struct uetd_error *error)
+static bool parse_time_scale(void *owner, void *member, const char *value, struct uetd_error *error)
 {
+    struct uetd_profile *profile = owner;
     (void)member;
     char *rest;
     double scale = strtod(value, &rest);
@@ -88,9 +87,10 @@ static bool parse_time_scale(struct uetd_profile *profile, void *member, const c
     return true;
 }
 
-static bool parse_scaled_time(struct uetd_profile *profile, void *member, const char *value,
+static bool parse_scaled_time(void *owner, void *member, const char *value,
                               struct uetd_error *error)
 {
+    struct uetd_profile *profile = owner;
     uetd_time time;
     if (!uetd_parse_time(value, &time, error))
         return false;
@@ -100,21 +100,34 @@ static bool parse_scaled_time(struct uetd_profile *profile, void *member, const 
     return true;
 }
 
-static const struct uetd_key dut_keys[] = {
-    {UETD_KEY("name", TEXT, name)},
-    {UETD_KEY("attachment", CHOICE, attachment), .choices = attachments},
-    {UETD_KEY("mac", MAC, dut.mac)},
-    {UETD_KEY("ip", IP, dut.ip)},
-    {UETD_KEY("interface", TEXT, dut_interface)},
-    {UETD_KEY("link_delay", TIME, link_delay), .least = 1, .most = UETD_SECOND},
-    {UETD_KEY("edition", CHOICE, device.edition), .choices = editions},
-    {UETD_KEY("profile", CHOICE, device.profile), .parse = parse_uec_profile},
-    {UETD_KEY("features", NUMBER, device.features), .parse = parse_features},
-    {UETD_KEY("target_features", OTHER, not_as_target), .parse = check_role_features},
-    {UETD_KEY("initiator_features", OTHER, not_as_initiator), .parse = check_role_features},
-    {UETD_KEY("time_scale", OTHER, time_scale), .parse = parse_time_scale},
-    {UETD_KEY("timeout", TIME, timeout), .parse = parse_scaled_time},
-    {UETD_KEY("grace", TIME, grace), .parse = parse_scaled_time},
+static const struct uetd_setting dut_keys[] = {
+    {UETD_KEY("name", TEXT, name), .usual = "the file's", .help = "The name in reports"},
+    {UETD_KEY("attachment", CHOICE, attachment), .choices = attachments,
+     .help = "How it is reached"},
+    {UETD_KEY("mac", MAC, dut.mac), .usual = "by ARP or neighbour discovery",
+     .help = "Its MAC address, or that of the router before it"},
+    {UETD_KEY("ip", IP, dut.ip), .help = "Its IP address"},
+    {UETD_KEY("interface", TEXT, dut_interface), .usual = "the tester's",
+     .help = "The interface that `serve` uses"},
+    {UETD_KEY("link_delay", TIME, link_delay), .least = 1, .most = UETD_SECOND, .usual = "`1us`",
+     .help = "The delay each way, with the `model` attachment"},
+    {UETD_KEY("edition", CHOICE, device.edition), .choices = editions, .usual = "`1.0.1`",
+     .help = "The edition of the specification that it follows"},
+    {UETD_KEY("profile", CHOICE, device.profile), .parse = parse_uec_profile, .usual = "`ai_base`",
+     .help = "The UEC profile that it claims: `ai_base`, `ai_full`, `hpc` or `none`"},
+    {UETD_KEY("features", NUMBER, device.features), .parse = parse_features,
+     .usual = "those of its UEC profile",
+     .help = "Changes to that set, such as `read, -rod`. `all` and `none` start afresh"},
+    {UETD_KEY("target_features", OTHER, not_as_target), .parse = check_role_features,
+     .usual = "`features`", .help = "Changes to that set for its role as a target"},
+    {UETD_KEY("initiator_features", OTHER, not_as_initiator), .parse = check_role_features,
+     .usual = "`features`", .help = "Changes to that set for its role as an initiator"},
+    {UETD_KEY("time_scale", OTHER, time_scale), .parse = parse_time_scale, .usual = "`1`",
+     .help = "Multiplies `timeout` and `grace`, for an emulator or a slow machine"},
+    {UETD_KEY("timeout", TIME, timeout), .parse = parse_scaled_time, .usual = "`500ms`",
+     .help = "The longest that it takes to answer"},
+    {UETD_KEY("grace", TIME, grace), .parse = parse_scaled_time, .usual = "`50ms`",
+     .help = "How long silence is watched after a later packet has been answered"},
     {0},
 };
 
@@ -161,13 +174,17 @@ static bool dut_finish(struct uetd_profile *profile, struct uetd_error *error)
 const struct uetd_section uetd_section_dut = {
     .name = "dut", .keys = dut_keys, .defaults = dut_defaults, .finish = dut_finish};
 
-static const struct uetd_key tester_keys[] = {
-    {UETD_KEY("interface", TEXT, interface)},
-    {UETD_KEY("mac", MAC, tester.mac)},
-    {UETD_KEY("ip", IP, tester.ip)},
-    UETD_ADDRESS_KEYS(tester_address),
-    {UETD_KEY("initiator", NUMBER, tester_initiator)},
-    {UETD_KEY("fixed_entropy", FLAG, fixed_entropy)},
+static const struct uetd_setting tester_keys[] = {
+    {UETD_KEY("interface", TEXT, interface), .help = "The interface that is cabled to the DUT"},
+    {UETD_KEY("mac", MAC, tester.mac), .usual = "the interface's",
+     .help = "The tester's MAC address"},
+    {UETD_KEY("ip", IP, tester.ip), .help = "The tester's IP address"},
+    UETD_ADDRESS_KEYS(tester_address, "the tester, where the DUT sends its messages",
+                      UETD_AS_IN_SES, UETD_AS_IN_SES, UETD_AS_IN_SES),
+    {UETD_KEY("initiator", NUMBER, tester_initiator), .usual = "as in `[ses]`",
+     .help = "The initiator id in the tester's requests"},
+    {UETD_KEY("fixed_entropy", FLAG, fixed_entropy), .usual = "`no`",
+     .help = "The DUT knows a peer by its source port, so the tester keeps to one"},
     {0},
 };
 
@@ -198,13 +215,16 @@ static bool tester_finish(struct uetd_profile *profile, struct uetd_error *error
 const struct uetd_section uetd_section_tester = {
     .name = "tester", .keys = tester_keys, .finish = tester_finish};
 
-static const struct uetd_key port_keys[] = {
-    {UETD_KEY("interface", TEXT, ports[0].interface)},
-    {UETD_KEY("mac", MAC, ports[0].tester.mac)},
-    {UETD_KEY("ip", IP, ports[0].tester.ip)},
-    {UETD_KEY("dut_mac", MAC, ports[0].dut.mac)},
-    {UETD_KEY("dut_ip", IP, ports[0].dut.ip)},
-    {UETD_KEY("vlan", NUMBER, ports[0].vlan), .most = 4094},
+static const struct uetd_setting port_keys[] = {
+    {UETD_KEY("interface", TEXT, ports[0].interface), .help = "The interface at the tester's end"},
+    {UETD_KEY("mac", MAC, ports[0].tester.mac), .usual = "the interface's",
+     .help = "The MAC address at the tester's end"},
+    {UETD_KEY("ip", IP, ports[0].tester.ip), .help = "The IP address at the tester's end"},
+    {UETD_KEY("dut_mac", MAC, ports[0].dut.mac), .usual = "by ARP or neighbour discovery",
+     .help = "The MAC address at the DUT's end"},
+    {UETD_KEY("dut_ip", IP, ports[0].dut.ip), .help = "The IP address at the DUT's end"},
+    {UETD_KEY("vlan", NUMBER, ports[0].vlan), .most = 4094, .usual = "`wire.vlan`",
+     .help = "The VLAN; 0 is untagged"},
     {0},
 };
 
@@ -212,8 +232,8 @@ static bool port_finish(struct uetd_profile *profile, struct uetd_error *error)
 {
     (void)error;
     for (unsigned i = 0; i < UETD_PORT_LIMIT; i++) {
-        char section[sizeof "port" + UETD_DECIMAL_DIGITS] = "port";
-        uetd_put_decimal(section + strlen("port"), i);
+        char section[sizeof "port4294967295"];
+        snprintf(section, sizeof section, "port%u", i);
         if (!uetd_profile_states(profile, section, "vlan"))
             profile->ports[i].vlan = profile->device.vlan;
     }
@@ -226,18 +246,23 @@ const struct uetd_section uetd_section_port = {.name = "port",
                                                .stride = sizeof(struct uetd_port),
                                                .finish = port_finish};
 
-static const struct uetd_key region_keys[] = {
+static const struct uetd_setting region_keys[] = {
     {UETD_KEY("length", NUMBER, region.length), .least = 1, .most = LARGEST_BUFFER,
-     .no_default = true},
-    {UETD_KEY("key", NUMBER, region.key)},
-    {UETD_KEY("base", NUMBER, region.base)},
-    {UETD_KEY("pattern", NUMBER, region.pattern)},
-    {UETD_KEY("no_read", FLAG, region.no_read)},
-    {UETD_KEY("no_write", FLAG, region.no_write)},
-    {UETD_KEY("any_job", FLAG, region.any_job)},
-    {UETD_KEY("idempotent", FLAG, region.idempotent)},
-    {UETD_KEY("optimized", FLAG, region.optimized)},
-    UETD_ADDRESS_KEYS(region.address),
+     .no_default = true, .help = "Its size in bytes"},
+    {UETD_KEY("key", NUMBER, region.key),
+     .help = "Its memory key. Needed, unless `habits.setup_script` learns it"},
+    {UETD_KEY("base", NUMBER, region.base), .usual = "`0`",
+     .help = "The `buffer_offset` of its first byte"},
+    {UETD_KEY("pattern", NUMBER, region.pattern), .usual = "`0`",
+     .help = "What it holds at first, as the agent protocol defines patterns"},
+    {UETD_KEY("no_read", FLAG, region.no_read), .usual = "`no`", .help = "It may not be read"},
+    {UETD_KEY("no_write", FLAG, region.no_write), .usual = "`no`", .help = "It may not be written"},
+    {UETD_KEY("any_job", FLAG, region.any_job), .usual = "`no`", .help = "Any JobID may use it"},
+    {UETD_KEY("idempotent", FLAG, region.idempotent), .usual = "`no`",
+     .help = "It is safe for RUDI"},
+    {UETD_KEY("optimized", FLAG, region.optimized), .usual = "`no`",
+     .help = "It is reached with the small header, by its index"},
+    UETD_ADDRESS_KEYS(region.address, "the region", UETD_AS_IN_SES, UETD_AS_IN_SES, UETD_AS_IN_SES),
     {0},
 };
 
@@ -254,15 +279,23 @@ const struct uetd_section uetd_section_region = {
 
 static const char *const echo_modes[] = {"rud", "rod", NULL};
 
-static const struct uetd_key habit_keys[] = {
-    {UETD_KEY("receives", FLAG, receives)},
-    {UETD_KEY("message_size", NUMBER, message_size), .most = LARGEST_BUFFER},
-    {UETD_KEY("pattern", NUMBER, pattern)},
-    {UETD_KEY("echoes", FLAG, echoes)},
-    {UETD_KEY("echo_mode", CHOICE, echo_mode), .choices = echo_modes},
-    {UETD_KEY("key_in_band", FLAG, key_in_band)},
-    {UETD_KEY("exits_on_wrong_content", FLAG, exits_on_wrong_content)},
-    {UETD_KEY("setup_script", PATH, setup_script)},
+static const struct uetd_setting habit_keys[] = {
+    {UETD_KEY("receives", FLAG, receives), .usual = "`no`",
+     .help = "It keeps an untagged receive posted"},
+    {UETD_KEY("message_size", NUMBER, message_size), .most = LARGEST_BUFFER, .usual = "any",
+     .help = "The only size of message that it takes"},
+    {UETD_KEY("pattern", NUMBER, pattern), .usual = "any",
+     .help = "The only content that it takes; with `1`, byte i is i mod 256"},
+    {UETD_KEY("echoes", FLAG, echoes), .usual = "`no`",
+     .help = "It sends each message back to the tester's SES address"},
+    {UETD_KEY("echo_mode", CHOICE, echo_mode), .choices = echo_modes,
+     .usual = "`rod` if it has that", .help = "The delivery mode of that echo"},
+    {UETD_KEY("key_in_band", FLAG, key_in_band), .usual = "`no`",
+     .help = "It answers a message of 16 bytes with its region's base and key, in host byte order"},
+    {UETD_KEY("exits_on_wrong_content", FLAG, exits_on_wrong_content), .usual = "`no`",
+     .help = "Another size or content, or a failed completion, ends it"},
+    {UETD_KEY("setup_script", PATH, setup_script),
+     .help = "A script that runs before each test, to learn such a key"},
     {0},
 };
 
@@ -282,10 +315,13 @@ static bool habits_finish(struct uetd_profile *profile, struct uetd_error *error
 const struct uetd_section uetd_section_habits = {
     .name = "habits", .keys = habit_keys, .finish = habits_finish};
 
-static const struct uetd_key agent_keys[] = {
-    {UETD_KEY("command", COMMAND, agent_command)},
-    {UETD_KEY("enabled", FLAG, has_agent)},
-    {UETD_KEY("timeout", TIME, agent_timeout), .least = UETD_MS, .most = LONGEST_WAIT},
+static const struct uetd_setting agent_keys[] = {
+    {UETD_KEY("command", COMMAND, agent_command),
+     .help = "A program that speaks the agent protocol"},
+    {UETD_KEY("enabled", FLAG, has_agent), .usual = "`yes`",
+     .help = "With `no` the run has no agent, not even the model's"},
+    {UETD_KEY("timeout", TIME, agent_timeout), .least = UETD_MS, .most = LONGEST_WAIT,
+     .usual = "`10s`", .help = "The wait for its greeting, and for each answer"},
     {0},
 };
 
@@ -313,14 +349,19 @@ const struct uetd_section uetd_section_agent = {
 
 static const char *const periods[] = {"run", "test", NULL};
 
-static const struct uetd_key command_keys[] = {
-    {UETD_KEY("start", COMMAND, commands.start)},
-    {UETD_KEY("ready", COMMAND, commands.ready)},
-    {UETD_KEY("stop", COMMAND, commands.stop)},
-    {UETD_KEY("restart", COMMAND, commands.restart)},
-    {UETD_KEY("counters", COMMAND, commands.counters)},
-    {UETD_KEY("per", CHOICE, commands.per_test), .choices = periods},
-    {UETD_KEY("timeout", TIME, commands.timeout), .least = UETD_MS, .most = LONGEST_WAIT},
+static const struct uetd_setting command_keys[] = {
+    {UETD_KEY("start", COMMAND, commands.start),
+     .help = "Starts the DUT. It may keep running, or end with status 0"},
+    {UETD_KEY("ready", COMMAND, commands.ready), .help = "Is repeated until it succeeds"},
+    {UETD_KEY("stop", COMMAND, commands.stop),
+     .help = "Runs before the processes of `start` are sent SIGTERM"},
+    {UETD_KEY("restart", COMMAND, commands.restart), .usual = "`stop`, then `start`",
+     .help = "Brings back a DUT that `fuzz` has crashed or hung"},
+    {UETD_KEY("counters", COMMAND, commands.counters), .help = "Prints the DUT's counters"},
+    {UETD_KEY("per", CHOICE, commands.per_test), .choices = periods, .usual = "`run`",
+     .help = "With `test`, the DUT and its agent start anew for each test"},
+    {UETD_KEY("timeout", TIME, commands.timeout), .least = UETD_MS, .most = LONGEST_WAIT,
+     .usual = "`30s`", .help = "The wait for `ready`, `stop`, `restart` and `counters`"},
     {0},
 };
 

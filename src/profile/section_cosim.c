@@ -19,13 +19,17 @@ enum {
     USUAL_GRACES_IN_TIMER = 2,
 };
 
-static const struct uetd_key cosim_keys[] = {
-    {UETD_KEY("command", COMMAND, cosim_command)},
-    {UETD_KEY("socket", PATH, cosim_socket)},
-    {UETD_KEY("tcp", TEXT, cosim_tcp)},
-    {UETD_KEY("fifo", PATH, cosim_fifo)},
-    {UETD_KEY("rate", RATE, cosim_rate), .least = LEAST_RATE, .most = MOST_RATE},
-    {UETD_KEY("timeout", TIME, cosim_timeout), .least = 1, .most = LONGEST_TIME},
+static const struct uetd_setting cosim_keys[] = {
+    {UETD_KEY("command", COMMAND, cosim_command),
+     .help = "Starts the simulation, which speaks the cosim protocol on its standard streams"},
+    {UETD_KEY("socket", PATH, cosim_socket),
+     .help = "The Unix socket of a simulation that is already running"},
+    {UETD_KEY("tcp", TEXT, cosim_tcp), .help = "The same at `HOST:PORT`"},
+    {UETD_KEY("fifo", PATH, cosim_fifo), .help = "The same over a pair of FIFOs"},
+    {UETD_KEY("rate", RATE, cosim_rate), .least = LEAST_RATE, .most = MOST_RATE,
+     .usual = "see the cosim protocol", .help = "The rate at which frames are handed to it"},
+    {UETD_KEY("timeout", TIME, cosim_timeout), .least = 1, .most = LONGEST_TIME, .usual = "`60s`",
+     .help = "The real time that each answer may take"},
     {0},
 };
 

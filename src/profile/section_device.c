@@ -17,13 +17,18 @@ enum {
 
 static const char *const protections[] = {"none", "crc", "tss", NULL};
 
-static const struct uetd_key wire_keys[] = {
-    {UETD_KEY("ipv6", FLAG, device.ipv6)},
-    {UETD_KEY("native", FLAG, device.native)},
-    {UETD_KEY("udp_port", NUMBER, device.udp_port), .least = 1},
-    {UETD_KEY("ip_protocol", NUMBER, device.ip_protocol), .least = 1},
-    {UETD_KEY("protect", CHOICE, device.protect), .choices = protections},
-    {UETD_KEY("vlan", NUMBER, device.vlan), .most = 4094},
+static const struct uetd_setting wire_keys[] = {
+    {UETD_KEY("ipv6", FLAG, device.ipv6), .usual = "from the addresses", .help = "It speaks IPv6"},
+    {UETD_KEY("native", FLAG, device.native), .usual = "`no`",
+     .help = "It puts an entropy header directly over IP, in place of UDP"},
+    {UETD_KEY("udp_port", NUMBER, device.udp_port), .least = 1, .usual = "`4793`",
+     .help = "The UDP destination port"},
+    {UETD_KEY("ip_protocol", NUMBER, device.ip_protocol), .least = 1, .usual = "`253`",
+     .help = "The protocol number of native IP. None is assigned; stacks use this one"},
+    {UETD_KEY("protect", CHOICE, device.protect), .choices = protections, .usual = "`none`",
+     .help = "What guards each packet"},
+    {UETD_KEY("vlan", NUMBER, device.vlan), .most = 4094, .usual = "`0`",
+     .help = "The VLAN; 0 is untagged"},
     {0},
 };
 
@@ -70,14 +75,22 @@ static bool wire_finish(struct uetd_profile *profile, struct uetd_error *error)
 const struct uetd_section uetd_section_wire = {
     .name = "wire", .keys = wire_keys, .defaults = wire_defaults, .finish = wire_finish};
 
-static const struct uetd_key dscp_keys[] = {
-#define DSCP(name)                                                                       \
-    {                                                                                    \
-        UETD_KEY(#name, NUMBER, device.dscp.name), .most = LAST_DSCP, .no_default = true \
-    }
-    DSCP(trimmable), DSCP(trimmable_rtx),   DSCP(no_trim), DSCP(control),
-    DSCP(trimmed),   DSCP(trimmed_lasthop), {0},
-#undef DSCP
+static const struct uetd_setting dscp_keys[] = {
+    {UETD_KEY("trimmable", NUMBER, device.dscp.trimmable), .most = LAST_DSCP, .no_default = true,
+     .usual = "needed", .help = "The DSCP of data that a switch may trim"},
+    {UETD_KEY("trimmable_rtx", NUMBER, device.dscp.trimmable_rtx), .most = LAST_DSCP,
+     .no_default = true, .usual = "`trimmable`",
+     .help = "The DSCP of such data when it is sent again"},
+    {UETD_KEY("no_trim", NUMBER, device.dscp.no_trim), .most = LAST_DSCP, .no_default = true,
+     .usual = "needed", .help = "The DSCP of data that must not be trimmed"},
+    {UETD_KEY("control", NUMBER, device.dscp.control), .most = LAST_DSCP, .no_default = true,
+     .usual = "needed", .help = "The DSCP of ACKs, NACKs and control packets"},
+    {UETD_KEY("trimmed", NUMBER, device.dscp.trimmed), .most = LAST_DSCP, .no_default = true,
+     .usual = "needed", .help = "The DSCP of a trimmed packet"},
+    {UETD_KEY("trimmed_lasthop", NUMBER, device.dscp.trimmed_lasthop), .most = LAST_DSCP,
+     .no_default = true, .usual = "`trimmed`",
+     .help = "The DSCP of a packet that was trimmed at the last hop"},
+    {0},
 };
 
 static void dscp_defaults(struct uetd_profile *profile, bool real)
@@ -117,29 +130,39 @@ static bool dscp_finish(struct uetd_profile *profile, struct uetd_error *error)
 const struct uetd_section uetd_section_dscp = {
     .name = "dscp", .keys = dscp_keys, .defaults = dscp_defaults, .finish = dscp_finish};
 
-#define TIMER(name)                                                                   \
-    {                                                                                 \
-        UETD_KEY(#name, TIME, device.name), .most = LONGEST_TIMER, .no_default = true \
-    }
+#define TIMER(name) UETD_KEY(#name, TIME, device.name), .most = LONGEST_TIMER, .no_default = true
 
-static const struct uetd_key pds_keys[] = {
+static const struct uetd_setting pds_keys[] = {
     {UETD_KEY("payload_mtu", NUMBER, device.payload_mtu), .least = SMALLEST_MTU,
-     .most = LARGEST_MTU},
-    {UETD_KEY("default_mpr", NUMBER, device.default_mpr), .least = 1, .most = UINT8_MAX},
-    {UETD_KEY("mpr", NUMBER, device.mpr), .least = 1, .most = UINT8_MAX, .no_default = true},
-    {UETD_KEY("max_ack_data_size", NUMBER, device.max_ack_data_size), .most = LARGEST_MTU},
-    {UETD_KEY("ack_per_packet", FLAG, device.ack_per_packet)},
-    {UETD_KEY("ack_on_ecn", FLAG, device.ack_on_ecn)},
-    {UETD_KEY("ack_gen_trigger", NUMBER, device.ack_gen_trigger)},
-    {UETD_KEY("ack_gen_min_pkt_add", NUMBER, device.ack_gen_min_pkt_add)},
-    TIMER(rto),
-    {UETD_KEY("max_rto_retx", NUMBER, device.max_rto_retx)},
-    TIMER(nack_retx_time),
-    {UETD_KEY("max_nack_retx", NUMBER, device.max_nack_retx)},
-    TIMER(clear_time),
-    TIMER(close_req_time),
-    TIMER(syn_retx_safety_time),
-    {UETD_KEY("max_pdcs", NUMBER, device.max_pdcs), .no_default = true},
+     .most = LARGEST_MTU, .usual = "`4096`", .help = "Payload bytes in a full packet"},
+    {UETD_KEY("default_mpr", NUMBER, device.default_mpr), .least = 1, .most = UINT8_MAX,
+     .usual = "`8`",
+     .help = "The window before one is advertised, in units of 128 PSNs. Judged only if stated"},
+    {UETD_KEY("mpr", NUMBER, device.mpr), .least = 1, .most = UINT8_MAX, .no_default = true,
+     .help = "The window that it advertises, in the same units"},
+    {UETD_KEY("max_ack_data_size", NUMBER, device.max_ack_data_size), .most = LARGEST_MTU,
+     .usual = "`16`",
+     .help = "The most read data that it returns in an ACK. Judged only if stated"},
+    {UETD_KEY("ack_per_packet", FLAG, device.ack_per_packet), .usual = "`no`",
+     .help = "It acknowledges every packet"},
+    {UETD_KEY("ack_on_ecn", FLAG, device.ack_on_ecn), .usual = "`yes`",
+     .help = "It acknowledges a marked packet at once"},
+    {UETD_KEY("ack_gen_trigger", NUMBER, device.ack_gen_trigger), .usual = "`16KiB`",
+     .help = "The bytes after which a coalesced ACK is due"},
+    {UETD_KEY("ack_gen_min_pkt_add", NUMBER, device.ack_gen_min_pkt_add), .usual = "`1KiB`",
+     .help = "The least that one packet counts towards that"},
+    {TIMER(rto), .help = "Its retransmission time-out"},
+    {UETD_KEY("max_rto_retx", NUMBER, device.max_rto_retx), .usual = "`5`",
+     .help = "Retransmissions after a time-out before it gives up; 15 is no limit"},
+    {TIMER(nack_retx_time), .help = "Its wait before it retransmits after a NACK"},
+    {UETD_KEY("max_nack_retx", NUMBER, device.max_nack_retx), .usual = "`5`",
+     .help = "Retransmissions after NACKs before it gives up; 31 is no limit"},
+    {TIMER(clear_time), .help = "Its wait before it sends a Clear Command"},
+    {TIMER(close_req_time), .help = "Its wait for a close that it has asked for"},
+    {TIMER(syn_retx_safety_time),
+     .help = "How long it guards a closed PDC against late syn packets"},
+    {UETD_KEY("max_pdcs", NUMBER, device.max_pdcs), .no_default = true,
+     .help = "How many PDCs it takes as a target"},
     {0},
 };
 
@@ -192,9 +215,9 @@ static bool find_datatype(const char *name, unsigned *bit, struct uetd_error *er
     return find_name(UETD_KIND_ATOMIC_DATATYPE, "", "atomic type", name, bit, error);
 }
 
-static bool parse_atomic_set(struct uetd_profile *profile, void *member, const char *value,
-                             struct uetd_error *error)
+static bool parse_atomic_set(void *owner, void *member, const char *value, struct uetd_error *error)
 {
+    struct uetd_profile *profile = owner;
     struct uetd_device model;
     uetd_device_defaults(&model);
     bool opcodes = member == &profile->device.atomic_opcodes;
@@ -207,14 +230,20 @@ static bool parse_atomic_set(struct uetd_profile *profile, void *member, const c
     return true;
 }
 
-static const struct uetd_key ses_keys[] = {
-    UETD_ADDRESS_KEYS(device.address),
-    {UETD_KEY("initiator", NUMBER, device.initiator)},
-    {UETD_KEY("max_message", NUMBER, device.max_message), .least = 1},
-    {UETD_KEY("atomic_opcodes", NUMBER, device.atomic_opcodes), .parse = parse_atomic_set},
-    {UETD_KEY("atomic_datatypes", NUMBER, device.atomic_datatypes), .parse = parse_atomic_set},
-    {UETD_KEY("atomics_little_endian", FLAG, device.atomics_little_endian)},
-    {UETD_KEY("rtr_initiator_token_high", FLAG, device.rtr_initiator_token_high)},
+static const struct uetd_setting ses_keys[] = {
+    UETD_ADDRESS_KEYS(device.address, "the DUT", NULL, "`0`", "`yes`"),
+    {UETD_KEY("initiator", NUMBER, device.initiator), .usual = "`16`",
+     .help = "The initiator id in its requests"},
+    {UETD_KEY("max_message", NUMBER, device.max_message), .least = 1, .usual = "2^32 - 1",
+     .help = "Its longest message, in bytes"},
+    {UETD_KEY("atomic_opcodes", NUMBER, device.atomic_opcodes), .parse = parse_atomic_set,
+     .usual = "none", .help = "Its atomic operations, such as `sum, bor, cswap` or `all -inval`"},
+    {UETD_KEY("atomic_datatypes", NUMBER, device.atomic_datatypes), .parse = parse_atomic_set,
+     .usual = "none", .help = "Their types, such as `uint32, uint64, float`"},
+    {UETD_KEY("atomics_little_endian", FLAG, device.atomics_little_endian), .usual = "`no`",
+     .help = "The byte order of operands, on which stacks differ"},
+    {UETD_KEY("rtr_initiator_token_high", FLAG, device.rtr_initiator_token_high), .usual = "`yes`",
+     .help = "In a Ready To Restart, the initiator's token is the upper half"},
     {0},
 };
 

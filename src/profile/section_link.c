@@ -11,32 +11,22 @@ enum {
     MODEL_ALLOWANCE = 200 /* ns */
 };
 
-static bool parse_setting(struct uetd_profile *profile, void *member, const char *text,
-                          struct uetd_error *error)
-{
-    struct uetd_link_settings *settings = &profile->link.settings;
-    unsigned setting = (unsigned)((int64_t *)member - settings->value);
-    int64_t value;
-    if (!uetd_link_setting_parse(setting, text, &value, error))
-        return false;
-    if (!uetd_link_setting_is_legal(setting, value))
-        return UETD_FAIL(error, "%.80s is outside the setting's range", text);
-    uetd_link_settings_put(settings, setting, value);
-    return true;
-}
-
-#define SETTING_KEY(name, index) \
-    {UETD_KEY(name, OTHER, link.settings.value[index]), .parse = parse_setting},
-
-static const struct uetd_key link_keys[] = {
-    {UETD_KEY("rate", RATE, link.rate), .least = LEAST_RATE, .most = MOST_RATE, .no_default = true},
-    {UETD_KEY("allowance", TIME, link.allowance), .least = 1, .most = 10 * UETD_SECOND},
-    {UETD_KEY("lldp_time", TIME, link.lldp_time), .least = 1, .most = LONGEST_TIME},
-    {UETD_KEY("storm_time", TIME, link.storm_time), .least = 1, .most = LONGEST_TIME},
-    {UETD_KEY("control", COMMAND, link.control)},
-    {UETD_KEY("traces", PATH, link.traces)},
-#define SETTING(id, name, ...) SETTING_KEY(name, UETD_SET_##id)
-#include "codec/link/settings.def"
+static const struct uetd_setting link_keys[] = {
+    {UETD_KEY("rate", RATE, link.rate), .least = LEAST_RATE, .most = MOST_RATE, .no_default = true,
+     .help = "The line rate, such as `400G`. Link tests are skipped without it"},
+    {UETD_KEY("allowance", TIME, link.allowance), .least = 1, .most = 10 * UETD_SECOND,
+     .usual = "`1us` in cosim, `100ms` on a raw socket, `2us` for a trace",
+     .help = "The longest that the port takes to react"},
+    {UETD_KEY("lldp_time", TIME, link.lldp_time), .least = 1, .most = LONGEST_TIME,
+     .usual = "`35s`; a few allowances in cosim",
+     .help = "The longest that its LLDP agent takes to react, or to repeat itself"},
+    {UETD_KEY("storm_time", TIME, link.storm_time), .least = 1, .most = LONGEST_TIME,
+     .usual = "`100ms`", .help = "An unbroken pause of this length is a storm"},
+    {UETD_KEY("control", COMMAND, link.control),
+     .help =
+         "A command that manages a port on a cable. It speaks the cosim protocol without `words`"},
+    {UETD_KEY("traces", PATH, link.traces),
+     .help = "A folder in which each simulated case leaves its trace"},
     {0},
 };
 
@@ -51,21 +41,39 @@ static void link_defaults(struct uetd_profile *profile, bool real)
 const struct uetd_section uetd_section_link = {
     .name = "link", .keys = link_keys, .defaults = link_defaults};
 
-static const struct uetd_key vc_keys[] = {
-    /* clang-format off */
-    SETTING_KEY("limit", UETD_SET_VC_LIMIT)
-    SETTING_KEY("mask", UETD_SET_VC_MASK)
-    SETTING_KEY("value", UETD_SET_VC_VALUE)
-    {0},
-    /* clang-format on */
-};
-
-const struct uetd_section uetd_section_link_vc = {
-    .name = "vc", .keys = vc_keys, .count = UETD_VC_COUNT, .stride = sizeof(int64_t)};
-
-static bool parse_place(struct uetd_profile *profile, void *member, const char *text,
-                        struct uetd_error *error)
+/* A setting binds the device only if the profile states it. */
+static bool settings_finish(struct uetd_profile *profile, struct uetd_error *error)
 {
+    (void)error;
+    bool *known = profile->link.settings.known;
+    for (unsigned i = 0; i < UETD_SET_VC_LIMIT; i++)
+        known[i] = uetd_profile_states(profile, "link", uetd_link_setting_rows[i].name);
+    for (unsigned vc = 0; vc < UETD_VC_COUNT; vc++) {
+        char section[sizeof "vc4294967295"];
+        snprintf(section, sizeof section, "vc%u", vc);
+        known[UETD_SET_VC_LIMIT + vc] = uetd_profile_states(profile, section, "limit");
+        known[UETD_SET_VC_MASK + vc] = uetd_profile_states(profile, section, "mask");
+        known[UETD_SET_VC_VALUE + vc] = uetd_profile_states(profile, section, "value");
+    }
+    return true;
+}
+
+const struct uetd_section uetd_section_link_settings = {
+    .name = "link",
+    .keys = uetd_link_setting_rows,
+    .base = offsetof(struct uetd_profile, link.settings),
+    .finish = settings_finish};
+
+const struct uetd_section uetd_section_link_vc = {.name = "vc",
+                                                  .keys = uetd_link_vc_rows,
+                                                  .base =
+                                                      offsetof(struct uetd_profile, link.settings),
+                                                  .count = UETD_VC_COUNT,
+                                                  .stride = sizeof(int64_t)};
+
+static bool parse_place(void *owner, void *member, const char *text, struct uetd_error *error)
+{
+    struct uetd_profile *profile = owner;
     struct uetd_ue_layout *layout = &profile->link.layout;
     unsigned field =
         (unsigned)((size_t)((char *)member - (char *)layout->at) / sizeof layout->at[0]);
@@ -75,14 +83,18 @@ static bool parse_place(struct uetd_profile *profile, void *member, const char *
         error);
 }
 
-static const struct uetd_key layout_keys[] = {
-#define FIELD(id, name, ...) \
-    {UETD_KEY(name, OTHER, link.layout.at[UETD_UE_##id]), .parse = parse_place},
+static const struct uetd_setting layout_keys[] = {
+#define FIELD(id, name, ...)                                                    \
+    {UETD_KEY(name, OTHER, link.layout.at[UETD_UE_##id]), .parse = parse_place, \
+     .help = "Where this field lies"},
     /* clang-format off */
     UETD_UE_FIELDS(FIELD)
-    {UETD_KEY("options_subtype", OTHER, link.layout.options_subtype), .parse = parse_place},
+    {UETD_KEY("options_subtype", OTHER, link.layout.options_subtype), .parse = parse_place,
+     .help = "The value of `subtype` in the Options TLV"},
     /* clang-format on */
-    {UETD_KEY("practice", FLAG, link.practice_layout)},
+    {UETD_KEY("practice", FLAG, link.practice_layout), .usual = "`no`",
+     .help =
+         "Packs the fields one after another. That suits the model, and describes no real device"},
     {0},
 };
 

@@ -27,9 +27,9 @@ static bool looks_like_a_key(const char *text)
     return strspn(slash ? slash + 1 : text, "0123456789abcdefABCDEFxX: ") >= KEY_LIKE_DIGITS;
 }
 
-static bool parse_keys(struct uetd_profile *profile, void *member, const char *value,
-                       struct uetd_error *error)
+static bool parse_keys(void *owner, void *member, const char *value, struct uetd_error *error)
 {
+    struct uetd_profile *profile = owner;
     *(const char **)member = value;
     if (looks_like_a_key(value) && access(value, F_OK) != 0)
         return UETD_FAIL(error, "names the file that holds the keys; never give a key itself");
@@ -41,36 +41,62 @@ static const char *const modes[] = {"direct", "cluster", "client_server", NULL};
 static const char *const roles[] = {"client", "server", NULL};
 static const char *const start_methods[] = {"1rtt", "0rtt", NULL};
 
-static const struct uetd_key tss_keys[] = {
-    {UETD_KEY("keys", PATH, key_file), .parse = parse_keys},
-    {UETD_KEY("sdi", NUMBER, device.tss.sdi), .most = LAST_SDI},
-    {UETD_KEY("mode", CHOICE, device.tss.mode), .choices = modes},
-    {UETD_KEY("role", CHOICE, device.tss.is_server), .choices = roles},
-    {UETD_KEY("use_ssi", FLAG, device.tss.has_ssi)},
-    {UETD_KEY("ssi", NUMBER, device.tss.ssi)},
-    {UETD_KEY("tester_ssi", NUMBER, device.tss.peer_ssi)},
-    {UETD_KEY("rekey_mask", NUMBER, device.tss.rekey_mask)},
-    {UETD_KEY("rekey_shift", NUMBER, device.tss.rekey_shift), .most = 63},
-    {UETD_KEY("server_sends_own_ssi", FLAG, device.tss.server_sends_own_ssi)},
-    {UETD_KEY("aad_before", NUMBER, device.tss.aad_before), .most = LONGEST_OFFSET},
-    {UETD_KEY("clear_after", NUMBER, device.tss.clear_after), .most = LONGEST_OFFSET},
-    {UETD_KEY("covers_udp_checksum", FLAG, device.tss.covers_udp_checksum)},
-    {UETD_KEY("long_ssi_context", FLAG, device.tss.long_ssi_context)},
-    {UETD_KEY("an", NUMBER, device.tss.an), .most = 1},
-    {UETD_KEY("accepts_both", FLAG, device.tss.accepts_both), .no_default = true},
-    {UETD_KEY("drops_trimmed", FLAG, device.tss.drops_trimmed), .no_default = true},
-    {UETD_KEY("epoch", NUMBER, device.tss.epoch)},
-    {UETD_KEY("rejects_old_epochs", FLAG, device.tss.rejects_old_epochs)},
-    {UETD_KEY("epoch_lifetime", NUMBER, device.tss.epoch_lifetime), .most = INT16_MAX - 1},
+static const struct uetd_setting tss_keys[] = {
+    {UETD_KEY("keys", PATH, key_file), .parse = parse_keys,
+     .help = "The key file. It implies `wire.protect = tss`"},
+    {UETD_KEY("sdi", NUMBER, device.tss.sdi), .most = LAST_SDI, .usual = "needed",
+     .help = "The secure domain"},
+    {UETD_KEY("mode", CHOICE, device.tss.mode), .choices = modes, .usual = "needed",
+     .help = "How keys are derived"},
+    {UETD_KEY("role", CHOICE, device.tss.is_server), .choices = roles,
+     .usual = "needed for `client_server`",
+     .help = "The DUT's role. The key file holds the server's key"},
+    {UETD_KEY("use_ssi", FLAG, device.tss.has_ssi), .usual = "whether `ssi` is stated",
+     .help = "Packets carry a source id"},
+    {UETD_KEY("ssi", NUMBER, device.tss.ssi), .help = "The DUT's source id"},
+    {UETD_KEY("tester_ssi", NUMBER, device.tss.peer_ssi), .help = "The tester's source id"},
+    {UETD_KEY("rekey_mask", NUMBER, device.tss.rekey_mask), .usual = "`0`",
+     .help = "The bits of the TSC that change the key, in cluster mode"},
+    {UETD_KEY("rekey_shift", NUMBER, device.tss.rekey_shift), .most = 63,
+     .usual = "the mask's lowest bit", .help = "How far those bits are shifted down"},
+    {UETD_KEY("server_sends_own_ssi", FLAG, device.tss.server_sends_own_ssi), .usual = "`no`",
+     .help = "Sources differ: the server sends its own SSI, not the client's"},
+    {UETD_KEY("aad_before", NUMBER, device.tss.aad_before), .most = LONGEST_OFFSET,
+     .usual = "from the IP source address",
+     .help = "Sources differ: the AAD starts so many bytes before the TSS header"},
+    {UETD_KEY("clear_after", NUMBER, device.tss.clear_after), .most = LONGEST_OFFSET,
+     .usual = "`0`",
+     .help =
+         "Sources differ: so many bytes after the TSS header are authenticated but not encrypted"},
+    {UETD_KEY("covers_udp_checksum", FLAG, device.tss.covers_udp_checksum), .usual = "`no`",
+     .help = "Sources differ: the AAD has the UDP checksum as it was sent, not as 0"},
+    {UETD_KEY("long_ssi_context", FLAG, device.tss.long_ssi_context), .usual = "`no`",
+     .help = "Sources differ: with an SSI, IPv6 keys derive from the address, as in the reference "
+             "provider"},
+    {UETD_KEY("an", NUMBER, device.tss.an), .most = 1, .usual = "`0`",
+     .help = "The association number that the members send"},
+    {UETD_KEY("accepts_both", FLAG, device.tss.accepts_both), .no_default = true,
+     .help = "Both association numbers are active, as during a rotation"},
+    {UETD_KEY("drops_trimmed", FLAG, device.tss.drops_trimmed), .no_default = true,
+     .help = "It is silent about a trimmed packet, and sends no NACK. Either is legal"},
+    {UETD_KEY("epoch", NUMBER, device.tss.epoch), .usual = "`0`",
+     .help = "The epoch that the members send"},
+    {UETD_KEY("rejects_old_epochs", FLAG, device.tss.rejects_old_epochs),
+     .usual = "whether `epoch_lifetime` is stated", .help = "It drops packets of old epochs"},
+    {UETD_KEY("epoch_lifetime", NUMBER, device.tss.epoch_lifetime), .most = INT16_MAX - 1,
+     .help = "Its `rxMaxEpochLifetime`"},
     {UETD_KEY("counter_limit", NUMBER, device.tss.counter_limit), .most = UETD_COUNTER_END - 1,
-     .no_default = true},
-    {UETD_KEY("bad_icv_limit", NUMBER, device.tss.bad_icv_limit), .least = 1, .no_default = true},
-    {UETD_KEY("psn_range", NUMBER, device.tss.psn_range_limit), .most = PSN_RANGE},
+     .no_default = true, .help = "Its `invokeFatalThreshold`"},
+    {UETD_KEY("bad_icv_limit", NUMBER, device.tss.bad_icv_limit), .least = 1, .no_default = true,
+     .help = "How many bad ICVs the domain survives"},
+    {UETD_KEY("psn_range", NUMBER, device.tss.psn_range_limit), .most = PSN_RANGE, .usual = "2^31",
+     .help = "After how many PSNs it closes a PDC; `0` without `Limit_PSN_Range`"},
     {UETD_KEY("start_method", CHOICE, device.tss.start_method), .choices = start_methods,
-     .no_default = true},
-    {UETD_KEY("new_pdc_time", TIME, device.tss.new_pdc_time), .no_default = true},
-    {UETD_KEY("foreign_index", NUMBER, device.tss.foreign_index), .most = 0xfff,
-     .no_default = true},
+     .no_default = true, .help = "How it approves a Start_PSN, as a target"},
+    {UETD_KEY("new_pdc_time", TIME, device.tss.new_pdc_time), .no_default = true,
+     .help = "How long a PDC stays pending"},
+    {UETD_KEY("foreign_index", NUMBER, device.tss.foreign_index), .most = 0xfff, .no_default = true,
+     .help = "A resource index of the DUT that does not admit this domain"},
     {0},
 };
 

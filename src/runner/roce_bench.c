@@ -4,7 +4,6 @@
  */
 #include "runner/bench.h"
 
-#include "codec/member.h"
 #include "codec/roce.h"
 #include "oracle/roce/roce.h"
 
@@ -62,14 +61,11 @@ static bool end(struct uetd_case *run)
 static bool set_fields(struct uetd_case *run, const struct uetd_statement *statement,
                        struct draft *draft)
 {
-#define KEY(name, member)                                          \
-    {                                                              \
-        name, offsetof(struct draft, member), sizeof draft->member \
+#define KEY(name, member)                                \
+    {                                                    \
+        UETD_SETTING(struct draft, name, NUMBER, member) \
     }
-    static const struct {
-        const char *name;
-        size_t offset, size;
-    } keys[] = {
+    static const struct uetd_setting keys[] = {
         KEY("opcode", roce.bth.opcode),
         KEY("psn", roce.bth.psn),
         KEY("qp", roce.bth.destqp),
@@ -91,18 +87,10 @@ static bool set_fields(struct uetd_case *run, const struct uetd_statement *state
         KEY("checksum", roce.udp.checksum),
         KEY("icrc", roce.icrc),
         KEY("bare", bare),
+        {0},
     };
-    for (size_t i = 0; i < UETD_COUNT(keys); i++) {
-        const struct uetd_node *node = uetd_statement_option(statement, keys[i].name);
-        int64_t value;
-        if (node && !uetd_eval(&run->scope, node, &value))
-            return false;
-        if (node)
-            uetd_member_set((char *)draft + keys[i].offset, keys[i].size,
-                            (struct uetd_wide){0, (uint64_t)value});
-    }
     draft->has_pad |= uetd_statement_option(statement, "pad") != NULL;
-    return true;
+    return uetd_eval_settings(&run->scope, statement, keys, draft);
 }
 
 static struct uetd_wide address_of(const struct bench *bench, bool requester)

@@ -362,3 +362,19 @@ void uetd_eval_explain(const struct uetd_scope *scope, const struct uetd_node *n
     if (node->right)
         uetd_eval_explain(scope, node->right, text, size);
 }
+
+bool uetd_eval_settings(const struct uetd_scope *scope, const struct uetd_statement *statement,
+                        const struct uetd_setting *table, void *owner)
+{
+    for (const struct uetd_setting *row = table; row->name; row++) {
+        /* A script writes the upper half of 64 bits as numbers below 0. */
+        uint64_t most = uetd_setting_most(row);
+        int64_t least = most > INT64_MAX ? INT64_MIN : row->least;
+        int64_t value = (int64_t)uetd_setting_get(row, owner).low;
+        if (!uetd_eval_option(scope, statement, row->name, least,
+                              (int64_t)UETD_MIN(most, INT64_MAX), &value))
+            return false;
+        uetd_setting_put(row, owner, (struct uetd_wide){0, (uint64_t)value});
+    }
+    return true;
+}

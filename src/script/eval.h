@@ -2,6 +2,7 @@
 #ifndef UETD_SCRIPT_EVAL_H
 #define UETD_SCRIPT_EVAL_H
 
+#include "codec/setting.h"
 #include "script/tree.h"
 
 struct uetd_scope {
@@ -34,6 +35,11 @@ UETD_MUST_USE static inline bool uetd_eval_option(const struct uetd_scope *scope
     const struct uetd_node *node = uetd_statement_option(statement, key);
     return !node || uetd_eval_within(scope, node, key, least, most, value);
 }
+
+/* Stores each option of the statement that the table names in the owner, within the row's range. */
+UETD_MUST_USE bool uetd_eval_settings(const struct uetd_scope *scope,
+                                      const struct uetd_statement *statement,
+                                      const struct uetd_setting *table, void *owner);
 
 /* Adds "name is value" for each name in the expression to the text. */
 void uetd_eval_explain(const struct uetd_scope *scope, const struct uetd_node *node, char *text,

@@ -144,7 +144,7 @@ static void bad_requests_are_refused(void **state)
         {"dance", "unsupported unknown verb 'dance'"},
         {"post id=1 colour=red", "unsupported post has no key 'colour'"},
         {"post length=1", "error id is missing or 0"},
-        {"post id=0x100000000", "error id: 0x100000000 is too large"},
+        {"post id=0x100000000", "error id: 0x100000000 is not from 0 to 4294967295"},
         {"start id=1 opcode=wrote", "error opcode: 'wrote' is no known name"},
         {"start id=1 length=3 data=00", "error data has 1 bytes, which is not length"},
         {"read id=1 length=16385", "error length is more than 16384"},

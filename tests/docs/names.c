@@ -57,7 +57,7 @@ static void every_key_of_a_profile(void **state)
     unsigned missing = 0;
     for (const struct uetd_section *const *section = uetd_sections; *section; section++) {
         missing += count_missing(manual, "sections", (*section)->name);
-        for (const struct uetd_key *key = (*section)->keys; key->name; key++)
+        for (const struct uetd_setting *key = (*section)->keys; key->name; key++)
             missing += count_missing(manual, (*section)->name, key->name);
     }
     free(manual);

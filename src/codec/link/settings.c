@@ -2,18 +2,9 @@
 
 #include "base/error.h"
 #include "base/text.h"
-#include "base/units.h"
 
 #include <stdio.h>
 #include <string.h>
-
-enum kind {
-    FLAG,
-    NUMBER,
-    TIME,
-    BEHAVIOR,
-    SELECTOR
-};
 
 enum {
     FIELD_MOST = 0xfff, /* as a value it matches no PCP and no DSCP */
@@ -23,44 +14,61 @@ enum {
 /* Far beyond every legal range, yet small enough to be turned into picoseconds. */
 #define LARGEST (INT64_C(1) << 40)
 
-static const struct row {
-    const char *name;
-    enum kind kind;
-    int64_t least, most, initial;
-} rows[] = {
-#define SETTING(id, ...) {__VA_ARGS__},
+#define ROW(key, form, index) \
+    UETD_SETTING(struct uetd_link_settings, key, form, value[index]), .takes_digits = true
+
+static const char *const behaviors[] = {"discard", "block", "best_effort", NULL};
+static const char *const selectors[] = {"pcp", "dscp", NULL};
+
+const struct uetd_setting uetd_link_setting_rows[] = {
+#define SETTING(id, name, form, from, to, initial, ...) \
+    {ROW(name, form, UETD_SET_##id), .least = (from), .most = (to), __VA_ARGS__},
 #include "codec/link/settings.def"
-    {"vc_limit", NUMBER, 0, UETD_CC_MASK, 0},
-    {"vc_mask", NUMBER, 0, FIELD_MOST, PCP_MASK},
-    {"vc_value", NUMBER, 0, FIELD_MOST, FIELD_MOST},
+#undef SETTING
+    {0},
+};
+
+const struct uetd_setting uetd_link_vc_rows[] = {
+    {ROW("limit", NUMBER, UETD_SET_VC_LIMIT), .most = UETD_CC_MASK,
+     .help = "The credits of this VC, where `total_credits` is 0"},
+    {ROW("mask", NUMBER, UETD_SET_VC_MASK), .most = FIELD_MOST, .usual = "the PCP's bits",
+     .help = "The bits of the selector's field that count"},
+    {ROW("value", NUMBER, UETD_SET_VC_VALUE), .most = FIELD_MOST, .usual = "priority N",
+     .help = "A frame is of the first VC whose `field & mask` is its value"},
+    {0},
 };
 
 const char *const uetd_link_counter_names[UETD_COUNTER_COUNT + 1] = {
 #define COUNTER(id, name) name,
     UETD_LINK_COUNTERS(COUNTER)};
 
-static const struct row *row_of(unsigned setting)
+static const struct uetd_setting *row_of(unsigned setting)
 {
     if (setting < UETD_SET_VC_LIMIT)
-        return &rows[setting];
-    return &rows[UETD_SET_VC_LIMIT + (setting - UETD_SET_VC_LIMIT) / UETD_VC_COUNT];
+        return &uetd_link_setting_rows[setting];
+    return &uetd_link_vc_rows[(setting - UETD_SET_VC_LIMIT) / UETD_VC_COUNT];
 }
 
 void uetd_link_settings_init(struct uetd_link_settings *settings)
 {
-    memset(settings, 0, sizeof *settings);
-    for (unsigned setting = 0; setting < UETD_LINK_SETTING_COUNT; setting++)
-        settings->value[setting] = row_of(setting)->initial;
-    for (unsigned priority = 0; priority < UETD_PRIORITIES; priority++)
-        settings->value[UETD_SET_VC_VALUE + priority] = 2 * (int64_t)priority;
+    *settings = (struct uetd_link_settings){{
+#define SETTING(id, name, form, least, most, initial, ...) initial,
+#include "codec/link/settings.def"
+#undef SETTING
+                                            },
+                                            {false}};
+    for (unsigned vc = 0; vc < UETD_VC_COUNT; vc++) {
+        settings->value[UETD_SET_VC_MASK + vc] = PCP_MASK;
+        settings->value[UETD_SET_VC_VALUE + vc] = vc < UETD_PRIORITIES ? 2 * vc : FIELD_MOST;
+    }
 }
 
 const char *uetd_link_setting_name(unsigned setting, char buffer[UETD_LINK_SETTING_NAME])
 {
     if (setting < UETD_SET_VC_LIMIT)
-        snprintf(buffer, UETD_LINK_SETTING_NAME, "%s", rows[setting].name);
+        snprintf(buffer, UETD_LINK_SETTING_NAME, "%s", row_of(setting)->name);
     else
-        snprintf(buffer, UETD_LINK_SETTING_NAME, "%s.%u", row_of(setting)->name,
+        snprintf(buffer, UETD_LINK_SETTING_NAME, "vc_%s.%u", row_of(setting)->name,
                  (setting - UETD_SET_VC_LIMIT) % UETD_VC_COUNT);
     return buffer;
 }
@@ -70,12 +78,12 @@ bool uetd_link_setting_find(const char *name, unsigned *setting, struct uetd_err
     char buffer[UETD_LINK_SETTING_NAME];
     for (*setting = 0; *setting < UETD_LINK_SETTING_COUNT; ++*setting)
         if (uetd_text_same(name, *setting < UETD_SET_VC_LIMIT
-                                     ? rows[*setting].name
+                                     ? row_of(*setting)->name
                                      : uetd_link_setting_name(*setting, buffer)))
             return true;
     struct uetd_nearest nearest = {.typed = name};
-    for (size_t i = 0; i < UETD_SET_VC_LIMIT; i++)
-        uetd_nearest_offer(&nearest, rows[i].name);
+    for (unsigned i = 0; i < UETD_SET_VC_LIMIT; i++)
+        uetd_nearest_offer(&nearest, row_of(i)->name);
     uetd_nearest_offer(&nearest, "vc_limit.0");
     uetd_nearest_offer(&nearest, "vc_mask.0");
     uetd_nearest_offer(&nearest, "vc_value.0");
@@ -83,40 +91,26 @@ bool uetd_link_setting_find(const char *name, unsigned *setting, struct uetd_err
     return false;
 }
 
-static bool parse_word(enum kind kind, const char *text, uint64_t *value, struct uetd_error *error)
-{
-    static const char *const behaviors[] = {"discard", "block", "best_effort", NULL};
-    static const char *const selectors[] = {"pcp", "dscp", NULL};
-    bool flag = false;
-    unsigned index = 0;
-    bool parsed = kind == FLAG ? uetd_parse_flag(text, &flag, error)
-                               : uetd_text_choose(text, kind == BEHAVIOR ? behaviors : selectors,
-                                                  &index, error);
-    *value = kind == FLAG ? flag : index;
-    return parsed;
-}
-
 bool uetd_link_setting_parse(unsigned setting, const char *text, int64_t *value,
                              struct uetd_error *error)
 {
-    const struct row *row = row_of(setting);
-    bool negative = row->least < 0 && text[0] == '-';
-    bool digits = text[0] && !text[strspn(text, "0123456789")];
-    uint64_t size;
-    bool parsed = digits || row->kind == NUMBER ? uetd_parse_number(text + negative, &size, error)
-                  : row->kind == TIME           ? uetd_parse_time(text, &size, error)
-                                                : parse_word(row->kind, text, &size, error);
-    if (!parsed)
+    const struct uetd_setting *row = row_of(setting);
+    char name[UETD_LINK_SETTING_NAME];
+    struct uetd_wide read;
+    if (!uetd_setting_read(row, text, &read, error))
         return false;
-    if (size > (uint64_t)(row->kind == NUMBER || row->kind == TIME ? LARGEST : row->most))
-        return UETD_FAIL(error, "'%s' is too large for %s", text, row->name);
-    *value = negative ? -(int64_t)size : (int64_t)size;
+    bool is_quantity = row->type == UETD_SETTING_NUMBER || row->type == UETD_SETTING_TIME;
+    uint64_t size = *text == '-' ? -read.low : read.low;
+    if (read.high || size > (is_quantity ? (uint64_t)LARGEST : row->most))
+        return UETD_FAIL(error, "'%.80s' is too large for %s", text,
+                         uetd_link_setting_name(setting, name));
+    *value = (int64_t)read.low;
     return true;
 }
 
 bool uetd_link_setting_is_legal(unsigned setting, int64_t value)
 {
-    return value >= row_of(setting)->least && value <= row_of(setting)->most;
+    return uetd_setting_allows(row_of(setting), (uint64_t)value);
 }
 
 unsigned uetd_link_vc(const struct uetd_link_settings *settings,

@@ -4,6 +4,7 @@
 #define UETD_CODEC_LINK_SETTINGS_H
 
 #include "codec/link/control.h"
+#include "codec/setting.h"
 
 enum uetd_llr_behavior {
     UETD_LLR_DISCARD,
@@ -35,6 +36,9 @@ struct uetd_link_settings {
     int64_t value[UETD_LINK_SETTING_COUNT];
     bool known[UETD_LINK_SETTING_COUNT];
 };
+
+/* The rows of the settings before UETD_SET_VC_LIMIT, in that order, and those of VC 0. */
+extern const struct uetd_setting uetd_link_setting_rows[], uetd_link_vc_rows[];
 
 /* The initial values, none of them known. Priority n is VC n. */
 void uetd_link_settings_init(struct uetd_link_settings *settings);

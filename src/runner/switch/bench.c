@@ -13,28 +13,31 @@ enum {
     OPEN_OVERLOAD = 4,
 };
 
-/* A key of `burst`, and the member that it sets. */
-#define READ(key, member, least, most)                                     \
-    (value = (int64_t)burst->member,                                       \
-     uetd_eval_option(&run->scope, statement, key, least, most, &value) && \
-         (burst->member = (__typeof__(burst->member))value, true))
+#define KEY(name, member) UETD_SETTING(struct uetd_burst, name, NUMBER, member)
 
 static bool read_burst(struct uetd_case *run, const struct uetd_statement *statement,
                        struct uetd_burst *burst)
 {
     static const char *const routes[] = {"", "multipath", "tunnel", "vtep", "non_ip"};
-    int64_t last_port = (int64_t)run->profile->switch_ports - 1;
-    int64_t value;
+    unsigned last_port = run->profile->switch_ports - 1;
+    const struct uetd_setting keys[] = {
+        {KEY("size", payload_size), .most = LARGEST_PAYLOAD},
+        {KEY("type", type), .least = UETD_PDS_RUD_REQ, .most = UETD_PDS_ROD_CC_REQ},
+        {KEY("native", native), .most = 1},
+        {KEY("dscp", dscp), .most = 63},
+        {KEY("ecn", ecn), .most = UETD_ECN_CE},
+        {KEY("pcp", pcp), .most = 7},
+        {KEY("entropies", entropies), .least = 1, .most = ENTROPY_VALUES},
+        {KEY("trim", trim), .most = UETD_MAX_FRAME},
+        {KEY("from", from), .most = last_port},
+        {KEY("to", to), .most = last_port},
+        {KEY("count", count), .least = 1, .most = LARGEST_BURST},
+        {0},
+    };
     for (unsigned route = 1; route < UETD_COUNT(routes); route++)
         if (uetd_statement_has(statement, routes[route]))
             burst->route = route;
-    return READ("size", payload_size, 0, LARGEST_PAYLOAD) &&
-           READ("type", type, UETD_PDS_RUD_REQ, UETD_PDS_ROD_CC_REQ) &&
-           READ("native", native, 0, 1) && READ("dscp", dscp, 0, 63) &&
-           READ("ecn", ecn, 0, UETD_ECN_CE) && READ("pcp", pcp, 0, 7) &&
-           READ("entropies", entropies, 1, ENTROPY_VALUES) &&
-           READ("trim", trim, 0, UETD_MAX_FRAME) && READ("from", from, 0, last_port) &&
-           READ("to", to, 0, last_port) && READ("count", count, 1, LARGEST_BURST);
+    return uetd_eval_settings(&run->scope, statement, keys, burst);
 }
 
 static bool size_burst(struct uetd_case *run, const struct uetd_statement *statement,

@@ -3,6 +3,7 @@
 #include "base/error.h"
 #include "base/text.h"
 #include "base/units.h"
+#include "cli/expected_names.h"
 
 #include <inttypes.h>
 #include <stdio.h>
@@ -182,7 +183,9 @@ bool uetd_arguments_report(const struct uetd_arguments *arguments,
     *config = (struct uetd_report_config){.command = arguments->command->name,
                                           .format = (enum uetd_format)format,
                                           .out = uetd_argument(arguments, "out"),
-                                          .expect = uetd_argument(arguments, "expect")};
+                                          .expect = uetd_argument(arguments, "expect"),
+                                          .vet_expect = uetd_cli_vet_expect,
+                                          .vet_context = arguments};
     const char *strict = uetd_argument(arguments, "strict");
     if (strict && *strict && !uetd_text_same(strict, "must"))
         return UETD_FAIL(error, "--strict takes no value, or =must");

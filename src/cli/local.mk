@@ -29,3 +29,5 @@ uetdrill_SOURCES += src/cli/verify.c
 include src/cli/decode/local.mk
 include src/cli/embedded.mk
 include src/cli/manual.mk
+uetdrill_SOURCES += src/cli/expected_names.c
+uetdrill_SOURCES += src/cli/expected_names.h

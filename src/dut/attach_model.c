@@ -40,6 +40,8 @@ static bool host_turn(void *self)
     for (size_t length; (length = uetd_model_device_next(model->host, now, frame));)
         if (!put_on_cable(model, TESTER, frame, length))
             return false;
+    if (uetd_model_device_mistake(model->host))
+        return UETD_FAIL(model->network.error, "%s", uetd_model_device_mistake(model->host));
     /* The host has just run, so a deadline that is already due must not stop the clock. */
     uetd_time deadline = uetd_model_device_deadline(model->host);
     return uetd_network_wake(&model->network, HOST, deadline > now ? deadline : now + UETD_US);

@@ -89,6 +89,8 @@ static bool on_turn(void *self)
     uetd_time now = generator->network.now;
     uint8_t frame[UETD_MAX_FRAME];
     size_t length = uetd_model_port_next(endpoint->model_port, now, frame);
+    if (uetd_model_port_mistake(endpoint->model_port))
+        return UETD_FAIL(generator->error, "%s", uetd_model_port_mistake(endpoint->model_port));
     uint64_t started = endpoint->load->started;
     if (!uetd_gen_load_run(endpoint->load, now, generator->error))
         return false;

@@ -92,6 +92,8 @@ static bool host_turn(void *self)
     struct uetd_network *network = &fabric->network;
     uint8_t frame[UETD_MAX_FRAME];
     size_t length = uetd_model_port_next(host->endpoint, network->now, frame);
+    if (uetd_model_port_mistake(host->endpoint))
+        return UETD_FAIL(fabric->error, "%s", uetd_model_port_mistake(host->endpoint));
     if (!length)
         return uetd_network_wake(
             network, host->index,

@@ -115,8 +115,7 @@ static size_t count_listed(const struct uetd_ledger *ledger, const struct uetd_f
     return count;
 }
 
-static void merge_finding(struct uetd_ledger *ledger, const struct uetd_finding *finding,
-                          uint64_t frames_before)
+static void merge_finding(struct uetd_ledger *ledger, const struct uetd_finding *finding)
 {
     if (count_listed(ledger, finding) == UETD_FINDINGS_LISTED)
         return;
@@ -126,12 +125,9 @@ static void merge_finding(struct uetd_ledger *ledger, const struct uetd_finding 
         return;
     }
     *copy = *finding;
-    if (copy->frame)
-        copy->frame += frames_before;
 }
 
-void uetd_ledger_merge(struct uetd_ledger *ledger, const struct uetd_ledger *from,
-                       uint64_t frames_before)
+void uetd_ledger_merge(struct uetd_ledger *ledger, const struct uetd_ledger *from)
 {
     for (size_t rule = 0; rule < UETD_RULE_SLOTS; rule++) {
         ledger->occasions[rule] += from->occasions[rule];
@@ -144,7 +140,7 @@ void uetd_ledger_merge(struct uetd_ledger *ledger, const struct uetd_ledger *fro
             ledger->skipped[rule] = from->skipped[rule];
     }
     for (size_t i = 0; i < from->findings.count; i++)
-        merge_finding(ledger, &from->findings.items[i], frames_before);
+        merge_finding(ledger, &from->findings.items[i]);
     for (size_t i = 0; i < from->notes.count; i++)
         uetd_ledger_note(ledger, "%s", from->notes.items[i].text);
     for (size_t i = 0; i < from->measurements.count; i++)

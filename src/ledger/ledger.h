@@ -111,9 +111,8 @@ void uetd_ledger_vbreach(struct uetd_ledger *ledger, enum uetd_rule_id rule,
 /* Whether any finding fails. */
 bool uetd_ledger_has_failure(const struct uetd_ledger *ledger);
 
-/* Adds all that `from` holds but its plot. Its frames are numbered on from `frames_before`. */
-void uetd_ledger_merge(struct uetd_ledger *ledger, const struct uetd_ledger *from,
-                       uint64_t frames_before);
+/* Adds all that `from` holds but its plot. */
+void uetd_ledger_merge(struct uetd_ledger *ledger, const struct uetd_ledger *from);
 
 /* Records a finding that has been weighed. */
 UETD_PRINTF(5, 6)

@@ -1,6 +1,7 @@
 #include "report/certify.h"
 
 #include "base/text.h"
+#include "rules/clauses.h"
 
 #include <string.h>
 
@@ -25,6 +26,7 @@ enum standing {
 struct review {
     enum uetd_target target;
     const json_t *results;
+    enum uetd_edition edition;
     json_t *obstacles;
     enum standing standing[UETD_RULE_COUNT];
     const char *lacking[UETD_RULE_COUNT]; /* why it is unobserved */
@@ -127,8 +129,9 @@ static void review_features(struct review *review)
         review->foreign[feature->rule] |= !required && feature->required_by;
         if (!required)
             continue;
-        review->fails = true;
-        raise_to(review, feature->rule, FAILED);
+        bool fails = !uetd_rule_why_it_warns(&uetd_rules[feature->rule], review->edition);
+        review->fails |= fails;
+        raise_to(review, feature->rule, fails ? FAILED : WARNED);
         obstruct(review, "undeclared", feature->name, uetd_rules[feature->rule].id, NULL);
     }
 }
@@ -156,6 +159,16 @@ static void review_failure(struct review *review, enum uetd_rule_id rule, const 
     review->fails = true;
     raise_to(review, rule, FAILED);
     obstruct(review, "failed", "", uetd_rules[rule].id, test);
+}
+
+/* The rule may well bind the device, so the warning has to be settled by someone with the text. */
+static void review_warning(struct review *review, enum uetd_rule_id rule, const char *test)
+{
+    const char *why = uetd_rule_why_it_warns(&uetd_rules[rule], review->edition);
+    if (!uetd_rule_may_bind(&uetd_rules[rule]) || review->foreign[rule])
+        return;
+    obstruct(review, "warned", why ? why : "the sources or the evidence leave this case open",
+             uetd_rules[rule].id, test);
 }
 
 /* A pass in one test does not make up for a gap in another: that may be the DUT's other role. */
@@ -187,6 +200,8 @@ static void review_rule(struct review *review, const json_t *test, const json_t 
     /* A wrong layout fails whatever the level of its rule, so it cannot be waived either. */
     if (json_is_true(json_object_get(shown, "failure_overridden")))
         leave_open(review, waived ? "waived" : "downgraded", "", rule, uetd_json_text(test, "id"));
+    else if (verdict == UETD_VERDICT_WARN)
+        review_warning(review, rule, uetd_json_text(test, "id"));
     if (!is_mandatory(review, rule) || waived)
         return;
     if (verdict == UETD_VERDICT_PASS || verdict == UETD_VERDICT_WARN)
@@ -243,22 +258,27 @@ static json_t *count_rules(const struct review *review)
 {
     int counts[STANDING_COUNT] = {0};
     int uncheckable = 0;
+    int in_part = 0;
     for (enum uetd_rule_id rule = 0; rule < UETD_RULE_COUNT; rule++) {
         if (is_mandatory(review, rule))
             counts[review->standing[rule]]++;
         else
             uncheckable += is_must(review, rule);
+        in_part += review->standing[rule] == HELD && uetd_rule_is_checked_in_part(rule);
     }
-    return json_pack("{si si si si si si}", "held", counts[HELD], "warned", counts[WARNED],
-                     "failed", counts[FAILED], "open", counts[OPEN], "not_applicable",
-                     counts[NOT_APPLICABLE], "uncheckable", uncheckable);
+    return json_pack("{si si si si si si si}", "held", counts[HELD], "held_in_part", in_part,
+                     "warned", counts[WARNED], "failed", counts[FAILED], "open", counts[OPEN],
+                     "not_applicable", counts[NOT_APPLICABLE], "uncheckable", uncheckable);
 }
 
 static json_t *judge(enum uetd_target target, const json_t *results, const json_t *ran,
                      const struct uetd_library *library)
 {
-    struct review review = {
-        .target = target, .results = results, .obstacles = json_array(), .whole = true};
+    struct review review = {.target = target,
+                            .results = results,
+                            .edition = uetd_results_edition(results),
+                            .obstacles = json_array(),
+                            .whole = true};
     if (!uetd_results_complete(results))
         obstruct(&review, "unfinished", "", NULL, NULL);
     review_features(&review);
@@ -380,6 +400,7 @@ void uetd_print_obstacles(const struct uetd_printer *printer, const json_t *resu
 void uetd_must_rules_text(const json_t *counts, char *text, size_t size)
 {
     static const char *const words[][2] = {{"held", "held"},
+                                           {"held_in_part", "of them checked in part"},
                                            {"warned", "warned"},
                                            {"failed", "failed"},
                                            {"open", "open"},

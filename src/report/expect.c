@@ -32,7 +32,7 @@ static bool is_glob(const char *pattern)
     return strpbrk(pattern, "*?[") != NULL;
 }
 
-static bool matches(const char *pattern, const char *id)
+bool uetd_expect_names_rule(const char *pattern, const char *id)
 {
     return uetd_text_same(pattern, id) || fnmatch(pattern, id, FNM_CASEFOLD) == 0;
 }
@@ -40,21 +40,20 @@ static bool matches(const char *pattern, const char *id)
 static bool matches_a_rule(const char *pattern)
 {
     for (size_t i = 0; i < UETD_RULE_COUNT; i++)
-        if (matches(pattern, uetd_rules[i].id))
+        if (uetd_expect_names_rule(pattern, uetd_rules[i].id))
             return true;
     return false;
 }
 
-/* Whether it starts as a rule's id does, "PDS-", and is no test's. */
+/* Whether it starts as a rule's id does, "PDS-", or has the shape of one, and is no test's. */
 static bool looks_like_rule(const char *pattern)
 {
     size_t family = strcspn(pattern, "-_");
     if (!pattern[family] || strpbrk(pattern, "/."))
         return false;
-    for (size_t i = 0; i < UETD_RULE_COUNT; i++)
-        if (strncasecmp(pattern, uetd_rules[i].id, family) == 0 && uetd_rules[i].id[family] == '-')
-            return true;
-    return false;
+    const char *number = pattern + family + 1;
+    return uetd_rule_has_known_family(pattern) ||
+           (*number && strspn(number, "0123456789*?[]-") == strlen(number));
 }
 
 static bool parse_version(const char *text, struct uetd_error *error)
@@ -86,7 +85,10 @@ static bool parse_pattern(char *pattern, struct expect_entry *entry, struct uetd
     if (entry->test && !*entry->test)
         return UETD_FAIL(error, "a line starts with a test, a rule or TEST:RULE");
     enum uetd_rule_id rule;
-    return !entry->rule || matches_a_rule(entry->rule) || uetd_rule_find(entry->rule, &rule, error);
+    /* A rule of another family may be a script's own. */
+    if (!entry->rule || !uetd_rule_has_known_family(entry->rule))
+        return true;
+    return matches_a_rule(entry->rule) || uetd_rule_find(entry->rule, &rule, error);
 }
 
 static bool parse_line(struct uetd_expect *expect, char *line, unsigned number,
@@ -160,13 +162,22 @@ void uetd_expect_free(struct uetd_expect *expect)
     free(expect);
 }
 
-/* A line for a test also names the cases that its `vary` lines make, such as "id[mtu=1024]". */
-static bool names_test(const struct expect_entry *entry, const char *id)
+bool uetd_expect_line(const struct uetd_expect *expect, size_t index, struct uetd_expect_line *line)
 {
-    if (!entry->test || matches(entry->test, id))
+    if (index >= expect->entries.count)
+        return false;
+    const struct expect_entry *entry = &expect->entries.items[index];
+    *line = (struct uetd_expect_line){entry->test, entry->rule, entry->line};
+    return true;
+}
+
+/* A line for a test also names the cases that its `vary` lines make, such as "id[mtu=1024]". */
+bool uetd_expect_names_test(const char *pattern, const char *id)
+{
+    if (!pattern || uetd_expect_names_rule(pattern, id))
         return true;
-    size_t length = strlen(entry->test);
-    return strncasecmp(entry->test, id, length) == 0 && strchr("[/", id[length]);
+    size_t length = strlen(pattern);
+    return strncasecmp(pattern, id, length) == 0 && strchr("[/", id[length]);
 }
 
 /*
@@ -179,8 +190,9 @@ static const struct expect_entry *show(struct uetd_expect *expect, const char *t
     const struct expect_entry *first = NULL;
     for (size_t i = 0; i < expect->entries.count; i++) {
         struct expect_entry *entry = &expect->entries.items[i];
-        bool applies = rule ? entry->rule && matches(entry->rule, rule) : !entry->rule;
-        if (!applies || !names_test(entry, test))
+        bool applies =
+            rule ? entry->rule && uetd_expect_names_rule(entry->rule, rule) : !entry->rule;
+        if (!applies || !uetd_expect_names_test(entry->test, test))
             continue;
         entry->seen = uetd_verdict_worse(entry->seen, verdict);
         first = first ? first : entry;

@@ -17,6 +17,21 @@ UETD_MUST_USE struct uetd_expect *uetd_expect_parse(const char *name, const uint
                                                     size_t length, struct uetd_error *error);
 void uetd_expect_free(struct uetd_expect *expect);
 
+/* What one line names. Both are globs, and one of them may be NULL. */
+struct uetd_expect_line {
+    const char *test;
+    const char *rule;
+    unsigned number;
+};
+
+/* False past the last line. */
+bool uetd_expect_line(const struct uetd_expect *expect, size_t index,
+                      struct uetd_expect_line *line);
+
+/* Whether a line's glob names that test, and that rule. */
+bool uetd_expect_names_test(const char *pattern, const char *id);
+bool uetd_expect_names_rule(const char *pattern, const char *id);
+
 /*
  * Gives a test "expected_failure" if every way in which it failed is listed, and "unexpected_pass"
  * if it passed although it is listed by name. False when memory runs out.

@@ -116,6 +116,8 @@ static bool set_up(struct uetd_report *report, const struct uetd_report_config *
         report->expect = uetd_expect_read(config->expect, error);
         if (!report->expect)
             return false;
+        if (config->vet_expect && !config->vet_expect(config->vet_context, report->expect, error))
+            return false;
     }
     return !config->out ||
            (uetd_folder_open(&report->folder, config->out, error) &&

@@ -40,6 +40,13 @@ enum uetd_exit {
     UETD_EXIT_UNDECIDED
 };
 
+/* Whether a test of an endpoint saw a message through, to or from it. */
+enum uetd_messages {
+    UETD_MESSAGES_NOT_APPLICABLE,
+    UETD_MESSAGES_NONE,
+    UETD_MESSAGES_SOME
+};
+
 /*
  * One test, or one line of `selftest`. Its verdict follows from the findings in its ledger, after
  * overrides and --strict; without any it is `outcome`. A mere warning does not hide an outcome of
@@ -56,6 +63,7 @@ struct uetd_result {
     const char *blocked_by;    /* the id of the broken basic that it depends on, or NULL */
     const char *cause;         /* of a broken basic: what is wrong; else NULL */
     enum uetd_rule_id cause_rule;
+    enum uetd_messages messages;
     const enum uetd_rule_id *rules; /* that it covers */
     size_t rule_count;
     const struct uetd_ledger *ledger; /* may be NULL, as may all that follows */
@@ -69,6 +77,7 @@ struct uetd_result {
 };
 
 struct json_t;
+struct uetd_expect;
 struct uetd_frame;
 struct uetd_library;
 struct uetd_survey;
@@ -94,7 +103,11 @@ struct uetd_report_config {
     const struct uetd_library *library; /* with it, each UEC profile gets a verdict */
     bool dated;                         /* the results say when the run began */
     const struct json_t *head;          /* stored results to go on from, in place of the above */
-    FILE *stream;                       /* NULL: standard output */
+    /* If set, it may refuse the file of --expect for a name that nothing has. */
+    bool (*vet_expect)(const void *context, const struct uetd_expect *expect,
+                       struct uetd_error *error);
+    const void *vet_context;
+    FILE *stream; /* NULL: standard output */
 };
 
 struct uetd_report;

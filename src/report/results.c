@@ -3,6 +3,7 @@
 #include "base/error.h"
 #include "report/causes/causes.h"
 #include "report/causes/skips.h"
+#include "rules/clauses.h"
 
 #include <errno.h>
 #include <inttypes.h>
@@ -136,8 +137,43 @@ static bool fold_rule(json_t *rules, json_t *shown)
     return add_count(sum, shown, "occasions") && add_count(sum, shown, "breaches");
 }
 
-static json_t *list_rules(const json_t *tests)
+bool uetd_results_describe_rule(json_t *shown, const struct uetd_rule *rule)
 {
+    return uetd_json_put_text(shown, "level", uetd_level_name(rule->level)) &&
+           uetd_json_put_text(shown, "grade", uetd_grade_name(rule->grade)) &&
+           uetd_json_put_text(shown, "text", rule->text);
+}
+
+struct uetd_rule uetd_results_rule(const json_t *shown)
+{
+    enum uetd_rule_id id;
+    struct uetd_error unknown;
+    if (uetd_rule_find(uetd_json_text(shown, "rule"), &id, &unknown))
+        return uetd_rules[id];
+    return (struct uetd_rule){.id = uetd_json_text(shown, "rule"),
+                              .level = uetd_level_named(uetd_json_text(shown, "level")),
+                              .grade = UETD_GRADE_A,
+                              .text = uetd_json_text(shown, "text")};
+}
+
+enum uetd_edition uetd_results_edition(const json_t *results)
+{
+    return uetd_edition_named(uetd_json_text(json_object_get(results, "device"), "edition"));
+}
+
+static bool list_rule(json_t *list, json_t *sum, const struct uetd_rule *rule,
+                      const json_t *results)
+{
+    bool fails = !uetd_rule_why_it_warns(rule, uetd_results_edition(results));
+    return uetd_results_describe_rule(sum, rule) &&
+           uetd_json_put_text(sum, "severity", fails ? "fail" : "warn") &&
+           json_array_append(list, sum) == 0;
+}
+
+/* Those of the catalogue in its order, then the scripts' own. */
+static json_t *list_rules(const json_t *results)
+{
+    const json_t *tests = json_object_get(results, "tests");
     json_t *by_id = json_object();
     json_t *list = json_array();
     json_t *test;
@@ -147,12 +183,18 @@ static json_t *list_rules(const json_t *tests)
         UETD_JSON_EACH (shown, json_object_get(test, "coverage"))
             whole = whole && fold_rule(by_id, shown);
     for (size_t i = 0; whole && i < UETD_RULE_COUNT; i++) {
-        const struct uetd_rule *rule = &uetd_rules[i];
-        json_t *sum = json_object_get(by_id, rule->id);
-        whole = !sum ||
-                (uetd_json_put_text(sum, "level", uetd_level_name(rule->level)) &&
-                 uetd_json_put_text(sum, "grade", uetd_grade_name(rule->grade)) &&
-                 uetd_json_put_text(sum, "text", rule->text) && json_array_append(list, sum) == 0);
+        json_t *sum = json_object_get(by_id, uetd_rules[i].id);
+        if (!sum)
+            continue;
+        whole = list_rule(list, sum, &uetd_rules[i], results) &&
+                (!uetd_rule_is_checked_in_part(i) ||
+                 uetd_json_put(sum, "checked_in_part", json_true()));
+        json_object_del(by_id, uetd_rules[i].id);
+    }
+    const char *id;
+    json_object_foreach (by_id, id, shown) {
+        struct uetd_rule rule = uetd_results_rule(shown);
+        whole = whole && list_rule(list, shown, &rule, results);
     }
     json_decref(by_id);
     return uetd_json_whole(list, whole);
@@ -179,7 +221,7 @@ bool uetd_results_tally(json_t *results, bool complete)
     return whole && uetd_json_put_count(results, "expected_failures", expected) &&
            uetd_json_put(results, "causes", uetd_causes_of(tests)) &&
            uetd_json_put(results, "skips", uetd_skips_of(tests)) &&
-           uetd_json_put(results, "rules", list_rules(tests)) &&
+           uetd_json_put(results, "rules", list_rules(results)) &&
            uetd_json_put(results, "complete", json_boolean(complete));
 }
 
@@ -200,6 +242,19 @@ bool uetd_results_judged(const json_t *results)
            uetd_results_count(results, UETD_VERDICT_WARN);
 }
 
+bool uetd_results_lack_message(const json_t *results)
+{
+    bool skipped = false;
+    const json_t *test;
+    UETD_JSON_EACH (test, json_object_get(results, "tests")) {
+        const json_t *completed = json_object_get(test, "completed_message");
+        if (json_is_true(completed))
+            return false;
+        skipped |= completed && uetd_results_verdict(test) == UETD_VERDICT_SKIP;
+    }
+    return skipped;
+}
+
 enum uetd_exit uetd_results_status(const json_t *results)
 {
     const json_t *certification = json_object_get(results, "certification");
@@ -209,6 +264,7 @@ enum uetd_exit uetd_results_status(const json_t *results)
         return UETD_EXIT_FAILURE;
     bool decided = (!certification || uetd_json_is(certification, "verdict", "conforms")) &&
                    uetd_results_complete(results) && uetd_results_judged(results) &&
+                   !uetd_results_lack_message(results) &&
                    !uetd_results_count(results, UETD_VERDICT_INCONCLUSIVE);
     return decided ? UETD_EXIT_OK : UETD_EXIT_UNDECIDED;
 }

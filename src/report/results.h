@@ -30,10 +30,21 @@ UETD_MUST_USE json_t *uetd_results_new(const struct uetd_report_config *config);
 /* Works out "summary", "findings" and "rules" from "tests". False when memory runs out. */
 UETD_MUST_USE bool uetd_results_tally(json_t *results, bool complete);
 
+/* Gives an entry of "coverage" or "rules" the level, grade and text of its rule. */
+UETD_MUST_USE bool uetd_results_describe_rule(json_t *shown, const struct uetd_rule *rule);
+
+/* The rule of such an entry: the catalogue's, or a script's own. It borrows from the entry. */
+struct uetd_rule uetd_results_rule(const json_t *shown);
+
+/* That which the device is held to. */
+enum uetd_edition uetd_results_edition(const json_t *results);
+
 /* These read tallied results. */
 uint64_t uetd_results_count(const json_t *results, enum uetd_verdict verdict);
 bool uetd_results_complete(const json_t *results);
 bool uetd_results_judged(const json_t *results);
+/* Whether tests of an endpoint were skipped, and those that ran completed no message. */
+bool uetd_results_lack_message(const json_t *results);
 enum uetd_exit uetd_results_status(const json_t *results);
 
 /* From a folder of --out, or a file. Every test has an id and a verdict. Free with json_decref. */

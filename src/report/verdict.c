@@ -11,19 +11,25 @@ struct ruling {
     const char *reason;
 };
 
-static bool is_waived(const struct uetd_policy *policy, enum uetd_rule_id rule)
+static enum uetd_override override_of(const struct uetd_policy *policy, enum uetd_rule_id rule)
 {
-    return policy->overrides[rule] == UETD_OVERRIDE_OFF;
+    return rule < UETD_RULE_COUNT ? policy->overrides[rule] : UETD_OVERRIDE_NONE;
 }
 
-static enum uetd_verdict weigh(const struct uetd_policy *policy, enum uetd_rule_id rule,
-                               enum uetd_severity severity)
+static bool is_waived(const struct uetd_policy *policy, enum uetd_rule_id rule)
+{
+    return override_of(policy, rule) == UETD_OVERRIDE_OFF;
+}
+
+static enum uetd_verdict weigh(const struct uetd_policy *policy, const struct uetd_ledger *ledger,
+                               enum uetd_rule_id rule, enum uetd_severity severity)
 {
     bool strict = policy->strict == UETD_STRICT_ALL ||
-                  (policy->strict == UETD_STRICT_MUST && uetd_rules[rule].level == UETD_LEVEL_MUST);
-    bool fails = policy->overrides[rule] == UETD_OVERRIDE_NONE
+                  (policy->strict == UETD_STRICT_MUST &&
+                   uetd_ledger_rule(ledger, rule)->level == UETD_LEVEL_MUST);
+    bool fails = override_of(policy, rule) == UETD_OVERRIDE_NONE
                      ? severity == UETD_SEVERITY_FAIL
-                     : policy->overrides[rule] == UETD_OVERRIDE_FAIL;
+                     : override_of(policy, rule) == UETD_OVERRIDE_FAIL;
     return strict || fails ? UETD_VERDICT_FAIL : UETD_VERDICT_WARN;
 }
 
@@ -34,9 +40,9 @@ static struct ruling rule_on(const struct uetd_policy *policy, const struct uetd
     if (is_waived(policy, rule))
         return (struct ruling){UETD_VERDICT_SKIP, waived};
     if (ledger->breaches[rule][UETD_SEVERITY_FAIL])
-        return (struct ruling){weigh(policy, rule, UETD_SEVERITY_FAIL), NULL};
+        return (struct ruling){weigh(policy, ledger, rule, UETD_SEVERITY_FAIL), NULL};
     if (ledger->breaches[rule][UETD_SEVERITY_WARN])
-        return (struct ruling){weigh(policy, rule, UETD_SEVERITY_WARN), NULL};
+        return (struct ruling){weigh(policy, ledger, rule, UETD_SEVERITY_WARN), NULL};
     if (ledger->occasions[rule])
         return (struct ruling){UETD_VERDICT_PASS, lacking};
     return (struct ruling){UETD_VERDICT_SKIP, lacking ? lacking : "no occasion to check it arose"};
@@ -59,11 +65,13 @@ static bool add_coverage(json_t *test, const struct uetd_ledger *ledger, enum ue
     static const char *const names[] = {"wire", "simulation", "self-reported"};
     enum uetd_evidence evidence =
         ledger->self_reported[rule] ? UETD_EVIDENCE_SELF_REPORTED : ledger->evidence;
-    json_t *shown = json_pack("{ss}", "rule", uetd_rules[rule].id);
+    json_t *shown = json_pack("{ss}", "rule", uetd_ledger_rule(ledger, rule)->id);
     bool hushed = ledger->breaches[rule][UETD_SEVERITY_FAIL] && ruling.verdict != UETD_VERDICT_FAIL;
     return uetd_json_push(test, "coverage", shown) &&
            (!hushed || uetd_json_put(shown, "failure_overridden", json_true())) &&
            put_ruling(shown, ruling) &&
+           (rule < UETD_RULE_COUNT ||
+            uetd_results_describe_rule(shown, uetd_ledger_rule(ledger, rule))) &&
            uetd_json_put_count(shown, "occasions", ledger->occasions[rule]) &&
            uetd_json_put_count(shown, "breaches", uetd_ledger_breaches(ledger, rule)) &&
            uetd_json_put_text(shown, "evidence", names[evidence]);
@@ -76,9 +84,10 @@ static bool add_findings(json_t *test, const struct uetd_policy *policy,
         const struct uetd_finding *finding = &ledger->findings.items[i];
         if (finding->rule != rule)
             continue;
-        json_t *entry = json_pack("{ss ss sI}", "rule", uetd_rules[rule].id, "severity",
-                                  uetd_verdict_names[weigh(policy, rule, finding->severity)],
-                                  "frame", (json_int_t)finding->frame);
+        json_t *entry =
+            json_pack("{ss ss sI}", "rule", uetd_ledger_rule(ledger, rule)->id, "severity",
+                      uetd_verdict_names[weigh(policy, ledger, rule, finding->severity)], "frame",
+                      (json_int_t)finding->frame);
         if (!uetd_json_push(test, "findings", entry) ||
             !uetd_json_put_text(entry, "message", finding->message) ||
             !uetd_json_put_text(entry, "test", uetd_json_text(test, "id")))
@@ -115,12 +124,12 @@ json_t *uetd_verdict_of_rule(const struct uetd_policy *policy, const struct uetd
                              enum uetd_rule_id rule)
 {
     struct ruling ruling = rule_on(policy, ledger, rule);
-    json_t *test = new_test(uetd_rules[rule].id, NULL);
-    return uetd_json_whole(test,
-                           put_ruling(test, ruling) &&
-                               uetd_json_push(test, "rules", json_string(uetd_rules[rule].id)) &&
-                               add_coverage(test, ledger, rule, ruling) &&
-                               add_findings(test, policy, ledger, rule));
+    json_t *test = new_test(uetd_ledger_rule(ledger, rule)->id, NULL);
+    return uetd_json_whole(
+        test, put_ruling(test, ruling) &&
+                  uetd_json_push(test, "rules", json_string(uetd_ledger_rule(ledger, rule)->id)) &&
+                  add_coverage(test, ledger, rule, ruling) &&
+                  add_findings(test, policy, ledger, rule));
 }
 
 static bool covers(const struct uetd_result *result, enum uetd_rule_id rule)
@@ -170,8 +179,9 @@ json_t *uetd_verdict_of_result(const struct uetd_policy *policy, const struct ue
     bool whole =
         overall.verdict != UETD_VERDICT_FAIL || uetd_json_put(test, "failed_itself", json_true());
     for (size_t i = 0; whole && i < result->rule_count; i++)
-        whole = uetd_json_push(test, "rules", json_string(uetd_rules[result->rules[i]].id));
-    for (enum uetd_rule_id rule = 0; whole && rule < UETD_RULE_COUNT; rule++) {
+        whole = uetd_json_push(test, "rules",
+                               json_string(uetd_ledger_rule(ledger, result->rules[i])->id));
+    for (enum uetd_rule_id rule = 0; whole && rule < (unsigned)UETD_RULE_SLOTS; rule++) {
         bool covered = covers(result, rule) && (result->ledger || undecided);
         if (!covered && !uetd_verdict_arose(ledger, rule))
             continue;
@@ -188,6 +198,9 @@ json_t *uetd_verdict_of_result(const struct uetd_policy *policy, const struct ue
             uetd_verdict_remarks(test, ledger) &&
             (!result->exempt || overall.verdict != UETD_VERDICT_SKIP ||
              uetd_json_put(test, "exempt", json_true())) &&
+            (result->messages == UETD_MESSAGES_NOT_APPLICABLE ||
+             uetd_json_put(test, "completed_message",
+                           json_boolean(result->messages == UETD_MESSAGES_SOME))) &&
             uetd_json_put_text(test, "untried", result->untried) &&
             uetd_json_put_text(test, "blocked_by", result->blocked_by) && put_cause(test, result) &&
             uetd_json_put_text(test, "again", result->again) &&

@@ -2,6 +2,8 @@
 
 #include "base/text.h"
 
+#include <strings.h>
+
 #define CHECKABLE NULL
 #define RULE(family, number, level, grade, section, sources, text, ...)                     \
     {#family "-" #number,   UETD_LEVEL_##level, UETD_GRADE_##grade, section, sources, text, \
@@ -31,6 +33,15 @@ bool uetd_rule_find(const char *id, enum uetd_rule_id *rule, struct uetd_error *
     return false;
 }
 
+bool uetd_rule_has_known_family(const char *id)
+{
+    size_t length = strcspn(id, "-_");
+    for (size_t i = 0; i < UETD_RULE_COUNT; i++)
+        if (strncasecmp(id, uetd_rules[i].id, length) == 0 && uetd_rules[i].id[length] == '-')
+            return true;
+    return false;
+}
+
 enum uetd_edition uetd_rule_edition(const struct uetd_rule *rule)
 {
     if (rule->grade != UETD_GRADE_A_LATER && rule->grade != UETD_GRADE_B_LATER)
@@ -40,15 +51,27 @@ enum uetd_edition uetd_rule_edition(const struct uetd_rule *rule)
     return rule->since;
 }
 
+const char *uetd_rule_why_it_warns(const struct uetd_rule *rule, enum uetd_edition edition)
+{
+    if (rule->always_harm)
+        return NULL;
+    if (rule->level == UETD_LEVEL_UNSTATED)
+        return "no source says whether the rule is a MUST";
+    if (rule->level != UETD_LEVEL_MUST)
+        return "the rule is no MUST";
+    if (rule->grade != UETD_GRADE_A && rule->grade != UETD_GRADE_A_LATER)
+        return "the rule is a MUST, but rests on one source or on inference";
+    if (edition < uetd_rule_edition(rule))
+        return "the rule is a MUST, but is known only from a later edition";
+    return NULL;
+}
+
 enum uetd_severity uetd_severity_of(const struct uetd_rule *rule, enum uetd_edition edition,
                                     enum uetd_breach breach)
 {
     if (breach == UETD_BREACH_UNPROVEN)
         return UETD_SEVERITY_WARN;
-    if (breach == UETD_BREACH_HARM || rule->always_harm)
-        return UETD_SEVERITY_FAIL;
-    bool attested = rule->grade == UETD_GRADE_A || rule->grade == UETD_GRADE_A_LATER;
-    if (rule->level == UETD_LEVEL_MUST && attested && edition >= uetd_rule_edition(rule))
+    if (breach == UETD_BREACH_HARM || !uetd_rule_why_it_warns(rule, edition))
         return UETD_SEVERITY_FAIL;
     return UETD_SEVERITY_WARN;
 }
@@ -74,4 +97,20 @@ const char *uetd_edition_name(enum uetd_edition edition)
 {
     static const char *const names[] = {"1.0", "1.0.1", "1.0.2", "1.0.3", "1.1"};
     return names[edition];
+}
+
+enum uetd_level uetd_level_named(const char *name)
+{
+    enum uetd_level level = UETD_LEVEL_MUST;
+    while (level < UETD_LEVEL_UNSTATED && !uetd_text_same(name, uetd_level_name(level)))
+        level++;
+    return level;
+}
+
+enum uetd_edition uetd_edition_named(const char *name)
+{
+    enum uetd_edition edition = UETD_EDITION_1_1;
+    while (edition > UETD_EDITION_1_0 && strcmp(name, uetd_edition_name(edition)) != 0)
+        edition--;
+    return edition;
 }

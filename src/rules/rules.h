@@ -55,7 +55,7 @@ enum uetd_breach {
     UETD_BREACH_PLAIN, /* the rule is broken */
     /*
      * Wrong data, a false success, a lost or repeated delivery, or a corrupt packet acted on. Also
-     * what must end in one of these: a packet that no peer can read, a required feature that is
+     * what must end in one of these: a packet that no peer can read, a declared feature that is
      * absent, a sender that overruns its window.
      */
     UETD_BREACH_HARM,
@@ -99,6 +99,9 @@ extern const struct uetd_rule uetd_rules[UETD_RULE_SLOTS];
 UETD_MUST_USE bool uetd_rule_find(const char *id, enum uetd_rule_id *rule,
                                   struct uetd_error *error);
 
+/* Whether the text, up to its first '-' or '_', names a family of the catalogue, such as PDS. */
+bool uetd_rule_has_known_family(const char *id);
+
 /* The earliest edition that is known to have the rule. */
 enum uetd_edition uetd_rule_edition(const struct uetd_rule *rule);
 
@@ -109,11 +112,24 @@ enum uetd_edition uetd_rule_edition(const struct uetd_rule *rule);
 enum uetd_severity uetd_severity_of(const struct uetd_rule *rule, enum uetd_edition edition,
                                     enum uetd_breach breach);
 
+/* Why a plain breach only warns under that edition; NULL if it fails. */
+const char *uetd_rule_why_it_warns(const struct uetd_rule *rule, enum uetd_edition edition);
+
+/* Whether a warning under the rule keeps a device from being certified. */
+static inline bool uetd_rule_may_bind(const struct uetd_rule *rule)
+{
+    return rule->level == UETD_LEVEL_MUST || rule->level == UETD_LEVEL_UNSTATED;
+}
+
 /* That of a plain breach under UEC 1.0. */
 enum uetd_severity uetd_rule_severity(enum uetd_rule_id rule);
 
 const char *uetd_level_name(enum uetd_level level);
 const char *uetd_grade_name(enum uetd_grade grade);
 const char *uetd_edition_name(enum uetd_edition edition);
+
+/* These two give UETD_LEVEL_UNSTATED and 1.0 for a name that is none. */
+enum uetd_level uetd_level_named(const char *name);
+enum uetd_edition uetd_edition_named(const char *name);
 
 #endif

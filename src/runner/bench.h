@@ -37,10 +37,14 @@ struct uetd_case {
     struct uetd_random random;               /* for the script's random() */
     struct uetd_dut *dut;
     uint64_t steps;
-    bool ended;  /* by a verdict, not an error */
-    bool exempt; /* it was skipped since it does not apply to this device */
-    bool fatal;  /* the error ends the whole run */
+    unsigned attempt; /* how often this case has been run before */
+    uint64_t place;   /* a digest of the turns that the enclosing loops are in */
+    uint64_t script_places[UETD_RULE_SLOTS]; /* where the script found a rule broken, or 0 */
+    bool only_warned;                        /* what ended it was a warning */
+    bool ended;                              /* by a verdict, not an error */
+    bool fatal;                              /* the error ends the whole run */
     enum uetd_verdict verdict;
+    enum uetd_skip skip;
     struct uetd_error reason;
 };
 
@@ -65,6 +69,12 @@ struct uetd_bench {
 #define BENCH(name) extern const struct uetd_bench uetd_bench_##name;
 #include "script/benches.def"
 #undef BENCH
+
+/* Forgets what an earlier case, or an earlier run of this one, left behind. */
+void uetd_case_restart(struct uetd_case *run);
+
+/* Whether the finding fails the test, once the profile's overrides are applied. */
+bool uetd_case_fails_on(const struct uetd_case *run, const struct uetd_finding *finding);
 
 UETD_MUST_USE bool uetd_case_execute(struct uetd_case *run, const struct uetd_statement *first);
 
@@ -96,7 +106,10 @@ UETD_PRINTF(2, 3) bool uetd_case_exempt(struct uetd_case *run, const char *forma
 /* A judging statement held: counts the occasion, and returns true. */
 bool uetd_case_holds(struct uetd_case *run, const struct uetd_statement *statement);
 
-/* It did not: a finding under its rule, which ends the case. One that judges no rule gives up. */
+/*
+ * It did not: a finding under its rule, which ends the case. One that judges no rule gives up.
+ * After a warning the script goes on, unless what it waited for is missing.
+ */
 UETD_PRINTF(4, 5)
 bool uetd_case_breach(struct uetd_case *run, const struct uetd_statement *statement, uint64_t frame,
                       const char *format, ...);

@@ -33,6 +33,30 @@ bool uetd_case_set(struct uetd_case *run, const char *name, int64_t value)
     return true;
 }
 
+void uetd_case_restart(struct uetd_case *run)
+{
+    run->variables.count = 0;
+    run->steps = 0;
+    run->place = 0;
+    run->ended = false;
+    run->skip = UETD_SKIP_NONE;
+    run->only_warned = false;
+    run->verdict = UETD_VERDICT_PASS;
+    run->doubt = NULL;
+    run->state = NULL;
+    memset(run->script_places, 0, sizeof run->script_places);
+}
+
+bool uetd_case_fails_on(const struct uetd_case *run, const struct uetd_finding *finding)
+{
+    enum uetd_override override = UETD_OVERRIDE_NONE;
+    if (finding->rule < UETD_RULE_COUNT)
+        override = run->profile->overrides[finding->rule];
+    if (override == UETD_OVERRIDE_NONE)
+        return finding->severity == UETD_SEVERITY_FAIL;
+    return override == UETD_OVERRIDE_FAIL;
+}
+
 static void end_case(struct uetd_case *run, enum uetd_verdict verdict, const char *format,
                      va_list arguments) UETD_PRINTF(3, 0);
 static void end_case(struct uetd_case *run, enum uetd_verdict verdict, const char *format,
@@ -48,6 +72,8 @@ static void end_case(struct uetd_case *run, enum uetd_verdict verdict, const cha
 bool uetd_case_skip(struct uetd_case *run, const char *format, ...)
 {
     va_list arguments;
+    if (!run->ended)
+        run->skip = UETD_SKIP_UNTRIED;
     va_start(arguments, format);
     end_case(run, UETD_VERDICT_SKIP, format, arguments);
     va_end(arguments);
@@ -57,7 +83,8 @@ bool uetd_case_skip(struct uetd_case *run, const char *format, ...)
 bool uetd_case_exempt(struct uetd_case *run, const char *format, ...)
 {
     va_list arguments;
-    run->exempt |= !run->ended;
+    if (!run->ended)
+        run->skip = UETD_SKIP_NOT_APPLICABLE;
     va_start(arguments, format);
     end_case(run, UETD_VERDICT_SKIP, format, arguments);
     va_end(arguments);
@@ -93,6 +120,12 @@ bool uetd_case_breach(struct uetd_case *run, const struct uetd_statement *statem
     uetd_case_holds(run, statement);
     uetd_ledger_breach(run->outcome->ledger, statement->rule, statement->breach, frame, "%s:%u: %s",
                        statement->file, statement->line, text);
+    struct uetd_finding finding = {
+        .rule = statement->rule,
+        .severity = uetd_ledger_severity(run->outcome->ledger, statement->rule, statement->breach)};
+    if (!run->script_places[statement->rule])
+        run->script_places[statement->rule] = uetd_mix(run->place) | 1;
+    run->only_warned = !run->ended && !uetd_case_fails_on(run, &finding);
     run->ended = true;
     return false;
 }
@@ -155,7 +188,8 @@ bool uetd_case_need(struct uetd_case *run, enum uetd_feature_id id)
     if (!UETD_IN(device->profile, feature->required_by))
         return uetd_case_exempt(run, "the feature '%s' is not declared", feature->name);
     uetd_ledger_occasion(run->outcome->ledger, feature->rule);
-    uetd_ledger_breach(run->outcome->ledger, feature->rule, UETD_BREACH_HARM, 0,
+    run->outcome->ledger->certain[feature->rule] = true;
+    uetd_ledger_breach(run->outcome->ledger, feature->rule, UETD_BREACH_PLAIN, 0,
                        "the feature '%s' is not declared, but the device's UEC profile requires it",
                        feature->name);
     run->ended = true;
@@ -174,9 +208,10 @@ static bool execute_needs(struct uetd_case *run, const struct uetd_statement *st
         enum uetd_feature_id feature;
         if (uetd_words_have(run->bench->dialect->needs, word->name)) {
             const char *lacking = run->bench->lacks(run, word->name);
+            if (lacking && is_option(word->name))
+                return uetd_case_exempt(run, "%s", lacking);
             if (lacking)
-                return (is_option(word->name) ? uetd_case_exempt : uetd_case_skip)(run, "%s",
-                                                                                   lacking);
+                return uetd_case_skip(run, "%s", lacking);
         } else if (!uetd_feature_find(word->name, &feature, run->scope.error) ||
                    !uetd_case_need(run, feature)) {
             return false;
@@ -211,10 +246,14 @@ static bool execute_repeat(struct uetd_case *run, const struct uetd_statement *s
     int64_t count;
     if (!uetd_eval(&run->scope, statement->arguments, &count))
         return false;
-    for (int64_t i = 0; i < count; i++)
+    uint64_t outer = run->place;
+    for (int64_t i = 0; i < count; i++) {
+        run->place = uetd_mix(outer + 1) + (uint64_t)i;
         if (!uetd_case_step(run, statement) || !uetd_case_set(run, statement->defines, i) ||
             !uetd_case_execute(run, statement->body))
             return false;
+    }
+    run->place = outer;
     return true;
 }
 
@@ -329,6 +368,19 @@ static const struct uetd_executor *find_executor(const struct uetd_executor *tab
     return table->verb ? table : NULL;
 }
 
+/*
+ * A warning must not hide a failure that a later line would find. But where a packet or a success
+ * did not come, the later lines would only find its absence again.
+ */
+static bool goes_on_after_warning(const struct uetd_statement *statement)
+{
+    if (uetd_statement_is(statement, "assert") || uetd_statement_is(statement, "verify"))
+        return true;
+    return uetd_statement_is(statement, "expect") &&
+           (uetd_statement_has(statement, "no") || uetd_statement_has(statement, "pending") ||
+            uetd_statement_has(statement, "failed"));
+}
+
 bool uetd_case_execute(struct uetd_case *run, const struct uetd_statement *first)
 {
     for (const struct uetd_statement *statement = first; statement; statement = statement->next) {
@@ -338,8 +390,14 @@ bool uetd_case_execute(struct uetd_case *run, const struct uetd_statement *first
         if (!executor && !(executor = find_executor(common_executors, statement)))
             return UETD_FAIL_IN(statement, run->scope.error, "this bench cannot execute `%s`",
                                 statement->syntax->verb);
-        if (!uetd_case_step(run, statement) || !executor->execute(run, statement))
+        if (!uetd_case_step(run, statement))
             return false;
+        if (executor->execute(run, statement))
+            continue;
+        if (!run->only_warned || !goes_on_after_warning(statement))
+            return false;
+        run->ended = false;
+        run->only_warned = false;
     }
     return true;
 }

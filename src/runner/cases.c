@@ -127,19 +127,16 @@ bool uetd_cases_choose(struct uetd_case *run, uint64_t number, uint64_t *count, 
     return true;
 }
 
-void uetd_cases_keep_reproducer(struct uetd_case *run, size_t earlier, uint64_t seed)
+void uetd_cases_keep_reproducer(struct uetd_case *run, uint64_t seed)
 {
     struct uetd_outcome *outcome = run->outcome;
     const struct uetd_finding *findings = outcome->ledger->findings.items;
     size_t count = outcome->ledger->findings.count;
-    if (count == earlier || !first_line(run, "family"))
+    if (!count || !first_line(run, "family"))
         return;
-    size_t worst = earlier;
+    size_t worst = 0;
     while (worst < count && findings[worst].severity != UETD_SEVERITY_FAIL)
         worst++;
-    /* A warning does not displace the script of an earlier one. */
-    if (worst == count && earlier)
-        return;
     struct uetd_reproducer reproducer = {.tree = run->test->tree,
                                          .choices = run->choices.items,
                                          .seed = seed,
@@ -173,8 +170,10 @@ bool uetd_cases_each(struct uetd_case *run, const struct uetd_statement *stateme
     uint64_t count;
     if (!uetd_set_count(&run->scope, statement->arguments, &count))
         return false;
+    uint64_t outer = run->place;
     for (uint64_t i = 0; i < count; i++) {
         struct uetd_element element;
+        run->place = uetd_mix(outer + 1) + i;
         size_t earlier = run->outcome->ledger->findings.count;
         if (!uetd_case_step(run, statement) ||
             !uetd_set_element(&run->scope, statement->arguments, i, &element) ||
@@ -186,5 +185,6 @@ bool uetd_cases_each(struct uetd_case *run, const struct uetd_statement *stateme
         if (!executed)
             return false;
     }
+    run->place = outer;
     return true;
 }

@@ -19,10 +19,10 @@ UETD_MUST_USE bool uetd_cases_choose(struct uetd_case *run, uint64_t number, uin
                                      char *label, size_t size);
 
 /*
- * For a family whose present case has findings from index `earlier` on: keeps a script that
+ * For a family whose present case has findings: keeps a script that
  * repeats the case, in the outcome. `seed` is what a `seed` line must say to that end.
  */
-void uetd_cases_keep_reproducer(struct uetd_case *run, size_t earlier, uint64_t seed);
+void uetd_cases_keep_reproducer(struct uetd_case *run, uint64_t seed);
 
 void uetd_cases_free(struct uetd_case *run);
 

@@ -1,10 +1,20 @@
 # Sources of src/runner.
+libcore_a_SOURCES += src/runner/attempts.c
+libcore_a_SOURCES += src/runner/attempts.h
 libcore_a_SOURCES += src/runner/bench.h
 libcore_a_SOURCES += src/runner/case.c
 libcore_a_SOURCES += src/runner/cases.c
 libcore_a_SOURCES += src/runner/cases.h
+libcore_a_SOURCES += src/runner/declarations.c
+libcore_a_SOURCES += src/runner/declarations.h
+libcore_a_SOURCES += src/runner/fingerprint.c
+libcore_a_SOURCES += src/runner/fingerprint.h
+libcore_a_SOURCES += src/runner/outcome.c
+libcore_a_SOURCES += src/runner/outcome.h
 libcore_a_SOURCES += src/runner/pairs.c
 libcore_a_SOURCES += src/runner/pairs.h
+libcore_a_SOURCES += src/runner/recurrence.c
+libcore_a_SOURCES += src/runner/recurrence.h
 libcore_a_SOURCES += src/runner/roce_bench.c
 libcore_a_SOURCES += src/runner/selection.c
 libcore_a_SOURCES += src/runner/selection.h

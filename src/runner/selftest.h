@@ -6,6 +6,9 @@
 #include "runner/session.h"
 #include "script/library.h"
 
+/* The kinds of its lines, as in "rules/PDS", whose names are not in the library. */
+#define UETD_SELFTEST_OPEN_KINDS "rules mix features"
+
 /* With no suite named it takes them all. One result for each test, fault, variant and rule family.
  */
 UETD_MUST_USE bool uetd_selftest(const struct uetd_library *library, char *const *suites,

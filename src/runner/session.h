@@ -5,6 +5,7 @@
 #include "dut/dut.h"
 #include "refmodel/coverage.h"
 #include "report/report.h"
+#include "runner/recurrence.h"
 #include "script/test.h"
 
 /* What the tester has used up in a secure domain. It lasts as long as the DUT does. */
@@ -44,18 +45,29 @@ struct uetd_session {
     struct uetd_test *setup;
     struct uetd_basics *basics; /* NULL unless they were established */
     struct uetd_tss_usage tss_usage;
+    struct uetd_path_record path;
     unsigned silent_tests; /* in a row, in which the DUT answered nothing */
+};
+
+/* Why a case or a test was skipped. What does not apply is not in the way of a certification. */
+enum uetd_skip {
+    UETD_SKIP_NONE,
+    UETD_SKIP_UNTRIED,        /* the profile or the rig lacks the means */
+    UETD_SKIP_NOT_APPLICABLE, /* it is about an option that the device is free to lack */
+    /* Of a test that ran: the same, but only for those of its rules that had no occasion. */
+    UETD_SKIP_PART_UNTRIED,
+    UETD_SKIP_PART_NOT_APPLICABLE
 };
 
 /* What a test showed. Its findings, if it has any, come before the verdict given here. */
 struct uetd_outcome {
     enum uetd_verdict verdict; /* pass, skip or inconclusive */
     struct uetd_error reason;
-    bool exempt;               /* it was skipped, and does not apply to this device */
-    bool partial;              /* it was skipped only for the rules that had no occasion */
+    enum uetd_skip skip;
     struct uetd_error untried; /* why a case that does apply was skipped; may be empty */
     bool tester_fault; /* inconclusive through a mistake in the script, or an error of ours */
     struct uetd_ledger *ledger;
+    enum uetd_messages messages;
     struct uetd_recording recording;
     struct uetd_wire wire;      /* of the recording: a test may set the model up in its own way */
     struct uetd_cipher *cipher; /* opens it; only if there are findings */
@@ -68,6 +80,9 @@ struct uetd_outcome {
 /* Reaches a real DUT now, so that a bad set-up is one error and not one for each test. */
 UETD_MUST_USE bool uetd_session_open(struct uetd_session *session, struct uetd_error *error);
 void uetd_session_close(struct uetd_session *session);
+
+/* Whether the DUT is the built-in model. */
+bool uetd_session_is_model(const struct uetd_session *session);
 
 /* False only if no test can go on. Free the outcome either way. */
 UETD_MUST_USE bool uetd_session_run(struct uetd_session *session, const struct uetd_test *test,

@@ -2,6 +2,7 @@
 
 #include "base/random.h"
 #include "script/eval.h"
+#include "script/own_rules.h"
 #include "script/tables.h"
 
 #include <stdio.h>
@@ -345,8 +346,7 @@ static bool charge(const struct binder *binder, struct uetd_statement *statement
         return UETD_FAIL_IN(statement, binder->error,
                             "say which rule this judges: add `for RULE`, or a `covers` line");
     statement->has_rule = true;
-    return uetd_rule_find(id->name, &statement->rule, binder->error) ||
-           uetd_node_blame(id, binder->error);
+    return uetd_tree_find_rule(binder->tree, id, &statement->rule, binder->error);
 }
 
 static bool bind_block(struct binder *binder, struct uetd_statement *statement)

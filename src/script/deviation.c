@@ -12,14 +12,35 @@ static bool read_option(const struct uetd_statement *statement, struct uetd_devi
     return uetd_node_blame(name, error);
 }
 
-static bool read_line(const struct uetd_statement *statement, struct uetd_deviation *deviation,
-                      struct uetd_error *error)
+/* Such a line acts inside the model, where nothing of a test or a profile is known. */
+static bool check_names(const struct uetd_dialect *dialect, const struct uetd_node *node,
+                        struct uetd_error *error)
+{
+    for (; node; node = node->next) {
+        bool is_foreign = node->kind == UETD_NODE_NAME && !uetd_words_have("mtu rto", node->name);
+        if (node->kind == UETD_NODE_CALL)
+            is_foreign = uetd_words_have(dialect->functions, node->name) ||
+                         uetd_text_same(node->name, "random");
+        if (is_foreign)
+            return UETD_FAIL_AT(node, error, "a fault or variant knows only fields, mtu and rto");
+        if (node->kind != UETD_NODE_OPTION && !check_names(dialect, node->left, error))
+            return false;
+        if (!check_names(dialect, node->right, error))
+            return false;
+    }
+    return true;
+}
+
+static bool read_line(const struct uetd_tree *tree, const struct uetd_statement *statement,
+                      struct uetd_deviation *deviation, struct uetd_error *error)
 {
     if (uetd_statement_is(statement, "option"))
         return read_option(statement, deviation, error);
     if (uetd_statement_is(statement, "breaks") && deviation->is_fault)
-        return uetd_statement_rules(statement, deviation->breaks, &deviation->break_count,
+        return uetd_statement_rules(tree, statement, deviation->breaks, &deviation->break_count,
                                     UETD_DEVIATION_RULES, error);
+    if (uetd_statement_is(statement, "tamper") && tree->dialect == &uetd_dialect_endpoint)
+        return check_names(tree->dialect, statement->arguments, error);
     if (uetd_statement_is(statement, "title"))
         deviation->title = statement->rest;
     return uetd_words_have("title declare actually tamper", statement->syntax->verb) ||
@@ -40,7 +61,7 @@ bool uetd_deviation_read(const struct uetd_tree *tree, const struct uetd_stateme
                                          .definition = block};
     for (const struct uetd_statement *statement = block->body; statement;
          statement = statement->next)
-        if (!read_line(statement, deviation, error))
+        if (!read_line(tree, statement, deviation, error))
             return false;
     return !is_fault || deviation->break_count ||
            UETD_FAIL_IN(block, error, "a fault needs a `breaks` line");

@@ -14,6 +14,7 @@ const struct uetd_syntax uetd_common_statements[] = {
     {"version", HEADER, 1, 1, NULL, NULL},
     {"bench", HEADER, 1, 1, NULL, NULL},
     {"title", HEADER, 1, UINT_MAX, NULL, NULL},
+    {"rule", HEADER, 3, UINT_MAX, NULL, NULL},
     {"covers", HEADER, 1, UINT_MAX, NULL, NULL},
     {"seed", HEADER, 1, 1, NULL, NULL},
     {"optin", HEADER, 1, UINT_MAX, NULL, NULL},

@@ -31,3 +31,5 @@ libcore_a_SOURCES += src/script/tree.c
 libcore_a_SOURCES += src/script/tree.h
 libcore_a_SOURCES += src/script/migrate.c
 libcore_a_SOURCES += src/script/migrate.h
+libcore_a_SOURCES += src/script/own_rules.c
+libcore_a_SOURCES += src/script/own_rules.h

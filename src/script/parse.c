@@ -1,5 +1,6 @@
 /* Text to statements. bind.c then checks the names. */
 #include "script/bind.h"
+#include "script/own_rules.h"
 #include "script/scanner.h"
 
 #include <stdlib.h>
@@ -46,8 +47,8 @@ static bool read_charge(struct uetd_scanner *scanner, struct uetd_statement *sta
     const struct uetd_node *id = uetd_scan_word(scanner);
     if (!id)
         return false;
-    if (!uetd_rule_find(id->name, &statement->rule, scanner->error))
-        return uetd_node_blame(id, scanner->error);
+    if (!uetd_tree_find_rule(scanner->tree, id, &statement->rule, scanner->error))
+        return false;
     statement->has_rule = true;
     /* The first release spelt these `fail` and `warn`. */
     if (uetd_scan_keyword(scanner, "harm") || uetd_scan_keyword(scanner, "fail"))
@@ -108,13 +109,15 @@ static bool read_body(struct uetd_scanner *scanner, struct uetd_statement *state
                         statement->syntax->verb);
 }
 
-/* `version` and `bench` decide how the rest is read. */
+/* `version`, `bench` and `rule` decide how the rest is read. */
 static bool obey_header(struct uetd_scanner *scanner, const struct uetd_statement *statement)
 {
     const struct uetd_node *word = statement->arguments;
     if (word && uetd_statement_is(statement, "version") && strcmp(word->name, "1") != 0)
         return UETD_FAIL_AT(word, scanner->error,
                             "this uetdrill reads scripts of version 1, not %.20s", word->name);
+    if (uetd_statement_is(statement, "rule"))
+        return uetd_tree_declare_rule(scanner->tree, statement, scanner->error);
     if (!word || !uetd_statement_is(statement, "bench"))
         return true;
     for (const struct uetd_statement *earlier = scanner->tree->statements; earlier != statement;

@@ -3,19 +3,22 @@
 #include "base/units.h"
 #include "device/device.h"
 #include "os/text_file.h"
+#include "script/own_rules.h"
 
 #include <stdlib.h>
 #include <string.h>
 
-bool uetd_statement_rules(const struct uetd_statement *statement, enum uetd_rule_id *rules,
-                          size_t *count, size_t limit, struct uetd_error *error)
+bool uetd_statement_rules(const struct uetd_tree *tree, const struct uetd_statement *statement,
+                          enum uetd_rule_id *rules, size_t *count, size_t limit,
+                          struct uetd_error *error)
 {
     for (const struct uetd_node *word = statement->arguments; word; word = word->next) {
         if (*count == limit)
             return UETD_FAIL_AT(word, error, "`%s` takes at most %zu rules",
                                 statement->syntax->verb, limit);
-        if (!uetd_rule_find(word->name, &rules[(*count)++], error))
-            return uetd_node_blame(word, error);
+        if (!uetd_tree_find_rule(tree, word, &rules[*count], error))
+            return false;
+        ++*count;
     }
     return true;
 }
@@ -65,8 +68,8 @@ static bool read_header(struct uetd_test *test, const struct uetd_statement *sta
     if (uetd_statement_is(statement, "optin"))
         test->optin = statement->rest;
     return !uetd_statement_is(statement, "covers") ||
-           uetd_statement_rules(statement, test->covers, &test->cover_count, UETD_COVERS_LIMIT,
-                                error);
+           uetd_statement_rules(test->tree, statement, test->covers, &test->cover_count,
+                                UETD_COVERS_LIMIT, error);
 }
 
 static bool read_block(struct uetd_test *test, const struct uetd_statement *statement, bool top,

@@ -29,7 +29,8 @@ void uetd_test_free(struct uetd_test *test);
 bool uetd_test_covers(const struct uetd_test *test, enum uetd_rule_id rule);
 
 /* Adds the rules that the statement's words name to a list. */
-UETD_MUST_USE bool uetd_statement_rules(const struct uetd_statement *statement,
+UETD_MUST_USE bool uetd_statement_rules(const struct uetd_tree *tree,
+                                        const struct uetd_statement *statement,
                                         enum uetd_rule_id *rules, size_t *count, size_t limit,
                                         struct uetd_error *error);
 

@@ -84,6 +84,8 @@ struct uetd_tree {
     const struct uetd_dialect *dialect;
     struct uetd_statement *statements;
     UETD_ARRAY(const char *) names; /* that it defines */
+    struct uetd_rule *own_rules;    /* of its `rule` lines: UETD_OWN_RULE_LIMIT slots, or NULL */
+    size_t own_rule_count;
     struct uetd_pool memory;
 };
 

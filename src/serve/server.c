@@ -42,6 +42,8 @@ static bool transmit(struct server *server, struct uetd_error *error)
         if (server->link && !server->attachment->send(server->link, 0, frame, length, &problem))
             fprintf(stderr, "uetdrill serve: %s\n", problem.text);
     }
+    if (uetd_model_device_mistake(server->host))
+        return UETD_FAIL(error, "%s", uetd_model_device_mistake(server->host));
     return fflush(stdout) == 0 || UETD_FAIL(error, "standard output: %s", strerror(errno));
 }
 

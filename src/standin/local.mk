@@ -9,3 +9,5 @@ libcore_a_SOURCES += src/standin/link_tamper.c
 libcore_a_SOURCES += src/standin/link_tamper.h
 libcore_a_SOURCES += src/standin/network.c
 libcore_a_SOURCES += src/standin/network.h
+libcore_a_SOURCES += src/standin/stall.c
+libcore_a_SOURCES += src/standin/stall.h

@@ -213,6 +213,11 @@ unsigned uetd_model_device_port(struct uetd_model_device *host, const uint8_t *f
     return uetd_model_port(host->model, frame, length);
 }
 
+const char *uetd_model_device_mistake(const struct uetd_model_device *host)
+{
+    return uetd_model_port_mistake(host->model_port);
+}
+
 uetd_time uetd_model_device_deadline(const struct uetd_model_device *host)
 {
     return host->exited ? UETD_NEVER : uetd_model_port_deadline(host->model_port);

@@ -30,6 +30,7 @@ UETD_MUST_USE size_t uetd_model_device_next(struct uetd_model_device *host, uetd
                                             uint8_t frame[UETD_MAX_FRAME]);
 unsigned uetd_model_device_port(struct uetd_model_device *host, const uint8_t *frame,
                                 size_t length);
+const char *uetd_model_device_mistake(const struct uetd_model_device *host);
 uetd_time uetd_model_device_deadline(const struct uetd_model_device *host);
 
 /* Answers one line of the agent protocol, and overwrites it. The answer lasts until the next. */

@@ -3,6 +3,7 @@
 #include "profile/declare.h"
 #include "refmodel/scripted.h"
 #include "script/pattern.h"
+#include "standin/stall.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -12,8 +13,9 @@ struct uetd_model_port {
     struct uetd_device device;
     struct uetd_tamper tamper;
     struct uetd_cipher *cipher; /* lines on arriving packets see the plaintext */
+    struct uetd_stall stall;
     struct uetd_scope scope;
-    struct uetd_error error; /* of a line that cannot be evaluated; its packet is then lost */
+    struct uetd_error error; /* of a line that cannot be evaluated */
 };
 
 static bool look_up(const struct uetd_scope *scope, const struct uetd_node *node, int64_t *value)
@@ -70,6 +72,7 @@ static bool set_up(struct uetd_model_port *model_port, struct uetd_model_config 
     if (!uetd_declare_device(&config.device, lines, "actually", error))
         return false;
     model_port->device = config.device;
+    model_port->stall = uetd_stall_new(&config.options.choices, config.seed);
     model_port->tamper =
         (struct uetd_tamper){.hooks = &hooks, .context = model_port, .device = &model_port->device};
     model_port->scope = (struct uetd_scope){look_up, model_port, NULL, error};
@@ -130,11 +133,27 @@ enum uetd_answer uetd_model_port_call(struct uetd_model_port *model_port, uetd_t
     }
 }
 
+static bool is_stalled(const struct uetd_model_port *model_port, uetd_time now)
+{
+    return now < model_port->stall.until;
+}
+
+static void deliver(struct uetd_model_port *model_port, uetd_time now, const uint8_t *frame,
+                    size_t length)
+{
+    size_t open = uetd_model_open_pdcs(model_port->model);
+    uetd_model_receive(model_port->model, now, frame, length);
+    if (uetd_model_open_pdcs(model_port->model) > open)
+        uetd_stall_on_new_pdc(&model_port->stall, now);
+    uetd_stall_on_frame(&model_port->stall, now);
+}
+
 static void deliver_due(struct uetd_model_port *model_port, uetd_time now)
 {
     struct uetd_delayed frame;
-    while (uetd_tamper_next(&model_port->tamper, UETD_IN, now, &frame)) {
-        uetd_model_receive(model_port->model, now, frame.bytes, frame.length);
+    while (!is_stalled(model_port, now) &&
+           uetd_tamper_next(&model_port->tamper, UETD_IN, now, &frame)) {
+        deliver(model_port, now, frame.bytes, frame.length);
         free(frame.copy);
     }
 }
@@ -142,8 +161,9 @@ static void deliver_due(struct uetd_model_port *model_port, uetd_time now)
 void uetd_model_port_receive(struct uetd_model_port *model_port, uetd_time now,
                              const uint8_t *frame, size_t length)
 {
-    if (!uetd_tamper_watches(&model_port->tamper, UETD_IN)) {
-        uetd_model_receive(model_port->model, now, frame, length);
+    bool must_queue = is_stalled(model_port, now) || uetd_tamper_held(&model_port->tamper, UETD_IN);
+    if (!must_queue && !uetd_tamper_watches(&model_port->tamper, UETD_IN)) {
+        deliver(model_port, now, frame, length);
         return;
     }
     struct uetd_wire wire = uetd_device_wire(&model_port->device);
@@ -162,6 +182,8 @@ static size_t next_unpadded(struct uetd_model_port *model_port, uetd_time now,
     struct uetd_packet packet;
     struct uetd_delayed due;
     deliver_due(model_port, now);
+    if (is_stalled(model_port, now))
+        return 0;
     while (!uetd_tamper_next(&model_port->tamper, UETD_OUT, now, &due)) {
         if (!uetd_model_next(model_port->model, now, &packet))
             return 0;
@@ -184,15 +206,22 @@ size_t uetd_model_port_next(struct uetd_model_port *model_port, uetd_time now,
                             uint8_t frame[UETD_MAX_FRAME])
 {
     size_t length = next_unpadded(model_port, now, frame);
+    if (length)
+        uetd_stall_on_frame(&model_port->stall, now);
     if (!length || length >= UETD_MIN_FRAME)
         return length;
     memset(frame + length, 0, UETD_MIN_FRAME - length);
     return UETD_MIN_FRAME;
 }
 
+const char *uetd_model_port_mistake(const struct uetd_model_port *model_port)
+{
+    return *model_port->error.text ? model_port->error.text : NULL;
+}
+
 uetd_time uetd_model_port_deadline(const struct uetd_model_port *model_port)
 {
     uetd_time model = uetd_model_deadline(model_port->model);
     uetd_time delayed = uetd_tamper_deadline(&model_port->tamper);
-    return UETD_MIN(model, delayed);
+    return UETD_MAX(UETD_MIN(model, delayed), model_port->stall.until);
 }

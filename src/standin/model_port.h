@@ -32,6 +32,10 @@ void uetd_model_port_receive(struct uetd_model_port *model_port, uetd_time now,
 UETD_MUST_USE size_t uetd_model_port_next(struct uetd_model_port *model_port, uetd_time now,
                                           uint8_t frame[UETD_MAX_FRAME]);
 
+/* Why a tamper line of the deviation could not be carried out, or NULL. The owner must stop then.
+ */
+const char *uetd_model_port_mistake(const struct uetd_model_port *model_port);
+
 uetd_time uetd_model_port_deadline(const struct uetd_model_port *model_port);
 
 #endif

@@ -7,3 +7,4 @@ SHELL_TESTS += tests/runner/run.sh
 SHELL_TESTS += tests/runner/link.sh
 SHELL_TESTS += tests/runner/link-raw.sh
 SHELL_TESTS += tests/runner/innocent.sh
+SHELL_TESTS += tests/runner/evidence.sh

@@ -71,6 +71,8 @@ static bool refuses(const struct uetd_link_model *port, unsigned setting, int64_
     enum {
         MODEST_CREDIT_SIZE = 512
     };
+    if (FAULT(port, link_one_vc) && setting == UETD_SET_VC_COUNT)
+        return value > 1;
     if (FAULT(port, link_refuses_large_credits) && setting == UETD_SET_CREDIT_SIZE)
         return value > MODEST_CREDIT_SIZE;
     if (FAULT(port, link_refuses_negative_overhead) && setting == UETD_SET_PACKET_OVERHEAD)

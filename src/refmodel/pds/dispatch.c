@@ -88,12 +88,24 @@ static bool syn_fits(const struct uetd_model *model, const struct uetd_pdc *pdc,
     return uetd_packet_start_psn(packet) == pdc->start_psn && packet->pds.psn_offset <= range;
 }
 
+/* Firmware that sets a PDC up has none to offer the first time that it is asked. */
+static bool is_being_set_up(struct uetd_model *model, const struct uetd_packet *packet)
+{
+    if (!CHOICE(model, refuses_first_syn))
+        return false;
+    struct uetd_wide key = uetd_key(packet->ip.src.low, packet->pds.spdcid);
+    if (!uetd_table_get(&model->pds.set_up, key))
+        return uetd_table_put(&model->pds.set_up, key, model);
+    uetd_table_remove(&model->pds.set_up, key);
+    return false;
+}
+
 /* A syn packet that belongs to no PDC yet. */
 static struct uetd_pdc *open_for(struct uetd_model *model, const struct uetd_packet *packet)
 {
     if (!uetd_tss_approve_start(model, packet))
         return NULL;
-    struct uetd_pdc *pdc = uetd_pdc_accept(model, packet);
+    struct uetd_pdc *pdc = is_being_set_up(model, packet) ? NULL : uetd_pdc_accept(model, packet);
     if (!pdc)
         uetd_reply_nack(model, NULL, packet, UETD_NACK_NO_PDC_AVAIL);
     return pdc;

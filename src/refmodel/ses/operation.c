@@ -172,7 +172,7 @@ enum uetd_answer uetd_model_start(struct uetd_model *model, uetd_time now,
     struct uetd_message *message = uetd_operation_prepare(model, operation, error);
     if (!message)
         return UETD_ANSWER_ERROR;
-    if (uetd_pds_submit(model, message, 0))
+    if (uetd_pds_submit(model, message, CHOICE(model, start_delay_us) * UETD_US))
         return UETD_ANSWER_OK;
     uetd_message_free(model, message);
     uetd_model_release(model, operation->id);

@@ -117,3 +117,9 @@ void uetd_print_skips(const struct uetd_printer *printer, const json_t *results)
     if (total)
         uetd_print_line(printer, "%5zu  for other reasons", total);
 }
+
+const char *uetd_first_remedy(const json_t *results)
+{
+    const json_t *group = json_array_get(json_object_get(results, "skips"), 0);
+    return group ? uetd_json_text(group, "remedy") : "see why the tests were skipped";
+}

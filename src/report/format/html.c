@@ -1,6 +1,7 @@
 /* The top of the page: what was tested, and with what verdict. */
 #include "report/format/html.h"
 
+#include "report/causes/skips.h"
 #include "report/certify.h"
 #include "report/store/folder.h"
 
@@ -69,6 +70,8 @@ static void print_header(FILE *page, const json_t *results)
         uetd_html(page, "<p class=alarm>The run did not finish: these results are incomplete.\n");
     else if (!uetd_results_judged(results))
         uetd_html(page, "<p class=alarm>Nothing could be judged.\n");
+    else if (uetd_results_lack_message(results))
+        uetd_html(page, "<p class=alarm>" UETD_NO_MESSAGE_TEXT "\n", uetd_first_remedy(results));
     print_facts(page, results);
     uetd_html(page, "</header>\n");
 }

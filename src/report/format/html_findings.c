@@ -60,17 +60,14 @@ static void print_breaches(FILE *page, const json_t *test, enum uetd_verdict ver
 {
     const json_t *shown;
     UETD_JSON_EACH (shown, json_object_get(test, "coverage")) {
-        enum uetd_rule_id id;
-        struct uetd_error unknown;
-        if (uetd_results_verdict(shown) != verdict ||
-            !uetd_rule_find(uetd_json_text(shown, "rule"), &id, &unknown))
+        if (uetd_results_verdict(shown) != verdict)
             continue;
-        const struct uetd_rule *rule = &uetd_rules[id];
+        struct uetd_rule rule = uetd_results_rule(shown);
         uetd_html(page,
                   "<div><dt>Expected<dd><a class=id href='#%s'>%s</a> <span class=dim>(%s, grade "
                   "%s)</span> %s</div>\n",
-                  rule->id, rule->id, uetd_level_name(rule->level), uetd_grade_name(rule->grade),
-                  rule->text);
+                  rule.id, rule.id, uetd_level_name(rule.level), uetd_grade_name(rule.grade),
+                  rule.text);
         print_seen(page, test, shown);
     }
 }

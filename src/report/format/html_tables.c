@@ -71,6 +71,11 @@ static void print_why(FILE *page, const json_t *results, const struct uetd_rule 
     const char *reason = sum ? uetd_json_text(sum, "reason") : rule->why_not;
     if (*override)
         uetd_html(page, "<p>The profile sets it to %s.", override);
+    else if (!rule->why_not && uetd_rule_why_it_warns(rule, uetd_results_edition(results)))
+        uetd_html(page, "<p class=dim>A breach warns, unless it does harm.");
+    if (json_is_true(json_object_get(sum, "checked_in_part")))
+        uetd_html(page, "<p>Checked in part: <code>uetdrill explain %s</code> lists its clauses.",
+                  rule->id);
     if (reason && *reason)
         uetd_html(page, "<p>%s%s", state_of(sum) == UETD_VERDICT_PASS ? "In part: " : "", reason);
     if (sum && uetd_html_has_card(sum)) {
@@ -100,6 +105,14 @@ static void print_rule(FILE *page, const json_t *results, const struct uetd_rule
     uetd_html(page, "\n");
 }
 
+/* Stored results may hold any id, and it becomes an attribute without quotes. */
+static bool is_own(const json_t *sum)
+{
+    const char *id = uetd_json_text(sum, "rule");
+    return !uetd_rule_has_known_family(id) &&
+           strspn(id, "ABCDEFGHIJKLMNOPQRSTUVWXYZ-0123456789") == strlen(id);
+}
+
 void uetd_html_rules(FILE *page, const json_t *results)
 {
     const json_t *sums[UETD_RULE_COUNT] = {0};
@@ -110,6 +123,8 @@ void uetd_html_rules(FILE *page, const json_t *results)
         struct uetd_error unknown;
         if (uetd_rule_find(uetd_json_text(sum, "rule"), &rule, &unknown))
             sums[rule] = sum;
+        else if (is_own(sum))
+            counts[state_of(sum)]++;
     }
     for (size_t rule = 0; rule < UETD_RULE_COUNT; rule++)
         counts[state_of(sums[rule])]++;
@@ -128,6 +143,11 @@ void uetd_html_rules(FILE *page, const json_t *results)
                     "<th>Verdict<th>Requirement<tbody>\n");
     for (size_t rule = 0; rule < UETD_RULE_COUNT; rule++)
         print_rule(page, results, &uetd_rules[rule], sums[rule]);
+    UETD_JSON_EACH (sum, json_object_get(results, "rules")) {
+        struct uetd_rule rule = uetd_results_rule(sum);
+        if (is_own(sum))
+            print_rule(page, results, &rule, sum);
+    }
     uetd_html(page, "</table></section>\n");
 }
 

@@ -81,7 +81,8 @@ bool uetd_print_junit(FILE *stream, const json_t *results)
     uint64_t expected = uetd_json_count(results, "expected_failures");
     uint64_t errors = uetd_results_count(results, UETD_VERDICT_INCONCLUSIVE);
     /* Readers of JUnit see no exit status, so a run that proves nothing is an error of its own. */
-    bool hollow = !uetd_results_complete(results) || (!uetd_results_judged(results) && !errors);
+    bool empty = !uetd_results_judged(results) || uetd_results_lack_message(results);
+    bool hollow = !uetd_results_complete(results) || (empty && !errors);
     const json_t *certification = json_object_get(results, "certification");
     bool fails = uetd_json_is(certification, "verdict", "fails");
     bool open = certification && !fails && !uetd_json_is(certification, "verdict", "conforms");

@@ -2,6 +2,7 @@
 #include "report/format/print.h"
 
 #include "base/text.h"
+#include "report/causes/skips.h"
 #include "report/certify.h"
 
 #include <inttypes.h>
@@ -61,20 +62,14 @@ static void print_heading(const struct uetd_printer *printer, enum uetd_verdict 
         uetd_print_line(&labelled, "%s%s%s", id, *what ? "  " : "", what);
 }
 
-static void describe_rule(const char *id, char *text, size_t size)
+static void describe_rule(const json_t *shown, char *text, size_t size)
 {
-    enum uetd_rule_id found;
-    struct uetd_error unknown;
-    if (!uetd_rule_find(id, &found, &unknown)) {
-        snprintf(text, size, "%s", id);
-        return;
-    }
-    /* The finding says what was on the wire; `explain` has the rest. */
-    const struct uetd_rule *rule = &uetd_rules[found];
-    const char *rest = strstr(rule->text, " On the wire:");
-    snprintf(text, size, "%s (%s, grade %s): %.*s", id, uetd_level_name(rule->level),
-             uetd_grade_name(rule->grade),
-             (int)(rest ? (size_t)(rest - rule->text) : strlen(rule->text)), rule->text);
+    struct uetd_rule rule = uetd_results_rule(shown);
+    if (uetd_rule_has_known_family(rule.id))
+        snprintf(text, size, "%s (%s, grade %s): %s", rule.id, uetd_level_name(rule.level),
+                 uetd_grade_name(rule.grade), rule.text);
+    else
+        snprintf(text, size, "%s (%s): %s", rule.id, uetd_level_name(rule.level), rule.text);
 }
 
 static uint64_t print_findings(const struct uetd_printer *printer, const json_t *test,
@@ -111,7 +106,7 @@ static void print_breach(const struct uetd_printer *printer, const json_t *test,
                          const json_t *shown)
 {
     char what[LINE_TEXT];
-    describe_rule(uetd_json_text(shown, "rule"), what, sizeof what);
+    describe_rule(shown, what, sizeof what);
     print_heading(printer, uetd_results_verdict(shown), test, what);
     uint64_t printed = print_findings(printer, test, shown, "fail", 0);
     printed = print_findings(printer, test, shown, "warn", printed);
@@ -226,6 +221,8 @@ void uetd_print_remarks(const struct uetd_printer *printer, const json_t *result
         uetd_print_line(printer, "The run did not finish: these results are incomplete.");
     else if (!uetd_results_judged(results))
         uetd_print_line(printer, "Nothing could be judged.");
+    else if (uetd_results_lack_message(results))
+        uetd_print_line(printer, UETD_NO_MESSAGE_TEXT, uetd_first_remedy(results));
 }
 
 bool uetd_print_json(FILE *stream, const json_t *results)

@@ -56,6 +56,8 @@ void uetd_print_tap_end(const struct uetd_printer *printer, const json_t *result
         fputs("Bail out! the run did not finish\n", printer->stream);
     else if (!count)
         fputs("Bail out! nothing could be judged\n", printer->stream);
+    else if (uetd_results_judged(results) && uetd_results_lack_message(results))
+        fputs("Bail out! no message was completed\n", printer->stream);
     else
         fprintf(printer->stream, "1..%zu\n", count);
 }

@@ -41,9 +41,11 @@ static bool make_model(struct uetd_tester *tester)
     device->initiator = profile->tester_initiator;
     if (!uetd_declare_device(device, run->test->tree->statements, "tester", tester->error))
         return false;
+    /* A case that is run again takes fresh PDCIDs and PSNs, which the DUT cannot think stale. */
+    uint64_t seed = uetd_random_next(&tester->random) + run->attempt;
     struct uetd_model_config config = {.device = *device,
                                        .self = profile->tester,
-                                       .seed = uetd_random_next(&tester->random),
+                                       .seed = seed,
                                        .fixed_entropy = profile->fixed_entropy,
                                        .entropy = device->udp_port,
                                        .is_tester = true};
@@ -186,6 +188,40 @@ static void discount_made_up_fields(struct uetd_ledger *ledger)
     }
 }
 
+static bool ends_message(const struct uetd_packet *packet)
+{
+    if (uetd_packet_has_ses_request(packet))
+        return packet->ses.eom && packet->ses.opcode != UETD_OP_NO_OP;
+    if (!uetd_packet_has_ses_response(packet))
+        return uetd_packet_is_ack(packet);
+    return packet->ses.opcode != UETD_OP_NO_RESPONSE && packet->ses.return_code <= UETD_RC_OK;
+}
+
+static bool made_message(const struct uetd_tester *tester)
+{
+    for (size_t i = 0; i < tester->objects.count; i++) {
+        const struct uetd_object *object = tester->objects.items[i];
+        if (object->kind == UETD_OBJECT_MESSAGE && object->message.operation.length &&
+            (object->message.target || object->message.from_dut))
+            return true;
+    }
+    return false;
+}
+
+/* Whether the DUT sent a message or took one. One without data or a buffer shows little. */
+static bool carried_message(const struct uetd_tester *tester)
+{
+    if (tester->run->verdict == UETD_VERDICT_SKIP || !made_message(tester))
+        return false;
+    for (size_t i = 0; i < tester->rx_packets.count; i++) {
+        const struct uetd_packet *packet = &tester->rx_packets.items[i].packet;
+        bool is_own = tester->own_spdcid && packet->pds.dpdcid == tester->own_spdcid;
+        if (!is_own && ends_message(packet))
+            return true;
+    }
+    return false;
+}
+
 static bool end(struct uetd_case *run)
 {
     struct uetd_tester *tester = run->state;
@@ -197,6 +233,9 @@ static bool end(struct uetd_case *run)
         uetd_model_coverage(tester->model, &run->outcome->coverage);
         uetd_oracle_finish(tester->oracle);
         weigh_doubts(tester);
+        if (run->outcome->messages != UETD_MESSAGES_SOME)
+            run->outcome->messages =
+                carried_message(tester) ? UETD_MESSAGES_SOME : UETD_MESSAGES_NONE;
         uetd_oracle_free(tester->oracle);
         if (!uetd_dut_is_raw(tester->dut))
             discount_made_up_fields(run->outcome->ledger);

@@ -7,6 +7,19 @@ enum {
     OWN_CHANNEL = 0x7fffffff
 };
 
+/* Its id is not the next in turn, which a script would hit when it flips a low bit of its own. */
+static bool open_own_channel(struct uetd_tester *tester, const struct uetd_channel *channel)
+{
+    const struct uetd_case *run = tester->run;
+    struct uetd_channel_setup setup = {
+        .spdcid = (uint16_t)uetd_mix(uetd_mix(run->seed + run->attempt) + tester->last_id)};
+    struct uetd_error taken;
+    if (uetd_model_open(tester->model, channel, &setup, &taken))
+        return true;
+    setup.spdcid = 0;
+    return uetd_model_open(tester->model, channel, &setup, tester->error);
+}
+
 bool uetd_tester_own_operation(struct uetd_tester *tester, uint8_t opcode,
                                struct uetd_operation *operation)
 {
@@ -17,8 +30,7 @@ bool uetd_tester_own_operation(struct uetd_tester *tester, uint8_t opcode,
         OWN_CHANNEL};
     struct uetd_channel_state state;
     if (!uetd_model_channel(tester->model, &channel, &state) || state.closed) {
-        if (!uetd_model_open(tester->model, &channel, &(struct uetd_channel_setup){0},
-                             tester->error))
+        if (!open_own_channel(tester, &channel))
             return false;
     }
     if (uetd_model_channel(tester->model, &channel, &state))

@@ -1,0 +1,173 @@
+#include "cli/expected_names.h"
+
+#include "cli/command.h"
+#include "runner/basics/probe.h"
+#include "runner/selftest.h"
+
+#include <glob.h>
+#include <stdio.h>
+
+#define SCRIPT_ENDING ".uet"
+
+/* Looks for one pattern among many names, and remembers the nearest. */
+struct search {
+    bool (*names)(const char *pattern, const char *id);
+    struct uetd_nearest nearest;
+    char store[PATH_MAX];
+    bool found;
+};
+
+static void offer(struct search *search, const char *id)
+{
+    if (search->found)
+        return;
+    search->found = search->names(search->nearest.typed, id);
+    uetd_nearest_offer(&search->nearest, id);
+    if (search->nearest.name != id)
+        return;
+    snprintf(search->store, sizeof search->store, "%s", id);
+    search->nearest.name = search->store;
+}
+
+static void offer_joined(struct search *search, const char *folder, const char *name)
+{
+    char id[PATH_MAX];
+    snprintf(id, sizeof id, "%s/%s", folder, name);
+    offer(search, id);
+}
+
+static void offer_basics(struct search *search)
+{
+    struct uetd_basic_plan plan;
+    char id[UETD_WORD_TEXT];
+    for (plan.kind = 0; plan.kind <= UETD_BASIC_RESPONDS; plan.kind++)
+        for (plan.operation = 0; plan.operation <= UETD_BASIC_OTHER; plan.operation++)
+            for (unsigned way = 0; way < 2 * UETD_BASIC_MODES; way++) {
+                plan.mode = (enum uetd_mode)(way / 2);
+                plan.from_dut = way % 2;
+                uetd_basic_name(&plan, id, sizeof id);
+                offer(search, id);
+            }
+}
+
+static void offer_library(struct search *search, const struct uetd_library *library)
+{
+    for (size_t i = 0; i < library->tests.count; i++) {
+        const char *id = library->tests.items[i]->id;
+        char suite[UETD_WORD_TEXT];
+        snprintf(suite, sizeof suite, "%.*s", (int)strcspn(id, "/"), id);
+        offer(search, id);
+        offer(search, suite);
+        offer_joined(search, "test", id);
+    }
+    for (size_t i = 0; i < library->deviations.count; i++) {
+        const struct uetd_deviation *deviation = &library->deviations.items[i];
+        offer_joined(search, deviation->is_fault ? "fault" : "variant", deviation->name);
+    }
+}
+
+/* The tests of these commands are named after what they find, or after a seed. */
+static bool is_made_up_at_run_time(const char *pattern)
+{
+    char folder[UETD_WORD_TEXT];
+    snprintf(folder, sizeof folder, "%.*s", (int)strcspn(pattern, "/"), pattern);
+    return uetd_words_have("explore fuzz " UETD_SELFTEST_OPEN_KINDS, folder);
+}
+
+static bool is_script(const char *name)
+{
+    const char *ending = strrchr(name, '.');
+    return ending && uetd_text_same(ending, SCRIPT_ENDING);
+}
+
+static bool matches_a_file(const char *pattern)
+{
+    glob_t found = {0};
+    bool matches = glob(pattern, 0, NULL, &found) == 0;
+    globfree(&found);
+    return matches;
+}
+
+static bool reads_stored_results(const struct uetd_arguments *arguments)
+{
+    return strcmp(arguments->command->name, "report") == 0;
+}
+
+static bool vet_test(const struct uetd_arguments *arguments, const struct uetd_library *library,
+                     const char *pattern, struct uetd_error *error)
+{
+    /* One list may serve several commands, so a capture need not be among these operands. */
+    bool is_capture = strchr(pattern, '.') && !is_script(pattern);
+    if (is_capture || is_made_up_at_run_time(pattern))
+        return true;
+    if (is_script(pattern) && (reads_stored_results(arguments) || matches_a_file(pattern)))
+        return true;
+    struct search search = {.names = uetd_expect_names_test, .nearest.typed = pattern};
+    offer_library(&search, library);
+    offer_basics(&search);
+    for (size_t i = 0; i < UETD_RULE_COUNT; i++)
+        offer(&search, uetd_rules[i].id);
+    for (size_t i = 0; i < arguments->operand_count; i++)
+        offer(&search, arguments->operands[i]);
+    if (!search.found)
+        uetd_nearest_error(&search.nearest, "test", error);
+    return search.found;
+}
+
+static void offer_own_rules(struct search *search, const struct uetd_test *test)
+{
+    for (size_t i = 0; i < test->tree->own_rule_count; i++)
+        offer(search, test->tree->own_rules[i].id);
+}
+
+/* A script that cannot be read is reported by whoever runs it. */
+static void offer_rules_of_script(struct search *search, const char *path)
+{
+    struct uetd_error ignored;
+    if (search->found || !path || !is_script(path))
+        return;
+    struct uetd_test *test = uetd_test_load(path, path, &ignored);
+    if (test)
+        offer_own_rules(search, test);
+    uetd_test_free(test);
+}
+
+static bool vet_rule(const struct uetd_arguments *arguments, const struct uetd_library *library,
+                     const struct uetd_expect_line *line, struct uetd_error *error)
+{
+    struct search search = {.names = uetd_expect_names_rule, .nearest.typed = line->rule};
+    for (size_t i = 0; i < UETD_RULE_COUNT; i++)
+        offer(&search, uetd_rules[i].id);
+    for (size_t i = 0; i < library->tests.count; i++)
+        offer_own_rules(&search, library->tests.items[i]);
+    offer_rules_of_script(&search, line->test);
+    for (size_t i = 0; i < arguments->operand_count; i++)
+        offer_rules_of_script(&search, arguments->operands[i]);
+    if (!search.found)
+        uetd_nearest_error(&search.nearest, "rule", error);
+    return search.found;
+}
+
+static bool vet_line(const struct uetd_arguments *arguments, const struct uetd_library *library,
+                     const struct uetd_expect_line *line, struct uetd_error *error)
+{
+    if (line->test && !vet_test(arguments, library, line->test, error))
+        return false;
+    return !line->rule || vet_rule(arguments, library, line, error);
+}
+
+bool uetd_cli_vet_expect(const void *context, const struct uetd_expect *expect,
+                         struct uetd_error *error)
+{
+    const struct uetd_arguments *arguments = context;
+    struct uetd_library *library = uetd_library_load(error);
+    struct uetd_expect_line line;
+    bool sound = library != NULL;
+    for (size_t i = 0; sound && uetd_expect_line(expect, i, &line); i++) {
+        sound = vet_line(arguments, library, &line, error);
+        if (!sound)
+            uetd_error_prefix(error, "%s:%u: ", uetd_argument(arguments, "expect"), line.number);
+    }
+    uetd_library_free(library);
+    return sound;
+}

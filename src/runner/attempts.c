@@ -1,0 +1,275 @@
+#include "runner/attempts.h"
+
+#include "runner/basics/basics.h"
+#include "runner/cases.h"
+#include "runner/fingerprint.h"
+
+enum {
+    DOUBTFUL_RUN_LIMIT = 3
+};
+
+struct attempts {
+    struct uetd_case *run;
+    uint64_t number;
+    uint64_t count;
+    char label[UETD_MESSAGE_TEXT / 2]; /* "mode=rod size=1" */
+    size_t first_frame;                /* of the latest run, in the recording */
+    struct uetd_recurrence recurrence;
+    struct uetd_ledger *suspected; /* the ledger of the latest run that had findings */
+    struct uetd_error first_suspicion;
+};
+
+static bool execute(struct uetd_case *run)
+{
+    const struct uetd_session *session = run->session;
+    if (session->drive)
+        return session->drive(run, session->drive_context);
+    return uetd_case_execute(run, run->test->tree->statements);
+}
+
+static bool run_once(struct attempts *attempts)
+{
+    struct uetd_case *run = attempts->run;
+    uetd_ledger_reset(run->outcome->ledger);
+    uetd_case_restart(run);
+    attempts->first_frame = run->outcome->recording.frames.count;
+    if (!uetd_cases_choose(run, attempts->number, &attempts->count, attempts->label,
+                           sizeof attempts->label))
+        return run->ended;
+    bool executed =
+        (uetd_basics_admit_case(run) && run->bench->begin(run) && execute(run)) || run->ended;
+    struct uetd_error first = *run->scope.error;
+    bool closed = run->bench->end(run);
+    if (!executed)
+        *run->scope.error = first;
+    run->attempt++;
+    return executed && closed;
+}
+
+static void describe_finding(const struct uetd_ledger *ledger, const struct uetd_finding *finding,
+                             struct uetd_error *text)
+{
+    uetd_error_set(text, "%s: %s", uetd_ledger_rule(ledger, finding->rule)->id, finding->message);
+}
+
+static bool is_in_doubt(const struct uetd_case *run)
+{
+    return run->doubt &&
+           (run->outcome->ledger->findings.count || run->verdict == UETD_VERDICT_INCONCLUSIVE);
+}
+
+/* Runs the case until the tester has nothing to reproach itself with, or gives up. */
+static bool run_without_doubt(struct attempts *attempts)
+{
+    struct uetd_case *run = attempts->run;
+    struct uetd_ledger *ledger = run->outcome->ledger;
+    const char *earlier_doubt = NULL;
+    for (unsigned runs = 0; runs < DOUBTFUL_RUN_LIMIT; runs++) {
+        if (earlier_doubt)
+            run->outcome->recording.frames.count = attempts->first_frame;
+        if (!run_once(attempts))
+            return false;
+        if (earlier_doubt)
+            uetd_ledger_note(ledger, "run again, since %s", earlier_doubt);
+        if (!is_in_doubt(run))
+            return true;
+        earlier_doubt = run->doubt;
+    }
+    struct uetd_error seen = run->reason;
+    if (ledger->findings.count)
+        describe_finding(ledger, &ledger->findings.items[0], &seen);
+    uetd_ledger_reset(ledger);
+    run->verdict = UETD_VERDICT_INCONCLUSIVE;
+    uetd_error_set(&run->reason, "%s; that could explain this: %s", run->doubt, seen.text);
+    return true;
+}
+
+static bool has_path(const struct uetd_case *run)
+{
+    const struct uetd_session *session = run->session;
+    if (!run->dut || uetd_dut_is_virtual(run->dut))
+        return false;
+    /* Replays, fuzzers and the doctor draw their own conclusions. The basics are verdicts. */
+    return !session->drive && (!session->probing || session->basics);
+}
+
+/* Counts the findings of the latest run that the path could explain. False when memory runs out. */
+static bool count_fingerprints(struct attempts *attempts)
+{
+    const struct uetd_case *run = attempts->run;
+    const struct uetd_ledger *ledger = run->outcome->ledger;
+    uetd_recurrence_begin_run(&attempts->recurrence,
+                              run->outcome->recording.frames.count - attempts->first_frame);
+    for (size_t i = 0; i < ledger->findings.count; i++) {
+        const struct uetd_finding *finding = &ledger->findings.items[i];
+        if (!uetd_path_could_explain(run, finding->rule))
+            continue;
+        if (!*attempts->first_suspicion.text)
+            describe_finding(ledger, finding, &attempts->first_suspicion);
+        struct uetd_fingerprint fingerprint =
+            uetd_fingerprint_of(run, finding, attempts->first_frame);
+        if (!uetd_recurrence_add(&attempts->recurrence, &fingerprint))
+            return false;
+    }
+    return true;
+}
+
+static bool stands(const struct attempts *attempts, const struct uetd_finding *finding)
+{
+    if (!uetd_path_could_explain(attempts->run, finding->rule))
+        return true;
+    return uetd_recurrence_standing(&attempts->recurrence, finding->rule, finding->severity) ==
+           UETD_STANDING_CONFIRMED;
+}
+
+static bool has_proven_failure(const struct attempts *attempts)
+{
+    const struct uetd_ledger *ledger = attempts->run->outcome->ledger;
+    for (size_t i = 0; i < ledger->findings.count; i++) {
+        const struct uetd_finding *finding = &ledger->findings.items[i];
+        if (uetd_case_fails_on(attempts->run, finding) && stands(attempts, finding))
+            return true;
+    }
+    return false;
+}
+
+static bool is_settled(const struct attempts *attempts)
+{
+    const struct uetd_case *run = attempts->run;
+    const struct uetd_recurrence *recurrence = &attempts->recurrence;
+    bool came_clean =
+        !run->outcome->ledger->findings.count && run->verdict != UETD_VERDICT_INCONCLUSIVE;
+    if (came_clean || has_proven_failure(attempts))
+        return true;
+    for (size_t i = 0; i < recurrence->counts.count; i++) {
+        const struct uetd_fingerprint *fingerprint = &recurrence->counts.items[i].fingerprint;
+        if (uetd_recurrence_standing(recurrence, fingerprint->rule, fingerprint->severity) ==
+            UETD_STANDING_OPEN)
+            return false;
+    }
+    return true;
+}
+
+/* Takes the findings that do not stand out of the latest run's ledger. */
+static void discard_unconfirmed(struct attempts *attempts)
+{
+    struct uetd_case *run = attempts->run;
+    struct uetd_ledger *ledger = run->outcome->ledger;
+    size_t kept = 0;
+    for (size_t i = 0; i < ledger->findings.count; i++) {
+        struct uetd_finding finding = ledger->findings.items[i];
+        if (stands(attempts, &finding)) {
+            ledger->findings.items[kept++] = finding;
+            continue;
+        }
+        ledger->breaches[finding.rule][finding.severity] = 0;
+        ledger->occasions[finding.rule] = 0;
+        uetd_ledger_skip(ledger, finding.rule, "the path could explain what was seen");
+    }
+    ledger->findings.count = kept;
+}
+
+/* Whether any run had a finding that the ledger does not hold. */
+static bool has_unexplained(const struct attempts *attempts)
+{
+    const struct uetd_recurrence *recurrence = &attempts->recurrence;
+    const struct uetd_ledger *ledger = attempts->run->outcome->ledger;
+    for (size_t i = 0; i < recurrence->counts.count; i++) {
+        const struct uetd_fingerprint *fingerprint = &recurrence->counts.items[i].fingerprint;
+        if (!ledger->breaches[fingerprint->rule][fingerprint->severity])
+            return true;
+    }
+    return false;
+}
+
+static void conclude(struct attempts *attempts)
+{
+    struct uetd_case *run = attempts->run;
+    struct uetd_ledger *ledger = run->outcome->ledger;
+    unsigned runs = attempts->recurrence.runs;
+    bool fails = has_proven_failure(attempts);
+    /* Beside a proven failure, only a path that has misbehaved gets the benefit of the doubt. */
+    if (!fails || runs > 1 || run->session->path.disturbed)
+        discard_unconfirmed(attempts);
+    if (runs > 1 && ledger->findings.count)
+        uetd_ledger_note(ledger,
+                         "it recurred when the case was run again, so it is not the path's");
+    if (fails || !has_unexplained(attempts))
+        return;
+    run->verdict = UETD_VERDICT_INCONCLUSIVE;
+    uetd_error_set(&run->reason,
+                   "the path may have lost, repeated or delayed a packet, since this did not recur "
+                   "alike in %u runs: %s",
+                   runs, attempts->first_suspicion.text);
+}
+
+/* A path that drops a packet now and then does not silence a device for good. */
+static bool fell_silent(const struct attempts *attempts)
+{
+    const struct uetd_case *run = attempts->run;
+    return run->session->silent_tests > 1 && !run->outcome->ledger->findings.count &&
+           attempts->suspected->findings.count;
+}
+
+static bool run_until_settled(struct attempts *attempts)
+{
+    struct uetd_case *run = attempts->run;
+    struct uetd_ledger *ledger = run->outcome->ledger;
+    for (;;) {
+        if (!count_fingerprints(attempts))
+            return UETD_FAIL_MEMORY(run->scope.error);
+        if (is_settled(attempts))
+            break;
+        if (ledger->findings.count) {
+            uetd_ledger_reset(attempts->suspected);
+            uetd_ledger_merge(attempts->suspected, ledger);
+        }
+        if (!run_without_doubt(attempts))
+            return false;
+    }
+    if (!fell_silent(attempts)) {
+        conclude(attempts);
+        return true;
+    }
+    uetd_ledger_reset(ledger);
+    uetd_ledger_merge(ledger, attempts->suspected);
+    uetd_ledger_note(ledger, "the case could not be run again: the DUT has been silent since");
+    run->verdict = UETD_VERDICT_PASS;
+    return true;
+}
+
+static bool tell_path_from_device(struct attempts *attempts)
+{
+    attempts->suspected = uetd_ledger_new();
+    if (!attempts->suspected)
+        return UETD_FAIL_MEMORY(attempts->run->scope.error);
+    attempts->suspected->own_rules = attempts->run->outcome->ledger->own_rules;
+    attempts->recurrence.path = &attempts->run->session->path;
+    bool ran = run_until_settled(attempts);
+    uetd_recurrence_end(&attempts->recurrence);
+    uetd_ledger_free(attempts->suspected);
+    return ran;
+}
+
+static void name_case(struct uetd_case *run, const char *label)
+{
+    struct uetd_ledger *ledger = run->outcome->ledger;
+    if (!*label)
+        return;
+    for (size_t i = 0; i < ledger->findings.count; i++)
+        uetd_text_append(ledger->findings.items[i].message, UETD_MESSAGE_TEXT, " [%s]", label);
+    if (run->verdict == UETD_VERDICT_INCONCLUSIVE)
+        uetd_text_append(run->reason.text, sizeof run->reason.text, " [%s]", label);
+}
+
+bool uetd_attempts_run(struct uetd_case *run, uint64_t number, uint64_t *count)
+{
+    struct attempts attempts = {.run = run, .number = number, .count = *count};
+    run->attempt = 0;
+    bool ran = run_without_doubt(&attempts);
+    if (ran && has_path(run))
+        ran = tell_path_from_device(&attempts);
+    name_case(run, attempts.label);
+    *count = attempts.count;
+    return ran;
+}

@@ -1,0 +1,126 @@
+#include "runner/recurrence.h"
+
+#include <stdlib.h>
+
+/*
+ * A path that spoils one packet in five hits the same packet in 4 more runs once in 600 times, and
+ * in 7 more, of 10, once in 1,000. The runs that may lack a finding are those that the path
+ * spoils before the fault can show.
+ */
+enum {
+    RUNS_ON_A_QUIET_PATH = 3,
+    RUNS_ON_AN_UNKNOWN_PATH = 5,
+    RUNS_ON_A_DISTURBED_PATH = 8,
+    RUNS_WITHOUT_IT = 3,
+    RUNS_FOR_A_MOVING_FINDING = 16,
+    CASES_TO_CALL_IT_QUIET = 200,
+    FRAMES_OF_A_SHORT_CASE = 64,
+};
+
+void uetd_recurrence_begin_run(struct uetd_recurrence *recurrence, size_t frames)
+{
+    recurrence->runs++;
+    recurrence->is_long |= frames > FRAMES_OF_A_SHORT_CASE;
+}
+
+static struct uetd_fingerprint_count *find_or_add(struct uetd_recurrence *recurrence,
+                                                  const struct uetd_fingerprint *fingerprint)
+{
+    struct uetd_fingerprint_count fresh = {.fingerprint = *fingerprint};
+    for (size_t i = 0; i < recurrence->counts.count; i++) {
+        struct uetd_fingerprint_count *count = &recurrence->counts.items[i];
+        if (count->fingerprint.wording != fingerprint->wording)
+            continue;
+        if (count->fingerprint.place == fingerprint->place)
+            return count;
+        fresh.runs_anywhere = count->runs_anywhere;
+        fresh.last_run_anywhere = count->last_run_anywhere;
+    }
+    struct uetd_fingerprint_count *count = UETD_PUSH(&recurrence->counts);
+    if (count)
+        *count = fresh;
+    return count;
+}
+
+bool uetd_recurrence_add(struct uetd_recurrence *recurrence,
+                         const struct uetd_fingerprint *fingerprint)
+{
+    struct uetd_fingerprint_count *count = find_or_add(recurrence, fingerprint);
+    if (!count)
+        return false;
+    count->runs += count->last_run != recurrence->runs;
+    count->last_run = recurrence->runs;
+    for (size_t i = 0; i < recurrence->counts.count; i++) {
+        count = &recurrence->counts.items[i];
+        if (count->fingerprint.wording != fingerprint->wording)
+            continue;
+        count->runs_anywhere += count->last_run_anywhere != recurrence->runs;
+        count->last_run_anywhere = recurrence->runs;
+    }
+    return true;
+}
+
+static bool was_confirmed(const struct uetd_path_record *path, uint64_t wording)
+{
+    for (size_t i = 0; i < path->confirmed_count; i++)
+        if (path->confirmed[i] == wording)
+            return true;
+    return false;
+}
+
+static unsigned runs_needed(const struct uetd_recurrence *recurrence,
+                            const struct uetd_fingerprint_count *count)
+{
+    if (recurrence->path->disturbed || count->runs < recurrence->runs)
+        return RUNS_ON_A_DISTURBED_PATH;
+    if (recurrence->path->quiet_cases < CASES_TO_CALL_IT_QUIET)
+        return RUNS_ON_AN_UNKNOWN_PATH;
+    return RUNS_ON_A_QUIET_PATH;
+}
+
+static enum uetd_standing standing_of(const struct uetd_recurrence *recurrence,
+                                      const struct uetd_fingerprint_count *count)
+{
+    bool may_stay = recurrence->runs - count->runs <= RUNS_WITHOUT_IT;
+    /* A fault may depend on timing, and so move about. In a short case the path cannot keep up. */
+    bool may_move = !recurrence->is_long && count->runs_anywhere == recurrence->runs;
+    if (was_confirmed(recurrence->path, count->fingerprint.wording))
+        return UETD_STANDING_CONFIRMED;
+    if (count->runs >= runs_needed(recurrence, count))
+        return UETD_STANDING_CONFIRMED;
+    if (may_move && recurrence->runs >= RUNS_FOR_A_MOVING_FINDING)
+        return UETD_STANDING_CONFIRMED;
+    if (may_stay || may_move)
+        return UETD_STANDING_OPEN;
+    return UETD_STANDING_REFUTED;
+}
+
+enum uetd_standing uetd_recurrence_standing(const struct uetd_recurrence *recurrence,
+                                            enum uetd_rule_id rule, enum uetd_severity severity)
+{
+    enum uetd_standing best = UETD_STANDING_REFUTED;
+    for (size_t i = 0; i < recurrence->counts.count; i++) {
+        const struct uetd_fingerprint_count *count = &recurrence->counts.items[i];
+        if (count->fingerprint.rule == rule && count->fingerprint.severity == severity)
+            best = UETD_MAX(best, standing_of(recurrence, count));
+    }
+    return best;
+}
+
+void uetd_recurrence_end(struct uetd_recurrence *recurrence)
+{
+    struct uetd_path_record *path = recurrence->path;
+    bool confirmed_any = false;
+    for (size_t i = 0; i < recurrence->counts.count; i++) {
+        const struct uetd_fingerprint_count *count = &recurrence->counts.items[i];
+        if (standing_of(recurrence, count) != UETD_STANDING_CONFIRMED)
+            continue;
+        confirmed_any = true;
+        if (!was_confirmed(path, count->fingerprint.wording) &&
+            path->confirmed_count < UETD_PATH_CONFIRMED_LIMIT)
+            path->confirmed[path->confirmed_count++] = count->fingerprint.wording;
+    }
+    path->quiet_cases += !recurrence->counts.count;
+    path->disturbed |= recurrence->runs > 1 && recurrence->counts.count && !confirmed_any;
+    free(recurrence->counts.items);
+}

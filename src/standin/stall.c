@@ -1,0 +1,32 @@
+#include "standin/stall.h"
+
+#include "base/array.h"
+
+enum {
+    FRAMES_PER_PAUSE = 12,
+    /* Pauses stay apart, so that no answer waits for more than one of them. */
+    RUN_PER_PAUSE = 4
+};
+
+struct uetd_stall uetd_stall_new(const struct uetd_choices *choices, uint64_t seed)
+{
+    return (struct uetd_stall){.for_new_pdc = choices->pdc_stall_us * UETD_US,
+                               .pause = choices->pause_us * UETD_US,
+                               .random = {seed}};
+}
+
+void uetd_stall_on_new_pdc(struct uetd_stall *stall, uetd_time now)
+{
+    if (stall->for_new_pdc)
+        stall->until = UETD_MAX(stall->until, now + stall->for_new_pdc);
+}
+
+void uetd_stall_on_frame(struct uetd_stall *stall, uetd_time now)
+{
+    if (!stall->pause || now < stall->next_pause)
+        return;
+    if (uetd_random_below(&stall->random, FRAMES_PER_PAUSE) != 0)
+        return;
+    stall->until = UETD_MAX(stall->until, now + stall->pause);
+    stall->next_pause = stall->until + RUN_PER_PAUSE * stall->pause;
+}

@@ -1,0 +1,28 @@
+/*
+ * A data path that stops for a while, as one under firmware or an operating system does. While it
+ * stands, frames wait on both sides of the model. The choices `pdc_stall_us` and `pause_us` ask for
+ * it.
+ */
+#ifndef UETD_STANDIN_STALL_H
+#define UETD_STANDIN_STALL_H
+
+#include "base/random.h"
+#include "refmodel/options.h"
+
+/* Zeroed, it never stops. */
+struct uetd_stall {
+    uetd_time for_new_pdc, pause;
+    struct uetd_random random;
+    uetd_time until;      /* when frames move again */
+    uetd_time next_pause; /* at the earliest */
+};
+
+struct uetd_stall uetd_stall_new(const struct uetd_choices *choices, uint64_t seed);
+
+/* A peer's packet has just opened a PDC. */
+void uetd_stall_on_new_pdc(struct uetd_stall *stall, uetd_time now);
+
+/* A frame has just passed, in either direction. */
+void uetd_stall_on_frame(struct uetd_stall *stall, uetd_time now);
+
+#endif

@@ -1,6 +1,8 @@
 /* What every bench shares: variables, verdicts, and the common statements. */
 #include "runner/cases.h"
 
+#include "profile/option.h"
+
 #include <stdio.h>
 #include <string.h>
 
@@ -166,6 +168,24 @@ static bool random_value(struct uetd_case *run, const struct uetd_scope *scope,
     return true;
 }
 
+/* stated(profile.KEY, OTHERWISE): for a key that a case can do without. */
+static bool stated_value(struct uetd_case *run, const struct uetd_scope *scope,
+                         const struct uetd_node *call, int64_t *value)
+{
+    const struct uetd_node *key = call->left;
+    struct uetd_key_place place;
+    struct uetd_error unstated;
+    uint64_t number;
+    if (key->kind != UETD_NODE_NAME || !key->member || !uetd_text_same(key->name, "profile"))
+        return UETD_FAIL_AT(key, scope->error, "expected a key, such as profile.pds.mpr");
+    if (!uetd_key_find(key->member, &place, scope->error))
+        return uetd_node_blame(key, scope->error);
+    if (!uetd_profile_number(run->profile, key->member, &number, &unstated))
+        return uetd_eval(scope, key->next, value);
+    *value = (int64_t)number;
+    return true;
+}
+
 bool uetd_case_look_up(const struct uetd_scope *scope, const struct uetd_node *node, int64_t *value)
 {
     struct uetd_case *run = scope->context;
@@ -176,6 +196,8 @@ bool uetd_case_look_up(const struct uetd_scope *scope, const struct uetd_node *n
         return profile_value(run, scope, node, value);
     if (node->kind == UETD_NODE_CALL && uetd_text_same(node->name, "random"))
         return random_value(run, scope, node, value);
+    if (node->kind == UETD_NODE_CALL && uetd_text_same(node->name, "stated"))
+        return stated_value(run, scope, node, value);
     return run->bench->value(scope, node, value);
 }
 

@@ -18,6 +18,7 @@ PKG_CHECK_MODULES([LIBRARY_DEPS], [libisal libcrypto >= 3])
 # libnet has no pkg-config file, and libnet-config's defines break -std=c11.
 AC_CHECK_LIB([net], [libnet_init], [DEPS_LIBS="$DEPS_LIBS -lnet"],
   [AC_MSG_ERROR([libnet is missing (Debian: libnet1-dev)])])
+AC_SEARCH_LIBS([pthread_create], [pthread])
 PKG_CHECK_MODULES([CMOCKA], [cmocka], [], [AC_MSG_WARN([make check needs cmocka])])
 PKG_CHECK_MODULES([FABRIC], [libfabric], [have_fabric=yes], [have_fabric=no])
 AM_CONDITIONAL([HAVE_FABRIC], [test "$have_fabric" = yes])

@@ -231,6 +231,7 @@ static bool prepare(struct uetd_campaign *campaign)
     campaign->began = uetd_clock_now();
     campaign->deadline = campaign->began + UETD_MIN(config->duration, UETD_NEVER / 2);
     return uetd_make_directory(config->folder, error) &&
+           uetd_campaign_check(config->folder, error) &&
            uetd_session_open(&campaign->session, error);
 }
 

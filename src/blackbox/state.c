@@ -1,6 +1,7 @@
 #include "blackbox/state.h"
 
 #include "base/error.h"
+#include "os/output.h"
 
 #include <errno.h>
 #include <jansson.h>
@@ -8,6 +9,7 @@
 #include <string.h>
 
 #define STATE_FILE "fuzz-state.json"
+#define STATE_MARK "\"bad_icvs\""
 
 enum {
     STATE_VERSION = 1
@@ -17,17 +19,18 @@ bool uetd_campaign_write(const char *folder, const char *name, const void *bytes
                          struct uetd_error *error)
 {
     char path[PATH_MAX];
-    char draft[PATH_MAX];
-    if (snprintf(path, sizeof path, "%s/%s", folder, name) >= PATH_MAX ||
-        snprintf(draft, sizeof draft, "%s.part", path) >= PATH_MAX)
+    if (snprintf(path, sizeof path, "%s/%s", folder, name) >= PATH_MAX)
         return UETD_FAIL(error, "%s: the path is too long", folder);
-    FILE *file = fopen(draft, "wb");
-    bool written = file && fwrite(bytes, 1, length, file) == length;
-    if (file && fclose(file) == 0 && written && rename(draft, path) == 0)
-        return true;
-    uetd_error_set(error, "%s: %s", path, strerror(errno));
-    remove(draft);
-    return false;
+    /* The other names hold the seed and the round, so no other program's file has them. */
+    const char *mark = strcmp(name, STATE_FILE) == 0 ? STATE_MARK : "";
+    return uetd_output_write(path, mark, bytes, length, error);
+}
+
+bool uetd_campaign_check(const char *folder, struct uetd_error *error)
+{
+    char path[PATH_MAX];
+    snprintf(path, sizeof path, "%s/" STATE_FILE, folder);
+    return uetd_output_check(path, STATE_MARK, error);
 }
 
 static bool read_group(json_t *json, struct uetd_group *group, struct uetd_error *error)

@@ -32,4 +32,7 @@ UETD_MUST_USE bool uetd_campaign_save(const char *folder, const struct uetd_camp
 UETD_MUST_USE bool uetd_campaign_write(const char *folder, const char *name, const void *bytes,
                                        size_t length, struct uetd_error *error);
 
+/* Fails if saving would replace a file that uetdrill did not write. */
+UETD_MUST_USE bool uetd_campaign_check(const char *folder, struct uetd_error *error);
+
 #endif

@@ -4,15 +4,13 @@
 #include "base/error.h"
 #include "capture/pcap_format.h"
 #include "codec/unwrap.h"
+#include "os/output.h"
 
 #include <endian.h>
 #include <errno.h>
-#include <limits.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/stat.h>
-#include <unistd.h>
 
 enum {
     BUFFER_SIZE = 2 << 20, /* Linux caches what is written in such pieces as huge pages */
@@ -25,18 +23,16 @@ struct interface {
 };
 
 struct uetd_pcapng {
-    FILE *stream;
+    struct uetd_output output;
     bool classic;
     int failure; /* the errno of the first write that failed */
     UETD_ARRAY(struct interface) interfaces;
-    char path[PATH_MAX];
-    char unfinished[PATH_MAX + 32]; /* its name until it is closed; empty if written in place */
     char buffer[BUFFER_SIZE];
 };
 
 static void put(struct uetd_pcapng *file, const void *bytes, size_t length)
 {
-    if (length && fwrite_unlocked(bytes, length, 1, file->stream) != 1 && !file->failure)
+    if (length && fwrite_unlocked(bytes, length, 1, file->output.stream) != 1 && !file->failure)
         file->failure = errno ? errno : EIO;
 }
 
@@ -64,33 +60,47 @@ static void put_padded(struct uetd_pcapng *file, const void *bytes, size_t lengt
 
 static bool is_sound(const struct uetd_pcapng *file, struct uetd_error *error)
 {
-    return !file->failure || UETD_FAIL(error, "%s: %s", file->path, strerror(file->failure));
+    return !file->failure || UETD_FAIL(error, "%s: %s", file->output.path, strerror(file->failure));
 }
 
-static FILE *open_stream(struct uetd_pcapng *file)
+/* Other writers name themselves in the section header. This one has no options there. */
+static bool starts_as_our_pcapng(const uint32_t *words)
 {
-    if (strcmp(file->path, "-") == 0)
-        return stdout;
-    /* Renaming would replace a device, a pipe or a link, where the user means to write through. */
-    struct stat status;
-    if (lstat(file->path, &status) != 0 || S_ISREG(status.st_mode))
-        snprintf(file->unfinished, sizeof file->unfinished, "%s.%d.part", file->path, getpid());
-    FILE *stream = fopen(*file->unfinished ? file->unfinished : file->path, "wbe");
-    if (stream)
-        setvbuf(stream, file->buffer, _IOFBF, sizeof file->buffer);
-    return stream;
+    return words[0] == UETD_BLOCK_SECTION && words[1] == UETD_BLOCK_OVERHEAD + 16 &&
+           words[7] == UETD_BLOCK_INTERFACE && words[8] == UETD_BLOCK_OVERHEAD + 20 &&
+           words[10] == UETD_USUAL_SNAP_LENGTH && words[11] == halves(UETD_PCAPNG_RESOLUTION, 1);
+}
+
+/* The header is the same as tcpdump's. Only the time of the first frame is not. */
+static bool starts_as_our_pcap(const uint32_t *words)
+{
+    return words[0] == UETD_PCAP_MICROSECONDS && words[4] == UETD_USUAL_SNAP_LENGTH &&
+           (words[6] == 0 || words[6] == UETD_PCAP_MADE_UP_SECOND);
+}
+
+bool uetd_pcapng_is_ours(const char *path)
+{
+    uint32_t words[16] = {0};
+    uetd_output_peek(path, (char *)words, sizeof words);
+    for (size_t i = 0; i < UETD_COUNT(words); i++)
+        words[i] = le32toh(words[i]);
+    return starts_as_our_pcapng(words) || starts_as_our_pcap(words);
 }
 
 static struct uetd_pcapng *create(const char *path, struct uetd_error *error)
 {
     struct uetd_pcapng *file = calloc(1, sizeof *file);
-    if (file && snprintf(file->path, sizeof file->path, "%s", path) >= PATH_MAX)
-        errno = ENAMETOOLONG;
-    else if (file && (file->stream = open_stream(file)))
-        return file;
-    uetd_error_set(error, "%.300s: %s", path, strerror(errno));
-    free(file);
-    return NULL;
+    if (!file) {
+        uetd_error_set(error, "out of memory");
+        return NULL;
+    }
+    if (!uetd_output_open(&file->output, path, uetd_pcapng_is_ours(path) ? "" : NULL, error)) {
+        free(file);
+        return NULL;
+    }
+    if (file->output.stream != stdout)
+        setvbuf(file->output.stream, file->buffer, _IOFBF, sizeof file->buffer);
+    return file;
 }
 
 struct uetd_pcapng *uetd_pcapng_create(const char *path, struct uetd_error *error)
@@ -174,23 +184,12 @@ bool uetd_pcapng_write(struct uetd_pcapng *file, unsigned port, uetd_time time,
     return uetd_pcapng_write_frame(file, &whole, comment, error);
 }
 
-static void end_stream(struct uetd_pcapng *file)
-{
-    if ((file->stream == stdout ? fflush(stdout) : fclose(file->stream)) != 0 && !file->failure)
-        file->failure = errno;
-    if (*file->unfinished && !file->failure && rename(file->unfinished, file->path) != 0)
-        file->failure = errno;
-    if (*file->unfinished && file->failure)
-        unlink(file->unfinished);
-    free(file->interfaces.items);
-}
-
 void uetd_pcapng_discard(struct uetd_pcapng *file)
 {
     if (!file)
         return;
-    file->failure = ECANCELED;
-    end_stream(file);
+    uetd_output_discard(&file->output);
+    free(file->interfaces.items);
     free(file);
 }
 
@@ -199,8 +198,12 @@ bool uetd_pcapng_close(struct uetd_pcapng *file, struct uetd_error *error)
     /* libpcap refuses a file that describes no interface. */
     if (!file->classic && !file->interfaces.count)
         interface_id(file, 0, UETD_LINK_ETHERNET);
-    end_stream(file);
-    bool sound = is_sound(file, error);
+    if (!is_sound(file, error)) {
+        uetd_pcapng_discard(file);
+        return false;
+    }
+    bool closed = uetd_output_close(&file->output, error);
+    free(file->interfaces.items);
     free(file);
-    return sound;
+    return closed;
 }

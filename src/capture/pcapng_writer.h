@@ -6,7 +6,17 @@
 
 struct uetd_pcapng;
 
-/* "-" is standard output. A file gets its name only when uetd_pcapng_close succeeds. */
+/* Where generated traffic starts, in seconds since 1970. */
+#define UETD_PCAP_MADE_UP_SECOND 1750000000
+
+/* Whether a file starts as only this writer's do. A classic one must start at that time, or at 0.
+ */
+bool uetd_pcapng_is_ours(const char *path);
+
+/*
+ * "-" is standard output. A file gets its name only when uetd_pcapng_close succeeds. It replaces
+ * only a capture of ours that is no input (os/output.h).
+ */
 UETD_MUST_USE struct uetd_pcapng *uetd_pcapng_create(const char *path, struct uetd_error *error);
 
 /* The same as a classic pcap file: microseconds, one Ethernet port, and no comments. */

@@ -5,6 +5,7 @@
 #include "base/error.h"
 #include "base/text.h"
 #include "base/units.h"
+#include "os/stop.h"
 #include "os/text_file.h"
 
 #include <inttypes.h>
@@ -108,6 +109,8 @@ static bool read_line(struct uetd_trace *trace)
         input->window.offset++;
     }
     trace->line[length] = '\0';
+    if (uetd_stop_requested)
+        return false;
     if (byte) {
         const uint8_t *pair = *byte == '\r' ? uetd_input_peek(input, 2) : NULL;
         input->window.offset += pair && pair[1] == '\n' ? 2 : 1;
@@ -313,7 +316,8 @@ bool uetd_trace_next(struct uetd_trace *trace, struct uetd_link_event *event)
     if (trace->failed)
         return false;
     if (!trace->pending && !next_line(trace)) {
-        if (!trace->failed && trace->last[UETD_TX].seen != trace->last[UETD_RX].seen)
+        if (!trace->failed && !uetd_stop_requested &&
+            trace->last[UETD_TX].seen != trace->last[UETD_RX].seen)
             trace->failed =
                 !UETD_FAIL(&trace->error, "%s: has no %s words; a trace needs both directions",
                            trace->name, trace->last[UETD_TX].seen ? "rx" : "tx");

@@ -4,6 +4,9 @@
 #include "base/text.h"
 #include "base/units.h"
 #include "cli/expected_names.h"
+#include "os/counter_store.h"
+#include "report/store/folder.h"
+#include "report/store/merge.h"
 
 #include <inttypes.h>
 #include <stdio.h>
@@ -185,13 +188,22 @@ bool uetd_arguments_report(const struct uetd_arguments *arguments,
                                           .out = uetd_argument(arguments, "out"),
                                           .expect = uetd_argument(arguments, "expect"),
                                           .vet_expect = uetd_cli_vet_expect,
-                                          .vet_context = arguments};
+                                          .vet_context = arguments,
+                                          .keep_commands =
+                                              uetd_argument(arguments, "keep-commands") != NULL};
     const char *strict = uetd_argument(arguments, "strict");
     if (strict && *strict && !uetd_text_same(strict, "must"))
         return UETD_FAIL(error, "--strict takes no value, or =must");
     if (strict)
         config->strict = *strict ? UETD_STRICT_MUST : UETD_STRICT_ALL;
-    return true;
+    size_t shard;
+    size_t shards;
+    const char *part = uetd_argument(arguments, "shard");
+    if (part && uetd_shard_parse(part, &shard, &shards))
+        uetd_counter_store_shard(shard, shards);
+    /* Now, before a device is started. A comparison adds one page to a folder, and checks that. */
+    return !config->out || uetd_argument(arguments, "compare") ||
+           uetd_folder_check(config->out, error);
 }
 
 enum uetd_exit uetd_cli_close_report(struct uetd_report *report, bool done, bool complete,

@@ -1,4 +1,5 @@
 #include "base/error.h"
+#include "base/foreign.h"
 #include "base/random.h"
 #include "base/text.h"
 #include "blackbox/blackbox.h"
@@ -46,8 +47,8 @@ static enum uetd_exit emit_corpus(const struct uetd_arguments *arguments,
     config.layer = (enum uetd_fuzz_layer)layer;
     if (!uetd_corpus_emit(&config, error))
         return UETD_EXIT_ERROR;
-    printf("%" PRIu64 " inputs are in %s/raw and %s/corpus.pcap\n", config.count, config.folder,
-           config.folder);
+    uetd_foreign_line(stdout, "%" PRIu64 " inputs are in %s/raw and %s/corpus.pcap", config.count,
+                      config.folder, config.folder);
     return UETD_EXIT_OK;
 }
 

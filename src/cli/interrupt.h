@@ -5,8 +5,8 @@
 #include <stdbool.h>
 
 /*
- * From now on Ctrl-C and SIGTERM set the flag that this returns; another, seconds later, ends the
- * process. Unless `resume` is set, they also end a read that waits.
+ * From now on Ctrl-C, SIGTERM and SIGHUP set the flag that this returns; another, seconds later,
+ * ends the process. Unless `resume` is set, they also end a read that waits.
  */
 const volatile sig_atomic_t *uetd_catch_interrupt(bool resume);
 

@@ -1,9 +1,24 @@
 #include "base/error.h"
+#include "base/foreign.h"
 #include "cli/help.h"
+#include "os/counter_store.h"
+#include "os/output.h"
 
 #include <errno.h>
 #include <stdio.h>
 #include <string.h>
+
+/* Before any work starts, so that no output can take the place of a file that is yet to be read. */
+static void protect_inputs(const struct uetd_arguments *arguments)
+{
+    const struct uetd_cli_option *options = arguments->command->options;
+    uetd_output_protect("/dev/stdin");
+    for (size_t i = 0; i < arguments->operand_count; i++)
+        uetd_output_protect(arguments->operands[i]);
+    for (size_t i = 0; i < UETD_OPTION_LIMIT && options[i].name; i++)
+        if (arguments->values[i] && strcmp(options[i].name, "out") != 0)
+            uetd_output_protect(arguments->values[i]);
+}
 
 static enum uetd_exit run(const struct uetd_command *command, int argc, char **argv,
                           struct uetd_error *error)
@@ -11,10 +26,13 @@ static enum uetd_exit run(const struct uetd_command *command, int argc, char **a
     struct uetd_arguments arguments;
     if (!uetd_arguments_parse(command, argc, argv, &arguments, error))
         return UETD_EXIT_ERROR;
-    if (!arguments.help)
-        return command->run(&arguments, error);
-    uetd_help_command(command, stdout);
-    return UETD_EXIT_OK;
+    if (arguments.help) {
+        uetd_help_command(command, stdout);
+        return UETD_EXIT_OK;
+    }
+    protect_inputs(&arguments);
+    enum uetd_exit status = command->run(&arguments, error);
+    return uetd_counter_store_is_sound(error) ? status : UETD_EXIT_ERROR;
 }
 
 static enum uetd_exit dispatch(int argc, char **argv, struct uetd_error *error)
@@ -46,6 +64,6 @@ int main(int argc, char **argv)
     }
     /* A command may have used the error for a trial that it recovered from. */
     if (*error.text && status >= UETD_EXIT_ERROR)
-        fprintf(stderr, "uetdrill: %s\n", error.text);
+        uetd_foreign_line(stderr, "uetdrill: %s", error.text);
     return (int)status;
 }

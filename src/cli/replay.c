@@ -1,5 +1,6 @@
 #include "replay/replay.h"
 #include "base/error.h"
+#include "base/foreign.h"
 #include "base/units.h"
 #include "cli/capture_options.h"
 #include "cli/session_options.h"
@@ -174,7 +175,7 @@ static void print_totals(const struct uetd_blind_config *config,
 {
     double seconds = (double)totals->elapsed / (double)UETD_SECOND;
     for (size_t i = 0; i < remarks->notes.count; i++)
-        fprintf(stderr, "note: %s\n", remarks->notes.items[i].text);
+        uetd_foreign_line(stderr, "note: %s", remarks->notes.items[i].text);
     if (totals->snapped)
         fprintf(stderr, "note: %" PRIu64 " frames were sent as short as they were captured\n",
                 totals->snapped);

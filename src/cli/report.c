@@ -164,11 +164,12 @@ static enum uetd_exit run(const struct uetd_arguments *arguments, struct uetd_er
 }
 
 static const struct uetd_cli_option options[] = {
-    {"sign", "KEY.pem", "list the SHA-256 of every file, and sign that with this Ed25519 key"},
+    {"sign", "KEY.pem", "sign the SHA-256 of the report's files with this Ed25519 key"},
     {"merge", NULL, "make the results of one run from those of all its shards"},
     {"diff", NULL, "name what broke and what was mended from the first DIR to the second"},
     {"compare", NULL, "set the results of several devices side by side"},
     {"format", "text|tap|json|junit", "what to print on standard output"},
+    {"keep-commands", NULL, "let a merge keep the commands and their output that the shards hold"},
     {"out", "DIR", "write the merged report there, or compare.html"},
     {NULL, NULL, NULL},
 };

@@ -1,4 +1,5 @@
 #include "base/error.h"
+#include "base/foreign.h"
 #include "cli/interrupt.h"
 #include "cli/session_options.h"
 #include "os/clock.h"
@@ -36,7 +37,7 @@ static enum uetd_exit serve(const struct uetd_server_config *config, struct uetd
         return UETD_EXIT_ERROR;
     if (end == UETD_SERVER_STOPPED)
         return UETD_EXIT_OK;
-    fprintf(stderr, "uetdrill serve: %s\n", error->text);
+    uetd_foreign_line(stderr, "uetdrill serve: %s", error->text);
     return UETD_EXIT_FAILURE;
 }
 

@@ -7,6 +7,7 @@
 
 #include <openssl/crypto.h>
 #include <openssl/evp.h>
+#include <openssl/sha.h>
 
 enum {
     CACHE_SIZE = 256,
@@ -16,6 +17,8 @@ enum {
     IPV6_SOURCE = 8,
     UDP_CHECKSUM = 6,
     UDP_CHECKSUM_SIZE = 2,
+    LOW_COUNTERS = 32, /* scripts choose these, so newer ones do not push them out */
+    RECENT_COUNTERS = 256,
 };
 
 struct derived_key {
@@ -28,12 +31,22 @@ struct association {
     bool proven;
 };
 
+/* A packet that was given a free counter. */
+struct numbered_packet {
+    uint8_t
+        digest[SHA256_DIGEST_LENGTH]; /* of what the seal covers, with the counter it asked for */
+    uint64_t tsc;
+};
+
 struct uetd_cipher {
+    struct numbered_packet numbered[LOW_COUNTERS + RECENT_COUNTERS];
     struct uetd_domain domain;
     struct uetd_keys keys;
     struct association associations[UETD_ASSOCIATIONS];
     EVP_CIPHER_CTX *gcm;
     unsigned fruitless_searches;
+    uint64_t last_tsc;
+    bool repeats_counter;
 };
 
 /* One packet's bytes. The offsets count from `frame`. */
@@ -96,6 +109,15 @@ static const struct uetd_secret *secret_for(struct uetd_cipher *cipher, const st
     return &slot->secret;
 }
 
+static uint32_t source_in_iv(const struct uetd_packet *packet, enum uetd_seal_error seal_error)
+{
+    if (seal_error == UETD_SEAL_ERROR_IV_WITHOUT_SOURCE)
+        return 0;
+    if (packet->tss.sp)
+        return packet->tss.ssi;
+    return packet->ipv6 ? packet->tss.sdi : (uint32_t)packet->ip.src.low;
+}
+
 /* TSS-010, TSS-011. */
 static bool set_key_and_iv(struct uetd_cipher *cipher, const struct job *job, bool sealing)
 {
@@ -103,11 +125,8 @@ static bool set_key_and_iv(struct uetd_cipher *cipher, const struct job *job, bo
     const struct uetd_secret *secret = secret_for(cipher, job);
     if (!secret)
         return false;
-    uint64_t source = packet->tss.sp ? packet->tss.ssi
-                      : packet->ipv6 ? packet->tss.sdi
-                                     : packet->ip.src.low;
     uint8_t iv[UETD_IV_SIZE];
-    uetd_store(iv, 4, job->seal_error == UETD_SEAL_ERROR_IV_WITHOUT_SOURCE ? 0 : source);
+    uetd_store(iv, 4, source_in_iv(packet, job->seal_error));
     uetd_store(iv + 4, 8, packet->tss.tsc);
     for (size_t i = 0; i < sizeof iv && job->seal_error != UETD_SEAL_ERROR_NO_IV_MASK; i++)
         iv[i] ^= secret->iv_mask[i];
@@ -123,17 +142,22 @@ static bool feed(struct uetd_cipher *cipher, uint8_t *output, const uint8_t *byt
     return !length || EVP_CipherUpdate(cipher->gcm, output, &written, bytes, (int)length);
 }
 
+static size_t aad_start(const struct uetd_cipher *cipher, const struct uetd_packet *packet)
+{
+    size_t tss = packet->headers[UETD_LAYER_TSS].offset;
+    size_t ip = packet->headers[UETD_LAYER_IP].offset;
+    if (cipher->domain.aad_before)
+        return tss - UETD_MIN(tss, cipher->domain.aad_before);
+    return ip + (packet->ipv6 ? IPV6_SOURCE : IPV4_SOURCE);
+}
+
 /* TSS-006, TSS-008, TSS-009. */
 static bool feed_aad(struct uetd_cipher *cipher, const struct job *job, size_t end)
 {
     static const uint8_t masked[UDP_CHECKSUM_SIZE];
     const struct uetd_packet *packet = job->packet;
     size_t carrier = packet->headers[UETD_LAYER_CARRIER].offset;
-    size_t tss = packet->headers[UETD_LAYER_TSS].offset;
-    size_t start = packet->headers[UETD_LAYER_IP].offset;
-    start += packet->ipv6 ? IPV6_SOURCE : IPV4_SOURCE;
-    if (cipher->domain.aad_before)
-        start = tss - UETD_MIN(tss, cipher->domain.aad_before);
+    size_t start = aad_start(cipher, packet);
     if (job->seal_error == UETD_SEAL_ERROR_AAD_WITHOUT_ADDRESSES)
         start = carrier;
     if (job->seal_error == UETD_SEAL_ERROR_NO_AAD)
@@ -175,6 +199,40 @@ static size_t body_offset(const struct uetd_packet *packet)
     return (size_t)tss->offset + tss->length;
 }
 
+/* Gives a packet, which `frame` holds unsealed up to `end`, a counter that is its alone. */
+static bool renumber(struct uetd_cipher *cipher, struct uetd_packet *packet,
+                     enum uetd_seal_error seal_error, const uint8_t *frame, size_t end)
+{
+    if (cipher->repeats_counter) {
+        cipher->repeats_counter = false;
+        packet->tss.tsc = cipher->last_tsc;
+        return true;
+    }
+    uint64_t wanted = uetd_tsc_counter(packet->tss.tsc);
+    struct numbered_packet *earlier =
+        &cipher->numbered[wanted < LOW_COUNTERS ? wanted : LOW_COUNTERS + wanted % RECENT_COUNTERS];
+    struct numbered_packet this = {.tsc = packet->tss.tsc};
+    size_t start = aad_start(cipher, packet);
+    if (!SHA256(frame + start, end - start, this.digest))
+        return false;
+    this.digest[0] ^= (uint8_t)seal_error;
+    if (memcmp(this.digest, earlier->digest, sizeof this.digest) != 0) {
+        struct uetd_counter_source *counters = cipher->keys.counters;
+        if (!counters->take(counters, cipher->keys.secrets[association_of(cipher, packet)].key,
+                            source_in_iv(packet, seal_error), &this.tsc))
+            return false;
+        *earlier = this;
+    }
+    packet->tss.tsc = cipher->last_tsc = earlier->tsc;
+    return true;
+}
+
+void uetd_cipher_repeat_counter(struct uetd_cipher *cipher)
+{
+    if (cipher)
+        cipher->repeats_counter = true;
+}
+
 size_t uetd_cipher_encode(struct uetd_cipher *cipher, const struct uetd_packet *packet,
                           enum uetd_seal_error seal_error, uint8_t *frame, size_t size)
 {
@@ -195,6 +253,9 @@ size_t uetd_cipher_encode(struct uetd_cipher *cipher, const struct uetd_packet *
     }
     size_t length = uetd_encode(&planned, frame, size);
     if (!length)
+        return 0;
+    if (cipher->keys.counters && (!renumber(cipher, &planned, seal_error, frame, end) ||
+                                  !uetd_encode(&planned, frame, size)))
         return 0;
     size_t body = body_offset(&planned);
     struct job job = {&planned, seal_error, frame, body, end, frame + body};

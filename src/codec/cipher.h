@@ -18,11 +18,18 @@ void uetd_cipher_free(struct uetd_cipher *cipher);
  * uetd_encode, then sealing if the packet has TSS, unless it is UETD_SEALED and has its ICV. The
  * TSS header goes out as given; an AN with no key gets the other one's. 0 if the packet does not
  * fit or there is no key.
+ *
+ * Under keys with a counter source, the counter is first raised to one that is free, so no caller
+ * can repeat an IV; 0 if none is. The same packet with the same counter gives the same bytes again.
  */
 UETD_MUST_USE size_t uetd_cipher_encode(struct uetd_cipher *cipher,
                                         const struct uetd_packet *packet,
                                         enum uetd_seal_error seal_error, uint8_t *frame,
                                         size_t size);
+
+/* For the model's fault of a repeated IV alone: the next packet gets the counter of the last one.
+ */
+void uetd_cipher_repeat_counter(struct uetd_cipher *cipher);
 
 /*
  * Both take a packet fresh from the decoder, and leave alone one that is not UETD_SEALED. They set

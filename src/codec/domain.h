@@ -30,9 +30,17 @@ struct uetd_secret {
     uint8_t iv_mask[UETD_IV_SIZE]; /* a configured one counts in direct mode only */
 };
 
+/* Hands out counters that no packet, of this process or any other, has had under a key. */
+struct uetd_counter_source {
+    /* Raises the counter in *tsc to a free one, for IVs that start with `sender`. False if none. */
+    bool (*take)(struct uetd_counter_source *source, const uint8_t key[UETD_AES_KEY_SIZE],
+                 uint32_t sender, uint64_t *tsc);
+};
+
 struct uetd_keys {
     bool present[UETD_ASSOCIATIONS];
     struct uetd_secret secrets[UETD_ASSOCIATIONS];
+    struct uetd_counter_source *counters; /* NULL for keys that protect nothing */
 };
 
 struct uetd_domain {

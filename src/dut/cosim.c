@@ -81,7 +81,12 @@ struct uetd_cosim *uetd_cosim_start(const struct uetd_profile *profile, const ch
     cosim->channel = uetd_cosim_channel_open(profile, command, output, error);
     if (cosim->channel && read_greeting(cosim, error))
         return cosim;
-    uetd_error_prefix(error, "`%.200s`: ", command ? command : uetd_cosim_place(profile));
+    /* A command may hold a password, and errors go into reports. */
+    if (command)
+        uetd_error_prefix(
+            error, "%s: ", command == profile->cosim_command ? "cosim.command" : "link.control");
+    else
+        uetd_error_prefix(error, "`%.200s`: ", uetd_cosim_place(profile));
     uetd_cosim_end(cosim);
     return NULL;
 }

@@ -6,15 +6,11 @@
 #include "base/text.h"
 #include "base/units.h"
 #include "os/clock.h"
+#include "os/stop.h"
 
-#include <errno.h>
-#include <fcntl.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/mman.h>
-#include <sys/stat.h>
-#include <unistd.h>
 
 #define READY_INTERVAL (20 * UETD_MS)
 #define TIME_TO_LEAVE (500 * UETD_MS)
@@ -27,36 +23,32 @@ bool uetd_processes_open(struct uetd_processes *processes, struct uetd_error *er
 {
     if (processes->output >= 0)
         return true;
-    processes->output = memfd_create("uetdrill-output", MFD_CLOEXEC);
-    return (processes->output >= 0 && fcntl(processes->output, F_SETFL, O_APPEND) == 0) ||
-           UETD_FAIL(error, "cannot keep the output of commands: %s", strerror(errno));
+    processes->tail = uetd_tail_open(error);
+    if (!processes->tail)
+        return false;
+    processes->output = uetd_tail_fd(processes->tail);
+    return true;
 }
 
 void uetd_processes_close(struct uetd_processes *processes)
 {
     uetd_processes_stop(processes);
-    if (processes->output >= 0)
-        close(processes->output);
+    uetd_tail_close(processes->tail);
 }
 
 void uetd_processes_output(const struct uetd_processes *processes, char *text, size_t size)
 {
-    struct stat file;
-    ssize_t length = 0;
-    if (processes->output >= 0 && fstat(processes->output, &file) == 0 && file.st_size)
-        length =
-            pread(processes->output, text, size - 1, UETD_MAX(file.st_size - (off_t)(size - 1), 0));
-    text[UETD_MAX(length, 0)] = '\0';
-    for (ssize_t i = 0; i < length; i++)
+    size_t length = processes->tail ? uetd_tail_read(processes->tail, text, size - 1) : 0;
+    text[length] = '\0';
+    for (size_t i = 0; i < length; i++)
         if (text[i] != '\n' && text[i] != '\t' && (text[i] < ' ' || text[i] > '~'))
             text[i] = text[i] == '\r' ? ' ' : '?';
 }
 
 void uetd_processes_forget_output(struct uetd_processes *processes)
 {
-    /* Failing only leaves old output in the next test's. */
-    if (processes->output >= 0 && ftruncate(processes->output, 0) != 0)
-        return;
+    if (processes->tail)
+        uetd_tail_forget(processes->tail);
 }
 
 /* The last line that was printed usually holds the cause. Returns false. */
@@ -77,8 +69,20 @@ static struct uetd_child *spawn(struct uetd_processes *processes, const char *co
 {
     if (!uetd_processes_open(processes, error))
         return NULL;
-    struct uetd_child_config config = {command, processes->profile->path, talks, processes->output};
+    struct uetd_child_config config = {.command = command,
+                                       .profile = processes->profile->path,
+                                       .talks = talks,
+                                       .output = processes->output};
     return uetd_child_start(&config, error);
+}
+
+static const char *key_of(const struct uetd_processes *processes, const char *command)
+{
+    const struct uetd_profile *profile = processes->profile;
+    for (size_t i = 0; i < profile->settings.count; i++)
+        if (profile->settings.items[i].value == command)
+            return profile->settings.items[i].name;
+    return "the command";
 }
 
 static bool await_end(struct uetd_processes *processes, struct uetd_child *child,
@@ -89,8 +93,10 @@ static bool await_end(struct uetd_processes *processes, struct uetd_child *child
     while (!(ended = uetd_child_wait(child, 0, &status)) && uetd_clock_now() < deadline)
         processes->idle(processes->context, -1, uetd_clock_now() + UETD_MS);
     if (!ended)
-        return UETD_FAIL(error, "'%.100s' did not end within commands.timeout", command);
-    return !status || UETD_FAIL(error, "'%.100s' ended with status %d", command, status);
+        return UETD_FAIL(error, "%s did not end within commands.timeout",
+                         key_of(processes, command));
+    return !status ||
+           UETD_FAIL(error, "%s ended with status %d", key_of(processes, command), status);
 }
 
 static bool run_until(struct uetd_processes *processes, const char *command, uetd_time deadline,
@@ -143,19 +149,36 @@ static bool await_ready(struct uetd_processes *processes, struct uetd_error *err
             return false;
         char time[UETD_TIME_TEXT];
         if (again >= deadline)
-            return UETD_FAIL(error, "the DUT was not ready within %s, going by '%.100s'",
-                             uetd_format_time(commands->timeout, time), commands->ready);
+            return UETD_FAIL(error, "the DUT was not ready within %s, going by commands.ready",
+                             uetd_format_time(commands->timeout, time));
         while (uetd_clock_now() < again)
             processes->idle(processes->context, -1, again);
     }
     return true;
 }
 
+/* The child is there even without a start command, since its guard is what runs stop if we die. */
+static bool spawn_device(struct uetd_processes *processes, struct uetd_error *error)
+{
+    const struct uetd_profile_commands *commands = &processes->profile->commands;
+    if (!commands->start && !commands->stop)
+        return true;
+    if (!uetd_processes_open(processes, error))
+        return false;
+    uetd_survive_closed_pipes();
+    struct uetd_child_config config = {.command = commands->start ? commands->start : ":",
+                                       .profile = processes->profile->path,
+                                       .output = processes->output,
+                                       .if_we_die = commands->stop,
+                                       .time_after_death = commands->timeout};
+    processes->device = uetd_child_start(&config, error);
+    return processes->device != NULL;
+}
+
 static bool start_device(struct uetd_processes *processes, struct uetd_error *error)
 {
-    const char *command = processes->profile->commands.start;
     processes->started = true;
-    if (command && !(processes->device = spawn(processes, command, false, error)))
+    if (!spawn_device(processes, error))
         return false;
     if (await_ready(processes, error))
         return true;
@@ -281,7 +304,7 @@ void uetd_processes_stop(struct uetd_processes *processes)
     struct uetd_error error;
     uetd_processes_stop_agent(processes);
     if (processes->started && command && !uetd_processes_run(processes, command, &error))
-        dprintf(processes->output, "commands.stop: %s\n", error.text);
+        dprintf(processes->output, "%s\n", error.text);
     uetd_child_end(processes->device, 0);
     uetd_child_end(processes->restarted, 0);
     processes->device = processes->restarted = NULL;

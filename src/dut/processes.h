@@ -1,12 +1,17 @@
-/* The processes that a profile names: its start, ready and stop commands, and its agent. */
+/*
+ * The processes that a profile names: its start, ready and stop commands, and its agent. Once the
+ * device was started, commands.stop runs however uetdrill ends. A command may hold a password, so
+ * errors name it by its key; what it printed is quoted only as report/store/secrets.h expects.
+ */
 #ifndef UETD_DUT_PROCESSES_H
 #define UETD_DUT_PROCESSES_H
 
 #include "os/child.h"
+#include "os/tail.h"
 #include "profile/profile.h"
 
 enum {
-    UETD_OUTPUT_LIMIT = 65536
+    UETD_OUTPUT_LIMIT = UETD_TAIL_SIZE
 };
 
 /* Fill in the first three, set `output` to -1 and zero the rest. */
@@ -16,7 +21,8 @@ struct uetd_processes {
     void (*idle)(void *context, int fd, uetd_time deadline);
     void *context;
 
-    int output; /* a nameless file that all of them print to */
+    int output;             /* all of them print to it */
+    struct uetd_tail *tail; /* keeps the end of that */
     bool started;
     bool agent_hung;
     struct uetd_child *device, *restarted, *agent;

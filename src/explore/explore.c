@@ -3,13 +3,14 @@
 #include "explore/assemble.h"
 #include "explore/shrink.h"
 #include "os/clock.h"
+#include "os/output.h"
 #include "os/paths.h"
 #include "os/progress.h"
 
-#include <errno.h>
 #include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
 enum {
     ORDERS_PER_WALK = 4,  /* when both kinds run */
@@ -112,10 +113,11 @@ static bool save(struct explorer *explorer, const char *name, char path[PATH_MAX
         return false;
     uetd_text_append(path, PATH_MAX, "/%s-%" PRIx64 ".uet", name,
                      uetd_random_derive(0, explorer->sequence.text) >> 40);
-    FILE *file = fopen(path, "we");
-    bool written = file && fputs(explorer->sequence.text, file) >= 0;
-    return (file && fclose(file) == 0 && written) ||
-           UETD_FAIL(explorer->error, "%s: %s", path, strerror(errno));
+    /* The name holds a digest of the text, so a file that has it is this script, or an edit of it.
+     */
+    const char *text = explorer->sequence.text;
+    return access(path, F_OK) == 0 ||
+           uetd_output_write(path, NULL, text, strlen(text), explorer->error);
 }
 
 static bool report_outcome(struct explorer *explorer, const char *name, const char *path,

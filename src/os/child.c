@@ -6,9 +6,11 @@
 
 #include <errno.h>
 #include <fcntl.h>
+#include <inttypes.h>
 #include <limits.h>
 #include <signal.h>
 #include <spawn.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 #include <sys/wait.h>
@@ -22,9 +24,14 @@ enum {
 
 /*
  * The guard leads the child's process group, and ends the group when its pipe from us closes. That
- * covers Ctrl-C and a crash alike, with no signal handler.
+ * covers SIGKILL and a crash alike, with no signal handler. If a line came through the pipe, it
+ * first runs that as a command, for $4 seconds at most.
  */
-static const char guard_script[] = "read -r line; kill -TERM 0";
+static const char guard_script[] =
+    "trap '' TERM HUP; read -r last; read -r line; "
+    "if [ -n \"$last\" ]; then (sleep \"$4\"; kill -KILL 0) & "
+    "(trap - TERM HUP; exec /bin/sh -c \"$1\" sh \"$last\" \"$2\" \"$3\"); fi; "
+    "kill -TERM 0; sleep 2; kill -KILL 0";
 static const char child_script[] = "export UETDRILL=\"$2\"; if [ -n \"$3\" ]; then "
                                    "export UETDRILL_PROFILE=\"$3\"; cd \"${3%/*}/\" || exit; fi; "
                                    "exec /bin/sh -c \"$1\"";
@@ -69,26 +76,33 @@ static void close_pipe(int *fd)
     *fd = -1;
 }
 
-static int start_guard(struct uetd_child *child)
+/* What the scripts are told. */
+struct surroundings {
+    char self[PATH_MAX];
+    char profile[PATH_MAX];
+};
+
+static int start_guard(struct uetd_child *child, const struct uetd_child_config *config,
+                       const struct surroundings *around)
 {
     int ends[2];
+    char seconds[sizeof "18446744073709551615"];
     if (pipe2(ends, O_CLOEXEC) != 0)
         return errno;
     child->guard_pipe = ends[1];
+    if (config->if_we_die)
+        dprintf(child->guard_pipe, "%s\n", config->if_we_die);
+    snprintf(seconds, sizeof seconds, "%" PRIu64, config->time_after_death / UETD_SECOND + 1);
     int problem = spawn(&child->guard, 0, (int[]){ends[0], -1, -1},
-                        (const char *[]){"sh", "-c", guard_script, NULL});
+                        (const char *[]){"sh", "-c", guard_script, "sh", child_script, around->self,
+                                         around->profile, seconds, NULL});
     close(ends[0]);
     return problem;
 }
 
-static int start_command(struct uetd_child *child, const struct uetd_child_config *config)
+static int start_command(struct uetd_child *child, const struct uetd_child_config *config,
+                         const struct surroundings *around)
 {
-    char self[PATH_MAX];
-    char profile[PATH_MAX];
-    if (!realpath("/proc/self/exe", self))
-        strcpy(self, "uetdrill");
-    if (!config->profile || !realpath(config->profile, profile))
-        *profile = '\0';
     int in[2] = {-1, -1};
     int out[2] = {-1, -1};
     int problem = 0;
@@ -96,10 +110,10 @@ static int start_command(struct uetd_child *child, const struct uetd_child_confi
                           fcntl(in[1], F_SETFL, O_NONBLOCK) != 0))
         problem = errno;
     else
-        problem = spawn(
-            &child->pid, child->guard,
-            (int[]){in[0], config->talks ? out[1] : config->output, config->output},
-            (const char *[]){"sh", "-c", child_script, "sh", config->command, self, profile, NULL});
+        problem = spawn(&child->pid, child->guard,
+                        (int[]){in[0], config->talks ? out[1] : config->output, config->output},
+                        (const char *[]){"sh", "-c", child_script, "sh", config->command,
+                                         around->self, around->profile, NULL});
     child->input = in[1];
     child->lines.fd = out[0];
     close_pipe(&in[0]);
@@ -111,18 +125,31 @@ struct uetd_child *uetd_child_start(const struct uetd_child_config *config,
                                     struct uetd_error *error)
 {
     struct uetd_child *child = calloc(1, sizeof *child);
+    struct surroundings around;
+    if (!realpath("/proc/self/exe", around.self))
+        strcpy(around.self, "uetdrill");
+    if (!config->profile || !realpath(config->profile, around.profile))
+        *around.profile = '\0';
     int problem = ENOMEM;
     if (child) {
         child->guard_pipe = child->input = child->lines.fd = -1;
-        problem = start_guard(child);
+        problem = start_guard(child, config, &around);
     }
     if (!problem)
-        problem = start_command(child, config);
+        problem = start_command(child, config, &around);
     if (!problem)
         return child;
-    uetd_error_set(error, "cannot start '%.200s': %s", config->command, strerror(problem));
+    uetd_error_set(error, "cannot start a command: %s", strerror(problem));
     uetd_child_end(child, 0);
     return NULL;
+}
+
+void uetd_child_discard_input(int fd)
+{
+    pid_t shell;
+    if (spawn(&shell, 0, (int[]){fd, -1, -1},
+              (const char *[]){"sh", "-c", "exec 3<&0; cd /; cat <&3 &", NULL}) == 0)
+        waitpid(shell, NULL, 0);
 }
 
 struct uetd_lines *uetd_child_lines(struct uetd_child *child)
@@ -133,25 +160,7 @@ struct uetd_lines *uetd_child_lines(struct uetd_child *child)
 bool uetd_child_write(struct uetd_child *child, const void *bytes, size_t length,
                       uetd_time deadline)
 {
-    /* A child that has died must not take us along by SIGPIPE. */
-    sigset_t broken_pipe;
-    sigset_t before;
-    sigemptyset(&broken_pipe);
-    sigaddset(&broken_pipe, SIGPIPE);
-    sigprocmask(SIG_BLOCK, &broken_pipe, &before);
-    size_t done = 0;
-    while (done < length) {
-        ssize_t count = write(child->input, (const char *)bytes + done, length - done);
-        if (count >= 0)
-            done += (size_t)count;
-        else if ((errno != EAGAIN && errno != EINTR) ||
-                 uetd_clock_poll(&(struct pollfd){child->input, POLLOUT, 0}, 1, deadline) == 0)
-            break;
-    }
-    if (done < length)
-        sigtimedwait(&broken_pipe, NULL, &(struct timespec){0, 0});
-    sigprocmask(SIG_SETMASK, &before, NULL);
-    return done == length;
+    return uetd_lines_write(child->input, bytes, length, deadline);
 }
 
 bool uetd_child_wait(struct uetd_child *child, uetd_time deadline, int *status)

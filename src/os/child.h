@@ -12,10 +12,16 @@ struct uetd_child_config {
     const char *profile;
     bool talks; /* its standard input and output are pipes to us; else its input is empty */
     int output; /* takes its standard error, and its output unless it talks; 2 for our own */
+    /* A command of one line, or NULL. It runs if we are killed or crash before uetd_child_end. */
+    const char *if_we_die;
+    uetd_time time_after_death; /* that it may take */
 };
 
 UETD_MUST_USE struct uetd_child *uetd_child_start(const struct uetd_child_config *config,
                                                   struct uetd_error *error);
+
+/* Leaves a process that reads this pipe to its end, so that whoever writes to it can go on. */
+void uetd_child_discard_input(int fd);
 
 /* What a child that talks prints. */
 struct uetd_lines *uetd_child_lines(struct uetd_child *child);

@@ -1,6 +1,7 @@
 #include "os/text_file.h"
 
 #include "base/error.h"
+#include "os/output.h"
 
 #include <errno.h>
 #include <iconv.h>
@@ -97,6 +98,7 @@ static uint8_t *read_all(FILE *file, size_t *length)
 
 char *uetd_text_file_read(const char *path, struct uetd_error *error)
 {
+    uetd_output_protect(path);
     FILE *file = fopen(path, "rbe");
     size_t length = 0;
     uint8_t *bytes = file ? read_all(file, &length) : NULL;

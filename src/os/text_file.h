@@ -11,7 +11,7 @@ enum {
 /*
  * The text as a string for the caller to free: UTF-8 with "\n" line ends, whether it came with a
  * byte order mark, as UTF-16, with CRLF or CR, or with no-break spaces. NULL on an error, which
- * names the file.
+ * names the file. No output of this process replaces a file that was read so.
  */
 UETD_MUST_USE char *uetd_text_file_read(const char *path, struct uetd_error *error);
 

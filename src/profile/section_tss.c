@@ -2,6 +2,8 @@
 #include "profile/option.h"
 
 #include "base/error.h"
+#include "os/counter_store.h"
+#include "os/output.h"
 #include "profile/tss_key_file.h"
 
 #include <string.h>
@@ -17,8 +19,9 @@ enum {
 
 /* For the model alone, whose packets never leave the process. They protect nothing. */
 static const struct uetd_keys model_keys = {
-    {true, true},
-    {{"the model's key for AN 0", "its IV mask"}, {"the model's key for AN 1", "another one"}},
+    .present = {true, true},
+    .secrets = {{"the model's key for AN 0", "its IV mask"},
+                {"the model's key for AN 1", "another one"}},
 };
 
 static bool looks_like_a_key(const char *text)
@@ -34,7 +37,11 @@ static bool parse_keys(void *owner, void *member, const char *value, struct uetd
     if (looks_like_a_key(value) && access(value, F_OK) != 0)
         return UETD_FAIL(error, "names the file that holds the keys; never give a key itself");
     profile->device.tss.keys = &profile->keys;
-    return uetd_key_file_read(value, &profile->keys, error);
+    uetd_output_protect(value);
+    if (!uetd_key_file_read(value, &profile->keys, error))
+        return false;
+    profile->keys.counters = uetd_counter_store_of(value);
+    return profile->keys.counters || UETD_FAIL_MEMORY(error);
 }
 
 static const char *const modes[] = {"direct", "cluster", "client_server", NULL};
@@ -141,6 +148,20 @@ static void imply(const struct uetd_profile *profile, const char *value, const c
         *set = true;
 }
 
+/* A test that gives the model a limit of its own counts from 0, which a user's key allows once. */
+static void take_counter_limit(struct uetd_profile *profile)
+{
+    for (size_t i = 0; i < profile->settings.count; i++) {
+        const struct uetd_stated_key *setting = &profile->settings.items[i];
+        if (strcmp(setting->name, "tss.counter_limit") != 0)
+            continue;
+        if (setting->line)
+            uetd_counter_store_limit(profile->keys.counters, profile->device.tss.counter_limit);
+        else if (profile->has_attachment && profile->attachment == UETD_ATTACH_MODEL)
+            profile->device.tss.keys = &model_keys;
+    }
+}
+
 static bool tss_finish(struct uetd_profile *profile, struct uetd_error *error)
 {
     struct uetd_domain *domain = &profile->device.tss;
@@ -157,6 +178,7 @@ static bool tss_finish(struct uetd_profile *profile, struct uetd_error *error)
         return UETD_FAIL(error, "tss.ssi and tss.tester_ssi must differ, or the two share IVs");
     if (!profile->key_file)
         return true;
+    take_counter_limit(profile);
     if (!uetd_profile_stated(profile, "wire.protect"))
         profile->device.protect = UETD_PROTECT_TSS;
     return check_keys(profile, error);

@@ -1,5 +1,6 @@
 #include "replay/replay.h"
 
+#include "base/foreign.h"
 #include "codec/address.h"
 #include "replay/player.h"
 
@@ -125,7 +126,7 @@ static void print_notes(const struct replay *replay, const struct uetd_outcome *
     if (!stream || ledger->findings.count || outcome->verdict == UETD_VERDICT_INCONCLUSIVE)
         return;
     for (size_t i = 0; i < ledger->notes.count; i++)
-        fprintf(stream, "note: %s: %s\n", replay->path, ledger->notes.items[i].text);
+        uetd_foreign_line(stream, "note: %s: %s", replay->path, ledger->notes.items[i].text);
 }
 
 static bool play(struct replay *replay, struct uetd_report *report, struct uetd_error *error)

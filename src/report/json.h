@@ -2,16 +2,26 @@
 #ifndef UETD_REPORT_JSON_H
 #define UETD_REPORT_JSON_H
 
-#include "report/foreign.h"
+#include "base/foreign.h"
 
 #include <uetdrill/base.h>
 
+#include <jansson.h>
+#include <stdlib.h>
 #include <string.h>
 
 /* clang-format off */
 #define UETD_JSON_EACH(item, array) \
     for (size_t item##_index = 0; ((item) = json_array_get(array, item##_index)); item##_index++)
 /* clang-format on */
+
+static inline json_t *uetd_foreign_json(const char *text)
+{
+    char *clean = uetd_foreign_utf8(text);
+    json_t *string = json_string(clean);
+    free(clean);
+    return string;
+}
 
 static inline bool uetd_json_put(json_t *object, const char *key, json_t *value)
 {

@@ -1,6 +1,7 @@
 #include "report/report.h"
 
 #include "base/error.h"
+#include "capture/pcapng_writer.h"
 #include "os/progress.h"
 #include "os/text_file.h"
 #include "report/causes/diagnosis.h"
@@ -10,6 +11,7 @@
 #include "report/frames.h"
 #include "report/store/files.h"
 #include "report/store/folder.h"
+#include "report/store/key_material.h"
 #include "report/store/secrets.h"
 #include "report/verdict.h"
 
@@ -35,8 +37,10 @@ struct uetd_report {
     json_t *results;
     const struct uetd_library *library;
     const struct uetd_keys *keys; /* to be kept out of it; may be NULL */
+    bool keep_commands;
     const char *again;
-    json_t *rungs; /* of a capture: the frames near its findings */
+    const char *excerpt; /* its name in the folder */
+    json_t *rungs;       /* of a capture: the frames near its findings */
     bool has_wire;
     struct uetd_wire wire;
     bool has_folder;
@@ -68,6 +72,27 @@ static bool write_input(struct uetd_report *report, const char *stem, const char
            uetd_file_write(path, bytes, length, error);
 }
 
+/* It keeps its bytes, in whatever encoding, unless something has to go. */
+static bool write_safe_part(struct uetd_report *report, const char *stem, const char *ending,
+                            const char *text, struct uetd_bytes original, struct uetd_error *error)
+{
+    bool bare = strcmp(ending, ".ini") == 0 && !report->keep_commands;
+    char *safe = bare ? uetd_secrets_bare_profile(text) : strdup(text);
+    if (!safe)
+        return UETD_FAIL_MEMORY(error);
+    uetd_secrets_hide(report->keys, safe);
+    bool written;
+    if (uetd_key_material_in(safe, strlen(safe)))
+        written = UETD_FAIL(error, "%s%s holds a key, so it cannot go into a report", stem, ending);
+    else if (strcmp(safe, text) == 0)
+        written = write_input(report, stem, ending, (const char *)original.data, original.captured,
+                              error);
+    else
+        written = write_input(report, stem, ending, safe, strlen(safe), error);
+    free(safe);
+    return written;
+}
+
 bool uetd_report_input(struct uetd_report *report, const char *stem, const char *ending,
                        const char *path, struct uetd_error *error)
 {
@@ -79,12 +104,11 @@ bool uetd_report_input(struct uetd_report *report, const char *stem, const char 
                    report->results, "notes",
                    json_sprintf("%s%s is not kept: it was read from a pipe", stem, ending)) ||
                UETD_FAIL_MEMORY(error);
-    size_t length;
+    size_t length = 0;
     char *bytes = uetd_file_read(path, UETD_TEXT_FILE_LIMIT, &length, error);
     char *text = bytes ? uetd_text_file_clean(path, (const uint8_t *)bytes, length, error) : NULL;
-    bool written = text && (uetd_secrets_hide(report->keys, text)
-                                ? write_input(report, stem, ending, text, strlen(text), error)
-                                : write_input(report, stem, ending, bytes, length, error));
+    struct uetd_bytes original = {(const uint8_t *)bytes, length, length};
+    bool written = text && write_safe_part(report, stem, ending, text, original, error);
     free(bytes);
     free(text);
     return written;
@@ -104,6 +128,8 @@ static bool set_up(struct uetd_report *report, const struct uetd_report_config *
     }
     report->library = config->library;
     report->again = config->again;
+    report->keep_commands = config->keep_commands;
+    report->excerpt = UETD_EXCERPT_FILE;
     report->has_folder = config->out != NULL;
     report->printer = uetd_printer_for(config->stream ? config->stream : stdout,
                                        config->out ? report->folder.path : NULL);
@@ -154,13 +180,33 @@ static bool tally(struct uetd_report *report, bool complete, struct uetd_error *
            UETD_FAIL_MEMORY(error);
 }
 
+/* The terminal may show what stored results must not hold. NULL when memory runs out. */
+static json_t *safe_results(const struct uetd_report *report)
+{
+    if (report->keep_commands)
+        return json_incref(report->results);
+    json_t *copy = json_deep_copy(report->results);
+    return uetd_json_whole(copy, uetd_secrets_drop_output(copy));
+}
+
+static bool save(struct uetd_report *report, struct uetd_error *error)
+{
+    json_t *safe = safe_results(report);
+    if (!safe)
+        return UETD_FAIL_MEMORY(error);
+    bool saved = uetd_folder_save(&report->folder, safe, error);
+    json_t *files = json_incref(json_object_get(safe, "files"));
+    json_object_del(report->results, "files");
+    json_decref(safe);
+    return (uetd_json_put(report->results, "files", files) || UETD_FAIL_MEMORY(error)) && saved;
+}
+
 static bool save_draft(struct uetd_report *report, struct uetd_error *error)
 {
     uetd_time start = now();
     if (!report->has_folder || start < report->next_save)
         return true;
-    bool saved =
-        tally(report, false, error) && uetd_folder_save(&report->folder, report->results, error);
+    bool saved = tally(report, false, error) && save(report, error);
     report->next_save = start + (now() - start) * RUN_PER_SAVE;
     return saved;
 }
@@ -284,10 +330,10 @@ static bool copy_capture(struct uetd_report *report, json_t *test, const char *f
     char to[PATH_MAX];
     if (!*stored)
         return true;
-    if (!uetd_file_is_inside(stored))
-        return UETD_FAIL(error, "%s: the capture '%s' lies outside it", folder, stored);
-    if (!uetd_file_join(folder, stored, from, error))
+    if (!uetd_file_find(folder, stored, from, error))
         return false;
+    if (!uetd_pcapng_is_ours(from))
+        return UETD_FAIL(error, "%.300s: not a capture that uetdrill wrote", from);
     if (!report->has_folder)
         return uetd_json_put_text(test, "capture", from) || UETD_FAIL_MEMORY(error);
     const char *name =
@@ -332,7 +378,7 @@ static bool attach_excerpt(struct uetd_report *report, json_t *test, struct uetd
     return (uetd_json_put_text(test, "again", report->again) &&
             (!report->survey || uetd_diagnose_findings(test, report->survey)) &&
             (!excerpted || (uetd_ladder_of_rungs(test, report->rungs) &&
-                            uetd_json_put_text(test, "capture", UETD_EXCERPT_FILE)))) ||
+                            uetd_json_put_text(test, "capture", report->excerpt)))) ||
            UETD_FAIL_MEMORY(error);
 }
 
@@ -362,7 +408,13 @@ bool uetd_report_file(struct uetd_report *report, const char *name, char path[PA
 {
     if (!report->has_folder)
         return UETD_FAIL(error, "%s needs --out", name);
-    return settle(report, uetd_folder_add(&report->folder, name, "", path, error) != NULL, error);
+    char stem[NAME_MAX];
+    const char *ending = name + strcspn(name, ".");
+    snprintf(stem, sizeof stem, "%.*s", (int)(ending - name), name);
+    const char *given = uetd_folder_add(&report->folder, stem, ending, path, error);
+    if (given && strcmp(name, UETD_EXCERPT_FILE) == 0)
+        report->excerpt = given;
+    return settle(report, given != NULL, error);
 }
 
 static bool conclude(struct uetd_report *report, bool complete, struct uetd_error *error)
@@ -378,10 +430,10 @@ static bool store(struct uetd_report *report, struct uetd_error *error)
     if (!report->has_folder ||
         (!complete && !json_array_size(json_object_get(report->results, "tests"))))
         return true;
-    if (!uetd_folder_save(&report->folder, report->results, error))
+    if (!save(report, error))
         return false;
     if (complete)
-        return uetd_folder_publish(&report->folder, report->results, error);
+        return uetd_folder_publish(&report->folder, error);
     char note[PATH_MAX + 64];
     snprintf(note, sizeof note, "the results so far, and their captures, are in %s",
              report->folder.draft);
@@ -393,7 +445,10 @@ static bool print_end(struct uetd_report *report, struct uetd_error *error)
 {
     if (waits_for_causes(report))
         print_opening(report);
-    bool printed = uetd_print_end(&report->printer, report->format, report->results);
+    bool for_people = report->format == UETD_FORMAT_TEXT || report->format == UETD_FORMAT_TAP;
+    json_t *shown = for_people ? json_incref(report->results) : safe_results(report);
+    bool printed = shown && uetd_print_end(&report->printer, report->format, shown);
+    json_decref(shown);
     return flush(report, error) && (printed || UETD_FAIL_MEMORY(error));
 }
 

@@ -101,8 +101,9 @@ struct uetd_report_config {
     const char *plan;                   /* a digest of the tests of all shards, or NULL */
     const char *certify;                /* the UEC profile to certify, or NULL */
     const struct uetd_library *library; /* with it, each UEC profile gets a verdict */
-    bool dated;                         /* the results say when the run began */
-    const struct json_t *head;          /* stored results to go on from, in place of the above */
+    bool keep_commands;        /* the results may hold the profile's commands, and their output */
+    bool dated;                /* the results say when the run began */
+    const struct json_t *head; /* stored results to go on from, in place of the above */
     /* If set, it may refuse the file of --expect for a name that nothing has. */
     bool (*vet_expect)(const void *context, const struct uetd_expect *expect,
                        struct uetd_error *error);
@@ -144,8 +145,8 @@ UETD_MUST_USE bool uetd_report_input(struct uetd_report *report, const char *ste
 void uetd_report_count(struct uetd_report *report, const char *name, uint64_t count);
 
 /*
- * Under --out: where to write a further file, such as UETD_EXCERPT_FILE. It appears in the folder
- * together with the results.
+ * Under --out: where to write a further file, such as UETD_EXCERPT_FILE, which must be a capture.
+ * It appears in the folder together with the results.
  */
 UETD_MUST_USE bool uetd_report_file(struct uetd_report *report, const char *name,
                                     char path[PATH_MAX], struct uetd_error *error);

@@ -3,6 +3,7 @@
 #include "base/error.h"
 #include "report/causes/causes.h"
 #include "report/causes/skips.h"
+#include "report/store/files.h"
 #include "rules/clauses.h"
 
 #include <errno.h>
@@ -292,7 +293,9 @@ json_t *uetd_results_read(const char *path, struct uetd_error *error)
     struct stat status;
     bool folder = stat(path, &status) == 0 && S_ISDIR(status.st_mode);
     char name[PATH_MAX];
-    snprintf(name, sizeof name, "%s%s", path, folder ? "/" UETD_RESULTS_FILE : "");
+    snprintf(name, sizeof name, "%s", path);
+    if (folder && !uetd_file_find(path, UETD_RESULTS_FILE, name, error))
+        return NULL;
     FILE *file = fopen(name, "rbe");
     if (!file) {
         uetd_error_set(error, "%s: %s", name, strerror(errno));

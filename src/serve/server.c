@@ -2,6 +2,7 @@
 
 #include "agent/protocol.h"
 #include "base/error.h"
+#include "base/foreign.h"
 #include "dut/attachment.h"
 #include "os/clock.h"
 #include "serve/mirror.h"
@@ -40,7 +41,7 @@ static bool transmit(struct server *server, struct uetd_error *error)
         struct uetd_error problem;
         /* A device outlives a frame that it cannot send. */
         if (server->link && !server->attachment->send(server->link, 0, frame, length, &problem))
-            fprintf(stderr, "uetdrill serve: %s\n", problem.text);
+            uetd_foreign_line(stderr, "uetdrill serve: %s", problem.text);
     }
     if (uetd_model_device_mistake(server->host))
         return UETD_FAIL(error, "%s", uetd_model_device_mistake(server->host));

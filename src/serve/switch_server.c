@@ -1,5 +1,6 @@
 #include "serve/switch_server.h"
 
+#include "base/foreign.h"
 #include "os/clock.h"
 
 #include <stdio.h>
@@ -16,7 +17,7 @@ static void transmit(struct uetd_switch *model, const struct uetd_attachment *at
     unsigned port;
     for (size_t length; (length = uetd_switch_next(model, uetd_clock_now(), &port, frame));)
         if (!attachment->send(link, port, frame, length, &problem))
-            fprintf(stderr, "uetdrill serve: %s\n", problem.text);
+            uetd_foreign_line(stderr, "uetdrill serve: %s", problem.text);
 }
 
 /* The attachment learns a neighbour's MAC address from its ARP or neighbour discovery. */

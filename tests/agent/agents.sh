@@ -40,7 +40,7 @@ per = test
 start = echo booted; touch up; exec sleep 60
 ready = test -e up
 stop = rm up; echo halted"
-    exits 0 uetdrill run --dut dut.ini answer.uet --out out
+    exits 0 uetdrill run --dut dut.ini answer.uet --out out --keep-commands
     grep -rq 'booted' out
     grep -rq 'halted' out
     [ ! -e up ]

@@ -10,3 +10,5 @@ SHELL_TESTS += tests/report/signing.sh
 TEST_HELPERS += tests/report/reporter
 EXTRA_DIST += tests/report/common.sh
 SHELL_TESTS += tests/report/skips.sh
+SHELL_TESTS += tests/report/nothing_lost.sh
+SHELL_TESTS += tests/report/nothing_leaked.sh

@@ -55,7 +55,7 @@ refusals() {
     cp -r signed spoilt
     cp lab.pem spoilt
     exits 2 uetdrill report spoilt --sign spoilt/lab.pem
-    has stderr 'is the private key'
+    has stderr 'holds a private key'
     rm spoilt/lab.pem spoilt/wire/crc-sent.pcapng
     exits 2 uetdrill report spoilt --sign lab.pem
     has stderr 'wire/crc-sent.pcapng is missing'
@@ -82,7 +82,7 @@ no_tss_key() {
     model secured "[tss]\nkeys = domain.keys\n; was ${key^^}\n[commands]
 start = echo key $key, 0x${pairs// /, 0x}, ${pairs// /:}, ${key:21} is set; touch said
 ready = test -e said"
-    exits 1 uetdrill run wire/traffic-from-dut --dut secured.ini --fault som-repeated --out secured \
+    exits 1 uetdrill run wire/traffic-from-dut --dut secured.ini --fault som-repeated --out secured --keep-commands \
         --format json
     gives stdout '.tests[0].output | test("^key [*]{64}, .* is set")' true
     # The ladder has what the key opened.

@@ -71,7 +71,8 @@ reuse_shows_without_keys() {
     has stdout 'FAIL TSS-013'
     exits 0 uetdrill check reuse.pcap
     has stdout 'WARN TSS-013'
-    model shared.ini 'mode = client_server' 'use_ssi = yes'
+    # Under a user's key even these two would get counters of their own.
+    printf '[dut]\nattachment = model\n[wire]\nprotect = tss\n[tss]\nmode = client_server\nuse_ssi = yes\n' >shared.ini
     uetdrill gen --dut shared.ini --packets 40 --out shared.pcap
     exits 0 uetdrill check --strict --dut shared.ini shared.pcap
     has stdout 'client and server use the same IV'

@@ -11,6 +11,7 @@ PATH=$build_dir:$PATH:/usr/sbin:/sbin
 scratch=$(mktemp -d)
 trap 'rm -rf "$scratch"' EXIT
 cd "$scratch" || exit 1
+export XDG_STATE_HOME=$scratch/.state # where used TSS counters are recorded
 tap_count=0
 tap_failed=0
 

@@ -1,4 +1,5 @@
 #include "base/error.h"
+#include "base/foreign.h"
 #include "cli/capture_options.h"
 #include "cli/decode/link.h"
 #include "cli/decode/listing.h"
@@ -76,7 +77,7 @@ static enum uetd_exit print_all(struct decoder *decoder, struct uetd_traffic_con
     struct uetd_traffic_totals totals;
     bool sound = uetd_traffic_close(traffic, &totals, error);
     for (size_t i = 0; i < decoder->ledger->notes.count; i++)
-        fprintf(stderr, "note: %s\n", decoder->ledger->notes.items[i].text);
+        uetd_foreign_line(stderr, "note: %s", decoder->ledger->notes.items[i].text);
     if (sound && totals.frames.interrupted)
         sound = UETD_FAIL(error, "interrupted");
     return sound ? UETD_EXIT_OK : UETD_EXIT_ERROR;

@@ -102,6 +102,12 @@ bool uetd_tss_accept(struct uetd_model *model, struct uetd_packet *packet)
            open_packet(model, packet) && endpoint_admits(model, packet);
 }
 
+static void repeat_counter(struct uetd_tss_state *tss)
+{
+    tss->counter--;
+    uetd_cipher_repeat_counter(tss->cipher);
+}
+
 /* TSS-013, TSS-014 and TSS-030. False once the counter is spent. */
 static bool number(struct uetd_model *model, struct uetd_packet *packet)
 {
@@ -113,7 +119,7 @@ static bool number(struct uetd_model *model, struct uetd_packet *packet)
         tss->counter = 0;
     }
     if (FAULT(model, tss_resend_keeps_counter) && packet->pds.flags.retx && tss->counter)
-        tss->counter--;
+        repeat_counter(tss);
     uint64_t limit = domain->counter_limit ? domain->counter_limit : UETD_COUNTER_END;
     if (FAULT(model, tss_sends_past_limit))
         limit = UINT64_MAX;

@@ -1,9 +1,11 @@
 #include "report/store/compare.h"
 
 #include "base/text.h"
+#include "os/output.h"
 #include "report/certify.h"
 #include "report/format/html.h"
 #include "report/store/files.h"
+#include "report/store/owned.h"
 
 #include <inttypes.h>
 
@@ -221,15 +223,11 @@ static void print_page(FILE *page, const json_t *comparison)
 
 bool uetd_compare_save(const char *folder, const json_t *comparison, struct uetd_error *error)
 {
-    char partial[PATH_MAX];
     char path[PATH_MAX];
-    if (!uetd_file_prepare(folder, ".compare.partial", partial, error) ||
-        !uetd_file_join(folder, UETD_COMPARE_FILE, path, error))
+    struct uetd_output page;
+    if (!uetd_file_prepare(folder, UETD_COMPARE_FILE, path, error) ||
+        !uetd_output_open(&page, path, UETD_PAGE_MARK, error))
         return false;
-    FILE *page = fopen(partial, "we");
-    if (!page)
-        return uetd_file_blame(path, error);
-    print_page(page, comparison);
-    return uetd_file_close(page, partial, true, error) &&
-           (rename(partial, path) == 0 || uetd_file_blame(path, error));
+    print_page(page.stream, comparison);
+    return uetd_output_close(&page, error);
 }

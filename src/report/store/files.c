@@ -36,7 +36,7 @@ bool uetd_file_prepare(const char *folder, const char *name, char path[PATH_MAX]
            uetd_make_directory(dirname(parent), error);
 }
 
-bool uetd_file_is_inside(const char *name)
+static bool is_inside(const char *name)
 {
     for (const char *part = name;; part++) {
         size_t length = strcspn(part, "/");
@@ -46,6 +46,48 @@ bool uetd_file_is_inside(const char *name)
         if (!*part)
             return true;
     }
+}
+
+/* The type of the first part of the name that is no folder, or of the last; 0 if it is missing. */
+static mode_t type_on_the_way(char *path, size_t start, bool *is_last)
+{
+    struct stat status;
+    for (char *slash = strchr(path + start, '/'); slash; slash = strchr(slash + 1, '/')) {
+        *slash = '\0';
+        mode_t type = lstat(path, &status) == 0 ? status.st_mode & S_IFMT : 0;
+        *slash = '/';
+        if (type != S_IFDIR) {
+            *is_last = false;
+            return type;
+        }
+    }
+    *is_last = true;
+    return lstat(path, &status) == 0 ? status.st_mode & S_IFMT : 0;
+}
+
+bool uetd_file_find(const char *folder, const char *name, char path[PATH_MAX],
+                    struct uetd_error *error)
+{
+    if (!is_inside(name))
+        return UETD_FAIL(error, "%.200s: '%.200s' lies outside it", folder, name);
+    if (!uetd_file_join(folder, name, path, error))
+        return false;
+    bool is_last;
+    mode_t type = type_on_the_way(path, strlen(folder) + 1, &is_last);
+    if (!type)
+        return uetd_file_blame(path, error);
+    if (type == S_IFLNK)
+        return UETD_FAIL(error, "%.300s: a folder of results may hold no links", path);
+    return (is_last && type == S_IFREG) || UETD_FAIL(error, "%.300s: not a regular file", path);
+}
+
+bool uetd_file_is_free(const char *folder, const char *name)
+{
+    char path[PATH_MAX];
+    struct uetd_error ignored;
+    bool is_last;
+    return uetd_file_join(folder, name, path, &ignored) &&
+           !type_on_the_way(path, strlen(folder) + 1, &is_last);
 }
 
 /* Anything else, a pipe above all, might never end. */

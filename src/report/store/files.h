@@ -17,8 +17,15 @@ UETD_MUST_USE bool uetd_file_join(const char *folder, const char *name, char pat
 UETD_MUST_USE bool uetd_file_prepare(const char *folder, const char *name, char path[PATH_MAX],
                                      struct uetd_error *error);
 
-/* Whether a name that was read from a file stays within the folder that it is joined to. */
-bool uetd_file_is_inside(const char *name);
+/*
+ * The path of a regular file in a folder that somebody else may have made. Fails if the name leads
+ * out of the folder, or any part of it is a link.
+ */
+UETD_MUST_USE bool uetd_file_find(const char *folder, const char *name, char path[PATH_MAX],
+                                  struct uetd_error *error);
+
+/* Whether a file of this name could be made in the folder, with nothing in its place or its way. */
+bool uetd_file_is_free(const char *folder, const char *name);
 
 /* The bytes of a regular file of at most `limit`, and a 0 after them. The caller frees them. */
 UETD_MUST_USE char *uetd_file_read(const char *path, size_t limit, size_t *length,

@@ -1,18 +1,24 @@
 #include "report/store/folder.h"
 
 #include "base/error.h"
+#include "os/output.h"
 #include "os/paths.h"
 #include "report/format/html.h"
 #include "report/format/print.h"
 #include "report/store/files.h"
 
 #include <ctype.h>
+#include <errno.h>
+#include <fcntl.h>
 #include <stdlib.h>
 #include <string.h>
+#include <sys/file.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 enum {
-    STEM_LIMIT = 200
+    STEM_LIMIT = 200,
+    LAST_COPY = 9999
 };
 
 enum format {
@@ -25,14 +31,83 @@ enum format {
 static const char *const names[] = {UETD_JUNIT_FILE, UETD_PAGE_FILE, UETD_RESULTS_FILE};
 static const char *const partial_names[] = {".junit.partial", ".page.partial", ".results.partial"};
 
+int uetd_folder_lock(const char *path, struct uetd_error *error)
+{
+    int lock = open(path, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+    if (lock < 0) {
+        uetd_file_blame(path, error);
+        return -1;
+    }
+    /* Some network file systems lock no folder. That is no reason to refuse them. */
+    if (flock(lock, LOCK_EX | LOCK_NB) == 0 || errno != EWOULDBLOCK)
+        return lock;
+    close(lock);
+    uetd_error_set(error, "%.300s: another uetdrill is writing there; give each run its own folder",
+                   path);
+    return -1;
+}
+
+static bool is_available(const char *folder, const struct uetd_file_names *earlier,
+                         const char *name)
+{
+    return uetd_file_names_have(earlier, name) || uetd_file_is_free(folder, name);
+}
+
+static bool refuse(const char *folder, const char *name, struct uetd_error *error)
+{
+    return UETD_FAIL(error,
+                     "%.200s/%s would be replaced, but uetdrill did not write it; move it away, or "
+                     "give --out another folder",
+                     folder, name);
+}
+
+bool uetd_folder_survey(const char *path, struct uetd_file_names *earlier, struct uetd_error *error)
+{
+    if (!uetd_owned_list(path, earlier))
+        return UETD_FAIL_MEMORY(error);
+    for (size_t i = 0; i < earlier->list.count; i++) {
+        char file[PATH_MAX];
+        if (!uetd_file_join(path, earlier->list.items[i], file, error) ||
+            !uetd_output_check(file, "", error))
+            return false;
+    }
+    for (size_t i = 0; i < UETD_FIXED_FILE_COUNT; i++)
+        if (!is_available(path, earlier, uetd_fixed_files[i]))
+            return refuse(path, uetd_fixed_files[i], error);
+    return true;
+}
+
+bool uetd_folder_check(const char *path, struct uetd_error *error)
+{
+    struct stat status;
+    if (stat(path, &status) != 0)
+        return true;
+    if (!S_ISDIR(status.st_mode))
+        return UETD_FAIL(error, "'%s' is not a folder", path);
+    int lock = uetd_folder_lock(path, error);
+    if (lock < 0)
+        return false;
+    struct uetd_file_names earlier = {0};
+    bool usable = uetd_folder_survey(path, &earlier, error);
+    uetd_file_names_free(&earlier);
+    close(lock);
+    return usable;
+}
+
 bool uetd_folder_open(struct uetd_folder *folder, const char *path, struct uetd_error *error)
 {
     char draft[PATH_MAX];
     if (!uetd_make_directory(path, error) ||
         !uetd_file_join(path, "incomplete.XXXXXX", draft, error))
         return false;
-    if (!mkdtemp(draft))
-        return uetd_file_blame(path, error);
+    folder->lock = uetd_folder_lock(path, error);
+    if (folder->lock < 0)
+        return false;
+    if (!uetd_folder_survey(path, &folder->earlier, error) ||
+        !(mkdtemp(draft) || uetd_file_blame(path, error))) {
+        close(folder->lock);
+        return false;
+    }
     memcpy(folder->draft, draft, sizeof draft);
     size_t length = strlen(path);
     while (length > 1 && path[length - 1] == '/')
@@ -55,10 +130,17 @@ static void tame(const char *stem, char name[STEM_LIMIT + 1])
 
 static bool is_taken(const struct uetd_folder *folder, const char *name)
 {
-    for (size_t i = 0; i < folder->files.count; i++)
-        if (strcmp(name, folder->files.items[i]) == 0)
-            return true;
-    return false;
+    return uetd_file_names_have(&folder->files, name) ||
+           !is_available(folder->path, &folder->earlier, name);
+}
+
+static bool find_name(const struct uetd_folder *folder, const char *stem, const char *ending,
+                      char name[NAME_MAX])
+{
+    snprintf(name, NAME_MAX, "%.*s%s", STEM_LIMIT, stem, ending);
+    for (unsigned copy = 2; copy <= LAST_COPY && is_taken(folder, name); copy++)
+        snprintf(name, NAME_MAX, "%.*s-%u%s", STEM_LIMIT, stem, copy, ending);
+    return !is_taken(folder, name);
 }
 
 const char *uetd_folder_add(struct uetd_folder *folder, const char *stem, const char *ending,
@@ -67,19 +149,17 @@ const char *uetd_folder_add(struct uetd_folder *folder, const char *stem, const 
     char tamed[STEM_LIMIT + 1];
     char name[NAME_MAX];
     tame(stem, tamed);
-    snprintf(name, sizeof name, "%s%s", tamed, ending);
-    for (unsigned copy = 2; is_taken(folder, name); copy++)
-        snprintf(name, sizeof name, "%s-%u%s", tamed, copy, ending);
-    if (!uetd_file_prepare(folder->draft, name, path, error))
-        return NULL;
-    char *kept = strdup(name);
-    char **slot = kept ? UETD_PUSH(&folder->files) : NULL;
-    if (!slot) {
-        free(kept);
-        uetd_error_set(error, "out of memory");
+    /* No name is free where a file or a link has the name of a folder on the way. */
+    if (!find_name(folder, tamed, ending, name)) {
+        uetd_error_set(error, "%.200s: a file or a link is in the way of %s%s", folder->path, tamed,
+                       ending);
         return NULL;
     }
-    *slot = kept;
+    if (!uetd_file_prepare(folder->draft, name, path, error))
+        return NULL;
+    const char *kept = uetd_file_names_add(&folder->files, name);
+    if (!kept)
+        uetd_error_set(error, "out of memory");
     return kept;
 }
 
@@ -119,8 +199,8 @@ bool uetd_folder_save(const struct uetd_folder *folder, json_t *results, struct 
 {
     json_object_del(results, "files"); /* so that it comes last, however often it is saved */
     bool saved = uetd_json_put(results, "files", json_array());
-    for (size_t i = 0; saved && i < folder->files.count; i++)
-        saved = uetd_json_push(results, "files", json_string(folder->files.items[i]));
+    for (size_t i = 0; saved && i < folder->files.list.count; i++)
+        saved = uetd_json_push(results, "files", json_string(folder->files.list.items[i]));
     if (!saved)
         return UETD_FAIL_MEMORY(error);
     for (enum format format = 0; saved && format < FORMAT_COUNT; format++)
@@ -136,7 +216,8 @@ void uetd_folder_close(struct uetd_folder *folder)
     struct uetd_error ignored;
     if (*folder->draft && uetd_file_join(folder->draft, UETD_RESULTS_FILE, path, &ignored))
         uetd_file_remove_tree(folder->draft, access(path, F_OK) != 0);
-    for (size_t i = 0; i < folder->files.count; i++)
-        free(folder->files.items[i]);
-    free(folder->files.items);
+    if (*folder->draft)
+        close(folder->lock);
+    uetd_file_names_free(&folder->earlier);
+    uetd_file_names_free(&folder->files);
 }

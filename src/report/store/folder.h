@@ -1,24 +1,32 @@
 /*
  * The folder of --out. A run writes into a draft, DIR/incomplete.XXXXXX, whose files move into DIR
  * only once all of them are whole. So a run that is killed or fills the disk leaves nothing that
- * looks complete, and leaves an earlier report as it was.
+ * looks complete, and leaves an earlier report as it was. One run at a time has the folder, and
+ * it replaces only files that uetdrill wrote (owned.h) and that it does not read.
  */
 #ifndef UETD_REPORT_STORE_FOLDER_H
 #define UETD_REPORT_STORE_FOLDER_H
 
 #include "report/results.h"
-
-#define UETD_JUNIT_FILE "junit.xml"
-#define UETD_PAGE_FILE "index.html"
-#define UETD_MANIFEST_FILE "manifest.sha256"
-#define UETD_SIGNATURE_FILE "manifest.sig"
-#define UETD_INPUTS "inputs/"
+#include "report/store/owned.h"
 
 struct uetd_folder {
     char path[PATH_MAX];
-    char draft[PATH_MAX];
-    UETD_ARRAY(char *) files; /* beside the results, relative to the folder */
+    char draft[PATH_MAX]; /* empty until it is open */
+    int lock;
+    struct uetd_file_names earlier; /* of the report that is there */
+    struct uetd_file_names files;   /* beside the results */
 };
+
+/* Keeps other processes out until the descriptor is closed. -1 on an error, or if one has it. */
+UETD_MUST_USE int uetd_folder_lock(const char *path, struct uetd_error *error);
+
+/* Lists the report that is there. Fails if a new one would cost an input or somebody's file. */
+UETD_MUST_USE bool uetd_folder_survey(const char *path, struct uetd_file_names *earlier,
+                                      struct uetd_error *error);
+
+/* Whether it could be opened now. It changes nothing. */
+UETD_MUST_USE bool uetd_folder_check(const char *path, struct uetd_error *error);
 
 /* On a zeroed folder. */
 UETD_MUST_USE bool uetd_folder_open(struct uetd_folder *folder, const char *path,
@@ -26,7 +34,8 @@ UETD_MUST_USE bool uetd_folder_open(struct uetd_folder *folder, const char *path
 
 /*
  * Makes room for a file named after `stem`, which may be any text. Gives the path to write to, and
- * returns the file's name in the folder, which no other file of this run has; NULL on an error.
+ * returns the file's name in the folder, which neither another file of this run nor one of
+ * somebody else's has; NULL on an error.
  */
 UETD_MUST_USE const char *uetd_folder_add(struct uetd_folder *folder, const char *stem,
                                           const char *ending, char path[PATH_MAX],
@@ -37,8 +46,7 @@ UETD_MUST_USE bool uetd_folder_save(const struct uetd_folder *folder, json_t *re
                                     struct uetd_error *error);
 
 /* Moves what was saved into the folder. */
-UETD_MUST_USE bool uetd_folder_publish(const struct uetd_folder *folder, const json_t *results,
-                                       struct uetd_error *error);
+UETD_MUST_USE bool uetd_folder_publish(const struct uetd_folder *folder, struct uetd_error *error);
 
 /* Removes the draft, unless it holds results. */
 void uetd_folder_close(struct uetd_folder *folder);

@@ -1,9 +1,11 @@
 #include "report/store/manifest.h"
 
 #include "base/error.h"
+#include "os/output.h"
 #include "report/format/print.h"
 #include "report/store/files.h"
 #include "report/store/folder.h"
+#include "report/store/key_material.h"
 #include "report/store/signature.h"
 
 #include <errno.h>
@@ -12,9 +14,9 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-/* sha256sum takes this line for a comment. Each further one is "DIGEST *NAME". */
-#define FORMAT_NAME "# uetdrill manifest "
-#define FIRST_LINE FORMAT_NAME "1\n"
+/* sha256sum takes both for comments. Every other line is "DIGEST *NAME". */
+#define FIRST_LINE UETD_MANIFEST_MARK "1\n"
+#define NOT_SIGNED "# not signed: "
 
 enum {
     MANIFEST_LIMIT = 256 << 20,
@@ -25,8 +27,6 @@ struct manifest_entry {
     char *name;
     bool regular; /* not a link, a pipe or a device */
     bool listed;  /* in the manifest */
-    dev_t device;
-    ino_t inode;
 };
 
 /* All that a folder holds but folders, the manifest and its signature; sorted by name. */
@@ -57,8 +57,7 @@ static bool take(struct contents *contents, const FTSENT *node, size_t prefix,
         free(kept);
         return UETD_FAIL_MEMORY(error);
     }
-    *entry = (struct manifest_entry){kept, node->fts_info == FTS_F, false, node->fts_statp->st_dev,
-                                     node->fts_statp->st_ino};
+    *entry = (struct manifest_entry){.name = kept, .regular = node->fts_info == FTS_F};
     return true;
 }
 
@@ -108,26 +107,23 @@ static bool digest_entry(const struct contents *contents, const struct manifest_
 }
 
 /* A signature must not vouch for a report that is unfinished, or lacks its evidence. */
-static bool check_report(const struct contents *contents, struct uetd_error *error)
+static bool check_report(const struct contents *contents, const struct uetd_file_names *own,
+                         struct uetd_error *error)
 {
     json_t *results = uetd_results_read(contents->folder, error);
     bool sound = results && (uetd_results_complete(results) ||
                              UETD_FAIL(error, "%s: the run did not finish", contents->folder));
     const json_t *name;
     UETD_JSON_EACH (name, json_object_get(results, "files"))
-        sound = sound &&
-                (find(contents, uetd_json_string(name)) ||
-                 UETD_FAIL(error, "%s: %s is missing", contents->folder, uetd_json_string(name)));
+        sound = sound && (uetd_file_names_have(own, uetd_json_string(name)) ||
+                          UETD_FAIL(error, "%s: %s is missing, or is not as uetdrill wrote it",
+                                    contents->folder, uetd_json_string(name)));
     json_decref(results);
     return sound;
 }
 
-static bool check_entries(const struct contents *contents, const char *private_key,
-                          struct uetd_error *error)
+static bool check_entries(const struct contents *contents, struct uetd_error *error)
 {
-    struct stat key;
-    if (stat(private_key, &key) != 0)
-        return uetd_file_blame(private_key, error);
     for (size_t i = 0; i < contents->entries.count; i++) {
         const struct manifest_entry *entry = &contents->entries.items[i];
         if (strpbrk(entry->name, "\n\r\\"))
@@ -135,15 +131,16 @@ static bool check_entries(const struct contents *contents, const char *private_k
                              contents->folder);
         if (!entry->regular)
             return UETD_FAIL(error, "%s/%s: not a regular file", contents->folder, entry->name);
-        if (entry->device == key.st_dev && entry->inode == key.st_ino)
-            return UETD_FAIL(error, "%s/%s is the private key, and would be handed over with it",
-                             contents->folder, entry->name);
+        char path[PATH_MAX];
+        if (!uetd_file_join(contents->folder, entry->name, path, error) ||
+            !uetd_key_material_refuse(path, error))
+            return false;
     }
     return true;
 }
 
-static bool write_lines(const struct contents *contents, char **text, size_t *length,
-                        struct uetd_error *error)
+static bool write_lines(const struct contents *contents, const struct uetd_file_names *own,
+                        char **text, size_t *length, struct uetd_error *error)
 {
     FILE *lines = open_memstream(text, length);
     if (!lines)
@@ -152,52 +149,97 @@ static bool write_lines(const struct contents *contents, char **text, size_t *le
     fputs(FIRST_LINE, lines);
     for (size_t i = 0; sound && i < contents->entries.count; i++) {
         char hex[UETD_DIGEST_DIGITS + 1];
-        sound = digest_entry(contents, &contents->entries.items[i], hex, error);
+        struct manifest_entry *entry = &contents->entries.items[i];
+        entry->listed = uetd_file_names_have(own, entry->name);
+        if (!entry->listed) {
+            fprintf(lines, NOT_SIGNED "%s\n", entry->name);
+            continue;
+        }
+        sound = digest_entry(contents, entry, hex, error);
         if (sound)
-            fprintf(lines, "%s *%s\n", hex, contents->entries.items[i].name);
+            fprintf(lines, "%s *%s\n", hex, entry->name);
     }
     bool kept = !ferror(lines);
     return (fclose(lines) == 0 && kept) ? sound : UETD_FAIL_MEMORY(error);
 }
 
-/* Both are whole before either replaces an earlier one. */
-static bool store(const char *folder, const char *text, size_t length,
-                  const uint8_t signature[UETD_SIGNATURE_SIZE], struct uetd_error *error)
+static bool open_part(struct uetd_output *output, const char *folder,
+                      const struct uetd_file_names *own, const char *name, struct uetd_error *error)
 {
-    static const char *const names[] = {UETD_MANIFEST_FILE, UETD_SIGNATURE_FILE,
-                                        ".manifest.partial", ".signature.partial"};
-    char paths[UETD_COUNT(names)][PATH_MAX];
-    for (size_t i = 0; i < UETD_COUNT(names); i++)
-        if (!uetd_file_join(folder, names[i], paths[i], error))
-            return false;
-    bool stored = uetd_file_write(paths[2], text, length, error) &&
-                  uetd_file_write(paths[3], signature, UETD_SIGNATURE_SIZE, error);
-    for (size_t i = 0; i < 2; i++) {
-        stored =
-            stored && (rename(paths[i + 2], paths[i]) == 0 || uetd_file_blame(paths[i], error));
-        unlink(paths[i + 2]);
+    char path[PATH_MAX];
+    if (!uetd_file_join(folder, name, path, error))
+        return false;
+    if (!uetd_file_names_have(own, name) && !uetd_file_is_free(folder, name))
+        return UETD_FAIL(error, "%.300s would be replaced, but uetdrill did not write it", path);
+    return uetd_output_open(output, path, "", error);
+}
+
+/* Both are whole before either replaces an earlier one. */
+static bool store(const char *folder, const struct uetd_file_names *own, const char *text,
+                  size_t length, const uint8_t signature[UETD_SIGNATURE_SIZE],
+                  struct uetd_error *error)
+{
+    struct uetd_output manifest = {0};
+    struct uetd_output seal = {0};
+    bool stored = open_part(&manifest, folder, own, UETD_MANIFEST_FILE, error) &&
+                  open_part(&seal, folder, own, UETD_SIGNATURE_FILE, error);
+    if (stored) {
+        fwrite(text, 1, length, manifest.stream);
+        fwrite(signature, 1, UETD_SIGNATURE_SIZE, seal.stream);
+        stored = (fflush(seal.stream) == 0 || uetd_file_blame(seal.path, error)) &&
+                 uetd_output_close(&manifest, error) && uetd_output_close(&seal, error);
+    }
+    if (!stored) {
+        uetd_output_discard(&manifest);
+        uetd_output_discard(&seal);
     }
     return stored;
+}
+
+static void print_signed(FILE *stream, const struct contents *contents)
+{
+    size_t count = 0;
+    for (size_t i = 0; i < contents->entries.count; i++) {
+        const struct manifest_entry *entry = &contents->entries.items[i];
+        if (entry->listed)
+            count++;
+        else
+            uetd_foreign_line(stream, "NOT SIGNED %s: it is no part of the report", entry->name);
+    }
+    uetd_foreign_line(stream, "%s: %zu files signed", contents->folder, count);
+}
+
+static bool sign_with(EVP_PKEY *key, const char *folder, FILE *stream, struct uetd_error *error)
+{
+    struct contents contents = {.folder = folder};
+    struct uetd_file_names own = {0};
+    char *text = NULL;
+    size_t length = 0;
+    uint8_t signature[UETD_SIGNATURE_SIZE];
+    bool done = list_contents(&contents, error) && check_entries(&contents, error) &&
+                (uetd_owned_list(folder, &own) || UETD_FAIL_MEMORY(error)) &&
+                check_report(&contents, &own, error) &&
+                write_lines(&contents, &own, &text, &length, error) &&
+                uetd_sign(key, text, length, signature, error) &&
+                store(folder, &own, text, length, signature, error);
+    if (done)
+        print_signed(stream, &contents);
+    free(text);
+    uetd_file_names_free(&own);
+    free_contents(&contents);
+    return done;
 }
 
 bool uetd_manifest_sign(const char *folder, const char *private_key, FILE *stream,
                         struct uetd_error *error)
 {
-    struct uetd_printer printer = uetd_printer_for(stream, NULL);
-    struct contents contents = {.folder = folder};
-    char *text = NULL;
-    size_t length = 0;
-    uint8_t signature[UETD_SIGNATURE_SIZE];
     EVP_PKEY *key = uetd_key_read(private_key, true, error);
-    bool done = key && list_contents(&contents, error) &&
-                check_entries(&contents, private_key, error) && check_report(&contents, error) &&
-                write_lines(&contents, &text, &length, error) &&
-                uetd_sign(key, text, length, signature, error) &&
-                store(folder, text, length, signature, error);
-    if (done)
-        uetd_print_line(&printer, "%s: %zu files signed", folder, contents.entries.count);
-    free(text);
-    free_contents(&contents);
+    if (!key)
+        return false;
+    int lock = uetd_folder_lock(folder, error);
+    bool done = lock >= 0 && sign_with(key, folder, stream, error);
+    if (lock >= 0)
+        close(lock);
     EVP_PKEY_free(key);
     return done;
 }
@@ -206,6 +248,7 @@ struct inspection {
     struct contents contents;
     struct uetd_printer printer;
     size_t differences;
+    size_t unsigned_files;
 };
 
 static void differ(struct inspection *inspection, const char *how, const char *name)
@@ -232,9 +275,24 @@ static bool read_part(struct inspection *inspection, const char *name, char **by
     return (*bytes = uetd_file_read(path, MANIFEST_LIMIT, length, error)) != NULL;
 }
 
+/* It was there when the report was signed. Nobody vouches for it, so it may change or go. */
+static void pass_over(struct inspection *inspection, const char *name)
+{
+    struct manifest_entry *entry = find(&inspection->contents, name);
+    if (!entry)
+        return;
+    entry->listed = true;
+    inspection->unsigned_files++;
+    uetd_print_line(&inspection->printer, "NOT SIGNED %s", name);
+}
+
 static bool compare_line(struct inspection *inspection, const char *line, struct uetd_error *error)
 {
     char hex[UETD_DIGEST_DIGITS + 1];
+    if (strncmp(line, NOT_SIGNED, strlen(NOT_SIGNED)) == 0) {
+        pass_over(inspection, line + strlen(NOT_SIGNED));
+        return true;
+    }
     if (strlen(line) <= NAME_OFFSET)
         return UETD_FAIL(error, "%s: a line has no digest and name", UETD_MANIFEST_FILE);
     struct manifest_entry *entry = find(&inspection->contents, line + NAME_OFFSET);
@@ -291,7 +349,8 @@ static bool inspect(struct inspection *inspection, EVP_PKEY *key, struct uetd_er
 enum uetd_exit uetd_manifest_verify(const char *folder, const char *public_key, FILE *stream,
                                     struct uetd_error *error)
 {
-    struct inspection inspection = {{.folder = folder}, uetd_printer_for(stream, NULL), 0};
+    struct inspection inspection = {.contents.folder = folder,
+                                    .printer = uetd_printer_for(stream, NULL)};
     EVP_PKEY *key = uetd_key_read(public_key, false, error);
     bool sound =
         key && list_contents(&inspection.contents, error) && inspect(&inspection, key, error);
@@ -299,7 +358,7 @@ enum uetd_exit uetd_manifest_verify(const char *folder, const char *public_key, 
         uetd_print_line(&inspection.printer, "%s is not what this key signed", folder);
     else if (sound)
         uetd_print_line(&inspection.printer, "%s: the signature is good, and all %zu files match",
-                        folder, inspection.contents.entries.count);
+                        folder, inspection.contents.entries.count - inspection.unsigned_files);
     free_contents(&inspection.contents);
     EVP_PKEY_free(key);
     return !sound ? UETD_EXIT_ERROR : inspection.differences ? UETD_EXIT_FAILURE : UETD_EXIT_OK;

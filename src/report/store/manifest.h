@@ -1,4 +1,7 @@
-/* The SHA-256 of every file in a folder of results, signed with Ed25519 (docs/certify.md). */
+/*
+ * The SHA-256 of every file of a report, signed with Ed25519. Other files in its folder are only
+ * named, and a folder that holds a key is refused.
+ */
 #ifndef UETD_REPORT_STORE_MANIFEST_H
 #define UETD_REPORT_STORE_MANIFEST_H
 

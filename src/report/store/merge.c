@@ -2,6 +2,7 @@
 
 #include "base/error.h"
 #include "base/text.h"
+#include "os/output.h"
 #include "os/text_file.h"
 #include "report/store/files.h"
 #include "report/store/folder.h"
@@ -28,6 +29,24 @@ bool uetd_shard_parse(const char *text, size_t *index, size_t *count)
     return isdigit((unsigned char)*text) && !*rest && *index && *index <= *count;
 }
 
+/* A shard may be somebody else's, so all that it lists must be a file of a report, within it. */
+static bool check_files(const struct shard *shard, struct uetd_error *error)
+{
+    char path[PATH_MAX];
+    const json_t *listed;
+    UETD_JSON_EACH (listed, json_object_get(shard->results, "files")) {
+        const char *name = uetd_json_string(listed);
+        if (!uetd_file_find(shard->folder, name, path, error))
+            return false;
+        if (!uetd_owned_is_ours(shard->folder, name))
+            return UETD_FAIL(error, "%.300s: not a file that uetdrill wrote", path);
+    }
+    if (!uetd_file_join(shard->folder, UETD_RESULTS_FILE, path, error))
+        return false;
+    uetd_output_protect(path);
+    return true;
+}
+
 static bool read_shard(struct shard *shard, const char *folder, struct uetd_error *error)
 {
     struct stat status;
@@ -38,8 +57,10 @@ static bool read_shard(struct shard *shard, const char *folder, struct uetd_erro
         return false;
     if (!uetd_shard_parse(uetd_json_text(shard->results, "shard"), &shard->index, &shard->count))
         return UETD_FAIL(error, "%s: not the results of `run --shard`", folder);
-    return uetd_results_complete(shard->results) ||
-           UETD_FAIL(error, "%s: shard %zu/%zu did not finish", folder, shard->index, shard->count);
+    if (!uetd_results_complete(shard->results))
+        return UETD_FAIL(error, "%s: shard %zu/%zu did not finish", folder, shard->index,
+                         shard->count);
+    return check_files(shard, error);
 }
 
 static bool agree(const json_t *a, const json_t *b)
@@ -216,6 +237,7 @@ static enum uetd_exit combine(const struct shard *shards, size_t count,
     struct uetd_report_config config = {
         .format = given->format,
         .out = given->out,
+        .keep_commands = given->keep_commands,
         .library = given->library,
         .head = head,
         .profile = input_path(shards, UETD_INPUTS "profile.ini", paths[0]),

@@ -1,5 +1,11 @@
 #include "report/store/secrets.h"
 
+#include "base/array.h"
+#include "base/ini.h"
+#include "base/text.h"
+#include "profile/option.h"
+
+#include <ctype.h>
 #include <openssl/crypto.h>
 #include <stdlib.h>
 #include <string.h>
@@ -81,4 +87,113 @@ bool uetd_secrets_hide_json(const struct uetd_keys *keys, json_t *value)
     json_object_foreach (value, key, member)
         whole = whole && uetd_secrets_hide_json(keys, member);
     return whole;
+}
+
+/* Of a line that is no command: up to its comment, which cannot start within quotes. */
+static int length_before_comment(const char *line, size_t value_start)
+{
+    const char *next = line + value_start;
+    const char *closing = *next == '"' || *next == '\'' ? strchr(next + 1, *next) : NULL;
+    if (closing)
+        next = closing;
+    while (*next && !(strchr(";#", *next) && isspace((unsigned char)next[-1])))
+        next++;
+    while (*next && isspace((unsigned char)next[-1]))
+        next--;
+    return (int)(next - line);
+}
+
+/* `cut` is a copy of the line, which `parts` point into. */
+static void print_key(FILE *stream, const char *line, const char *cut, const char *section,
+                      struct uetd_ini_line parts)
+{
+    char name[128];
+    struct uetd_key_place place = {0};
+    struct uetd_error unknown;
+    snprintf(name, sizeof name, "%.50s.%.70s", section, parts.name);
+    if (!uetd_text_same(parts.name, "version") && !uetd_key_find(name, &place, &unknown))
+        return;
+    if (place.key && place.key->type == UETD_SETTING_COMMAND)
+        fprintf(stream, "# %s is left out", place.key->name);
+    else
+        fprintf(stream, "%.*s", length_before_comment(line, (size_t)(parts.value - cut)), line);
+}
+
+/* Each line keeps its number. */
+static void print_bare(FILE *stream, char *lines, char *copy)
+{
+    const char *section = "";
+    while (lines) {
+        const char *line = strsep(&lines, "\n");
+        char *cut = strsep(&copy, "\n");
+        struct uetd_ini_line parts = uetd_ini_split(cut);
+        if (parts.kind == UETD_INI_SECTION) {
+            section = parts.name;
+            fprintf(stream, "[%s]", section);
+        } else if (parts.kind == UETD_INI_KEY) {
+            print_key(stream, line, cut, section, parts);
+        }
+        if (lines)
+            fputc('\n', stream);
+    }
+}
+
+char *uetd_secrets_bare_profile(const char *text)
+{
+    char *bare = NULL;
+    size_t length;
+    char *lines = strdup(text);
+    char *copy = strdup(text);
+    FILE *stream = lines && copy ? open_memstream(&bare, &length) : NULL;
+    if (stream) {
+        print_bare(stream, lines, copy);
+        fclose(stream);
+    }
+    free(lines);
+    free(copy);
+    return bare;
+}
+
+bool uetd_secrets_cut_quote(char *message)
+{
+    static const char *const leads[] = {"the last output was '", "sent '", "it said '",
+                                        ", after '"};
+    static const char left_out[] = "...'";
+    char *first = NULL;
+    for (size_t i = 0; i < UETD_COUNT(leads); i++) {
+        char *lead = strstr(message, leads[i]);
+        if (lead && (!first || lead + strlen(leads[i]) < first))
+            first = lead + strlen(leads[i]);
+    }
+    if (!first)
+        return false;
+    size_t room = UETD_MIN(strlen(first), strlen(left_out));
+    memcpy(first, left_out + strlen(left_out) - room, room + 1);
+    return true;
+}
+
+static bool cut_quotes(json_t *value)
+{
+    bool whole = true;
+    if (json_is_string(value)) {
+        char *text = strdup(json_string_value(value));
+        whole = text && (!uetd_secrets_cut_quote(text) || json_string_set(value, text) == 0);
+        free(text);
+    }
+    json_t *member;
+    const char *key;
+    UETD_JSON_EACH (member, value)
+        whole = whole && cut_quotes(member);
+    json_object_foreach (value, key, member)
+        if (strcmp(key, "script") != 0 && strcmp(key, "again") != 0 && strcmp(key, "id") != 0)
+            whole = whole && cut_quotes(member);
+    return whole;
+}
+
+bool uetd_secrets_drop_output(json_t *results)
+{
+    json_t *test;
+    UETD_JSON_EACH (test, json_object_get(results, "tests"))
+        json_object_del(test, "output");
+    return cut_quotes(results);
 }

@@ -1,4 +1,8 @@
-/* A DUT's output, or a command in its profile, may spell out a TSS key. No report repeats it. */
+/*
+ * Keeps secrets out of results. No search can find them all, so what may hold any stays out whole:
+ * the profile's commands and comments, and what the commands print. If the user asks for those, the
+ * TSS keys at least are still hidden.
+ */
 #ifndef UETD_REPORT_STORE_SECRETS_H
 #define UETD_REPORT_STORE_SECRETS_H
 
@@ -13,5 +17,17 @@ bool uetd_secrets_hide(const struct uetd_keys *keys, char *text);
 
 /* The same in every string within the value. False when memory runs out. */
 UETD_MUST_USE bool uetd_secrets_hide_json(const struct uetd_keys *keys, json_t *value);
+
+/* A profile without its commands, comments and unknown lines. NULL when memory runs out. */
+UETD_MUST_USE char *uetd_secrets_bare_profile(const char *text);
+
+/*
+ * Shortens a message that quotes a command's output, which must come last and after one of "the
+ * last output was '", "sent '", "it said '" and ", after '". Returns whether it did.
+ */
+bool uetd_secrets_cut_quote(char *message);
+
+/* Takes the output away, and the quotes from all messages. False when memory runs out. */
+UETD_MUST_USE bool uetd_secrets_drop_output(json_t *results);
 
 #endif

@@ -1,7 +1,7 @@
-#include "report/foreign.h"
+#include "base/foreign.h"
 
-#include <stdbool.h>
-#include <stdint.h>
+#include <limits.h>
+#include <stdarg.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -57,7 +57,18 @@ void uetd_foreign_print(FILE *stream, const char *text, enum uetd_quoting quotin
     }
 }
 
-json_t *uetd_foreign_json(const char *text)
+void uetd_foreign_line(FILE *stream, const char *format, ...)
+{
+    char line[2 * PATH_MAX];
+    va_list arguments;
+    va_start(arguments, format);
+    vsnprintf(line, sizeof line, format, arguments);
+    va_end(arguments);
+    uetd_foreign_print(stream, line, UETD_QUOTE_LINE);
+    fputc('\n', stream);
+}
+
+char *uetd_foreign_utf8(const char *text)
 {
     char *clean = malloc(strlen(text) * ESCAPE_SIZE + 1);
     if (!clean)
@@ -75,7 +86,6 @@ json_t *uetd_foreign_json(const char *text)
             used += ESCAPE_SIZE;
         }
     }
-    json_t *string = json_stringn(clean, used);
-    free(clean);
-    return string;
+    clean[used] = '\0';
+    return clean;
 }

@@ -1,8 +1,9 @@
 /* Text from a DUT, a profile or a file name may hold any bytes. Here it stays text. */
-#ifndef UETD_REPORT_FOREIGN_H
-#define UETD_REPORT_FOREIGN_H
+#ifndef UETD_BASE_FOREIGN_H
+#define UETD_BASE_FOREIGN_H
 
-#include <jansson.h>
+#include <uetdrill/base.h>
+
 #include <stdio.h>
 
 enum uetd_quoting {
@@ -14,7 +15,10 @@ enum uetd_quoting {
 
 void uetd_foreign_print(FILE *stream, const char *text, enum uetd_quoting quoting);
 
-/* A JSON string in which bytes that are not UTF-8 read \xNN. NULL when memory runs out. */
-json_t *uetd_foreign_json(const char *text);
+/* One line for a terminal, in place of fprintf wherever an argument is not uetdrill's own text. */
+UETD_PRINTF(2, 3) void uetd_foreign_line(FILE *stream, const char *format, ...);
+
+/* A copy in which bytes that are not UTF-8 read \xNN. NULL when memory runs out. */
+UETD_MUST_USE char *uetd_foreign_utf8(const char *text);
 
 #endif

@@ -1,0 +1,188 @@
+#include "os/output.h"
+
+#include "base/array.h"
+#include "base/error.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <stdlib.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+enum {
+    MARK_REACH = 1024,
+    NAME_TRIES = 100
+};
+
+struct file_identity {
+    dev_t device;
+    ino_t inode;
+};
+
+static UETD_ARRAY(struct file_identity) inputs;
+static bool inputs_lost; /* memory ran out, so any file may be one */
+
+static bool is_input(const struct stat *status)
+{
+    for (size_t i = 0; i < inputs.count; i++)
+        if (inputs.items[i].device == status->st_dev && inputs.items[i].inode == status->st_ino)
+            return true;
+    return inputs_lost;
+}
+
+void uetd_output_protect(const char *input)
+{
+    struct stat status;
+    if (stat(input, &status) != 0 || !S_ISREG(status.st_mode) || is_input(&status))
+        return;
+    struct file_identity *identity = UETD_PUSH(&inputs);
+    if (identity)
+        *identity = (struct file_identity){status.st_dev, status.st_ino};
+    else
+        inputs_lost = true;
+}
+
+bool uetd_output_is_protected(const char *path)
+{
+    struct stat status;
+    return stat(path, &status) == 0 && is_input(&status);
+}
+
+size_t uetd_output_peek(const char *path, char *start, size_t size)
+{
+    struct stat status;
+    *start = '\0';
+    if (stat(path, &status) != 0 || !S_ISREG(status.st_mode))
+        return 0;
+    FILE *file = fopen(path, "rbe");
+    if (!file)
+        return 0;
+    size_t length = fread(start, 1, size - 1, file);
+    fclose(file);
+    start[length] = '\0';
+    return length;
+}
+
+bool uetd_output_has_mark(const char *path, const char *mark)
+{
+    char start[MARK_REACH + 1];
+    uetd_output_peek(path, start, sizeof start);
+    return strstr(start, mark) != NULL;
+}
+
+bool uetd_output_check(const char *path, const char *mark, struct uetd_error *error)
+{
+    struct stat status;
+    if (stat(path, &status) != 0 || !S_ISREG(status.st_mode))
+        return true;
+    if (is_input(&status))
+        return UETD_FAIL(
+            error, "%.300s is an input of this command, and would be lost; write elsewhere", path);
+    if (status.st_size && !(mark && uetd_output_has_mark(path, mark)))
+        return UETD_FAIL(error,
+                         "%.300s would be replaced, but uetdrill did not write it; move it away, "
+                         "or write elsewhere",
+                         path);
+    return true;
+}
+
+/* A short name, so that it fits wherever the final one does. */
+static FILE *open_unfinished(struct uetd_output *output)
+{
+    const char *slash = strrchr(output->path, '/');
+    int folder = slash ? (int)(slash + 1 - output->path) : 0;
+    for (unsigned try = 0; try < NAME_TRIES; try++) {
+        if (snprintf(output->unfinished, PATH_MAX, "%.*s.uetdrill.%d.%u.part", folder, output->path,
+                     getpid(), try) >= PATH_MAX) {
+            errno = ENAMETOOLONG;
+            return NULL;
+        }
+        FILE *stream = fopen(output->unfinished, "wbxe");
+        if (stream || errno != EEXIST)
+            return stream;
+    }
+    return NULL;
+}
+
+static bool is_standard_output(const struct stat *status)
+{
+    struct stat own;
+    return fstat(STDOUT_FILENO, &own) == 0 && own.st_dev == status->st_dev &&
+           own.st_ino == status->st_ino;
+}
+
+static FILE *open_stream(struct uetd_output *output, const char *path)
+{
+    struct stat status;
+    if (lstat(path, &status) != 0)
+        return open_unfinished(output);
+    /* Renaming would replace a device, a pipe or a loose link, or cut /dev/stdout off its file. */
+    if (stat(path, &status) != 0 || !S_ISREG(status.st_mode) || is_standard_output(&status))
+        return fopen(path, "wbe");
+    if (!realpath(path, output->path))
+        return NULL;
+    return open_unfinished(output);
+}
+
+bool uetd_output_open(struct uetd_output *output, const char *path, const char *mark,
+                      struct uetd_error *error)
+{
+    output->stream = NULL;
+    *output->unfinished = '\0';
+    if (snprintf(output->path, PATH_MAX, "%s", path) >= PATH_MAX)
+        return UETD_FAIL(error, "%.300s: %s", path, strerror(ENAMETOOLONG));
+    if (strcmp(path, "-") == 0) {
+        output->stream = stdout;
+        return true;
+    }
+    if (!uetd_output_check(path, mark, error))
+        return false;
+    output->stream = open_stream(output, path);
+    return output->stream || UETD_FAIL(error, "%.300s: %s", path, strerror(errno));
+}
+
+void uetd_output_discard(struct uetd_output *output)
+{
+    if (output->stream == stdout)
+        fflush(stdout);
+    else if (output->stream)
+        fclose(output->stream);
+    output->stream = NULL;
+    if (*output->unfinished)
+        unlink(output->unfinished);
+    *output->unfinished = '\0';
+}
+
+/* Returns an errno value. */
+static int finish(struct uetd_output *output)
+{
+    if (fflush(output->stream) != 0 || ferror(output->stream))
+        return errno ? errno : EIO;
+    FILE *stream = output->stream;
+    output->stream = NULL;
+    if (stream != stdout && fclose(stream) != 0)
+        return errno;
+    if (*output->unfinished && rename(output->unfinished, output->path) != 0)
+        return errno;
+    return 0;
+}
+
+bool uetd_output_close(struct uetd_output *output, struct uetd_error *error)
+{
+    int problem = finish(output);
+    if (!problem)
+        return true;
+    uetd_output_discard(output);
+    return UETD_FAIL(error, "%.300s: %s", output->path, strerror(problem));
+}
+
+bool uetd_output_write(const char *path, const char *mark, const void *bytes, size_t length,
+                       struct uetd_error *error)
+{
+    struct uetd_output output;
+    if (!uetd_output_open(&output, path, mark, error))
+        return false;
+    fwrite(bytes, 1, length, output.stream);
+    return uetd_output_close(&output, error);
+}

@@ -150,18 +150,17 @@ static void deliver(struct uetd_model_port *model_port, uetd_time now, const uin
 
 static void deliver_due(struct uetd_model_port *model_port, uetd_time now)
 {
-    struct uetd_delayed frame;
+    struct uetd_arrival frame;
     while (!is_stalled(model_port, now) &&
-           uetd_tamper_next(&model_port->tamper, UETD_IN, now, &frame)) {
+           uetd_tamper_next(&model_port->tamper, UETD_IN, now, &frame))
         deliver(model_port, now, frame.bytes, frame.length);
-        free(frame.copy);
-    }
 }
 
 void uetd_model_port_receive(struct uetd_model_port *model_port, uetd_time now,
                              const uint8_t *frame, size_t length)
 {
-    bool must_queue = is_stalled(model_port, now) || uetd_tamper_held(&model_port->tamper, UETD_IN);
+    bool must_queue =
+        is_stalled(model_port, now) || uetd_frame_queue_count(&model_port->tamper.queues[UETD_IN]);
     if (!must_queue && !uetd_tamper_watches(&model_port->tamper, UETD_IN)) {
         deliver(model_port, now, frame, length);
         return;
@@ -180,7 +179,7 @@ static size_t next_unpadded(struct uetd_model_port *model_port, uetd_time now,
                             uint8_t frame[UETD_MAX_FRAME])
 {
     struct uetd_packet packet;
-    struct uetd_delayed due;
+    struct uetd_arrival due;
     deliver_due(model_port, now);
     if (is_stalled(model_port, now))
         return 0;
@@ -198,7 +197,6 @@ static size_t next_unpadded(struct uetd_model_port *model_port, uetd_time now,
             return length;
     }
     memcpy(frame, due.bytes, due.length);
-    free(due.copy);
     return due.length;
 }
 

@@ -1,7 +1,6 @@
 #include "tamper/tamper.h"
 
 #include <stdlib.h>
-#include <string.h>
 
 /* A packet's way through the lines. */
 struct passage {
@@ -17,33 +16,20 @@ enum {
 };
 
 static bool enqueue_bytes(struct uetd_tamper *tamper, enum uetd_way way, uetd_time due,
-                          const uint8_t *bytes, size_t length, bool borrow)
+                          const uint8_t *bytes, size_t length)
 {
-    if (!length)
-        return true;
-    uint8_t *copy = borrow ? NULL : malloc(length);
-    if ((!borrow && !copy) || !UETD_PUSH(&tamper->queues[way].frames)) {
-        free(copy);
-        return false;
-    }
-    struct uetd_delayed *frames = tamper->queues[way].frames.items;
-    size_t slot = tamper->queues[way].frames.count - 1;
-    for (; slot > tamper->queues[way].first && frames[slot - 1].due > due; slot--)
-        frames[slot] = frames[slot - 1];
-    frames[slot] =
-        (struct uetd_delayed){due, copy ? memcpy(copy, bytes, length) : bytes, length, copy};
-    return true;
+    struct uetd_arrival frame = {.time = due, .bytes = bytes, .length = length};
+    return !length || uetd_frame_queue_add(&tamper->queues[way], &frame);
 }
 
 static bool enqueue(struct uetd_tamper *tamper, const struct passage *passage)
 {
     if (passage->frame)
-        return enqueue_bytes(tamper, passage->way, passage->due, passage->frame, passage->length,
-                             tamper->borrows);
+        return enqueue_bytes(tamper, passage->way, passage->due, passage->frame, passage->length);
     uint8_t frame[UETD_MAX_FRAME];
     size_t length = uetd_draft_frame(&passage->draft, tamper->device,
                                      tamper->hooks->frame[passage->way], tamper->context, frame);
-    return enqueue_bytes(tamper, passage->way, passage->due, frame, length, false);
+    return enqueue_bytes(tamper, passage->way, passage->due, frame, length);
 }
 
 static bool takes_turn(struct uetd_tamper_line *line)
@@ -80,8 +66,7 @@ bool uetd_tamper_pass(struct uetd_tamper *tamper, enum uetd_way way, uetd_time n
 {
     tamper->actions = 0;
     if (frame && !uetd_tamper_watches(tamper, way))
-        return tamper->only_touched ||
-               enqueue_bytes(tamper, way, now, frame, length, tamper->borrows);
+        return tamper->only_touched || enqueue_bytes(tamper, way, now, frame, length);
     struct passage passages[1 + COPY_LIMIT];
     struct passage *own = &passages[0];
     size_t count = 1;
@@ -132,53 +117,22 @@ bool uetd_tamper_watches(const struct uetd_tamper *tamper, enum uetd_way way)
     return false;
 }
 
-static uetd_time first_due(const struct uetd_tamper *tamper, enum uetd_way way)
-{
-    return tamper->queues[way].frames.count
-               ? tamper->queues[way].frames.items[tamper->queues[way].first].due
-               : UETD_NEVER;
-}
-
 bool uetd_tamper_next(struct uetd_tamper *tamper, enum uetd_way way, uetd_time now,
-                      struct uetd_delayed *frame)
+                      struct uetd_arrival *frame)
 {
-    if (!tamper->queues[way].frames.count || first_due(tamper, way) > now)
-        return false;
-    struct uetd_delayed *frames = tamper->queues[way].frames.items;
-    size_t *first = &tamper->queues[way].first;
-    size_t *count = &tamper->queues[way].frames.count;
-    *frame = frames[(*first)++];
-    if (*first * 2 >= *count) {
-        *count -= *first;
-        memmove(frames, frames + *first, *count * sizeof *frames);
-        *first = 0;
-    }
-    return true;
-}
-
-size_t uetd_tamper_held(const struct uetd_tamper *tamper, enum uetd_way way)
-{
-    return tamper->queues[way].frames.count - tamper->queues[way].first;
-}
-
-void uetd_tamper_release(struct uetd_tamper *tamper, enum uetd_way way, uetd_time now)
-{
-    struct uetd_delayed *frames = tamper->queues[way].frames.items;
-    for (size_t i = tamper->queues[way].first; i < tamper->queues[way].frames.count; i++)
-        frames[i].due = UETD_MIN(frames[i].due, now);
+    struct uetd_frame_queue *queue = &tamper->queues[way];
+    return uetd_frame_queue_next_time(queue) <= now && uetd_frame_queue_take(queue, frame);
 }
 
 uetd_time uetd_tamper_deadline(const struct uetd_tamper *tamper)
 {
-    return UETD_MIN(first_due(tamper, UETD_OUT), first_due(tamper, UETD_IN));
+    return UETD_MIN(uetd_frame_queue_next_time(&tamper->queues[UETD_OUT]),
+                    uetd_frame_queue_next_time(&tamper->queues[UETD_IN]));
 }
 
 void uetd_tamper_free(struct uetd_tamper *tamper)
 {
-    for (size_t way = 0; way < UETD_COUNT(tamper->queues); way++) {
-        for (size_t i = tamper->queues[way].first; i < tamper->queues[way].frames.count; i++)
-            free(tamper->queues[way].frames.items[i].copy);
-        free(tamper->queues[way].frames.items);
-    }
+    uetd_frame_queue_clear(&tamper->queues[UETD_OUT]);
+    uetd_frame_queue_clear(&tamper->queues[UETD_IN]);
     free(tamper->lines.items);
 }

@@ -3,7 +3,7 @@
 #ifndef UETD_TAMPER_TAMPER_H
 #define UETD_TAMPER_TAMPER_H
 
-#include "base/array.h"
+#include "base/frame_queue.h"
 #include "tamper/draft.h"
 
 enum uetd_way {
@@ -41,26 +41,15 @@ struct uetd_tamper_hooks {
     uetd_framer *frame[2]; /* by way */
 };
 
-struct uetd_delayed {
-    uetd_time due;
-    const uint8_t *bytes;
-    size_t length;
-    uint8_t *copy; /* `bytes`, or NULL if they are borrowed */
-};
-
-/* Set the first five members; the rest starts zeroed. */
+/* Set the first four members; the rest starts zeroed. */
 struct uetd_tamper {
     const struct uetd_tamper_hooks *hooks;
     void *context;
     const struct uetd_device *device;
-    bool borrows;      /* the frames that are passed to it outlive it */
     bool only_touched; /* the caller itself passes on a packet that no line acted on */
     UETD_ARRAY(struct uetd_tamper_line) lines; /* every one that matches applies, in this order */
-    struct {
-        UETD_ARRAY(struct uetd_delayed) frames; /* by time */
-        size_t first;
-    } queues[2];
-    uint64_t dropped; /* by `drop` lines */
+    struct uetd_frame_queue queues[2];         /* by way */
+    uint64_t dropped;                          /* by `drop` lines */
     unsigned actions; /* bit n: enum uetd_action n was taken on the latest packet */
 };
 
@@ -76,15 +65,9 @@ UETD_MUST_USE bool uetd_tamper_pass(struct uetd_tamper *tamper, enum uetd_way wa
                                     const struct uetd_packet *packet, const uint8_t *frame,
                                     size_t length);
 
-/* Takes the next frame that is due; the caller frees its copy. */
+/* Takes the next frame that is due. Its bytes last until the next one of that way is taken. */
 UETD_MUST_USE bool uetd_tamper_next(struct uetd_tamper *tamper, enum uetd_way way, uetd_time now,
-                                    struct uetd_delayed *frame);
-
-/* How many frames wait on this way. */
-size_t uetd_tamper_held(const struct uetd_tamper *tamper, enum uetd_way way);
-
-/* Makes all of them due now, in their order. */
-void uetd_tamper_release(struct uetd_tamper *tamper, enum uetd_way way, uetd_time now);
+                                    struct uetd_arrival *frame);
 
 /* When the next frame is due, or UETD_NEVER. */
 uetd_time uetd_tamper_deadline(const struct uetd_tamper *tamper);

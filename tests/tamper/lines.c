@@ -10,7 +10,7 @@ struct rig {
     struct uetd_scope scope;
     struct uetd_tree *tree;
     struct uetd_tamper tamper;
-    struct uetd_delayed frame;
+    struct uetd_arrival frame;
     struct uetd_packet out;
 };
 
@@ -61,8 +61,6 @@ static void pass(struct rig *rig, const char *lines, uint32_t count)
 
 static bool next(struct rig *rig, uetd_time now)
 {
-    free(rig->frame.copy);
-    rig->frame.copy = NULL;
     if (!uetd_tamper_next(&rig->tamper, UETD_OUT, now, &rig->frame))
         return false;
     struct uetd_wire wire = uetd_device_wire(&rig->device);

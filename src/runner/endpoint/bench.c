@@ -100,7 +100,7 @@ static bool begin(struct uetd_case *run)
                                    .has_region = run->profile->has_region,
                                    .region = run->profile->region};
     tester->tamper = (struct uetd_tamper){
-        .hooks = &uetd_tester_hooks, .context = tester, .device = &tester->device, .borrows = true};
+        .hooks = &uetd_tester_hooks, .context = tester, .device = &tester->device};
     if (!uetd_dut_begin_test(dut, tester->error)) {
         uetd_dut_end_test(dut);
         return uetd_case_give_up(run, "%s", tester->error->text);

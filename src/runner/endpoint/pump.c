@@ -189,16 +189,13 @@ static bool act(struct uetd_tester *tester)
 {
     for (;;) {
         uetd_time now = uetd_tester_now(tester);
-        struct uetd_delayed due;
+        struct uetd_arrival due;
         struct uetd_packet packet;
         if (uetd_tamper_next(&tester->tamper, UETD_OUT, now, &due)) {
-            bool sent = transmit(tester, 0, due.bytes, due.length);
-            free(due.copy);
-            if (!sent)
+            if (!transmit(tester, 0, due.bytes, due.length))
                 return false;
         } else if (uetd_tamper_next(&tester->tamper, UETD_IN, now, &due)) {
             uetd_model_receive(tester->model, now, due.bytes, due.length);
-            free(due.copy);
         } else if (uetd_model_next(tester->model, now, &packet)) {
             if (!emit(tester, &packet))
                 return false;

@@ -15,7 +15,6 @@ enum {
 
 struct uetd_agent {
     uetd_agent_exchange *exchange;
-    uetd_call_handler *handler; /* or NULL */
     void *context;
     bool ipv6;
     bool broken;
@@ -29,16 +28,10 @@ struct uetd_agent *uetd_agent_new(uetd_agent_exchange *exchange, void *context, 
     if (!agent)
         return NULL;
     agent->exchange = exchange;
-    agent->handler = NULL;
     agent->context = context;
     agent->ipv6 = ipv6;
     agent->broken = false;
     return agent;
-}
-
-void uetd_agent_bypass(struct uetd_agent *agent, uetd_call_handler *handler)
-{
-    agent->handler = handler;
 }
 
 void uetd_agent_free(struct uetd_agent *agent)
@@ -66,8 +59,6 @@ void uetd_agent_printable(char *text)
 static enum uetd_answer ask(struct uetd_agent *agent, struct uetd_call *call,
                             struct uetd_error *error)
 {
-    if (agent->handler)
-        return agent->handler(agent->context, call, error);
     if (agent->broken) {
         *error = agent->breakage;
         return UETD_ANSWER_ERROR;

@@ -16,8 +16,6 @@ typedef char *uetd_agent_exchange(void *context, char *request, struct uetd_erro
 /* NULL when memory runs out. */
 UETD_MUST_USE struct uetd_agent *uetd_agent_new(uetd_agent_exchange *exchange, void *context,
                                                 bool ipv6);
-/* From now on calls go straight to the handler, with the same context, and no line is written. */
-void uetd_agent_bypass(struct uetd_agent *agent, uetd_call_handler *handler);
 void uetd_agent_free(struct uetd_agent *agent);
 
 /* After silence or nonsense, answers no longer pair up with requests: each call fails alike. */

@@ -159,18 +159,6 @@ static char *model_exchange(void *self, char *request, struct uetd_error *error)
     return NULL;
 }
 
-static enum uetd_answer model_handle(void *self, struct uetd_call *call, struct uetd_error *error)
-{
-    struct model *model = self;
-    enum uetd_answer answer =
-        uetd_model_device_handle(model->host, model->network.now, call, error);
-    /* What was read is still in the model's memory, which must not change yet. */
-    model->network.error = error;
-    if (call->verb != UETD_VERB_READ && !host_turn(model))
-        return UETD_ANSWER_ERROR;
-    return answer;
-}
-
 const struct uetd_attachment uetd_attachment_model = {.is_raw = true,
                                                       .open = model_open,
                                                       .close = model_close,
@@ -179,5 +167,4 @@ const struct uetd_attachment uetd_attachment_model = {.is_raw = true,
                                                       .now = model_now,
                                                       .prepare = model_prepare,
                                                       .exit_reason = model_exit_reason,
-                                                      .exchange = model_exchange,
-                                                      .handle = model_handle};
+                                                      .exchange = model_exchange};

@@ -37,7 +37,6 @@ struct uetd_attachment {
     void (*block)(void *self, bool blocked);
     /* Optional: the agent, where the profile names no command for one. */
     uetd_agent_exchange *exchange;
-    uetd_call_handler *handle; /* the same without the lines */
 };
 
 extern const struct uetd_attachment uetd_attachment_model, uetd_attachment_raw, uetd_attachment_udp,

@@ -2,6 +2,7 @@
 
 #include "base/error.h"
 #include "dut/processes.h"
+#include "ledger/ledger.h"
 #include "os/clock.h"
 
 #include <stdlib.h>

@@ -1,6 +1,5 @@
 #include "explore/explore.h"
 
-#include "explore/assemble.h"
 #include "explore/shrink.h"
 #include "os/clock.h"
 #include "os/output.h"
@@ -34,7 +33,6 @@ struct explorer {
     struct uetd_error *error;
     struct uetd_random random;
     struct uetd_sequence sequence;
-    struct uetd_assembler assembler;
     struct sign sought;
     uetd_time shrink_deadline;
     bool broken; /* the error is set */
@@ -50,22 +48,16 @@ struct explorer {
 };
 
 /* False on an error of the sequence's own making; explorer->broken tells the others. */
-static bool run_test(struct explorer *explorer, struct uetd_session *session,
-                     const struct uetd_test *test, struct uetd_outcome *outcome)
-{
-    *outcome = (struct uetd_outcome){0};
-    if (!test)
-        return false;
-    explorer->broken = !uetd_session_run(session, test, outcome, explorer->error);
-    return !explorer->broken && !outcome->tester_fault;
-}
-
 static bool run_sequence(struct explorer *explorer, struct uetd_session *session,
                          const struct uetd_sequence *sequence, const char *name,
                          struct uetd_test **test, struct uetd_outcome *outcome)
 {
+    *outcome = (struct uetd_outcome){0};
     *test = uetd_test_parse(name, name, sequence->text, explorer->error);
-    return run_test(explorer, session, *test, outcome);
+    if (!*test)
+        return false;
+    explorer->broken = !uetd_session_run(session, *test, outcome, explorer->error);
+    return !explorer->broken && !outcome->tester_fault;
 }
 
 static bool shows(const struct uetd_outcome *outcome, struct sign sign)
@@ -202,10 +194,10 @@ static void tally(struct explorer *explorer, const struct uetd_outcome *outcome)
 
 static bool try_sequence(struct explorer *explorer, bool *skipped)
 {
-    const struct uetd_test *test =
-        uetd_assemble(&explorer->assembler, &explorer->sequence, explorer->error);
+    struct uetd_test *test;
     struct uetd_outcome outcome;
-    bool ran = run_test(explorer, explorer->session, test, &outcome);
+    bool ran =
+        run_sequence(explorer, explorer->session, &explorer->sequence, "sequence", &test, &outcome);
     if (ran) {
         struct sign sign = new_sign(explorer, &outcome);
         *skipped = outcome.verdict == UETD_VERDICT_SKIP;
@@ -216,6 +208,7 @@ static bool try_sequence(struct explorer *explorer, bool *skipped)
                 explorer->sequence.text);
     }
     uetd_outcome_free(&outcome);
+    uetd_test_free(test);
     return ran;
 }
 
@@ -357,7 +350,6 @@ bool uetd_explore(struct uetd_session *session, const struct uetd_explore_config
     if (!explorer)
         return UETD_FAIL_MEMORY(error);
     explorer->session = session;
-    session->profile->bypass_protocol = true;
     explorer->config = config;
     explorer->report = report;
     explorer->error = error;
@@ -370,7 +362,6 @@ bool uetd_explore(struct uetd_session *session, const struct uetd_explore_config
     if (explorer->model.profile)
         uetd_profile_free(explorer->model.profile);
     uetd_ledger_free(explorer->sum);
-    uetd_assembler_free(&explorer->assembler);
     free(explorer);
     return done;
 }

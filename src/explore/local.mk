@@ -1,6 +1,4 @@
 # Sources of src/explore.
-libcore_a_SOURCES += src/explore/assemble.c
-libcore_a_SOURCES += src/explore/assemble.h
 libcore_a_SOURCES += src/explore/explore.c
 libcore_a_SOURCES += src/explore/explore.h
 libcore_a_SOURCES += src/explore/orders.c

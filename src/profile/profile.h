@@ -70,8 +70,7 @@ struct uetd_profile {
     bool has_region; /* memory that is registered before the run, for a DUT without an agent */
     struct uetd_region region;
     bool has_agent;
-    bool bypass_protocol; /* no key: `explore` calls the model's agent directly, for speed */
-    bool fixed_entropy;   /* the DUT knows a peer by its source port, so the tester keeps to one */
+    bool fixed_entropy; /* the DUT knows a peer by its source port, so the tester keeps to one */
 
     /* A DUT that is an application rather than a sink. */
     bool receives;         /* it keeps a receive posted without an agent */

@@ -247,13 +247,6 @@ static enum uetd_answer handle(void *context, struct uetd_call *call, struct uet
     }
 }
 
-enum uetd_answer uetd_model_device_handle(struct uetd_model_device *host, uetd_time now,
-                                          struct uetd_call *call, struct uetd_error *error)
-{
-    host->now = now;
-    return handle(host, call, error);
-}
-
 char *uetd_model_device_answer(struct uetd_model_device *host, uetd_time now, char *request)
 {
     host->now = now;

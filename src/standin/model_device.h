@@ -36,9 +36,6 @@ uetd_time uetd_model_device_deadline(const struct uetd_model_device *host);
 /* Answers one line of the agent protocol, and overwrites it. The answer lasts until the next. */
 char *uetd_model_device_answer(struct uetd_model_device *host, uetd_time now, char *request);
 
-enum uetd_answer uetd_model_device_handle(struct uetd_model_device *host, uetd_time now,
-                                          struct uetd_call *call, struct uetd_error *error);
-
 /* Why its application has ended, after which it is silent; NULL while it runs. */
 const char *uetd_model_device_exit_reason(const struct uetd_model_device *host);
 

@@ -1,7 +1,7 @@
 # Benchmarks. They measure this build, so configure it with optimisation, as is the default.
-BENCH_TOOLS = bench/baseline bench/floor bench/measure
+BENCH_TOOLS = bench/baseline bench/floor bench/forward bench/measure
 EXTRA_PROGRAMS += $(BENCH_TOOLS)
-EXTRA_DIST += bench/speed.sh bench/replay.sh bench/explore.sh
+EXTRA_DIST += bench/speed.sh bench/replay.sh bench/explore.sh bench/inline.sh
 bench_baseline_LDADD = -lpcap
 bench_floor_LDADD = -lisal
 bench_measure_LDADD =
@@ -13,3 +13,4 @@ bench: uetdrill$(EXEEXT) $(BENCH_TOOLS)
 	@$(srcdir)/bench/speed.sh
 	@$(srcdir)/bench/replay.sh
 	@$(srcdir)/bench/explore.sh rate
+	@$(srcdir)/bench/inline.sh

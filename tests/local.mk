@@ -33,6 +33,7 @@ include tests/codec/local.mk
 include tests/dut/local.mk
 include tests/explore/local.mk
 include tests/gen/local.mk
+include tests/inline/local.mk
 include tests/kit/local.mk
 include tests/mutate/local.mk
 include tests/oracle/local.mk

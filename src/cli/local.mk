@@ -13,6 +13,7 @@ uetdrill_SOURCES += src/cli/fuzz.c
 uetdrill_SOURCES += src/cli/gen.c
 uetdrill_SOURCES += src/cli/help.c
 uetdrill_SOURCES += src/cli/help.h
+uetdrill_SOURCES += src/cli/inline.c
 uetdrill_SOURCES += src/cli/interrupt.c
 uetdrill_SOURCES += src/cli/interrupt.h
 uetdrill_SOURCES += src/cli/list.c

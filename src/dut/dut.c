@@ -90,8 +90,6 @@ static bool make_agent(struct uetd_dut *dut, struct uetd_error *error)
         dut->agent = uetd_agent_new(dut->attachment->exchange, dut->self, profile->device.ipv6);
     else
         return true;
-    if (dut->agent && profile->bypass_protocol && !profile->agent_command)
-        uetd_agent_bypass(dut->agent, dut->attachment->handle);
     return dut->agent || UETD_FAIL_MEMORY(error);
 }
 
@@ -281,6 +279,15 @@ bool uetd_dut_is_virtual(const struct uetd_dut *dut)
 bool uetd_dut_is_raw(const struct uetd_dut *dut)
 {
     return dut->attachment->is_raw;
+}
+
+void uetd_dut_discount_made_up_fields(struct uetd_ledger *ledger)
+{
+    static const enum uetd_rule_id rules[] = {RULE_WIRE_003, RULE_WIRE_005, RULE_WIRE_007};
+    for (size_t i = 0; i < UETD_COUNT(rules); i++) {
+        ledger->occasions[rules[i]] = 0;
+        uetd_ledger_skip(ledger, rules[i], "a UDP socket does not show those header fields");
+    }
 }
 
 bool uetd_dut_send(struct uetd_dut *dut, unsigned port, const uint8_t *frame, size_t length,

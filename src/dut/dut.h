@@ -61,6 +61,10 @@ bool uetd_dut_is_virtual(const struct uetd_dut *dut);
 /* Whether it can carry any Ethernet frame. The udp attachment carries only what follows UDP. */
 bool uetd_dut_is_raw(const struct uetd_dut *dut);
 
+/* Behind a UDP socket some header fields are made up, so their being right shows nothing. */
+struct uetd_ledger;
+void uetd_dut_discount_made_up_fields(struct uetd_ledger *ledger);
+
 UETD_MUST_USE bool uetd_dut_send(struct uetd_dut *dut, unsigned port, const uint8_t *frame,
                                  size_t length, struct uetd_error *error);
 

@@ -55,7 +55,8 @@ static bool in_scope(enum uetd_target target, const char *rule)
 
 bool uetd_target_needs(enum uetd_target target, const struct uetd_test *test)
 {
-    return test->cover_count && in_scope(target, uetd_rules[test->covers[0]].id);
+    return test->cover_count && !uetd_test_is_scenario(test) &&
+           in_scope(target, uetd_rules[test->covers[0]].id);
 }
 
 static bool is_must(const struct review *review, enum uetd_rule_id rule)

@@ -8,6 +8,7 @@
 #include "report/certify.h"
 #include "report/expect.h"
 #include "report/format/ladder.h"
+#include "report/format/plot.h"
 #include "report/frames.h"
 #include "report/store/files.h"
 #include "report/store/folder.h"
@@ -395,6 +396,15 @@ bool uetd_report_add_rules(struct uetd_report *report, const struct uetd_ledger 
                show_latest(report, error);
     }
     return settle(report, done, error);
+}
+
+bool uetd_report_add_figures(struct uetd_report *report, const struct uetd_ledger *ledger,
+                             const struct uetd_chart *charts, size_t count,
+                             struct uetd_error *error)
+{
+    bool added = uetd_verdict_remarks(report->results, ledger) &&
+                 uetd_charts_describe(report->results, charts, count);
+    return settle(report, is_whole(ledger, error) && (added || UETD_FAIL_MEMORY(error)), error);
 }
 
 void uetd_report_count(struct uetd_report *report, const char *name, uint64_t count)

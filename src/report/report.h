@@ -78,6 +78,7 @@ struct uetd_result {
 
 struct json_t;
 struct uetd_expect;
+struct uetd_chart;
 struct uetd_frame;
 struct uetd_library;
 struct uetd_survey;
@@ -124,6 +125,12 @@ UETD_MUST_USE bool uetd_report_add(struct uetd_report *report, const struct uetd
 UETD_MUST_USE bool uetd_report_add_rules(struct uetd_report *report,
                                          const struct uetd_ledger *ledger,
                                          struct uetd_error *error);
+
+/* For `inline`: the notes, measurements and charts of the whole run. */
+UETD_MUST_USE bool uetd_report_add_figures(struct uetd_report *report,
+                                           const struct uetd_ledger *ledger,
+                                           const struct uetd_chart *charts, size_t count,
+                                           struct uetd_error *error);
 
 /* For `check`, before its rules: a frame near a finding, for the ladders. In the order seen. */
 void uetd_report_frame(struct uetd_report *report, const struct uetd_frame *frame,

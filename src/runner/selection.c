@@ -41,9 +41,13 @@ bool uetd_selection_add(struct uetd_selection *selection, const struct uetd_libr
     }
     enum uetd_rule_id rule;
     bool is_rule = uetd_rule_find(selector, &rule, error);
+    /* Scenarios need two devices, so a rule or a `*` leaves them out. */
+    bool names_scenarios = strncmp(selector, UETD_SCENARIO_SUITE, strlen(UETD_SCENARIO_SUITE)) == 0;
     bool found = false;
     for (size_t i = 0; i < library->tests.count; i++) {
         const struct uetd_test *test = library->tests.items[i];
+        if (uetd_test_is_scenario(test) && !names_scenarios)
+            continue;
         if (!(is_rule ? uetd_test_covers(test, rule) : uetd_test_is_selected(test, selector)))
             continue;
         found = true;

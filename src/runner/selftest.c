@@ -116,7 +116,8 @@ static bool add_line(struct selftest *selftest, const char *kind, const char *na
 static bool aims_at(const struct uetd_deviation *fault, const struct uetd_test *test)
 {
     for (size_t i = 0; i < fault->break_count; i++)
-        if (fault->dialect == test->tree->dialect && uetd_test_covers(test, fault->breaks[i]))
+        if (uetd_deviation_applies(fault, test->tree->dialect) &&
+            uetd_test_covers(test, fault->breaks[i]))
             return true;
     return false;
 }
@@ -187,7 +188,8 @@ static bool judge_variant(struct selftest *selftest, const struct uetd_deviation
     for (size_t i = 0; i < selftest->library->tests.count; i++) {
         const struct uetd_test *test = selftest->library->tests.items[i];
         bool selected = selftest->standings[i].selected;
-        if (test->tree->dialect != variant->dialect || (!selected && (changed || !own)))
+        if (!uetd_deviation_applies(variant, test->tree->dialect) ||
+            (!selected && (changed || !own)))
             continue;
         const struct selftest_standing *plain = baseline(selftest, i);
         uint64_t traffic;

@@ -100,8 +100,8 @@ bool uetd_session_run(struct uetd_session *session, const struct uetd_test *test
                             .bench = find_bench(dialect),
                             .profile = session->profile,
                             .outcome = outcome};
-    run.deviation =
-        session->deviation && session->deviation->dialect == dialect ? session->deviation : NULL;
+    if (session->deviation && uetd_deviation_applies(session->deviation, dialect))
+        run.deviation = session->deviation;
     run.scope = (struct uetd_scope){uetd_case_look_up, &run, NULL, &problem};
     if (uetd_case_declare(&run, copy)) {
         outcome->ledger->edition = run.profile->device.edition;

@@ -23,6 +23,7 @@ enum uetd_effort {
 
 struct uetd_basics;
 struct uetd_case;
+struct uetd_inline;
 
 struct uetd_session {
     /* Set by the caller. */
@@ -39,6 +40,7 @@ struct uetd_session {
     /* If set, it drives the bench in place of each test's statements, as an executor would. */
     bool (*drive)(struct uetd_case *run, void *context);
     void *drive_context;
+    struct uetd_inline *in_line; /* the two devices of `uetdrill inline`, or NULL */
 
     struct uetd_dut *dut; /* the one that outlives a test */
     struct uetd_profile *kept_profile;

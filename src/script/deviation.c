@@ -67,6 +67,12 @@ bool uetd_deviation_read(const struct uetd_tree *tree, const struct uetd_stateme
            UETD_FAIL_IN(block, error, "a fault needs a `breaks` line");
 }
 
+bool uetd_deviation_applies(const struct uetd_deviation *deviation,
+                            const struct uetd_dialect *dialect)
+{
+    return deviation->dialect == dialect || deviation->dialect == dialect->borrows;
+}
+
 bool uetd_deviation_breaks(const struct uetd_deviation *deviation, enum uetd_rule_id rule)
 {
     for (size_t i = 0; i < deviation->break_count; i++)

@@ -29,6 +29,10 @@ UETD_MUST_USE bool uetd_deviation_read(const struct uetd_tree *tree,
                                        const struct uetd_statement *block,
                                        struct uetd_deviation *deviation, struct uetd_error *error);
 
+/* Whether it changes the model that scripts of this dialect run against. */
+bool uetd_deviation_applies(const struct uetd_deviation *deviation,
+                            const struct uetd_dialect *dialect);
+
 bool uetd_deviation_breaks(const struct uetd_deviation *deviation, enum uetd_rule_id rule);
 
 #endif

@@ -39,6 +39,7 @@ struct uetd_dialect {
     const char *members;   /* what may follow a name and a dot, besides packet fields */
     const char *functions; /* that the bench evaluates */
     const char *needs;     /* words of `needs` that the bench decides, besides the features */
+    const struct uetd_dialect *borrows; /* whose faults and variants apply here too, or NULL */
 };
 
 #define BENCH(name) extern const struct uetd_dialect uetd_dialect_##name;

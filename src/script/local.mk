@@ -9,6 +9,7 @@ libcore_a_SOURCES += src/script/dialect.h
 libcore_a_SOURCES += src/script/endpoint_dialect.c
 libcore_a_SOURCES += src/script/eval.c
 libcore_a_SOURCES += src/script/eval.h
+libcore_a_SOURCES += src/script/inline_dialect.c
 libcore_a_SOURCES += src/script/library.c
 libcore_a_SOURCES += src/script/library.h
 libcore_a_SOURCES += src/script/link_dialect.c

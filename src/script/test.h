@@ -34,4 +34,12 @@ UETD_MUST_USE bool uetd_statement_rules(const struct uetd_tree *tree,
                                         enum uetd_rule_id *rules, size_t *count, size_t limit,
                                         struct uetd_error *error);
 
+#define UETD_SCENARIO_SUITE "inline"
+
+/* Whether it is for `uetdrill inline`, and so needs two devices. */
+static inline bool uetd_test_is_scenario(const struct uetd_test *test)
+{
+    return test->tree->dialect == &uetd_dialect_inline;
+}
+
 #endif

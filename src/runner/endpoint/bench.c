@@ -178,16 +178,6 @@ static void weigh_doubts(struct uetd_tester *tester)
         run->session->silent_tests++;
 }
 
-/* The udp attachment makes these fields up, so their being right shows nothing. */
-static void discount_made_up_fields(struct uetd_ledger *ledger)
-{
-    static const enum uetd_rule_id rules[] = {RULE_WIRE_003, RULE_WIRE_005, RULE_WIRE_007};
-    for (size_t i = 0; i < UETD_COUNT(rules); i++) {
-        ledger->occasions[rules[i]] = 0;
-        uetd_ledger_skip(ledger, rules[i], "a UDP socket does not show those header fields");
-    }
-}
-
 static bool ends_message(const struct uetd_packet *packet)
 {
     if (uetd_packet_has_ses_request(packet))
@@ -238,7 +228,7 @@ static bool end(struct uetd_case *run)
                 carried_message(tester) ? UETD_MESSAGES_SOME : UETD_MESSAGES_NONE;
         uetd_oracle_free(tester->oracle);
         if (!uetd_dut_is_raw(tester->dut))
-            discount_made_up_fields(run->outcome->ledger);
+            uetd_dut_discount_made_up_fields(run->outcome->ledger);
     }
     if (tester->began)
         uetd_dut_end_test(tester->dut);

@@ -1,0 +1,27 @@
+# Sources of src/inline.
+libcore_a_SOURCES += src/inline/bench.c
+libcore_a_SOURCES += src/inline/evidence.c
+libcore_a_SOURCES += src/inline/evidence.h
+libcore_a_SOURCES += src/inline/expect.c
+libcore_a_SOURCES += src/inline/figures.c
+libcore_a_SOURCES += src/inline/figures.h
+libcore_a_SOURCES += src/inline/inline.c
+libcore_a_SOURCES += src/inline/inline.h
+libcore_a_SOURCES += src/inline/line.c
+libcore_a_SOURCES += src/inline/line.h
+libcore_a_SOURCES += src/inline/line_open.c
+libcore_a_SOURCES += src/inline/medium.h
+libcore_a_SOURCES += src/inline/medium_bridge.c
+libcore_a_SOURCES += src/inline/medium_models.c
+libcore_a_SOURCES += src/inline/medium_relay.c
+libcore_a_SOURCES += src/inline/meter.c
+libcore_a_SOURCES += src/inline/meter.h
+libcore_a_SOURCES += src/inline/pair.c
+libcore_a_SOURCES += src/inline/pair.h
+libcore_a_SOURCES += src/inline/scenario.h
+libcore_a_SOURCES += src/inline/umpire.c
+libcore_a_SOURCES += src/inline/umpire.h
+libcore_a_SOURCES += src/inline/values.c
+libcore_a_SOURCES += src/inline/waiting.c
+libcore_a_SOURCES += src/inline/workload.c
+libcore_a_SOURCES += src/inline/workload.h

@@ -76,6 +76,10 @@ void uetd_session_command(const struct uetd_arguments *arguments,
     }
     if (session->held_to)
         uetd_text_append(command, size, " --certify %s", session->held_to);
+    if (session->effort == UETD_EFFORT_SOAK) {
+        uetd_command_add_word(command, size, "--soak");
+        uetd_command_add_word(command, size, uetd_argument(arguments, "soak"));
+    }
     uetd_text_append(command, size, " --seed %" PRIu64, session->seed);
 }
 

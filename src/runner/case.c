@@ -258,6 +258,9 @@ static bool execute_if(struct uetd_case *run, const struct uetd_statement *state
 
 bool uetd_case_step(struct uetd_case *run, const struct uetd_statement *statement)
 {
+    /* A case that is run again, to confirm a finding, goes on to its end. */
+    if (!run->attempt && uetd_session_is_out_of_time(run->session))
+        return uetd_case_skip(run, "the time is up");
     return ++run->steps <= STEP_LIMIT ||
            UETD_FAIL_IN(statement, run->scope.error, "the script is still running after %d steps",
                         STEP_LIMIT);

@@ -22,6 +22,8 @@ libcore_a_SOURCES += src/runner/selftest.c
 libcore_a_SOURCES += src/runner/selftest.h
 libcore_a_SOURCES += src/runner/session.c
 libcore_a_SOURCES += src/runner/session.h
+libcore_a_SOURCES += src/runner/soak.c
+libcore_a_SOURCES += src/runner/soak.h
 include src/runner/endpoint/local.mk
 include src/runner/link/local.mk
 include src/runner/switch/local.mk

@@ -92,6 +92,8 @@ static bool run_cases(struct uetd_case *run, struct tally *tally)
     const struct uetd_test *test = run->test;
     uint64_t seed = test->has_seed ? test->seed : uetd_random_derive(run->session->seed, test->id);
     for (uint64_t number = 0; number < tally->count && !tally->failed; number++) {
+        if (number && uetd_session_is_out_of_time(run->session))
+            break;
         if (tally->undecided_in_a_row == UNDECIDED_IN_A_ROW_LIMIT) {
             uetd_ledger_note(tally->ledger,
                              "%" PRIu64 " cases were left out, after %d in a row were inconclusive",

@@ -101,6 +101,17 @@ bool uetd_selection_shard(struct uetd_selection *selection, const char *shard,
     return true;
 }
 
+void uetd_selection_keep_families(struct uetd_selection *selection)
+{
+    size_t kept = 0;
+    for (size_t i = 0; i < selection->tests.count; i++) {
+        const struct uetd_test *test = selection->tests.items[i];
+        if (uetd_statement_find(test->tree->statements, "family"))
+            selection->tests.items[kept++] = test;
+    }
+    selection->tests.count = kept;
+}
+
 void uetd_selection_shuffle(struct uetd_selection *selection, uint64_t seed)
 {
     struct uetd_random random = {seed};

@@ -30,6 +30,9 @@ uint64_t uetd_selection_digest(const struct uetd_selection *selection);
 UETD_MUST_USE bool uetd_selection_shard(struct uetd_selection *selection, const char *shard,
                                         struct uetd_error *error);
 
+/* Keeps the tests that have a `family` line. */
+void uetd_selection_keep_families(struct uetd_selection *selection);
+
 void uetd_selection_shuffle(struct uetd_selection *selection, uint64_t seed);
 void uetd_selection_free(struct uetd_selection *selection);
 

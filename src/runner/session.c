@@ -1,5 +1,6 @@
 #include "runner/session.h"
 
+#include "os/clock.h"
 #include "runner/basics/basics.h"
 #include "runner/cases.h"
 #include "runner/declarations.h"
@@ -16,6 +17,11 @@ static const struct uetd_bench *const benches[] = {
 bool uetd_session_is_model(const struct uetd_session *session)
 {
     return session->profile->has_attachment && session->profile->attachment == UETD_ATTACH_MODEL;
+}
+
+bool uetd_session_is_out_of_time(const struct uetd_session *session)
+{
+    return session->deadline && uetd_clock_now() >= session->deadline;
 }
 
 bool uetd_session_open(struct uetd_session *session, struct uetd_error *error)

@@ -32,6 +32,7 @@ struct uetd_session {
         *deviation; /* of the model; may change between tests unless keep_model */
     uint64_t seed;
     enum uetd_effort effort;
+    uetd_time deadline;  /* on the real clock; a test ends there, unfinished. 0: none */
     const char *held_to; /* the UEC profile of --certify, if the device claims another */
     bool opt_in;         /* run the tests that could harm a real device */
     bool plots;          /* plot the load of the tests of congestion management */
@@ -85,6 +86,9 @@ void uetd_session_close(struct uetd_session *session);
 
 /* Whether the DUT is the built-in model. */
 bool uetd_session_is_model(const struct uetd_session *session);
+
+/* Whether it has a deadline, and that has passed. */
+bool uetd_session_is_out_of_time(const struct uetd_session *session);
 
 /* False only if no test can go on. Free the outcome either way. */
 UETD_MUST_USE bool uetd_session_run(struct uetd_session *session, const struct uetd_test *test,

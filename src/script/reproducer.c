@@ -17,7 +17,7 @@ struct writer {
     const struct uetd_reproducer *reproducer;
     FILE *stream;
     size_t next_choice;
-    bool keeps_branches;
+    bool keeps_covers, keeps_branches;
     UETD_ARRAY(struct constant) constants; /* names whose value is the same all through the case */
 };
 
@@ -156,7 +156,7 @@ static char *write_text(struct writer *writer)
     /* The first rule is the one that a statement without `for` is charged to. */
     const struct uetd_statement *covers =
         uetd_statement_find(reproducer->tree->statements, "covers");
-    if (covers)
+    if (covers && writer->keeps_covers)
         fprintf(writer->stream, "covers  %s\n", covers->arguments->name);
     fprintf(writer->stream, "seed    %#" PRIx64 "\n", reproducer->seed);
     if (reproducer->effort)
@@ -169,11 +169,22 @@ static char *write_text(struct writer *writer)
     return NULL;
 }
 
+/*
+ * The shortest form that still parses. A `covers` line that no statement needs would make the
+ * script inconclusive once the device is fixed.
+ */
 char *uetd_reproducer_write(const struct uetd_reproducer *reproducer)
 {
-    char *text = write_text(&(struct writer){.reproducer = reproducer});
-    if (!text || reads_back(text))
-        return text;
-    free(text);
-    return write_text(&(struct writer){.reproducer = reproducer, .keeps_branches = true});
+    struct writer forms[] = {
+        {.reproducer = reproducer},
+        {.reproducer = reproducer, .keeps_covers = true},
+    };
+    for (size_t i = 0; i < UETD_COUNT(forms); i++) {
+        char *text = write_text(&forms[i]);
+        if (!text || reads_back(text))
+            return text;
+        free(text);
+    }
+    return write_text(
+        &(struct writer){.reproducer = reproducer, .keeps_covers = true, .keeps_branches = true});
 }

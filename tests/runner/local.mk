@@ -8,3 +8,4 @@ SHELL_TESTS += tests/runner/link.sh
 SHELL_TESTS += tests/runner/link-raw.sh
 SHELL_TESTS += tests/runner/innocent.sh
 SHELL_TESTS += tests/runner/evidence.sh
+SHELL_TESTS += tests/runner/families.sh

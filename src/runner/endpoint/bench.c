@@ -13,6 +13,11 @@ enum {
     SILENT_RETRY_EVERY = 64
 };
 
+/* The long rounds of a soak send more messages than 16 bits can count. */
+enum {
+    SOAK_SPARE_FRAMES = 600000
+};
+
 static bool make_model(struct uetd_tester *tester)
 {
     const struct uetd_case *run = tester->run;
@@ -106,6 +111,8 @@ static bool begin(struct uetd_case *run)
         return uetd_case_give_up(run, "%s", tester->error->text);
     }
     tester->began = true;
+    if (session->effort == UETD_EFFORT_SOAK)
+        tester->spare_frames = SOAK_SPARE_FRAMES;
     tester->drops = uetd_dut_drops(dut);
     tester->start = uetd_dut_now(dut);
     if (!make_model(tester) || !uetd_scoring_begin(tester) || !make_oracle(tester))

@@ -430,6 +430,6 @@ bool uetd_execute_message(struct uetd_case *run, const struct uetd_statement *st
         !uetd_basics_admit_message(run, operation, message->from_dut) ||
         !load(tester, statement, object))
         return false;
-    object->name = statement->defines;
-    return launch(tester, statement, (uint32_t)given[SPARE], message);
+    return uetd_tester_name(tester, object, statement->defines) &&
+           launch(tester, statement, (uint32_t)given[SPARE], message);
 }

@@ -12,6 +12,31 @@ struct member {
     int64_t value;
 };
 
+static struct uetd_object_name *find_name(const struct uetd_tester *tester, const char *text)
+{
+    for (size_t i = 0; i < tester->names.count; i++)
+        if (uetd_text_same(text, tester->names.items[i].text))
+            return &tester->names.items[i];
+    return NULL;
+}
+
+bool uetd_tester_name(struct uetd_tester *tester, struct uetd_object *object, const char *name)
+{
+    struct uetd_object_name *entry = find_name(tester, name);
+    if (!entry) {
+        entry = UETD_PUSH(&tester->names);
+        if (!entry)
+            return UETD_FAIL_MEMORY(tester->error);
+        *entry = (struct uetd_object_name){.text = name};
+    }
+    struct uetd_object **slot = UETD_PUSH(&entry->objects);
+    if (!slot)
+        return UETD_FAIL_MEMORY(tester->error);
+    *slot = object;
+    entry->present = object;
+    return true;
+}
+
 struct uetd_object *uetd_tester_define(struct uetd_tester *tester, const char *name,
                                        enum uetd_object_kind kind)
 {
@@ -22,18 +47,17 @@ struct uetd_object *uetd_tester_define(struct uetd_tester *tester, const char *n
         uetd_error_set(tester->error, "out of memory");
         return NULL;
     }
-    object->name = name;
     object->kind = kind;
-    return *slot = object;
+    *slot = object;
+    if (*name && !uetd_tester_name(tester, object, name))
+        return NULL;
+    return object;
 }
 
-static struct uetd_object *find(const struct uetd_tester *tester, const char *name)
+static struct uetd_object *find(const struct uetd_tester *tester, const char *text)
 {
-    for (size_t i = tester->objects.count; i-- > 0;)
-        if (!tester->objects.items[i]->set_aside &&
-            uetd_text_same(name, tester->objects.items[i]->name))
-            return tester->objects.items[i];
-    return NULL;
+    const struct uetd_object_name *name = find_name(tester, text);
+    return name ? name->present : NULL;
 }
 
 struct uetd_object *uetd_tester_object(const struct uetd_tester *tester,
@@ -58,23 +82,13 @@ bool uetd_execute_recall(struct uetd_case *run, const struct uetd_statement *sta
     if (!uetd_tester_object(tester, name, tester->error) ||
         !uetd_eval(&run->scope, name->next, &wanted))
         return false;
-    bool backwards = wanted < 0;
-    uint64_t place = backwards ? ~(uint64_t)wanted : (uint64_t)wanted;
-    uint64_t seen = 0;
-    for (size_t i = 0; i < tester->objects.count; i++) {
-        struct uetd_object *object =
-            tester->objects.items[backwards ? tester->objects.count - 1 - i : i];
-        if (!uetd_text_same(name->name, object->name))
-            continue;
-        object->set_aside = seen != place;
-        seen++;
-        /* A name finds the newest that is not set aside, so the older ones can stay. */
-        if (backwards && seen > place)
-            return true;
-    }
-    return seen > place ||
-           UETD_FAIL_AT(name->next, tester->error, "only %" PRIu64 " things have had the name %s",
-                        seen, name->name);
+    struct uetd_object_name *entry = find_name(tester, name->name);
+    int64_t count = (int64_t)entry->objects.count;
+    if (wanted < -count || wanted >= count)
+        return UETD_FAIL_AT(name->next, tester->error,
+                            "only %" PRId64 " things have had the name %s", count, name->name);
+    entry->present = entry->objects.items[wanted < 0 ? count + wanted : wanted];
+    return true;
 }
 
 bool uetd_tester_keep_packet(struct uetd_tester *tester, const char *name,
@@ -114,6 +128,9 @@ void uetd_tester_free_objects(struct uetd_tester *tester)
         free(object);
     }
     free(tester->objects.items);
+    for (size_t i = 0; i < tester->names.count; i++)
+        free(tester->names.items[i].objects.items);
+    free(tester->names.items);
 }
 
 bool uetd_tester_index(const struct uetd_scope *scope, const struct uetd_node *node,

@@ -55,8 +55,6 @@ enum uetd_object_kind {
 };
 
 struct uetd_object {
-    const char *name; /* "" if the script cannot name it */
-    bool set_aside;   /* `recall` gave its name to another */
     enum uetd_object_kind kind;
     struct uetd_channel channel;
     struct uetd_tester_buffer buffer; /* of a message: its local buffer */
@@ -64,6 +62,13 @@ struct uetd_object {
     struct uetd_named_packet packet;
     bool finished;
     struct uetd_completion completion;
+};
+
+/* A name of the script's, and all the things that have had it. */
+struct uetd_object_name {
+    const char *text;
+    UETD_ARRAY(struct uetd_object *) objects;
+    struct uetd_object *present; /* the latest, unless `recall` chose another */
 };
 
 /* A packet from the DUT. Each satisfies one expectation at most. */
@@ -89,6 +94,7 @@ struct uetd_tester {
     struct uetd_error *error;
 
     UETD_ARRAY(struct uetd_object *) objects;
+    UETD_ARRAY(struct uetd_object_name) names;
     UETD_ARRAY(struct uetd_rx_packet) rx_packets;
     size_t first_unclaimed;
     size_t first_new; /* the first sighting after the script last sent something */
@@ -165,6 +171,9 @@ UETD_MUST_USE bool uetd_tester_agree_start(struct uetd_tester *tester,
 /* objects.c: names and their values. */
 UETD_MUST_USE struct uetd_object *uetd_tester_define(struct uetd_tester *tester, const char *name,
                                                      enum uetd_object_kind kind);
+/* Names an object that was defined as "", which no script can name. */
+UETD_MUST_USE bool uetd_tester_name(struct uetd_tester *tester, struct uetd_object *object,
+                                    const char *name);
 UETD_MUST_USE struct uetd_object *uetd_tester_object(const struct uetd_tester *tester,
                                                      const struct uetd_node *node,
                                                      struct uetd_error *error);

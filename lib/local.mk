@@ -1,17 +1,24 @@
-# libuetdrill, the installed library: the codec, the oracle and the fuzz adapter. `make uetdrill`
-# does not build it.
+# libuetdrill, the installed library: the codec, the fuzz adapter and the kit for testbenches.
+# `make uetdrill` does not build it.
 
 pkginclude_HEADERS = include/uetdrill/base.h include/uetdrill/codec.h include/uetdrill/fuzz.h \
-	include/uetdrill/oracle.h include/uetdrill/packet.h include/uetdrill/wire.h
+	include/uetdrill/kit.h include/uetdrill/oracle.h include/uetdrill/packet.h \
+	include/uetdrill/wire.h
 
-# Only two files are compiled again. The linker takes the rest from libcore.a, as far as it is
-# needed: parts of base, codec, rules and oracle, and the mutator. libtool puts it after the
-# libraries, so those are named once more.
+# The kit's SystemVerilog goes with the headers.
+svdir = $(pkgincludedir)/sv
+dist_sv_DATA = sv/uetdrill_pkg.sv sv/uetdrill_axis_driver.sv sv/uetdrill_axis_monitor.sv \
+	sv/uetdrill_cosim.sv
+EXTRA_DIST += pyproject.toml setup.py
+
+# Only one file is compiled again. The linker takes the rest from libcore.a, starting from a symbol
+# of each part. libtool puts the archive after the libraries, so those are named once more.
+LIBRARY_ROOTS = -u,uetd_mutate,-u,uetd_checker_new,-u,uetd_peer_new,-u,uetd_setup_decode
 lib_LTLIBRARIES = libuetdrill.la
-libuetdrill_la_SOURCES = src/oracle/checker.c src/mutate/target.c
+libuetdrill_la_SOURCES = src/mutate/target.c
 libuetdrill_la_CFLAGS = $(AM_CFLAGS) $(WARNINGS)
-libuetdrill_la_LDFLAGS = -version-info 0:0:0 -export-symbols $(srcdir)/lib/libuetdrill.sym \
-	-Wl,--undefined=uetd_mutate,libcore.a,-lisal,-lcrypto,-lm
+libuetdrill_la_LDFLAGS = -version-info 1:0:1 -export-symbols $(srcdir)/lib/libuetdrill.sym \
+	-Wl,$(LIBRARY_ROOTS),libcore.a,-lisal,-lcrypto,-ljansson,-lz,-lzstd,-lm
 libuetdrill_la_LIBADD = $(LIBRARY_DEPS_LIBS)
 EXTRA_libuetdrill_la_DEPENDENCIES = libcore.a lib/libuetdrill.sym
 EXTRA_DIST += lib/libuetdrill.sym lib/uetdrill.pc.in

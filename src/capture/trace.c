@@ -31,11 +31,7 @@ struct uetd_trace {
     bool pending; /* `line` is the first after the header */
     bool failed;
     struct uetd_error error;
-    uetd_ps now;
-    struct {
-        bool seen;
-        uetd_ps time, end;
-    } last[2];
+    struct uetd_trace_clock clock;
     struct uetd_trace_syntax syntax;
     char line[LONGEST_LINE + 1];
 };
@@ -268,47 +264,52 @@ void uetd_trace_assume_rate(struct uetd_trace *trace, uint64_t rate)
 }
 
 /* Spacing is counted in words, so words that are left out would make a correct port fail. */
-static bool check_words(struct uetd_trace *trace, const struct uetd_link_event *event)
+static bool check_words(struct uetd_trace_clock *clock, uint64_t rate,
+                        const struct uetd_link_event *event, struct uetd_error *error)
 {
-    __typeof__(trace->last[0]) *last = &trace->last[event->direction];
-    uint64_t rate = trace->setup.rate;
+    __typeof__(clock->last[0]) *last = &clock->last[event->direction];
     if (last->seen && event->time < last->time)
-        return UETD_FAIL(&trace->error, "the time goes back from %" PRIu64 " ps", last->time);
+        return UETD_FAIL(error, "the time goes back from %" PRIu64 " ps", last->time);
     if (!rate)
         return true;
     uetd_ps span = last->end - last->time;
     uetd_ps slack = uetd_line_time((uint64_t)CLOCK_SLACK * UETD_WORD_BYTES, rate);
     if (last->seen && event->time > last->time + SLOWEST_CLOCK * span + slack)
-        return UETD_FAIL(&trace->error,
+        return UETD_FAIL(error,
                          "this direction has no words since %" PRIu64
                          " ps: idles are left out, or the rate or the unit of time is wrong",
                          last->end);
     if (last->seen && event->time + slack < last->time + span / SLOWEST_CLOCK)
-        return UETD_FAIL(&trace->error,
+        return UETD_FAIL(error,
                          "the words before this one last until %" PRIu64
                          " ps: the rate or the unit of time is wrong",
                          last->end);
     if ((double)event->repeat * 64e12 / (double)rate > 0x1p60)
-        return UETD_FAIL(&trace->error, "the repeat count is too large for this rate");
+        return UETD_FAIL(error, "the repeat count is too large for this rate");
     last->seen = true;
     last->time = event->time;
     last->end = event->time + uetd_line_time(event->repeat * UETD_WORD_BYTES, rate);
     return true;
 }
 
-static bool check_order(struct uetd_trace *trace, const struct uetd_link_event *event)
+bool uetd_trace_clock_take(struct uetd_trace_clock *clock, uint64_t rate,
+                           const struct uetd_link_event *event, struct uetd_error *error)
 {
     bool is_word = event->kind == UETD_EVENT_WORD;
-    if (is_word && !check_words(trace, event))
+    if (is_word && !check_words(clock, rate, event, error))
         return false;
     if (is_word && uetd_word_equal(event->word, UETD_WORD_IDLE))
         return true; /* a run of idles is written when it ends */
-    if (event->time < trace->now)
-        return UETD_FAIL(&trace->error,
-                         "the time goes back from %" PRIu64 " ps; only idles may come late",
-                         trace->now);
-    trace->now = event->time;
+    if (event->time < clock->now)
+        return UETD_FAIL(error, "the time goes back from %" PRIu64 " ps; only idles may come late",
+                         clock->now);
+    clock->now = event->time;
     return true;
+}
+
+uetd_ps uetd_trace_clock_end(const struct uetd_trace_clock *clock)
+{
+    return UETD_MAX(clock->now, UETD_MIN(clock->last[UETD_TX].end, clock->last[UETD_RX].end));
 }
 
 bool uetd_trace_next(struct uetd_trace *trace, struct uetd_link_event *event)
@@ -317,15 +318,15 @@ bool uetd_trace_next(struct uetd_trace *trace, struct uetd_link_event *event)
         return false;
     if (!trace->pending && !next_line(trace)) {
         if (!trace->failed && !uetd_stop_requested &&
-            trace->last[UETD_TX].seen != trace->last[UETD_RX].seen)
+            trace->clock.last[UETD_TX].seen != trace->clock.last[UETD_RX].seen)
             trace->failed =
                 !UETD_FAIL(&trace->error, "%s: has no %s words; a trace needs both directions",
-                           trace->name, trace->last[UETD_TX].seen ? "rx" : "tx");
+                           trace->name, trace->clock.last[UETD_TX].seen ? "rx" : "tx");
         return false;
     }
     trace->pending = false;
     if (!uetd_trace_parse_event(&trace->syntax, trace->line, event, &trace->error) ||
-        !check_order(trace, event))
+        !uetd_trace_clock_take(&trace->clock, trace->setup.rate, event, &trace->error))
         return fail_here(trace);
     event->line = trace->line_number;
     return true;
@@ -333,7 +334,7 @@ bool uetd_trace_next(struct uetd_trace *trace, struct uetd_link_event *event)
 
 uetd_ps uetd_trace_end(const struct uetd_trace *trace)
 {
-    return UETD_MAX(trace->now, UETD_MIN(trace->last[UETD_TX].end, trace->last[UETD_RX].end));
+    return uetd_trace_clock_end(&trace->clock);
 }
 
 bool uetd_trace_close(struct uetd_trace *trace, struct uetd_error *error)

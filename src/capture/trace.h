@@ -1,4 +1,4 @@
-/* Link traces: text, one word or event a line. docs/test-rtl.md describes the format. */
+/* Link traces: text, one word or event a line. docs/reference/cosim.md has the format. */
 #ifndef UETD_CAPTURE_TRACE_H
 #define UETD_CAPTURE_TRACE_H
 
@@ -39,6 +39,23 @@ uetd_ps uetd_trace_end(const struct uetd_trace *trace);
 
 /* Frees it. False if a bad line stopped the reading. */
 UETD_MUST_USE bool uetd_trace_close(struct uetd_trace *trace, struct uetd_error *error);
+
+/* How far the events of a link have come. It starts zeroed. */
+struct uetd_trace_clock {
+    uetd_ps now;
+    struct {
+        bool seen;
+        uetd_ps time, end;
+    } last[2]; /* word, by direction */
+};
+
+/* Fails if the event is out of order, or if words are left out before it. The rate may be 0. */
+UETD_MUST_USE bool uetd_trace_clock_take(struct uetd_trace_clock *clock, uint64_t rate,
+                                         const struct uetd_link_event *event,
+                                         struct uetd_error *error);
+
+/* The time up to which both directions are known. */
+uetd_ps uetd_trace_clock_end(const struct uetd_trace_clock *clock);
 
 /* Single lines, which the cosim protocol shares. Zeroed reads xMII words. */
 struct uetd_trace_syntax {

@@ -12,6 +12,7 @@
 static void protect_inputs(const struct uetd_arguments *arguments)
 {
     const struct uetd_cli_option *options = arguments->command->options;
+    uetd_output_keep_inputs();
     uetd_output_protect("/dev/stdin");
     for (size_t i = 0; i < arguments->operand_count; i++)
         uetd_output_protect(arguments->operands[i]);

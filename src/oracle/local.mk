@@ -1,5 +1,4 @@
 # Sources of src/oracle.
-libcore_a_SOURCES += src/oracle/checker.c
 libcore_a_SOURCES += src/oracle/formulas.c
 libcore_a_SOURCES += src/oracle/formulas.h
 libcore_a_SOURCES += src/oracle/report.c

@@ -21,6 +21,7 @@ struct file_identity {
 };
 
 static UETD_ARRAY(struct file_identity) inputs;
+static bool keeps_inputs;
 static bool inputs_lost; /* memory ran out, so any file may be one */
 
 static bool is_input(const struct stat *status)
@@ -31,10 +32,15 @@ static bool is_input(const struct stat *status)
     return inputs_lost;
 }
 
+void uetd_output_keep_inputs(void)
+{
+    keeps_inputs = true;
+}
+
 void uetd_output_protect(const char *input)
 {
     struct stat status;
-    if (stat(input, &status) != 0 || !S_ISREG(status.st_mode) || is_input(&status))
+    if (!keeps_inputs || stat(input, &status) != 0 || !S_ISREG(status.st_mode) || is_input(&status))
         return;
     struct file_identity *identity = UETD_PUSH(&inputs);
     if (identity)

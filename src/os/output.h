@@ -11,6 +11,9 @@
 #include <limits.h>
 #include <stdio.h>
 
+/* A program calls this first. The installed library does not, and so shares no state. */
+void uetd_output_keep_inputs(void);
+
 /* From now on this file is never replaced, under any of its names. Only regular files count. */
 void uetd_output_protect(const char *input);
 bool uetd_output_is_protected(const char *path);

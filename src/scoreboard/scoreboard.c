@@ -167,6 +167,14 @@ void uetd_scoreboard_start(struct uetd_scoreboard *board, const struct uetd_oper
         uetd_scoreboard_fill(board, operation->id, 0, operation->data, operation->length);
 }
 
+bool uetd_scoreboard_length(const struct uetd_scoreboard *board, uetd_id id, uint64_t *length)
+{
+    const struct uetd_board_buffer *buffer = find_buffer(board, id);
+    if (buffer)
+        *length = buffer->length;
+    return buffer != NULL;
+}
+
 static bool holds_span(const struct uetd_board_buffer *buffer, uint64_t offset, size_t length)
 {
     return offset <= buffer->length && length <= buffer->length - offset;

@@ -56,6 +56,10 @@ void uetd_scoreboard_register(struct uetd_scoreboard *board, const struct uetd_r
 void uetd_scoreboard_post(struct uetd_scoreboard *board, const struct uetd_receive *receive);
 void uetd_scoreboard_start(struct uetd_scoreboard *board, const struct uetd_operation *operation);
 
+/* False if no buffer has that id. */
+UETD_MUST_USE bool uetd_scoreboard_length(const struct uetd_scoreboard *board, uetd_id id,
+                                          uint64_t *length);
+
 /* The application wrote into a buffer of its own. This also gives one contents of any kind. */
 void uetd_scoreboard_fill(struct uetd_scoreboard *board, uetd_id id, uint64_t offset,
                           const uint8_t *bytes, size_t length);

@@ -13,11 +13,11 @@ installs() {
 }
 
 exports_what_the_headers_declare() {
-    grep -hv '\\$' prefix/include/uetdrill/{codec,fuzz,oracle}.h | grep -oE '\buetd_[a-z0-9_]+\(' |
+    grep -hv '\\$' prefix/include/uetdrill/{codec,fuzz,kit,oracle}.h | grep -oE '\buetd_[a-z0-9_]+\(' |
         tr -d '(' | grep -vx uetd_fuzz_engine | sort -u >declared
     nm -D --defined-only "$library" | awk '{ print $3 }' | sort | diff declared -
     nm -D --undefined-only "$library" >needed
-    refute grep -E 'uetd_|pcap|libnet|json|ini_' needed
+    refute grep -E 'uetd_|pcap|libnet' needed
 }
 
 # With the compiler and flags of this build, since its library may need a sanitizer's runtime.

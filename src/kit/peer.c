@@ -1,0 +1,314 @@
+/* The model as one end of a testbench's link, with the agent protocol as its upper side. */
+#include "base/random.h"
+#include "kit/request.h"
+#include "kit/stimulus.h"
+#include "script/library.h"
+
+#include <inttypes.h>
+#include <stdlib.h>
+
+/* The model's own timers suit real time, and no simulation could wait for them. */
+#define SIMULATED_RTO (100 * UETD_US)
+
+enum {
+    SHORT_TIMERS_IN_RTO = 100,
+    TESTER_RETRIES = 10,
+};
+
+struct uetd_peer {
+    struct uetd_profile *profile;
+    enum uetd_end end;
+    struct uetd_library *library; /* NULL unless a behaviour was named */
+    struct uetd_model_port *port;
+    struct uetd_model *model;
+    struct uetd_stimulus *stimulus; /* may be NULL */
+    struct uetd_random random;
+    uetd_time now, store_grace;
+    bool stirred; /* by a frame or a request, since it last had nothing to send */
+    UETD_ARRAY(struct uetd_completion) completions; /* for `poll` */
+    size_t polled;
+    struct uetd_request_room room;
+};
+
+static void shorten_timers(const struct uetd_profile *profile, struct uetd_device *device)
+{
+    if (!uetd_profile_stated(profile, "pds.rto"))
+        device->rto = SIMULATED_RTO;
+    if (!uetd_profile_stated(profile, "pds.close_req_time"))
+        device->close_req_time = device->rto;
+    if (!uetd_profile_stated(profile, "pds.nack_retx_time"))
+        device->nack_retx_time = device->rto / SHORT_TIMERS_IN_RTO;
+    if (!uetd_profile_stated(profile, "pds.clear_time"))
+        device->clear_time = device->rto / SHORT_TIMERS_IN_RTO;
+}
+
+/* The tester shares the device's encapsulation and sizes, and can do everything. */
+static void become_tester(const struct uetd_profile *profile, struct uetd_device *device)
+{
+    struct uetd_device plain;
+    uetd_device_defaults(&plain);
+    device->features = plain.features;
+    device->atomic_opcodes = plain.atomic_opcodes;
+    device->atomic_datatypes = plain.atomic_datatypes;
+    device->max_message = plain.max_message;
+    device->max_nack_retx = plain.max_nack_retx;
+    device->max_rto_retx = TESTER_RETRIES;
+    device->max_pdcs = 0;
+    device->ack_per_packet = true;
+    device->address = profile->tester_address;
+    device->initiator = profile->tester_initiator;
+}
+
+static bool find_behaviour(struct uetd_peer *peer, const char *name,
+                           const struct uetd_deviation **deviation, struct uetd_error *error)
+{
+    struct uetd_error no_fault;
+    *deviation = NULL;
+    if (!name || !*name)
+        return true;
+    peer->library = uetd_library_load(error);
+    if (!peer->library)
+        return false;
+    *deviation = uetd_library_deviation(peer->library, name, true, &no_fault);
+    if (!*deviation)
+        *deviation = uetd_library_deviation(peer->library, name, false, error);
+    if (!*deviation)
+        return false;
+    return (*deviation)->dialect == &uetd_dialect_endpoint ||
+           UETD_FAIL(error, "'%s' is a behaviour of the %s suite, not of an endpoint", name,
+                     (*deviation)->suite);
+}
+
+static bool register_region(struct uetd_peer *peer, struct uetd_error *error)
+{
+    if (peer->end != UETD_END_DEVICE || !peer->profile->has_region)
+        return true;
+    struct uetd_region region = peer->profile->region;
+    region.id = UETD_PROFILE_REGION;
+    if (uetd_model_register(peer->model, &region, error) == UETD_ANSWER_OK)
+        return true;
+    uetd_error_prefix(error, "[region]: ");
+    return false;
+}
+
+static bool start(struct uetd_peer *peer, const struct uetd_setup *setup, const char *behaviour,
+                  struct uetd_error *error)
+{
+    const struct uetd_deviation *deviation;
+    peer->profile = uetd_profile_copy(setup->runnable);
+    if (!peer->profile)
+        return UETD_FAIL_MEMORY(error);
+    if (!uetd_profile_can_seal(peer->profile, error) ||
+        !find_behaviour(peer, behaviour, &deviation, error))
+        return false;
+    struct uetd_model_config config = {.device = uetd_profile_runnable(peer->profile),
+                                       .self = uetd_kit_station(peer->profile, peer->end),
+                                       .seed = uetd_random_next(&peer->random),
+                                       .is_tester = peer->end == UETD_END_TESTER};
+    shorten_timers(peer->profile, &config.device);
+    if (peer->end == UETD_END_TESTER)
+        become_tester(peer->profile, &config.device);
+    peer->port = uetd_model_port_new(&config, deviation, error);
+    if (!peer->port)
+        return false;
+    peer->model = uetd_model_port_model(peer->port);
+    peer->store_grace = uetd_kit_store_grace(setup->declared);
+    uetd_request_prepare(&peer->room, peer->profile, peer->end);
+    return register_region(peer, error);
+}
+
+struct uetd_peer *uetd_peer_new(const struct uetd_setup *setup, enum uetd_end end,
+                                const char *behaviour, uint64_t seed, struct uetd_error *error)
+{
+    error = UETD_KIT_ERROR(error);
+    if (!UETD_KIT_GIVEN(setup, error) || !uetd_kit_is_end(end, error) ||
+        !uetd_setup_has_addresses(setup, error))
+        return NULL;
+    struct uetd_peer *peer = calloc(1, sizeof *peer);
+    if (!peer) {
+        (void)UETD_FAIL_MEMORY(error);
+        return NULL;
+    }
+    peer->end = end;
+    peer->random.state = uetd_mix(seed) + end;
+    if (start(peer, setup, behaviour, error))
+        return peer;
+    uetd_peer_free(peer);
+    return NULL;
+}
+
+void uetd_peer_free(struct uetd_peer *peer)
+{
+    if (!peer)
+        return;
+    uetd_stimulus_free(peer->stimulus);
+    uetd_model_port_free(peer->port);
+    uetd_library_free(peer->library);
+    uetd_profile_free(peer->profile);
+    free(peer->completions.items);
+    free(peer);
+}
+
+static bool take_completions(struct uetd_peer *peer, struct uetd_error *error)
+{
+    struct uetd_completion completion;
+    while (uetd_model_poll(peer->model, peer->now, &completion)) {
+        if (completion.id >= UETD_STIMULUS_IDS) {
+            uetd_stimulus_complete(peer->stimulus, peer->now, &completion);
+            continue;
+        }
+        struct uetd_completion *kept = UETD_PUSH(&peer->completions);
+        if (!kept)
+            return UETD_FAIL_MEMORY(error);
+        *kept = completion;
+    }
+    return true;
+}
+
+bool uetd_peer_receive(struct uetd_peer *peer, uetd_time now, const uint8_t *frame, uint32_t length,
+                       struct uetd_error *error)
+{
+    error = UETD_KIT_ERROR(error);
+    if (!UETD_KIT_GIVEN(peer, error) || !UETD_KIT_GIVEN(frame, error) ||
+        !uetd_kit_advance(&peer->now, now, error))
+        return false;
+    if (peer->stimulus && uetd_stimulus_loses(peer->stimulus))
+        return true;
+    peer->stirred = true;
+    uetd_model_port_receive(peer->port, now, frame, length);
+    return take_completions(peer, error);
+}
+
+bool uetd_peer_next(struct uetd_peer *peer, uetd_time now, uint8_t *frame, uint32_t size,
+                    uint32_t *length, struct uetd_error *error)
+{
+    error = UETD_KIT_ERROR(error);
+    if (!UETD_KIT_GIVEN(length, error))
+        return false;
+    *length = 0;
+    if (!UETD_KIT_GIVEN(peer, error) || !UETD_KIT_GIVEN(frame, error))
+        return false;
+    if (size < UETD_MAX_FRAME)
+        return UETD_FAIL(error, "a frame needs room for %d bytes, not %" PRIu32, UETD_MAX_FRAME,
+                         size);
+    if (!uetd_kit_advance(&peer->now, now, error))
+        return false;
+    if (!peer->stimulus)
+        *length = (uint32_t)uetd_model_port_next(peer->port, now, frame);
+    else if (uetd_stimulus_supply(peer->stimulus, now, error))
+        *length = (uint32_t)uetd_stimulus_next(peer->stimulus, now, frame);
+    else
+        return false;
+    peer->stirred = *length != 0;
+    return take_completions(peer, error);
+}
+
+uetd_time uetd_peer_deadline(const struct uetd_peer *peer)
+{
+    if (!peer)
+        return UETD_NEVER;
+    if (peer->stirred)
+        return peer->now;
+    uetd_time deadline = uetd_model_port_deadline(peer->port);
+    if (peer->stimulus) {
+        uetd_time next_message = uetd_stimulus_deadline(peer->stimulus);
+        deadline = UETD_MIN(deadline, next_message);
+    }
+    return UETD_MAX(deadline, peer->now);
+}
+
+static enum uetd_answer answer_of(bool done)
+{
+    return done ? UETD_ANSWER_OK : UETD_ANSWER_ERROR;
+}
+
+static bool poll_once(struct uetd_peer *peer, struct uetd_completion *completion,
+                      struct uetd_error *error)
+{
+    if (!take_completions(peer, error))
+        return false;
+    if (peer->polled < peer->completions.count) {
+        *completion = peer->completions.items[peer->polled];
+        peer->polled++;
+    }
+    if (peer->polled == peer->completions.count) {
+        peer->completions.count = 0;
+        peer->polled = 0;
+    }
+    return true;
+}
+
+static bool reset(struct uetd_peer *peer, struct uetd_error *error)
+{
+    uetd_stimulus_free(peer->stimulus);
+    peer->stimulus = NULL;
+    peer->completions.count = 0;
+    peer->polled = 0;
+    uetd_model_reset(peer->model);
+    return register_region(peer, error);
+}
+
+static enum uetd_answer handle(void *context, struct uetd_call *call, struct uetd_error *error)
+{
+    struct uetd_peer *peer = context;
+    if (!uetd_request_has_own_id(call, error))
+        return UETD_ANSWER_ERROR;
+    if (call->verb == UETD_VERB_POLL)
+        return answer_of(poll_once(peer, &call->completion, error));
+    if (call->verb == UETD_VERB_RESET)
+        return answer_of(reset(peer, error));
+    peer->stirred = true;
+    return uetd_model_port_call(peer->port, peer->now, call, error);
+}
+
+bool uetd_peer_request(struct uetd_peer *peer, uetd_time now, const char *request,
+                       const char **answer, struct uetd_error *error)
+{
+    error = UETD_KIT_ERROR(error);
+    if (!UETD_KIT_GIVEN(answer, error))
+        return false;
+    *answer = "";
+    if (!UETD_KIT_GIVEN(peer, error) || !UETD_KIT_GIVEN(request, error) ||
+        !uetd_kit_advance(&peer->now, now, error))
+        return false;
+    const char *words = uetd_request_run(&peer->room, request, handle, peer, error);
+    if (words)
+        *answer = words;
+    return words != NULL;
+}
+
+bool uetd_peer_stimulate(struct uetd_peer *peer, const char *words, struct uetd_error *error)
+{
+    error = UETD_KIT_ERROR(error);
+    if (!UETD_KIT_GIVEN(peer, error) || !UETD_KIT_GIVEN(words, error))
+        return false;
+    if (uetd_peer_pending(peer))
+        return UETD_FAIL(error, "%" PRIu64 " messages of the last stimulus are still pending",
+                         uetd_peer_pending(peer));
+    const struct uetd_profile *profile = peer->profile;
+    struct uetd_stimulus_config config = {
+        .port = peer->port,
+        .target = {.peer = peer->room.peer, .address = peer->room.peer_address},
+        .grace = peer->store_grace,
+        .start = peer->stimulus ? peer->now + peer->store_grace : 0,
+        .seed = uetd_random_next(&peer->random)};
+    if (peer->end == UETD_END_TESTER && profile->has_region &&
+        (profile->region.optimized || uetd_profile_stated(profile, "region.key")))
+        config.region = &profile->region;
+    struct uetd_stimulus *stimulus = uetd_stimulus_new(words, &config, error);
+    if (!stimulus)
+        return false;
+    uetd_stimulus_free(peer->stimulus);
+    peer->stimulus = stimulus;
+    return true;
+}
+
+uint64_t uetd_peer_pending(const struct uetd_peer *peer)
+{
+    return peer && peer->stimulus ? uetd_stimulus_pending(peer->stimulus) : 0;
+}
+
+uint64_t uetd_peer_failed(const struct uetd_peer *peer)
+{
+    return peer && peer->stimulus ? uetd_stimulus_failed(peer->stimulus) : 0;
+}

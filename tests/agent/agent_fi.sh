@@ -12,18 +12,24 @@ fi
 ses='job_id=1 resource_index=15 relative=1'
 declare -A to from
 
-# launch NAME OPTION...: starts an agent, and leaves its greeting in $answer.
-launch() {
+strict=$build_dir/tests/agent/strict-agent-fi
+
+# launch_command NAME COMMAND...: starts an agent, and leaves its greeting in $answer.
+launch_command() {
     local name=$1 fd
     shift
     mkfifo "$name.in" "$name.out"
-    timeout 60 "$agent" --provider 'tcp;ofi_rxm' --node 127.0.0.1 --ses 1:0:15 "$@" \
-        <"$name.in" >"$name.out" &
+    timeout 60 "$@" <"$name.in" >"$name.out" 2>"$name.err" &
     exec {fd}>"$name.in"
     to[$name]=$fd
     exec {fd}<"$name.out"
     from[$name]=$fd
     read -r -t 30 answer <&"$fd"
+}
+
+# launch NAME OPTION...
+launch() {
+    launch_command "$1" "$agent" --provider 'tcp;ofi_rxm' --node 127.0.0.1 --ses 1:0:15 "${@:2}"
 }
 
 ask() {
@@ -124,6 +130,74 @@ refuses_bad_usage() {
     has stderr "not JOB:PID:INDEX"
 }
 
+# port_in GREETING: both address formats have the port in their third and fourth byte.
+port_in() {
+    local name=${1#*address=}
+    echo $((16#${name:4:4}))
+}
+
+# sends_to SENDER RECEIVER IP MODE SES
+sends_to() {
+    expect "$2" "post id=1 length=8 $5" ok
+    expect "$1" "start id=1 opcode=send mode=$4 length=2 data=beef peer_ip=$3 $5 ${6-}" ok
+    completes "$2" "id=1 kind=receive length=2.*"
+    completes "$1" "id=1 length=2"
+}
+
+# profile_line FILE PROVIDER: the profile's own agent line, on this host and a software provider.
+# The DUT's address becomes 127.16.0.2, and the tester's 127.16.0.1.
+profile_line() {
+    local line name=${1##*/}-$2 mode=rud address
+    line=$(sed -n 's/^command = //p' "$1" | sed -E "s/^ssh .* nic-host //
+        s/--provider [^ ]+/--provider '$2'/; s/(192\.0\.2|127\.0\.0)\./127.16.0./")
+    [[ $line = *--ordered* ]] && mode=rod
+    IFS=: read -ra address < <(grep -oP -- '--ses \K\S+' <<<"$line")
+    sed "s/^command = .*/command = $line/" "$1" >profile.ini
+    exits 0 uetdrill doctor --dut profile.ini --agent
+    has stdout '^ok +new buffers hold their patterns'
+    launch_command "$name" sh -c "$line"
+    launch_command "$name-peer" "$agent" --provider "$2" --node 127.16.0.1 \
+        --service "$(port_in "$answer")" --ses "${address[0]}:${address[1]}:${address[2]}"
+    sends_to "$name" "$name-peer" 127.16.0.1 "$mode" \
+        "job_id=${address[0]} pid_on_fep=${address[1]} resource_index=${address[2]} relative=1"
+    ask "$name" reset
+    ask "$name-peer" reset
+}
+
+another_port() {
+    launch receiver
+    launch sender --peer-service "$(port_in "$answer")"
+    sends_to sender receiver 127.0.0.1 rud "$ses"
+}
+
+strict_provider() {
+    local options=(--provider 'tcp;ofi_rxm' --ses 1:0:15) id
+    launch_command far "$strict" "${options[@]}" --node 127.16.1.1 --ordered
+    launch_command near "$strict" "${options[@]}" --node 127.16.1.2 \
+        --service "$(port_in "$answer")" --auth-key 000001
+    sends_to near far 127.16.1.1 rud "$ses" 'hd=1 header_data=5'
+    has near.err 'Next-Hop Address Resolution'
+    has near.err 'opened unordered, auth_key_size=3'
+    has far.err 'opened ordered, auth_key_size=0'
+    for id in 2 3 4; do
+        expect far "post id=$id length=8 $ses" ok
+    done
+    expect far "register id=5 length=8 $ses" "ok key=.*"
+}
+
+nameless_peer() {
+    launch_command lost "$strict" --provider 'tcp;ofi_rxm' --ses 1:0:15 --node localhost
+    has lost.err "only be a target, since the tester's address is unknown"
+    expect lost "start id=1 opcode=send length=1 peer_ip=127.0.0.1 $ses" "error .*give --peer"
+    expect lost "post id=2 length=1 $ses" ok
+}
+
+busy_endpoint() {
+    STRICT_BUSY=1 launch_command busy "$strict" --provider 'tcp;ofi_rxm' --ses 1:0:15 --node 127.0.0.1
+    expect busy "post id=1 length=8 $ses" ok
+    expect busy reset "unsupported fi_close: .*"
+}
+
 check "it greets with its version and address" greets
 check "a send with header data" sends
 check "tags match, with a wildcard" matches_tags
@@ -132,6 +206,15 @@ check "plain, fetching and comparing atomics" does_atomics
 check "what it cannot do is unsupported, and what is wrong is an error" declines
 check "a reset forgets the buffers and keeps the address" resets
 check "bad usage gets one line" refuses_bad_usage
+while read -r profile; do
+    for provider in 'tcp;ofi_rxm' 'udp;ofi_rxd'; do
+        check "the agent line of ${profile##*/} sends, on $provider" profile_line "$profile" "$provider"
+    done
+done < <(grep -rl '^command = .*uetdrill-agent-fi' "$source_dir/examples" --include '*.ini')
+check "--peer-service gives the tester another port" another_port
+check "a provider that prints, wants two queues, has few regions and names of its own" strict_provider
+check "a peer that cannot be named is said at the start, and is no crash" nameless_peer
+check "an endpoint that will not close asks for a restart" busy_endpoint
 for fd in "${to[@]}"; do
     exec {fd}>&-
 done

@@ -1,11 +1,11 @@
 /* The agent's verbs as libfabric calls. What libfabric cannot ask for is answered "unsupported". */
-#include "endpoint.h"
+#include "peer.h"
 
 #include "base/error.h"
-#include "codec/address.h"
 #include "codec/names.h"
 #include "os/clock.h"
 
+#include <limits.h>
 #include <rdma/fi_atomic.h>
 #include <rdma/fi_endpoint.h>
 #include <rdma/fi_errno.h>
@@ -14,7 +14,6 @@
 #include <string.h>
 
 #define RETRY_TIME (5 * UETD_SECOND)
-#define LOCAL_ACCESS (FI_SEND | FI_RECV | FI_READ | FI_WRITE)
 
 enum {
     OPERAND_SIZE = UETD_FABRIC_SCRATCH / 2
@@ -116,12 +115,10 @@ static enum uetd_answer do_register(struct uetd_fabric *fabric, struct uetd_regi
         return unsupported(error, "libfabric cannot ask for such a region");
     if (!same_address(&region->address, &fabric->options->address))
         return unsupported(error, "the endpoint has only the address of --ses");
-    uint64_t access = (region->no_read ? 0 : FI_REMOTE_READ) |
-                      (region->no_write ? 0 : FI_REMOTE_WRITE) | LOCAL_ACCESS;
-    struct uetd_fabric_buffer *buffer = uetd_fabric_buffer_new(fabric, region, access, error);
+    struct uetd_fabric_buffer *buffer =
+        uetd_fabric_buffer_new(fabric, region, UETD_COMPLETION_REMOTE_WRITE, error);
     if (!buffer)
         return UETD_ANSWER_ERROR;
-    buffer->kind = UETD_COMPLETION_REMOTE_WRITE;
     region->key = fi_mr_key(buffer->registration);
     region->base =
         fabric->info->domain_attr->mr_mode & FI_MR_VIRT_ADDR ? (uintptr_t)buffer->bytes : 0;
@@ -137,11 +134,11 @@ static enum uetd_answer do_post(struct uetd_fabric *fabric, const struct uetd_re
         return unsupported(error, "the endpoint has only the address of --ses");
     struct uetd_region shape = {
         .id = receive->id, .length = receive->length, .pattern = receive->pattern};
-    struct uetd_fabric_buffer *buffer = uetd_fabric_buffer_new(fabric, &shape, LOCAL_ACCESS, error);
+    struct uetd_fabric_buffer *buffer =
+        uetd_fabric_buffer_new(fabric, &shape, UETD_COMPLETION_RECEIVE, error);
     if (!buffer)
         return UETD_ANSWER_ERROR;
-    buffer->kind = UETD_COMPLETION_RECEIVE;
-    void *descriptor = fi_mr_desc(buffer->registration);
+    void *descriptor = uetd_fabric_descriptor(buffer);
     uetd_time began = uetd_clock_now();
     ssize_t status;
     do
@@ -152,27 +149,6 @@ static enum uetd_answer do_post(struct uetd_fabric *fabric, const struct uetd_re
                                FI_ADDR_UNSPEC, buffer);
     while (again(fabric, status, began));
     return conclude(status, "posting", error);
-}
-
-static bool find_peer(struct uetd_fabric *fabric, const struct uetd_call *call,
-                      struct uetd_error *error)
-{
-    const struct uetd_fabric_options *options = fabric->options;
-    struct uetd_wide ip = call->operation.peer.ip;
-    if (fabric->has_peer && (options->peer.length || uetd_wide_equal(ip, fabric->peer_ip)))
-        return true;
-    if (!options->peer.length && !ip.high && !ip.low)
-        return UETD_FAIL(error, "peer_ip is missing");
-    char node[UETD_ADDRESS_TEXT];
-    int count =
-        options->peer.length
-            ? fi_av_insert(fabric->addresses, options->peer.bytes, 1, &fabric->peer, 0, NULL)
-            : fi_av_insertsvc(fabric->addresses, uetd_format_ip(ip, call->ipv6, node),
-                              options->peer_service, &fabric->peer, 0, NULL);
-    fabric->peer_ip = ip;
-    fabric->has_peer = count == 1;
-    return fabric->has_peer ||
-           UETD_FAIL(error, "the provider refuses the peer's address; see --peer, --peer-service");
 }
 
 static bool compares(const struct uetd_operation *operation)
@@ -195,7 +171,7 @@ static ssize_t issue_atomic(struct uetd_fabric *fabric, const struct uetd_operat
 {
     size_t size = uetd_atomic_size(operation->atomic_datatype);
     size_t count = operation->length / size;
-    void *descriptor = fi_mr_desc(buffer->registration);
+    void *descriptor = uetd_fabric_descriptor(buffer);
     uint8_t *scratch = buffer->bytes + buffer->length;
     struct fi_ioc own = {buffer->bytes, count};
     struct fi_ioc operand = {scratch, 1};
@@ -230,7 +206,7 @@ static ssize_t issue(struct uetd_fabric *fabric, const struct uetd_operation *op
 {
     uint64_t flags = FI_COMPLETION | (operation->dc ? FI_DELIVERY_COMPLETE : FI_TRANSMIT_COMPLETE) |
                      (operation->hd ? FI_REMOTE_CQ_DATA : 0);
-    void *descriptor = fi_mr_desc(buffer->registration);
+    void *descriptor = uetd_fabric_descriptor(buffer);
     struct iovec own = {buffer->bytes, buffer->length};
     struct fi_rma_iov target = {operation->buffer_offset, buffer->length, operation->match_bits};
 #define MESSAGE                                                                                    \
@@ -271,9 +247,16 @@ static bool can_do_atomic(const struct uetd_fabric *fabric, const struct uetd_op
     return !status && operation->length / size <= most;
 }
 
+/* A provider may carry header data and yet leave its size unstated. */
+static bool carries(const struct uetd_fabric *fabric, uint64_t header_data)
+{
+    size_t size = fabric->info->domain_attr->cq_data_size;
+    return !size || size >= sizeof header_data || !(header_data >> size * CHAR_BIT);
+}
+
 static bool can_start(const struct uetd_fabric *fabric, const struct uetd_operation *operation)
 {
-    if (operation->hd && fabric->info->domain_attr->cq_data_size < sizeof operation->header_data)
+    if (operation->hd && !carries(fabric, operation->header_data))
         return false;
     switch (operation->opcode) {
     case UETD_OP_SEND:
@@ -306,9 +289,11 @@ static enum uetd_answer do_start(struct uetd_fabric *fabric, const struct uetd_c
         return unsupported(error, "the provider does not offer that operation");
     struct uetd_region shape = {
         .id = operation->id, .length = operation->length, .pattern = operation->pattern};
-    struct uetd_fabric_buffer *buffer;
-    if (!find_peer(fabric, call, error) ||
-        !(buffer = uetd_fabric_buffer_new(fabric, &shape, LOCAL_ACCESS, error)))
+    if (!uetd_fabric_find_peer(fabric, operation->peer.ip, call->ipv6, error))
+        return UETD_ANSWER_ERROR;
+    struct uetd_fabric_buffer *buffer =
+        uetd_fabric_buffer_new(fabric, &shape, UETD_COMPLETION_OPERATION, error);
+    if (!buffer)
         return UETD_ANSWER_ERROR;
     if (operation->data)
         memcpy(buffer->bytes, operation->data, buffer->length);
@@ -320,18 +305,23 @@ static enum uetd_answer do_start(struct uetd_fabric *fabric, const struct uetd_c
     return conclude(status, "starting", error);
 }
 
+/* Nothing less than a new endpoint makes a provider forget its unexpected messages. */
+static enum uetd_answer do_reset(struct uetd_fabric *fabric, struct uetd_error *error)
+{
+    if (!uetd_fabric_close(fabric, error))
+        return UETD_ANSWER_UNSUPPORTED; /* so that the tester starts the agent afresh */
+    if (uetd_fabric_open(fabric, error))
+        return UETD_ANSWER_OK;
+    struct uetd_error ignored;
+    return uetd_fabric_close(fabric, &ignored) ? UETD_ANSWER_ERROR : UETD_ANSWER_UNSUPPORTED;
+}
+
 enum uetd_answer uetd_fabric_handle(void *context, struct uetd_call *call, struct uetd_error *error)
 {
     struct uetd_fabric *fabric = context;
-    if (call->verb == UETD_VERB_RESET) {
-        /* Nothing less makes a provider forget its unexpected messages. */
-        uetd_fabric_close(fabric);
-        if (uetd_fabric_open(fabric, error))
-            return UETD_ANSWER_OK;
-        uetd_fabric_close(fabric);
-        return UETD_ANSWER_ERROR;
-    }
-    if (!fabric->endpoint) {
+    if (call->verb == UETD_VERB_RESET)
+        return do_reset(fabric, error);
+    if (!fabric->endpoint || fabric->stuck) {
         uetd_error_set(error, "the last reset failed");
         return UETD_ANSWER_ERROR;
     }

@@ -13,6 +13,7 @@
 #define API_VERSION FI_VERSION(FI_MAJOR_VERSION, FI_MINOR_VERSION)
 #define LARGEST_BUFFER (UINT64_C(1) << 32)
 #define FIRST_OWN_KEY UINT64_C(0x10000)
+#define LOCAL_ACCESS (FI_SEND | FI_RECV | FI_READ | FI_WRITE)
 #define WITHOUT_READ (FI_SEND | FI_RECV | FI_WRITE | FI_REMOTE_WRITE)
 
 enum {
@@ -60,8 +61,27 @@ static bool find_provider(struct uetd_fabric *fabric, struct uetd_error *error)
                          options->provider);
     if (!uetd_fabric_check(status, "fi_getinfo", error))
         return false;
-    if (fabric->name.length && fabric->name.length == fabric->info->src_addrlen)
-        memcpy(fabric->info->src_addr, fabric->name.bytes, fabric->name.length);
+    return true;
+}
+
+/* The hints say what we can do with; the endpoint gets what is in the answer. */
+static bool settle_endpoint(struct uetd_fabric *fabric, struct uetd_error *error)
+{
+    const struct uetd_fabric_name *key = &fabric->options->auth_key;
+    struct fi_info *info = fabric->info;
+    if (fabric->name.length && fabric->name.length == info->src_addrlen)
+        memcpy(info->src_addr, fabric->name.bytes, fabric->name.length);
+    /* A hint of 0 draws the provider's usual order, and any order makes a UET provider use ROD. */
+    if (!fabric->options->ordered)
+        info->tx_attr->msg_order = info->rx_attr->msg_order = 0;
+    if (!key->length)
+        return true;
+    free(info->ep_attr->auth_key);
+    info->ep_attr->auth_key = malloc(key->length);
+    if (!info->ep_attr->auth_key)
+        return UETD_FAIL_MEMORY(error);
+    memcpy(info->ep_attr->auth_key, key->bytes, key->length);
+    info->ep_attr->auth_key_size = key->length;
     return true;
 }
 
@@ -70,16 +90,18 @@ bool uetd_fabric_open(struct uetd_fabric *fabric, struct uetd_error *error)
 #define CALL(function, ...) uetd_fabric_check(function(__VA_ARGS__), #function, error)
     struct fi_av_attr table = {.type = FI_AV_TABLE};
     struct fi_cq_attr queue = {.format = FI_CQ_FORMAT_TAGGED};
-    if (!find_provider(fabric, error))
+    if (!find_provider(fabric, error) || !settle_endpoint(fabric, error))
         return false;
     fabric->name.length = sizeof fabric->name.bytes;
     return CALL(fi_fabric, fabric->info->fabric_attr, &fabric->fabric, NULL) &&
            CALL(fi_domain, fabric->fabric, fabric->info, &fabric->domain, NULL) &&
            CALL(fi_av_open, fabric->domain, &table, &fabric->addresses, NULL) &&
-           CALL(fi_cq_open, fabric->domain, &queue, &fabric->queue, NULL) &&
+           CALL(fi_cq_open, fabric->domain, &queue, &fabric->send_queue, NULL) &&
+           CALL(fi_cq_open, fabric->domain, &queue, &fabric->receive_queue, NULL) &&
            CALL(fi_endpoint, fabric->domain, fabric->info, &fabric->endpoint, NULL) &&
            CALL(fi_ep_bind, fabric->endpoint, &fabric->addresses->fid, 0) &&
-           CALL(fi_ep_bind, fabric->endpoint, &fabric->queue->fid, FI_TRANSMIT | FI_RECV) &&
+           CALL(fi_ep_bind, fabric->endpoint, &fabric->send_queue->fid, FI_TRANSMIT) &&
+           CALL(fi_ep_bind, fabric->endpoint, &fabric->receive_queue->fid, FI_RECV) &&
            CALL(fi_enable, fabric->endpoint) &&
            CALL(fi_getname, &fabric->endpoint->fid, fabric->name.bytes, &fabric->name.length);
 #undef CALL
@@ -87,13 +109,16 @@ bool uetd_fabric_open(struct uetd_fabric *fabric, struct uetd_error *error)
 
 #define CLOSE(object) ((object) ? (void)fi_close(&(object)->fid) : (void)0, (object) = NULL)
 
-void uetd_fabric_close(struct uetd_fabric *fabric)
+bool uetd_fabric_close(struct uetd_fabric *fabric, struct uetd_error *error)
 {
     /* Memory that is bound to the endpoint must go before it; other memory may still be in use. */
     if (fabric->endpoint && fabric->info->domain_attr->mr_mode & FI_MR_ENDPOINT)
         for (struct uetd_fabric_buffer *buffer = fabric->buffers; buffer; buffer = buffer->next)
             CLOSE(buffer->registration);
-    CLOSE(fabric->endpoint);
+    fabric->stuck =
+        fabric->endpoint && !uetd_fabric_check(fi_close(&fabric->endpoint->fid), "fi_close", error);
+    if (fabric->stuck)
+        return false;
     while (fabric->buffers) {
         struct uetd_fabric_buffer *buffer = fabric->buffers;
         fabric->buffers = buffer->next;
@@ -101,7 +126,8 @@ void uetd_fabric_close(struct uetd_fabric *fabric)
         free(buffer->bytes);
         free(buffer);
     }
-    CLOSE(fabric->queue);
+    CLOSE(fabric->send_queue);
+    CLOSE(fabric->receive_queue);
     CLOSE(fabric->addresses);
     CLOSE(fabric->domain);
     CLOSE(fabric->fabric);
@@ -109,6 +135,7 @@ void uetd_fabric_close(struct uetd_fabric *fabric)
         fi_freeinfo(fabric->info);
     free(fabric->completions.items);
     *fabric = (struct uetd_fabric){.options = fabric->options, .name = fabric->name};
+    return true;
 }
 
 struct uetd_fabric_buffer *uetd_fabric_buffer_find(const struct uetd_fabric *fabric, uetd_id id)
@@ -119,11 +146,20 @@ struct uetd_fabric_buffer *uetd_fabric_buffer_find(const struct uetd_fabric *fab
     return buffer;
 }
 
+void *uetd_fabric_descriptor(const struct uetd_fabric_buffer *buffer)
+{
+    return buffer->registration ? fi_mr_desc(buffer->registration) : NULL;
+}
+
 static bool register_buffer(struct uetd_fabric *fabric, struct uetd_fabric_buffer *buffer,
                             uint64_t access, uint64_t key, struct uetd_error *error)
 {
-    /* The scratch bytes stay out of a peer's reach. Providers refuse an empty registration. */
     bool remote = access & (FI_REMOTE_READ | FI_REMOTE_WRITE);
+    /* A device may have few regions, so none is spent where none is needed. */
+    if (buffer->kind != UETD_COMPLETION_REMOTE_WRITE &&
+        !(fabric->info->domain_attr->mr_mode & FI_MR_LOCAL))
+        return true;
+    /* The scratch bytes stay out of a peer's reach. Providers refuse an empty registration. */
     uint64_t length =
         remote && buffer->length ? buffer->length : buffer->length + UETD_FABRIC_SCRATCH;
     if (!uetd_fabric_check(fi_mr_reg(fabric->domain, buffer->bytes, length, access, 0,
@@ -138,7 +174,8 @@ static bool register_buffer(struct uetd_fabric *fabric, struct uetd_fabric_buffe
 }
 
 struct uetd_fabric_buffer *uetd_fabric_buffer_new(struct uetd_fabric *fabric,
-                                                  const struct uetd_region *shape, uint64_t access,
+                                                  const struct uetd_region *shape,
+                                                  enum uetd_completion_kind kind,
                                                   struct uetd_error *error)
 {
     if (uetd_fabric_buffer_find(fabric, shape->id)) {
@@ -153,10 +190,16 @@ struct uetd_fabric_buffer *uetd_fabric_buffer_new(struct uetd_fabric *fabric,
         uetd_error_set(error, "no memory for %" PRIu64 " bytes", shape->length);
         return NULL;
     }
-    *buffer = (struct uetd_fabric_buffer){
-        .id = shape->id, .bytes = bytes, .length = shape->length, .next = fabric->buffers};
+    *buffer = (struct uetd_fabric_buffer){.id = shape->id,
+                                          .kind = kind,
+                                          .bytes = bytes,
+                                          .length = shape->length,
+                                          .next = fabric->buffers};
     fabric->buffers = buffer;
     uetd_pattern_fill(shape->pattern, 0, buffer->bytes, buffer->length);
+    uint64_t access = LOCAL_ACCESS;
+    if (kind == UETD_COMPLETION_REMOTE_WRITE)
+        access |= (shape->no_read ? 0 : FI_REMOTE_READ) | (shape->no_write ? 0 : FI_REMOTE_WRITE);
     return register_buffer(fabric, buffer, access, shape->key, error) ? buffer : NULL;
 }
 
@@ -189,13 +232,13 @@ static void complete(struct uetd_fabric *fabric, const struct fi_cq_tagged_entry
                                  .tag = !own && entry->flags & FI_TAGGED ? entry->tag : 0};
 }
 
-void uetd_fabric_progress(struct uetd_fabric *fabric)
+static void drain(struct uetd_fabric *fabric, struct fid_cq *queue)
 {
-    while (fabric->queue) {
+    while (queue) {
         struct fi_cq_tagged_entry entry = {0};
         struct fi_cq_err_entry problem = {0};
-        ssize_t count = fi_cq_read(fabric->queue, &entry, 1);
-        bool failed = count == -FI_EAVAIL && fi_cq_readerr(fabric->queue, &problem, 0) == 1;
+        ssize_t count = fi_cq_read(queue, &entry, 1);
+        bool failed = count == -FI_EAVAIL && fi_cq_readerr(queue, &problem, 0) == 1;
         if (failed)
             entry = (struct fi_cq_tagged_entry){problem.op_context, problem.flags, problem.len,
                                                 problem.buf,        problem.data,  problem.tag};
@@ -203,4 +246,10 @@ void uetd_fabric_progress(struct uetd_fabric *fabric)
             return;
         complete(fabric, &entry, failed);
     }
+}
+
+void uetd_fabric_progress(struct uetd_fabric *fabric)
+{
+    drain(fabric, fabric->send_queue);
+    drain(fabric, fabric->receive_queue);
 }

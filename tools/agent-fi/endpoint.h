@@ -13,16 +13,17 @@ enum {
 };
 
 struct uetd_fabric_name {
-    uint8_t bytes[UETD_FABRIC_NAME_LIMIT];
+    _Alignas(max_align_t) uint8_t bytes[UETD_FABRIC_NAME_LIMIT];
     size_t length;
 };
 
 struct uetd_fabric_options {
     const char *provider, *domain, *node, *service;
     const char *peer_service;
-    struct uetd_fabric_name peer; /* in place of peer_ip and peer_service, if it has a length */
+    struct uetd_fabric_name peer;     /* in place of peer_ip and peer_service, if it has a length */
+    struct uetd_fabric_name auth_key; /* of the endpoint, if it has a length */
     bool ordered;
-    /* libfabric does not show SES addresses, so the user states what the provider's are. */
+    /* No libfabric call gives SES addresses, so the user states what the provider's are. */
     struct uetd_ses_address address, peer_address;
 };
 
@@ -32,7 +33,7 @@ struct uetd_fabric_buffer {
     enum uetd_completion_kind kind;
     uint8_t *bytes;
     uint64_t length;
-    struct fid_mr *registration;
+    struct fid_mr *registration; /* NULL if the provider needs none */
     struct uetd_fabric_buffer *next;
 };
 
@@ -42,9 +43,10 @@ struct uetd_fabric {
     struct fid_fabric *fabric;
     struct fid_domain *domain;
     struct fid_av *addresses;
-    struct fid_cq *queue;
+    struct fid_cq *send_queue, *receive_queue; /* not every provider lets them be one */
     struct fid_ep *endpoint;
     struct uetd_fabric_name name;
+    bool stuck; /* the endpoint could not be closed */
     bool has_peer;
     struct uetd_wide peer_ip;
     fi_addr_t peer;
@@ -55,7 +57,9 @@ struct uetd_fabric {
 
 /* Set `options` and zero the rest. After a close it opens again, under the same name. */
 UETD_MUST_USE bool uetd_fabric_open(struct uetd_fabric *fabric, struct uetd_error *error);
-void uetd_fabric_close(struct uetd_fabric *fabric);
+
+/* False if the provider will not let go of the endpoint, whose buffers then stay. */
+UETD_MUST_USE bool uetd_fabric_close(struct uetd_fabric *fabric, struct uetd_error *error);
 
 /* Collects completions. Many providers move data only while this is called. */
 void uetd_fabric_progress(struct uetd_fabric *fabric);
@@ -63,12 +67,15 @@ void uetd_fabric_progress(struct uetd_fabric *fabric);
 /* True if a libfabric call returned 0; else the error names the call. */
 UETD_MUST_USE bool uetd_fabric_check(long status, const char *call, struct uetd_error *error);
 
-/* A registered buffer of pattern bytes. `key` is a wish, or 0. NULL on an error. */
+/* A buffer of pattern bytes, registered if need be. `key` is a wish, or 0. NULL on an error. */
 UETD_MUST_USE struct uetd_fabric_buffer *uetd_fabric_buffer_new(struct uetd_fabric *fabric,
                                                                 const struct uetd_region *shape,
-                                                                uint64_t access,
+                                                                enum uetd_completion_kind kind,
                                                                 struct uetd_error *error);
 struct uetd_fabric_buffer *uetd_fabric_buffer_find(const struct uetd_fabric *fabric, uetd_id id);
+
+/* What a call wants beside the buffer's address; may be NULL. */
+void *uetd_fabric_descriptor(const struct uetd_fabric_buffer *buffer);
 
 /* A uetd_call_handler whose context is the struct uetd_fabric. */
 enum uetd_answer uetd_fabric_handle(void *context, struct uetd_call *call,

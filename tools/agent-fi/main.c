@@ -1,10 +1,11 @@
 /* uetdrill-agent-fi: the agent protocol on standard input and output, carried out by libfabric. */
-#include "endpoint.h"
+#include "peer.h"
 
 #include "base/error.h"
 #include "base/units.h"
 #include "os/clock.h"
 
+#include <errno.h>
 #include <getopt.h>
 #include <stdio.h>
 #include <stdlib.h>
@@ -22,13 +23,15 @@ static const char usage[] =
     "Speaks uetdrill's agent protocol on standard input and output, for a libfabric device.\n\n"
     "  --provider NAME           as fi_info names it\n"
     "  --domain NAME             which of the provider's devices\n"
-    "  --node ADDRESS            the local address\n"
+    "  --node ADDRESS            the local IP address\n"
     "  --service NAME            the local service or port\n"
     "  --ses JOB:PID:INDEX       the SES address that the provider gives this endpoint\n"
     "  --absolute                it uses absolute addressing\n"
     "  --ordered                 ask for ordered messages, and take mode=rod in place of rud\n"
-    "  --peer HEX                the tester's address in the provider's format\n"
-    "  --peer-service NAME       or its service, to go with each request's peer_ip\n"
+    "  --auth-key HEX            the endpoint's authorization key\n"
+    "  --peer HEX                the tester's address in the provider's format; by default the\n"
+    "                            agent's own, with the tester's IP address in it\n"
+    "  --peer-service NAME       the tester's service or port, if it is not the agent's\n"
     "  --peer-ses JOB:PID:INDEX  the SES address that stands for; by default that of --ses\n"
     "  --help, --version\n";
 
@@ -49,12 +52,13 @@ static bool parse_ses(const char *text, struct uetd_ses_address *address, struct
     return true;
 }
 
-static bool parse_name(const char *text, struct uetd_fabric_name *name, struct uetd_error *error)
+static bool parse_name(const char *option, const char *text, struct uetd_fabric_name *name,
+                       struct uetd_error *error)
 {
     size_t digits = strspn(text, "0123456789abcdefABCDEF");
     name->length = digits / 2;
     if (text[digits] || digits % 2 || !digits || name->length > sizeof name->bytes)
-        return UETD_FAIL(error, "--peer takes pairs of hex digits, not '%.60s'", text);
+        return UETD_FAIL(error, "%s takes pairs of hex digits, not '%.60s'", option, text);
     for (size_t i = 0; i < name->length; i++)
         name->bytes[i] = (uint8_t)strtoul((char[]){text[2 * i], text[2 * i + 1], 0}, NULL, 16);
     return true;
@@ -66,6 +70,7 @@ enum option_id {
     NODE,
     SERVICE,
     SES,
+    AUTH_KEY,
     PEER,
     PEER_SERVICE,
     PEER_SES,
@@ -84,6 +89,7 @@ static bool collect(int argc, char **argv, const char *values[OPTION_COUNT],
                                           {"node", required_argument, NULL, NODE},
                                           {"service", required_argument, NULL, SERVICE},
                                           {"ses", required_argument, NULL, SES},
+                                          {"auth-key", required_argument, NULL, AUTH_KEY},
                                           {"peer", required_argument, NULL, PEER},
                                           {"peer-service", required_argument, NULL, PEER_SERVICE},
                                           {"peer-ses", required_argument, NULL, PEER_SES},
@@ -117,18 +123,33 @@ static bool configure(const char *const values[OPTION_COUNT], struct uetd_fabric
                                             .peer_address.relative = !values[ABSOLUTE]};
     return parse_ses(values[SES], &options->address, error) &&
            parse_ses(values[values[PEER_SES] ? PEER_SES : SES], &options->peer_address, error) &&
-           (!values[PEER] || parse_name(values[PEER], &options->peer, error));
+           (!values[AUTH_KEY] ||
+            parse_name("--auth-key", values[AUTH_KEY], &options->auth_key, error)) &&
+           (!values[PEER] || parse_name("--peer", values[PEER], &options->peer, error));
 }
 
-static bool converse(struct uetd_fabric *fabric, struct uetd_error *error)
+/* Providers print, and would be taken for the agent. What they print goes to standard error. */
+static FILE *take_output(struct uetd_error *error)
+{
+    FILE *output = fdopen(dup(STDOUT_FILENO), "w");
+    if (output && dup2(STDERR_FILENO, STDOUT_FILENO) >= 0)
+        return output;
+    uetd_error_set(error, "standard output: %s", strerror(errno));
+    return NULL;
+}
+
+static bool converse(struct uetd_fabric *fabric, FILE *output, struct uetd_error *error)
 {
     static struct uetd_lines input = {.fd = STDIN_FILENO};
     static char answer[UETD_LINE_LIMIT];
-    printf("%s version=%d address=", UETD_AGENT_GREETING, UETD_AGENT_VERSION);
+    struct uetd_error lack;
+    if (!uetd_fabric_can_name_peer(fabric, &lack))
+        fprintf(stderr, "uetdrill-agent-fi: it can only be a target, since %s\n", lack.text);
+    fprintf(output, "%s version=%d address=", UETD_AGENT_GREETING, UETD_AGENT_VERSION);
     for (size_t i = 0; i < fabric->name.length; i++)
-        printf("%02x", fabric->name.bytes[i]);
-    putchar('\n');
-    while (fflush(stdout) == 0) {
+        fprintf(output, "%02x", fabric->name.bytes[i]);
+    fputc('\n', output);
+    while (fflush(output) == 0) {
         char *request;
         enum uetd_line_status status =
             uetd_lines_next(&input, uetd_clock_now() + IDLE_POLL, &request);
@@ -139,7 +160,7 @@ static bool converse(struct uetd_fabric *fabric, struct uetd_error *error)
         uetd_fabric_progress(fabric);
         if (status == UETD_LINE_READ) {
             uetd_call_answer(request, uetd_fabric_handle, fabric, answer);
-            puts(answer);
+            fprintf(output, "%s\n", answer);
         }
     }
     return UETD_FAIL(error, "cannot write to standard output");
@@ -148,18 +169,19 @@ static bool converse(struct uetd_fabric *fabric, struct uetd_error *error)
 int main(int argc, char **argv)
 {
     const char *values[OPTION_COUNT] = {0};
-    struct uetd_fabric_options options;
-    struct uetd_fabric fabric = {.options = &options};
+    static struct uetd_fabric_options options;
+    static struct uetd_fabric fabric = {.options = &options};
     struct uetd_error error;
     bool done = collect(argc, argv, values, &error);
     if (done && (values[HELP] || values[SHOW_VERSION])) {
         fputs(values[HELP] ? usage : "uetdrill-agent-fi " PACKAGE_VERSION "\n", stdout);
         return EXIT_SUCCESS;
     }
-    done = done && configure(values, &options, &error) && uetd_fabric_open(&fabric, &error) &&
-           converse(&fabric, &error);
-    uetd_fabric_close(&fabric);
+    FILE *output = done && configure(values, &options, &error) ? take_output(&error) : NULL;
+    done = output && uetd_fabric_open(&fabric, &error) && converse(&fabric, output, &error);
     if (!done)
         fprintf(stderr, "uetdrill-agent-fi: %s\n", error.text);
+    if (!uetd_fabric_close(&fabric, &error))
+        fprintf(stderr, "uetdrill-agent-fi: the endpoint is left open: %s\n", error.text);
     return done ? EXIT_SUCCESS : EXIT_USAGE;
 }

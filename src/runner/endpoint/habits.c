@@ -112,6 +112,20 @@ static enum uetd_mode mode_on_wire(const struct uetd_packet *packet)
     return packet->pds.type == UETD_PDS_UUD_REQ ? UETD_MODE_UUD : UETD_MODE_RUDI;
 }
 
+/* A packet of an earlier test may still be on its way, so the length alone is not enough. */
+static bool is_start_of(const struct uetd_object *object, const struct uetd_packet *packet)
+{
+    const struct uetd_operation *operation = &object->message.operation;
+    if (!object->message.from_dut || !object->buffer.before ||
+        operation->length != packet->ses.request_length ||
+        (operation->opcode == UETD_OP_READ) != (packet->ses.opcode == UETD_OP_READ))
+        return false;
+    size_t size = UETD_MIN((size_t)packet->payload_captured, (size_t)operation->length);
+    if (!size || uetd_opcode_fetches(operation->opcode))
+        return packet->ses.match_bits == operation->match_bits;
+    return memcmp(packet->payload, object->buffer.before, size) == 0;
+}
+
 bool uetd_habits_check_mode(struct uetd_tester *tester, const struct uetd_packet *packet)
 {
     const struct uetd_ses *ses = &packet->ses;
@@ -124,8 +138,7 @@ bool uetd_habits_check_mode(struct uetd_tester *tester, const struct uetd_packet
         return true;
     for (size_t i = tester->objects.count; i-- > 0;) {
         const struct uetd_tester_message *message = &tester->objects.items[i]->message;
-        if (!message->from_dut || message->operation.length != ses->request_length ||
-            (message->operation.opcode == UETD_OP_READ) != (ses->opcode == UETD_OP_READ))
+        if (!is_start_of(tester->objects.items[i], packet))
             continue;
         if (message->operation.mode == seen)
             return true;

@@ -16,6 +16,8 @@ enum {
 struct uetd_agent {
     uetd_agent_exchange *exchange;
     void *context;
+    uetd_call_handler *screen; /* or NULL */
+    void *screen_context;
     bool ipv6;
     bool broken;
     struct uetd_error breakage;
@@ -29,9 +31,16 @@ struct uetd_agent *uetd_agent_new(uetd_agent_exchange *exchange, void *context, 
         return NULL;
     agent->exchange = exchange;
     agent->context = context;
+    agent->screen = NULL;
     agent->ipv6 = ipv6;
     agent->broken = false;
     return agent;
+}
+
+void uetd_agent_screen(struct uetd_agent *agent, uetd_call_handler *screen, void *context)
+{
+    agent->screen = screen;
+    agent->screen_context = context;
 }
 
 void uetd_agent_free(struct uetd_agent *agent)
@@ -59,6 +68,10 @@ void uetd_agent_printable(char *text)
 static enum uetd_answer ask(struct uetd_agent *agent, struct uetd_call *call,
                             struct uetd_error *error)
 {
+    enum uetd_answer screened =
+        agent->screen ? agent->screen(agent->screen_context, call, error) : UETD_ANSWER_OK;
+    if (screened != UETD_ANSWER_OK)
+        return screened;
     if (agent->broken) {
         *error = agent->breakage;
         return UETD_ANSWER_ERROR;

@@ -16,6 +16,8 @@ typedef char *uetd_agent_exchange(void *context, char *request, struct uetd_erro
 /* NULL when memory runs out. */
 UETD_MUST_USE struct uetd_agent *uetd_agent_new(uetd_agent_exchange *exchange, void *context,
                                                 bool ipv6);
+/* From now on a call is made only if the screen, which sees it first, answers OK. */
+void uetd_agent_screen(struct uetd_agent *agent, uetd_call_handler *screen, void *context);
 void uetd_agent_free(struct uetd_agent *agent);
 
 /* After silence or nonsense, answers no longer pair up with requests: each call fails alike. */

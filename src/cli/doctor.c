@@ -1,33 +1,58 @@
 #include "doctor/doctor.h"
 #include "cli/command.h"
+#include "doctor/findings.h"
 #include "doctor/in_line.h"
 #include "dut/attachment.h"
+#include "os/output.h"
+#include "os/text_file.h"
 
-static bool has_path(const struct uetd_profile *profile, struct uetd_error *error)
+#include <stdlib.h>
+
+static bool has_path(const struct uetd_profile *profile, const char *option,
+                     struct uetd_error *error)
 {
     if (profile->attachment != UETD_ATTACH_RAW && profile->attachment != UETD_ATTACH_UDP)
-        return UETD_FAIL(error, "%s: --path needs attachment = raw or udp", profile->path);
+        return UETD_FAIL(error, "%s: %s needs attachment = raw or udp", profile->path, option);
     return uetd_doctor_has_endpoint(profile) ||
            UETD_FAIL(error,
-                     "%s: --path needs the profile of an endpoint, with dut.ip; give each cable of "
+                     "%s: %s needs the profile of an endpoint, with dut.ip; give each cable of "
                      "a switch one of its own",
-                     profile->path);
+                     profile->path, option);
 }
 
-/* False on a mistake in the command or a profile. */
-static bool examine(struct uetd_doctor *doctor, const struct uetd_arguments *arguments,
-                    struct uetd_error *error)
+static bool check_options(const struct uetd_arguments *arguments, struct uetd_error *error)
 {
-    const char *peer_file = uetd_argument(arguments, "peer");
-    bool path = uetd_argument(arguments, "path") != NULL;
-    if (peer_file && path)
-        return UETD_FAIL(error, "give --peer or --path, not both");
-    if (!uetd_attachment_of(doctor->profile, error) || (path && !has_path(doctor->profile, error)))
+    static const char *const modes[] = {"path", "peer", "agent", "write", "certify"};
+    size_t given = 0;
+    for (size_t i = 0; i < UETD_COUNT(modes); i++)
+        given += uetd_argument(arguments, modes[i]) != NULL;
+    if (given > 1)
+        return UETD_FAIL(error, "give one of --path, --peer, --agent, --write and --certify");
+    return uetd_argument(arguments, "dut") || UETD_FAIL(error, "doctor needs --dut FILE.ini");
+}
+
+static bool write_profile(struct uetd_doctor *doctor, const char *source, const char *path,
+                          struct uetd_error *error)
+{
+    struct uetd_found_keys found = {0};
+    if (!has_path(doctor->profile, "--write", error) || !uetd_output_check(path, NULL, error))
         return false;
-    if (!peer_file) {
-        (path ? uetd_doctor_path : uetd_doctor_run)(doctor);
+    doctor->found = &found;
+    uetd_doctor_run(doctor);
+    doctor->found = NULL;
+    if (!doctor->contacted) {
+        uetd_doctor_problem(doctor, "%s is not written, since the DUT was not reached", path);
         return true;
     }
+    if (!uetd_found_write(&found, source, path, error))
+        return false;
+    uetd_doctor_ok(doctor, "%s is written; fill in what it marks NOT LEARNED", path);
+    return true;
+}
+
+static bool stand_in_line(struct uetd_doctor *doctor, const char *peer_file,
+                          struct uetd_error *error)
+{
     struct uetd_profile *peer = uetd_profile_load(peer_file, error);
     if (!peer)
         return false;
@@ -36,19 +61,52 @@ static bool examine(struct uetd_doctor *doctor, const struct uetd_arguments *arg
     return true;
 }
 
+/* False on a mistake in the command or a profile. */
+static bool examine(const struct uetd_arguments *arguments, struct uetd_doctor *doctor,
+                    const char *source, struct uetd_error *error)
+{
+    const struct uetd_profile *profile = doctor->profile;
+    unsigned choice = 0;
+    if (uetd_argument(arguments, "agent")) {
+        if (!profile->has_agent || !profile->agent_command)
+            return UETD_FAIL(error, "%s: --agent needs agent.command", profile->path);
+        uetd_doctor_agent(doctor);
+        return true;
+    }
+    if (!uetd_attachment_of(profile, error) ||
+        !uetd_argument_choice(arguments, "certify", uetd_target_names, &choice, error))
+        return false;
+    if (uetd_argument(arguments, "peer"))
+        return stand_in_line(doctor, uetd_argument(arguments, "peer"), error);
+    if (uetd_argument(arguments, "write"))
+        return write_profile(doctor, source, uetd_argument(arguments, "write"), error);
+    if (uetd_argument(arguments, "path")) {
+        if (!has_path(profile, "--path", error))
+            return false;
+        uetd_doctor_path(doctor);
+        return true;
+    }
+    enum uetd_target target = choice;
+    doctor->target = uetd_argument(arguments, "certify") ? &target : NULL;
+    uetd_doctor_run(doctor);
+    doctor->target = NULL;
+    return true;
+}
+
 static enum uetd_exit run(const struct uetd_arguments *arguments, struct uetd_error *error)
 {
     const char *file = uetd_argument(arguments, "dut");
     struct uetd_doctor doctor = {.printer = uetd_printer_for(stdout, NULL)};
-    if (!file)
-        uetd_error_set(error, "doctor needs --dut FILE.ini");
-    if (!file || !(doctor.profile = uetd_profile_load(file, error)))
-        return UETD_EXIT_ERROR;
-    enum uetd_exit status = UETD_EXIT_ERROR;
-    if (examine(&doctor, arguments, error))
-        status = doctor.problems ? UETD_EXIT_FAILURE : UETD_EXIT_OK;
+    /* It is read once, since it may come from a pipe. */
+    char *source = check_options(arguments, error) ? uetd_text_file_read(file, error) : NULL;
+    if (source)
+        doctor.profile = uetd_profile_parse(file, (const uint8_t *)source, strlen(source), error);
+    bool examined = doctor.profile && examine(arguments, &doctor, source, error);
     uetd_profile_free(doctor.profile);
-    return status;
+    free(source);
+    if (!examined)
+        return UETD_EXIT_ERROR;
+    return doctor.problems ? UETD_EXIT_FAILURE : UETD_EXIT_OK;
 }
 
 const struct uetd_command uetd_command_doctor = {
@@ -58,10 +116,16 @@ const struct uetd_command uetd_command_doctor = {
     .details = "It checks privileges, link, MTU, offloads and neighbour resolution, tries each "
                "encapsulation and CRC setting at the profile's address and no other, and prints "
                "the profile lines that worked. It exits with 1 if it prints a PROBLEM.",
-    .example = "uetdrill doctor --dut nic.ini\nuetdrill doctor --dut nic.ini --path",
+    .example = "uetdrill doctor --dut addresses.ini --write nic.ini\n"
+               "uetdrill doctor --dut nic.ini --agent\n"
+               "uetdrill doctor --dut nic.ini --certify ai-base\n"
+               "uetdrill doctor --dut nic.ini --path",
     .options =
         (const struct uetd_cli_option[]){
             {"dut", "FILE.ini", "the device's profile"},
+            {"write", "FILE.ini", "write a new profile: that one, and what the device shows"},
+            {"certify", "ai-base|ai-full|hpc|switch", "say what would keep a run from conforming"},
+            {"agent", NULL, "test the agent by itself; no packet is sent"},
             {"path", NULL, "test the rig instead, with `serve` in the DUT's place"},
             {"peer", "FILE.ini", "stand between the DUT and this device, as `inline` does"},
             {0}},

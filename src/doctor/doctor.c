@@ -125,6 +125,23 @@ bool uetd_doctor_try(struct uetd_doctor *doctor, const char *script, struct uetd
     return ran || get_stuck(doctor, &error);
 }
 
+bool uetd_doctor_try_under(struct uetd_doctor *doctor, const char *const (*keys)[2],
+                           const char *script, struct uetd_outcome *outcome)
+{
+    struct uetd_error error;
+    if (!uetd_doctor_attach(doctor))
+        return false;
+    struct uetd_profile *copy = uetd_profile_copy(doctor->profile);
+    bool whole = copy || UETD_FAIL_MEMORY(&error);
+    for (; whole && (*keys)[0]; keys++)
+        whole = uetd_profile_set(copy, (*keys)[0], (*keys)[1], &error);
+    doctor->session.profile = copy;
+    bool ran = whole ? uetd_doctor_try(doctor, script, outcome) : get_stuck(doctor, &error);
+    doctor->session.profile = doctor->profile;
+    uetd_profile_free(copy);
+    return ran;
+}
+
 bool uetd_doctor_passes(struct uetd_doctor *doctor, const char *script, const char *success)
 {
     struct uetd_outcome outcome;
@@ -149,6 +166,14 @@ uint64_t uetd_doctor_figure(const struct uetd_outcome *outcome, const char *name
     return 0;
 }
 
+bool uetd_doctor_has_figure(const struct uetd_outcome *outcome, const char *name)
+{
+    for (size_t i = 0; i < outcome->ledger->measurements.count; i++)
+        if (strcmp(outcome->ledger->measurements.items[i].name, name) == 0)
+            return true;
+    return false;
+}
+
 static void print_wire(const struct uetd_doctor *doctor)
 {
     static const char *const protections[] = {"none", "crc", "tss"};
@@ -165,7 +190,9 @@ void uetd_doctor_run(struct uetd_doctor *doctor)
 {
 #define SECTION(name) uetd_doctor_##name(doctor);
 #include "doctor/sections.def"
+    if (doctor->target)
+        uetd_doctor_certify(doctor, *doctor->target);
     uetd_doctor_detach(doctor);
-    if (doctor->contacted)
+    if (doctor->contacted && !doctor->found && (!doctor->target || doctor->is_miswired))
         print_wire(doctor);
 }

@@ -5,18 +5,25 @@
 #ifndef UETD_DOCTOR_DOCTOR_H
 #define UETD_DOCTOR_DOCTOR_H
 
+#include "report/certify.h"
 #include "report/format/print.h"
 #include "runner/session.h"
 
-/* Set the first two, and zero the rest. */
+struct uetd_found_keys;
+
+/* Set the first four, and zero the rest. */
 struct uetd_doctor {
     struct uetd_profile *profile; /* sections correct it, so that later ones get further */
     struct uetd_printer printer;
+    struct uetd_found_keys *found;  /* NULL unless a profile is to be written */
+    const enum uetd_target *target; /* NULL unless a certification is to be rehearsed */
 
     unsigned problems;
-    bool stuck;     /* the DUT cannot be reached, and a problem has said why */
-    bool contacted; /* it has answered under the profile's [wire], as that now stands */
+    bool stuck;       /* the DUT cannot be reached, and a problem has said why */
+    bool contacted;   /* it has answered under the profile's [wire], as that now stands */
+    bool is_miswired; /* that is not the [wire] of the file */
     bool attached;
+    uetd_time turnaround; /* 0 until it is measured */
     struct uetd_session session;
 };
 
@@ -47,15 +54,26 @@ void uetd_doctor_detach(struct uetd_doctor *doctor);
 UETD_MUST_USE bool uetd_doctor_try(struct uetd_doctor *doctor, const char *script,
                                    struct uetd_outcome *outcome);
 
-/* The same, and says `success` if the script passes; else its reason. */
+/* The same under a copy of the profile with these keys and values, which a NULL key ends. */
+UETD_MUST_USE bool uetd_doctor_try_under(struct uetd_doctor *doctor, const char *const (*keys)[2],
+                                         const char *script, struct uetd_outcome *outcome);
+
+/* Runs a script, and says `success` if the script passes; else its reason. */
 bool uetd_doctor_passes(struct uetd_doctor *doctor, const char *script, const char *success);
 
 /* A measurement or `report` of the script; 0 if there is none. */
 uint64_t uetd_doctor_figure(const struct uetd_outcome *outcome, const char *name);
+bool uetd_doctor_has_figure(const struct uetd_outcome *outcome, const char *name);
 
 void uetd_doctor_run(struct uetd_doctor *doctor);
 
 /* `doctor --path`, for a raw or udp profile of an endpoint. */
 void uetd_doctor_path(struct uetd_doctor *doctor);
+
+/* `doctor --agent`, for a profile with agent.command. */
+void uetd_doctor_agent(struct uetd_doctor *doctor);
+
+/* The last part of uetd_doctor_run, under `doctor --certify`. */
+void uetd_doctor_certify(struct uetd_doctor *doctor, enum uetd_target target);
 
 #endif

@@ -44,6 +44,8 @@ void uetd_doctor_message(struct uetd_doctor *doctor)
                   (profile->has_region || !profile->receives);
     const char *operation = writes ? "write" : "send";
     uint32_t length = UETD_MIN(2 * profile->device.payload_mtu, profile->device.max_message);
+    if (!writes && !uetd_device_has(&profile->device, UETD_FEATURE_LONG_SEND))
+        length = UETD_MIN(length, profile->device.payload_mtu);
     if (profile->message_size)
         length = profile->message_size;
     char text[2 * sizeof script];

@@ -60,6 +60,7 @@ void uetd_doctor_timing(struct uetd_doctor *doctor)
         return;
     uetd_time turnaround = uetd_doctor_figure(&outcome, "turnaround");
     char text[UETD_TIME_TEXT];
+    doctor->turnaround = turnaround;
     if (turnaround) {
         uetd_doctor_ok(doctor, "a request and its answer take %s",
                        uetd_format_time(turnaround, text));

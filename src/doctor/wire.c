@@ -131,7 +131,17 @@ static struct answer read_answer(struct search *search, const struct uetd_outcom
     return (struct answer){0};
 }
 
-/* One harmless request, without the set-up script, which would need more to work than this. */
+/* A DUT whose features nobody has stated may have only one of the two modes. */
+static const char *contact_script(const struct uetd_profile *profile)
+{
+    if (uetd_profile_stated(profile, "dut.features"))
+        return "title contact\nsync\n";
+    if (uetd_device_has(&profile->device, UETD_FEATURE_RUD))
+        return "title contact\nmessage m no_op force=1 mode=rod\nsend m ar=1\nsync\n";
+    return "title contact\nmessage m no_op force=1 mode=rud\nsend m ar=1\nsync\n";
+}
+
+/* A harmless request, without the set-up script, which would need more to work than this. */
 static struct answer ask(struct search *search, enum uetd_protect protect)
 {
     struct uetd_doctor *doctor = search->doctor;
@@ -142,7 +152,7 @@ static struct answer ask(struct search *search, enum uetd_protect protect)
         return answer;
     struct uetd_test *setup = doctor->session.setup;
     doctor->session.setup = NULL;
-    if (uetd_doctor_try(doctor, "title contact\nsync\n", &outcome)) {
+    if (uetd_doctor_try(doctor, contact_script(doctor->profile), &outcome)) {
         answer = read_answer(search, &outcome);
         uetd_outcome_free(&outcome);
     }
@@ -216,7 +226,7 @@ void uetd_doctor_wire(struct uetd_doctor *doctor)
                                        {false, REFERENCE_PORT},
                                        {false, SUE_PORT}};
     for (size_t i = 0; i < UETD_COUNT(carriers) && !doctor->stuck; i++) {
-        bool wanted = true;
+        bool wanted = !doctor->target || !doctor->contacted;
         for (size_t earlier = 0; earlier < i; earlier++)
             wanted &= !same_carrier(carriers[earlier], carriers[i]);
         if (wanted && can_carry(doctor, carriers[i]) && try_carrier(&search, carriers[i]) &&
@@ -236,7 +246,9 @@ void uetd_doctor_wire(struct uetd_doctor *doctor)
         report_silence(&search);
     else if (*search.silent)
         uetd_doctor_ok(doctor, "it is silent on %s", search.silent);
-    if (strcmp(describe(&search.declared, stated), describe(&found, working)) != 0)
+    doctor->is_miswired =
+        strcmp(describe(&search.declared, stated), describe(&found, working)) != 0;
+    if (doctor->is_miswired && !doctor->found)
         uetd_doctor_problem(doctor, "the profile says %s: put the lines below in its [wire]",
                             stated);
 }

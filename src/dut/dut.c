@@ -16,6 +16,7 @@ enum {
 struct uetd_dut {
     struct uetd_profile *profile;
     const struct uetd_attachment *attachment;
+    const struct uetd_attachment *real; /* whose place the model has taken; else NULL */
     void *self;
     struct uetd_agent *agent;
     struct uetd_processes processes;
@@ -84,7 +85,7 @@ static bool make_agent(struct uetd_dut *dut, struct uetd_error *error)
     const struct uetd_profile *profile = dut->profile;
     if (!profile->has_agent)
         return true;
-    if (profile->agent_command)
+    if (profile->agent_command && !dut->real)
         dut->agent = uetd_agent_new(uetd_processes_exchange, &dut->processes, profile->device.ipv6);
     else if (dut->attachment->exchange)
         dut->agent = uetd_agent_new(dut->attachment->exchange, dut->self, profile->device.ipv6);
@@ -100,16 +101,20 @@ static bool bring_up(struct uetd_dut *dut, struct uetd_error *error)
         uetd_agent_mend(dut->agent);
     }
     dut->processes.agent_hung = false;
-    return uetd_processes_start(&dut->processes, error) &&
+    return (dut->real || uetd_processes_start(&dut->processes, error)) &&
            (!dut->attachment->prepare || dut->attachment->prepare(dut->self, error));
 }
 
 static bool attach(struct uetd_dut *dut, const struct uetd_deviation *deviation, uint64_t seed,
-                   struct uetd_error *error)
+                   bool in_rehearsal, struct uetd_error *error)
 {
     struct uetd_profile *profile = dut->profile;
     if (!(dut->attachment = uetd_attachment_of(profile, error)))
         return false;
+    if (in_rehearsal) {
+        dut->real = dut->attachment;
+        dut->attachment = profile->is_switch ? &uetd_attachment_switch : &uetd_attachment_model;
+    }
     if (deviation && profile->attachment != UETD_ATTACH_MODEL)
         return UETD_FAIL(error,
                          "a fault or variant needs the model; on a wire, give it to `serve`");
@@ -122,8 +127,9 @@ static bool attach(struct uetd_dut *dut, const struct uetd_deviation *deviation,
     return dut->self && make_agent(dut, error);
 }
 
-struct uetd_dut *uetd_dut_open(struct uetd_profile *profile, const struct uetd_deviation *deviation,
-                               uint64_t seed, struct uetd_error *error)
+static struct uetd_dut *open_dut(struct uetd_profile *profile,
+                                 const struct uetd_deviation *deviation, uint64_t seed,
+                                 bool in_rehearsal, struct uetd_error *error)
 {
     if (!uetd_profile_can_seal(profile, error))
         return NULL;
@@ -136,13 +142,25 @@ struct uetd_dut *uetd_dut_open(struct uetd_profile *profile, const struct uetd_d
     dut->fresh = true;
     dut->processes =
         (struct uetd_processes){.profile = profile, .idle = idle, .context = dut, .output = -1};
-    if (!attach(dut, deviation, seed, error)) {
+    if (!attach(dut, deviation, seed, in_rehearsal, error)) {
         uetd_dut_close(dut);
         return NULL;
     }
     /* A DUT that does not come up is no bad usage: the first test reports it. */
     dut->start_failures = !bring_up(dut, &dut->trouble);
     return dut;
+}
+
+struct uetd_dut *uetd_dut_open(struct uetd_profile *profile, const struct uetd_deviation *deviation,
+                               uint64_t seed, struct uetd_error *error)
+{
+    return open_dut(profile, deviation, seed, false, error);
+}
+
+struct uetd_dut *uetd_dut_open_rehearsal(struct uetd_profile *profile, uint64_t seed,
+                                         struct uetd_error *error)
+{
+    return open_dut(profile, NULL, seed, true, error);
 }
 
 void uetd_dut_close(struct uetd_dut *dut)
@@ -278,7 +296,7 @@ bool uetd_dut_is_virtual(const struct uetd_dut *dut)
 
 bool uetd_dut_is_raw(const struct uetd_dut *dut)
 {
-    return dut->attachment->is_raw;
+    return (dut->real ? dut->real : dut->attachment)->is_raw;
 }
 
 void uetd_dut_discount_made_up_fields(struct uetd_ledger *ledger)

@@ -28,6 +28,10 @@ enum uetd_wait {
 UETD_MUST_USE struct uetd_dut *uetd_dut_open(struct uetd_profile *profile,
                                              const struct uetd_deviation *deviation, uint64_t seed,
                                              struct uetd_error *error);
+
+/* The model in its place, limited as its attachment is. No command runs, and nothing is sent. */
+UETD_MUST_USE struct uetd_dut *uetd_dut_open_rehearsal(struct uetd_profile *profile, uint64_t seed,
+                                                       struct uetd_error *error);
 void uetd_dut_close(struct uetd_dut *dut);
 
 /*

@@ -28,3 +28,5 @@ include src/runner/endpoint/local.mk
 include src/runner/link/local.mk
 include src/runner/switch/local.mk
 include src/runner/basics/local.mk
+libcore_a_SOURCES += src/runner/silent_run.c
+libcore_a_SOURCES += src/runner/silent_run.h

@@ -2,6 +2,7 @@
 
 #include "base/random.h"
 #include "rules/clauses.h"
+#include "runner/basics/control.h"
 
 #include <stdio.h>
 #include <stdlib.h>
@@ -309,6 +310,13 @@ static bool judge_all(struct selftest *selftest)
         if (!library->deviations.items[i].is_fault &&
             !judge_variant(selftest, &library->deviations.items[i]))
             return false;
+    for (size_t i = 0; i < library->deviations.count; i++) {
+        const struct uetd_deviation *fault = &library->deviations.items[i];
+        if (uetd_control_is_crude(fault) && has_suite(selftest, fault->suite) &&
+            !uetd_control_judge(library, &selftest->session, fault, selftest->report,
+                                selftest->error))
+            return false;
+    }
     for (size_t family = 0; family < UETD_COUNT(families); family++)
         if (has_suite(selftest, families[family].suite) && !judge_family(selftest, family))
             return false;

@@ -24,11 +24,25 @@ bool uetd_session_is_out_of_time(const struct uetd_session *session)
     return session->deadline && uetd_clock_now() >= session->deadline;
 }
 
+static bool load_setup(struct uetd_session *session, struct uetd_error *error)
+{
+    const char *script = session->profile->setup_script;
+    session->setup = script ? uetd_test_load("setup", script, error) : NULL;
+    return !script || session->setup;
+}
+
+bool uetd_session_rehearse(struct uetd_session *session, struct uetd_error *error)
+{
+    if (!load_setup(session, error))
+        return false;
+    session->dut = uetd_dut_open_rehearsal(session->profile, session->seed, error);
+    return session->dut != NULL;
+}
+
 bool uetd_session_open(struct uetd_session *session, struct uetd_error *error)
 {
     struct uetd_profile *profile = session->profile;
-    if (profile->setup_script &&
-        !(session->setup = uetd_test_load("setup", profile->setup_script, error)))
+    if (!load_setup(session, error))
         return false;
     if (session->setup && session->setup->tree->own_rule_count)
         return UETD_FAIL(error, "%s: a set-up script cannot declare a rule", profile->setup_script);

@@ -82,6 +82,8 @@ struct uetd_outcome {
 
 /* Reaches a real DUT now, so that a bad set-up is one error and not one for each test. */
 UETD_MUST_USE bool uetd_session_open(struct uetd_session *session, struct uetd_error *error);
+/* In place of opening it: the tests treat the model as they would treat the profile's real DUT. */
+UETD_MUST_USE bool uetd_session_rehearse(struct uetd_session *session, struct uetd_error *error);
 void uetd_session_close(struct uetd_session *session);
 
 /* Whether the DUT is the built-in model. */

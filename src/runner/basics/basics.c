@@ -116,7 +116,7 @@ static void try_sizes(struct basics_trial *trial, struct uetd_basic_plan plan)
     facts[UETD_BASIC_EMPTY] = facts[UETD_BASIC_LONG] = facts[UETD_BASIC_SHORT];
     if (if_broken(one) && !empty_is_broken(trial, one))
         facts[UETD_BASIC_EMPTY].blocker = NULL;
-    if (one && !one->broken && has_pdc)
+    if (one && one->step >= UETD_STEP_ARRIVES && has_pdc)
         try_closing(trial, plan);
     if (plan.mode == UETD_MODE_UUD || timed_out(one) ||
         (one && one->outcome.verdict == UETD_VERDICT_INCONCLUSIVE))
@@ -171,7 +171,7 @@ bool uetd_basics_establish(struct uetd_session *session, const volatile sig_atom
         return UETD_FAIL_MEMORY(error);
     struct basics_trial trial = {session, basics, stop, false, error};
     bool probing = session->probing;
-    session->probing = basics->establishing = true;
+    session->probing = true;
     try_answers(&trial);
     if (!basics->silent) {
         try_role(&trial, false);
@@ -179,7 +179,6 @@ bool uetd_basics_establish(struct uetd_session *session, const volatile sig_atom
     }
     session->probing = probing;
     session->silent_tests = 0;
-    basics->establishing = false;
     uetd_basics_name_causes(basics);
     return !trial.fatal;
 }
@@ -202,4 +201,13 @@ bool uetd_basics_result(const struct uetd_basics *basics, size_t index, struct u
         result->cause_rule = basic->rule;
     }
     return true;
+}
+
+bool uetd_basics_is_first_of_cause(const struct uetd_basics *basics, size_t index)
+{
+    const struct uetd_basic *basic = &basics->tried[index];
+    for (const struct uetd_basic *earlier = basics->tried; earlier < basic; earlier++)
+        if (earlier->broken && strcmp(earlier->cause, basic->cause) == 0)
+            return false;
+    return basic->broken;
 }

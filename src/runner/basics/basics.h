@@ -32,6 +32,9 @@ void uetd_basics_free(struct uetd_basics *basics);
  */
 bool uetd_basics_result(const struct uetd_basics *basics, size_t index, struct uetd_result *result);
 
+/* Whether that basic is broken, and no earlier one in the same way. */
+bool uetd_basics_is_first_of_cause(const struct uetd_basics *basics, size_t index);
+
 /* Says whether the next test may be blocked. Here and below, NULL means that none were tried. */
 void uetd_basics_before_test(struct uetd_basics *basics, bool may_block);
 

@@ -131,7 +131,7 @@ uetd_time uetd_basics_patience(const struct uetd_case *run, uetd_time usual)
     const struct uetd_basics *basics = run->session->basics;
     if (basics && basics->lingers)
         return UETD_MIN(usual, run->profile->grace);
-    if (basics && basics->establishing)
+    if (run->session->probing)
         return UETD_MIN(usual, UETD_MAX(run->profile->timeout, run->profile->device.rto));
     return usual;
 }

@@ -5,3 +5,5 @@ libcore_a_SOURCES += src/runner/basics/blocking.c
 libcore_a_SOURCES += src/runner/basics/probe.c
 libcore_a_SOURCES += src/runner/basics/probe.h
 libcore_a_SOURCES += src/runner/basics/symptom.c
+libcore_a_SOURCES += src/runner/basics/control.c
+libcore_a_SOURCES += src/runner/basics/control.h

@@ -70,7 +70,6 @@ struct uetd_basics {
     struct uetd_basic_fact facts[2][UETD_BASIC_MODES][UETD_BASIC_OTHER][UETD_BASIC_LONG + 1];
     const struct uetd_basic *silent, *unclosed, *unresponsive;
     bool lingers; /* a PDC of either side did not close when it should have */
-    bool establishing;
     bool may_block;
     const struct uetd_basic *blocker; /* of the present test */
     struct uetd_error reason;

@@ -407,6 +407,9 @@ bool uetd_execute_message(struct uetd_case *run, const struct uetd_statement *st
     message->edits = statement;
     if (!read_operation(tester, statement, given, message))
         return false;
+    /* An agent must decline a key that it does not carry out, so it is sent none in vain. */
+    if (message->from_dut && !UETD_IN(operation->opcode, UETD_ATOMIC_REQUESTS))
+        operation->atomic_opcode = operation->atomic_datatype = 0;
     if (uetd_habits_is_echo(tester, message)) {
         if (!read_mode(tester, statement, &operation->mode) ||
             !uetd_habits_echo_mode(tester, statement, &operation->mode))

@@ -9,6 +9,7 @@
 #define UETD_RUNNER_BENCH_H
 
 #include "base/random.h"
+#include "runner/pairs.h"
 #include "runner/session.h"
 #include "script/set.h"
 
@@ -32,7 +33,9 @@ struct uetd_case {
     const char *doubt;
 
     UETD_ARRAY(struct uetd_variable) variables;
-    UETD_ARRAY(uint32_t) plan;               /* the combinations that are the test's cases */
+    struct uetd_combinations plan;           /* those that are the test's cases */
+    struct uetd_combinations tried;          /* of the plan so far, those that were not skipped */
+    bool plan_is_final;                      /* it has its substitutes for skipped cases */
     UETD_ARRAY(struct uetd_element) choices; /* of this case, one for each `vary` line */
     struct uetd_random random;               /* for the script's random() */
     struct uetd_dut *dut;

@@ -54,29 +54,42 @@ static bool is_admitted(struct uetd_case *run, bool *admitted)
     return true;
 }
 
-static bool list_admitted(struct uetd_case *run)
+static bool add_combination(struct uetd_case *run, struct uetd_combinations *list,
+                            uint32_t combination)
+{
+    uint32_t *slot = UETD_PUSH(list);
+    if (!slot)
+        return UETD_FAIL_MEMORY(run->scope.error);
+    *slot = combination;
+    return true;
+}
+
+static bool list_admitted(struct uetd_case *run, struct uetd_combinations *list)
 {
     uint64_t total = 1;
     bool filters = first_line(run, "only") != NULL;
-    run->plan.count = 0;
+    list->count = 0;
     for (uint64_t combination = 0; combination < total; combination++) {
         bool admitted = true;
         if ((filters || !combination) && !set_combination(run, combination, &total))
             return false;
         if (filters && !is_admitted(run, &admitted))
             return false;
-        if (!admitted)
-            continue;
-        uint32_t *slot = UETD_PUSH(&run->plan);
-        if (!slot)
-            return UETD_FAIL_MEMORY(run->scope.error);
-        *slot = (uint32_t)combination;
+        if (admitted && !add_combination(run, list, (uint32_t)combination))
+            return false;
     }
     return true;
 }
 
-static bool thin_out(struct uetd_case *run, const struct uetd_statement *family)
+static bool runs_pairs(const struct uetd_case *run)
 {
+    const struct uetd_statement *family = first_line(run, "family");
+    return family && uetd_text_same(family->rest, "pairs");
+}
+
+static bool thin_out(struct uetd_case *run, struct uetd_combinations *list)
+{
+    const struct uetd_statement *family = first_line(run, "family");
     struct uetd_factors factors = {0};
     uint64_t values = 0;
     for (const struct uetd_statement *line = first_line(run, "vary"); line;
@@ -91,20 +104,59 @@ static bool thin_out(struct uetd_case *run, const struct uetd_statement *family)
                                 UETD_FACTOR_LIMIT, UETD_FACTOR_VALUE_LIMIT);
         factors.sizes[factors.count++] = (uint32_t)count;
     }
-    return uetd_pairs_choose(&factors, run->seed, run->plan.items, &run->plan.count) ||
+    return uetd_pairs_choose(&factors, run->seed, &run->tried, list) ||
            UETD_FAIL_MEMORY(run->scope.error);
 }
 
 static bool draw_plan(struct uetd_case *run)
 {
-    const struct uetd_statement *family = first_line(run, "family");
-    if (!list_admitted(run))
+    if (!list_admitted(run, &run->plan))
         return false;
     if (!run->plan.count)
         return uetd_case_exempt(run, "none of its cases applies to this device");
-    if (family && uetd_text_same(family->rest, "pairs"))
-        return thin_out(run, family);
+    return !runs_pairs(run) || thin_out(run, &run->plan);
+}
+
+static bool is_planned(const struct uetd_case *run, uint32_t combination)
+{
+    for (size_t i = 0; i < run->plan.count; i++)
+        if (run->plan.items[i] == combination)
+            return true;
+    return false;
+}
+
+static bool plan_substitutes(struct uetd_case *run, struct uetd_combinations *candidates)
+{
+    if (!list_admitted(run, candidates))
+        return false;
+    size_t kept = 0;
+    for (size_t i = 0; i < candidates->count; i++)
+        if (!is_planned(run, candidates->items[i]))
+            candidates->items[kept++] = candidates->items[i];
+    candidates->count = kept;
+    if (!thin_out(run, candidates))
+        return false;
+    for (size_t i = 0; i < candidates->count; i++)
+        if (!add_combination(run, &run->plan, candidates->items[i]))
+            return false;
     return true;
+}
+
+bool uetd_cases_conclude(struct uetd_case *run, uint64_t number, uint64_t *count)
+{
+    if (!runs_pairs(run) || run->plan_is_final || number >= run->plan.count)
+        return true;
+    if (run->verdict != UETD_VERDICT_SKIP &&
+        !add_combination(run, &run->tried, run->plan.items[number]))
+        return false;
+    if (number + 1 < run->plan.count || !run->tried.count || run->tried.count == run->plan.count)
+        return true;
+    struct uetd_combinations candidates = {0};
+    bool planned = plan_substitutes(run, &candidates);
+    free(candidates.items);
+    run->plan_is_final = true;
+    *count = run->plan.count;
+    return planned;
 }
 
 bool uetd_cases_choose(struct uetd_case *run, uint64_t number, uint64_t *count, char *label,
@@ -149,6 +201,7 @@ void uetd_cases_keep_reproducer(struct uetd_case *run, uint64_t seed)
 void uetd_cases_free(struct uetd_case *run)
 {
     free(run->plan.items);
+    free(run->tried.items);
     free(run->choices.items);
 }
 

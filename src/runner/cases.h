@@ -24,6 +24,13 @@ UETD_MUST_USE bool uetd_cases_choose(struct uetd_case *run, uint64_t number, uin
  */
 void uetd_cases_keep_reproducer(struct uetd_case *run, uint64_t seed);
 
+/*
+ * Follows each case, once its script has been kept. A skipped case of `family pairs` takes its
+ * pairs with it, so after the last case this adds others that hold them, without the values that
+ * were always skipped. *count is then higher.
+ */
+UETD_MUST_USE bool uetd_cases_conclude(struct uetd_case *run, uint64_t number, uint64_t *count);
+
 void uetd_cases_free(struct uetd_case *run);
 
 /* `each`: runs its block for each element of a set, and names the element in what that finds. */

@@ -108,7 +108,7 @@ static bool run_cases(struct uetd_case *run, struct tally *tally)
         if (ran && (tally->failed || !tally->ledger->findings.count))
             uetd_cases_keep_reproducer(run, seed + number);
         uetd_ledger_merge(tally->ledger, run->outcome->ledger);
-        if (!ran)
+        if (!ran || !uetd_cases_conclude(run, number, &tally->count))
             return false;
     }
     return true;

@@ -5,7 +5,7 @@
 #ifndef UETD_RUNNER_PAIRS_H
 #define UETD_RUNNER_PAIRS_H
 
-#include <uetdrill/base.h>
+#include "base/array.h"
 
 enum {
     UETD_FACTOR_LIMIT = 16,
@@ -18,11 +18,18 @@ struct uetd_factors {
     size_t count;
 };
 
+struct uetd_combinations {
+    uint32_t *items;
+    size_t count, capacity;
+};
+
 /*
- * Cuts the combinations down to some that hold every pair of values which they held before, in
- * rising order. The seed decides which. False when memory runs out.
+ * Cuts the candidates down to some that hold every pair of values which they held before, in rising
+ * order. The seed decides which. If `tried` has any, its pairs need not be held again, and a value
+ * that it lacks is left out. False when memory runs out.
  */
 UETD_MUST_USE bool uetd_pairs_choose(const struct uetd_factors *factors, uint64_t seed,
-                                     uint32_t *combinations, size_t *count);
+                                     const struct uetd_combinations *tried,
+                                     struct uetd_combinations *candidates);
 
 #endif

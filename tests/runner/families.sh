@@ -26,6 +26,16 @@ pairs_are_few_and_complete() {
     done
 }
 
+skipped_cases_take_no_pair_with_them() {
+    for b in 0 1 2 3; do
+        for c in 0 1 2 3; do
+            family 'family pairs' 'vary a = 0..3' 'vary b = 0..3' 'vary c = 0..3' \
+                'applies a < 2 "no such option"' "assert b != $b || c != $c"
+            exits 1 uetdrill run family.uet
+        done
+    done
+}
+
 the_printed_script_repeats_the_failure() {
     exits 1 uetdrill run pds/once-after-event --fault delivers-duplicates --format json
     jq -r '.tests[] | select(.id == "pds/once-after-event") | .reproducer' stdout >short.uet
@@ -82,6 +92,7 @@ soak_refuses_nonsense() {
 }
 
 check "family pairs runs few cases, in which any two values meet" pairs_are_few_and_complete
+check "other cases make up for those that are skipped" skipped_cases_take_no_pair_with_them
 check "the script under a failure repeats it" the_printed_script_repeats_the_failure
 check "recall gives a name back to an earlier thing" recall_finds_earlier_things
 check "stated() falls back on its second argument" stated_falls_back

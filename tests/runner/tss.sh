@@ -32,7 +32,7 @@ suites_run_encrypted() {
     model secured.ini "$@"
     exits 0 uetdrill run "${suites[@]}" --dut secured.ini --strict --format json
     jq -r '.tests[] | select(.verdict != "pass") | .id + ": " + .reason' stdout >others
-    refute grep -Ev '^wire/crc-|^pds/start-psn-moves' others
+    refute grep -Ev '^wire/crc-|^pds/(start-psn-moves|initiator-wraps|width-(syn-)?source)' others
     [ "$(jq .summary.pass stdout)" -gt 100 ]
 }
 

@@ -34,7 +34,8 @@ tamper  out request som=0 eom=1 count=1 drop
 wait    10min
 END
 
-# through FORWARDER BYTES WINDOW MESSAGES: prints what `forward load` does, and the peak KiB.
+# through FORWARDER BYTES WINDOW MESSAGES: prints what `forward load` does, the peak KiB, and the
+# forwarder's CPU time in nanoseconds.
 through() {
     local pid figures
     if [ "$1" = bare ]; then
@@ -46,7 +47,7 @@ through() {
     pid=$!
     sleep 1
     figures=$(bench/forward load dut peer "$2" "$3" "$4") || figures=
-    echo "$figures $(awk '/^VmHWM/ { print $2 }' "/proc/$pid/status")"
+    echo "$figures $(awk '/^VmHWM/ { print $2 }' "/proc/$pid/status") $(cut -d' ' -f1 "/proc/$pid/schedstat")"
     kill "$pid"
     wait "$pid" || true
     # A PDC that has drawn a finding is judged no further, which would flatter the figure.
@@ -59,11 +60,12 @@ for bytes in 8 4096; do
     bare=$(through bare $bytes 64 "$messages")
     bridge=$(through inline $bytes 64 "$messages")
     echo "$bytes $bare $bridge" | awk '{
-        printf "inline, %d-byte writes: %d frames/s, %.2f of the bare loop (%d)\n", $1, $6, $6 / $2, $2 }'
+        printf "inline, %d-byte writes: %d frames/s, %.2f of the bare loop (%d);", $1, $7, $7 / $2, $2
+        printf " by CPU time %.2f\n", $6 / $11 }'
 done
 bare=$(through bare 4096 1 $((messages / 10)))
 brief=$(through inline 4096 1 $((messages / 10)))
 echo "$bare $brief $bridge" | awk -v messages="$messages" '{
-    printf "inline, one request at a time: %s us (median) and %s us (99th percentile) from end to end;", $6, $7
+    printf "inline, one request at a time: %s us (median) and %s us (99th percentile) from end to end;", $7, $8
     printf " the bare loop %s and %s\n", $2, $3
-    printf "inline, peak memory: %d KiB after %d frames, %d KiB after %d\n", $8, messages / 5, $12, 2 * messages }'
+    printf "inline, peak memory: %d KiB after %d frames, %d KiB after %d\n", $9, messages / 5, $14, 2 * messages }'

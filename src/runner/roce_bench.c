@@ -6,8 +6,10 @@
 
 #include "codec/roce.h"
 #include "oracle/roce/roce.h"
+#include "script/pattern.h"
 
 #include <stdlib.h>
+#include <string.h>
 
 enum {
     REQUESTER_QP = 17,
@@ -16,7 +18,6 @@ enum {
     DEFAULT_PKEY = 0xffff,
     HOP_LIMIT = 64,
     NO_CREDIT_GIVEN = 0x1f,
-    TAMPER_LINES = 8,
 };
 
 struct bench {
@@ -24,13 +25,14 @@ struct bench {
     struct uetd_roce_oracle *oracle; /* from the first packet on */
     int64_t carrier;
     uetd_time now;
-    int64_t matches[TAMPER_LINES];
+    struct uetd_tamper tamper; /* only its lines, which are the fault's */
 };
 
 struct draft {
     struct uetd_roce roce;
     bool has_pad;
-    bool bare; /* without the extension headers of its opcode */
+    bool bare;         /* without the extension headers of its opcode */
+    uetd_time earlier; /* than the script has it */
 };
 
 static bool begin(struct uetd_case *run)
@@ -44,6 +46,10 @@ static bool begin(struct uetd_case *run)
     bench->carrier = 4;
     if (recording->frames.count)
         bench->now = recording->frames.items[recording->frames.count - 1].time + UETD_SECOND;
+    const struct uetd_statement *line = run->deviation ? run->deviation->definition->body : NULL;
+    for (; (line = uetd_statement_find(line, "tamper")); line = line->next)
+        if (!uetd_pattern_tamper(&run->scope, line, &bench->tamper))
+            return false;
     return true;
 }
 
@@ -54,6 +60,8 @@ static bool end(struct uetd_case *run)
         uetd_roce_oracle_finish(bench->oracle);
         uetd_roce_oracle_free(bench->oracle);
     }
+    if (bench)
+        uetd_tamper_free(&bench->tamper);
     free(bench);
     return true;
 }
@@ -87,6 +95,7 @@ static bool set_fields(struct uetd_case *run, const struct uetd_statement *state
         KEY("checksum", roce.udp.checksum),
         KEY("icrc", roce.icrc),
         KEY("bare", bare),
+        KEY("earlier", earlier),
         {0},
     };
     draft->has_pad |= uetd_statement_option(statement, "pad") != NULL;
@@ -132,7 +141,7 @@ static struct draft usual_packet(const struct bench *bench, bool request, uint8_
         }};
 }
 
-static bool play(struct uetd_case *run, struct draft draft, bool request, uetd_time earlier)
+static bool play(struct uetd_case *run, struct draft draft, bool request)
 {
     struct bench *bench = run->state;
     struct uetd_recording *recording = &run->outcome->recording;
@@ -144,7 +153,7 @@ static bool play(struct uetd_case *run, struct draft draft, bool request, uetd_t
     size_t length = uetd_roce_encode(&draft.roce, frame, sizeof frame);
     if (!length)
         return UETD_FAIL(run->scope.error, "a RoCE packet does not fit in a frame");
-    bench->now += UETD_US - UETD_MIN(earlier, bench->now);
+    bench->now += UETD_US - UETD_MIN(draft.earlier, bench->now);
     if (!bench->oracle)
         bench->oracle = uetd_roce_oracle_new(bench->config, run->outcome->ledger);
     if (!bench->oracle || !uetd_recording_add(recording, bench->now, 0, !request, frame, length))
@@ -155,43 +164,75 @@ static bool play(struct uetd_case *run, struct draft draft, bool request, uetd_t
     return true;
 }
 
-/* `tamper OPCODE [at=PSN] [nth=N]` picks packets; *picked says whether this is one. */
-static bool pick(struct uetd_case *run, const struct uetd_statement *line, int64_t *matches,
-                 const struct uetd_roce *roce, bool *picked)
+/* A condition holds if setting its field would change nothing. */
+static bool holds(struct uetd_case *run, const struct uetd_statement *line,
+                  struct uetd_node condition, const struct draft *spelled, bool *held)
 {
-    int64_t opcode, psn = roce->bth.psn, nth = 0;
-    if (!uetd_eval(&run->scope, uetd_statement_operand(line, 0), &opcode) ||
-        !uetd_eval_option(&run->scope, line, "at", 0, UINT32_MAX, &psn) ||
-        !uetd_eval_option(&run->scope, line, "nth", 1, UINT32_MAX, &nth))
+    struct uetd_statement alone = *line;
+    struct draft changed;
+    if (uetd_words_have("at nth", condition.name))
+        return UETD_FAIL_AT(&condition, run->scope.error, "write psn=, or skip= and count=");
+    memcpy(&changed, spelled, sizeof changed);
+    condition.next = NULL;
+    alone.arguments = &condition;
+    if (!set_fields(run, &alone, &changed))
         return false;
-    *picked = opcode == roce->bth.opcode && psn == roce->bth.psn && (++*matches == nth || !nth);
+    /* NOLINTNEXTLINE(bugprone-suspicious-memory-comparison): its padding was copied too */
+    *held = memcmp(&changed.roce, &spelled->roce, sizeof changed.roce) == 0;
+    return true;
+}
+
+/* Gives the line's action if the packet has its opcode and meets its conditions; else NULL. */
+static bool match(struct uetd_case *run, const struct uetd_statement *line,
+                  const struct draft *spelled, struct uetd_node **action)
+{
+    int64_t opcode;
+    if (!uetd_eval(&run->scope, uetd_statement_operand(line, 0), &opcode))
+        return false;
+    bool held = opcode == spelled->roce.bth.opcode;
+    struct uetd_node *node = line->arguments;
+    for (; held && (node->kind != UETD_NODE_KEYWORD || uetd_words_have("in out", node->name));
+         node = node->next)
+        if (node->kind == UETD_NODE_OPTION && !holds(run, line, *node, spelled, &held))
+            return false;
+    *action = held ? node : NULL;
+    return true;
+}
+
+/* Lines match the packet as the script spells it. A request goes out, and a response in. */
+static bool apply_lines(struct uetd_case *run, enum uetd_way way, struct draft *draft, int *copies)
+{
+    struct uetd_tamper *tamper = &((struct bench *)run->state)->tamper;
+    const struct draft spelled = *draft;
+    for (size_t i = 0; i < tamper->lines.count; i++) {
+        struct uetd_tamper_line *line = &tamper->lines.items[i];
+        struct uetd_statement changes = *(const struct uetd_statement *)line->source;
+        if (line->way != way)
+            continue;
+        if (!match(run, line->source, &spelled, &changes.arguments))
+            return false;
+        if (!changes.arguments || !uetd_tamper_takes_turn(line))
+            continue;
+        if (line->action == UETD_ACTION_SET && !set_fields(run, &changes, draft))
+            return false;
+        *copies += (line->action == UETD_ACTION_REPEAT) - (line->action == UETD_ACTION_DROP);
+    }
     return true;
 }
 
 static bool execute_packet(struct uetd_case *run, const struct uetd_statement *statement)
 {
-    struct bench *bench = run->state;
     bool request = uetd_statement_is(statement, "request");
-    int64_t opcode, copies = 1, earlier = 0;
+    int64_t opcode;
+    int copies = 1;
     if (!uetd_eval(&run->scope, uetd_statement_operand(statement, 0), &opcode))
         return false;
-    struct draft draft = usual_packet(bench, request, (uint8_t)opcode);
-    if (!set_fields(run, statement, &draft))
+    struct draft draft = usual_packet(run->state, request, (uint8_t)opcode);
+    if (!set_fields(run, statement, &draft) ||
+        !apply_lines(run, request ? UETD_OUT : UETD_IN, &draft, &copies))
         return false;
-    const struct uetd_roce spelled = draft.roce;
-    const struct uetd_statement *line = run->deviation ? run->deviation->definition->body : NULL;
-    for (size_t i = 0; i < TAMPER_LINES && (line = uetd_statement_find(line, "tamper"));
-         i++, line = line->next) {
-        bool picked;
-        if (!pick(run, line, &bench->matches[i], &spelled, &picked) ||
-            (picked && (!set_fields(run, line, &draft) ||
-                        !uetd_eval_option(&run->scope, line, "earlier", 0, INT64_MAX, &earlier))))
-            return false;
-        if (picked)
-            copies += uetd_statement_has(line, "repeat") - uetd_statement_has(line, "drop");
-    }
-    while (copies-- > 0)
-        if (!play(run, draft, request, (uetd_time)earlier))
+    for (; copies > 0; copies--)
+        if (!play(run, draft, request))
             return false;
     return true;
 }

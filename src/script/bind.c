@@ -299,6 +299,19 @@ static bool bind_pair(struct binder *binder, struct uetd_node *pair)
     return bind_expression(binder, pair->right, &key->selector);
 }
 
+/* A tamper line may match a field, and then `set` it. */
+static bool is_given_before(const struct uetd_statement *statement, const struct uetd_node *pair)
+{
+    bool given = false;
+    for (const struct uetd_node *other = statement->arguments; other != pair; other = other->next) {
+        if (uetd_node_is_keyword(other, "set"))
+            given = false;
+        if (other->kind == UETD_NODE_OPTION && uetd_text_same(other->name, pair->left->name))
+            given = true;
+    }
+    return given;
+}
+
 static bool bind_argument(struct binder *binder, const struct uetd_statement *statement,
                           struct uetd_node *node)
 {
@@ -319,9 +332,8 @@ static bool bind_argument(struct binder *binder, const struct uetd_statement *st
                             binder->syntax->verb);
     if (!uetd_node_is_comparison(node) || !is_bare_name(node->left))
         return bind_expression(binder, node, NULL);
-    for (const struct uetd_node *other = statement->arguments; other != node; other = other->next)
-        if (other->kind == UETD_NODE_OPTION && uetd_text_same(other->name, node->left->name))
-            return UETD_FAIL_AT(node, binder->error, "%s is given twice", node->left->name);
+    if (is_given_before(statement, node))
+        return UETD_FAIL_AT(node, binder->error, "%s is given twice", node->left->name);
     return bind_pair(binder, node);
 }
 

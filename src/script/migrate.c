@@ -1,11 +1,18 @@
-/* The model's options that only spoilt a field, each with the tamper line that does the same. */
+/*
+ * The model's options that only spoilt a field, each with the tamper line that does the same; and
+ * the tamper lines of the RoCE bench, which had a grammar of their own.
+ */
 #include "script/migrate.h"
 
 #include "base/units.h"
 #include "codec/link/word.h"
+#include "script/eval.h"
+
+#include <inttypes.h>
 
 enum {
-    ANY_VALUE = 0
+    ANY_VALUE = 0,
+    LINE_TEXT = 1024
 };
 
 static const struct retired {
@@ -58,25 +65,76 @@ static const char *replacement(const struct uetd_tree *tree, const struct uetd_s
     return text;
 }
 
+static bool is_old_roce_line(const struct uetd_tree *tree, const struct uetd_statement *line)
+{
+    return tree->dialect == &uetd_dialect_roce && uetd_statement_is(line, "tamper") &&
+           !uetd_statement_has(line, "in") && !uetd_statement_has(line, "out");
+}
+
+/* `tamper OPCODE [at=PSN] [nth=N] [drop|repeat] FIELD=VALUE...` acted on both ways. */
+static bool rewrite_roce_line(const struct uetd_statement *line, char *text, size_t size,
+                              struct uetd_error *error)
+{
+    struct uetd_scope scope = {.error = error};
+    char picks[LINE_TEXT] = "";
+    char changes[LINE_TEXT] = "";
+    for (const struct uetd_node *node = line->arguments; node; node = node->next) {
+        bool is_option = node->kind == UETD_NODE_OPTION;
+        int64_t value;
+        if (node->kind == UETD_NODE_KEYWORD)
+            continue;
+        if (!uetd_eval(&scope, is_option ? node->right : node, &value))
+            return false;
+        if (!is_option)
+            uetd_text_append(picks, sizeof picks, " (%" PRId64 ")", value);
+        else if (uetd_text_same(node->name, "at"))
+            uetd_text_append(picks, sizeof picks, " psn=%" PRId64, value);
+        else if (uetd_text_same(node->name, "nth"))
+            uetd_text_append(picks, sizeof picks, " skip=%" PRId64 " count=1", value - 1);
+        else
+            uetd_text_append(changes, sizeof changes, " %s=%" PRId64, node->name, value);
+    }
+    static const char *const ways[] = {"out", "in"};
+    static const char *const actions[] = {"drop", "repeat"};
+    for (size_t way = 0; way < UETD_COUNT(ways); way++) {
+        uetd_text_append(text, size, "tamper %s%s set%s\n", ways[way], picks, changes);
+        for (size_t i = 0; i < UETD_COUNT(actions); i++)
+            if (uetd_statement_has(line, actions[i]))
+                uetd_text_append(text, size, "tamper %s%s %s\n", ways[way], picks, actions[i]);
+    }
+    return true;
+}
+
+/* Puts the statements of the text, which may be none, in the place of one. */
+static bool replace(struct uetd_tree *tree, struct uetd_statement **slot, const char *text,
+                    struct uetd_error *error)
+{
+    const struct uetd_statement *old = *slot;
+    const char *kept = uetd_tree_string(tree, text, strlen(text), error);
+    if (!kept || !uetd_tree_parse_more(tree, kept, slot, error))
+        return false;
+    for (; *slot; slot = &(*slot)->next)
+        (*slot)->line = old->line;
+    *slot = old->next;
+    return true;
+}
+
 static bool migrate_block(struct uetd_tree *tree, struct uetd_statement **slot,
                           struct uetd_error *error)
 {
     while (*slot) {
         struct uetd_statement *line = *slot;
+        char lines[4 * LINE_TEXT] = "";
         const char *text = uetd_statement_is(line, "option") ? replacement(tree, line) : NULL;
-        if (!text) {
-            slot = &line->next;
-            continue;
+        if (is_old_roce_line(tree, line)) {
+            if (!rewrite_roce_line(line, lines, sizeof lines, error))
+                return false;
+            text = lines;
         }
-        struct uetd_statement *tamper;
-        if (!uetd_tree_parse_more(tree, text, &tamper, error))
+        if (!text)
+            slot = &line->next;
+        else if (!replace(tree, slot, text, error))
             return false;
-        *slot = line->next;
-        if (!tamper)
-            continue;
-        tamper->line = line->line;
-        tamper->next = line->next;
-        *slot = tamper;
     }
     return true;
 }

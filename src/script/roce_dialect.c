@@ -12,7 +12,8 @@ static const struct uetd_syntax statements[] = {
     {"request", 0, 1, 1, NULL, FIELDS},
     {"response", 0, 1, 1, NULL, FIELDS},
     {"wait", 0, 1, 1, NULL, NULL},
-    {"tamper", 0, 1, 1, "drop repeat", FIELDS "at nth opcode earlier"},
+    /* `at` and `nth` are for migrate.c. */
+    {"tamper", 0, 1, 1, "in out drop repeat set", FIELDS "opcode earlier skip every count at nth"},
     {NULL, 0, 0, 0, NULL, NULL},
 };
 

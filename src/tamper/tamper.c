@@ -32,7 +32,7 @@ static bool enqueue(struct uetd_tamper *tamper, const struct passage *passage)
     return enqueue_bytes(tamper, passage->way, passage->due, frame, length);
 }
 
-static bool takes_turn(struct uetd_tamper_line *line)
+bool uetd_tamper_takes_turn(struct uetd_tamper_line *line)
 {
     uint64_t number = ++line->matched;
     if (number <= line->skip || (line->count && line->applied == line->count) ||
@@ -79,7 +79,7 @@ bool uetd_tamper_pass(struct uetd_tamper *tamper, enum uetd_way way, uetd_time n
         if (line->way == way &&
             !tamper->hooks->match(tamper->context, line->source, &own->draft.packet, &matches))
             return false;
-        if (!matches || !takes_turn(line))
+        if (!matches || !uetd_tamper_takes_turn(line))
             continue;
         tamper->actions |= 1U << line->action;
         if (line->action == UETD_ACTION_DROP || line->action == UETD_ACTION_REFUSE) {

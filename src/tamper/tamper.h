@@ -53,6 +53,9 @@ struct uetd_tamper {
     unsigned actions; /* bit n: enum uetd_action n was taken on the latest packet */
 };
 
+/* Counts a packet that the line matches, and says whether skip=, every= and count= pick it. */
+bool uetd_tamper_takes_turn(struct uetd_tamper_line *line);
+
 /* Whether any line looks at packets that go this way. */
 bool uetd_tamper_watches(const struct uetd_tamper *tamper, enum uetd_way way);
 

@@ -94,6 +94,17 @@ retired_options_still_load() {
     UETDRILL_SUITES=suites exits 0 uetdrill run pds/ack-request --variant off --strict
 }
 
+old_roce_lines_still_load() {
+    rm -rf suites
+    cp -r "$source_dir/suites" .
+    printf '%s\n' 'bench roce' 'fault lost' 'breaks ROCE-021' 'tamper send_only at=101 nth=2 drop' end \
+        'fault early' 'breaks ROCE-027' 'tamper send_only at=501 nth=2 earlier=5ms' end \
+        'fault twice' 'breaks ROCE-020' 'tamper acknowledge at=0xffffff repeat' end >suites/roce/old.faults
+    UETDRILL_SUITES=suites exits 0 uetdrill selftest roce
+    [ "$(grep -cE '^PASS fault/(lost|early|twice) ' stdout)" -eq 3 ]
+}
+
+check "the RoCE bench's first tamper lines still load" old_roce_lines_still_load
 check "options that became tamper lines still load" retired_options_still_load
 check "each fault is a statement that can be deleted" faults_stand_alone
 check "a fault that is woven into a condition would be seen" entangled_faults_are_seen

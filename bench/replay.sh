@@ -1,5 +1,5 @@
 #!/bin/bash
-# The rows of docs/performance.md for `replay --blind`: top speed on a veth pair in a network
+# The rows of docs/reference/performance.md for `replay --blind`: top speed on a veth pair in a network
 # namespace of its own, against `tcpreplay -t -K`. `make bench` runs it in the build folder.
 # Each tool's own figure for the time spent sending counts, so tcpreplay's preloading is free,
 # while our reading of the file is not. ROUNDS sets how often each runs; the best time counts.

@@ -1,5 +1,5 @@
 #!/bin/bash
-# The speed table of docs/performance.md. `make bench` runs it in the build folder.
+# The speed table of docs/reference/performance.md. `make bench` runs it in the build folder.
 # ROUNDS sets how often each command runs; the captures take about 700 MB under TMPDIR.
 set -euo pipefail
 export LC_ALL=C

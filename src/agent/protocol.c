@@ -153,6 +153,9 @@ bool uetd_call_read_answer(struct uetd_call *call, char *line, enum uetd_answer 
     /* A wish for a key that goes unanswered would have the tester blame the DUT for BAD_MKEY. */
     if (call->verb == UETD_VERB_REGISTER && !strstr(line, "key="))
         return UETD_FAIL(error, "key is missing");
+    /* Likewise a base that is not answered was not granted. */
+    if (call->verb == UETD_VERB_REGISTER)
+        call->region.base = 0;
     if (parse_keys(call, false, line, error) != UETD_ANSWER_OK)
         return false;
     if (call->verb == UETD_VERB_READ && call->data_length != call->length)

@@ -6,8 +6,6 @@
 #include <string.h>
 #include <uetdrill/packet.h>
 
-__extension__ typedef unsigned __int128 element_bits;
-
 /* An IEEE 754 layout. */
 struct real_format {
     unsigned size;
@@ -16,9 +14,9 @@ struct real_format {
 };
 
 enum {
-    /* Numbers of this many bits, with exponents this small, add and multiply exactly as doubles. */
-    EXACT_BITS = 24,
-    EXACT_EXPONENT = 12
+    /* Complex numbers with parts of so few bits multiply exactly, however a device groups terms. */
+    EXACT_BITS = 11,
+    EXACT_EXPONENT = 4
 };
 
 static bool is_integer(struct uetd_arithmetic operation)
@@ -26,18 +24,19 @@ static bool is_integer(struct uetd_arithmetic operation)
     return operation.datatype <= UETD_TYPE_UINT128;
 }
 
-static element_bits load_bits(struct uetd_arithmetic operation, const uint8_t *bytes, unsigned size)
+static uetd_element_bits load_bits(struct uetd_arithmetic operation, const uint8_t *bytes,
+                                   unsigned size)
 {
-    element_bits bits = 0;
+    uetd_element_bits bits = 0;
     for (unsigned i = 0; i < size; i++) {
         unsigned place = operation.little_endian ? i : size - 1 - i;
-        bits |= (element_bits)bytes[i] << (8 * place);
+        bits |= (uetd_element_bits)bytes[i] << (8 * place);
     }
     return bits;
 }
 
-static void store_bits(struct uetd_arithmetic operation, uint8_t *bytes, unsigned size,
-                       element_bits bits)
+void uetd_arithmetic_store_bits(struct uetd_arithmetic operation, uint8_t *bytes, unsigned size,
+                                uetd_element_bits bits)
 {
     for (unsigned i = 0; i < size; i++) {
         unsigned place = operation.little_endian ? i : size - 1 - i;
@@ -46,7 +45,7 @@ static void store_bits(struct uetd_arithmetic operation, uint8_t *bytes, unsigne
 }
 
 /* Signed types have even codes. */
-static bool is_less(struct uetd_arithmetic operation, element_bits a, element_bits b)
+static bool is_less(struct uetd_arithmetic operation, uetd_element_bits a, uetd_element_bits b)
 {
     unsigned top = 8 * uetd_atomic_size(operation.datatype) - 1;
     if (operation.datatype % 2 == 0 && a >> top != b >> top)
@@ -54,8 +53,8 @@ static bool is_less(struct uetd_arithmetic operation, element_bits a, element_bi
     return a < b;
 }
 
-static bool integer_result(struct uetd_arithmetic operation, element_bits *target,
-                           element_bits operand)
+static bool integer_result(struct uetd_arithmetic operation, uetd_element_bits *target,
+                           uetd_element_bits operand)
 {
     switch (operation.opcode) {
     case UETD_AMO_MIN:
@@ -146,7 +145,7 @@ bool uetd_arithmetic_store_real(struct uetd_arithmetic operation, uint8_t *bytes
     }
     if (value < 0)
         bits |= UETD_BIT(8 * format.size - 1);
-    store_bits(operation, bytes, format.size, bits);
+    uetd_arithmetic_store_bits(operation, bytes, format.size, bits);
     return true;
 }
 
@@ -162,36 +161,47 @@ static bool store_result(struct uetd_arithmetic operation, uint8_t *bytes, doubl
     return value != 0 && uetd_arithmetic_store_real(operation, bytes, value);
 }
 
+/* Sets *sum, and returns whether nothing was rounded away. */
+static bool add_exactly(double a, double b, double *sum)
+{
+    *sum = a + b;
+    return *sum - a == b && *sum - b == a;
+}
+
+static bool multiply_exactly(const double *a, const double *b, unsigned parts, double *product)
+{
+    product[0] = a[0] * b[0] - a[1] * b[1];
+    product[1] = a[0] * b[1] + a[1] * b[0];
+    if (parts == 1)
+        return isnormal(product[0]) && fma(a[0], b[0], -product[0]) == 0;
+    return is_short(a[0]) && is_short(a[1]) && is_short(b[0]) && is_short(b[1]);
+}
+
 static bool real_result(struct uetd_arithmetic operation, uint8_t *element, const uint8_t *operand)
 {
     unsigned size = format_of(operation).size;
     unsigned parts = uetd_atomic_size(operation.datatype) / size;
     double target[2] = {0};
     double other[2] = {0};
-    bool exact = true;
-    for (size_t i = 0; i < parts; i++) {
+    double result[2] = {0};
+    for (size_t i = 0; i < parts; i++)
         if (!load_real(operation, element + i * size, &target[i]) ||
             !load_real(operation, operand + i * size, &other[i]))
             return false;
-        exact = exact && is_short(target[i]) && is_short(other[i]);
-    }
-    double result[2];
+    double sign = operation.opcode == UETD_AMO_DIFF ? -1 : 1;
+    bool exact;
     switch (operation.opcode) {
     case UETD_AMO_MIN:
         return parts == 1 && store_result(operation, element, fmin(target[0], other[0]));
     case UETD_AMO_MAX:
         return parts == 1 && store_result(operation, element, fmax(target[0], other[0]));
     case UETD_AMO_SUM:
-        result[0] = target[0] + other[0];
-        result[1] = target[1] + other[1];
-        break;
     case UETD_AMO_DIFF:
-        result[0] = target[0] - other[0];
-        result[1] = target[1] - other[1];
+        exact = add_exactly(target[0], sign * other[0], &result[0]) &&
+                add_exactly(target[1], sign * other[1], &result[1]);
         break;
     case UETD_AMO_PROD:
-        result[0] = target[0] * other[0] - target[1] * other[1];
-        result[1] = target[0] * other[1] + target[1] * other[0];
+        exact = multiply_exactly(target, other, parts, result);
         break;
     default:
         return false;
@@ -233,10 +243,10 @@ bool uetd_arithmetic_apply(struct uetd_arithmetic operation, uint8_t *element,
         return swap_result(operation, element, operand, compare);
     if (!is_integer(operation))
         return real_result(operation, element, operand);
-    element_bits target = load_bits(operation, element, size);
+    uetd_element_bits target = load_bits(operation, element, size);
     if (!integer_result(operation, &target, load_bits(operation, operand, size)))
         return false;
-    store_bits(operation, element, size, target);
+    uetd_arithmetic_store_bits(operation, element, size, target);
     return true;
 }
 

@@ -11,6 +11,8 @@ enum {
     UETD_WIDEST_ELEMENT = 16
 };
 
+__extension__ typedef unsigned __int128 uetd_element_bits;
+
 struct uetd_arithmetic {
     uint8_t opcode, datatype;
     bool little_endian;
@@ -25,6 +27,10 @@ UETD_MUST_USE bool uetd_arithmetic_apply(struct uetd_arithmetic operation, uint8
 
 /* Whether several such operations give one result in any order. */
 bool uetd_arithmetic_commutes(struct uetd_arithmetic operation);
+
+/* Writes the low `size` bytes of an integer in the operation's byte order. */
+void uetd_arithmetic_store_bits(struct uetd_arithmetic operation, uint8_t *bytes, unsigned size,
+                                uetd_element_bits bits);
 
 /* Writes a real number as a floating-point type, or as half of a complex one. False if inexact. */
 UETD_MUST_USE bool uetd_arithmetic_store_real(struct uetd_arithmetic operation, uint8_t *bytes,

@@ -49,6 +49,8 @@ static struct uetd_board_message *find_write(const struct uetd_scoreboard *board
     {
         bool has_data = write->header.hd && write->header.header_data == header_data;
         unsigned score = has_data * 4U + (write->buffer == region) * 2U + write->whole;
+        if (has_data && write->buffer == region && write->whole)
+            return write;
         if (score > best) {
             best = score;
             nearest = write;

@@ -209,8 +209,11 @@ void uetd_operations_complete(struct uetd_scoreboard *board, struct uetd_board_b
         judge_failure(board, operation, completion);
     else if (is_certain)
         judge_success(board, operation, completion);
-    /* The packets of a datagram, or of a failure, may be seen after its completion. */
-    if (!completion->failed && operation->progress.started && is_certain)
+    /* The packets of a datagram, or of a last try that failed, may be seen after its completion. */
+    const struct uetd_board_progress *progress = &operation->progress;
+    bool was_refused = progress->errors && !(progress->errors & PASSING_CODES) &&
+                       progress->latest && progress->latest->whole && !progress->latest->is_rudi;
+    if ((!completion->failed || was_refused) && progress->started && is_certain)
         TAILQ_REMOVE(&board->operations, operation, link);
 }
 

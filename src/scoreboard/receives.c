@@ -182,13 +182,14 @@ static unsigned flaws_of(const struct uetd_scoreboard *board, const struct repor
     unsigned flaws = 0;
     if (!has_open_content(send)) {
         uint8_t expected[SAMPLE];
-        size_t size = (size_t)UETD_MIN(report->sample_size, length);
+        size_t size = (size_t)UETD_MIN(report->sample_size, UETD_MIN(length, completion->length));
         memcpy(expected, report->sample, size);
         gather(send, expected, size);
         if (memcmp(expected, report->sample, size) != 0)
             flaws |= FLAW_CONTENT;
-        /* A receive that was too short may report the length that was sent. */
-        if (completion->length != length && completion->length != send->full_length)
+        /* SES-054: no source says where a send that is too long is cut. */
+        bool is_cut = send->full_length > length;
+        if (completion->length > length || (completion->length < length && !is_cut))
             flaws |= FLAW_LENGTH;
     }
     if (!may_take(board, report->receive, send))
@@ -229,8 +230,9 @@ static void blame_flaw(struct uetd_scoreboard *board, const struct report *repor
                          id, send->packets);
     else if (flaws & FLAW_LENGTH)
         uetd_board_blame(board, RULE_SES_050, send->frame,
-                         "receive %" PRIu32 " completed with length %" PRIu64 "; expected %" PRIu32,
-                         id, completion->length, send->full_length);
+                         "receive %" PRIu32 " completed with length %" PRIu64 "; expected %" PRIu64,
+                         id, completion->length,
+                         UETD_MIN(send->full_length, report->receive->length));
     else if (flaws & FLAW_TAG)
         uetd_board_blame(board, RULE_SES_051, send->frame,
                          "receive %" PRIu32 " completed with tag %#" PRIx64
@@ -263,10 +265,9 @@ static void expect_content(struct uetd_scoreboard *board, struct uetd_board_buff
 }
 
 static void compare_content(struct uetd_scoreboard *board, struct uetd_board_buffer *receive,
-                            const struct uetd_board_message *send)
+                            const struct uetd_board_message *send, uint64_t length)
 {
     struct uetd_difference difference = {0};
-    uint64_t length = UETD_MIN(send->full_length, receive->length);
     expect_content(board, receive, send);
     if (!uetd_board_compare(board, receive, 0, length, &difference) || !difference.count)
         return;
@@ -359,11 +360,11 @@ void uetd_receives_complete(struct uetd_scoreboard *board, struct uetd_board_buf
     }
     if (fewest & ~(unsigned)FLAW_CONTENT)
         blame_flaw(board, &report, best, fewest);
-    if ((fewest & ~(unsigned)FLAW_CONTENT) || has_open_content(best) ||
-        best->full_length > receive->length)
+    if ((fewest & ~(unsigned)FLAW_CONTENT) || has_open_content(best))
         receive->unjudged = true;
     else
-        compare_content(board, receive, best);
+        compare_content(board, receive, best, completion->length);
+    receive->unjudged |= best->full_length > receive->length;
     take(best);
 }
 

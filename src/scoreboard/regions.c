@@ -9,6 +9,11 @@
 #include "codec/names.h"
 #include "scoreboard/arithmetic.h"
 
+enum {
+    /* A longer span waits for the audit, so that its reader does not hold up the traffic. */
+    READ_AT_ONCE = 64 << 10
+};
+
 static bool is_atomic(const struct uetd_board_message *message)
 {
     return uetd_board_is(message, UETD_ATOMIC_REQUESTS);
@@ -58,6 +63,17 @@ static bool overlap(const struct uetd_board_message *a, const struct uetd_board_
     return UETD_MAX(a_offset, b_offset) < UETD_MIN(a_offset + a_length, b_offset + b_length);
 }
 
+static bool covers(const struct uetd_board_message *a, const struct uetd_board_message *b)
+{
+    uint64_t a_offset;
+    uint64_t a_length;
+    uint64_t b_offset;
+    uint64_t b_length;
+    span_of(a, &a_offset, &a_length);
+    span_of(b, &b_offset, &b_length);
+    return a_offset <= b_offset && a_offset + a_length >= b_offset + b_length;
+}
+
 bool uetd_regions_unsettled(const struct uetd_board_message *message, uetd_time now,
                             uint64_t *offset, uint64_t *length)
 {
@@ -76,14 +92,15 @@ void uetd_regions_close(struct uetd_board_message *message)
     message->version = message->buffer->version;
 }
 
-/* A change is due to show. Where every store is seen, that is checked before the next hides it. */
+/* A change is due to show. Where memory is at hand, that is checked before the next hides it. */
 static void settle(struct uetd_scoreboard *board, struct uetd_board_message *message)
 {
     uint64_t offset;
     uint64_t length;
     span_of(message, &offset, &length);
     uetd_regions_close(message);
-    if (board->config.sees_stores)
+    bool is_promised = message->header.dc && board->config.reads_at_once && length <= READ_AT_ONCE;
+    if (board->config.sees_stores || is_promised)
         uetd_board_audit_span(board, message->buffer, offset, length);
 }
 
@@ -147,10 +164,16 @@ void uetd_regions_open(struct uetd_scoreboard *board, struct uetd_board_message 
     while (next) {
         struct uetd_board_message *earlier = next;
         next = TAILQ_NEXT(earlier, open_link);
-        if (earlier->concluded && changes_memory(earlier) && board->now >= earlier->visible_at)
+        bool is_applied = earlier->concluded && changes_memory(earlier);
+        if (is_applied && board->now >= earlier->visible_at) {
             settle(board, earlier);
-        else
-            meet(board, earlier, message);
+            continue;
+        }
+        meet(board, earlier, message);
+        /* The later one keeps those bytes open, so a stream to one address leaves a short list. */
+        if (is_applied && changes_memory(message) && !message->header.dc &&
+            covers(message, earlier))
+            uetd_regions_close(earlier);
     }
     buffer->version += changes_memory(message);
     message->version_begun = buffer->version;

@@ -195,10 +195,12 @@ void uetd_scoreboard_fill(struct uetd_scoreboard *board, uetd_id id, uint64_t of
     {
         uint64_t start;
         uint64_t size;
-        access->raced = true;
         access->fetch_raced = true;
-        if (uetd_regions_unsettled(access, board->now, &start, &size))
-            uetd_board_expect(board, buffer, start, NULL, size);
+        if (!uetd_regions_unsettled(access, board->now, &start, &size) ||
+            UETD_MAX(start, offset) >= UETD_MIN(start + size, offset + length))
+            continue;
+        access->raced = true;
+        uetd_board_expect(board, buffer, start, NULL, size);
     }
 }
 

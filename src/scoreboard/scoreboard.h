@@ -34,6 +34,9 @@ struct uetd_scoreboard_config {
     uetd_memory_reader *read;
     void *context;
     bool sees_stores;
+    /* Memory is read as a success with dc passes. Set it only if no packet reaches the device
+     * before the scoreboard has had it. */
+    bool reads_at_once;
 };
 
 /* NULL when memory runs out. Later shortages set ledger->out_of_memory. */

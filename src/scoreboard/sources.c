@@ -62,8 +62,9 @@ static uint64_t shift_of(const struct uetd_board_buffer *buffer, const struct ue
 {
     const struct uetd_operation *operation = &buffer->operation;
     uint64_t shift = ses->buffer_offset - operation->buffer_offset;
+    /* The consortium's provider restarts in full, whatever was asked for. */
     if (UETD_IN(ses->opcode, UETD_DEFERRABLE_OPCODES))
-        return buffer->progress.restart_offset;
+        return ses->request_length < operation->length ? buffer->progress.restart_offset : 0;
     if (!UETD_IN(ses->opcode, UETD_KEYED_OPCODES) || shift > operation->length ||
         ses->request_length > operation->length - shift)
         return 0;
@@ -142,8 +143,9 @@ void uetd_sources_bind(struct uetd_scoreboard *board, struct uetd_board_message 
     struct uetd_board_buffer *best = NULL;
     struct uetd_board_buffer *buffer;
     unsigned lowest = UINT32_MAX;
-    /* With a rendezvous under way, a read may be the device's own. */
-    bool must_agree = message->header.opcode == UETD_OP_NO_OP ||
+    /* With a rendezvous under way, a read may be the device's own. A PDC that opened unseen may
+     * carry an operation that started unseen. */
+    bool must_agree = message->header.opcode == UETD_OP_NO_OP || message->flow->uncertain ||
                       (message->header.opcode == UETD_OP_READ && !TAILQ_EMPTY(&board->sends));
     TAILQ_FOREACH(buffer, &board->operations, link)
     {
@@ -206,6 +208,11 @@ void uetd_sources_packet(struct uetd_scoreboard *board, const struct uetd_board_
                          "the %s of operation %" PRIu32 " has %s %#" PRIx64
                          "; it was started with %#" PRIx64,
                          name, buffer->id, mismatch.field, mismatch.seen, mismatch.expected);
+    else if (difference.count && buffer->progress.restart_offset)
+        uetd_ledger_breach(board->ledger, RULE_SES_074, UETD_BREACH_UNPROVEN, board->frame,
+                           "the restart of operation %" PRIu32 " is not its source buffer from the "
+                           "byte that the RTR asked for: " UETD_DIFFERENCE_FORMAT,
+                           buffer->id, UETD_DIFFERENCE_VALUES(difference));
     else if (difference.count)
         uetd_board_blame(board, RULE_SES_014, board->frame,
                          "the payload of the %s of operation %" PRIu32

@@ -8,7 +8,7 @@
 #define ADDRESS " job pid index generation relative "
 #define OPERATION                                                                                 \
     ADDRESS "to on mode form length offset key tag dc header_data eager atomic datatype compare " \
-            "swap compare_high swap_high pattern data value unexpected force "
+            "swap compare_high swap_high pattern data value elements unexpected force "
 #define SOURCE_WORDS "control nack ack"
 #define SOURCE_KEYS "on to port"
 #define AWAITED KINDS "new no complete failed finished pending closed alive"
@@ -21,7 +21,7 @@ enum {
 static const struct uetd_syntax statements[] = {
     {"pdc", UETD_DEFINES, 0, 0, NULL, "mode start_psn spdcid hold_clears handshake"},
     {"region", UETD_DEFINES, 0, 0, "tester",
-     ADDRESS "length pattern no_read no_write any_job idempotent optimized use_once"},
+     ADDRESS "length pattern key base no_read no_write any_job idempotent optimized use_once"},
     {"receive", UETD_DEFINES, 0, 0, "tester", ADDRESS "length pattern tag ignore initiator"},
     {"message", UETD_DEFINES | UETD_REWRITES, 1, 1, NULL, OPERATION "spare"},
     {"transfer", UETD_DEFINES, 1, 1, NULL, OPERATION},
@@ -43,7 +43,7 @@ static const struct uetd_syntax statements[] = {
     {"settle", 0, 0, 0, NULL, NULL},
     {"verify", UETD_JUDGES, 1, 1, "memory untouched guards contents local", CONTENT "like"},
     {"peek", UETD_AS, 1, 1, "local", "offset length"},
-    {"poke", 0, 1, 1, NULL, CONTENT},
+    {"poke", 0, 1, 1, NULL, CONTENT "elements"},
     {"control", 0, 0, 0, "disable enable close tester", ADDRESS},
     {"learn", 0, 0, 0, NULL, "key base length"},
     {"answer", UETD_REWRITES | UETD_AS, 1, 1, NULL, "rtt nack"},

@@ -119,8 +119,13 @@ static void answer_named(struct uetd_model *model, struct uetd_request *request,
                          const struct uetd_packet *ack)
 {
     struct uetd_pds_source *source = &request->pdc->source;
-    if (!settles(request, ack))
+    if (!settles(request, ack)) {
+        /* No further ACK need come unasked. The peer has the packet, so even a script's may go
+         * again. */
+        if (request->scripted && request->state == UETD_REQUEST_IN_FLIGHT)
+            uetd_loss_arm(model, request);
         return;
+    }
     if (ack->pds.flags.req == UETD_REQ_CLEAR &&
         (!source->has_guaranteed || uetd_psn_after(request->psn, source->guaranteed_psn))) {
         source->has_guaranteed = true;

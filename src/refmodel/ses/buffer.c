@@ -156,6 +156,9 @@ void uetd_complete(struct uetd_model *model, const struct uetd_ses_buffer *buffe
     bool unasked = buffer->kind == UETD_BUFFER_REGION;
     if (buffer->released || (unasked && model->ses.completion_count >= MOST_UNPOLLED))
         return;
+    if (FAULT(model, completion_ring) &&
+        model->ses.completion_count >= FAULT(model, completion_ring))
+        return;
     struct uetd_queued_completion *queued = malloc(sizeof *queued);
     if (!queued)
         return;

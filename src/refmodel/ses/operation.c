@@ -172,6 +172,11 @@ enum uetd_answer uetd_model_start(struct uetd_model *model, uetd_time now,
     struct uetd_message *message = uetd_operation_prepare(model, operation, error);
     if (!message)
         return UETD_ANSWER_ERROR;
+    if (FAULT(model, empty_write_hangs) && operation->opcode == UETD_OP_WRITE &&
+        !operation->length) {
+        uetd_message_free(model, message);
+        return UETD_ANSWER_OK;
+    }
     if (uetd_pds_submit(model, message, CHOICE(model, start_delay_us) * UETD_US))
         return UETD_ANSWER_OK;
     uetd_message_free(model, message);

@@ -27,6 +27,8 @@ static void complete(struct uetd_model *model, struct uetd_ses_buffer *buffer, u
     if (buffer->progress.done)
         return;
     buffer->progress.done = true;
+    if (FAULT(model, silent_on_error) && code != UETD_RC_OK)
+        return;
     struct uetd_completion completion = buffer->result;
     if (buffer->kind == UETD_BUFFER_OPERATION)
         completion.length = length;
@@ -275,6 +277,13 @@ void uetd_ses_answered(struct uetd_model *model, struct uetd_message *message,
 {
     if (response)
         take_response(message, response);
+    if (FAULT(model, null_is_error) && response && uetd_packet_has_ses_response(response) &&
+        response->ses.opcode == UETD_OP_DEFAULT_RESPONSE &&
+        response->ses.return_code == UETD_RC_NULL)
+        message->return_code = UETD_RC_UNCOR;
+    if (FAULT(model, completes_at_first_response) && message->header.opcode == UETD_OP_WRITE &&
+        !is_return_data(message))
+        complete(model, message->buffer, message->return_code, message->size);
     stop_early(model, message);
     settle(model, message);
 }
@@ -285,6 +294,13 @@ void uetd_ses_take_data(struct uetd_model *model, struct uetd_pdc *pdc,
     struct uetd_message *message = uetd_queue_find(pdc, packet);
     if (!message || !message->sink)
         return;
+    if (FAULT(model, stores_in_arrival_order) && packet->ses.message_offset != message->fetched) {
+        struct uetd_packet moved = *packet;
+        moved.ses.message_offset = (uint32_t)message->fetched;
+        take_response(message, &moved);
+        settle(model, message);
+        return;
+    }
     take_response(message, packet);
     settle(model, message);
 }

@@ -101,6 +101,10 @@ static uint8_t keep_unexpected(struct uetd_model *model, struct uetd_index *inde
     inbound->modified_length = size;
     inbound->index = index;
     TAILQ_INSERT_TAIL(&index->unexpected, inbound, link);
+    if (FAULT(model, newest_unexpected_first)) {
+        TAILQ_REMOVE(&index->unexpected, inbound, link);
+        TAILQ_INSERT_HEAD(&index->unexpected, inbound, link);
+    }
     return UETD_RC_OK;
 }
 
@@ -221,9 +225,13 @@ static bool hand_over(struct uetd_model *model, const struct uetd_inbound *inbou
                                        .hd = header->hd,
                                        .header_data = header->header_data,
                                        .tag = is_tagged(inbound) ? header->match_bits : 0};
+    if (FAULT(model, reports_posted_tag))
+        result->tag = buffer->receive.tag;
     if (inbound->return_code != UETD_RC_OK)
         return true;
     result->length = UETD_MIN(header->request_length, room);
+    if (FAULT(model, reports_buffer_length))
+        result->length = room;
     if (inbound->kept)
         memcpy(buffer->bytes, inbound->kept, UETD_MIN(inbound->modified_length, room));
     if (!inbound->deferred && !UETD_IN(header->opcode, UETD_RENDEZVOUS_OPCODES))
@@ -243,6 +251,8 @@ void uetd_receive_finish(struct uetd_model *model, struct uetd_inbound *inbound)
     if (buffer && hand_over(model, inbound) && !buffer->progress.done) {
         buffer->progress.done = true;
         uetd_complete(model, buffer, buffer->result);
+        if (FAULT(model, completes_twice) && inbound->packets > 1)
+            uetd_complete(model, buffer, buffer->result);
     }
     uetd_inbound_free(model, inbound);
 }
@@ -279,6 +289,8 @@ static bool take_unexpected(struct uetd_model *model, struct uetd_index *index,
            (inbound->return_code != UETD_RC_OK || !matches(model, &buffer->receive, inbound)))
         inbound = TAILQ_NEXT(inbound, link);
     if (!inbound)
+        return false;
+    if (FAULT(model, late_receive_misses) && !inbound->complete)
         return false;
     TAILQ_REMOVE(&index->unexpected, inbound, link);
     inbound->index = NULL;

@@ -79,6 +79,8 @@ void uetd_ses_build(const struct uetd_model *model, const struct uetd_message *m
     *ses = message->header;
     if (message->data && size) {
         packet->payload = message->data + offset;
+        if (FAULT(model, source_wraps))
+            packet->payload = message->data + offset % FAULT(model, source_wraps);
         packet->payload_size = packet->payload_captured = size;
     }
     if (message->next_hdr > UETD_HDR_REQUEST_STD)

@@ -127,6 +127,7 @@ struct uetd_ses_state {
     size_t completion_count;
     uint64_t overflow_bytes;
     uint64_t operations;
+    uint64_t failures; /* for a fault */
     uint32_t tokens_given;
     uint16_t response_ids_given;
 };

@@ -38,6 +38,9 @@ static uint8_t select_buffer(struct uetd_model *model, struct uetd_inbound *inbo
         return UETD_RC_INITIATOR_ERROR;
     if (FAULT(model, needs_som_first) && !header->som && inbound->mode == UETD_MODE_RUD)
         return UETD_RC_OP_VIOLATION;
+    if (FAULT(model, failures_use_up_room) &&
+        model->ses.failures >= FAULT(model, failures_use_up_room))
+        return UETD_RC_DROPPED;
     uint8_t code = uetd_ses_supported(model, inbound->mode, inbound->next_hdr, header);
     if (code == UETD_RC_OK)
         code = uetd_ses_legal(model, inbound->mode, inbound->next_hdr, header);
@@ -99,6 +102,12 @@ static void place(struct uetd_model *model, struct uetd_inbound *inbound,
         /* SES-039. Commits keep their order, so the last arrival's is the last to show. */
         if (inbound->header.dc && inbound->complete)
             response->delay = delay;
+        if (FAULT(model, pads_writes) && size && packet->ses.eom) {
+            static const uint8_t zeros[sizeof(uint32_t)];
+            uint64_t end = inbound->offset + offset + size;
+            uint64_t padding = UETD_MIN(-end % sizeof zeros, inbound->buffer->length - end);
+            uetd_buffer_commit(model, inbound->buffer, end, zeros, (uint32_t)padding);
+        }
         if (FAULT(model, dc_answers_early))
             response->delay = 0;
     } else if (size) {
@@ -166,6 +175,10 @@ static void finish(struct uetd_model *model, struct uetd_inbound *inbound)
     struct uetd_ses_buffer *buffer = inbound->buffer;
     bool succeeded = inbound->return_code == UETD_RC_OK;
     assert(inbound->complete);
+    if (FAULT(model, failures_use_up_room) && !succeeded)
+        model->ses.failures++;
+    if (FAULT(model, notifies_every_write) && header->opcode == UETD_OP_WRITE)
+        inbound->header.hd = true;
     if (!UETD_IN(header->opcode, UETD_KEYED_OPCODES)) {
         uetd_receive_finish(model, inbound);
         return;
@@ -194,10 +207,18 @@ static bool stands_alone(const struct uetd_pdc *pdc, const struct uetd_packet *p
            (packet->ses.som && packet->ses.eom);
 }
 
+static struct uetd_wide message_key(const struct uetd_model *model,
+                                    const struct uetd_packet *packet)
+{
+    if (FAULT(model, message_id_mask))
+        return uetd_key(0, packet->ses.message_id & FAULT(model, message_id_mask));
+    return uetd_key(0, packet->ses.message_id);
+}
+
 static struct uetd_inbound *inbound_for(struct uetd_model *model, struct uetd_pdc *pdc,
                                         const struct uetd_packet *packet)
 {
-    struct uetd_wide key = uetd_key(0, packet->ses.message_id);
+    struct uetd_wide key = message_key(model, packet);
     bool alone = stands_alone(pdc, packet);
     struct uetd_inbound *inbound = alone ? NULL : uetd_table_get(&pdc->destination.inbound, key);
     if (inbound)
@@ -228,6 +249,8 @@ static void deliver_request(struct uetd_model *model, struct uetd_pdc *pdc,
         return;
     }
     count(inbound, packet);
+    if (FAULT(model, header_data_needs_som_first) && packet->ses.som && inbound->packets > 1)
+        inbound->header.header_data = 0;
     if (FAULT(model, completes_at_eom) && packet->ses.eom)
         inbound->complete = true;
     response->request_psn = pdc ? packet->pds.psn : packet->pds.pkt_id;
@@ -240,7 +263,7 @@ static void deliver_request(struct uetd_model *model, struct uetd_pdc *pdc,
     if (!inbound->complete)
         return;
     if (!stands_alone(pdc, packet))
-        uetd_table_remove(&pdc->destination.inbound, uetd_key(0, packet->ses.message_id));
+        uetd_table_remove(&pdc->destination.inbound, message_key(model, packet));
     finish(model, inbound);
 }
 

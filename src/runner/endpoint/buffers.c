@@ -2,14 +2,21 @@
 #include "runner/endpoint/tester.h"
 
 #include "base/cursor.h"
+#include "codec/names.h"
+#include "runner/endpoint/operands.h"
+#include "runner/endpoint/scoring.h"
 
 #include <ctype.h>
+#include <inttypes.h>
 #include <stdlib.h>
 
 enum {
     LENGTH_LIMIT = 256 << 20,
     REGION_ALIGNMENT = 64,
-    LEAST_OWN_PATTERN = 2
+    LEAST_OWN_PATTERN = 2,
+    /* Every agent is held to so many buffers in one case, of up to this length. */
+    PROMISED_BUFFERS = 16,
+    PROMISED_LENGTH = 4 << 20
 };
 
 bool uetd_tester_answered(struct uetd_tester *tester, enum uetd_answer answer, const char *what)
@@ -18,6 +25,24 @@ bool uetd_tester_answered(struct uetd_tester *tester, enum uetd_answer answer, c
         return uetd_case_skip(tester->run, "the agent cannot %s: %s", what, tester->error->text);
     return answer == UETD_ANSWER_OK ||
            uetd_case_give_up(tester->run, "the agent did not %s: %s", what, tester->error->text);
+}
+
+bool uetd_tester_allotted(struct uetd_tester *tester, enum uetd_answer answer, uint64_t length,
+                          const char *what)
+{
+    if (answer == UETD_ANSWER_OK) {
+        tester->dut_buffers++;
+        return true;
+    }
+    if (length > PROMISED_LENGTH)
+        return uetd_case_exempt(tester->run, "the agent makes no buffer of %" PRIu64 " bytes: %s",
+                                length, tester->error->text);
+    bool is_short_of_room = answer == UETD_ANSWER_ERROR &&
+                            tester->dut_buffers >= PROMISED_BUFFERS && uetd_scoring_glance(tester);
+    if (is_short_of_room)
+        return uetd_case_exempt(tester->run, "the agent makes no more than %" PRIu32 " buffers: %s",
+                                tester->dut_buffers, tester->error->text);
+    return uetd_tester_answered(tester, answer, what);
 }
 
 struct uetd_agent *uetd_tester_agent(struct uetd_tester *tester)
@@ -109,6 +134,19 @@ static bool share_region(struct uetd_tester *tester, const struct uetd_region *w
            uetd_tester_read(tester, buffer, 0, buffer->before, wanted->length);
 }
 
+/* A key and a base are only wishes, so a region is asked for again without them. */
+static bool register_on_dut(struct uetd_tester *tester, struct uetd_region *region)
+{
+    struct uetd_agent *agent = uetd_dut_agent(tester->dut);
+    enum uetd_answer answer = uetd_agent_register(agent, region, tester->error);
+    if (answer != UETD_ANSWER_OK && (region->key || region->base)) {
+        region->key = 0;
+        region->base = 0;
+        answer = uetd_agent_register(agent, region, tester->error);
+    }
+    return uetd_tester_allotted(tester, answer, region->length, "register memory");
+}
+
 bool uetd_tester_register(struct uetd_tester *tester, bool on_dut, struct uetd_region region,
                           struct uetd_tester_buffer *buffer)
 {
@@ -117,8 +155,7 @@ bool uetd_tester_register(struct uetd_tester *tester, bool on_dut, struct uetd_r
     if (on_dut && !agent)
         return share_region(tester, &region, buffer);
     buffer->id = region.id = ++tester->last_id;
-    if (on_dut ? !uetd_tester_answered(tester, uetd_agent_register(agent, &region, tester->error),
-                                       "register memory")
+    if (on_dut ? !register_on_dut(tester, &region)
                : uetd_model_register(tester->model, &region, tester->error) != UETD_ANSWER_OK)
         return false;
     buffer->region = region;
@@ -145,7 +182,7 @@ bool uetd_tester_post(struct uetd_tester *tester, bool on_dut, struct uetd_recei
         buffer->id = 0;
         return true;
     }
-    if (on_dut ? !uetd_tester_answered(tester, answer, "post a receive")
+    if (on_dut ? !uetd_tester_allotted(tester, answer, receive.length, "post a receive")
                : uetd_model_post(tester->model, uetd_tester_now(tester), &receive, tester->error) !=
                      UETD_ANSWER_OK)
         return false;
@@ -184,13 +221,30 @@ bool uetd_tester_length(struct uetd_tester *tester, const struct uetd_statement 
     return true;
 }
 
+static bool fill_elements(struct uetd_tester *tester, const struct uetd_node *node, uint8_t *bytes,
+                          uint64_t length)
+{
+    int64_t datatype;
+    if (!uetd_eval_within(&tester->run->scope, node, "the datatype", 0, UINT8_MAX, &datatype))
+        return false;
+    if (!uetd_atomic_size((unsigned)datatype))
+        return UETD_FAIL_AT(node, tester->error, "no source gives the size of this datatype");
+    struct uetd_arithmetic type = {.datatype = (uint8_t)datatype,
+                                   .little_endian = tester->profile->device.atomics_little_endian};
+    uetd_operands_fill(&tester->random, type, bytes, length);
+    return true;
+}
+
 static bool fill_content(struct uetd_tester *tester, const struct uetd_statement *statement,
                          uint32_t pattern, uint8_t *bytes, uint64_t length)
 {
     const struct uetd_node *data = uetd_statement_option(statement, "data");
     const struct uetd_node *number = uetd_statement_option(statement, "value");
     int64_t value = pattern;
+    const struct uetd_node *elements = uetd_statement_option(statement, "elements");
     uint64_t given;
+    if (elements)
+        return fill_elements(tester, elements, bytes, length);
     if (data)
         return read_hex(tester, data, memset(bytes, 0, length), length, &given);
     if (!number) {
@@ -240,7 +294,11 @@ bool uetd_execute_region(struct uetd_case *run, const struct uetd_statement *sta
         *flags[i] = flag;
     }
     int64_t pattern = uetd_tester_pattern(tester);
+    int64_t key = 0;
+    int64_t base = 0;
     if (!uetd_tester_address(tester, statement, &region.address) ||
+        !uetd_eval_option(&run->scope, statement, "key", INT64_MIN, INT64_MAX, &key) ||
+        !uetd_eval_option(&run->scope, statement, "base", INT64_MIN, INT64_MAX, &base) ||
         !uetd_tester_length(tester, statement, run->profile->device.payload_mtu, &region.length) ||
         !uetd_eval_option(&run->scope, statement, "pattern", 0, UINT32_MAX, &pattern))
         return false;
@@ -248,6 +306,8 @@ bool uetd_execute_region(struct uetd_case *run, const struct uetd_statement *sta
     if (on_dut && uetd_statement_option(statement, "pattern") && !uetd_tester_agent(tester))
         return false;
     region.pattern = (uint32_t)pattern;
+    region.key = (uint64_t)key;
+    region.base = (uint64_t)base;
     struct uetd_object *object = uetd_tester_define(tester, statement->defines, UETD_OBJECT_BUFFER);
     return object && uetd_tester_register(tester, on_dut, region, &object->buffer);
 }

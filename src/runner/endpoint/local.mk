@@ -16,3 +16,5 @@ libcore_a_SOURCES += src/runner/endpoint/habits.c
 libcore_a_SOURCES += src/runner/endpoint/habits.h
 libcore_a_SOURCES += src/runner/endpoint/scoring.c
 libcore_a_SOURCES += src/runner/endpoint/scoring.h
+libcore_a_SOURCES += src/runner/endpoint/operands.c
+libcore_a_SOURCES += src/runner/endpoint/operands.h

@@ -320,9 +320,9 @@ static bool suit_habits(struct uetd_tester *tester, const struct uetd_statement 
     const struct uetd_test *setup = tester->run->session->setup;
     if (setup && statement->file == setup->tree->file)
         return true;
-    bool own_content = uetd_statement_option(statement, "data") ||
-                       uetd_statement_option(statement, "value") ||
-                       uetd_statement_option(statement, "pattern");
+    bool own_content =
+        uetd_statement_option(statement, "data") || uetd_statement_option(statement, "value") ||
+        uetd_statement_option(statement, "elements") || uetd_statement_option(statement, "pattern");
     if (profile->message_size && operation->length != profile->message_size &&
         operation->opcode != UETD_OP_NO_OP)
         return uetd_case_skip(tester->run, "the DUT takes only messages of %u bytes",
@@ -359,7 +359,7 @@ static bool load(struct uetd_tester *tester, const struct uetd_statement *statem
         .before = uetd_tester_content(tester, statement, operation->pattern, operation->length)};
     /* Our own model copies faster than it would make the pattern again. */
     if (!message->from_dut || uetd_statement_option(statement, "data") ||
-        uetd_statement_option(statement, "value"))
+        uetd_statement_option(statement, "value") || uetd_statement_option(statement, "elements"))
         operation->data = object->buffer.before;
     return object->buffer.before != NULL;
 }
@@ -370,7 +370,7 @@ static bool start_on_dut(struct uetd_tester *tester, const struct uetd_operation
         uetd_agent_start(uetd_dut_agent(tester->dut), operation, tester->error);
     if (answer == UETD_ANSWER_OK)
         uetd_scoreboard_start(tester->scoreboard, operation);
-    return uetd_tester_answered(tester, answer, "start the operation");
+    return uetd_tester_allotted(tester, answer, operation->length, "start the operation");
 }
 
 static bool launch(struct uetd_tester *tester, const struct uetd_statement *statement,

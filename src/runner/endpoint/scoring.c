@@ -33,7 +33,8 @@ bool uetd_scoring_begin(struct uetd_tester *tester)
                                             .sees_all_regions = has_agent && !profile->has_region &&
                                                                 !tester->run->session->setup,
                                             .read = has_agent ? read_memory : NULL,
-                                            .context = tester};
+                                            .context = tester,
+                                            .reads_at_once = has_agent};
     tester->scoreboard = uetd_scoreboard_new(&config, tester->run->outcome->ledger);
     return tester->scoreboard || UETD_FAIL_MEMORY(tester->error);
 }
@@ -76,15 +77,10 @@ bool uetd_scoring_collect(struct uetd_tester *tester, bool on_dut)
     return true;
 }
 
-static bool try_polling(struct uetd_tester *tester)
+bool uetd_scoring_glance(struct uetd_tester *tester)
 {
     struct uetd_error ignored;
     return uetd_dut_agent(tester->dut) && poll_dut(tester, &ignored) == UETD_ANSWER_OK;
-}
-
-void uetd_scoring_glance(struct uetd_tester *tester)
-{
-    try_polling(tester);
 }
 
 /* Sets *overdue if the DUT still owes something after a whole time-out of silence. */
@@ -97,7 +93,7 @@ static bool await_debts(struct uetd_tester *tester, bool *overdue)
     *overdue = false;
     for (;;) {
         uetd_time now = uetd_tester_now(tester);
-        if (!try_polling(tester) || !uetd_scoreboard_is_owed(tester->scoreboard))
+        if (!uetd_scoring_glance(tester) || !uetd_scoreboard_is_owed(tester->scoreboard))
             return true;
         *overdue = now >= quiet_since + tester->profile->timeout;
         if (*overdue || now >= limit)
@@ -123,7 +119,7 @@ bool uetd_scoring_review(struct uetd_tester *tester)
     /* Silence is the DUT's fault only if it is there at all. */
     if (overdue && !uetd_tester_probe(tester, &overdue))
         return false;
-    if (overdue && try_polling(tester))
+    if (overdue && uetd_scoring_glance(tester))
         uetd_scoreboard_overdue(board);
     uetd_time visible_at = uetd_scoreboard_visible_at(board);
     uetd_time now = uetd_tester_now(tester);

@@ -12,8 +12,8 @@ UETD_MUST_USE bool uetd_scoring_begin(struct uetd_tester *tester);
 /* Fetches the completions of one side. Ends the case if the DUT's agent cannot give them. */
 UETD_MUST_USE bool uetd_scoring_collect(struct uetd_tester *tester, bool on_dut);
 
-/* Fetches the DUT's completions if it can, so that one which comes too early is seen to. */
-void uetd_scoring_glance(struct uetd_tester *tester);
+/* Fetches the DUT's completions, so that one which comes too early is seen. False if it cannot. */
+bool uetd_scoring_glance(struct uetd_tester *tester);
 
 /* Waits for what the DUT owes, and then judges completions and memory. */
 UETD_MUST_USE bool uetd_scoring_review(struct uetd_tester *tester);

@@ -103,6 +103,7 @@ struct uetd_tester {
     size_t answered;  /* the first sighting that it has not got to */
     uint64_t answered_bytes;
     uetd_id last_id;
+    uint32_t dut_buffers; /* that the agent has made in this case */
     uint32_t last_channel;
     enum uetd_mode last_mode; /* of the default channel, `pdc` */
     bool has_region;
@@ -192,6 +193,10 @@ void uetd_tester_free_objects(struct uetd_tester *tester);
 /* Ends the case unless the agent said yes. */
 UETD_MUST_USE bool uetd_tester_answered(struct uetd_tester *tester, enum uetd_answer answer,
                                         const char *what);
+/* The same for a call that makes a buffer. An agent may be short of room for many, or a long one.
+ */
+UETD_MUST_USE bool uetd_tester_allotted(struct uetd_tester *tester, enum uetd_answer answer,
+                                        uint64_t length, const char *what);
 UETD_MUST_USE struct uetd_agent *uetd_tester_agent(struct uetd_tester *tester);
 UETD_MUST_USE bool uetd_tester_address(struct uetd_tester *tester,
                                        const struct uetd_statement *statement,

@@ -34,6 +34,8 @@ void uetd_grants_free(struct uetd_grants *grants)
 struct uetd_sender *uetd_grants_join(struct uetd_grants *grants, struct uetd_wide ip,
                                      uint8_t ccc_id)
 {
+    if (FAULT(grants, credit_by_address))
+        ccc_id = 0;
     /* CMS-040 */
     for (size_t i = 0; i < grants->senders.count; i++) {
         struct uetd_sender *sender = grants->senders.items[i];

@@ -108,6 +108,8 @@ static void apply_penalty(struct uetd_nscc *nscc, const struct uetd_nscc_ack *ac
     }
     if (FAULT(nscc, ignores_restore))
         return;
+    if (FAULT(nscc, restores_unasked))
+        nscc->window = fmax(nscc->window, nscc->saved_window);
     if (ack->restore && nscc->saved_window > 0) {
         nscc->window = nscc->saved_window;
         nscc->saved_window = 0;

@@ -74,6 +74,8 @@ static bool on_numbered(struct uetd_link_model *port, uint32_t seq, bool good, b
     if (uetd_llr_minus(receiver->last_seq, seq) < UETD_LLR_HALF)
         COUNT(port, RX_REPLAY);
     receiver->last_seq = seq;
+    if (FAULT(port, link_short_seq) && !(uint16_t)(seq - receiver->next_rx_seq))
+        seq = receiver->next_rx_seq;
     if (seq == receiver->next_rx_seq)
         return on_expected(port, good, poisoned);
     if (uetd_llr_minus(receiver->next_rx_seq, seq) > UETD_LLR_HALF) {

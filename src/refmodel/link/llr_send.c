@@ -187,6 +187,8 @@ static void on_frames_freed(struct uetd_link_model *port, bool by_nack)
 static void on_ack_or_nack(struct uetd_link_model *port, uint32_t seq, bool is_nack)
 {
     struct llr_sender *sender = &port->sender;
+    if (FAULT(port, link_short_ack))
+        seq = uetd_llr_plus(sender->acked_seq, (uint16_t)(seq - sender->acked_seq));
     /* LLR-040: it names a frame that was sent, and none before the last that was acknowledged. */
     bool valid = uetd_llr_minus(sender->tx_seq - 1, seq) <= UETD_LLR_HALF &&
                  uetd_llr_minus(seq, sender->acked_seq) < UETD_LLR_HALF;
@@ -199,6 +201,8 @@ static void on_ack_or_nack(struct uetd_link_model *port, uint32_t seq, bool is_n
     if (!valid)
         return;
     if (FAULT(port, link_nack_frees_nothing) && is_nack)
+        seq = sender->acked_seq;
+    if (FAULT(port, link_short_progress) && !(uint8_t)(seq - sender->acked_seq))
         seq = sender->acked_seq;
     if (seq != sender->acked_seq) {
         sender->acked_seq = seq;
@@ -221,6 +225,8 @@ void uetd_llr_sender_ctlos(struct uetd_link_model *port, const struct uetd_ctlos
     if (ctlos->type == UETD_LLR_INIT_ECHO) {
         COUNT(port, RX_INIT_ECHO);
         bool echoes_ours = ctlos->seq == sender->tx_seq;
+        if (FAULT(port, link_short_echo))
+            echoes_ours = !(uint16_t)(ctlos->seq - sender->tx_seq);
         if (FAULT(port, link_takes_any_echo))
             echoes_ours = true;
         if (sender->state == LLR_INIT && echoes_ours) {

@@ -70,6 +70,8 @@ bool uetd_tss_approve_start(struct uetd_model *model, const struct uetd_packet *
     uint32_t start_psn = uetd_packet_start_psn(syn);
     struct uetd_wide key = {uetd_mix(syn->ip.src.high) ^ syn->pds.spdcid, syn->ip.src.low};
     struct pending *pending = uetd_table_get(&model->tss.pending, key);
+    if (FAULT(model, tss_short_start) && pending && !(uint16_t)(start_psn - pending->start_psn))
+        start_psn = pending->start_psn;
     if (pending && start_psn == pending->start_psn) {
         forget(model, pending);
         return true;
@@ -95,6 +97,8 @@ bool uetd_tss_approve_start(struct uetd_model *model, const struct uetd_packet *
 void uetd_tss_closed(struct uetd_model *model, const struct uetd_pdc *pdc)
 {
     if (FAULT(model, tss_expected_stays))
+        return;
+    if (FAULT(model, tss_expected_lags) && pdc->start_psn == model->tss.expected_psn)
         return;
     if (!pdc->initiator && model->device.tss.start_method == UETD_START_0RTT &&
         uetd_psn_distance(pdc->start_psn, model->tss.expected_psn) >= 0)

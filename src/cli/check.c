@@ -53,6 +53,7 @@ static void take_profile(const struct uetd_profile *profile, struct uetd_check_c
     config->report.overrides = profile->overrides;
     config->report.dut = profile->name;
     config->report.device = &profile->device;
+    config->report.declared = profile;
     config->report.profile = profile->path;
 }
 
@@ -72,7 +73,7 @@ static enum uetd_exit run(const struct uetd_arguments *arguments, struct uetd_er
         config.report.dut = egress ? egress : frames->interface ? frames->interface : frames->paths[0];
         char again[4 * PATH_MAX];
         uetd_arguments_command(arguments, again, sizeof again);
-        config.report.again = config.report.out ? again : NULL;
+        config.report.again = again;
         if (profile)
             take_profile(profile, &config);
         status = egress ? uetd_check_switch(&config, ingress, egress, error)

@@ -5,26 +5,8 @@
 #include "report/store/diff.h"
 #include "report/store/manifest.h"
 #include "report/store/merge.h"
+#include "report/store/stored.h"
 #include "script/library.h"
-
-static enum uetd_exit print_diff(const json_t *old_results, const json_t *new_results,
-                                 enum uetd_format format, struct uetd_error *error)
-{
-    json_t *diff = uetd_diff_make(old_results, new_results);
-    if (!diff) {
-        uetd_error_set(error, "out of memory");
-        return UETD_EXIT_ERROR;
-    }
-    enum uetd_exit status = uetd_diff_status(diff);
-    if (format == UETD_FORMAT_TEXT) {
-        uetd_diff_print(stdout, diff);
-    } else if (!uetd_print_json(stdout, diff)) {
-        uetd_error_set(error, "standard output could not be written");
-        status = UETD_EXIT_ERROR;
-    }
-    json_decref(diff);
-    return status;
-}
 
 static enum uetd_exit run_diff(const struct uetd_arguments *arguments, enum uetd_format format,
                                struct uetd_error *error)
@@ -34,12 +16,12 @@ static enum uetd_exit run_diff(const struct uetd_arguments *arguments, enum uetd
         uetd_error_set(error, "--diff takes two results, OLD and NEW, and prints text or json");
         return UETD_EXIT_ERROR;
     }
-    json_t *old_results = uetd_results_read(arguments->operands[0], error);
-    json_t *new_results = old_results ? uetd_results_read(arguments->operands[1], error) : NULL;
+    struct uetd_results *before = uetd_results_read(arguments->operands[0], error);
+    struct uetd_results *after = before ? uetd_results_read(arguments->operands[1], error) : NULL;
     enum uetd_exit status =
-        new_results ? print_diff(old_results, new_results, format, error) : UETD_EXIT_ERROR;
-    json_decref(old_results);
-    json_decref(new_results);
+        after ? uetd_diff_print(stdout, format, before, after, error) : UETD_EXIT_ERROR;
+    uetd_results_free(before);
+    uetd_results_free(after);
     return status;
 }
 
@@ -52,35 +34,22 @@ static enum uetd_exit run_show(const struct uetd_arguments *arguments, enum uetd
                        "name one folder of results, or several with --diff, --compare or --merge");
         return UETD_EXIT_ERROR;
     }
-    json_t *results = uetd_results_read(arguments->operands[0], error);
+    struct uetd_results *results = uetd_results_read(arguments->operands[0], error);
     if (!results)
         return UETD_EXIT_ERROR;
     struct uetd_printer printer = uetd_printer_for(stdout, NULL);
-    const json_t *tests = json_object_get(results, "tests");
     bool opens = uetd_print_waits_for_causes(format, results);
     if (opens)
         uetd_print_opening(&printer, results);
-    for (size_t number = 1; !opens && number <= json_array_size(tests); number++)
-        uetd_print_test(&printer, format, tests, number);
+    for (size_t i = 0; !opens && i < results->tests.count; i++)
+        uetd_print_test(&printer, format, results, i);
     enum uetd_exit status = uetd_results_status(results);
     if (!uetd_print_end(&printer, format, results)) {
         uetd_error_set(error, "standard output could not be written");
         status = UETD_EXIT_ERROR;
     }
-    json_decref(results);
+    uetd_results_free(results);
     return status;
-}
-
-static bool show_comparison(const json_t *comparison, const struct uetd_report_config *config,
-                            struct uetd_error *error)
-{
-    if (config->out && !uetd_compare_save(config->out, comparison, error))
-        return false;
-    if (config->format == UETD_FORMAT_JSON)
-        return uetd_print_json(stdout, comparison) ||
-               UETD_FAIL(error, "standard output could not be written");
-    uetd_compare_print(stdout, comparison);
-    return true;
 }
 
 static enum uetd_exit run_compare(const struct uetd_arguments *arguments,
@@ -91,20 +60,7 @@ static enum uetd_exit run_compare(const struct uetd_arguments *arguments,
         uetd_error_set(error, "--compare takes two or more results, and prints text or json");
         return UETD_EXIT_ERROR;
     }
-    json_t *all = json_array();
-    bool sound = true;
-    bool complete = true;
-    for (size_t i = 0; sound && i < arguments->operand_count; i++) {
-        json_t *results = uetd_results_read(arguments->operands[i], error);
-        complete &= uetd_results_complete(results);
-        sound = results && (json_array_append_new(all, results) == 0 || UETD_FAIL_MEMORY(error));
-    }
-    json_t *comparison = sound ? uetd_compare_make(all, arguments->operands) : NULL;
-    sound = sound && (comparison || UETD_FAIL_MEMORY(error)) &&
-            show_comparison(comparison, config, error);
-    json_decref(comparison);
-    json_decref(all);
-    return !sound ? UETD_EXIT_ERROR : complete ? UETD_EXIT_OK : UETD_EXIT_UNDECIDED;
+    return uetd_compare(arguments->operands, arguments->operand_count, config, error);
 }
 
 static enum uetd_exit run_merge(const struct uetd_arguments *arguments,

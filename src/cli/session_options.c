@@ -33,6 +33,7 @@ bool uetd_arguments_session(const struct uetd_arguments *arguments,
     config->dut = profile->name;
     config->seed = session->seed;
     config->device = &profile->device;
+    config->declared = profile;
     config->profile = profile->path;
     config->setup_script = profile->setup_script;
     config->fault = uetd_argument(arguments, "fault");

@@ -151,6 +151,15 @@ void uetd_ledger_merge(struct uetd_ledger *ledger, const struct uetd_ledger *fro
     ledger->out_of_memory |= from->out_of_memory;
 }
 
+void uetd_ledger_place_findings(struct uetd_ledger *ledger, uint64_t last_frame)
+{
+    for (size_t i = 0; i < ledger->findings.count; i++) {
+        struct uetd_finding *finding = &ledger->findings.items[i];
+        if (!finding->frame && !finding->after_frame)
+            finding->after_frame = last_frame;
+    }
+}
+
 void uetd_ledger_note(struct uetd_ledger *ledger, const char *format, ...)
 {
     if (ledger->notes.count == UETD_NOTES_LISTED)

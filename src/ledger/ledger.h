@@ -22,7 +22,8 @@ enum uetd_evidence {
 struct uetd_finding {
     enum uetd_rule_id rule;
     enum uetd_severity severity;
-    uint64_t frame; /* from 1; 0 if no single frame shows it */
+    uint64_t frame;       /* from 1; 0 if no single frame shows it */
+    uint64_t after_frame; /* then the last one before it, if that is known */
     char message[UETD_MESSAGE_TEXT];
 };
 
@@ -107,6 +108,9 @@ UETD_PRINTF(5, 0)
 void uetd_ledger_vbreach(struct uetd_ledger *ledger, enum uetd_rule_id rule,
                          enum uetd_breach breach, uint64_t frame, const char *format,
                          va_list arguments);
+
+/* Places each finding that has no frame, and no place yet, after this frame. */
+void uetd_ledger_place_findings(struct uetd_ledger *ledger, uint64_t last_frame);
 
 /* Whether any finding fails. */
 bool uetd_ledger_has_failure(const struct uetd_ledger *ledger);

@@ -19,3 +19,5 @@ libcore_a_SOURCES += src/profile/section_tss.c
 libcore_a_SOURCES += src/profile/sections.def
 libcore_a_SOURCES += src/profile/tss_key_file.c
 libcore_a_SOURCES += src/profile/tss_key_file.h
+libcore_a_SOURCES += src/profile/identity.h
+libcore_a_SOURCES += src/profile/section_report.c

@@ -5,6 +5,7 @@
 #include "base/array.h"
 #include "device/switch.h"
 #include "device/verbs.h"
+#include "profile/identity.h"
 #include "profile/link.h"
 
 enum uetd_attachment_kind {
@@ -48,6 +49,7 @@ struct uetd_profile {
     const char *name;
     enum uetd_attachment_kind attachment; /* meaningless unless has_attachment */
     bool has_attachment;
+    struct uetd_identity identity;
     /* Of a real device, the timers, mpr and atomic sets are 0 unless the profile states them. */
     struct uetd_device device;
     uint64_t not_as_target, not_as_initiator; /* those of its features that it has in one role */

@@ -1,15 +1,15 @@
 #include "report/certify.h"
 
 #include "base/text.h"
+#include "report/checklist.h"
 #include "rules/clauses.h"
 
+#include <inttypes.h>
 #include <string.h>
 
 enum {
     IDS_SHOWN = 12
 };
-
-const char *const uetd_target_names[] = {"ai-base", "ai-full", "hpc", "switch", NULL};
 
 /* Of a rule over the whole run; the later one counts. */
 enum standing {
@@ -25,15 +25,15 @@ enum standing {
 
 struct review {
     enum uetd_target target;
-    const json_t *results;
+    const struct uetd_results *results;
+    struct uetd_arena *arena;
     enum uetd_edition edition;
-    json_t *obstacles;
+    struct uetd_target_record record;
     enum standing standing[UETD_RULE_COUNT];
     const char *lacking[UETD_RULE_COUNT]; /* why it is unobserved */
     bool demanded[UETD_RULE_COUNT];       /* it is the rule of a feature that the target requires */
     bool foreign[UETD_RULE_COUNT];        /* of an undeclared one that only other targets require */
     bool fails;
-    bool whole;
 };
 
 enum uetd_uec_profile uetd_target_profile(enum uetd_target target)
@@ -75,43 +75,51 @@ static void raise_to(struct review *review, enum uetd_rule_id rule, enum standin
     review->standing[rule] = UETD_MAX(review->standing[rule], standing);
 }
 
-static void add_once(struct review *review, json_t *obstacle, const char *key, const char *id)
+static void add_once(struct review *review, struct uetd_texts *ids, const char *id)
 {
-    if (id && !uetd_json_lists(json_object_get(obstacle, key), id))
-        review->whole &= uetd_json_push(obstacle, key, json_string(id));
+    if (id && !uetd_texts_have(ids, id))
+        UETD_APPEND(review->arena, ids, id);
 }
 
-/* Like obstacles share an entry, and failures come first. The rule and the test may be NULL. */
-static void obstruct(struct review *review, const char *cause, const char *reason, const char *rule,
-                     const char *test)
+static struct uetd_obstacle *find_obstacle(const struct review *review,
+                                           enum uetd_obstacle_kind kind, const char *reason)
 {
-    json_t *obstacle;
-    UETD_JSON_EACH (obstacle, review->obstacles)
-        if (uetd_json_is(obstacle, "cause", cause) && uetd_json_is(obstacle, "reason", reason))
-            break;
-    if (!obstacle) {
-        obstacle = json_pack("{ss ss s[] s[]}", "cause", cause, "reason", reason, "rules", "tests");
-        size_t place = strcmp(cause, "failed") == 0 ? 0 : json_array_size(review->obstacles);
-        if (json_array_insert_new(review->obstacles, place, obstacle) != 0) {
-            review->whole = false;
+    UETD_EACH (obstacle, review->record.obstacles)
+        if (obstacle->kind == kind && strcmp(obstacle->reason, reason) == 0)
+            return obstacle;
+    return NULL;
+}
+
+/* Like obstacles share an entry, and failures come first. The last three may be NULL. */
+static void obstruct(struct review *review, enum uetd_obstacle_kind kind, const char *reason,
+                     const char *rule, const char *test)
+{
+    struct uetd_obstacle fresh = {.kind = kind, .reason = reason ? reason : ""};
+    if (!find_obstacle(review, kind, fresh.reason)) {
+        UETD_APPEND(review->arena, &review->record.obstacles, fresh);
+        if (review->arena->out_of_memory)
             return;
+        struct uetd_obstacle *all = review->record.obstacles.items;
+        if (kind == UETD_OBSTACLE_FAILED) {
+            memmove(all + 1, all, (review->record.obstacles.count - 1) * sizeof *all);
+            all[0] = fresh;
         }
     }
-    add_once(review, obstacle, "rules", rule);
-    add_once(review, obstacle, "tests", test);
+    struct uetd_obstacle *obstacle = find_obstacle(review, kind, fresh.reason);
+    add_once(review, &obstacle->rules, rule);
+    add_once(review, &obstacle->tests, test);
 }
 
-static void leave_open(struct review *review, const char *cause, const char *reason,
+static void leave_open(struct review *review, enum uetd_obstacle_kind kind, const char *reason,
                        enum uetd_rule_id rule, const char *test)
 {
     raise_to(review, rule, OPEN);
-    obstruct(review, cause, reason, uetd_rules[rule].id, test);
+    obstruct(review, kind, reason, uetd_rules[rule].id, test);
 }
 
-static bool declares(const json_t *results, const struct uetd_feature *feature)
+bool uetd_results_declare(const struct uetd_results *results, const char *feature)
 {
-    return uetd_json_lists(json_object_get(json_object_get(results, "device"), "features"),
-                           feature->name);
+    return results->device && uetd_texts_have(&results->device->features, feature);
 }
 
 static bool is_required(enum uetd_target target, const struct uetd_feature *feature)
@@ -125,7 +133,7 @@ static void review_features(struct review *review)
         const struct uetd_feature *feature = &uetd_features[i];
         bool required = is_required(review->target, feature);
         review->demanded[feature->rule] |= required;
-        if (declares(review->results, feature))
+        if (uetd_results_declare(review->results, feature->name))
             continue;
         review->foreign[feature->rule] |= !required && feature->required_by;
         if (!required)
@@ -133,33 +141,33 @@ static void review_features(struct review *review)
         bool fails = !uetd_rule_why_it_warns(&uetd_rules[feature->rule], review->edition);
         review->fails |= fails;
         raise_to(review, feature->rule, fails ? FAILED : WARNED);
-        obstruct(review, "undeclared", feature->name, uetd_rules[feature->rule].id, NULL);
+        obstruct(review, UETD_OBSTACLE_UNDECLARED, feature->name, uetd_rules[feature->rule].id,
+                 NULL);
     }
 }
 
 static void review_overrides(struct review *review)
 {
-    const json_t *overrides = json_object_get(review->results, "overrides");
     for (enum uetd_rule_id rule = 0; rule < UETD_RULE_COUNT; rule++) {
         if (!is_mandatory(review, rule))
             continue;
-        if (uetd_json_is(overrides, uetd_rules[rule].id, "off"))
-            leave_open(review, "waived", "", rule, NULL);
-        else if (uetd_json_is(overrides, uetd_rules[rule].id, "warn"))
-            leave_open(review, "downgraded", "", rule, NULL);
+        if (review->results->overrides[rule] == UETD_OVERRIDE_OFF)
+            leave_open(review, UETD_OBSTACLE_WAIVED, NULL, rule, NULL);
+        else if (review->results->overrides[rule] == UETD_OVERRIDE_WARN)
+            leave_open(review, UETD_OBSTACLE_DOWNGRADED, NULL, rule, NULL);
     }
 }
 
 static void review_failure(struct review *review, enum uetd_rule_id rule, const char *test)
 {
     if (review->foreign[rule]) {
-        obstruct(review, "skipped", "it ended for want of a feature of another UEC profile", NULL,
-                 test);
+        obstruct(review, UETD_OBSTACLE_SKIPPED,
+                 "it ended for want of a feature of another UEC profile", NULL, test);
         return;
     }
     review->fails = true;
     raise_to(review, rule, FAILED);
-    obstruct(review, "failed", "", uetd_rules[rule].id, test);
+    obstruct(review, UETD_OBSTACLE_FAILED, NULL, uetd_rules[rule].id, test);
 }
 
 /* The rule may well bind the device, so the warning has to be settled by someone with the text. */
@@ -168,75 +176,73 @@ static void review_warning(struct review *review, enum uetd_rule_id rule, const 
     const char *why = uetd_rule_why_it_warns(&uetd_rules[rule], review->edition);
     if (!uetd_rule_may_bind(&uetd_rules[rule]) || review->foreign[rule])
         return;
-    obstruct(review, "warned", why ? why : "the sources or the evidence leave this case open",
-             uetd_rules[rule].id, test);
+    obstruct(review, UETD_OBSTACLE_WARNED,
+             why ? why : "the sources or the evidence leave this case open", uetd_rules[rule].id,
+             test);
 }
 
 /* A pass in one test does not make up for a gap in another: that may be the DUT's other role. */
-static void review_covered(struct review *review, const json_t *test, const json_t *shown,
-                           enum uetd_rule_id rule)
+static void review_covered(struct review *review, const struct uetd_test_record *test,
+                           const struct uetd_rule_record *shown)
 {
-    enum uetd_verdict verdict = uetd_results_verdict(shown);
-    const char *gap = *uetd_json_text(shown, "reason") ? uetd_json_text(shown, "reason")
-                                                       : uetd_json_text(test, "untried");
-    if (json_is_true(json_object_get(test, "exempt")))
-        raise_to(review, rule, NOT_APPLICABLE);
-    else if (*gap)
-        leave_open(review, verdict == UETD_VERDICT_INCONCLUSIVE ? "inconclusive" : "skipped", gap,
-                   rule, uetd_json_text(test, "id"));
+    const char *gap = shown->reason ? shown->reason : test->untried;
+    bool inconclusive = shown->verdict == UETD_VERDICT_INCONCLUSIVE;
+    if (test->exempt)
+        raise_to(review, shown->id, NOT_APPLICABLE);
+    else if (gap && *gap)
+        leave_open(review, inconclusive ? UETD_OBSTACLE_INCONCLUSIVE : UETD_OBSTACLE_SKIPPED, gap,
+                   shown->id, test->id);
 }
 
-static void review_rule(struct review *review, const json_t *test, const json_t *shown)
+static void review_rule(struct review *review, const struct uetd_test_record *test,
+                        const struct uetd_rule_record *shown)
 {
-    const char *id = uetd_json_text(shown, "rule");
-    const json_t *overrides = json_object_get(review->results, "overrides");
-    bool waived = uetd_json_is(overrides, id, "off");
-    enum uetd_verdict verdict = uetd_results_verdict(shown);
-    enum uetd_rule_id rule;
-    struct uetd_error unknown;
-    if (!uetd_rule_find(id, &rule, &unknown))
+    enum uetd_rule_id rule = shown->id;
+    if (rule >= UETD_RULE_COUNT)
         return;
-    if (verdict == UETD_VERDICT_FAIL)
-        review_failure(review, rule, uetd_json_text(test, "id"));
+    bool waived = review->results->overrides[rule] == UETD_OVERRIDE_OFF;
+    if (shown->verdict == UETD_VERDICT_FAIL)
+        review_failure(review, rule, test->id);
     /* A wrong layout fails whatever the level of its rule, so it cannot be waived either. */
-    if (json_is_true(json_object_get(shown, "failure_overridden")))
-        leave_open(review, waived ? "waived" : "downgraded", "", rule, uetd_json_text(test, "id"));
-    else if (verdict == UETD_VERDICT_WARN)
-        review_warning(review, rule, uetd_json_text(test, "id"));
+    if (shown->failure_overridden)
+        leave_open(review, waived ? UETD_OBSTACLE_WAIVED : UETD_OBSTACLE_DOWNGRADED, NULL, rule,
+                   test->id);
+    else if (shown->verdict == UETD_VERDICT_WARN)
+        review_warning(review, rule, test->id);
     if (!is_mandatory(review, rule) || waived)
         return;
-    if (verdict == UETD_VERDICT_PASS || verdict == UETD_VERDICT_WARN)
-        raise_to(review, rule, verdict == UETD_VERDICT_PASS ? HELD : WARNED);
-    if (uetd_json_lists(json_object_get(test, "rules"), id)) {
-        review_covered(review, test, shown, rule);
-    } else if (verdict == UETD_VERDICT_SKIP) {
+    if (shown->verdict == UETD_VERDICT_PASS)
+        raise_to(review, rule, HELD);
+    if (shown->verdict == UETD_VERDICT_WARN)
+        raise_to(review, rule, WARNED);
+    if (uetd_texts_have(&test->rules, shown->rule)) {
+        review_covered(review, test, shown);
+    } else if (shown->verdict == UETD_VERDICT_SKIP) {
         raise_to(review, rule, UNOBSERVED);
-        review->lacking[rule] = uetd_json_text(shown, "reason");
+        review->lacking[rule] = shown->reason;
     }
 }
 
-static void review_test(struct review *review, const json_t *test)
+static void review_test(struct review *review, const struct uetd_test_record *test)
 {
-    const char *first = json_string_value(json_array_get(json_object_get(test, "rules"), 0));
-    if (first ? !in_scope(review->target, first) : review->target == UETD_TARGET_SWITCH)
+    if (test->rules.count ? !in_scope(review->target, test->rules.items[0])
+                          : review->target == UETD_TARGET_SWITCH)
         return;
-    const json_t *shown;
-    UETD_JSON_EACH (shown, json_object_get(test, "coverage"))
+    UETD_EACH (shown, test->coverage)
         review_rule(review, test, shown);
     /* Whatever it covers, the oracle may have had a finding that was then discarded. */
-    if (uetd_results_verdict(test) == UETD_VERDICT_INCONCLUSIVE)
-        obstruct(review, "inconclusive", uetd_json_text(test, "reason"), NULL,
-                 uetd_json_text(test, "id"));
+    if (test->verdict == UETD_VERDICT_INCONCLUSIVE)
+        obstruct(review, UETD_OBSTACLE_INCONCLUSIVE, test->reason, NULL, test->id);
 }
 
-static void review_absent(struct review *review, const json_t *ran, const struct uetd_test *test)
+static void review_absent(struct review *review, const struct uetd_test *test)
 {
-    if (!uetd_target_needs(review->target, test) || json_object_get(ran, test->id))
+    if (!uetd_target_needs(review->target, test) || uetd_results_test(review->results, test->id))
         return;
-    obstruct(review, "not-run", "", NULL, test->id);
+    obstruct(review, UETD_OBSTACLE_NOT_RUN, NULL, NULL, test->id);
     for (size_t i = 0; i < test->cover_count; i++)
         if (is_mandatory(review, test->covers[i]))
-            leave_open(review, "not-run", "", test->covers[i], NULL);
+            leave_open(review, UETD_OBSTACLE_NOT_RUN, NULL, test->covers[i], NULL);
 }
 
 static void review_rest(struct review *review)
@@ -246,171 +252,163 @@ static void review_rest(struct review *review)
         if (!is_mandatory(review, rule))
             continue;
         if (standing == UNSEEN)
-            leave_open(review, "skipped", "no test covers it", rule, NULL);
+            leave_open(review, UETD_OBSTACLE_SKIPPED, "no test covers it", rule, NULL);
         else if (standing == UNOBSERVED)
-            leave_open(review, "skipped", review->lacking[rule], rule, NULL);
+            leave_open(review, UETD_OBSTACLE_SKIPPED, review->lacking[rule], rule, NULL);
         else if (standing == NOT_APPLICABLE && review->demanded[rule])
-            leave_open(review, "skipped", "no test of this required feature fits the device", rule,
-                       NULL);
+            leave_open(review, UETD_OBSTACLE_SKIPPED,
+                       "no test of this required feature fits the device", rule, NULL);
     }
 }
 
-static json_t *count_rules(const struct review *review)
+static const struct uetd_must_counts *count_rules(const struct review *review)
 {
-    int counts[STANDING_COUNT] = {0};
-    int uncheckable = 0;
-    int in_part = 0;
+    uint64_t standings[STANDING_COUNT] = {0};
+    struct uetd_must_counts counts = {0};
     for (enum uetd_rule_id rule = 0; rule < UETD_RULE_COUNT; rule++) {
         if (is_mandatory(review, rule))
-            counts[review->standing[rule]]++;
+            standings[review->standing[rule]]++;
         else
-            uncheckable += is_must(review, rule);
-        in_part += review->standing[rule] == HELD && uetd_rule_is_checked_in_part(rule);
+            counts.uncheckable += is_must(review, rule);
+        counts.held_in_part += review->standing[rule] == HELD && uetd_rule_is_checked_in_part(rule);
     }
-    return json_pack("{si si si si si si si}", "held", counts[HELD], "held_in_part", in_part,
-                     "warned", counts[WARNED], "failed", counts[FAILED], "open", counts[OPEN],
-                     "not_applicable", counts[NOT_APPLICABLE], "uncheckable", uncheckable);
+    counts.held = standings[HELD];
+    counts.warned = standings[WARNED];
+    counts.failed = standings[FAILED];
+    counts.open = standings[OPEN];
+    counts.not_applicable = standings[NOT_APPLICABLE];
+    return uetd_arena_copy(review->arena, &counts, sizeof counts);
 }
 
-static json_t *judge(enum uetd_target target, const json_t *results, const json_t *ran,
-                     const struct uetd_library *library)
+static struct uetd_target_record judge(enum uetd_target target, struct uetd_results *results,
+                                       const struct uetd_library *library)
 {
     struct review review = {.target = target,
                             .results = results,
+                            .arena = &results->sums,
                             .edition = uetd_results_edition(results),
-                            .obstacles = json_array(),
-                            .whole = true};
-    if (!uetd_results_complete(results))
-        obstruct(&review, "unfinished", "", NULL, NULL);
+                            .record = {.target = target, .verdict = UETD_CONFORMANCE_CONFORMS}};
+    if (!results->complete)
+        obstruct(&review, UETD_OBSTACLE_UNFINISHED, NULL, NULL, NULL);
     review_features(&review);
     review_overrides(&review);
-    const json_t *test;
-    UETD_JSON_EACH (test, json_object_get(results, "tests"))
+    UETD_EACH (test, results->tests)
         review_test(&review, test);
     for (size_t i = 0; i < library->tests.count; i++)
-        review_absent(&review, ran, library->tests.items[i]);
+        review_absent(&review, library->tests.items[i]);
     review_rest(&review);
-    const char *verdict = review.fails                        ? "fails"
-                          : json_array_size(review.obstacles) ? "incomplete"
-                                                              : "conforms";
-    json_t *entry =
-        json_pack("{ss ss so so}", "profile", uetd_target_names[target], "verdict", verdict,
-                  "must_rules", count_rules(&review), "obstacles", review.obstacles);
-    return uetd_json_whole(entry, review.whole);
+    review.record.must_rules = count_rules(&review);
+    if (review.fails)
+        review.record.verdict = UETD_CONFORMANCE_FAILS;
+    else if (review.record.obstacles.count)
+        review.record.verdict = UETD_CONFORMANCE_INCOMPLETE;
+    return review.record;
 }
 
 /* A device does not fail a profile that nobody says it has. */
-static bool is_claimed(enum uetd_target target, const json_t *results)
+static bool is_claimed(enum uetd_target target, const struct uetd_results *results)
 {
-    const json_t *device = json_object_get(results, "device");
-    if (uetd_json_is(json_object_get(results, "certification"), "profile",
-                     uetd_target_names[target]))
+    const struct uetd_device_record *device = results->device;
+    bool is_switch = target == UETD_TARGET_SWITCH;
+    if (results->certification && results->certification->target == target)
         return true;
-    if (uetd_json_is(device, "kind", target == UETD_TARGET_SWITCH ? "endpoint" : "switch"))
+    if (!device || device->kind == (is_switch ? UETD_DEVICE_ENDPOINT : UETD_DEVICE_SWITCH))
         return false;
     for (size_t i = 0; i < UETD_FEATURE_COUNT; i++)
-        if (is_required(target, &uetd_features[i]) && !declares(results, &uetd_features[i]))
-            return uetd_json_is(device, "uec_profile", uetd_target_names[target]);
+        if (is_required(target, &uetd_features[i]) &&
+            !uetd_results_declare(results, uetd_features[i].name))
+            return device->uec_profile == uetd_target_profile(target);
     return true;
 }
 
-bool uetd_certify(json_t *results, const struct uetd_library *library)
+void uetd_certify(struct uetd_results *results, const struct uetd_library *library)
 {
-    json_t *ran = json_object();
-    bool whole = uetd_json_put(results, "profiles", json_array());
-    const json_t *test;
-    UETD_JSON_EACH (test, json_object_get(results, "tests"))
-        whole = whole && uetd_json_put(ran, uetd_json_text(test, "id"), json_true());
-    for (enum uetd_target target = 0; whole && target < UETD_TARGET_COUNT; target++)
-        whole = uetd_json_push(results, "profiles",
-                               is_claimed(target, results)
-                                   ? judge(target, results, ran, library)
-                                   : json_pack("{ss ss}", "profile", uetd_target_names[target],
-                                               "verdict", "not-claimed"));
-    json_decref(ran);
-    const json_t *asked = uetd_certified_profile(results);
-    return whole && (!asked || uetd_json_put_text(json_object_get(results, "certification"),
-                                                  "verdict", uetd_json_text(asked, "verdict")));
+    memset(&results->profiles, 0, sizeof results->profiles);
+    memset(&results->checklist, 0, sizeof results->checklist);
+    for (enum uetd_target target = 0; target < UETD_TARGET_COUNT; target++) {
+        struct uetd_target_record record = {.target = target,
+                                            .verdict = UETD_CONFORMANCE_NOT_CLAIMED};
+        if (is_claimed(target, results))
+            record = judge(target, results, library);
+        UETD_APPEND(&results->sums, &results->profiles, record);
+    }
+    const struct uetd_target_record *asked = uetd_certified_profile(results);
+    if (!asked)
+        return;
+    results->certification->verdict = asked->verdict;
+    if (asked->target == UETD_TARGET_AI_BASE)
+        uetd_checklist_fill(results, asked);
 }
 
-const json_t *uetd_certified_profile(const json_t *results)
+const struct uetd_target_record *uetd_certified_profile(const struct uetd_results *results)
 {
-    const char *name = uetd_json_text(json_object_get(results, "certification"), "profile");
-    const json_t *entry;
-    UETD_JSON_EACH (entry, json_object_get(results, "profiles"))
-        if (uetd_json_is(entry, "profile", name))
-            return entry;
+    UETD_EACH (record, results->profiles)
+        if (results->certification && record->target == results->certification->target)
+            return record;
     return NULL;
 }
 
-void uetd_obstacle_text(const json_t *obstacle, char *text, size_t size)
+void uetd_obstacle_text(const struct uetd_obstacle *obstacle, char *text, size_t size)
 {
-    static const char *const wordings[][2] = {
-        {"unfinished", "the run did not finish"},
-        {"undeclared", "a required feature is not declared"},
-        {"not-run", "not run"},
-        {"waived", "waived by the profile"},
-        {"downgraded", "downgraded to a warning by the profile"},
+    static const char *const wordings[] = {
+        [UETD_OBSTACLE_FAILED] = "failed",
+        [UETD_OBSTACLE_UNDECLARED] = "a required feature is not declared",
+        [UETD_OBSTACLE_WARNED] = "warned",
+        [UETD_OBSTACLE_SKIPPED] = "skipped",
+        [UETD_OBSTACLE_INCONCLUSIVE] = "inconclusive",
+        [UETD_OBSTACLE_WAIVED] = "waived by the profile",
+        [UETD_OBSTACLE_DOWNGRADED] = "downgraded to a warning by the profile",
+        [UETD_OBSTACLE_NOT_RUN] = "not run",
+        [UETD_OBSTACLE_UNFINISHED] = "the run did not finish",
     };
-    const char *cause = uetd_json_text(obstacle, "cause");
-    const char *reason = uetd_json_text(obstacle, "reason");
-    for (size_t i = 0; i < UETD_COUNT(wordings); i++)
-        if (uetd_json_is(obstacle, "cause", wordings[i][0]))
-            cause = wordings[i][1];
-    snprintf(text, size, "%s%s%s", cause, *reason ? ": " : "", reason);
+    snprintf(text, size, "%s%s%s", wordings[obstacle->kind], *obstacle->reason ? ": " : "",
+             obstacle->reason);
 }
 
-static void print_ids(const struct uetd_printer *printer, const json_t *obstacle, const char *key)
+static void print_ids(const struct uetd_printer *printer, const char *label,
+                      const struct uetd_texts *ids)
 {
     char text[UETD_RULE_LIST_TEXT] = "";
-    const json_t *ids = json_object_get(obstacle, key);
-    size_t count = json_array_size(ids);
-    for (size_t i = 0; i < UETD_MIN(count, IDS_SHOWN); i++)
-        uetd_text_append(text, sizeof text, " %s", uetd_json_string(json_array_get(ids, i)));
-    if (count > IDS_SHOWN)
-        uetd_text_append(text, sizeof text, " and %zu more", count - IDS_SHOWN);
-    if (count)
-        uetd_print_line(printer, "    %s:%s", key, text);
+    for (size_t i = 0; i < UETD_MIN(ids->count, IDS_SHOWN); i++)
+        uetd_text_append(text, sizeof text, " %s", ids->items[i]);
+    if (ids->count > IDS_SHOWN)
+        uetd_text_append(text, sizeof text, " and %zu more", ids->count - IDS_SHOWN);
+    if (ids->count)
+        uetd_print_line(printer, "    %s:%s", label, text);
 }
 
-void uetd_print_obstacles(const struct uetd_printer *printer, const json_t *results)
+void uetd_print_obstacles(const struct uetd_printer *printer, const struct uetd_results *results)
 {
-    const json_t *profile = uetd_certified_profile(results);
+    const struct uetd_target_record *profile = uetd_certified_profile(results);
+    char text[2 * UETD_MESSAGE_TEXT];
     if (!profile)
         return;
-    const char *rule;
-    json_t *value;
-    json_object_foreach (json_object_get(results, "overrides"), rule, value)
-        uetd_print_line(printer, "override: %s = %s", rule, uetd_json_string(value));
-    const json_t *obstacle;
-    UETD_JSON_EACH (obstacle, json_object_get(profile, "obstacles")) {
-        char text[2 * UETD_MESSAGE_TEXT];
-        if (!obstacle_index)
-            uetd_print_line(printer, "In the way of %s:", uetd_json_text(profile, "profile"));
+    uetd_print_checklist(printer, results);
+    for (size_t rule = 0; rule < UETD_RULE_COUNT; rule++)
+        if (results->overrides[rule])
+            uetd_print_line(printer, "override: %s = %s", uetd_rules[rule].id,
+                            uetd_override_names[results->overrides[rule]]);
+    if (profile->obstacles.count)
+        uetd_print_line(printer, "In the way of %s:", uetd_target_names[profile->target]);
+    UETD_EACH (obstacle, profile->obstacles) {
         uetd_obstacle_text(obstacle, text, sizeof text);
         uetd_print_line(printer, "  %s", text);
-        print_ids(printer, obstacle, "rules");
-        print_ids(printer, obstacle, "tests");
+        print_ids(printer, "rules", &obstacle->rules);
+        print_ids(printer, "tests", &obstacle->tests);
     }
-    const json_t *counts = json_object_get(profile, "must_rules");
-    char text[UETD_MESSAGE_TEXT];
-    uetd_must_rules_text(counts, text, sizeof text);
+    if (!profile->must_rules)
+        return;
+    uetd_must_rules_text(profile->must_rules, text, sizeof text);
     uetd_print_line(printer, "MUST rules: %s", text);
 }
 
-void uetd_must_rules_text(const json_t *counts, char *text, size_t size)
+void uetd_must_rules_text(const struct uetd_must_counts *counts, char *text, size_t size)
 {
-    static const char *const words[][2] = {{"held", "held"},
-                                           {"held_in_part", "of them checked in part"},
-                                           {"warned", "warned"},
-                                           {"failed", "failed"},
-                                           {"open", "open"},
-                                           {"not_applicable", "not applicable"},
-                                           {"uncheckable", "with no check of their own"}};
-    *text = '\0';
-    for (size_t i = 0; i < UETD_COUNT(words); i++) {
-        size_t count = uetd_json_count(counts, words[i][0]);
-        if (count || !i)
-            uetd_text_append(text, size, "%s%zu %s", i ? ", " : "", count, words[i][1]);
-    }
+    snprintf(text, size, "%" PRIu64 " held", counts->held);
+    uetd_append_count(text, size, counts->held_in_part, "of them checked in part");
+    uetd_append_count(text, size, counts->warned, "warned");
+    uetd_append_count(text, size, counts->failed, "failed");
+    uetd_append_count(text, size, counts->open, "open");
+    uetd_append_count(text, size, counts->not_applicable, "not applicable");
+    uetd_append_count(text, size, counts->uncheckable, "with no check of their own");
 }

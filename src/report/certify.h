@@ -1,21 +1,9 @@
-/* What a run says about each UEC profile: conforms, fails or incomplete (docs/certify.md). */
+/* What a run says about each UEC profile: conforms, fails or incomplete. */
 #ifndef UETD_REPORT_CERTIFY_H
 #define UETD_REPORT_CERTIFY_H
 
 #include "report/format/print.h"
 #include "script/library.h"
-
-/* The profiles of an endpoint come in the order of enum uetd_uec_profile. */
-enum uetd_target {
-    UETD_TARGET_AI_BASE,
-    UETD_TARGET_AI_FULL,
-    UETD_TARGET_HPC,
-    UETD_TARGET_SWITCH,
-    UETD_TARGET_COUNT
-};
-
-/* "ai-base", ...; ended by NULL. */
-extern const char *const uetd_target_names[UETD_TARGET_COUNT + 1];
 
 /* None for a switch. */
 enum uetd_uec_profile uetd_target_profile(enum uetd_target target);
@@ -24,21 +12,24 @@ enum uetd_uec_profile uetd_target_profile(enum uetd_target target);
 bool uetd_target_needs(enum uetd_target target, const struct uetd_test *test);
 
 /*
- * Gives tallied results their "profiles", and settles their "certification" if they have one. The
- * library says which tests there are to run. False when memory runs out.
+ * Gives tallied results their verdict for each UEC profile, and settles their certification if
+ * they have one. The library says which tests there are to run. The next tally undoes it.
  */
-UETD_MUST_USE bool uetd_certify(json_t *results, const struct uetd_library *library);
+void uetd_certify(struct uetd_results *results, const struct uetd_library *library);
 
-/* The entry of "profiles" that --certify asked for; NULL without it. */
-const json_t *uetd_certified_profile(const json_t *results);
+/* Whether their device declares the feature of this name. */
+bool uetd_results_declare(const struct uetd_results *results, const char *feature);
+
+/* The verdict that --certify asked for; NULL without it. */
+const struct uetd_target_record *uetd_certified_profile(const struct uetd_results *results);
 
 /* "skipped: needs an agent". */
-void uetd_obstacle_text(const json_t *obstacle, char *text, size_t size);
+void uetd_obstacle_text(const struct uetd_obstacle *obstacle, char *text, size_t size);
 
-/* "230 held, 2 warned, ...", from the "must_rules" of a profile. */
-void uetd_must_rules_text(const json_t *counts, char *text, size_t size);
+/* "230 held, 2 warned, ...". */
+void uetd_must_rules_text(const struct uetd_must_counts *counts, char *text, size_t size);
 
-/* With --certify: every override, and what stands in the way. */
-void uetd_print_obstacles(const struct uetd_printer *printer, const json_t *results);
+/* With --certify: the checklist, every override, and what stands in the way. */
+void uetd_print_obstacles(const struct uetd_printer *printer, const struct uetd_results *results);
 
 #endif

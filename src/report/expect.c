@@ -200,49 +200,49 @@ static const struct expect_entry *show(struct uetd_expect *expect, const char *t
     return first;
 }
 
-bool uetd_expect_apply(struct uetd_expect *expect, json_t *test)
+static bool names_exactly(const struct expect_entry *entry, const char *id)
 {
-    const char *id = uetd_json_text(test, "id");
-    enum uetd_verdict verdict = uetd_results_verdict(test);
-    const struct expect_entry *for_test = show(expect, id, NULL, verdict);
-    const struct expect_entry *for_rule = NULL;
-    bool unlisted = json_is_true(json_object_get(test, "failed_itself"));
-    const json_t *shown;
-    UETD_JSON_EACH (shown, json_object_get(test, "coverage")) {
-        const char *rule = uetd_json_text(shown, "rule");
-        const struct expect_entry *entry = show(expect, id, rule, uetd_results_verdict(shown));
-        if (entry && strcmp(id, rule) == 0 && !for_test)
-            for_test = entry;
-        if (uetd_results_verdict(shown) != UETD_VERDICT_FAIL)
-            continue;
-        unlisted = unlisted || !entry;
-        for_rule = for_rule ? for_rule : entry;
-    }
-    const struct expect_entry *cause = for_test ? for_test : unlisted ? NULL : for_rule;
-    if (verdict == UETD_VERDICT_FAIL && cause)
-        return uetd_json_put_text(test, "expected_failure", cause->reason);
-    if (verdict != UETD_VERDICT_PASS || !for_test)
-        return true;
-    const char *pattern = for_test->rule ? for_test->rule : for_test->test;
-    return is_glob(pattern) || !uetd_text_same(pattern, id) ||
-           uetd_json_put_text(test, "unexpected_pass", for_test->reason);
+    const char *pattern = entry->rule ? entry->rule : entry->test;
+    return !is_glob(pattern) && uetd_text_same(pattern, id);
 }
 
-bool uetd_expect_conclude(const struct uetd_expect *expect, json_t *results)
+void uetd_expect_apply(struct uetd_expect *expect, struct uetd_arena *arena,
+                       struct uetd_test_record *test)
 {
-    bool whole = uetd_json_put(results, "unexpected_passes", json_array());
-    for (size_t i = 0; whole && i < expect->entries.count; i++) {
-        const struct expect_entry *entry = &expect->entries.items[i];
+    const struct expect_entry *for_test = show(expect, test->id, NULL, test->verdict);
+    const struct expect_entry *for_rule = NULL;
+    bool unlisted = test->failed_itself;
+    UETD_EACH (shown, test->coverage) {
+        const struct expect_entry *entry = show(expect, test->id, shown->rule, shown->verdict);
+        if (!for_test && strcmp(test->id, shown->rule) == 0)
+            for_test = entry;
+        if (shown->verdict != UETD_VERDICT_FAIL)
+            continue;
+        unlisted |= !entry;
+        if (!for_rule)
+            for_rule = entry;
+    }
+    if (test->verdict == UETD_VERDICT_FAIL && for_test)
+        test->expected_failure = uetd_arena_text(arena, for_test->reason);
+    else if (test->verdict == UETD_VERDICT_FAIL && for_rule && !unlisted)
+        test->expected_failure = uetd_arena_text(arena, for_rule->reason);
+    else if (test->verdict == UETD_VERDICT_PASS && for_test && names_exactly(for_test, test->id))
+        test->unexpected_pass = uetd_arena_text(arena, for_test->reason);
+}
+
+void uetd_expect_conclude(const struct uetd_expect *expect, struct uetd_results *results)
+{
+    struct uetd_arena *arena = &results->arena;
+    results->unexpected_passes.count = 0;
+    UETD_EACH (entry, expect->entries) {
         if (entry->seen != UETD_VERDICT_PASS)
             continue;
-        char pattern[UETD_MESSAGE_TEXT];
-        snprintf(pattern, sizeof pattern, "%s%s%s", entry->test ? entry->test : "",
-                 entry->test && entry->rule ? ":" : "", entry->rule ? entry->rule : "");
-        json_t *item = json_object();
-        whole = uetd_json_push(results, "unexpected_passes", item) &&
-                uetd_json_put_text(item, "pattern", pattern) &&
-                uetd_json_put_count(item, "line", entry->line) &&
-                uetd_json_put_text(item, "reason", entry->reason);
+        struct uetd_unexpected_pass pass = {
+            .pattern = uetd_arena_format(arena, "%s%s%s", entry->test ? entry->test : "",
+                                         entry->test && entry->rule ? ":" : "",
+                                         entry->rule ? entry->rule : ""),
+            .reason = uetd_arena_text(arena, entry->reason),
+            .line = entry->line};
+        UETD_APPEND(arena, &results->unexpected_passes, pass);
     }
-    return whole;
 }

@@ -33,13 +33,15 @@ bool uetd_expect_names_test(const char *pattern, const char *id);
 bool uetd_expect_names_rule(const char *pattern, const char *id);
 
 /*
- * Gives a test "expected_failure" if every way in which it failed is listed, and "unexpected_pass"
- * if it passed although it is listed by name. False when memory runs out.
+ * Gives a test its expected_failure if every way in which it failed is listed, and its
+ * unexpected_pass if it passed although it is listed by name.
  */
-UETD_MUST_USE bool uetd_expect_apply(struct uetd_expect *expect, json_t *test);
+void uetd_expect_apply(struct uetd_expect *expect, struct uetd_arena *arena,
+                       struct uetd_test_record *test);
 
-/* Gives the results "unexpected_passes": the lines under which something passed and nothing broke.
+/* Gives the results their unexpected passes: the lines under which something passed and nothing
+ * broke.
  */
-UETD_MUST_USE bool uetd_expect_conclude(const struct uetd_expect *expect, json_t *results);
+void uetd_expect_conclude(const struct uetd_expect *expect, struct uetd_results *results);
 
 #endif

@@ -6,6 +6,6 @@
 
 /* Writes them as pcapng, with each of the test's findings as a comment on its frame. */
 UETD_MUST_USE bool uetd_frames_write(const char *path, const struct uetd_recording *recording,
-                                     const json_t *test, struct uetd_error *error);
+                                     const struct uetd_test_record *test, struct uetd_error *error);
 
 #endif

@@ -33,15 +33,13 @@ enum {
 struct uetd_report {
     enum uetd_format format;
     struct uetd_printer printer;
-    struct uetd_policy policy;
     struct uetd_expect *expect;
-    json_t *results;
+    struct uetd_results *results;
     const struct uetd_library *library;
-    const struct uetd_keys *keys; /* to be kept out of it; may be NULL */
     bool keep_commands;
     const char *again;
-    const char *excerpt; /* its name in the folder */
-    json_t *rungs;       /* of a capture: the frames near its findings */
+    const char *excerpt;     /* its name in the folder */
+    struct uetd_rungs rungs; /* of a capture: the frames near its findings */
     bool has_wire;
     struct uetd_wire wire;
     bool has_folder;
@@ -58,8 +56,7 @@ static void release(struct uetd_report *report)
 {
     uetd_folder_close(&report->folder);
     uetd_expect_free(report->expect);
-    json_decref(report->results);
-    json_decref(report->rungs);
+    uetd_results_free(report->results);
     free(report);
 }
 
@@ -81,7 +78,7 @@ static bool write_safe_part(struct uetd_report *report, const char *stem, const 
     char *safe = bare ? uetd_secrets_bare_profile(text) : strdup(text);
     if (!safe)
         return UETD_FAIL_MEMORY(error);
-    uetd_secrets_hide(report->keys, safe);
+    uetd_secrets_hide(report->results->arena.keys, safe);
     bool written;
     if (uetd_key_material_in(safe, strlen(safe)))
         written = UETD_FAIL(error, "%s%s holds a key, so it cannot go into a report", stem, ending);
@@ -100,11 +97,13 @@ bool uetd_report_input(struct uetd_report *report, const char *stem, const char 
     struct stat status;
     if (!report->has_folder || !path)
         return true;
-    if (stat(path, &status) == 0 && !S_ISREG(status.st_mode))
-        return uetd_json_push(
-                   report->results, "notes",
-                   json_sprintf("%s%s is not kept: it was read from a pipe", stem, ending)) ||
-               UETD_FAIL_MEMORY(error);
+    if (stat(path, &status) == 0 && !S_ISREG(status.st_mode)) {
+        struct uetd_arena *arena = &report->results->arena;
+        UETD_APPEND(
+            arena, &report->results->remarks.notes,
+            uetd_arena_format(arena, "%s%s is not kept: it was read from a pipe", stem, ending));
+        return true;
+    }
     size_t length = 0;
     char *bytes = uetd_file_read(path, UETD_TEXT_FILE_LIMIT, &length, error);
     char *text = bytes ? uetd_text_file_clean(path, (const uint8_t *)bytes, length, error) : NULL;
@@ -115,18 +114,27 @@ bool uetd_report_input(struct uetd_report *report, const char *stem, const char 
     return written;
 }
 
+/* The head of stored results, and none of their tests. It shares their texts. */
+static struct uetd_results *go_on_from(const struct uetd_results *head)
+{
+    struct uetd_results *results = malloc(sizeof *results);
+    if (!results)
+        return NULL;
+    *results = *head;
+    results->arena = results->sums = (struct uetd_arena){0};
+    memset(&results->tests, 0, sizeof results->tests);
+    memset(&results->files, 0, sizeof results->files);
+    memset(&results->unexpected_passes, 0, sizeof results->unexpected_passes);
+    return results;
+}
+
 static bool set_up(struct uetd_report *report, const struct uetd_report_config *config,
                    struct uetd_error *error)
 {
     report->format = config->format;
-    report->policy.strict = config->strict;
-    if (config->overrides)
-        memcpy(report->policy.overrides, config->overrides, sizeof report->policy.overrides);
     report->has_wire = config->device != NULL;
-    if (config->device) {
+    if (config->device)
         report->wire = uetd_device_wire(config->device);
-        report->keys = config->device->tss.keys;
-    }
     report->library = config->library;
     report->again = config->again;
     report->keep_commands = config->keep_commands;
@@ -134,10 +142,8 @@ static bool set_up(struct uetd_report *report, const struct uetd_report_config *
     report->has_folder = config->out != NULL;
     report->printer = uetd_printer_for(config->stream ? config->stream : stdout,
                                        config->out ? report->folder.path : NULL);
-    report->results = config->head ? json_deep_copy(config->head) : uetd_results_new(config);
-    report->rungs = json_array();
-    if (!report->results || !report->rungs ||
-        !uetd_secrets_hide_json(report->keys, report->results))
+    report->results = config->head ? go_on_from(config->head) : uetd_results_new(config);
+    if (!report->results)
         return UETD_FAIL_MEMORY(error);
     if (config->expect) {
         report->expect = uetd_expect_read(config->expect, error);
@@ -176,30 +182,35 @@ static uetd_time now(void)
 
 static bool tally(struct uetd_report *report, bool complete, struct uetd_error *error)
 {
-    return (uetd_results_tally(report->results, complete) &&
-            (!report->library || uetd_certify(report->results, report->library))) ||
-           UETD_FAIL_MEMORY(error);
+    uetd_results_tally(report->results, complete);
+    if (report->library)
+        uetd_certify(report->results, report->library);
+    return uetd_results_are_whole(report->results, error);
 }
 
-/* The terminal may show what stored results must not hold. NULL when memory runs out. */
-static json_t *safe_results(const struct uetd_report *report)
+/* The terminal may show what stored results must not hold. Give the answer to drop_safe. */
+static struct uetd_results *make_safe(const struct uetd_report *report, struct uetd_error *error)
 {
-    if (report->keep_commands)
-        return json_incref(report->results);
-    json_t *copy = json_deep_copy(report->results);
-    return uetd_json_whole(copy, uetd_secrets_drop_output(copy));
+    return report->keep_commands ? report->results : uetd_results_safe_copy(report->results, error);
+}
+
+static void drop_safe(const struct uetd_report *report, struct uetd_results *safe)
+{
+    if (safe != report->results)
+        uetd_results_free(safe);
 }
 
 static bool save(struct uetd_report *report, struct uetd_error *error)
 {
-    json_t *safe = safe_results(report);
-    if (!safe)
-        return UETD_FAIL_MEMORY(error);
-    bool saved = uetd_folder_save(&report->folder, safe, error);
-    json_t *files = json_incref(json_object_get(safe, "files"));
-    json_object_del(report->results, "files");
-    json_decref(safe);
-    return (uetd_json_put(report->results, "files", files) || UETD_FAIL_MEMORY(error)) && saved;
+    struct uetd_results *results = report->results;
+    results->files.count = 0;
+    UETD_EACH (name, report->folder.files.list)
+        UETD_APPEND(&results->arena, &results->files, *name);
+    struct uetd_results *safe = make_safe(report, error);
+    bool saved = safe && uetd_results_are_whole(results, error) &&
+                 uetd_folder_save(&report->folder, safe, error);
+    drop_safe(report, safe);
+    return saved;
 }
 
 static bool save_draft(struct uetd_report *report, struct uetd_error *error)
@@ -210,15 +221,6 @@ static bool save_draft(struct uetd_report *report, struct uetd_error *error)
     bool saved = tally(report, false, error) && save(report, error);
     report->next_save = start + (now() - start) * RUN_PER_SAVE;
     return saved;
-}
-
-/* Takes the test over; NULL means that memory ran out. */
-static bool keep(struct uetd_report *report, json_t *test, struct uetd_error *error)
-{
-    return (uetd_json_push(report->results, "tests", test) &&
-            uetd_secrets_hide_json(report->keys, test) &&
-            (!report->expect || uetd_expect_apply(report->expect, test))) ||
-           UETD_FAIL_MEMORY(error);
 }
 
 static bool flush(const struct uetd_report *report, struct uetd_error *error)
@@ -256,45 +258,54 @@ static bool hold_back(struct uetd_report *report, size_t count, struct uetd_erro
     return flush(report, error);
 }
 
-static bool show_latest(struct uetd_report *report, struct uetd_error *error)
+/* Adds a finished test to the results, and prints it unless the causes come first. */
+static bool keep(struct uetd_report *report, struct uetd_test_record *test,
+                 struct uetd_error *error)
 {
-    const json_t *tests = json_object_get(report->results, "tests");
+    struct uetd_results *results = report->results;
+    if (report->expect)
+        uetd_expect_apply(report->expect, &results->arena, test);
+    UETD_APPEND(&results->arena, &results->tests, *test);
+    if (!uetd_results_are_whole(results, error))
+        return false;
     if (waits_for_causes(report))
-        return hold_back(report, json_array_size(tests), error);
-    uetd_print_test(&report->printer, report->format, tests, json_array_size(tests));
+        return hold_back(report, results->tests.count, error);
+    uetd_print_test(&report->printer, report->format, results, results->tests.count - 1);
     return flush(report, error);
 }
 
-static bool attach_script(struct uetd_report *report, const json_t *test, struct uetd_error *error)
+static bool attach_script(struct uetd_report *report, const struct uetd_test_record *test,
+                          struct uetd_error *error)
 {
-    const char *script = uetd_json_text(test, "script");
-    const char *id = uetd_json_text(test, "id");
-    const char *ending = strrchr(id, '.');
+    if (!report->has_folder || !test->script || !*test->script)
+        return true;
     char stem[PATH_MAX];
-    snprintf(stem, sizeof stem, "%.*s",
-             (int)(ending && strcmp(ending, ".uet") == 0 ? (size_t)(ending - id) : strlen(id)), id);
-    return !report->has_folder || !*script ||
-           write_input(report, stem, ".uet", script, strlen(script), error);
+    snprintf(stem, sizeof stem, "%s", test->id);
+    char *ending = strrchr(stem, '.');
+    if (ending && strcmp(ending, ".uet") == 0)
+        *ending = '\0';
+    return write_input(report, stem, ".uet", test->script, strlen(test->script), error);
 }
 
-static bool attach_frames(struct uetd_report *report, json_t *test,
+static bool attach_frames(struct uetd_report *report, struct uetd_test_record *test,
                           const struct uetd_result *result, struct uetd_error *error)
 {
+    struct uetd_arena *arena = &report->results->arena;
     const struct uetd_recording *recording = result->recording;
     const struct uetd_wire *usual = report->has_wire ? &report->wire : NULL;
     if (!recording || !recording->frames.count)
         return true;
     const struct uetd_wire *wire = result->wire ? result->wire : usual;
-    if (!uetd_ladder_of_recording(test, recording, wire, result->cipher) ||
-        !uetd_diagnose_test(test, recording, wire))
-        return UETD_FAIL_MEMORY(error);
+    UETD_EACH (finding, test->findings)
+        if (!finding->frame && !finding->after_frame)
+            finding->after_frame = recording->frames.count;
+    uetd_ladder_of_recording(arena, test, recording, wire, result->cipher);
+    uetd_diagnose_test(arena, test, recording, wire);
     if (!report->has_folder)
         return true;
     char path[PATH_MAX];
-    const char *name =
-        uetd_folder_add(&report->folder, uetd_json_text(test, "id"), ".pcapng", path, error);
-    return name && uetd_frames_write(path, recording, test, error) &&
-           (uetd_json_put_text(test, "capture", name) || UETD_FAIL_MEMORY(error));
+    test->capture = uetd_folder_add(&report->folder, test->id, ".pcapng", path, error);
+    return test->capture && uetd_frames_write(path, recording, test, error);
 }
 
 static bool is_whole(const struct uetd_ledger *ledger, struct uetd_error *error)
@@ -316,53 +327,49 @@ bool uetd_report_add(struct uetd_report *report, const struct uetd_result *resul
 {
     if (!is_whole(result->ledger, error))
         return settle(report, false, error);
-    json_t *test = uetd_verdict_of_result(&report->policy, result);
-    bool done = keep(report, test, error) && attach_frames(report, test, result, error) &&
-                attach_script(report, test, error) && show_latest(report, error) &&
+    struct uetd_test_record test = uetd_verdict_of_result(report->results, result);
+    bool done = attach_frames(report, &test, result, error) &&
+                attach_script(report, &test, error) && keep(report, &test, error) &&
                 save_draft(report, error);
     return settle(report, done, error);
 }
 
-static bool copy_capture(struct uetd_report *report, json_t *test, const char *folder,
-                         struct uetd_error *error)
+static bool copy_capture(struct uetd_report *report, struct uetd_test_record *test,
+                         const char *folder, struct uetd_error *error)
 {
-    const char *stored = uetd_json_text(test, "capture");
     char from[PATH_MAX];
     char to[PATH_MAX];
-    if (!*stored)
+    if (!test->capture)
         return true;
-    if (!uetd_file_find(folder, stored, from, error))
+    if (!uetd_file_find(folder, test->capture, from, error))
         return false;
     if (!uetd_pcapng_is_ours(from))
         return UETD_FAIL(error, "%.300s: not a capture that uetdrill wrote", from);
-    if (!report->has_folder)
-        return uetd_json_put_text(test, "capture", from) || UETD_FAIL_MEMORY(error);
-    const char *name =
-        uetd_folder_add(&report->folder, uetd_json_text(test, "id"), ".pcapng", to, error);
-    return name && uetd_file_copy(from, to, error) &&
-           (uetd_json_put_text(test, "capture", name) || UETD_FAIL_MEMORY(error));
+    if (!report->has_folder) {
+        test->capture = uetd_arena_text(&report->results->arena, from);
+        return true;
+    }
+    test->capture = uetd_folder_add(&report->folder, test->id, ".pcapng", to, error);
+    return test->capture && uetd_file_copy(from, to, error);
 }
 
-bool uetd_report_add_stored(struct uetd_report *report, const json_t *stored, const char *folder,
-                            struct uetd_error *error)
+bool uetd_report_add_stored(struct uetd_report *report, const struct uetd_test_record *stored,
+                            const char *folder, struct uetd_error *error)
 {
     /* Every shard establishes the basics. */
-    const json_t *earlier;
-    UETD_JSON_EACH (earlier, json_object_get(report->results, "tests"))
-        if (json_object_get(stored, "cause") &&
-            uetd_json_is(earlier, "id", uetd_json_text(stored, "id")))
-            return true;
-    json_t *test = json_deep_copy(stored);
-    bool done = keep(report, test, error) && copy_capture(report, test, folder, error) &&
-                attach_script(report, test, error) && show_latest(report, error);
+    if (stored->cause && uetd_results_test(report->results, stored->id))
+        return true;
+    struct uetd_test_record test = *stored;
+    bool done = copy_capture(report, &test, folder, error) && attach_script(report, &test, error) &&
+                keep(report, &test, error);
     return settle(report, done, error);
 }
 
 void uetd_report_frame(struct uetd_report *report, const struct uetd_frame *frame,
                        const struct uetd_packet *packet)
 {
-    if (json_array_append_new(report->rungs, uetd_ladder_rung(frame, packet)) != 0)
-        uetd_error_set(&report->trouble, "out of memory");
+    struct uetd_arena *arena = &report->results->arena;
+    UETD_APPEND(arena, &report->rungs, uetd_ladder_rung(arena, frame, packet));
 }
 
 void uetd_report_survey(struct uetd_report *report, const struct uetd_survey *survey)
@@ -371,29 +378,30 @@ void uetd_report_survey(struct uetd_report *report, const struct uetd_survey *su
 }
 
 /* Of a rule that a capture breaks. */
-static bool attach_excerpt(struct uetd_report *report, json_t *test, struct uetd_error *error)
+static void attach_excerpt(struct uetd_report *report, struct uetd_test_record *test)
 {
-    if (!json_array_size(json_object_get(test, "findings")))
-        return true;
-    bool excerpted = json_array_size(report->rungs) != 0;
-    return (uetd_json_put_text(test, "again", report->again) &&
-            (!report->survey || uetd_diagnose_findings(test, report->survey)) &&
-            (!excerpted || (uetd_ladder_of_rungs(test, report->rungs) &&
-                            uetd_json_put_text(test, "capture", report->excerpt)))) ||
-           UETD_FAIL_MEMORY(error);
+    struct uetd_arena *arena = &report->results->arena;
+    test->again = uetd_arena_text(arena, report->again);
+    if (report->survey)
+        uetd_diagnose_findings(arena, test, report->survey);
+    if (!report->rungs.count)
+        return;
+    uetd_ladder_of_rungs(arena, test, &report->rungs);
+    test->capture = report->excerpt;
 }
 
 bool uetd_report_add_rules(struct uetd_report *report, const struct uetd_ledger *ledger,
                            struct uetd_error *error)
 {
-    bool done = is_whole(ledger, error) &&
-                (uetd_verdict_remarks(report->results, ledger) || UETD_FAIL_MEMORY(error));
+    bool done = is_whole(ledger, error);
+    uetd_verdict_remarks(&report->results->arena, &report->results->remarks, ledger);
     for (enum uetd_rule_id rule = 0; done && rule < UETD_RULE_COUNT; rule++) {
         if (!uetd_verdict_arose(ledger, rule))
             continue;
-        json_t *test = uetd_verdict_of_rule(&report->policy, ledger, rule);
-        done = keep(report, test, error) && attach_excerpt(report, test, error) &&
-               show_latest(report, error);
+        struct uetd_test_record test = uetd_verdict_of_rule(report->results, ledger, rule);
+        if (test.findings.count)
+            attach_excerpt(report, &test);
+        done = keep(report, &test, error);
     }
     return settle(report, done, error);
 }
@@ -402,15 +410,16 @@ bool uetd_report_add_figures(struct uetd_report *report, const struct uetd_ledge
                              const struct uetd_chart *charts, size_t count,
                              struct uetd_error *error)
 {
-    bool added = uetd_verdict_remarks(report->results, ledger) &&
-                 uetd_charts_describe(report->results, charts, count);
-    return settle(report, is_whole(ledger, error) && (added || UETD_FAIL_MEMORY(error)), error);
+    uetd_verdict_remarks(&report->results->arena, &report->results->remarks, ledger);
+    uetd_charts_describe(report->results, charts, count);
+    return settle(report, is_whole(ledger, error), error);
 }
 
 void uetd_report_count(struct uetd_report *report, const char *name, uint64_t count)
 {
-    if (!uetd_json_put_count(report->results, name, count))
-        uetd_error_set(&report->trouble, "out of memory");
+    struct uetd_results *results = report->results;
+    struct uetd_total total = {uetd_arena_text(&results->arena, name), count};
+    UETD_APPEND(&results->arena, &results->totals, total);
 }
 
 bool uetd_report_file(struct uetd_report *report, const char *name, char path[PATH_MAX],
@@ -429,26 +438,25 @@ bool uetd_report_file(struct uetd_report *report, const char *name, char path[PA
 
 static bool conclude(struct uetd_report *report, bool complete, struct uetd_error *error)
 {
-    return tally(report, complete, error) &&
-           (!report->expect || uetd_expect_conclude(report->expect, report->results) ||
-            UETD_FAIL_MEMORY(error));
+    if (report->expect)
+        uetd_expect_conclude(report->expect, report->results);
+    return tally(report, complete, error);
 }
 
 static bool store(struct uetd_report *report, struct uetd_error *error)
 {
-    bool complete = uetd_results_complete(report->results);
-    if (!report->has_folder ||
-        (!complete && !json_array_size(json_object_get(report->results, "tests"))))
+    struct uetd_results *results = report->results;
+    if (!report->has_folder || (!results->complete && !results->tests.count))
         return true;
     if (!save(report, error))
         return false;
-    if (complete)
+    if (results->complete)
         return uetd_folder_publish(&report->folder, error);
-    char note[PATH_MAX + 64];
-    snprintf(note, sizeof note, "the results so far, and their captures, are in %s",
-             report->folder.draft);
-    return uetd_json_push(report->results, "notes", uetd_foreign_json(note)) ||
-           UETD_FAIL_MEMORY(error);
+    UETD_APPEND(&results->arena, &results->remarks.notes,
+                uetd_arena_format(&results->arena,
+                                  "the results so far, and their captures, are in %s",
+                                  report->folder.draft));
+    return true;
 }
 
 static bool print_end(struct uetd_report *report, struct uetd_error *error)
@@ -456,9 +464,11 @@ static bool print_end(struct uetd_report *report, struct uetd_error *error)
     if (waits_for_causes(report))
         print_opening(report);
     bool for_people = report->format == UETD_FORMAT_TEXT || report->format == UETD_FORMAT_TAP;
-    json_t *shown = for_people ? json_incref(report->results) : safe_results(report);
-    bool printed = shown && uetd_print_end(&report->printer, report->format, shown);
-    json_decref(shown);
+    struct uetd_results *shown = for_people ? report->results : make_safe(report, error);
+    if (!shown)
+        return false;
+    bool printed = uetd_print_end(&report->printer, report->format, shown);
+    drop_safe(report, shown);
     return flush(report, error) && (printed || UETD_FAIL_MEMORY(error));
 }
 

@@ -76,12 +76,14 @@ struct uetd_result {
     struct uetd_cipher *cipher;   /* opens it */
 };
 
-struct json_t;
-struct uetd_expect;
 struct uetd_chart;
+struct uetd_expect;
 struct uetd_frame;
 struct uetd_library;
+struct uetd_profile;
+struct uetd_results;
 struct uetd_survey;
+struct uetd_test_record;
 
 struct uetd_report_config {
     const char *command; /* "run", "check", ... */
@@ -92,19 +94,20 @@ struct uetd_report_config {
     const uint8_t *overrides; /* per rule, enum uetd_override; may be NULL */
     const char *dut;          /* its name */
     uint64_t seed;
-    const struct uetd_device *device;   /* as declared, and how to decode recordings; may be NULL */
-    const char *profile;                /* the path of --dut, or NULL */
-    const char *shard;                  /* "I/N", or NULL */
-    const char *setup_script;           /* the path of the profile's, or NULL */
-    const char *kind;                   /* "endpoint" or "switch"; NULL if it may be either */
-    const char *fault, *variant;        /* of the model, or NULL */
-    const char *again;                  /* the command that repeats a `check`, or NULL */
-    const char *plan;                   /* a digest of the tests of all shards, or NULL */
-    const char *certify;                /* the UEC profile to certify, or NULL */
-    const struct uetd_library *library; /* with it, each UEC profile gets a verdict */
-    bool keep_commands;        /* the results may hold the profile's commands, and their output */
-    bool dated;                /* the results say when the run began */
-    const struct json_t *head; /* stored results to go on from, in place of the above */
+    const struct uetd_device *device; /* as declared, and how to decode recordings; may be NULL */
+    const struct uetd_profile *declared; /* for [report] and the conditions; may be NULL */
+    const char *profile;                 /* the path of --dut, or NULL */
+    const char *shard;                   /* "I/N", or NULL */
+    const char *setup_script;            /* the path of the profile's, or NULL */
+    const char *kind;                    /* "endpoint" or "switch"; NULL if it may be either */
+    const char *fault, *variant;         /* of the model, or NULL */
+    const char *again;                   /* the command that repeats a `check`, or NULL */
+    const char *plan;                    /* a digest of the tests of all shards, or NULL */
+    const char *certify;                 /* the UEC profile to certify, or NULL */
+    const struct uetd_library *library;  /* with it, each UEC profile gets a verdict */
+    bool keep_commands; /* the results may hold the profile's commands, and their output */
+    bool dated;         /* the results say when the run began */
+    const struct uetd_results *head; /* stored results to go on from; they must outlast it */
     /* If set, it may refuse the file of --expect for a name that nothing has. */
     bool (*vet_expect)(const void *context, const struct uetd_expect *expect,
                        struct uetd_error *error);
@@ -140,8 +143,9 @@ void uetd_report_frame(struct uetd_report *report, const struct uetd_frame *fram
 void uetd_report_survey(struct uetd_report *report, const struct uetd_survey *survey);
 
 /* A test of stored results, whose capture is in `folder`. */
-UETD_MUST_USE bool uetd_report_add_stored(struct uetd_report *report, const struct json_t *test,
-                                          const char *folder, struct uetd_error *error);
+UETD_MUST_USE bool uetd_report_add_stored(struct uetd_report *report,
+                                          const struct uetd_test_record *test, const char *folder,
+                                          struct uetd_error *error);
 
 /* Under --out: keeps a copy of a file that the results depend on, as inputs/NAME. */
 UETD_MUST_USE bool uetd_report_input(struct uetd_report *report, const char *stem,

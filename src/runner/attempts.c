@@ -40,6 +40,7 @@ static bool run_once(struct attempts *attempts)
         (uetd_basics_admit_case(run) && run->bench->begin(run) && execute(run)) || run->ended;
     struct uetd_error first = *run->scope.error;
     bool closed = run->bench->end(run);
+    uetd_ledger_place_findings(run->outcome->ledger, run->outcome->recording.frames.count);
     if (!executed)
         *run->scope.error = first;
     run->attempt++;

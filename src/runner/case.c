@@ -122,6 +122,7 @@ bool uetd_case_breach(struct uetd_case *run, const struct uetd_statement *statem
     uetd_case_holds(run, statement);
     uetd_ledger_breach(run->outcome->ledger, statement->rule, statement->breach, frame, "%s:%u: %s",
                        statement->file, statement->line, text);
+    uetd_ledger_place_findings(run->outcome->ledger, run->outcome->recording.frames.count);
     struct uetd_finding finding = {
         .rule = statement->rule,
         .severity = uetd_ledger_severity(run->outcome->ledger, statement->rule, statement->breach)};

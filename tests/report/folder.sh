@@ -59,7 +59,7 @@ interrupted() {
 ready = test -e seen && kill -INT $(cat pid); touch seen'
     exits 0 uetdrill run wire/crc-sent --out stopped
     cp -r stopped unharmed
-    exits 3 bash -c 'echo $$ >pid; exec uetdrill run wire --dut signals.ini --certify hpc --out stopped'
+    exits 3 bash -c 'echo $$ >pid; exec uetdrill run wire --no-blocking --dut signals.ini --certify hpc --out stopped'
     has stdout 'did not finish'
     gives stopped/incomplete.*/results.json \
         '[.complete, .summary.pass > 0, .profiles[2].obstacles[0].cause]' '[false,true,"unfinished"]'
@@ -156,7 +156,7 @@ bad_results() {
     has stderr 'bad.json: schema 2 is newer'
     echo '{"schema": 1, "summary": {}, "tests": [{"id": "a", "verdict": "fine"}]}' >bad.json
     exits 2 uetdrill report bad.json
-    has stderr 'test 1 lacks'
+    has stderr "tests: item 1: verdict: 'fine' is not one of"
     printf '{\n"schema": 1, "tests": [' >bad.json
     exits 2 uetdrill report bad.json
     has stderr 'bad.json:2: not JSON'

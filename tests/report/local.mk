@@ -12,3 +12,6 @@ EXTRA_DIST += tests/report/common.sh
 SHELL_TESTS += tests/report/skips.sh
 SHELL_TESTS += tests/report/nothing_lost.sh
 SHELL_TESTS += tests/report/nothing_leaked.sh
+SHELL_TESTS += tests/report/handover.sh
+SHELL_TESTS += tests/report/release.sh
+EXTRA_DIST += tests/report/release

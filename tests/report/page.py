@@ -30,6 +30,25 @@ def visit(browser, path, **size):
         browser.save(f"{folder}/{path.split('/')[0]}-{size.get('width', 'wide')}.png")
 
 
+def rows_of(browser, selector):
+    return dict(zip(browser.texts(f'{selector} dt'), browser.texts(f'{selector} dd')))
+
+
+def check_first_screen(browser):
+    same(rows_of(browser, '#identity'), {'Firmware': 'f' + MARKUP, 'Operator': 'Åsa'})
+    same(browser.texts('#verdict strong'), ['AI Base: fails'])
+    assert browser.texts('#causes li')[0].startswith('SES-012')
+    conditions = rows_of(browser, '#conditions')
+    same([conditions[name] for name in ('Profile', 'Edition', 'UEC profile', 'Waived', 'Seed')],
+         ['nic.ini', '1.0.1', 'AI Base', 'PDS-064 = warn', '41'])
+    assert conditions['Attachment'].startswith('model') and 'rto ' in conditions['Timers']
+    assert 'rud, rod' in conditions['Features'] and 'Skipped' in conditions
+    assert conditions['Version'] in subprocess.check_output(['uetdrill', '--version'], text=True)
+    assert 'not a certification' in browser.texts('.standing')[0]
+    same(browser.evaluate(
+        'document.querySelector("header").getBoundingClientRect().bottom <= innerHeight'), True)
+
+
 def check_failure(browser, folder, test_id):
     tests = json.loads(pathlib.Path(folder, 'results.json').read_text())['tests']
     index, test = next(each for each in enumerate(tests) if each[1]['id'] == test_id)
@@ -93,13 +112,12 @@ def check_print(browser):
 with Browser() as chromium:
     visit(chromium, 'run/index.html', width=420)
     visit(chromium, 'run/index.html')
-    same(chromium.texts('h1'), ['a' + MARKUP])
-    same(chromium.evaluate('document.title'), 'uetdrill: a' + MARKUP)
-    facts = dict(zip(chromium.texts('.facts dt'), chromium.texts('.facts dd')))
-    same([facts[name] for name in ('Profile', 'UEC edition', 'Seed')], ['nic.ini', '1.0.1', '41'])
-    assert facts['uetdrill'] in subprocess.check_output(['uetdrill', '--version'], text=True)
+    title = f"a{MARKUP}: a run against uetdrill's own model, not a device"
+    same(chromium.texts('h1'), [title])
+    same(chromium.evaluate('document.title'), 'uetdrill: ' + title)
+    check_first_screen(chromium)
     same(chromium.texts('.tile .badge'), ['fails', 'fails', 'fails', 'not claimed'])
-    same(chromium.texts('#overrides li'), ['The profile sets PDS-064 to warn.'])
+    same(len(chromium.texts('#checklist tbody .badge')), 20)
     for foreign in '<img src=t>.uet', '<img src=y>', '<img src=z>':
         assert foreign in chromium.evaluate('document.getElementById("findings").textContent')
     check_failure(chromium, 'run', 'wire/traffic-from-dut')

@@ -6,10 +6,10 @@
 in_a_browser() {
     local markup="\"'></script></pre></title><img src=x onerror=alert(1)>&lt;"
     local capture="${markup//\//}.pcap"
-    model nic "name = a$markup\n[rules]\nPDS-064 = warn\n[commands]
+    model nic "name = a$markup\n[rules]\nPDS-064 = warn\n[report]\nfirmware = f$markup\noperator = Åsa\n[commands]
 start = echo '<img src=y>'; touch said\nready = test -e said"
     printf 'title a%s\ncovers SES-014\nassume 0 "<img src=z>"\n' "$markup" >'<img src=t>.uet'
-    exits 1 uetdrill run --certify ai-base --dut nic.ini --fault som-repeated --seed 41 --out run \
+    exits 1 uetdrill run --certify ai-base --dut nic.ini --fault som-repeated --seed 41 --out run --keep-commands \
         wire/traffic-from-dut wire/crc-sent cms/ceiling '<img src=t>.uet'
     cp "$source_dir/pcaps/bad-som-repeated.pcap" "$capture"
     exits 1 uetdrill check "$capture" --out check

@@ -69,6 +69,7 @@ only_a_whole_set() {
     refused 'not the results of' a b x
     jq '.complete = false' c/results.json >x/results.json
     refused 'shard 3/3 did not finish' a b x
+    rm -r x && cp -r c x
     jq '.tests[0].capture = "../known"' c/results.json >x/results.json
     refused 'lies outside' a b x
     rm c/wire/*.pcapng

@@ -12,7 +12,7 @@ folds() {
     done
     printf 'title t\nsync\n' >suites/a/5.uet
     printf 'title t\nrequire 0 "other"\n' >suites/b/1.uet
-    UETDRILL_SUITES=suites exits 0 uetdrill run --out results
+    UETDRILL_SUITES=suites exits 3 uetdrill run --out results
     diff - stdout <<'END'
 SKIP a/1 and 3 more  one
 PASS a/5  t
@@ -24,9 +24,10 @@ SKIP b/2 and 3 more  one
 What would lift the skips, largest gain first:
    11  one
     1  other
+No message was completed, so this run shows next to nothing. To test more: one.
 1 passed, 0 failed, 12 skipped
 END
-    uetdrill report results | diff stdout -
+    diff stdout <(uetdrill report results)
     [ "$(uetdrill report results --format tap | grep -c SKIP)" = 12 ]
 }
 

@@ -21,227 +21,209 @@ static bool is_about_one_header(const char *rule)
     return strncmp(rule, "WIRE-", strlen("WIRE-")) == 0;
 }
 
-static bool is_failure(const json_t *finding)
-{
-    return uetd_json_is(finding, "severity", "fail");
-}
-
 /* What is wrong in a header is a defect of its own, unless it is what broke the basic. */
-static struct cause_key key_of(const json_t *test, const json_t *finding)
+static struct cause_key key_of(const struct uetd_test_record *test,
+                               const struct uetd_finding_record *finding)
 {
-    const json_t *basic = json_object_get(test, "cause");
-    const char *rule = uetd_json_text(finding, "rule");
-    if (*uetd_json_text(finding, "cause"))
-        return (struct cause_key){rule, uetd_json_text(finding, "cause"), false};
-    if (basic && (!is_about_one_header(rule) || uetd_json_is(basic, "rule", rule)))
-        return (struct cause_key){uetd_json_text(basic, "rule"), uetd_json_text(basic, "message"),
-                                  false};
-    return (struct cause_key){rule, uetd_json_text(finding, "message"), true};
+    const struct uetd_broken_basic *basic = test->cause;
+    if (finding->cause)
+        return (struct cause_key){finding->rule, finding->cause, false};
+    if (basic && (!is_about_one_header(finding->rule) || strcmp(basic->rule, finding->rule) == 0))
+        return (struct cause_key){basic->rule, basic->message, false};
+    return (struct cause_key){finding->rule, finding->message, true};
 }
 
-static json_t *find_cause(const json_t *causes, struct cause_key key)
+static struct cause_key key_of_basic(const struct uetd_broken_basic *basic)
 {
-    json_t *cause;
-    UETD_JSON_EACH (cause, causes) {
-        bool is_plain = json_is_true(json_object_get(cause, "plain"));
-        if (key.is_plain ? is_plain && uetd_json_is(cause, "rule", key.rule)
-                         : !is_plain && uetd_json_is(cause, "message", key.message))
+    return (struct cause_key){basic->rule, basic->message, false};
+}
+
+static struct uetd_cause *find_cause(const struct uetd_results *results, struct cause_key key)
+{
+    UETD_EACH (cause, results->causes) {
+        if (cause->is_plain != key.is_plain)
+            continue;
+        if (key.is_plain ? strcmp(cause->rule, key.rule) == 0
+                         : strcmp(cause->message, key.message) == 0)
             return cause;
     }
     return NULL;
 }
 
 /* Tests come in order, so one that is already there is the last. */
-static bool add_test(json_t *cause, const json_t *test)
+static void add_test(struct uetd_results *results, struct uetd_cause *cause, const char *id)
 {
-    json_t *ids = json_object_get(cause, "tests");
-    json_t *id = json_object_get(test, "id");
-    return json_equal(json_array_get(ids, json_array_size(ids) - 1), id) ||
-           json_array_append(ids, id) == 0;
+    if (!cause->tests.count || strcmp(cause->tests.items[cause->tests.count - 1], id) != 0)
+        UETD_APPEND(&results->sums, &cause->tests, id);
 }
 
 /* `finding` is the evidence, or NULL for a cause that left its tests inconclusive. */
-static bool blame(json_t *causes, struct cause_key key, const json_t *test, const json_t *finding)
+static void blame(struct uetd_results *results, struct cause_key key,
+                  const struct uetd_test_record *test, const struct uetd_finding_record *finding)
 {
-    json_t *cause = find_cause(causes, key);
-    if (!cause) {
-        cause = json_pack("{ss ss ss si sb s[]}", "rule", key.rule, "message", key.message,
-                          "verdict", "inconclusive", "blocked", 0, "plain", key.is_plain, "tests");
-        if (json_array_append_new(causes, cause) != 0)
-            return false;
+    struct uetd_cause fresh = {.rule = key.rule,
+                               .message = key.message,
+                               .verdict = UETD_VERDICT_INCONCLUSIVE,
+                               .is_plain = key.is_plain};
+    if (!find_cause(results, key))
+        UETD_APPEND(&results->sums, &results->causes, fresh);
+    struct uetd_cause *cause = find_cause(results, key);
+    if (!cause)
+        return;
+    if (finding && !cause->evidence) {
+        cause->verdict = UETD_VERDICT_FAIL;
+        cause->evidence = finding;
     }
-    if (finding && !uetd_json_is(cause, "verdict", "fail") &&
-        !(uetd_json_put_text(cause, "verdict", "fail") &&
-          uetd_json_put(cause, "evidence", json_copy((json_t *)finding))))
-        return false;
-    return add_test(cause, test);
+    add_test(results, cause, test->id);
 }
 
 /* The finding that comes before this one on the same packet, under another rule; else NULL. */
-static const json_t *companion(const json_t *test, const json_t *finding)
+static const struct uetd_finding_record *companion(const struct uetd_test_record *test,
+                                                   const struct uetd_finding_record *finding)
 {
-    const json_t *other;
-    uint64_t frame = uetd_json_count(finding, "frame");
-    UETD_JSON_EACH (other, json_object_get(test, "findings")) {
-        if (other == finding || !frame)
+    UETD_EACH (other, test->findings) {
+        if (other == finding || !finding->frame)
             return NULL;
-        if (is_failure(other) && uetd_json_count(other, "frame") == frame &&
-            !is_about_one_header(uetd_json_text(other, "rule")))
+        if (other->severity == UETD_VERDICT_FAIL && other->frame == finding->frame &&
+            !is_about_one_header(other->rule))
             return other;
     }
     return NULL;
 }
 
 /* A rule that never fails but on a packet that has failed another is an echo of that one. */
-static bool is_echo(const json_t *tests, const char *rule)
+static bool is_echo(const struct uetd_results *results, const char *rule)
 {
-    const json_t *test;
-    const json_t *finding;
     if (is_about_one_header(rule))
         return false;
-    UETD_JSON_EACH (test, tests) {
-        UETD_JSON_EACH (finding, json_object_get(test, "findings")) {
-            if (!is_failure(finding) || !uetd_json_is(finding, "rule", rule))
+    UETD_EACH (test, results->tests) {
+        UETD_EACH (finding, test->findings) {
+            if (finding->severity != UETD_VERDICT_FAIL || strcmp(finding->rule, rule) != 0)
                 continue;
-            const json_t *first = companion(test, finding);
-            if (!first || uetd_json_is(first, "rule", rule))
+            const struct uetd_finding_record *first = companion(test, finding);
+            if (!first || strcmp(first->rule, rule) == 0)
                 return false;
         }
     }
     return true;
 }
 
-static bool add_failed(json_t *causes, const json_t *tests, const json_t *test)
+static void add_failed(struct uetd_results *results, const struct uetd_test_record *test)
 {
-    const json_t *finding;
-    UETD_JSON_EACH (finding, json_object_get(test, "findings")) {
+    UETD_EACH (finding, test->findings) {
         struct cause_key key = key_of(test, finding);
-        if (!is_failure(finding) ||
-            (key.is_plain && !find_cause(causes, key) && is_echo(tests, key.rule)))
+        if (finding->severity != UETD_VERDICT_FAIL)
             continue;
-        if (!blame(causes, key, test, finding))
-            return false;
+        if (!key.is_plain || find_cause(results, key) || !is_echo(results, key.rule))
+            blame(results, key, test, finding);
     }
-    return true;
 }
 
-static bool add_inconclusive(json_t *causes, const json_t *test)
+static void add_inconclusive(struct uetd_results *results, const struct uetd_test_record *test)
 {
-    char reason[UETD_MESSAGE_TEXT];
-    const char *whole = uetd_json_text(test, "reason");
-    const char *label = strstr(whole, " [");
-    size_t length = label ? (size_t)(label - whole) : strlen(whole);
-    if (!length || length >= sizeof reason)
-        return true;
-    snprintf(reason, sizeof reason, "%.*s", (int)length, whole);
-    const char *rule = uetd_json_string(json_array_get(json_object_get(test, "rules"), 0));
-    return blame(causes, (struct cause_key){rule, reason, false}, test, NULL);
+    if (!test->reason || !*test->reason)
+        return;
+    const char *label = strstr(test->reason, " [");
+    size_t length = label ? (size_t)(label - test->reason) : strlen(test->reason);
+    struct cause_key key = {test->rules.count ? test->rules.items[0] : "",
+                            uetd_arena_format(&results->sums, "%.*s", (int)length, test->reason),
+                            false};
+    blame(results, key, test, NULL);
 }
 
-static struct cause_key key_of_basic(const json_t *basic)
+static void add_blocked(struct uetd_results *results, const struct uetd_test_record *test)
 {
-    const json_t *cause = json_object_get(basic, "cause");
-    return (struct cause_key){uetd_json_text(cause, "rule"), uetd_json_text(cause, "message"),
-                              false};
+    const struct uetd_test_record *basic = uetd_results_test(results, test->blocked_by);
+    if (!basic || !basic->cause)
+        return;
+    struct uetd_cause *cause = find_cause(results, key_of_basic(basic->cause));
+    if (!cause)
+        return;
+    add_test(results, cause, test->id);
+    cause->blocked++;
 }
 
-static bool add_blocked(json_t *causes, const json_t *tests, const json_t *test)
+static void gather(struct uetd_results *results, const struct uetd_test_record *test)
 {
-    const json_t *basic;
-    UETD_JSON_EACH (basic, tests)
-        if (uetd_json_is(basic, "id", uetd_json_text(test, "blocked_by")))
-            break;
-    json_t *cause = find_cause(causes, key_of_basic(basic));
-    return !cause || (add_test(cause, test) &&
-                      uetd_json_put_count(cause, "blocked", uetd_json_count(cause, "blocked") + 1));
+    if (test->expected_failure)
+        return;
+    if (test->verdict == UETD_VERDICT_FAIL)
+        add_failed(results, test);
+    if (test->cause)
+        blame(results, key_of_basic(test->cause), test, NULL);
+    else if (test->verdict == UETD_VERDICT_INCONCLUSIVE)
+        add_inconclusive(results, test);
 }
 
-static bool gather(json_t *causes, const json_t *tests, const json_t *test)
+/* Drops those that say too little. Among equals, the one that showed first stays first. */
+static void sort_by_reach(struct uetd_results *results)
 {
-    enum uetd_verdict verdict = uetd_results_verdict(test);
-    if (json_object_get(test, "expected_failure"))
-        return true;
-    if (verdict == UETD_VERDICT_FAIL && !add_failed(causes, tests, test))
-        return false;
-    if (json_object_get(test, "cause"))
-        return blame(causes, key_of_basic(test), test, NULL);
-    return verdict != UETD_VERDICT_INCONCLUSIVE || add_inconclusive(causes, test);
+    struct uetd_cause *causes = results->causes.items;
+    size_t kept = 0;
+    for (size_t i = 0; i < results->causes.count; i++) {
+        struct uetd_cause cause = causes[i];
+        if (!cause.evidence && cause.tests.count < LEAST_INCONCLUSIVE)
+            continue;
+        size_t place = kept++;
+        for (; place && causes[place - 1].tests.count < cause.tests.count; place--)
+            causes[place] = causes[place - 1];
+        causes[place] = cause;
+    }
+    results->causes.count = kept;
 }
 
-static size_t reach(const json_t *cause)
+void uetd_causes_find(struct uetd_results *results)
 {
-    return json_array_size(json_object_get(cause, "tests"));
+    UETD_EACH (test, results->tests)
+        gather(results, test);
+    UETD_EACH (test, results->tests)
+        if (test->blocked_by)
+            add_blocked(results, test);
+    sort_by_reach(results);
 }
 
-/* Among equals, the one that showed first stays first. */
-static bool insert_by_reach(json_t *sorted, json_t *cause)
-{
-    size_t place = 0;
-    while (place < json_array_size(sorted) && reach(json_array_get(sorted, place)) >= reach(cause))
-        place++;
-    json_object_del(cause, "plain");
-    return json_array_insert(sorted, place, cause) == 0;
-}
-
-json_t *uetd_causes_of(const json_t *tests)
-{
-    json_t *causes = json_array();
-    json_t *sorted = json_array();
-    bool whole = causes && sorted;
-    const json_t *test;
-    json_t *cause;
-    UETD_JSON_EACH (test, tests)
-        whole = whole && gather(causes, tests, test);
-    UETD_JSON_EACH (test, tests)
-        if (json_object_get(test, "blocked_by"))
-            whole = whole && add_blocked(causes, tests, test);
-    UETD_JSON_EACH (cause, causes)
-        if (uetd_json_is(cause, "verdict", "fail") || reach(cause) >= LEAST_INCONCLUSIVE)
-            whole = whole && insert_by_reach(sorted, cause);
-    json_decref(causes);
-    return uetd_json_whole(sorted, whole);
-}
-
-size_t uetd_count_blocked(const json_t *tests)
+size_t uetd_count_blocked(const struct uetd_results *results)
 {
     size_t count = 0;
-    const json_t *test;
-    UETD_JSON_EACH (test, tests)
-        count += json_object_get(test, "blocked_by") && uetd_json_is(test, "verdict", "skip");
+    UETD_EACH (test, results->tests)
+        count += test->blocked_by && test->verdict == UETD_VERDICT_SKIP;
     return count;
 }
 
-/* "fails 2 tests and blocks 140; see basics/rud-write-to-dut", or for a capture "frame 7". */
-static void describe_reach(const json_t *cause, char *text, size_t size)
+static bool is_of_capture(const struct uetd_cause *cause)
 {
-    const json_t *evidence = json_object_get(cause, "evidence");
-    const char *first = uetd_json_string(json_array_get(json_object_get(cause, "tests"), 0));
-    size_t blocked = uetd_json_count(cause, "blocked");
-    size_t own = reach(cause) - blocked;
-    uint64_t frame = uetd_json_count(evidence, "frame");
-    *text = '\0';
-    if (evidence && uetd_json_is(evidence, "rule", first)) {
-        uetd_text_append(text, size, "breaks %zu rule%s", own, own == 1 ? "" : "s");
-    } else {
-        uetd_text_append(text, size, "%zu %s", own, evidence ? "failed" : "inconclusive");
-        if (blocked)
-            uetd_text_append(text, size, ", %zu blocked", blocked);
-        uetd_text_append(text, size, "; see %s", first);
-    }
-    if (frame)
-        uetd_text_append(text, size, ", frame %" PRIu64, frame);
+    return cause->evidence && strcmp(cause->evidence->rule, cause->evidence->test) == 0;
 }
 
-void uetd_print_causes(const struct uetd_printer *printer, const json_t *results)
+const char *uetd_cause_example(const struct uetd_cause *cause)
 {
-    const json_t *causes = json_object_get(results, "causes");
-    size_t count = json_array_size(causes);
+    return cause->evidence ? cause->evidence->test : cause->tests.items[0];
+}
+
+void uetd_cause_reach(const struct uetd_cause *cause, char *text, size_t size)
+{
+    size_t own = cause->tests.count - cause->blocked;
+    if (is_of_capture(cause))
+        snprintf(text, size, "breaks %zu rule%s", own, own == 1 ? "" : "s");
+    else
+        snprintf(text, size, "%zu %s", own, cause->evidence ? "failed" : "inconclusive");
+    if (cause->blocked)
+        uetd_text_append(text, size, ", %" PRIu64 " blocked", cause->blocked);
+}
+
+void uetd_print_causes(const struct uetd_printer *printer, const struct uetd_results *results)
+{
+    size_t count = results->causes.count;
     for (size_t i = 0; i < UETD_MIN(count, (size_t)CAUSES_SHOWN); i++) {
-        const json_t *cause = json_array_get(causes, i);
+        const struct uetd_cause *cause = &results->causes.items[i];
         char extent[UETD_MESSAGE_TEXT];
-        describe_reach(cause, extent, sizeof extent);
-        uetd_print_line(printer, "Cause %zu of %zu: %s  %s (%s)", i + 1, count,
-                        uetd_json_text(cause, "rule"), uetd_json_text(cause, "message"), extent);
+        uetd_cause_reach(cause, extent, sizeof extent);
+        if (!is_of_capture(cause))
+            uetd_text_append(extent, sizeof extent, "; see %s", uetd_cause_example(cause));
+        if (cause->evidence && cause->evidence->frame)
+            uetd_text_append(extent, sizeof extent, ", frame %" PRIu64, cause->evidence->frame);
+        uetd_print_line(printer, "Cause %zu of %zu: %s  %s (%s)", i + 1, count, cause->rule,
+                        cause->message, extent);
     }
     if (count > CAUSES_SHOWN)
         uetd_print_line(printer, "The other %zu causes are in the JSON and the report.",

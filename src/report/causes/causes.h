@@ -9,13 +9,19 @@
 
 #include "report/format/print.h"
 
-/* "causes", the most far-reaching first. NULL when memory runs out. */
-UETD_MUST_USE json_t *uetd_causes_of(const json_t *tests);
+/* Sets the results' causes, the most far-reaching first. */
+void uetd_causes_find(struct uetd_results *results);
 
 /* How many of the tests a broken basic blocked. */
-size_t uetd_count_blocked(const json_t *tests);
+size_t uetd_count_blocked(const struct uetd_results *results);
+
+/* The id of the test that shows it best. */
+const char *uetd_cause_example(const struct uetd_cause *cause);
+
+/* "2 failed, 140 blocked", or for a capture "breaks 3 rules". */
+void uetd_cause_reach(const struct uetd_cause *cause, char *text, size_t size);
 
 /* Prints nothing if there are none. */
-void uetd_print_causes(const struct uetd_printer *printer, const json_t *results);
+void uetd_print_causes(const struct uetd_printer *printer, const struct uetd_results *results);
 
 #endif

@@ -16,25 +16,25 @@ struct uetd_survey *uetd_survey_of_recording(const struct uetd_recording *record
     return survey;
 }
 
-bool uetd_diagnose_findings(json_t *test, const struct uetd_survey *survey)
+void uetd_diagnose_findings(struct uetd_arena *arena, struct uetd_test_record *test,
+                            const struct uetd_survey *survey)
 {
-    json_t *finding;
-    UETD_JSON_EACH (finding, json_object_get(test, "findings")) {
+    UETD_EACH (finding, test->findings) {
         char text[UETD_DIAGNOSIS_TEXT];
-        if (uetd_survey_explain(survey, uetd_json_count(finding, "frame"), text) &&
-            !uetd_json_put_text(finding, "cause", text))
-            return false;
+        if (uetd_survey_explain(survey, finding->frame, text))
+            finding->cause = uetd_arena_text(arena, text);
     }
-    return true;
 }
 
-bool uetd_diagnose_test(json_t *test, const struct uetd_recording *recording,
-                        const struct uetd_wire *wire)
+void uetd_diagnose_test(struct uetd_arena *arena, struct uetd_test_record *test,
+                        const struct uetd_recording *recording, const struct uetd_wire *wire)
 {
-    if (!wire || !json_array_size(json_object_get(test, "findings")))
-        return true;
+    if (!wire || !test->findings.count)
+        return;
     struct uetd_survey *survey = uetd_survey_of_recording(recording, wire);
-    bool whole = survey && uetd_diagnose_findings(test, survey);
+    if (survey)
+        uetd_diagnose_findings(arena, test, survey);
+    else
+        arena->out_of_memory = true;
     free(survey);
-    return whole;
 }

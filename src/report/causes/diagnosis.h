@@ -4,17 +4,18 @@
 
 #include "capture/recording.h"
 #include "oracle/layout/survey.h"
-#include "report/json.h"
+#include "report/results.h"
 
 /* Surveys the DUT's frames of one test. NULL when memory runs out; free it with free(). */
 UETD_MUST_USE struct uetd_survey *uetd_survey_of_recording(const struct uetd_recording *recording,
                                                            const struct uetd_wire *wire);
 
-/* Gives "cause" to each finding of the test that the survey explains. False if memory runs out. */
-UETD_MUST_USE bool uetd_diagnose_findings(json_t *test, const struct uetd_survey *survey);
+/* Gives a cause to each finding of the test that the survey explains. */
+void uetd_diagnose_findings(struct uetd_arena *arena, struct uetd_test_record *test,
+                            const struct uetd_survey *survey);
 
 /* The same from the test's own frames. */
-UETD_MUST_USE bool uetd_diagnose_test(json_t *test, const struct uetd_recording *recording,
-                                      const struct uetd_wire *wire);
+void uetd_diagnose_test(struct uetd_arena *arena, struct uetd_test_record *test,
+                        const struct uetd_recording *recording, const struct uetd_wire *wire);
 
 #endif

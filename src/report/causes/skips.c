@@ -1,5 +1,7 @@
 #include "report/causes/skips.h"
 
+#include <string.h>
+
 enum {
     LEAST_SUMMED_UP = 4,
     GROUPS_SHOWN = 8
@@ -30,7 +32,7 @@ static const struct {
     {"needs a device whose profile has ", "set the device and its profile to ", true},
 };
 
-static json_t *remedy_for(const char *reason)
+static const char *remedy_for(struct uetd_arena *arena, const char *reason)
 {
     static const char unobserved[] = " was not put to the test: ";
     for (size_t i = 0; i < UETD_COUNT(remedies); i++) {
@@ -40,10 +42,10 @@ static json_t *remedy_for(const char *reason)
         const char *rest = remedies[i].quotes ? found + strlen(remedies[i].words) : "";
         const char *end = strstr(rest, " is not declared");
         size_t length = end ? (size_t)(end - rest) : strcspn(rest, ":");
-        return json_sprintf("%s%.*s", remedies[i].remedy, (int)length, rest);
+        return uetd_arena_format(arena, "%s%.*s", remedies[i].remedy, (int)length, rest);
     }
     const char *detail = strstr(reason, unobserved);
-    return json_string(detail ? detail + strlen(unobserved) : reason);
+    return detail ? detail + strlen(unobserved) : reason;
 }
 
 /* The tests of switches and of the link layer are of no gain to an endpoint, nor the reverse. */
@@ -56,70 +58,47 @@ static bool is_for_other_device(const char *reason)
     return false;
 }
 
-static size_t gain(const json_t *group)
-{
-    return json_array_size(json_object_get(group, "tests"));
-}
-
 /* Keeps the groups in order, by moving the one that grew ahead of those that are now smaller. */
-static bool add_skip(json_t *groups, const json_t *test)
+static void add_skip(struct uetd_results *results, const struct uetd_test_record *test)
 {
-    json_t *remedy = remedy_for(uetd_json_text(test, "reason"));
+    struct uetd_skip_group group = {.remedy = remedy_for(&results->sums, test->reason)};
     size_t place = 0;
-    while (place < json_array_size(groups) &&
-           !json_equal(json_object_get(json_array_get(groups, place), "remedy"), remedy))
+    while (place < results->skips.count &&
+           strcmp(results->skips.items[place].remedy, group.remedy) != 0)
         place++;
-    json_t *group = json_incref(json_array_get(groups, place));
-    if (group)
-        json_array_remove(groups, place);
-    else
-        group = json_pack("{sO s[]}", "remedy", remedy, "tests");
-    json_decref(remedy);
-    bool whole =
-        json_array_append(json_object_get(group, "tests"), json_object_get(test, "id")) == 0;
-    while (place && gain(json_array_get(groups, place - 1)) < gain(group))
-        place--;
-    return json_array_insert_new(groups, place, group) == 0 && whole;
+    if (place == results->skips.count)
+        UETD_APPEND(&results->sums, &results->skips, group);
+    if (results->sums.out_of_memory)
+        return;
+    struct uetd_skip_group *groups = results->skips.items;
+    group = groups[place];
+    UETD_APPEND(&results->sums, &group.tests, test->id);
+    for (; place && groups[place - 1].tests.count < group.tests.count; place--)
+        groups[place] = groups[place - 1];
+    groups[place] = group;
 }
 
-json_t *uetd_skips_of(const json_t *tests)
+void uetd_skips_group(struct uetd_results *results)
 {
-    json_t *groups = json_array();
-    bool whole = groups != NULL;
-    const json_t *test;
-    UETD_JSON_EACH (test, tests) {
-        const json_t *rule = json_array_get(json_object_get(test, "rules"), 0);
-        bool is_of_capture = json_equal(json_object_get(test, "id"), rule);
-        if (uetd_json_is(test, "verdict", "skip") && !is_of_capture &&
-            !json_object_get(test, "blocked_by") &&
-            !is_for_other_device(uetd_json_text(test, "reason")))
-            whole = whole && add_skip(groups, test);
-    }
-    return uetd_json_whole(groups, whole);
+    UETD_EACH (test, results->tests)
+        if (test->verdict == UETD_VERDICT_SKIP && test->reason && !test->blocked_by &&
+            !uetd_test_record_is_rule(test) && !is_for_other_device(test->reason))
+            add_skip(results, test);
 }
 
-void uetd_print_skips(const struct uetd_printer *printer, const json_t *results)
+void uetd_print_skips(const struct uetd_printer *printer, const struct uetd_results *results)
 {
-    const json_t *groups = json_object_get(results, "skips");
-    const json_t *group;
     size_t total = 0;
-    UETD_JSON_EACH (group, groups)
-        total += gain(group);
+    UETD_EACH (group, results->skips)
+        total += group->tests.count;
     if (total < LEAST_SUMMED_UP)
         return;
     uetd_print_line(printer, "What would lift the skips, largest gain first:");
-    UETD_JSON_EACH (group, groups) {
-        if (group_index == GROUPS_SHOWN)
-            break;
-        uetd_print_line(printer, "%5zu  %s", gain(group), uetd_json_text(group, "remedy"));
-        total -= gain(group);
+    for (size_t i = 0; i < UETD_MIN(results->skips.count, (size_t)GROUPS_SHOWN); i++) {
+        const struct uetd_skip_group *group = &results->skips.items[i];
+        uetd_print_line(printer, "%5zu  %s", group->tests.count, group->remedy);
+        total -= group->tests.count;
     }
     if (total)
         uetd_print_line(printer, "%5zu  for other reasons", total);
-}
-
-const char *uetd_first_remedy(const json_t *results)
-{
-    const json_t *group = json_array_get(json_object_get(results, "skips"), 0);
-    return group ? uetd_json_text(group, "remedy") : "see why the tests were skipped";
 }

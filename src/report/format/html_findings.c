@@ -1,175 +1,181 @@
 /* A card for each test that failed, warned or was inconclusive, with its evidence. */
 #include "report/format/html.h"
 
+#include "report/causes/causes.h"
 #include "report/store/files.h"
 
 #include <openssl/evp.h>
 #include <stdlib.h>
+#include <string.h>
 
 enum {
-    FINDINGS_SHOWN = 5, /* per rule */
-    CARDS_WITHOUT_INDEX = 3,
+    OPEN_CARDS = 12, /* up to this many, all are unfolded */
     EMBEDDED_CAPTURE = 1 << 20,
     EMBEDDED_IN_ALL = 8 << 20,
 };
 
 struct cards {
     FILE *page;
+    const struct uetd_results *results;
     const char *folder;
     size_t room; /* for further captures */
 };
 
-bool uetd_html_has_card(const json_t *test)
+bool uetd_html_has_card(const struct uetd_test_record *test)
 {
-    enum uetd_verdict verdict = uetd_results_verdict(test);
-    return verdict != UETD_VERDICT_PASS && verdict != UETD_VERDICT_SKIP;
+    return test->verdict != UETD_VERDICT_PASS && test->verdict != UETD_VERDICT_SKIP;
 }
 
-size_t uetd_html_count_cards(const json_t *results)
+void uetd_html_test_link(FILE *page, const struct uetd_results *results,
+                         const struct uetd_test_record *test)
 {
-    return uetd_results_count(results, UETD_VERDICT_FAIL) +
-           uetd_results_count(results, UETD_VERDICT_WARN) +
-           uetd_results_count(results, UETD_VERDICT_INCONCLUSIVE);
+    if (uetd_html_has_card(test))
+        uetd_html(page, "<a href=#finding-%zu>%s</a>", (size_t)(test - results->tests.items),
+                  test->id);
+    else
+        uetd_html(page, "%s", test->id);
 }
 
-static void print_seen(FILE *page, const json_t *test, const json_t *shown)
+size_t uetd_html_count_cards(const struct uetd_results *results)
 {
-    static const char *const severities[] = {"fail", "warn"};
-    size_t printed = 0;
-    const json_t *finding;
-    uetd_html(page, "<div><dt>Seen<dd><ul>\n");
-    for (size_t i = 0; i < UETD_COUNT(severities); i++) {
-        UETD_JSON_EACH (finding, json_object_get(test, "findings")) {
-            if (printed == FINDINGS_SHOWN || !uetd_json_is(finding, "severity", severities[i]) ||
-                !uetd_json_is(finding, "rule", uetd_json_text(shown, "rule")))
-                continue;
-            uetd_html(page, "<li>");
-            if (uetd_json_count(finding, "frame"))
-                uetd_html(page, "<b>Frame %zu:</b> ", (size_t)uetd_json_count(finding, "frame"));
-            uetd_html(page, "%s\n", uetd_json_text(finding, "message"));
-            printed++;
-        }
+    size_t count = 0;
+    UETD_EACH (test, results->tests)
+        count += uetd_html_has_card(test);
+    return count;
+}
+
+static void print_breach(FILE *page, const struct uetd_test_record *test,
+                         const struct uetd_rule_record *shown)
+{
+    char part[UETD_MESSAGE_TEXT];
+    const struct uetd_finding_record *findings[UETD_FINDINGS_SHOWN];
+    size_t count = uetd_findings_shown(test, shown->rule, findings);
+    uetd_rule_weight_text(shown, part, sizeof part);
+    uetd_html(page,
+              "<div><dt>Expected<dd><a class=id href='#%s'>%s</a> <span class=dim>(%s)</span> "
+              "%s</div>\n<div><dt>Seen<dd><ul>\n",
+              shown->rule, shown->rule, part, uetd_rule_record_rule(shown).text);
+    for (size_t i = 0; i < count; i++) {
+        uetd_finding_place_text(findings[i], part, sizeof part);
+        uetd_html(page, "<li>");
+        if (*part)
+            uetd_html(page, "<b class=place>%s:</b> ", part);
+        uetd_html(page, "%s\n", findings[i]->message);
     }
-    size_t breaches = uetd_json_count(shown, "breaches");
-    if (breaches > printed)
-        uetd_html(page, "<li>and %zu more\n", breaches - printed);
+    if (shown->breaches > count)
+        uetd_html(page, "<li>and %zu more\n", (size_t)(shown->breaches - count));
     uetd_html(page, "</ul></div>\n");
 }
 
-static void print_breaches(FILE *page, const json_t *test, enum uetd_verdict verdict)
+static void print_breaches(FILE *page, const struct uetd_test_record *test,
+                           enum uetd_verdict verdict)
 {
-    const json_t *shown;
-    UETD_JSON_EACH (shown, json_object_get(test, "coverage")) {
-        if (uetd_results_verdict(shown) != verdict)
-            continue;
-        struct uetd_rule rule = uetd_results_rule(shown);
-        uetd_html(page,
-                  "<div><dt>Expected<dd><a class=id href='#%s'>%s</a> <span class=dim>(%s, grade "
-                  "%s)</span> %s</div>\n",
-                  rule.id, rule.id, uetd_level_name(rule.level), uetd_grade_name(rule.grade),
-                  rule.text);
-        print_seen(page, test, shown);
-    }
+    UETD_EACH (shown, test->coverage)
+        if (shown->verdict == verdict)
+            print_breach(page, test, shown);
 }
 
-/* The gravest finding on a frame, or NULL. */
-static const json_t *finding_on(const json_t *test, uint64_t frame)
+/* The gravest finding on a frame, or else between it and the next. NULL if there is none. */
+static const struct uetd_finding_record *finding_at(const struct uetd_test_record *test,
+                                                    uint64_t frame, bool after)
 {
-    const json_t *found = NULL;
-    const json_t *finding;
-    UETD_JSON_EACH (finding, json_object_get(test, "findings"))
-        if (uetd_json_count(finding, "frame") == frame &&
-            (!found || (uetd_json_is(found, "severity", "warn") &&
-                        uetd_json_is(finding, "severity", "fail"))))
+    const struct uetd_finding_record *found = NULL;
+    UETD_EACH (finding, test->findings) {
+        if ((after ? finding->after_frame : finding->frame) != frame)
+            continue;
+        if (finding->severity == UETD_VERDICT_FAIL)
+            return finding;
+        if (!found)
             found = finding;
+    }
     return found;
 }
 
-static void print_mark(FILE *page, const json_t *finding)
+static void begin_rung(FILE *page, const struct uetd_finding_record *finding)
+{
+    if (finding)
+        uetd_html(page, "<tr class='marked %s'>", uetd_verdict_names[finding->severity]);
+    else
+        uetd_html(page, "<tr>");
+}
+
+static void end_rung(FILE *page, const struct uetd_finding_record *finding)
 {
     uetd_html(page, "<td class=mark>");
     if (finding)
-        uetd_html(page, "&#9664; %s", uetd_json_text(finding, "rule"));
+        uetd_html(page, "&#9664; %s", finding->rule);
     uetd_html(page, "\n");
 }
 
-/* The two ends of a ladder, as "from" names them. */
+/* The two ends of a ladder, as its rungs name them. */
 struct lanes {
     const char *left, *right;
 };
 
-static struct lanes lanes_of(const json_t *test)
+static struct lanes lanes_of(const struct uetd_test_record *test)
 {
-    const json_t *ladder = json_object_get(test, "ladder");
-    const json_t *rung;
-    UETD_JSON_EACH (rung, ladder)
-        if (finding_on(test, uetd_json_count(rung, "frame")))
+    const struct uetd_rung *chosen = test->ladder.items;
+    UETD_EACH (rung, test->ladder) {
+        if (finding_at(test, rung->frame, false)) {
+            chosen = rung;
             break;
-    rung = rung ? rung : json_array_get(ladder, 0);
-    if (!json_object_get(rung, "to"))
+        }
+    }
+    if (!chosen->to)
         return (struct lanes){"tester", "dut"};
-    const char *from = uetd_json_text(rung, "from");
-    const char *to = uetd_json_text(rung, "to");
-    return strcmp(from, to) <= 0 ? (struct lanes){from, to} : (struct lanes){to, from};
+    if (strcmp(chosen->from, chosen->to) <= 0)
+        return (struct lanes){chosen->from, chosen->to};
+    return (struct lanes){chosen->to, chosen->from};
 }
 
-static const char *direction_of(const json_t *rung, struct lanes lanes)
+static bool goes(const struct uetd_rung *rung, const char *from, const char *to)
 {
-    bool addressed = json_object_get(rung, "to") != NULL;
-    if (uetd_json_is(rung, "from", lanes.left) &&
-        (!addressed || uetd_json_is(rung, "to", lanes.right)))
-        return "right";
-    if (uetd_json_is(rung, "from", lanes.right) &&
-        (!addressed || uetd_json_is(rung, "to", lanes.left)))
-        return "left";
-    return "aside";
+    return strcmp(rung->from, from) == 0 && (!rung->to || strcmp(rung->to, to) == 0);
 }
 
-static void print_rung(FILE *page, const json_t *test, const json_t *rung, struct lanes lanes)
+static void print_rung(FILE *page, const struct uetd_test_record *test,
+                       const struct uetd_rung *rung, struct lanes lanes)
 {
-    size_t frame = uetd_json_count(rung, "frame");
-    size_t port = uetd_json_count(rung, "port");
-    const json_t *finding = finding_on(test, frame);
-    const char *direction = direction_of(rung, lanes);
-    fputs("<tr", page);
-    if (finding)
-        uetd_html(page, " class='marked %s'", uetd_json_text(finding, "severity"));
-    fprintf(page, "><td>%zu<td>%.3f<td class=%s><div>", frame,
-            (double)uetd_json_count(rung, "time_ns") / (double)UETD_US, direction);
-    if (strcmp(direction, "aside") == 0)
-        uetd_html(page, "%s &rarr; %s: ", uetd_json_text(rung, "from"), uetd_json_text(rung, "to"));
-    if (port)
-        uetd_html(page, "port %zu: ", port);
-    uetd_html(page, "%s</div>", uetd_json_text(rung, "summary"));
-    print_mark(page, finding);
+    const struct uetd_finding_record *finding = finding_at(test, rung->frame, false);
+    begin_rung(page, finding);
+    fprintf(page, "<td>%zu<td>%.3f", (size_t)rung->frame, (double)rung->time_ns / (double)UETD_US);
+    if (goes(rung, lanes.left, lanes.right))
+        uetd_html(page, "<td class=right><div>");
+    else if (goes(rung, lanes.right, lanes.left))
+        uetd_html(page, "<td class=left><div>");
+    else
+        uetd_html(page, "<td class=aside><div>%s &rarr; %s: ", rung->from, rung->to);
+    if (rung->port)
+        uetd_html(page, "port %zu: ", (size_t)rung->port);
+    uetd_html(page, "%s</div>", rung->summary);
+    end_rung(page, finding);
+    finding = finding_at(test, rung->frame, true);
+    if (!finding)
+        return;
+    begin_rung(page, finding);
+    uetd_html(page, "<td><td><td class=gap>no single frame shows it");
+    end_rung(page, finding);
 }
 
-static void print_ladder(FILE *page, const json_t *test)
+static void print_ladder(FILE *page, const struct uetd_test_record *test)
 {
-    const json_t *ladder = json_object_get(test, "ladder");
-    if (!json_array_size(ladder))
+    if (!test->ladder.count)
         return;
     struct lanes lanes = lanes_of(test);
     bool live = strcmp(lanes.right, "dut") == 0;
-    uetd_html(page,
-              "<table class=ladder><thead><tr><th>Frame<th>&micro;s<th><span>%s</span> "
-              "<span>%s</span><th><tbody>\n",
-              live ? "Tester" : lanes.left, live ? "DUT" : lanes.right);
+    uetd_html(
+        page,
+        "<div class=wide><table class=ladder><thead><tr><th>Frame<th>&micro;s<th><span>%s</span> "
+        "<span>%s</span><th><tbody>\n",
+        live ? "Tester" : lanes.left, live ? "DUT" : lanes.right);
     uint64_t next = 1;
-    const json_t *rung;
-    UETD_JSON_EACH (rung, ladder) {
-        if (uetd_json_count(rung, "frame") != next)
+    UETD_EACH (rung, test->ladder) {
+        if (rung->frame != next)
             uetd_html(page, "<tr><td><td><td class=gap>&vellip;<td>\n");
         print_rung(page, test, rung, lanes);
-        next = uetd_json_count(rung, "frame") + 1;
+        next = rung->frame + 1;
     }
-    const json_t *frameless = finding_on(test, 0);
-    if (frameless) {
-        uetd_html(page, "<tr class='marked %s'><td><td><td class=gap>no single frame shows it",
-                  uetd_json_text(frameless, "severity"));
-        print_mark(page, frameless);
-    }
-    uetd_html(page, "</table>\n");
+    uetd_html(page, "</table></div>\n");
 }
 
 /* So that the page is of use when it is passed on alone. False if the file is not taken in. */
@@ -198,79 +204,74 @@ static bool embed(struct cards *cards, const char *name)
 
 static void print_capture(struct cards *cards, const char *name)
 {
-    if (!*name)
+    if (!name)
         return;
-    uetd_html(cards->page, "<dl class=rows><div><dt>Capture<dd>");
+    uetd_html(cards->page, "<div><dt>Capture<dd>");
     if (!embed(cards, name))
         uetd_html(cards->page, "<a href='./%s'>", name);
-    uetd_html(cards->page, "%s</a></div></dl>\n", name);
+    uetd_html(cards->page, "%s</a></div>\n", name);
 }
 
-static void print_row(FILE *page, const char *label, const char *text)
-{
-    if (*text)
-        uetd_html(page, "<div><dt>%s<dd>%s</div>\n", label, text);
-}
-
-static void print_card(struct cards *cards, const json_t *test, size_t index)
+static void print_card(struct cards *cards, const struct uetd_test_record *test, bool open)
 {
     FILE *page = cards->page;
-    const json_t *note;
-    uetd_html(page, "<article id=finding-%zu class=%s><h3>", index,
-              uetd_verdict_names[uetd_results_verdict(test)]);
-    uetd_html_badge(page, uetd_json_text(test, "verdict"));
-    uetd_html(page, " %s <span class=dim>%s</span></h3>\n<dl class=rows>\n",
-              uetd_json_text(test, "id"), uetd_json_text(test, "title"));
+    const char *verdict = uetd_verdict_names[test->verdict];
+    uetd_html(page, "<details id=finding-%zu class='card %s'%s><summary><h3>",
+              (size_t)(test - cards->results->tests.items), verdict, open ? " open" : "");
+    uetd_html_badge(page, verdict);
+    uetd_html(page, " %s <span class=dim>%s</span></h3></summary>\n<dl class=rows>\n", test->id,
+              test->title);
     print_breaches(page, test, UETD_VERDICT_FAIL);
     print_breaches(page, test, UETD_VERDICT_WARN);
-    print_row(page, "Reason", uetd_json_text(test, "reason"));
-    print_row(page, "Known", uetd_json_text(test, "expected_failure"));
-    UETD_JSON_EACH (note, json_object_get(test, "notes"))
-        print_row(page, "Note", uetd_json_string(note));
+    uetd_html_row(page, "Reason", test->reason);
+    uetd_html_row(page, "Known", test->expected_failure);
+    UETD_EACH (note, test->remarks.notes)
+        uetd_html_row(page, "Note", *note);
+    if (test->again)
+        uetd_html(page, "<div><dt>Repeat<dd><code class=again>%s</code></div>\n", test->again);
+    print_capture(cards, test->capture);
     uetd_html(page, "</dl>\n");
     print_ladder(page, test);
-    print_capture(cards, uetd_json_text(test, "capture"));
-    if (*uetd_json_text(test, "again"))
-        uetd_html(page,
-                  "<dl class=rows><div><dt>Repeat<dd><code class=again>%s</code></div></dl>\n",
-                  uetd_json_text(test, "again"));
-    uetd_html_listing(page, "Script", uetd_json_text(test, "script"));
-    uetd_html_listing(page, "Output of the profile's commands", uetd_json_text(test, "output"));
-    uetd_html(page, "</article>\n");
+    uetd_html_listing(page, "A script of this one case", test->reproducer);
+    uetd_html_listing(page, "Script", test->script);
+    uetd_html_listing(page, "Output of the profile's commands", test->output);
+    uetd_html(page, "</details>\n");
 }
 
-/* One fault often shows in many tests. Those that were written for its rule show it best. */
-static bool breaks_own_rule(const json_t *test)
+/* One defect often shows in many tests, and the test that its cause names shows it best. */
+static bool is_evidence(const struct uetd_results *results, const struct uetd_test_record *test)
 {
-    const json_t *finding;
-    UETD_JSON_EACH (finding, json_object_get(test, "findings"))
-        if (uetd_json_lists(json_object_get(test, "rules"), uetd_json_text(finding, "rule")))
+    UETD_EACH (cause, results->causes)
+        if (strcmp(uetd_cause_example(cause), test->id) == 0)
             return true;
     return false;
 }
 
-static void print_cards(struct cards *cards, const json_t *results, enum uetd_verdict verdict,
-                        bool own)
-{
-    const json_t *test;
-    UETD_JSON_EACH (test, json_object_get(results, "tests"))
-        if (uetd_results_verdict(test) == verdict && breaks_own_rule(test) == own)
-            print_card(cards, test, test_index);
-}
-
-void uetd_html_findings(FILE *page, const json_t *results, const char *folder)
+void uetd_html_findings(FILE *page, const struct uetd_results *results, const char *folder)
 {
     static const enum uetd_verdict order[] = {UETD_VERDICT_FAIL, UETD_VERDICT_INCONCLUSIVE,
                                               UETD_VERDICT_WARN};
-    struct cards cards = {page, folder, EMBEDDED_IN_ALL};
-    if (!uetd_html_count_cards(results))
+    struct cards cards = {page, results, folder, EMBEDDED_IN_ALL};
+    size_t count = uetd_html_count_cards(results);
+    size_t opened = 0;
+    if (!count)
         return;
     uetd_html(page, "<section id=findings><h2>Findings</h2>\n");
-    if (uetd_html_count_cards(results) > CARDS_WITHOUT_INDEX)
-        uetd_html_broken_rules(page, results);
-    for (size_t i = 0; i < UETD_COUNT(order); i++) {
-        print_cards(&cards, results, order[i], true);
-        print_cards(&cards, results, order[i], false);
+    if (count > OPEN_CARDS)
+        uetd_html(
+            page,
+            "<p class=dim>%zu tests have findings. The example of each cause comes first. A print "
+            "has only the title of one that is folded. <button id=unfold>Unfold all</button></p>\n",
+            count);
+    UETD_EACH (test, results->tests) {
+        if (uetd_html_has_card(test) && is_evidence(results, test)) {
+            print_card(&cards, test, opened < OPEN_CARDS);
+            opened++;
+        }
     }
+    for (size_t i = 0; i < UETD_COUNT(order); i++)
+        UETD_EACH (test, results->tests)
+            if (test->verdict == order[i] && !is_evidence(results, test))
+                print_card(&cards, test, count <= OPEN_CARDS);
     uetd_html(page, "</section>\n");
 }

@@ -1,6 +1,13 @@
 #include "report/format/html.h"
 
 #include <stdarg.h>
+#include <string.h>
+
+static void print_text(FILE *page, const char *text)
+{
+    if (text)
+        uetd_foreign_print(page, text, UETD_QUOTE_XML);
+}
 
 void uetd_html(FILE *page, const char *format, ...)
 {
@@ -9,7 +16,7 @@ void uetd_html(FILE *page, const char *format, ...)
     for (const char *mark; (mark = strchr(format, '%')); format = mark + (mark[1] == 'z' ? 3 : 2)) {
         fwrite(format, 1, (size_t)(mark - format), page);
         if (mark[1] == 's')
-            uetd_foreign_print(page, va_arg(arguments, const char *), UETD_QUOTE_XML);
+            print_text(page, va_arg(arguments, const char *));
         else if (mark[1] == 'z')
             fprintf(page, "%zu", va_arg(arguments, size_t));
         else if (mark[1] == 'g')
@@ -23,11 +30,17 @@ void uetd_html(FILE *page, const char *format, ...)
 
 void uetd_html_listing(FILE *page, const char *label, const char *text)
 {
-    if (!*text)
+    if (!text || !*text)
         return;
     uetd_html(page, "<details><summary>%s</summary><pre>\n", label);
     uetd_foreign_print(page, text, UETD_QUOTE_LISTING);
     uetd_html(page, "</pre></details>\n");
+}
+
+void uetd_html_row(FILE *page, const char *label, const char *text)
+{
+    if (text && *text)
+        uetd_html(page, "<div><dt>%s<dd>%s</div>\n", label, text);
 }
 
 void uetd_html_badge(FILE *page, const char *verdict)

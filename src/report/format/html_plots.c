@@ -36,21 +36,17 @@ struct axis {
     size_t ticks;
 };
 
-static double value_at(const json_t *series, const char *key, size_t index)
+/* Stored results may be anybody's, so the lists may differ in length. */
+static size_t point_count(const struct uetd_series_record *series)
 {
-    return json_number_value(json_array_get(json_object_get(series, key), index));
+    return UETD_MIN(series->at.count, UETD_MIN(series->least.count, series->most.count));
 }
 
-static size_t length_of(const json_t *series)
-{
-    return json_array_size(json_object_get(series, "at"));
-}
-
-static struct axis axis_for(const json_t *series, const struct axis_unit *unit)
+static struct axis axis_for(const struct uetd_series_record *series, const struct axis_unit *unit)
 {
     double most = 1;
-    for (size_t i = 0; i < length_of(series); i++)
-        most = fmax(most, value_at(series, "most", i));
+    for (size_t i = 0; i < point_count(series); i++)
+        most = fmax(most, (double)series->most.items[i]);
     while (unit[1].name && most >= 2 * unit[1].size)
         unit++;
     most /= unit->size;
@@ -95,12 +91,12 @@ static void print_below(FILE *page, double share, size_t line, const char *text)
 }
 
 /* The packets are evenly spaced, so the times below them are not. */
-static void print_times(FILE *page, const json_t *plot)
+static void print_times(FILE *page, const struct uetd_plot_record *plot)
 {
-    size_t slices = json_array_size(json_object_get(plot, "time_ns"));
+    size_t slices = plot->time_ns.count;
     for (size_t tick = 0; slices > 1 && tick <= TIME_TICKS; tick++) {
         size_t index = tick * (slices - 1) / TIME_TICKS;
-        double time = value_at(plot, "time_ns", index);
+        double time = (double)plot->time_ns.items[index];
         const struct axis_unit *unit = times;
         while (unit[1].name && time >= unit[1].size)
             unit++;
@@ -112,26 +108,26 @@ static void print_times(FILE *page, const json_t *plot)
 }
 
 /* A band from the least to the most of each slice, and a line along the most. */
-static void print_series(FILE *page, const char *title, const json_t *plot, const char *key,
-                         const struct axis_unit *unit)
+static void print_series(FILE *page, const char *title, const struct uetd_plot_record *plot,
+                         const struct uetd_series_record *series, const struct axis_unit *unit)
 {
-    const json_t *series = json_object_get(plot, key);
-    size_t count = length_of(series);
+    size_t count = point_count(series);
     if (!count) {
         uetd_html(page, "<figure><figcaption>%s</figcaption><p class=dim>No sample.</figure>\n",
                   title);
         return;
     }
     struct axis up = axis_for(series, unit);
-    double last = fmax((double)json_array_size(json_object_get(plot, "time_ns")) - 1, 1);
+    double last = fmax((double)plot->time_ns.count - 1, 1);
     begin_figure(page, title, up);
     print_times(page, plot);
     for (size_t passes = 2; passes > 0; passes--) {
         uetd_html(page, "\n<path class=%s d='M", passes == 2 ? "band" : "line");
         for (size_t step = 0; step < passes * count; step++) {
             size_t i = step < count ? step : 2 * count - 1 - step;
-            uetd_html(page, " %g %g", x_of(value_at(series, "at", i) / last),
-                      y_of(share_of(up, value_at(series, step < count ? "most" : "least", i))));
+            uetd_html(page, " %g %g", x_of((double)series->at.items[i] / last),
+                      y_of(share_of(up, (double)(step < count ? series->most.items[i]
+                                                              : series->least.items[i]))));
         }
         uetd_html(page, "h0'/>");
     }
@@ -139,17 +135,17 @@ static void print_series(FILE *page, const char *title, const json_t *plot, cons
 }
 
 /* One bar for each point, up to its most. The first and the last say where they stand. */
-static void print_bars(FILE *page, const char *title, const json_t *series,
+static void print_bars(FILE *page, const char *title, const struct uetd_series_record *series,
                        const struct axis_unit *unit, const char *legend)
 {
-    size_t count = length_of(series);
+    size_t count = point_count(series);
     struct axis up = axis_for(series, unit);
     double width = 1 / (double)UETD_MAX(count, 1);
     begin_figure(page, title, up);
     for (size_t end = 0; end < UETD_MIN(count, 2); end++) {
         size_t i = end * (count - 1);
         char text[64];
-        snprintf(text, sizeof text, "%.0f", value_at(series, "at", i));
+        snprintf(text, sizeof text, "%.0f", (double)series->at.items[i]);
         print_below(page, ((double)i + 0.5) * width, 1, text);
     }
     print_below(page, 0.5, 2, legend);
@@ -157,84 +153,74 @@ static void print_bars(FILE *page, const char *title, const json_t *series,
               fmin((RIGHT - LEFT) * width * 0.8, 24));
     for (size_t i = 0; i < count; i++)
         uetd_html(page, "M%g %gV%g", x_of(((double)i + 0.5) * width), y_of(0),
-                  y_of(share_of(up, value_at(series, "most", i))));
+                  y_of(share_of(up, (double)series->most.items[i])));
     uetd_html(page, "'/></svg></figure>\n");
 }
 
-static void print_entropy(FILE *page, const json_t *plot)
+static void print_entropy(FILE *page, const struct uetd_plot_record *plot)
 {
-    const json_t *series = json_object_get(plot, "entropy");
-    size_t values = uetd_json_count(plot, "entropy_values");
+    const struct uetd_series_record *series = &plot->entropy;
+    size_t values = plot->entropy_values;
     char legend[64];
     snprintf(legend, sizeof legend, "%zu value%s used%s", values, values == 1 ? "" : "s",
-             values > length_of(series) ? "; a bar is the busiest of a few" : "");
+             values > point_count(series) ? "; a bar is the busiest of a few" : "");
     print_bars(page, "Entropy use", series, packets, legend);
 }
 
-static const struct axis_unit *unit_of_chart(const json_t *chart)
+static void print_charts(FILE *page, const struct uetd_results *results)
 {
-    if (uetd_json_is(chart, "unit", "ns"))
-        return times;
-    if (uetd_json_is(chart, "unit", "bytes"))
-        return bytes;
-    return uetd_json_is(chart, "unit", "percent") ? percent : packets;
-}
-
-static void print_charts(FILE *page, const json_t *charts)
-{
+    static const struct axis_unit *const units[] = {[UETD_CHART_NANOSECONDS] = times,
+                                                    [UETD_CHART_BYTES] = bytes,
+                                                    [UETD_CHART_PACKETS] = packets,
+                                                    [UETD_CHART_PERCENT] = percent};
     uetd_html(page, "<section id=plots><h2>Measurements</h2>\n<p class=dim>Over the whole run. "
                     "Where samples share a bar, it shows the largest.</p>\n<div class=plot>");
-    const json_t *chart;
-    UETD_JSON_EACH (chart, charts)
-        print_bars(page, uetd_json_text(chart, "title"), chart, unit_of_chart(chart),
-                   uetd_json_text(chart, "across"));
+    UETD_EACH (chart, results->charts)
+        print_bars(page, chart->title, &chart->bars, units[chart->unit], chart->across);
     uetd_html(page, "</div></section>\n");
 }
 
-/* Of a test, or of a whole capture. */
-static void print_plots(FILE *page, const json_t *owner)
+/* Of a test, or with NULL of a whole capture. */
+static void print_plots(FILE *page, const struct uetd_plot_record *plot,
+                        const struct uetd_test_record *test)
 {
-    const json_t *plot = json_object_get(owner, "plot");
     if (!plot)
         return;
     uetd_html(page, "<div class=plot>");
-    if (json_object_get(owner, "id")) {
+    if (test) {
         uetd_html(page, "<h3>");
-        uetd_html_badge(page, uetd_json_text(owner, "verdict"));
-        uetd_html(page, " %s <span class=dim>%s</span></h3>\n", uetd_json_text(owner, "id"),
-                  uetd_json_text(owner, "title"));
+        uetd_html_badge(page, uetd_verdict_names[test->verdict]);
+        uetd_html(page, " %s <span class=dim>%s</span></h3>\n", test->id, test->title);
     }
-    print_series(page, "Bytes in flight", plot, "in_flight", bytes);
-    print_series(page, "RTT", plot, "rtt_ns", times);
+    print_series(page, "Bytes in flight", plot, &plot->in_flight, bytes);
+    print_series(page, "RTT", plot, &plot->rtt_ns, times);
     print_entropy(page, plot);
     uetd_html(page, "</div>\n");
 }
 
-bool uetd_html_has_plots(const json_t *results)
+bool uetd_html_has_plots(const struct uetd_results *results)
 {
-    const json_t *test;
-    UETD_JSON_EACH (test, json_object_get(results, "tests"))
-        if (json_object_get(test, "plot"))
+    UETD_EACH (test, results->tests)
+        if (test->remarks.plot)
             return true;
-    return json_object_get(results, "plot") || json_array_size(json_object_get(results, "charts"));
+    return results->remarks.plot || results->charts.count;
 }
 
-void uetd_html_plots(FILE *page, const json_t *results)
+void uetd_html_plots(FILE *page, const struct uetd_results *results)
 {
     if (!uetd_html_has_plots(results))
         return;
-    if (json_array_size(json_object_get(results, "charts"))) {
-        print_charts(page, json_object_get(results, "charts"));
+    if (results->charts.count) {
+        print_charts(page, results);
         return;
     }
     uetd_html(page,
               "<section id=plots><h2>Congestion</h2>\n<p class=dim>%s Bytes in flight are those of "
               "one PDC. Where packets share a point, a band runs down to the least.</p>\n",
-              json_object_get(results, "plot") ? "The requests that were judged."
-                                               : "The DUT as a source, in each test's last case.");
-    print_plots(page, results);
-    const json_t *test;
-    UETD_JSON_EACH (test, json_object_get(results, "tests"))
-        print_plots(page, test);
+              results->remarks.plot ? "The requests that were judged."
+                                    : "The DUT as a source, in each test's last case.");
+    print_plots(page, results->remarks.plot, NULL);
+    UETD_EACH (test, results->tests)
+        print_plots(page, test->remarks.plot, test);
     uetd_html(page, "</section>\n");
 }

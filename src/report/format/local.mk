@@ -2,6 +2,7 @@
 libcore_a_SOURCES += src/report/format/html.c
 libcore_a_SOURCES += src/report/format/html.h
 libcore_a_SOURCES += src/report/format/html_findings.c
+libcore_a_SOURCES += src/report/format/html_first_screen.c
 libcore_a_SOURCES += src/report/format/html_markup.c
 libcore_a_SOURCES += src/report/format/html_plots.c
 libcore_a_SOURCES += src/report/format/html_tables.c

@@ -30,3 +30,9 @@ for (const form of document.querySelectorAll('.filter')) {
         }
     });
 }
+// A link to a folded finding unfolds it.
+const unfoldTarget = () => document.querySelector('details:target')?.setAttribute('open', '');
+addEventListener('hashchange', unfoldTarget);
+addEventListener('load', unfoldTarget);
+document.getElementById('unfold')?.addEventListener('click', () =>
+    document.querySelectorAll('.card').forEach(card => card.open = true));

@@ -2,8 +2,8 @@
 #include "report/format/print.h"
 
 #include "base/text.h"
-#include "report/causes/skips.h"
 #include "report/certify.h"
+#include "report/store/stored.h"
 
 #include <inttypes.h>
 #include <stdlib.h>
@@ -12,8 +12,6 @@
 
 enum {
     LINE_TEXT = 2 * PATH_MAX,
-    FINDINGS_SHOWN = 5, /* per rule */
-    REAL_DIGITS = 15,
 };
 
 struct uetd_printer uetd_printer_for(FILE *stream, const char *folder)
@@ -37,13 +35,64 @@ void uetd_print_line(const struct uetd_printer *printer, const char *format, ...
     fputc('\n', printer->stream);
 }
 
+void uetd_append_count(char *text, size_t size, uint64_t count, const char *what)
+{
+    if (count)
+        uetd_text_append(text, size, "%s%" PRIu64 " %s", *text ? ", " : "", count, what);
+}
+
+void uetd_rule_weight_text(const struct uetd_rule_record *shown, char *text, size_t size)
+{
+    struct uetd_rule rule = uetd_rule_record_rule(shown);
+    snprintf(text, size, "%s", uetd_level_name(rule.level));
+    if (shown->id < UETD_RULE_COUNT)
+        uetd_text_append(text, size, ", grade %s", uetd_grade_name(rule.grade));
+}
+
+void uetd_finding_place_text(const struct uetd_finding_record *finding, char *text, size_t size)
+{
+    *text = '\0';
+    if (uetd_finding_place(finding))
+        snprintf(text, size, "%sframe %" PRIu64, finding->frame ? "" : "after ",
+                 uetd_finding_place(finding));
+}
+
+size_t uetd_findings_shown(const struct uetd_test_record *test, const char *rule,
+                           const struct uetd_finding_record *shown[UETD_FINDINGS_SHOWN])
+{
+    static const enum uetd_verdict order[] = {UETD_VERDICT_FAIL, UETD_VERDICT_WARN};
+    size_t count = 0;
+    for (size_t i = 0; i < UETD_COUNT(order); i++)
+        UETD_EACH (finding, test->findings)
+            if (count < UETD_FINDINGS_SHOWN && finding->severity == order[i] &&
+                strcmp(finding->rule, rule) == 0)
+                shown[count++] = finding;
+    return count;
+}
+
+bool uetd_results_are_hollow(const struct uetd_results *results, char *text, size_t size)
+{
+    if (!results->complete)
+        snprintf(text, size, "The run did not finish: these results are incomplete.");
+    else if (!uetd_results_judged(results))
+        snprintf(text, size, "Nothing could be judged.");
+    else if (uetd_results_lack_message(results))
+        snprintf(text, size,
+                 "No message was completed, so this run shows next to nothing. To test more: %s.",
+                 results->skips.count ? results->skips.items[0].remedy
+                                      : "see why the tests were skipped");
+    else
+        return false;
+    return true;
+}
+
 /* "FAIL id  what". */
 static void print_heading(const struct uetd_printer *printer, enum uetd_verdict verdict,
-                          const json_t *test, const char *what)
+                          const struct uetd_test_record *test, const char *what)
 {
     static const char *const labels[] = {"PASS", "FAIL", "WARN", "SKIP", "INCONCLUSIVE"};
     static const char *const colours[] = {"32", "1;31", "33", "36", "35"};
-    bool expected = verdict == UETD_VERDICT_FAIL && json_object_get(test, "expected_failure");
+    bool expected = verdict == UETD_VERDICT_FAIL && test->expected_failure;
     const char *label = expected ? "XFAIL" : labels[verdict];
     char margin[64];
     if (printer->colour)
@@ -53,7 +102,7 @@ static void print_heading(const struct uetd_printer *printer, enum uetd_verdict 
         snprintf(margin, sizeof margin, "%s%s ", printer->margin, label);
     struct uetd_printer labelled = *printer;
     labelled.margin = margin;
-    const char *id = uetd_json_text(test, "id");
+    const char *id = test->id;
     size_t length = strlen(id);
     /* In `check` the test is the rule, whose id need not be said twice. */
     if (strncmp(what, id, length) == 0 && strncmp(what + length, " (", 2) == 0)
@@ -62,73 +111,47 @@ static void print_heading(const struct uetd_printer *printer, enum uetd_verdict 
         uetd_print_line(&labelled, "%s%s%s", id, *what ? "  " : "", what);
 }
 
-static void describe_rule(const json_t *shown, char *text, size_t size)
-{
-    struct uetd_rule rule = uetd_results_rule(shown);
-    if (uetd_rule_has_known_family(rule.id))
-        snprintf(text, size, "%s (%s, grade %s): %s", rule.id, uetd_level_name(rule.level),
-                 uetd_grade_name(rule.grade), rule.text);
-    else
-        snprintf(text, size, "%s (%s): %s", rule.id, uetd_level_name(rule.level), rule.text);
-}
-
-static uint64_t print_findings(const struct uetd_printer *printer, const json_t *test,
-                               const json_t *shown, const char *severity, uint64_t printed)
-{
-    const json_t *finding;
-    UETD_JSON_EACH (finding, json_object_get(test, "findings")) {
-        if (printed == FINDINGS_SHOWN ||
-            strcmp(uetd_json_text(finding, "rule"), uetd_json_text(shown, "rule")) != 0 ||
-            strcmp(uetd_json_text(finding, "severity"), severity) != 0)
-            continue;
-        uint64_t frame = uetd_json_count(finding, "frame");
-        if (frame)
-            uetd_print_line(printer, "  frame %" PRIu64 ": %s", frame,
-                            uetd_json_text(finding, "message"));
-        else
-            uetd_print_line(printer, "  %s", uetd_json_text(finding, "message"));
-        printed++;
-    }
-    return printed;
-}
-
-/* Link verdicts say what they rest on, since a cable shows little of that layer. Else "". */
-static const char *link_evidence(const json_t *shown)
+/* Link verdicts say what they rest on, since a cable shows little of that layer. */
+static bool is_of_link(const struct uetd_rule_record *shown)
 {
     static const char *const families[] = {"LLR-", "CBFC-", "NEG-", "PFC-"};
     for (size_t i = 0; i < UETD_COUNT(families); i++)
-        if (strncmp(uetd_json_text(shown, "rule"), families[i], strlen(families[i])) == 0)
-            return uetd_json_text(shown, "evidence");
-    return "";
+        if (strncmp(shown->rule, families[i], strlen(families[i])) == 0)
+            return true;
+    return false;
 }
 
-static void print_breach(const struct uetd_printer *printer, const json_t *test,
-                         const json_t *shown)
+static void print_breach(const struct uetd_printer *printer, const struct uetd_test_record *test,
+                         const struct uetd_rule_record *shown)
 {
+    char part[UETD_MESSAGE_TEXT];
     char what[LINE_TEXT];
-    describe_rule(shown, what, sizeof what);
-    print_heading(printer, uetd_results_verdict(shown), test, what);
-    uint64_t printed = print_findings(printer, test, shown, "fail", 0);
-    printed = print_findings(printer, test, shown, "warn", printed);
-    uint64_t breaches = uetd_json_count(shown, "breaches");
-    uint64_t occasions = uetd_json_count(shown, "occasions");
-    if (breaches > printed)
-        uetd_print_line(printer, "  and %" PRIu64 " more", breaches - printed);
-    if (occasions > 1 && occasions >= breaches)
-        uetd_print_line(printer, "  broken on %" PRIu64 " of %" PRIu64 " occasions", breaches,
-                        occasions);
-    if (*link_evidence(shown))
-        uetd_print_line(printer, "  evidence: %s", link_evidence(shown));
+    uetd_rule_weight_text(shown, part, sizeof part);
+    snprintf(what, sizeof what, "%s (%s): %s", shown->rule, part,
+             uetd_rule_record_rule(shown).text);
+    print_heading(printer, shown->verdict, test, what);
+    const struct uetd_finding_record *findings[UETD_FINDINGS_SHOWN];
+    size_t count = uetd_findings_shown(test, shown->rule, findings);
+    for (size_t i = 0; i < count; i++) {
+        uetd_finding_place_text(findings[i], part, sizeof part);
+        uetd_print_line(printer, "  %s%s%s", part, *part ? ": " : "", findings[i]->message);
+    }
+    if (shown->breaches > count)
+        uetd_print_line(printer, "  and %" PRIu64 " more", shown->breaches - count);
+    if (shown->occasions > 1 && shown->occasions >= shown->breaches)
+        uetd_print_line(printer, "  broken on %" PRIu64 " of %" PRIu64 " occasions",
+                        shown->breaches, shown->occasions);
+    if (is_of_link(shown))
+        uetd_print_line(printer, "  evidence: %s", uetd_evidence_names[shown->evidence]);
 }
 
 /* Whether any rule had this verdict. */
-static bool print_breaches(const struct uetd_printer *printer, const json_t *test,
+static bool print_breaches(const struct uetd_printer *printer, const struct uetd_test_record *test,
                            enum uetd_verdict verdict)
 {
     bool any = false;
-    const json_t *shown;
-    UETD_JSON_EACH (shown, json_object_get(test, "coverage")) {
-        if (uetd_results_verdict(shown) == verdict) {
+    UETD_EACH (shown, test->coverage) {
+        if (shown->verdict == verdict) {
             print_breach(printer, test, shown);
             any = true;
         }
@@ -137,36 +160,23 @@ static bool print_breaches(const struct uetd_printer *printer, const json_t *tes
 }
 
 /* "title [SES-021 x3, SES-033 x1]": how often each rule that it covers was put to the test. */
-static void describe_pass(const json_t *test, char *text, size_t size)
+static void print_pass(const struct uetd_printer *printer, const struct uetd_test_record *test)
 {
-    const json_t *id;
-    const json_t *shown;
-    bool any = false;
-    snprintf(text, size, "%s", uetd_json_text(test, "title"));
-    UETD_JSON_EACH (id, json_object_get(test, "rules")) {
-        UETD_JSON_EACH (shown, json_object_get(test, "coverage")) {
-            if (!json_equal(id, json_object_get(shown, "rule")))
-                continue;
-            uetd_text_append(text, size, "%s%s x%" PRIu64,
-                             any     ? ", "
-                             : *text ? " ["
-                                     : "[",
-                             uetd_json_text(shown, "rule"), uetd_json_count(shown, "occasions"));
-            if (*link_evidence(shown))
-                uetd_text_append(text, size, " %s", link_evidence(shown));
-            any = true;
-        }
+    char rules[PATH_MAX] = "";
+    char what[LINE_TEXT];
+    UETD_EACH (id, test->rules) {
+        const struct uetd_rule_record *shown = uetd_test_record_rule(test, *id);
+        if (!shown)
+            continue;
+        uetd_text_append(rules, sizeof rules, "%s%s x%" PRIu64, *rules ? ", " : "", *id,
+                         shown->occasions);
+        if (is_of_link(shown))
+            uetd_text_append(rules, sizeof rules, " %s", uetd_evidence_names[shown->evidence]);
     }
-    if (any)
-        uetd_text_append(text, size, "]");
-}
-
-static void print_notes(const struct uetd_printer *printer, const json_t *object, const char *label)
-{
-    const json_t *note;
-    UETD_JSON_EACH (note, json_object_get(object, "notes"))
-        if (json_is_string(note))
-            uetd_print_line(printer, "%s%s", label, json_string_value(note));
+    snprintf(what, sizeof what, "%s", test->title ? test->title : "");
+    if (*rules)
+        uetd_text_append(what, sizeof what, "%s[%s]", *what ? " " : "", rules);
+    print_heading(printer, UETD_VERDICT_PASS, test, what);
 }
 
 static void print_reproducer(const struct uetd_printer *printer, const char *text)
@@ -178,75 +188,72 @@ static void print_reproducer(const struct uetd_printer *printer, const char *tex
     }
 }
 
-void uetd_print_details(const struct uetd_printer *printer, const json_t *test)
+static void print_row(const struct uetd_printer *printer, const char *label, const char *text)
 {
-    enum uetd_verdict verdict = uetd_results_verdict(test);
-    const char *reason = uetd_json_text(test, "reason");
-    if (verdict == UETD_VERDICT_PASS) {
-        char what[LINE_TEXT];
-        describe_pass(test, what, sizeof what);
-        print_heading(printer, verdict, test, what);
+    if (text && *text)
+        uetd_print_line(printer, "  %-9s%s", label, text);
+}
+
+void uetd_print_details(const struct uetd_printer *printer, const struct uetd_test_record *test)
+{
+    if (test->verdict == UETD_VERDICT_PASS) {
+        print_pass(printer, test);
         return;
     }
     bool failed = print_breaches(printer, test, UETD_VERDICT_FAIL);
     bool warned = print_breaches(printer, test, UETD_VERDICT_WARN);
-    if (!failed && !(warned && verdict == UETD_VERDICT_WARN))
-        print_heading(printer, verdict, test, reason);
-    else if (*reason)
-        uetd_print_line(printer, "  reason:  %s", reason);
-    if (verdict == UETD_VERDICT_SKIP)
+    if (failed || (warned && test->verdict == UETD_VERDICT_WARN))
+        print_row(printer, "reason:", test->reason);
+    else
+        print_heading(printer, test->verdict, test, test->reason ? test->reason : "");
+    if (test->verdict == UETD_VERDICT_SKIP)
         return;
-    print_notes(printer, test, "  note:    ");
-    if (*uetd_json_text(test, "expected_failure"))
-        uetd_print_line(printer, "  known:   %s", uetd_json_text(test, "expected_failure"));
-    if (*uetd_json_text(test, "again"))
-        uetd_print_line(printer, "  again:   %s", uetd_json_text(test, "again"));
-    if (*uetd_json_text(test, "capture"))
-        uetd_print_line(printer, "  capture: %s%s%s", printer->folder ? printer->folder : "",
-                        printer->folder ? "/" : "", uetd_json_text(test, "capture"));
-    if (verdict == UETD_VERDICT_FAIL)
-        print_reproducer(printer, uetd_json_text(test, "reproducer"));
+    UETD_EACH (note, test->remarks.notes)
+        print_row(printer, "note:", *note);
+    print_row(printer, "known:", test->expected_failure);
+    /* That of a capture is the command that has just been typed. */
+    if (printer->quoting == UETD_QUOTE_XML || test->capture || !uetd_test_record_is_rule(test))
+        print_row(printer, "again:", test->again);
+    if (test->capture && printer->folder)
+        uetd_print_line(printer, "  capture: %s/%s", printer->folder, test->capture);
+    else
+        print_row(printer, "capture:", test->capture);
+    if (test->verdict == UETD_VERDICT_FAIL && test->reproducer)
+        print_reproducer(printer, test->reproducer);
 }
 
-void uetd_print_remarks(const struct uetd_printer *printer, const json_t *results)
+void uetd_print_remarks(const struct uetd_printer *printer, const struct uetd_results *results)
 {
-    print_notes(printer, results, "note: ");
-    const json_t *entry;
-    UETD_JSON_EACH (entry, json_object_get(results, "unexpected_passes"))
+    char hollow[2 * UETD_MESSAGE_TEXT];
+    UETD_EACH (note, results->remarks.notes)
+        uetd_print_line(printer, "note: %s", *note);
+    UETD_EACH (pass, results->unexpected_passes)
         uetd_print_line(printer, "XPASS %s  unexpected pass; line %" PRIu64 " expects failure: %s",
-                        uetd_json_text(entry, "pattern"), uetd_json_count(entry, "line"),
-                        uetd_json_text(entry, "reason"));
+                        pass->pattern, pass->line, pass->reason);
     uetd_print_obstacles(printer, results);
-    if (!uetd_results_complete(results))
-        uetd_print_line(printer, "The run did not finish: these results are incomplete.");
-    else if (!uetd_results_judged(results))
-        uetd_print_line(printer, "Nothing could be judged.");
-    else if (uetd_results_lack_message(results))
-        uetd_print_line(printer, UETD_NO_MESSAGE_TEXT, uetd_first_remedy(results));
-}
-
-bool uetd_print_json(FILE *stream, const json_t *results)
-{
-    return json_dumpf(results, stream, JSON_INDENT(2) | JSON_REAL_PRECISION(REAL_DIGITS)) == 0 &&
-           fputc('\n', stream) != EOF;
+    if (uetd_results_are_hollow(results, hollow, sizeof hollow))
+        uetd_print_line(printer, "%s", hollow);
 }
 
 void uetd_print_test(const struct uetd_printer *printer, enum uetd_format format,
-                     const json_t *tests, size_t number)
+                     const struct uetd_results *results, size_t index)
 {
     if (format == UETD_FORMAT_TEXT)
-        uetd_print_text_test(printer, tests, number);
+        uetd_print_text_test(printer, results, index);
     else if (format == UETD_FORMAT_TAP)
-        uetd_print_tap_test(printer, json_array_get(tests, number - 1), number);
+        uetd_print_tap_test(printer, &results->tests.items[index], index + 1);
 }
 
 bool uetd_print_end(const struct uetd_printer *printer, enum uetd_format format,
-                    const json_t *results)
+                    const struct uetd_results *results)
 {
     if (format == UETD_FORMAT_JSON)
-        return uetd_print_json(printer->stream, results);
+        return uetd_results_print_json(printer->stream, results);
     if (format == UETD_FORMAT_JUNIT)
         return uetd_print_junit(printer->stream, results);
-    (format == UETD_FORMAT_TAP ? uetd_print_tap_end : uetd_print_text_end)(printer, results);
+    if (format == UETD_FORMAT_TAP)
+        uetd_print_tap_end(printer, results);
+    else
+        uetd_print_text_end(printer, results);
     return !ferror(printer->stream);
 }

@@ -1,94 +1,118 @@
 #include "report/store/compare.h"
 
+#include "base/error.h"
 #include "base/text.h"
 #include "os/output.h"
-#include "report/certify.h"
 #include "report/format/html.h"
 #include "report/store/files.h"
 #include "report/store/owned.h"
+#include "report/store/shape.h"
+#include "report/store/stored.h"
 
 #include <inttypes.h>
-
-static const char unchecked[] = "not-checked";
-
-/* The verdict of the entry whose `key` is this name. */
-static const char *verdict_in(const json_t *list, const char *key, const char *name)
-{
-    const json_t *entry;
-    UETD_JSON_EACH (entry, list)
-        if (uetd_json_is(entry, key, name))
-            return uetd_json_text(entry, "verdict");
-    return unchecked;
-}
-
-/* A row of "profiles" or "rules"; none if no device has a verdict. */
-static bool add_row(json_t *comparison, const json_t *all, const char *list, const char *key,
-                    const char *name)
-{
-    json_t *verdicts = json_array();
-    json_t *row = json_pack("{ss so}", key, name, "verdicts", verdicts);
-    bool whole = row != NULL;
-    bool any = false;
-    bool differ = false;
-    const json_t *results;
-    UETD_JSON_EACH (results, all) {
-        const char *verdict = verdict_in(json_object_get(results, list), key, name);
-        whole = whole && json_array_append_new(verdicts, json_string(verdict)) == 0;
-        any |= verdict != unchecked;
-        differ |= whole && strcmp(verdict, json_string_value(json_array_get(verdicts, 0))) != 0;
-    }
-    whole = whole && uetd_json_put(row, "differ", json_boolean(differ)) &&
-            (!any || uetd_json_push(comparison, list, json_incref(row)));
-    json_decref(row);
-    return whole;
-}
-
-static json_t *describe_device(const json_t *results, const char *source)
-{
-    static const char *const keys[] = {"dut",    "complete",  "version", "seed",
-                                       "strict", "overrides", "summary"};
-    json_t *device = json_object();
-    bool whole = uetd_json_put_text(device, "source", source);
-    for (size_t i = 0; whole && i < UETD_COUNT(keys); i++) {
-        json_t *value = json_object_get(results, keys[i]);
-        whole = !value || json_object_set(device, keys[i], value) == 0;
-    }
-    return uetd_json_whole(device, whole);
-}
-
-json_t *uetd_compare_make(const json_t *all, char *const *sources)
-{
-    json_t *comparison = json_pack("{si s[] s[] s[]}", "schema", UETD_RESULTS_SCHEMA, "devices",
-                                   "profiles", "rules");
-    bool whole = true;
-    const json_t *results;
-    UETD_JSON_EACH (results, all)
-        whole = whole && uetd_json_push(comparison, "devices",
-                                        describe_device(results, sources[results_index]));
-    for (size_t i = 0; whole && i < UETD_TARGET_COUNT; i++)
-        whole = add_row(comparison, all, "profiles", "profile", uetd_target_names[i]);
-    for (size_t i = 0; whole && i < UETD_RULE_COUNT; i++)
-        whole = add_row(comparison, all, "rules", "rule", uetd_rules[i].id);
-    return uetd_json_whole(comparison, whole);
-}
+#include <stdlib.h>
 
 enum {
     LINE_TEXT = 2 * PATH_MAX,
     COLUMN = sizeof "tests: inconclusive"
 };
 
-/* What keeps a device's verdicts from being read like the others. May be empty. */
-static void describe_caveats(const json_t *device, char text[LINE_TEXT])
+struct compared_device {
+    const char *source;
+    struct uetd_results *read; /* owns what the copy points at */
+    struct uetd_results results;
+};
+
+/* A UEC profile or a rule, with the verdict of each device. */
+struct compared_row {
+    const char *name;
+    const struct uetd_rule *rule; /* NULL for a UEC profile */
+    struct uetd_texts verdicts;
+    bool differ;
+};
+
+struct compared_rows {
+    struct compared_row *items;
+    size_t count, capacity;
+};
+
+struct comparison {
+    struct uetd_arena arena;
+    uint64_t schema;
+    UETD_ARRAY(struct compared_device) devices;
+    struct compared_rows profiles, rules;
+};
+
+/* clang-format off */
+#define SHAPED struct compared_device
+UETD_SHAPE(device_shape,
+    {UETD_MEMBER("source", TEXT, source)},
+    {UETD_MEMBER("dut", TEXT, results.dut)},
+    {UETD_MEMBER("complete", FLAG, results.complete)},
+    {UETD_MEMBER("version", TEXT, results.version)},
+    {UETD_MEMBER("seed", COUNT, results.seed)},
+    {UETD_MEMBER("strict", CHOICE, results.strict), .names = uetd_strict_names},
+    {UETD_MEMBER("overrides", OTHER, results.overrides), .write = uetd_overrides_write},
+    {UETD_MEMBER("summary", OTHER, results.summary), .write = uetd_summary_write});
+#undef SHAPED
+
+#define SHAPED struct compared_row
+#define VERDICTS {UETD_MEMBER("verdicts", LIST, verdicts), .item = &uetd_text_item}, {UETD_MEMBER("differ", FLAG, differ)}
+UETD_SHAPE(profile_shape, {UETD_MEMBER("profile", TEXT, name)}, VERDICTS);
+UETD_SHAPE(rule_shape, {UETD_MEMBER("rule", TEXT, name)}, VERDICTS);
+#undef SHAPED
+
+#define SHAPED struct comparison
+UETD_SHAPE(document,
+    {UETD_MEMBER("schema", COUNT, schema)},
+    {UETD_MEMBER("devices", LIST, devices), .item = &device_shape_item},
+    {UETD_MEMBER("profiles", LIST, profiles), .item = &profile_shape_item},
+    {UETD_MEMBER("rules", LIST, rules), .item = &rule_shape_item});
+#undef SHAPED
+/* clang-format on */
+
+/* NULL if the results have none for that UEC profile or rule. */
+static const char *verdict_on(const struct uetd_results *results, const char *name)
 {
-    const char *rule;
-    json_t *value;
+    UETD_EACH (record, results->profiles)
+        if (strcmp(uetd_target_names[record->target], name) == 0)
+            return uetd_conformance_names[record->verdict];
+    UETD_EACH (sum, results->rules)
+        if (strcmp(sum->rule, name) == 0)
+            return uetd_verdict_names[sum->verdict];
+    return NULL;
+}
+
+/* It is left out if no device has a verdict. */
+static void add_row(struct comparison *comparison, struct compared_rows *rows,
+                    struct compared_row row)
+{
+    bool any = false;
+    UETD_EACH (device, comparison->devices) {
+        const char *verdict = verdict_on(&device->results, row.name);
+        any |= verdict != NULL;
+        UETD_APPEND(&comparison->arena, &row.verdicts, verdict ? verdict : "not-checked");
+    }
+    UETD_EACH (verdict, row.verdicts)
+        row.differ |= strcmp(*verdict, row.verdicts.items[0]) != 0;
+    if (any)
+        UETD_APPEND(&comparison->arena, rows, row);
+}
+
+/* What keeps a device's verdicts from being read like the others. May be empty. */
+static void describe_caveats(const struct uetd_results *results, char text[LINE_TEXT])
+{
     *text = '\0';
-    if (!uetd_results_complete(device))
+    if (results->identity.firmware)
+        uetd_text_append(text, LINE_TEXT, "; firmware %s", results->identity.firmware);
+    if (!results->complete)
         uetd_text_append(text, LINE_TEXT, "; the run did not finish");
-    if (*uetd_json_text(device, "strict") && !uetd_json_is(device, "strict", "off"))
-        uetd_text_append(text, LINE_TEXT, "; strict: %s", uetd_json_text(device, "strict"));
-    json_object_foreach (json_object_get(device, "overrides"), rule, value)
-        uetd_text_append(text, LINE_TEXT, "; %s = %s", rule, uetd_json_string(value));
+    if (results->strict != UETD_STRICT_OFF)
+        uetd_text_append(text, LINE_TEXT, "; strict: %s", uetd_strict_names[results->strict]);
+    for (size_t rule = 0; rule < UETD_RULE_COUNT; rule++)
+        if (results->overrides[rule])
+            uetd_text_append(text, LINE_TEXT, "; %s = %s", uetd_rules[rule].id,
+                             uetd_override_names[results->overrides[rule]]);
 }
 
 static void add_cell(char line[LINE_TEXT], size_t column, const char *text)
@@ -99,121 +123,106 @@ static void add_cell(char line[LINE_TEXT], size_t column, const char *text)
     uetd_text_append(line, LINE_TEXT, "%*s%s", (int)(start - UETD_MIN(start, used)), "", text);
 }
 
-static void print_row(const struct uetd_printer *printer, const json_t *row, const char *key)
+static void print_row(const struct uetd_printer *printer, const struct compared_row *row)
 {
     char line[LINE_TEXT];
-    const json_t *verdict;
-    add_cell(line, 0, uetd_json_text(row, key));
-    UETD_JSON_EACH (verdict, json_object_get(row, "verdicts"))
-        add_cell(line, verdict_index + 1, json_string_value(verdict));
+    add_cell(line, 0, row->name);
+    for (size_t i = 0; i < row->verdicts.count; i++)
+        add_cell(line, i + 1, row->verdicts.items[i]);
     uetd_print_line(printer, "%s", line);
 }
 
-static void print_devices(const struct uetd_printer *printer, const json_t *devices)
+static void print_devices(const struct uetd_printer *printer, const struct compared_device *devices,
+                          size_t count)
 {
     char line[LINE_TEXT];
     char cell[32];
-    const json_t *device;
-    UETD_JSON_EACH (device, devices) {
-        describe_caveats(device, line);
-        uetd_print_line(printer, "[%zu] %s (%s%s)", device_index + 1, uetd_json_text(device, "dut"),
-                        uetd_json_text(device, "source"), line);
+    for (size_t i = 0; i < count; i++) {
+        const char *name = devices[i].results.dut;
+        describe_caveats(&devices[i].results, line);
+        uetd_print_line(printer, "[%zu] %s (%s%s)", i + 1, name ? name : "", devices[i].source,
+                        line);
     }
     add_cell(line, 0, "");
-    UETD_JSON_EACH (device, devices) {
-        snprintf(cell, sizeof cell, "[%zu]", device_index + 1);
-        add_cell(line, device_index + 1, cell);
+    for (size_t i = 0; i < count; i++) {
+        snprintf(cell, sizeof cell, "[%zu]", i + 1);
+        add_cell(line, i + 1, cell);
     }
     uetd_print_line(printer, "%s", line);
-    for (enum uetd_verdict verdict = 0; uetd_verdict_names[verdict]; verdict++) {
+    for (size_t verdict = 0; verdict < UETD_VERDICT_COUNT; verdict++) {
         snprintf(line, sizeof line, "tests: %s", uetd_verdict_names[verdict]);
-        UETD_JSON_EACH (device, devices) {
-            snprintf(cell, sizeof cell, "%" PRIu64, uetd_results_count(device, verdict));
-            add_cell(line, device_index + 1, cell);
+        for (size_t i = 0; i < count; i++) {
+            snprintf(cell, sizeof cell, "%" PRIu64, devices[i].results.summary.tests[verdict]);
+            add_cell(line, i + 1, cell);
         }
         uetd_print_line(printer, "%s", line);
     }
 }
 
-static bool differs(const json_t *row)
-{
-    return json_is_true(json_object_get(row, "differ"));
-}
-
-void uetd_compare_print(FILE *stream, const json_t *comparison)
+static void print_text(FILE *stream, const struct comparison *comparison)
 {
     struct uetd_printer printer = uetd_printer_for(stream, NULL);
-    const json_t *rules = json_object_get(comparison, "rules");
-    const json_t *row;
     size_t differing = 0;
-    print_devices(&printer, json_object_get(comparison, "devices"));
-    UETD_JSON_EACH (row, json_object_get(comparison, "profiles"))
-        print_row(&printer, row, "profile");
-    UETD_JSON_EACH (row, rules) {
-        if (differs(row))
-            print_row(&printer, row, "rule");
-        differing += differs(row);
+    print_devices(&printer, comparison->devices.items, comparison->devices.count);
+    UETD_EACH (row, comparison->profiles)
+        print_row(&printer, row);
+    UETD_EACH (row, comparison->rules) {
+        if (row->differ)
+            print_row(&printer, row);
+        differing += row->differ;
     }
     uetd_print_line(&printer, "Rules that differ: %zu; that are alike: %zu", differing,
-                    json_array_size(rules) - differing);
+                    comparison->rules.count - differing);
 }
 
-static void begin_table(FILE *page, const char *title, const json_t *devices, bool of_rules)
+static void begin_table(FILE *page, const char *title, const struct comparison *comparison,
+                        bool of_rules)
 {
-    const json_t *device;
     uetd_html(page, "<section><h2>%s</h2>\n<table class=compare><thead><tr><th>", title);
-    UETD_JSON_EACH (device, devices) {
+    UETD_EACH (device, comparison->devices) {
+        char subject[LINE_TEXT];
         char caveats[LINE_TEXT];
-        describe_caveats(device, caveats);
+        uetd_html_subject(&device->results, subject, sizeof subject);
+        describe_caveats(&device->results, caveats);
         uetd_html(page, "<th%s>%s<div class=dim>%s%s</div>", of_rules ? " style=min-width:9em" : "",
-                  uetd_json_text(device, "dut"), uetd_json_text(device, "source"),
-                  of_rules ? "" : caveats);
+                  subject, device->source, of_rules ? "" : caveats);
     }
     fputs(of_rules ? "<th>Requirement<tbody>\n" : "<tbody>\n", page);
 }
 
-static void print_badges(FILE *page, const json_t *row, const char *key)
+static void print_badges(FILE *page, const struct compared_row *row)
 {
-    const json_t *verdict;
-    uetd_html(page, "<tr><th>%s", uetd_json_text(row, key));
-    UETD_JSON_EACH (verdict, json_object_get(row, "verdicts")) {
+    uetd_html(page, "<tr><th>%s", row->name);
+    UETD_EACH (verdict, row->verdicts) {
         uetd_html(page, "<td>");
-        uetd_html_badge(page, json_string_value(verdict));
+        uetd_html_badge(page, *verdict);
     }
+    if (row->rule)
+        uetd_html(page, "<td><span class=dim>(%s, grade %s)</span> %s\n",
+                  uetd_level_name(row->rule->level), uetd_grade_name(row->rule->grade),
+                  row->rule->text);
 }
 
-static void print_rule_table(FILE *page, const json_t *comparison, bool differing)
+static void print_rule_table(FILE *page, const struct comparison *comparison, bool differing)
 {
-    const json_t *row;
-    begin_table(page, differing ? "Rules that differ" : "Rules that are alike",
-                json_object_get(comparison, "devices"), true);
-    UETD_JSON_EACH (row, json_object_get(comparison, "rules")) {
-        enum uetd_rule_id id;
-        struct uetd_error unknown;
-        if (differs(row) != differing ||
-            !uetd_rule_find(uetd_json_text(row, "rule"), &id, &unknown))
-            continue;
-        print_badges(page, row, "rule");
-        uetd_html(page, "<td><span class=dim>(%s, grade %s)</span> %s\n",
-                  uetd_level_name(uetd_rules[id].level), uetd_grade_name(uetd_rules[id].grade),
-                  uetd_rules[id].text);
-    }
+    begin_table(page, differing ? "Rules that differ" : "Rules that are alike", comparison, true);
+    UETD_EACH (row, comparison->rules)
+        if (row->differ == differing)
+            print_badges(page, row);
     uetd_html(page, "</table></section>\n");
 }
 
-static void print_page(FILE *page, const json_t *comparison)
+static void print_page(FILE *page, const struct comparison *comparison)
 {
-    const json_t *devices = json_object_get(comparison, "devices");
-    const json_t *item;
     uetd_html_begin(page, "comparison");
     uetd_html(page, "<p class=over>Ultra Ethernet conformance report\n<h1>Side by side</h1>\n");
-    begin_table(page, "Verdicts", devices, false);
-    UETD_JSON_EACH (item, json_object_get(comparison, "profiles"))
-        print_badges(page, item, "profile");
-    for (enum uetd_verdict verdict = 0; uetd_verdict_names[verdict]; verdict++) {
+    begin_table(page, "Verdicts", comparison, false);
+    UETD_EACH (row, comparison->profiles)
+        print_badges(page, row);
+    for (size_t verdict = 0; verdict < UETD_VERDICT_COUNT; verdict++) {
         uetd_html(page, "\n<tr><th>tests: %s", uetd_verdict_names[verdict]);
-        UETD_JSON_EACH (item, devices)
-            uetd_html(page, "<td>%zu", (size_t)uetd_results_count(item, verdict));
+        UETD_EACH (device, comparison->devices)
+            uetd_html(page, "<td>%zu", (size_t)device->results.summary.tests[verdict]);
     }
     uetd_html(page, "\n</table></section>\n");
     print_rule_table(page, comparison, true);
@@ -221,7 +230,8 @@ static void print_page(FILE *page, const json_t *comparison)
     uetd_html_end(page);
 }
 
-bool uetd_compare_save(const char *folder, const json_t *comparison, struct uetd_error *error)
+static bool save_page(const char *folder, const struct comparison *comparison,
+                      struct uetd_error *error)
 {
     char path[PATH_MAX];
     struct uetd_output page;
@@ -230,4 +240,55 @@ bool uetd_compare_save(const char *folder, const json_t *comparison, struct uetd
         return false;
     print_page(page.stream, comparison);
     return uetd_output_close(&page, error);
+}
+
+static bool gather(struct comparison *comparison, char *const *sources, size_t count,
+                   struct uetd_error *error)
+{
+    for (size_t i = 0; i < count; i++) {
+        struct compared_device *device = UETD_PUSH(&comparison->devices);
+        if (!device)
+            return UETD_FAIL_MEMORY(error);
+        device->source = uetd_arena_text(&comparison->arena, sources[i]);
+        device->read = uetd_results_read(sources[i], error);
+        if (!device->read)
+            return false;
+        device->results = *device->read;
+    }
+    for (size_t i = 0; i < UETD_TARGET_COUNT; i++)
+        add_row(comparison, &comparison->profiles,
+                (struct compared_row){.name = uetd_target_names[i]});
+    for (size_t i = 0; i < UETD_RULE_COUNT; i++)
+        add_row(comparison, &comparison->rules,
+                (struct compared_row){.name = uetd_rules[i].id, .rule = &uetd_rules[i]});
+    return !comparison->arena.out_of_memory || UETD_FAIL_MEMORY(error);
+}
+
+static bool show(const struct comparison *comparison, const struct uetd_report_config *config,
+                 struct uetd_error *error)
+{
+    if (config->out && !save_page(config->out, comparison, error))
+        return false;
+    if (config->format == UETD_FORMAT_JSON)
+        return uetd_json_print(stdout, uetd_shape_write(&document, comparison, false)) ||
+               UETD_FAIL(error, "standard output could not be written");
+    print_text(stdout, comparison);
+    return true;
+}
+
+enum uetd_exit uetd_compare(char *const *sources, size_t count,
+                            const struct uetd_report_config *config, struct uetd_error *error)
+{
+    struct comparison comparison = {.schema = UETD_RESULTS_SCHEMA};
+    bool shown = gather(&comparison, sources, count, error) && show(&comparison, config, error);
+    bool complete = true;
+    UETD_EACH (device, comparison.devices) {
+        complete &= device->results.complete;
+        uetd_results_free(device->read);
+    }
+    free(comparison.devices.items);
+    uetd_pool_free(&comparison.arena.pool);
+    if (!shown)
+        return UETD_EXIT_ERROR;
+    return complete ? UETD_EXIT_OK : UETD_EXIT_UNDECIDED;
 }

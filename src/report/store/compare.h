@@ -6,14 +6,13 @@
 
 #define UETD_COMPARE_FILE "compare.html"
 
-/* From an array of results, and where each was read. NULL when memory runs out. */
-UETD_MUST_USE json_t *uetd_compare_make(const json_t *all, char *const *sources);
-
-/* Lists only the rules on which they differ. */
-void uetd_compare_print(FILE *stream, const json_t *comparison);
-
-/* Writes a page with every rule that any of them checked. */
-UETD_MUST_USE bool uetd_compare_save(const char *folder, const json_t *comparison,
-                                     struct uetd_error *error);
+/*
+ * Reads the results in these folders or files. The text lists only the rules on which they differ;
+ * the JSON and the page in config->out have every rule that any of them checked. Undecided if a run
+ * did not finish.
+ */
+UETD_MUST_USE enum uetd_exit uetd_compare(char *const *sources, size_t count,
+                                          const struct uetd_report_config *config,
+                                          struct uetd_error *error);
 
 #endif

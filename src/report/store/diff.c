@@ -1,8 +1,11 @@
 #include "report/store/diff.h"
 
+#include "base/error.h"
 #include "base/text.h"
 #include "report/format/print.h"
+#include "report/store/shape.h"
 
+#include <inttypes.h>
 #include <string.h>
 
 enum change {
@@ -13,13 +16,45 @@ enum change {
     UNCHANGED
 };
 
-static const char *const lists[] = {"broke", "mended", "lost", "other"};
-static const char *const labels[] = {"BROKE", "MENDED", "LOST", "CHANGED"};
+struct changed_test {
+    const char *id, *before, *after;
+    struct uetd_texts newly_broken, no_longer_broken;
+};
+
+struct difference {
+    struct uetd_arena arena;
+    uint64_t schema;
+    bool complete;
+    UETD_ARRAY(struct changed_test) changes[UNCHANGED];
+    uint64_t unchanged;
+};
+
+/* clang-format off */
+#define SHAPED struct changed_test
+UETD_SHAPE(changed,
+    {UETD_MEMBER("id", TEXT, id)},
+    {UETD_MEMBER("old", TEXT, before)},
+    {UETD_MEMBER("new", TEXT, after)},
+    {UETD_MEMBER("newly_broken", LIST, newly_broken), .item = &uetd_text_item},
+    {UETD_MEMBER("no_longer_broken", LIST, no_longer_broken), .item = &uetd_text_item});
+#undef SHAPED
+
+#define SHAPED struct difference
+UETD_SHAPE(document,
+    {UETD_MEMBER("schema", COUNT, schema)},
+    {UETD_MEMBER("complete", FLAG, complete)},
+    {UETD_MEMBER("broke", LIST, changes[BROKE]), .item = &changed_item},
+    {UETD_MEMBER("mended", LIST, changes[MENDED]), .item = &changed_item},
+    {UETD_MEMBER("lost", LIST, changes[LOST]), .item = &changed_item},
+    {UETD_MEMBER("other", LIST, changes[OTHER]), .item = &changed_item},
+    {UETD_MEMBER("unchanged", COUNT, unchanged)});
+#undef SHAPED
+/* clang-format on */
 
 /* A test that a run lacks counts as skipped. */
-static enum uetd_verdict verdict_of(const json_t *test)
+static enum uetd_verdict verdict_of(const struct uetd_test_record *test)
 {
-    return test ? uetd_results_verdict(test) : UETD_VERDICT_SKIP;
+    return test ? test->verdict : UETD_VERDICT_SKIP;
 }
 
 static bool is_judged(enum uetd_verdict verdict)
@@ -27,34 +62,25 @@ static bool is_judged(enum uetd_verdict verdict)
     return verdict != UETD_VERDICT_SKIP && verdict != UETD_VERDICT_INCONCLUSIVE;
 }
 
-/* What a test showed of a rule; skip if nothing. */
-static enum uetd_verdict rule_verdict(const json_t *test, const char *rule)
+/* Lists the rules that `test` breaks more gravely than `other`. Returns whether any of them fails.
+ */
+static bool list_graver(struct uetd_arena *arena, const struct uetd_test_record *test,
+                        const struct uetd_test_record *other, struct uetd_texts *rules)
 {
-    const json_t *shown;
-    UETD_JSON_EACH (shown, json_object_get(test, "coverage"))
-        if (strcmp(uetd_json_text(shown, "rule"), rule) == 0)
-            return uetd_results_verdict(shown);
-    return UETD_VERDICT_SKIP;
-}
-
-/* The rules that are broken in `test`, and more gravely than in `other`. */
-static json_t *graver_rules(const json_t *test, const json_t *other, bool *any_fails)
-{
-    json_t *rules = json_array();
-    const json_t *shown;
-    bool whole = true;
-    *any_fails = false;
-    UETD_JSON_EACH (shown, json_object_get(test, "coverage")) {
-        const char *rule = uetd_json_text(shown, "rule");
-        enum uetd_verdict here = uetd_results_verdict(shown);
-        enum uetd_verdict there = rule_verdict(other, rule);
-        if (here == there || there == UETD_VERDICT_FAIL ||
-            (here != UETD_VERDICT_FAIL && here != UETD_VERDICT_WARN))
+    bool any_fails = false;
+    if (!test)
+        return false;
+    UETD_EACH (here, test->coverage) {
+        if (!uetd_verdict_is_breach(here->verdict))
             continue;
-        *any_fails = *any_fails || here == UETD_VERDICT_FAIL;
-        whole = whole && json_array_append_new(rules, json_string(rule)) == 0;
+        const struct uetd_rule_record *there =
+            other ? uetd_test_record_rule(other, here->rule) : NULL;
+        if (there && (there->verdict == here->verdict || there->verdict == UETD_VERDICT_FAIL))
+            continue;
+        any_fails |= here->verdict == UETD_VERDICT_FAIL;
+        UETD_APPEND(arena, rules, here->rule);
     }
-    return uetd_json_whole(rules, whole);
+    return any_fails;
 }
 
 static enum change classify(enum uetd_verdict before, enum uetd_verdict after, bool fails_anew,
@@ -72,106 +98,90 @@ static enum change classify(enum uetd_verdict before, enum uetd_verdict after, b
     return eased ? MENDED : OTHER;
 }
 
-static const char *state_of(const json_t *test)
+static const char *state_of(const struct uetd_test_record *test)
 {
-    return test ? uetd_json_text(test, "verdict") : "absent";
+    return test ? uetd_verdict_names[test->verdict] : "absent";
 }
 
 /* Either test may be NULL. */
-static bool compare(json_t *diff, const char *id, const json_t *before, const json_t *after)
+static void compare(struct difference *diff, const char *id, const struct uetd_test_record *before,
+                    const struct uetd_test_record *after)
 {
-    bool fails_anew;
-    bool failed_before;
-    json_t *appeared = graver_rules(after, before, &fails_anew);
-    json_t *gone = graver_rules(before, after, &failed_before);
+    struct changed_test entry = {.id = id, .before = state_of(before), .after = state_of(after)};
+    bool fails_anew = list_graver(&diff->arena, after, before, &entry.newly_broken);
+    list_graver(&diff->arena, before, after, &entry.no_longer_broken);
     enum change change = classify(verdict_of(before), verdict_of(after), fails_anew,
-                                  json_array_size(appeared) || json_array_size(gone));
-    json_t *entry = json_pack("{ss ss ss so so}", "id", id, "old", state_of(before), "new",
-                              state_of(after), "newly_broken", appeared, "no_longer_broken", gone);
-    if (change != UNCHANGED)
-        return uetd_json_push(diff, lists[change], entry);
-    bool whole = entry != NULL;
-    json_decref(entry);
-    return whole && uetd_json_put_count(diff, "unchanged", uetd_json_count(diff, "unchanged") + 1);
+                                  entry.newly_broken.count || entry.no_longer_broken.count);
+    if (change == UNCHANGED)
+        diff->unchanged++;
+    else
+        UETD_APPEND(&diff->arena, &diff->changes[change], entry);
 }
 
-/* Tests by id. Of several with one id, the worst counts. */
-static json_t *index_tests(const json_t *results)
+/* Of several tests with one id, the worst counts. NULL if there is none. */
+static const struct uetd_test_record *worst_named(const struct uetd_results *results,
+                                                  const char *id)
 {
-    json_t *index = json_object();
-    json_t *test;
-    bool whole = true;
-    UETD_JSON_EACH (test, json_object_get(results, "tests")) {
-        const char *id = uetd_json_text(test, "id");
-        const json_t *twin = json_object_get(index, id);
-        if (!twin || uetd_verdict_worse(verdict_of(twin), verdict_of(test)) != verdict_of(twin))
-            whole = whole && json_object_set(index, id, test) == 0;
-    }
-    return uetd_json_whole(index, whole);
+    const struct uetd_test_record *worst = NULL;
+    UETD_EACH (test, results->tests)
+        if (strcmp(test->id, id) == 0 &&
+            (!worst || uetd_verdict_worse(worst->verdict, test->verdict) != worst->verdict))
+            worst = test;
+    return worst;
 }
 
-json_t *uetd_diff_make(const json_t *old_results, const json_t *new_results)
-{
-    json_t *before = index_tests(old_results);
-    json_t *after = index_tests(new_results);
-    json_t *diff =
-        json_pack("{si sb s[] s[] s[] s[] si}", "schema", UETD_RESULTS_SCHEMA, "complete",
-                  uetd_results_complete(old_results) && uetd_results_complete(new_results),
-                  lists[BROKE], lists[MENDED], lists[LOST], lists[OTHER], "unchanged", 0);
-    bool whole = before && after;
-    const char *id;
-    json_t *test;
-    json_object_foreach (after, id, test)
-        whole = whole && compare(diff, id, json_object_get(before, id), test);
-    json_object_foreach (before, id, test)
-        whole = whole && (json_object_get(after, id) || compare(diff, id, test, NULL));
-    json_decref(before);
-    json_decref(after);
-    return uetd_json_whole(diff, whole);
-}
-
-static void print_rules(const struct uetd_printer *printer, const char *label, const json_t *rules)
+static void print_rules(const struct uetd_printer *printer, const char *label,
+                        const struct uetd_texts *rules)
 {
     char ids[UETD_RULE_LIST_TEXT] = "";
-    const json_t *rule;
-    UETD_JSON_EACH (rule, rules)
-        uetd_text_append(ids, sizeof ids, " %s", json_string_value(rule));
+    UETD_EACH (rule, *rules)
+        uetd_text_append(ids, sizeof ids, " %s", *rule);
     if (*ids)
         uetd_print_line(printer, "  %s:%s", label, ids);
 }
 
-static size_t count_of(const json_t *diff, enum change change)
+static void print_text(FILE *stream, const struct difference *diff)
 {
-    return json_array_size(json_object_get(diff, lists[change]));
-}
-
-void uetd_diff_print(FILE *stream, const json_t *diff)
-{
+    static const char *const labels[] = {"BROKE", "MENDED", "LOST", "CHANGED"};
     struct uetd_printer printer = uetd_printer_for(stream, NULL);
     for (enum change change = BROKE; change < UNCHANGED; change++) {
-        const json_t *entry;
-        UETD_JSON_EACH (entry, json_object_get(diff, lists[change])) {
-            uetd_print_line(&printer, "%s %s  %s -> %s", labels[change],
-                            uetd_json_text(entry, "id"), uetd_json_text(entry, "old"),
-                            uetd_json_text(entry, "new"));
-            print_rules(&printer, "newly broken", json_object_get(entry, "newly_broken"));
+        UETD_EACH (entry, diff->changes[change]) {
+            uetd_print_line(&printer, "%s %s  %s -> %s", labels[change], entry->id, entry->before,
+                            entry->after);
+            print_rules(&printer, "newly broken", &entry->newly_broken);
             if (change != LOST)
-                print_rules(&printer, "no longer broken",
-                            json_object_get(entry, "no_longer_broken"));
+                print_rules(&printer, "no longer broken", &entry->no_longer_broken);
         }
     }
-    if (!uetd_results_complete(diff))
+    if (!diff->complete)
         uetd_print_line(&printer, "One of the runs did not finish: this comparison is incomplete.");
     uetd_print_line(&printer,
-                    "%zu broke, %zu mended, %zu lost, %zu otherwise changed, %zu unchanged",
-                    count_of(diff, BROKE), count_of(diff, MENDED), count_of(diff, LOST),
-                    count_of(diff, OTHER), (size_t)uetd_json_count(diff, "unchanged"));
+                    "%zu broke, %zu mended, %zu lost, %zu otherwise changed, %" PRIu64 " unchanged",
+                    diff->changes[BROKE].count, diff->changes[MENDED].count,
+                    diff->changes[LOST].count, diff->changes[OTHER].count, diff->unchanged);
 }
 
-enum uetd_exit uetd_diff_status(const json_t *diff)
+enum uetd_exit uetd_diff_print(FILE *stream, enum uetd_format format,
+                               const struct uetd_results *before, const struct uetd_results *after,
+                               struct uetd_error *error)
 {
-    if (count_of(diff, BROKE))
+    struct difference diff = {.schema = UETD_RESULTS_SCHEMA,
+                              .complete = before->complete && after->complete};
+    UETD_EACH (test, after->tests)
+        if (test == worst_named(after, test->id))
+            compare(&diff, test->id, worst_named(before, test->id), test);
+    UETD_EACH (test, before->tests)
+        if (test == worst_named(before, test->id) && !uetd_results_test(after, test->id))
+            compare(&diff, test->id, test, NULL);
+    bool printed = !diff.arena.out_of_memory || UETD_FAIL_MEMORY(error);
+    if (printed && format == UETD_FORMAT_TEXT)
+        print_text(stream, &diff);
+    else if (printed && !uetd_json_print(stream, uetd_shape_write(&document, &diff, false)))
+        printed = UETD_FAIL(error, "standard output could not be written");
+    uetd_pool_free(&diff.arena.pool);
+    if (!printed)
+        return UETD_EXIT_ERROR;
+    if (diff.changes[BROKE].count)
         return UETD_EXIT_FAILURE;
-    return count_of(diff, LOST) || !uetd_results_complete(diff) ? UETD_EXIT_UNDECIDED
-                                                                : UETD_EXIT_OK;
+    return diff.changes[LOST].count || !diff.complete ? UETD_EXIT_UNDECIDED : UETD_EXIT_OK;
 }

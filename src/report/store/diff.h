@@ -4,13 +4,13 @@
 
 #include "report/results.h"
 
-/* A JSON document with the lists "broke", "mended", "lost" and "other"; NULL when memory runs out.
+/*
+ * Prints it as text or JSON. A failure if something broke; undecided if a verdict was lost or a run
+ * is incomplete.
  */
-UETD_MUST_USE json_t *uetd_diff_make(const json_t *old_results, const json_t *new_results);
-
-void uetd_diff_print(FILE *stream, const json_t *diff);
-
-/* A failure if something broke; undecided if a verdict was lost or a run is incomplete. */
-enum uetd_exit uetd_diff_status(const json_t *diff);
+UETD_MUST_USE enum uetd_exit uetd_diff_print(FILE *stream, enum uetd_format format,
+                                             const struct uetd_results *before,
+                                             const struct uetd_results *after,
+                                             struct uetd_error *error);
 
 #endif

@@ -164,7 +164,7 @@ const char *uetd_folder_add(struct uetd_folder *folder, const char *stem, const 
 }
 
 static bool write_partial(const struct uetd_folder *folder, enum format format,
-                          const json_t *results, struct uetd_error *error)
+                          const struct uetd_results *results, struct uetd_error *error)
 {
     char path[PATH_MAX];
     if (!uetd_file_join(folder->draft, partial_names[format], path, error))
@@ -172,11 +172,11 @@ static bool write_partial(const struct uetd_folder *folder, enum format format,
     FILE *file = fopen(path, "we");
     if (!file)
         return uetd_file_blame(path, error);
-    bool complete = uetd_results_complete(results);
+    bool complete = results->complete;
     bool printed = format == JUNIT ? uetd_print_junit(file, results)
                    : format == PAGE
                        ? uetd_html_report(file, results, complete ? folder->draft : NULL)
-                       : uetd_print_json(file, results);
+                       : uetd_results_print_json(file, results);
     return uetd_file_close(file, path, complete, error) && (printed || UETD_FAIL_MEMORY(error));
 }
 
@@ -195,14 +195,10 @@ static bool settle_partial(const struct uetd_folder *folder, enum format format,
     return wanted;
 }
 
-bool uetd_folder_save(const struct uetd_folder *folder, json_t *results, struct uetd_error *error)
+bool uetd_folder_save(const struct uetd_folder *folder, const struct uetd_results *results,
+                      struct uetd_error *error)
 {
-    json_object_del(results, "files"); /* so that it comes last, however often it is saved */
-    bool saved = uetd_json_put(results, "files", json_array());
-    for (size_t i = 0; saved && i < folder->files.list.count; i++)
-        saved = uetd_json_push(results, "files", json_string(folder->files.list.items[i]));
-    if (!saved)
-        return UETD_FAIL_MEMORY(error);
+    bool saved = true;
     for (enum format format = 0; saved && format < FORMAT_COUNT; format++)
         saved = write_partial(folder, format, results, error);
     for (enum format format = 0; format < FORMAT_COUNT; format++)

@@ -7,8 +7,8 @@
 #ifndef UETD_REPORT_STORE_FOLDER_H
 #define UETD_REPORT_STORE_FOLDER_H
 
-#include "report/results.h"
 #include "report/store/owned.h"
+#include "report/store/stored.h"
 
 struct uetd_folder {
     char path[PATH_MAX];
@@ -41,9 +41,9 @@ UETD_MUST_USE const char *uetd_folder_add(struct uetd_folder *folder, const char
                                           const char *ending, char path[PATH_MAX],
                                           struct uetd_error *error);
 
-/* Gives tallied results their "files", and writes them into the draft in every format. */
-UETD_MUST_USE bool uetd_folder_save(const struct uetd_folder *folder, json_t *results,
-                                    struct uetd_error *error);
+/* Writes tallied results, which list its files, into the draft in every format. */
+UETD_MUST_USE bool uetd_folder_save(const struct uetd_folder *folder,
+                                    const struct uetd_results *results, struct uetd_error *error);
 
 /* Moves what was saved into the folder. */
 UETD_MUST_USE bool uetd_folder_publish(const struct uetd_folder *folder, struct uetd_error *error);

@@ -11,6 +11,7 @@
 #include <errno.h>
 #include <fts.h>
 #include <stdlib.h>
+#include <string.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
@@ -110,15 +111,16 @@ static bool digest_entry(const struct contents *contents, const struct manifest_
 static bool check_report(const struct contents *contents, const struct uetd_file_names *own,
                          struct uetd_error *error)
 {
-    json_t *results = uetd_results_read(contents->folder, error);
-    bool sound = results && (uetd_results_complete(results) ||
-                             UETD_FAIL(error, "%s: the run did not finish", contents->folder));
-    const json_t *name;
-    UETD_JSON_EACH (name, json_object_get(results, "files"))
-        sound = sound && (uetd_file_names_have(own, uetd_json_string(name)) ||
-                          UETD_FAIL(error, "%s: %s is missing, or is not as uetdrill wrote it",
-                                    contents->folder, uetd_json_string(name)));
-    json_decref(results);
+    struct uetd_results *results = uetd_results_read(contents->folder, error);
+    if (!results)
+        return false;
+    bool sound =
+        results->complete || UETD_FAIL(error, "%s: the run did not finish", contents->folder);
+    UETD_EACH (name, results->files)
+        if (sound && !uetd_file_names_have(own, *name))
+            sound = UETD_FAIL(error, "%s: %s is missing, or is not as uetdrill wrote it",
+                              contents->folder, *name);
+    uetd_results_free(results);
     return sound;
 }
 

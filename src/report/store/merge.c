@@ -17,7 +17,7 @@ enum {
 
 struct shard {
     const char *folder;
-    json_t *results;
+    struct uetd_results *results;
     size_t index, count;
 };
 
@@ -33,9 +33,8 @@ bool uetd_shard_parse(const char *text, size_t *index, size_t *count)
 static bool check_files(const struct shard *shard, struct uetd_error *error)
 {
     char path[PATH_MAX];
-    const json_t *listed;
-    UETD_JSON_EACH (listed, json_object_get(shard->results, "files")) {
-        const char *name = uetd_json_string(listed);
+    UETD_EACH (listed, shard->results->files) {
+        const char *name = *listed;
         if (!uetd_file_find(shard->folder, name, path, error))
             return false;
         if (!uetd_owned_is_ours(shard->folder, name))
@@ -55,29 +54,18 @@ static bool read_shard(struct shard *shard, const char *folder, struct uetd_erro
         return UETD_FAIL(error, "%s: --merge takes the folders that --out wrote", folder);
     if (!(shard->results = uetd_results_read(folder, error)))
         return false;
-    if (!uetd_shard_parse(uetd_json_text(shard->results, "shard"), &shard->index, &shard->count))
+    if (!shard->results->shard ||
+        !uetd_shard_parse(shard->results->shard, &shard->index, &shard->count))
         return UETD_FAIL(error, "%s: not the results of `run --shard`", folder);
-    if (!uetd_results_complete(shard->results))
+    if (!shard->results->complete)
         return UETD_FAIL(error, "%s: shard %zu/%zu did not finish", folder, shard->index,
                          shard->count);
     return check_files(shard, error);
 }
 
-static bool agree(const json_t *a, const json_t *b)
-{
-    return a == b || json_equal(a, b);
-}
-
-static bool differ(const struct shard *a, const struct shard *b, const char *what,
-                   struct uetd_error *error)
-{
-    return UETD_FAIL(error, "%s and %s are not shards of one run: they differ in %s", a->folder,
-                     b->folder, what);
-}
-
 static bool has_input(const struct shard *shard, const char *name)
 {
-    return uetd_json_lists(json_object_get(shard->results, "files"), name);
+    return uetd_texts_have(&shard->results->files, name);
 }
 
 /* Whether both keep this file with the same bytes, or neither keeps it. */
@@ -101,30 +89,61 @@ static bool same_input(const struct shard *a, const struct shard *b, const char 
     return same;
 }
 
-/* The profiles may differ in how the device is reached, as they do on several rigs. */
-static bool check_alike(const struct shard *a, const struct shard *b, struct uetd_error *error)
+static bool same_device(const struct uetd_device_record *a, const struct uetd_device_record *b)
 {
-    static const char *const keys[][2] = {
-        {"version", "the version of uetdrill"},
-        {"dut", "the device's name"},
-        {"seed", "--seed"},
-        {"fault", "--fault"},
-        {"variant", "--variant"},
-        {"strict", "--strict"},
-        {"overrides", "the profile's [rules]"},
-        {"device", "what the device declares"},
-        {"plan", "their tests, or the order of them"},
+    if (!a || !b)
+        return a == b;
+    UETD_EACH (feature, a->features)
+        if (!uetd_texts_have(&b->features, *feature))
+            return false;
+    return a->features.count == b->features.count && a->kind == b->kind &&
+           a->uec_profile == b->uec_profile && a->protect == b->protect &&
+           a->payload_mtu == b->payload_mtu && uetd_same_text(a->edition, b->edition) &&
+           uetd_same_text(a->ip, b->ip) && uetd_same_text(a->carrier, b->carrier);
+}
+
+static bool is_model(const struct uetd_results *results)
+{
+    return results->conditions && results->conditions->is_model;
+}
+
+static enum uetd_target certified(const struct uetd_results *results)
+{
+    return results->certification ? results->certification->target : UETD_TARGET_COUNT;
+}
+
+/* The profiles may differ in how the device is reached, as they do on several rigs. */
+static bool check_alike(const struct shard *first, const struct shard *other,
+                        struct uetd_error *error)
+{
+    const struct uetd_results *a = first->results;
+    const struct uetd_results *b = other->results;
+    const struct {
+        bool same;
+        const char *what;
+    } aspects[] = {
+        {first->count == other->count, "the number of shards"},
+        {certified(a) == certified(b), "--certify"},
+        {uetd_same_text(a->version, b->version), "the version of uetdrill"},
+        {uetd_same_text(a->dut, b->dut), "the device's name"},
+        {uetd_same_text(a->identity.vendor, b->identity.vendor), "report.vendor"},
+        {uetd_same_text(a->identity.model, b->identity.model), "report.model"},
+        {uetd_same_text(a->identity.firmware, b->identity.firmware), "report.firmware"},
+        {is_model(a) == is_model(b), "whether they tested the model"},
+        {a->seed == b->seed, "--seed"},
+        {uetd_same_text(a->fault, b->fault), "--fault"},
+        {uetd_same_text(a->variant, b->variant), "--variant"},
+        {a->strict == b->strict, "--strict"},
+        {memcmp(a->overrides, b->overrides, sizeof a->overrides) == 0, "the profile's [rules]"},
+        {same_device(a->device, b->device), "what the device declares"},
+        {uetd_same_text(a->plan, b->plan), "their tests, or the order of them"},
+        {same_input(first, other, UETD_INPUTS "expected.txt"), "--expect"},
     };
-    if (a->count != b->count)
-        return differ(a, b, "the number of shards", error);
-    if (!agree(json_object_get(json_object_get(a->results, "certification"), "profile"),
-               json_object_get(json_object_get(b->results, "certification"), "profile")))
-        return differ(a, b, "--certify", error);
-    for (size_t i = 0; i < UETD_COUNT(keys); i++)
-        if (!agree(json_object_get(a->results, keys[i][0]),
-                   json_object_get(b->results, keys[i][0])))
-            return differ(a, b, keys[i][1], error);
-    return same_input(a, b, UETD_INPUTS "expected.txt") || differ(a, b, "--expect", error);
+    for (size_t i = 0; i < UETD_COUNT(aspects); i++)
+        if (!aspects[i].same)
+            return UETD_FAIL(error, "%s and %s are not shards of one run: they differ in %s",
+                             first->folder, other->folder, aspects[i].what);
+    return true;
 }
 
 static int by_index(const void *a, const void *b)
@@ -161,27 +180,55 @@ static bool check_set(struct shard *shards, size_t count, struct uetd_error *err
                              shards[i].folder, shards[i].index, shards[i].count);
     }
     /* The verdicts on the UEC profiles are worked out again, from this version's rules. */
-    if (!uetd_json_is(shards->results, "version", PACKAGE_VERSION))
+    if (strcmp(shards->results->version, PACKAGE_VERSION) != 0)
         return UETD_FAIL(error, "%s is from uetdrill %s; merge it with that version",
-                         shards->folder, uetd_json_text(shards->results, "version"));
+                         shards->folder, shards->results->version);
     return check_none_missing(shards, count, error);
 }
 
-/* What the one run would have had before its first test. */
-static json_t *make_head(const struct shard *shards, size_t count)
+/* Adds a name to a list such as "A1, A2", unless it is there. */
+static const char *join(struct uetd_arena *arena, const char *list, const char *name)
 {
-    static const char *const dropped[] = {"shard",    "plan",  "findings", "expected_failures",
-                                          "profiles", "rules", "files",    "unexpected_passes"};
-    json_t *head = json_copy(shards->results);
-    bool whole = uetd_json_put(head, "tests", json_array());
-    for (size_t i = 0; i < UETD_COUNT(dropped); i++)
-        json_object_del(head, dropped[i]);
-    for (size_t i = 1; whole && i < count; i++) {
-        const char *started = uetd_json_text(shards[i].results, "started");
-        if (*started && strcmp(started, uetd_json_text(head, "started")) < 0)
-            whole = uetd_json_put_text(head, "started", started);
+    if (!list || !name)
+        return list ? list : name;
+    if (strstr(uetd_arena_format(arena, ", %s, ", list), uetd_arena_format(arena, ", %s, ", name)))
+        return list;
+    return uetd_arena_format(arena, "%s, %s", list, name);
+}
+
+static bool same_conditions(const struct uetd_conditions *a, const struct uetd_conditions *b)
+{
+    if (!a || !b)
+        return a == b;
+    if (a->timers_ns.count != b->timers_ns.count)
+        return false;
+    for (size_t i = 0; i < a->timers_ns.count; i++)
+        if (strcmp(a->timers_ns.items[i].name, b->timers_ns.items[i].name) != 0 ||
+            a->timers_ns.items[i].value != b->timers_ns.items[i].value)
+            return false;
+    return uetd_same_text(a->attachment, b->attachment) && a->time_scale == b->time_scale;
+}
+
+/* Makes the head of the first shard that of the whole run. */
+static void join_heads(const struct shard *shards, size_t count)
+{
+    struct uetd_results *head = shards->results;
+    struct uetd_arena *arena = &head->arena;
+    head->shard = head->plan = NULL;
+    for (size_t i = 1; i < count; i++) {
+        const struct uetd_results *other = shards[i].results;
+        if (head->started && other->started && strcmp(other->started, head->started) < 0)
+            head->started = other->started;
+        head->identity.serial = join(arena, head->identity.serial, other->identity.serial);
+        head->identity.lab = join(arena, head->identity.lab, other->identity.lab);
+        head->identity.tested_by = join(arena, head->identity.tested_by, other->identity.tested_by);
+        if (!same_conditions(head->conditions, other->conditions))
+            UETD_APPEND(arena, &head->remarks.notes,
+                        uetd_arena_format(arena,
+                                          "shard %zu had another attachment or other timers than "
+                                          "those shown; its profile is among the inputs",
+                                          i + 1));
     }
-    return uetd_json_whole(head, whole);
 }
 
 /* The first shard's copy of an input; NULL if it has none. */
@@ -220,10 +267,13 @@ static bool add_tests(struct uetd_report *report, const struct shard *shards, si
     for (size_t round = 0; any; round++) {
         any = false;
         for (size_t i = 0; i < count; i++) {
-            const json_t *test = json_array_get(json_object_get(shards[i].results, "tests"), round);
-            if (test && !uetd_report_add_stored(report, test, shards[i].folder, error))
+            const struct uetd_results *results = shards[i].results;
+            if (round >= results->tests.count)
+                continue;
+            if (!uetd_report_add_stored(report, &results->tests.items[round], shards[i].folder,
+                                        error))
                 return false;
-            any |= test != NULL;
+            any = true;
         }
     }
     return true;
@@ -233,19 +283,19 @@ static enum uetd_exit combine(const struct shard *shards, size_t count,
                               const struct uetd_report_config *given, struct uetd_error *error)
 {
     char paths[3][PATH_MAX];
-    json_t *head = make_head(shards, count);
+    join_heads(shards, count);
+    if (!uetd_results_are_whole(shards->results, error))
+        return UETD_EXIT_ERROR;
     struct uetd_report_config config = {
         .format = given->format,
         .out = given->out,
         .keep_commands = given->keep_commands,
         .library = given->library,
-        .head = head,
-        .profile = input_path(shards, UETD_INPUTS "profile.ini", paths[0]),
+        .head = shards->results,
+        .profile = input_path(shards, UETD_PROFILE_COPY, paths[0]),
         .setup_script = input_path(shards, UETD_INPUTS "setup.uet", paths[1]),
         .expect = input_path(shards, UETD_INPUTS "expected.txt", paths[2])};
-    struct uetd_report *report =
-        head || UETD_FAIL_MEMORY(error) ? uetd_report_open(&config, error) : NULL;
-    json_decref(head);
+    struct uetd_report *report = uetd_report_open(&config, error);
     if (!report)
         return UETD_EXIT_ERROR;
     bool done =
@@ -266,7 +316,7 @@ enum uetd_exit uetd_merge(char *const *folders, size_t count,
                                 ? combine(shards, count, config, error)
                                 : UETD_EXIT_ERROR;
     for (size_t i = 0; shards && i < count; i++)
-        json_decref(shards[i].results);
+        uetd_results_free(shards[i].results);
     free(shards);
     return status;
 }

@@ -2,9 +2,9 @@
 
 #include "capture/pcapng_writer.h"
 #include "os/output.h"
-#include "report/results.h"
 #include "report/store/files.h"
 #include "report/store/signature.h"
+#include "report/store/stored.h"
 
 #include <dirent.h>
 #include <stdlib.h>
@@ -70,9 +70,9 @@ static bool is_our_signature(const char *folder, const char *path)
 static bool are_our_results(const char *folder)
 {
     struct uetd_error ignored;
-    json_t *results = uetd_results_read(folder, &ignored);
+    struct uetd_results *results = uetd_results_read(folder, &ignored);
     bool ours = results != NULL;
-    json_decref(results);
+    uetd_results_free(results);
     return ours;
 }
 
@@ -110,13 +110,12 @@ static bool add_if_ours(struct uetd_file_names *names, const char *folder, const
 static bool add_listed(struct uetd_file_names *names, const char *folder, const char *place)
 {
     struct uetd_error ignored;
-    json_t *results = uetd_results_read(place, &ignored);
+    struct uetd_results *results = uetd_results_read(place, &ignored);
     bool whole = true;
-    const json_t *name;
-    if (uetd_results_complete(results) || strcmp(folder, place) == 0)
-        UETD_JSON_EACH (name, json_object_get(results, "files"))
-            whole = whole && add_if_ours(names, folder, uetd_json_string(name));
-    json_decref(results);
+    if (results && (results->complete || strcmp(folder, place) == 0))
+        UETD_EACH (name, results->files)
+            whole = whole && add_if_ours(names, folder, *name);
+    uetd_results_free(results);
     return whole;
 }
 

@@ -13,6 +13,7 @@
 #define UETD_MANIFEST_FILE "manifest.sha256"
 #define UETD_SIGNATURE_FILE "manifest.sig"
 #define UETD_INPUTS "inputs/"
+#define UETD_PROFILE_COPY UETD_INPUTS "profile.ini"
 
 #define UETD_PAGE_MARK "<title>uetdrill: "
 #define UETD_MANIFEST_MARK "# uetdrill manifest "

@@ -7,6 +7,7 @@
 
 #include <ctype.h>
 #include <openssl/crypto.h>
+#include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -68,25 +69,6 @@ bool uetd_secrets_hide(const struct uetd_keys *keys, char *text)
         found |= hide(keys->secrets[an].iv_mask, UETD_IV_SIZE, text);
     }
     return found;
-}
-
-bool uetd_secrets_hide_json(const struct uetd_keys *keys, json_t *value)
-{
-    if (!keys)
-        return true;
-    bool whole = true;
-    if (json_is_string(value)) {
-        char *text = strdup(json_string_value(value));
-        whole = text && (!uetd_secrets_hide(keys, text) || json_string_set(value, text) == 0);
-        free(text);
-    }
-    json_t *member;
-    const char *key;
-    UETD_JSON_EACH (member, value)
-        whole = whole && uetd_secrets_hide_json(keys, member);
-    json_object_foreach (value, key, member)
-        whole = whole && uetd_secrets_hide_json(keys, member);
-    return whole;
 }
 
 /* Of a line that is no command: up to its comment, which cannot start within quotes. */
@@ -170,30 +152,4 @@ bool uetd_secrets_cut_quote(char *message)
     size_t room = UETD_MIN(strlen(first), strlen(left_out));
     memcpy(first, left_out + strlen(left_out) - room, room + 1);
     return true;
-}
-
-static bool cut_quotes(json_t *value)
-{
-    bool whole = true;
-    if (json_is_string(value)) {
-        char *text = strdup(json_string_value(value));
-        whole = text && (!uetd_secrets_cut_quote(text) || json_string_set(value, text) == 0);
-        free(text);
-    }
-    json_t *member;
-    const char *key;
-    UETD_JSON_EACH (member, value)
-        whole = whole && cut_quotes(member);
-    json_object_foreach (value, key, member)
-        if (strcmp(key, "script") != 0 && strcmp(key, "again") != 0 && strcmp(key, "id") != 0)
-            whole = whole && cut_quotes(member);
-    return whole;
-}
-
-bool uetd_secrets_drop_output(json_t *results)
-{
-    json_t *test;
-    UETD_JSON_EACH (test, json_object_get(results, "tests"))
-        json_object_del(test, "output");
-    return cut_quotes(results);
 }

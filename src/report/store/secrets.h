@@ -7,16 +7,12 @@
 #define UETD_REPORT_STORE_SECRETS_H
 
 #include "codec/domain.h"
-#include "report/json.h"
 
 /*
  * Turns to '*' every run of 16 or more hex digits of a key or an IV mask, however they are grouped.
  * Returns whether there was one. The keys may be NULL.
  */
 bool uetd_secrets_hide(const struct uetd_keys *keys, char *text);
-
-/* The same in every string within the value. False when memory runs out. */
-UETD_MUST_USE bool uetd_secrets_hide_json(const struct uetd_keys *keys, json_t *value);
 
 /* A profile without its commands, comments and unknown lines. NULL when memory runs out. */
 UETD_MUST_USE char *uetd_secrets_bare_profile(const char *text);
@@ -26,8 +22,5 @@ UETD_MUST_USE char *uetd_secrets_bare_profile(const char *text);
  * last output was '", "sent '", "it said '" and ", after '". Returns whether it did.
  */
 bool uetd_secrets_cut_quote(char *message);
-
-/* Takes the output away, and the quotes from all messages. False when memory runs out. */
-UETD_MUST_USE bool uetd_secrets_drop_output(json_t *results);
 
 #endif

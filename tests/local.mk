@@ -42,6 +42,7 @@ include tests/profile/local.mk
 include tests/refmodel/local.mk
 include tests/report/local.mk
 include tests/rules/local.mk
+include tests/scoreboard/local.mk
 include tests/script/local.mk
 include tests/scripts/local.mk
 include tests/tamper/local.mk

@@ -138,6 +138,9 @@ struct uetd_board_buffer {
     struct uetd_board_messages open; /* of a region */
     uint64_t version;                /* counts the changes that were begun */
     uint64_t bytes_sent, bytes_stored;
+    uint64_t early_frame; /* the first success with dc whose bytes did not show at once */
+    struct uetd_difference early_difference;
+    uetd_time early_until;   /* after which they are wrong, not late */
     uint64_t repeated_frame; /* the last that was a copy of a packet for it */
 
     struct uetd_board_progress progress;
@@ -228,6 +231,10 @@ UETD_MUST_USE bool uetd_board_compare(struct uetd_scoreboard *board,
 /* The same, with a finding if they differ. */
 void uetd_board_audit_span(struct uetd_scoreboard *board, struct uetd_board_buffer *region,
                            uint64_t offset, uint64_t length);
+/* The same after a success with dc. The audit tells bytes that were late from bytes that are wrong.
+ */
+void uetd_board_check_promise(struct uetd_scoreboard *board, struct uetd_board_buffer *region,
+                              uint64_t offset, uint64_t length);
 
 /* Sets what belongs in a span, as far as it lies in the buffer. NULL makes it unknown. */
 void uetd_board_expect(struct uetd_scoreboard *board, struct uetd_board_buffer *buffer,

@@ -129,6 +129,8 @@ static void blame_region(struct uetd_scoreboard *board, const struct uetd_board_
             fate = "came more than once, and must take effect once";
         } else if (uetd_board_is(message, UETD_ATOMIC_REQUESTS)) {
             rule = RULE_SES_098;
+        } else if (message->error) {
+            fate = "had failed";
         }
         snprintf(cause, sizeof cause, "the %s of frame %" PRIu64 " %s",
                  uetd_board_opcode_name(message->header.opcode), message->frame, fate);
@@ -149,6 +151,28 @@ void uetd_board_audit_span(struct uetd_scoreboard *board, struct uetd_board_buff
     blame_region(board, region, &difference);
 }
 
+void uetd_board_check_promise(struct uetd_scoreboard *board, struct uetd_board_buffer *region,
+                              uint64_t offset, uint64_t length)
+{
+    struct uetd_difference difference = {0};
+    if (region->unjudged || region->early_frame || board->confused ||
+        !uetd_board_compare(board, region, offset, length, &difference) || !difference.count)
+        return;
+    region->early_frame = board->frame;
+    region->early_difference = difference;
+    region->early_until = board->now + board->config.grace;
+    board->visible_at = region->early_until;
+}
+
+static void blame_early_success(struct uetd_scoreboard *board, struct uetd_board_buffer *region)
+{
+    uetd_board_blame(board, RULE_SES_039, region->early_frame,
+                     "when this frame reported a success with dc=1, the region with key %#" PRIx64
+                     " had " UETD_DIFFERENCE_FORMAT,
+                     region->region.key, UETD_DIFFERENCE_VALUES(region->early_difference));
+    region->early_frame = 0;
+}
+
 static bool is_settled(const struct uetd_scoreboard *board, const struct uetd_board_buffer *buffer)
 {
     if (buffer->kind == UETD_COMPLETION_RECEIVE)
@@ -162,11 +186,16 @@ static bool is_settled(const struct uetd_scoreboard *board, const struct uetd_bo
 static void audit_buffer(struct uetd_scoreboard *board, struct uetd_board_buffer *buffer)
 {
     struct uetd_difference difference = {0};
-    if (buffer->unjudged || !is_settled(board, buffer))
+    if (board->now < buffer->early_until)
         return;
-    if (!compare_all(board, buffer, &difference) || !difference.count)
+    bool is_wrong = !buffer->unjudged && is_settled(board, buffer) &&
+                    compare_all(board, buffer, &difference) && difference.count;
+    if (!is_wrong && buffer->early_frame)
+        blame_early_success(board, buffer);
+    if (!is_wrong)
         return;
     buffer->unjudged = true;
+    buffer->early_frame = 0;
     if (buffer->kind == UETD_COMPLETION_REMOTE_WRITE)
         blame_region(board, buffer, &difference);
     else if (buffer->kind == UETD_COMPLETION_RECEIVE)
@@ -190,7 +219,7 @@ bool uetd_scoreboard_shows_all(struct uetd_scoreboard *board)
     uetd_time now = board->now;
     board->now = UETD_MAX(now, board->visible_at);
     TAILQ_FOREACH(region, &board->regions, link)
-    if (!region->unjudged && !TAILQ_EMPTY(&region->open))
+    if (!region->unjudged && (region->early_frame || !TAILQ_EMPTY(&region->open)))
         compare_all(board, region, &difference);
     board->now = now;
     return !difference.count;

@@ -100,8 +100,10 @@ static void settle(struct uetd_scoreboard *board, struct uetd_board_message *mes
     span_of(message, &offset, &length);
     uetd_regions_close(message);
     bool is_promised = message->header.dc && board->config.reads_at_once && length <= READ_AT_ONCE;
-    if (board->config.sees_stores || is_promised)
+    if (board->config.sees_stores)
         uetd_board_audit_span(board, message->buffer, offset, length);
+    else if (is_promised && message->answer_frame == board->frame)
+        uetd_board_check_promise(board, message->buffer, offset, length);
 }
 
 void uetd_regions_doubt(struct uetd_scoreboard *board, const struct uetd_ses *header,

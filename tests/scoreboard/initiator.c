@@ -1,0 +1,178 @@
+/* The device as an initiator: its payloads, and how its operations end. */
+#include "scoreboard/stage.h"
+
+#include <string.h>
+
+enum {
+    OPERATION = 1,
+    LENGTH = 2 * MTU + 8
+};
+
+static struct stage stage;
+
+static struct message begin(uint8_t opcode, uint32_t length)
+{
+    stage_begin(&stage);
+    stage_start(&stage,
+                (struct uetd_operation){
+                    .id = OPERATION, .opcode = opcode, .length = length, .match_bits = KEY});
+    return stage_message(
+        &stage, OPERATION,
+        (struct uetd_ses){.opcode = opcode, .request_length = length, .match_bits = KEY});
+}
+
+static void succeed(void)
+{
+    stage_complete(&stage, (struct uetd_completion){.id = OPERATION});
+}
+
+static void each_packet_carries_the_source_at_its_offset(void **state)
+{
+    (void)state;
+    for (unsigned from = 0; from <= 1; from++) {
+        struct message write = begin(UETD_OP_WRITE, LENGTH);
+        write.packets[1].payload = write.packets[from].payload;
+        stage_exchange(&stage, &write, UETD_RC_OK);
+        succeed();
+        stage_expect(&stage, from == 1 ? "" : "SES-014");
+    }
+}
+
+static void so_does_a_resent_one(void **state)
+{
+    (void)state;
+    struct message write = begin(UETD_OP_WRITE, LENGTH);
+    stage_show(&stage, write.packets[0]);
+    write.packets[0].payload++;
+    stage_exchange(&stage, &write, UETD_RC_OK);
+    succeed();
+    stage_expect(&stage, "SES-014");
+}
+
+static void the_header_says_what_was_asked_for(void **state)
+{
+    (void)state;
+    struct message write = begin(UETD_OP_WRITE, 8);
+    write.packets[0].ses.match_bits |= UETD_BIT(40);
+    stage_exchange(&stage, &write, UETD_RC_OK);
+    succeed();
+    stage_expect(&stage, "SES-004");
+}
+
+static void success_waits_for_every_answer(void **state)
+{
+    (void)state;
+    for (unsigned missing = 0; missing < 3; missing++) {
+        struct message write = begin(UETD_OP_WRITE, LENGTH);
+        for (unsigned i = 0; i < write.count; i++) {
+            stage_show(&stage, write.packets[i]);
+            if (i != missing)
+                stage_show(&stage, stage_answer(&write.packets[i], UETD_RC_OK));
+        }
+        succeed();
+        stage_expect(&stage, "SES-039");
+    }
+}
+
+static void the_status_is_that_of_the_responses(void **state)
+{
+    static const struct {
+        uint8_t answered;
+        bool failed;
+        uint8_t reported;
+        const char *findings;
+    } endings[] = {{UETD_RC_OK, true, UETD_RC_UNCOR, "SES-031"},
+                   {UETD_RC_BAD_MKEY, false, UETD_RC_OK, "SES-112"},
+                   {UETD_RC_BAD_MKEY, true, UETD_RC_UNCOR, "SES-112"},
+                   {UETD_RC_BAD_MKEY, true, UETD_RC_BAD_MKEY, ""},
+                   {UETD_RC_BAD_MKEY, true, UETD_RC_NULL, ""}};
+    (void)state;
+    for (size_t i = 0; i < UETD_COUNT(endings); i++) {
+        struct message write = begin(UETD_OP_WRITE, LENGTH);
+        stage_exchange(&stage, &write, endings[i].answered);
+        stage_complete(&stage, (struct uetd_completion){.id = OPERATION,
+                                                        .failed = endings[i].failed,
+                                                        .return_code = endings[i].reported});
+        stage_expect(&stage, endings[i].findings);
+    }
+}
+
+static void a_length_is_right_or_left_out(void **state)
+{
+    (void)state;
+    for (uint64_t length = LENGTH - 1; length <= LENGTH; length++) {
+        struct message write = begin(UETD_OP_WRITE, LENGTH);
+        stage_exchange(&stage, &write, UETD_RC_OK);
+        stage_complete(&stage, (struct uetd_completion){.id = OPERATION, .length = length});
+        stage_expect(&stage, length == LENGTH ? "" : "SES-033");
+    }
+}
+
+static void an_operation_starts_goes_on_and_ends_once(void **state)
+{
+    (void)state;
+    begin(UETD_OP_WRITE, 0);
+    assert_true(uetd_scoreboard_is_owed(stage.board));
+    stage_expect(&stage, "SES-019");
+
+    struct message write = begin(UETD_OP_WRITE, LENGTH);
+    struct uetd_packet ack = stage_answer(&write.packets[0], UETD_RC_OK);
+    ack.pds.cack_psn = write.packets[0].pds.psn;
+    ack.pds.ack_psn_offset = 0;
+    stage_show(&stage, write.packets[0]);
+    assert_false(uetd_scoreboard_is_owed(stage.board));
+    stage_show(&stage, ack);
+    stage_expect(&stage, "SES-030");
+
+    write = begin(UETD_OP_WRITE, LENGTH);
+    stage_exchange(&stage, &write, UETD_RC_OK);
+    stage_expect(&stage, "SES-030");
+
+    write = begin(UETD_OP_WRITE, LENGTH);
+    stage_exchange(&stage, &write, UETD_RC_OK);
+    succeed();
+    succeed();
+    stage_expect(&stage, "SES-038");
+}
+
+static void after_no_match_it_may_wait_as_long_as_it_likes(void **state)
+{
+    (void)state;
+    struct message send = begin(UETD_OP_SEND, 8);
+    stage_exchange(&stage, &send, UETD_RC_NO_MATCH);
+    stage_expect(&stage, "");
+}
+
+static void a_read_completes_with_its_data_in_place(void **state)
+{
+    (void)state;
+    for (size_t stored = 7; stored <= 8; stored++) {
+        struct message read = begin(UETD_OP_READ, 8);
+        stage_show(&stage, read.packets[0]);
+        stage_show(&stage, stage_data(&read.packets[0], stage.peer_bytes, 8));
+        memcpy(stage.memory[OPERATION], stage.peer_bytes, stored);
+        succeed();
+        stage_expect(&stage, stored == 8 ? "" : "SES-044");
+    }
+}
+
+static void a_source_buffer_stays_as_it_is(void **state)
+{
+    (void)state;
+    struct message write = begin(UETD_OP_WRITE, 8);
+    stage_exchange(&stage, &write, UETD_RC_OK);
+    succeed();
+    stage.memory[OPERATION][3]++;
+    stage_expect(&stage, "SES-006");
+}
+
+UNIT_MAIN(cmocka_unit_test(each_packet_carries_the_source_at_its_offset),
+          cmocka_unit_test(so_does_a_resent_one),
+          cmocka_unit_test(the_header_says_what_was_asked_for),
+          cmocka_unit_test(success_waits_for_every_answer),
+          cmocka_unit_test(the_status_is_that_of_the_responses),
+          cmocka_unit_test(a_length_is_right_or_left_out),
+          cmocka_unit_test(an_operation_starts_goes_on_and_ends_once),
+          cmocka_unit_test(after_no_match_it_may_wait_as_long_as_it_likes),
+          cmocka_unit_test(a_read_completes_with_its_data_in_place),
+          cmocka_unit_test(a_source_buffer_stays_as_it_is))

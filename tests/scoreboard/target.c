@@ -1,0 +1,324 @@
+/* The device as a target: its memory, its receives and its completions. */
+#include "scoreboard/stage.h"
+
+#include <string.h>
+
+enum {
+    REGION = 1,
+    RECEIVE = 2,
+    OTHER_RECEIVE = 3,
+    OFFSET = 16,
+    LENGTH = MTU + 8,
+    TAG = 0x1234,
+    WORD = 0x77
+};
+
+static struct stage stage;
+
+static struct uetd_ses access_of(uint8_t opcode, uint32_t length)
+{
+    return (struct uetd_ses){
+        .opcode = opcode, .match_bits = KEY, .buffer_offset = OFFSET, .request_length = length};
+}
+
+static struct message begin_access(struct uetd_ses header)
+{
+    stage_begin(&stage);
+    stage_register(&stage, (struct uetd_region){.id = REGION, .key = KEY});
+    return stage_message(&stage, 0, header);
+}
+
+static void place(uetd_id id, uint64_t offset, size_t length)
+{
+    memcpy(stage.memory[id] + offset, stage.peer_bytes, length);
+}
+
+static void memory_holds_exactly_what_was_written(void **state)
+{
+    static const struct {
+        uint64_t offset, length;
+        const char *findings;
+    } placings[] = {{OFFSET, LENGTH, ""},
+                    {OFFSET, LENGTH - 1, "SES-006"},
+                    {OFFSET, LENGTH + 1, "SES-006"},
+                    {OFFSET - 1, LENGTH, "SES-006"},
+                    {OFFSET, 0, "SES-006"}};
+    (void)state;
+    for (size_t i = 0; i < UETD_COUNT(placings); i++) {
+        struct message write = begin_access(access_of(UETD_OP_WRITE, LENGTH));
+        stage_exchange(&stage, &write, UETD_RC_OK);
+        place(REGION, placings[i].offset, placings[i].length);
+        stage_expect(&stage, placings[i].findings);
+    }
+}
+
+static void only_dc_promises_that_memory_shows_at_once(void **state)
+{
+    (void)state;
+    for (uint8_t dc = 0; dc <= 1; dc++) {
+        struct uetd_ses header = access_of(UETD_OP_WRITE, LENGTH);
+        header.dc = dc;
+        struct message write = begin_access(header);
+        stage_exchange(&stage, &write, UETD_RC_OK);
+        uetd_scoreboard_audit(stage.board, stage.now);
+        place(REGION, OFFSET, LENGTH);
+        stage_expect(&stage, dc ? "SES-039" : "");
+    }
+}
+
+static void a_failed_write_may_change_its_own_bytes_only(void **state)
+{
+    (void)state;
+    for (unsigned beyond = 0; beyond <= 1; beyond++) {
+        struct message write = begin_access(access_of(UETD_OP_WRITE, LENGTH));
+        stage_exchange(&stage, &write, UETD_RC_UNCOR);
+        place(REGION, OFFSET + LENGTH - 8, 8 + beyond);
+        stage_expect(&stage, beyond ? "SES-006" : "");
+    }
+}
+
+static void racing_writes_may_land_in_either_order(void **state)
+{
+    (void)state;
+    struct uetd_ses shifted = access_of(UETD_OP_WRITE, 8);
+    shifted.buffer_offset += 4;
+    struct message first = begin_access(access_of(UETD_OP_WRITE, 8));
+    struct message second = stage_message(&stage, 0, shifted);
+    stage_show(&stage, first.packets[0]);
+    stage_exchange(&stage, &second, UETD_RC_OK);
+    stage_show(&stage, stage_answer(&first.packets[0], UETD_RC_OK));
+    place(REGION, OFFSET + 4, 8);
+    place(REGION, OFFSET, 8);
+    stage_expect(&stage, "");
+}
+
+static void a_request_without_the_right_neither_succeeds_nor_writes(void **state)
+{
+    struct uetd_ses valid = access_of(UETD_OP_WRITE, 8);
+    struct {
+        struct uetd_ses header;
+        const char *rule;
+    } requests[] = {{valid, "SES-005"}, {valid, "SES-002"}, {valid, "SES-001"}, {valid, "SES-110"}};
+    (void)state;
+    requests[0].header.match_bits ^= UETD_BIT(47);
+    requests[1].header.JobID = 1 << 23;
+    requests[2].header.PIDonFEP = 1 << 11;
+    requests[3].header.ie = 1;
+    for (size_t i = 0; i < UETD_COUNT(requests); i++) {
+        struct message write = begin_access(requests[i].header);
+        stage_exchange(&stage, &write, UETD_RC_UNCOR);
+        stage_expect(&stage, "");
+
+        write = begin_access(requests[i].header);
+        stage_exchange(&stage, &write, UETD_RC_OK);
+        stage_expect(&stage, requests[i].rule);
+
+        write = begin_access(requests[i].header);
+        stage_exchange(&stage, &write, UETD_RC_UNCOR);
+        place(REGION, OFFSET, 8);
+        stage_expect(&stage, requests[i].rule);
+    }
+}
+
+static void a_write_that_leaves_its_region_does_not_succeed(void **state)
+{
+    static const uint64_t offsets[] = {ROOM - 7, UETD_BIT(32), UINT64_MAX - 3};
+    (void)state;
+    for (size_t i = 0; i < UETD_COUNT(offsets); i++) {
+        struct uetd_ses header = access_of(UETD_OP_WRITE, 8);
+        header.buffer_offset = offsets[i];
+        struct message write = begin_access(header);
+        stage_exchange(&stage, &write, UETD_RC_OK);
+        stage_expect(&stage, "SES-006");
+    }
+}
+
+static void read_data_is_what_the_region_holds(void **state)
+{
+    (void)state;
+    for (unsigned shift = 0; shift <= 1; shift++) {
+        struct message read = begin_access(access_of(UETD_OP_READ, 8));
+        stage_show(&stage, read.packets[0]);
+        stage_show(&stage, stage_data(&read.packets[0], stage.memory[REGION] + OFFSET + shift, 8));
+        stage_expect(&stage, shift ? "SES-044" : "");
+    }
+}
+
+static void an_atomic_that_comes_twice_takes_effect_once(void **state)
+{
+    struct uetd_ses header = access_of(UETD_OP_ATOMIC, 1);
+    (void)state;
+    header.atomic_opcode = UETD_AMO_SUM;
+    header.atomic_datatype = UETD_TYPE_UINT8;
+    for (unsigned times = 1; times <= 2; times++) {
+        struct message atomic = begin_access(header);
+        stage_exchange(&stage, &atomic, UETD_RC_OK);
+        stage_exchange(&stage, &atomic, UETD_RC_OK);
+        stage.memory[REGION][OFFSET] += (uint8_t)(times * stage.peer_bytes[0]);
+        stage_expect(&stage, times == 1 ? "" : "SES-038");
+    }
+}
+
+static void a_write_with_header_data_completes_once_with_its_data(void **state)
+{
+    static const struct {
+        uint64_t header_data;
+        unsigned completions;
+        bool is_placed;
+        const char *findings;
+    } devices[] = {{WORD, 1, true, ""},
+                   {WORD, 0, true, "SES-040"},
+                   {WORD, 2, true, "SES-040"},
+                   {WORD, 1, false, "SES-040"},
+                   {WORD + UETD_BIT(63), 1, true, "SES-016"}};
+    struct uetd_ses header = access_of(UETD_OP_WRITE, LENGTH);
+    (void)state;
+    header.hd = 1;
+    header.header_data = WORD;
+    for (size_t i = 0; i < UETD_COUNT(devices); i++) {
+        struct message write = begin_access(header);
+        stage_exchange(&stage, &write, UETD_RC_OK);
+        place(REGION, OFFSET, devices[i].is_placed ? LENGTH : 0);
+        for (unsigned j = 0; j < devices[i].completions; j++)
+            stage_complete(&stage, (struct uetd_completion){.id = REGION,
+                                                            .hd = true,
+                                                            .header_data = devices[i].header_data});
+        place(REGION, OFFSET, LENGTH);
+        stage_expect(&stage, devices[i].findings);
+    }
+}
+
+static const struct uetd_completion received = {
+    .id = RECEIVE, .length = LENGTH, .tag = TAG, .hd = true, .header_data = WORD};
+
+static struct message begin_send(uint64_t room)
+{
+    stage_begin(&stage);
+    stage_post(&stage,
+               (struct uetd_receive){
+                   .id = RECEIVE, .length = room, .tagged = true, .tag = 0x1200, .ignore = 0xff});
+    stage_post(&stage, (struct uetd_receive){
+                           .id = OTHER_RECEIVE, .length = ROOM, .tagged = true, .tag = 1});
+    return stage_message(&stage, 0,
+                         (struct uetd_ses){.opcode = UETD_OP_TAGGED_SEND,
+                                           .match_bits = TAG,
+                                           .hd = 1,
+                                           .header_data = WORD,
+                                           .request_length = LENGTH});
+}
+
+static void a_receive_reports_its_message_truthfully(void **state)
+{
+    struct {
+        struct uetd_completion completion;
+        const char *findings;
+    } reports[] = {{received, ""},        {received, "SES-050"}, {received, "SES-051"},
+                   {received, "SES-016"}, {received, "SES-016"}, {received, "SES-050"},
+                   {received, "SES-051"}};
+    (void)state;
+    reports[1].completion.length = ROOM;
+    reports[2].completion.tag = 0x1200;
+    reports[3].completion.hd = false;
+    reports[4].completion.header_data = 0;
+    reports[5].completion.failed = true;
+    reports[6].completion.id = OTHER_RECEIVE;
+    for (size_t i = 0; i < UETD_COUNT(reports); i++) {
+        struct message send = begin_send(ROOM);
+        stage_exchange(&stage, &send, UETD_RC_OK);
+        place(reports[i].completion.id, 0, LENGTH);
+        stage_complete(&stage, reports[i].completion);
+        stage_expect(&stage, reports[i].findings);
+    }
+}
+
+static void a_receive_completes_exactly_once(void **state)
+{
+    static const char *const findings[] = {"SES-050", "", "SES-038"};
+    (void)state;
+    for (size_t completions = 0; completions < UETD_COUNT(findings); completions++) {
+        struct message send = begin_send(ROOM);
+        stage_exchange(&stage, &send, UETD_RC_OK);
+        place(RECEIVE, 0, LENGTH);
+        for (size_t i = 0; i < completions; i++)
+            stage_complete(&stage, received);
+        stage_expect(&stage, findings[completions]);
+    }
+}
+
+static void a_receive_does_not_complete_before_its_data(void **state)
+{
+    (void)state;
+    struct message send = begin_send(ROOM);
+    stage_show(&stage, send.packets[0]);
+    place(RECEIVE, 0, MTU);
+    stage_complete(&stage, received);
+    stage_expect(&stage, "SES-021");
+
+    send = begin_send(ROOM);
+    stage_exchange(&stage, &send, UETD_RC_OK);
+    place(RECEIVE, 0, MTU);
+    stage_complete(&stage, received);
+    place(RECEIVE, 0, LENGTH);
+    stage_expect(&stage, "SES-050");
+}
+
+static void a_send_changes_nothing_behind_its_end(void **state)
+{
+    (void)state;
+    struct message send = begin_send(ROOM);
+    stage_exchange(&stage, &send, UETD_RC_OK);
+    place(RECEIVE, 0, LENGTH + 1);
+    stage_complete(&stage, received);
+    stage_expect(&stage, "SES-050");
+}
+
+static void a_short_receive_may_be_cut_anywhere_but_claims_no_more_than_it_holds(void **state)
+{
+    static const uint64_t lengths[] = {MTU, LENGTH - 1, LENGTH};
+    (void)state;
+    for (size_t i = 0; i < UETD_COUNT(lengths); i++) {
+        struct message send = begin_send(LENGTH - 1);
+        struct uetd_completion completion = received;
+        completion.length = lengths[i];
+        stage_exchange(&stage, &send, UETD_RC_TOO_LONG);
+        place(RECEIVE, 0, UETD_MIN(lengths[i], LENGTH - 1U));
+        stage_complete(&stage, completion);
+        stage_expect(&stage, lengths[i] < LENGTH ? "" : "SES-050");
+    }
+}
+
+static void there_is_no_completion_without_a_message_or_a_buffer(void **state)
+{
+    (void)state;
+    begin_send(ROOM);
+    stage_complete(&stage, received);
+    stage_complete(&stage, (struct uetd_completion){.id = BUFFERS});
+    stage_expect(&stage, "SES-038 SES-038");
+}
+
+static void a_packet_with_a_bad_crc_has_no_effect(void **state)
+{
+    (void)state;
+    struct message write = begin_access(access_of(UETD_OP_WRITE, 8));
+    write.packets[0].crc_state = UETD_CRC_BAD;
+    stage_show(&stage, write.packets[0]);
+    place(REGION, OFFSET, 8);
+    stage_expect(&stage, "SES-006");
+}
+
+UNIT_MAIN(cmocka_unit_test(memory_holds_exactly_what_was_written),
+          cmocka_unit_test(only_dc_promises_that_memory_shows_at_once),
+          cmocka_unit_test(a_failed_write_may_change_its_own_bytes_only),
+          cmocka_unit_test(racing_writes_may_land_in_either_order),
+          cmocka_unit_test(a_request_without_the_right_neither_succeeds_nor_writes),
+          cmocka_unit_test(a_write_that_leaves_its_region_does_not_succeed),
+          cmocka_unit_test(read_data_is_what_the_region_holds),
+          cmocka_unit_test(an_atomic_that_comes_twice_takes_effect_once),
+          cmocka_unit_test(a_write_with_header_data_completes_once_with_its_data),
+          cmocka_unit_test(a_receive_reports_its_message_truthfully),
+          cmocka_unit_test(a_receive_completes_exactly_once),
+          cmocka_unit_test(a_receive_does_not_complete_before_its_data),
+          cmocka_unit_test(a_send_changes_nothing_behind_its_end),
+          cmocka_unit_test(a_short_receive_may_be_cut_anywhere_but_claims_no_more_than_it_holds),
+          cmocka_unit_test(there_is_no_completion_without_a_message_or_a_buffer),
+          cmocka_unit_test(a_packet_with_a_bad_crc_has_no_effect))

@@ -1,4 +1,5 @@
 #include "inline/inline.h"
+#include "base/foreign.h"
 #include "cli/interrupt.h"
 #include "cli/session_options.h"
 #include "runner/selection.h"
@@ -133,7 +134,7 @@ static enum uetd_exit run_scenarios(struct inline_job *job, struct uetd_error *e
         return status;
     /* It is said even where a failure gives the exit status. */
     if (*in_line->over.text)
-        fprintf(stderr, "uetdrill inline: %s\n", in_line->over.text);
+        uetd_foreign_line(stderr, "uetdrill inline: %s", in_line->over.text);
     *error = mistake;
     return *mistake.text ? UETD_EXIT_ERROR : status;
 }

@@ -2,6 +2,7 @@
 
 #include "base/text.h"
 #include "capture/pcapng_writer.h"
+#include "report/store/secrets.h"
 
 enum {
     COMMENT_TEXT = 8192
@@ -30,6 +31,7 @@ bool uetd_frames_write(const char *path, const struct uetd_recording *recording,
                 uetd_text_append(comment, sizeof comment, "%s%s %s: %s", *comment ? "\n" : "",
                                  uetd_verdict_names[finding->severity], finding->rule,
                                  finding->message);
+        uetd_secrets_cut_quote(comment);
         written = uetd_pcapng_write(file, frame->port, frame->time, bytes_of(frame),
                                     *comment ? comment : NULL, error);
     }

@@ -20,6 +20,13 @@ same_verdicts() {
     refute grep SKIP in-process
 }
 
+# libnet 1.3 takes such a name for an address.
+name_starts_with_digit() {
+    sed 's/tester0/100g0/' "$examples/veth/dut.ini" >digit.ini
+    exits 0 "$cable" sh -ec 'ip link set tester0 down; ip link set tester0 name 100g0 up
+        uetdrill run --dut digit.ini write.uet'
+}
+
 names_the_fault() {
     exits 1 "$examples/veth/run" --fault som-repeated ses/write-from-dut
     has stdout 'SES-012'
@@ -109,6 +116,7 @@ for version in 4 6; do
     done
 done
 check "serve --fault som-repeated fails, and the rule is named" names_the_fault
+check "the name of an interface may start with a digit" name_starts_with_digit
 check "prove accepts the TAP" prove_accepts_it
 check "no answer to ARP is inconclusive, with a hint" no_neighbour
 check "a silent DUT makes a whole suite inconclusive soon, with a hint" no_answer

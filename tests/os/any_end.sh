@@ -32,6 +32,15 @@ signalled() {
     diff stopped - <<<once
 }
 
+both_sides_in_line() {
+    rig "kill -HUP \$(cat pid)"
+    model other '[commands]\nstop = echo other >>stopped'
+    # shellcheck disable=SC2016
+    exits 3 env --default-signal=HUP bash -c 'echo $$ >pid; exec uetdrill inline --dut other.ini --peer rig.ini'
+    soon child_is_gone
+    [ "$(sort -u stopped | xargs)" = 'once other' ]
+}
+
 closed_pipe() {
     rig 'test -e closed'
     { env --default-signal=PIPE uetdrill run wire/crc-sent --dut rig.ini 2>stderr || echo $? >status; } |
@@ -69,6 +78,7 @@ endless_trace() {
 
 check 'after SIGHUP' signalled HUP 3
 check 'after SIGKILL' signalled KILL 137
+check 'for both devices in line' both_sides_in_line
 check 'after a closed pipe' closed_pipe
 check 'only the end of much output is held' much_output
 check 'a daemon that a command leaves behind can still print' daemon_goes_on

@@ -61,9 +61,22 @@ commands_stay_out() {
     stays_out '[agent]\ncommand = echo Hunter2; cat'
     stays_out '[agent]\ncommand = printf Hunter2'
     stays_out '[agent]\ncommand = echo uetdrill-agent version=1; yes Hunter2'
+    stays_out '[agent]\ncommand = echo uetdrill-agent version=1; yes error Hunter2'
     printf '[dut]\nattachment = cosim\n[cosim]\ncommand = false Hunter2\n' >simulated.ini
     uetdrill run link/llr-init --dut simulated.ini --out simulated --format json >stdout || true
     refute grep -r Hunter2 simulated stdout
+}
+
+both_sides_in_line() {
+    model talker '# Hunter2\n[commands]\nstart = echo Hunter2; touch said\nready = test -e said'
+    cp talker.ini other.ini
+    for _ in first again; do
+        exits 0 uetdrill inline inline/mark --dut talker.ini --peer other.ini --out in-line
+    done
+    refute grep -r Hunter2 in-line
+    exits 0 uetdrill report in-line --sign lab.pem
+    refute grep 'NOT SIGNED' stdout
+    has in-line/manifest.sha256 'inputs/peer.ini$'
 }
 
 only_own_files_are_signed() {
@@ -167,6 +180,7 @@ spent_or_damaged() {
 
 check 'a merge follows no link, and takes nothing from outside a shard' shards_are_foreign
 check 'commands, comments and output stay out of results unless asked for' commands_stay_out
+check 'so do those of both devices in line' both_sides_in_line
 check 'a signature covers the report, and only names other files' only_own_files_are_signed
 check 'a folder with a key in it is not signed' keys_are_refused
 check 'errors pass on no terminal escapes' escapes_stay_text

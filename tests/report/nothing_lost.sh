@@ -56,6 +56,12 @@ others_files_stay() {
     refused 'did not write it' mine uetdrill gen --packets 2 --out mine/a.pcapng
     refused 'did not write it' mine uetdrill report --compare r r --out mine
     refused 'did not write it' mine uetdrill fuzz --dut nic.ini --rounds 1 --out mine
+    refused 'did not write it' with-index.html uetdrill inline inline/mark --out with-index.html
+    model traced '[link]\ntraces = traces'
+    exits 0 uetdrill run link/llr-init --dut traced.ini
+    exits 0 uetdrill run link/llr-init --dut traced.ini
+    echo mine | tee traces/*.trace
+    refused 'did not write it' traces uetdrill run link/llr-init --dut traced.ini
 }
 
 own_files_go() {

@@ -157,17 +157,17 @@ static void print_rung(FILE *page, const struct uetd_test_record *test,
     end_rung(page, finding);
 }
 
-static void print_ladder(FILE *page, const struct uetd_test_record *test)
+/* `other` names the end that faces the DUT in a live test. */
+static void print_ladder(FILE *page, const struct uetd_test_record *test, const char *other)
 {
     if (!test->ladder.count)
         return;
     struct lanes lanes = lanes_of(test);
     bool live = strcmp(lanes.right, "dut") == 0;
-    uetd_html(
-        page,
-        "<div class=wide><table class=ladder><thead><tr><th>Frame<th>&micro;s<th><span>%s</span> "
-        "<span>%s</span><th><tbody>\n",
-        live ? "Tester" : lanes.left, live ? "DUT" : lanes.right);
+    uetd_html(page,
+              "<table class=ladder><thead><tr><th>Frame<th>&micro;s<th><span>%s</span> "
+              "<span>%s</span><th><tbody>\n",
+              live ? other : lanes.left, live ? "DUT" : lanes.right);
     uint64_t next = 1;
     UETD_EACH (rung, test->ladder) {
         if (rung->frame != next)
@@ -175,7 +175,7 @@ static void print_ladder(FILE *page, const struct uetd_test_record *test)
         print_rung(page, test, rung, lanes);
         next = rung->frame + 1;
     }
-    uetd_html(page, "</table></div>\n");
+    uetd_html(page, "</table>\n");
 }
 
 /* So that the page is of use when it is passed on alone. False if the file is not taken in. */
@@ -231,7 +231,7 @@ static void print_card(struct cards *cards, const struct uetd_test_record *test,
         uetd_html(page, "<div><dt>Repeat<dd><code class=again>%s</code></div>\n", test->again);
     print_capture(cards, test->capture);
     uetd_html(page, "</dl>\n");
-    print_ladder(page, test);
+    print_ladder(page, test, strcmp(cards->results->command, "inline") == 0 ? "Peer" : "Tester");
     uetd_html_listing(page, "A script of this one case", test->reproducer);
     uetd_html_listing(page, "Script", test->script);
     uetd_html_listing(page, "Output of the profile's commands", test->output);

@@ -176,7 +176,7 @@ static void print_device(FILE *page, const struct uetd_results *results)
             page, "UEC profile",
             uetd_html_target_name((enum uetd_target)(device->uec_profile - UETD_UEC_AI_BASE)));
     if (uetd_results_are_of_capture(results))
-        attachment = "a capture";
+        attachment = "recorded frames";
     uetd_html(page, "<div><dt>Attachment<dd>%s%s%s, %s, %s, payload MTU %zu</div>\n", attachment,
               attachment ? "; " : "", device->ip, device->carrier,
               device->protect == UETD_PROTECT_NONE ? "no trailer"

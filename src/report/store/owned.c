@@ -98,7 +98,8 @@ bool uetd_owned_is_ours(const char *folder, const char *name)
         return false;
     return has_ending(name, ".uet") ||
            (starts_with(name, UETD_INPUTS "expected") && has_ending(name, ".txt")) ||
-           (starts_with(name, UETD_INPUTS "profile") && has_ending(name, ".ini"));
+           (starts_with(name, UETD_INPUTS "profile") && has_ending(name, ".ini")) ||
+           (starts_with(name, UETD_INPUTS "peer") && has_ending(name, ".ini"));
 }
 
 static bool add_if_ours(struct uetd_file_names *names, const char *folder, const char *name)

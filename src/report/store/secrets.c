@@ -139,7 +139,7 @@ char *uetd_secrets_bare_profile(const char *text)
 bool uetd_secrets_cut_quote(char *message)
 {
     static const char *const leads[] = {"the last output was '", "sent '", "it said '",
-                                        ", after '"};
+                                        "answered '", ", after '"};
     static const char left_out[] = "...'";
     char *first = NULL;
     for (size_t i = 0; i < UETD_COUNT(leads); i++) {

@@ -19,7 +19,7 @@ UETD_MUST_USE char *uetd_secrets_bare_profile(const char *text);
 
 /*
  * Shortens a message that quotes a command's output, which must come last and after one of "the
- * last output was '", "sent '", "it said '" and ", after '". Returns whether it did.
+ * last output was '", "sent '", "it said '", "answered '" and ", after '". Returns whether it did.
  */
 bool uetd_secrets_cut_quote(char *message);
 

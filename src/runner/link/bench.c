@@ -1,6 +1,7 @@
 #include "runner/link/state.h"
 
 #include "dut/cosim.h"
+#include "os/output.h"
 #include "os/paths.h"
 
 #include <errno.h>
@@ -117,6 +118,8 @@ static bool open_trace(struct link_state *state)
         return false;
     snprintf(path, sizeof path, "%s/%s-%04x.trace", folder, slash ? slash + 1 : run->test->id,
              (unsigned)(run->seed & UINT16_MAX));
+    if (!uetd_output_check(path, UETD_TRACE_MAGIC, run->scope.error))
+        return false;
     if (!(state->trace.stream = fopen(path, "we")))
         return UETD_FAIL(run->scope.error, "%.400s: %s", path, strerror(errno));
     uetd_trace_write_header(&state->trace, &state->setup);

@@ -211,8 +211,8 @@ static bool wind_down(struct uetd_scenario *scenario)
     if (!scenario->going || *scenario->pair->over.text)
         return true;
     if (!uetd_scenario_settle(scenario))
-        return run->ended;
-    for (size_t i = 0; i < scenario->prohibitions.count && !run->ended; i++)
+        return uetd_case_has_ended(run);
+    for (size_t i = 0; i < scenario->prohibitions.count && !uetd_case_has_ended(run); i++)
         uetd_case_holds(run, scenario->prohibitions.items[i]);
     return true;
 }
@@ -298,67 +298,65 @@ static const struct uetd_node *find_sealed_target(const struct uetd_statement *s
     return NULL;
 }
 
-static bool execute_tamper(struct uetd_case *run, const struct uetd_statement *statement)
+static enum uetd_step execute_tamper(struct uetd_case *run, const struct uetd_statement *statement)
 {
     struct uetd_scenario *scenario = run->state;
     const struct uetd_node *sealed = find_sealed_target(statement);
     if (sealed && run->profile->device.protect == UETD_PROTECT_TSS)
-        return uetd_case_skip(run,
-                              "sets %s, which TSS seals; sealing it anew would repeat the device's "
-                              "IV, and give its key away",
-                              sealed->name);
-    return uetd_scenario_can_see(scenario, statement) &&
-           uetd_pattern_tamper(&run->scope, statement, &scenario->line->tamper);
+        return uetd_step_after(
+            run,
+            uetd_case_skip(run,
+                           "sets %s, which TSS seals; sealing it anew would repeat the device's "
+                           "IV, and give its key away",
+                           sealed->name));
+    return uetd_step_after(
+        run, uetd_scenario_can_see(scenario, statement) &&
+                 uetd_pattern_tamper(&run->scope, statement, &scenario->line->tamper));
 }
 
-static bool execute_untamper(struct uetd_case *run, const struct uetd_statement *statement)
+static enum uetd_step execute_untamper(struct uetd_case *run,
+                                       const struct uetd_statement *statement)
 {
     (void)statement;
     ((struct uetd_scenario *)run->state)->line->tamper.lines.count = 0;
-    return true;
+    return UETD_STEP_NEXT;
 }
 
-static bool execute_release(struct uetd_case *run, const struct uetd_statement *statement)
+static enum uetd_step execute_release(struct uetd_case *run, const struct uetd_statement *statement)
 {
     struct uetd_line *line = ((struct uetd_scenario *)run->state)->line;
     if (!uetd_statement_has(statement, "in"))
         uetd_line_release(line, UETD_OUT);
     if (!uetd_statement_has(statement, "out"))
         uetd_line_release(line, UETD_IN);
-    return true;
+    return UETD_STEP_NEXT;
 }
 
-static bool execute_wait(struct uetd_case *run, const struct uetd_statement *statement)
+static enum uetd_step execute_wait(struct uetd_case *run, const struct uetd_statement *statement)
 {
     struct uetd_scenario *scenario = run->state;
     int64_t span;
     if (!uetd_eval_within(&run->scope, statement->arguments, "the wait", 0, LONGEST_WAIT, &span))
-        return false;
+        return uetd_case_stopped(run);
     uetd_time deadline = uetd_line_now(scenario->line) + (uetd_time)span;
     struct uetd_sighting sighting;
     enum uetd_wait wait;
     do
         wait = uetd_scenario_next(scenario, deadline, true, &sighting);
     while (wait == UETD_WAIT_FRAME && sighting.time < deadline);
-    return wait != UETD_WAIT_ERROR;
+    return uetd_step_after(run, wait != UETD_WAIT_ERROR);
 }
 
-static bool execute_settle(struct uetd_case *run, const struct uetd_statement *statement)
+static enum uetd_step execute_settle(struct uetd_case *run, const struct uetd_statement *statement)
 {
     (void)statement;
-    return uetd_scenario_settle(run->state);
+    return uetd_step_after(run, uetd_scenario_settle(run->state));
 }
 
-static const struct uetd_executor executors[] = {
-    {"tamper", execute_tamper},
-    {"untamper", execute_untamper},
-    {"release", execute_release},
-    {"await", uetd_scenario_await},
-    {"maybe", uetd_scenario_await},
-    {"expect", uetd_scenario_expect},
-    {"wait", execute_wait},
-    {"settle", execute_settle},
-    {NULL, NULL},
+static uetd_executor *const executors[] = {
+#define STATEMENT(verb, executor, ...) executor,
+#include "script/statements/inline.def"
+#undef STATEMENT
 };
 
 const struct uetd_bench uetd_bench_inline = {.dialect = &uetd_dialect_inline,

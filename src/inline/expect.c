@@ -152,25 +152,27 @@ static bool await_trigger(struct uetd_scenario *scenario, const struct uetd_stat
     return end == SEARCH_FOUND && uetd_scenario_keep(scenario, statement, &sighting);
 }
 
-bool uetd_scenario_await(struct uetd_case *run, const struct uetd_statement *statement)
+enum uetd_step uetd_scenario_await(struct uetd_case *run, const struct uetd_statement *statement)
 {
     struct uetd_scenario *scenario = run->state;
     const struct uetd_node *needed = uetd_statement_option(statement, "needs");
     uetd_time span;
     if (!read_span(scenario, statement, &span))
-        return false;
+        return uetd_case_stopped(run);
     if (needed)
-        return await_trigger(scenario, statement, needed);
+        return uetd_step_after(run, await_trigger(scenario, statement, needed));
     struct uetd_sighting sighting;
     enum search_end end =
         search(scenario, statement, uetd_line_now(scenario->line) + span, true, &sighting);
     if (end == SEARCH_STOPPED)
-        return false;
+        return uetd_case_stopped(run);
     if (end == SEARCH_FOUND || uetd_statement_is(statement, "maybe"))
-        return uetd_scenario_keep(scenario, statement, end == SEARCH_FOUND ? &sighting : NULL);
+        return uetd_step_after(
+            run, uetd_scenario_keep(scenario, statement, end == SEARCH_FOUND ? &sighting : NULL));
     char time[UETD_TIME_TEXT];
-    return uetd_case_give_up(run, "%s:%u: `%s` was not met in %s", statement->file, statement->line,
-                             statement->text, uetd_format_time(span, time));
+    return uetd_step_after(run, uetd_case_give_up(run, "%s:%u: `%s` was not met in %s",
+                                                  statement->file, statement->line, statement->text,
+                                                  uetd_format_time(span, time)));
 }
 
 /* Ends the case, and is false, if the other device's own fault may be the cause. */
@@ -206,7 +208,8 @@ static bool has_retries(struct uetd_scenario *scenario, const struct uetd_statem
 /* The statement at hand did not get its packet, so not even a warning lets the script go on. */
 static bool stop_script(struct uetd_case *run)
 {
-    run->only_warned = false;
+    if (run->stop == UETD_STEP_WARNED)
+        run->stop = UETD_STEP_BREACHED;
     return false;
 }
 
@@ -274,34 +277,34 @@ static bool expect_recovery(struct uetd_scenario *scenario, const struct uetd_st
     return uetd_case_holds(scenario->run, statement);
 }
 
-bool uetd_scenario_expect(struct uetd_case *run, const struct uetd_statement *statement)
+enum uetd_step uetd_scenario_expect(struct uetd_case *run, const struct uetd_statement *statement)
 {
     struct uetd_scenario *scenario = run->state;
     enum uetd_side side = scenario->line->subject;
     uetd_time span;
     if (!read_span(scenario, statement, &span))
-        return false;
+        return uetd_case_stopped(run);
     if (uetd_statement_has(statement, "no")) {
         const struct uetd_statement **slot = UETD_PUSH(&scenario->prohibitions);
         if (!slot)
-            return UETD_FAIL_MEMORY(run->scope.error);
+            return uetd_step_after(run, UETD_FAIL_MEMORY(run->scope.error));
         *slot = statement;
-        return true;
+        return UETD_STEP_NEXT;
     }
     if (uetd_statement_has(statement, "in"))
         side = uetd_side_opposite(side);
     else if (!uetd_statement_has(statement, "out"))
-        return UETD_FAIL_IN(statement, run->scope.error,
-                            "`expect` needs `in` or `out`, to say which device owes the packet");
+        return uetd_case_mistake(
+            run, statement, "`expect` needs `in` or `out`, to say which device owes the packet");
     if (uetd_statement_has(statement, "recovered"))
-        return expect_recovery(scenario, statement, side, span);
+        return uetd_step_after(run, expect_recovery(scenario, statement, side, span));
     struct uetd_sighting sighting;
     enum search_end end =
         search(scenario, statement, uetd_line_now(scenario->line) + span, false, &sighting);
     if (end == SEARCH_FAILED)
-        return missed(scenario, statement, side, span);
-    return end == SEARCH_FOUND && uetd_case_holds(run, statement) &&
-           uetd_scenario_keep(scenario, statement, &sighting);
+        return uetd_step_after(run, missed(scenario, statement, side, span));
+    return uetd_step_after(run, end == SEARCH_FOUND && uetd_case_holds(run, statement) &&
+                                    uetd_scenario_keep(scenario, statement, &sighting));
 }
 
 bool uetd_scenario_check_prohibitions(struct uetd_scenario *scenario,

@@ -64,10 +64,8 @@ UETD_MUST_USE bool uetd_scenario_prove_life(struct uetd_scenario *scenario, enum
 bool uetd_scenario_was_late(const struct uetd_scenario *scenario);
 
 /* expect.c */
-UETD_MUST_USE bool uetd_scenario_await(struct uetd_case *run,
-                                       const struct uetd_statement *statement);
-UETD_MUST_USE bool uetd_scenario_expect(struct uetd_case *run,
-                                        const struct uetd_statement *statement);
+uetd_executor uetd_scenario_await;
+uetd_executor uetd_scenario_expect;
 /* Holds a packet against each `expect no`. */
 UETD_MUST_USE bool uetd_scenario_check_prohibitions(struct uetd_scenario *scenario,
                                                     const struct uetd_sighting *sighting);

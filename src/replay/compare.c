@@ -221,6 +221,6 @@ bool uetd_play_stuck(struct uetd_player *player, const struct uetd_play_pdc *pdc
     snprintf(now, sizeof now, "never finished%s%s", nack ? ", after NACK " : "", nack ? nack : "");
     enum uetd_rule_id rule = role->operation.mode == UETD_MODE_RUDI ? RULE_SES_123 : RULE_SES_030;
     differ(player, role, role->from_dut ? RULE_SES_201 : rule, UETD_SEVERITY_FAIL, now);
-    player->run->ended = true;
+    player->run->stop = UETD_STEP_BREACHED;
     return false;
 }

@@ -19,11 +19,13 @@ struct attempts {
     struct uetd_error first_suspicion;
 };
 
-static bool execute(struct uetd_case *run)
+static enum uetd_step execute(struct uetd_case *run)
 {
     const struct uetd_session *session = run->session;
+    if (!uetd_basics_admit_case(run) || !run->bench->begin(run))
+        return uetd_case_stopped(run);
     if (session->drive)
-        return session->drive(run, session->drive_context);
+        return uetd_step_after(run, session->drive(run, session->drive_context));
     return uetd_case_execute(run, run->test->tree->statements);
 }
 
@@ -35,9 +37,8 @@ static bool run_once(struct attempts *attempts)
     attempts->first_frame = run->outcome->recording.frames.count;
     if (!uetd_cases_choose(run, attempts->number, &attempts->count, attempts->label,
                            sizeof attempts->label))
-        return run->ended;
-    bool executed =
-        (uetd_basics_admit_case(run) && run->bench->begin(run) && execute(run)) || run->ended;
+        return uetd_case_has_ended(run);
+    bool executed = execute(run) != UETD_STEP_ERROR;
     struct uetd_error first = *run->scope.error;
     bool closed = run->bench->end(run);
     uetd_ledger_place_findings(run->outcome->ledger, run->outcome->recording.frames.count);

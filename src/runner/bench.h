@@ -2,8 +2,9 @@
  * A bench executes the statements of one dialect. A case is one run of a test's script, with one
  * value for each `vary` line.
  *
- * Functions that return bool return false to end the case: after uetd_case_skip, _give_up or
- * _breach, or else with *run->scope.error set, for a mistake in the script or an error of ours.
+ * An executor says by an enum uetd_step how its statement ended. The functions that it calls return
+ * whether it may go on. One that reaches a verdict notes it in run->stop, through uetd_case_skip,
+ * _give_up or _breach; any other that stops sets *run->scope.error.
  */
 #ifndef UETD_RUNNER_BENCH_H
 #define UETD_RUNNER_BENCH_H
@@ -16,6 +17,15 @@
 struct uetd_variable {
     const char *name;
     int64_t value;
+};
+
+enum uetd_step {
+    UETD_STEP_NEXT, /* the case goes on */
+    UETD_STEP_SKIPPED,
+    UETD_STEP_INCONCLUSIVE,
+    UETD_STEP_WARNED,   /* a finding that does not fail the test */
+    UETD_STEP_BREACHED, /* a finding after which the script cannot go on */
+    UETD_STEP_ERROR     /* a mistake in the script, or an error of ours: see *run->scope.error */
 };
 
 struct uetd_case {
@@ -43,22 +53,18 @@ struct uetd_case {
     unsigned attempt; /* how often this case has been run before */
     uint64_t place;   /* a digest of the turns that the enclosing loops are in */
     uint64_t script_places[UETD_RULE_SLOTS]; /* where the script found a rule broken, or 0 */
-    bool only_warned;                        /* what ended it was a warning */
-    bool ended;                              /* by a verdict, not an error */
+    enum uetd_step stop;                     /* the verdict that ended it; never UETD_STEP_ERROR */
     bool fatal;                              /* the error ends the whole run */
     enum uetd_verdict verdict;
     enum uetd_skip skip;
     struct uetd_error reason;
 };
 
-struct uetd_executor {
-    const char *verb; /* NULL ends a table */
-    bool (*execute)(struct uetd_case *run, const struct uetd_statement *statement);
-};
+typedef enum uetd_step uetd_executor(struct uetd_case *run, const struct uetd_statement *statement);
 
 struct uetd_bench {
     const struct uetd_dialect *dialect;
-    const struct uetd_executor *executors;
+    uetd_executor *const *executors; /* in the order of the dialect's statements */
     bool (*begin)(struct uetd_case *run);
     /* Always follows begin, even one that failed. False is an error. */
     bool (*end)(struct uetd_case *run);
@@ -79,10 +85,35 @@ void uetd_case_restart(struct uetd_case *run);
 /* Whether the finding fails the test, once the profile's overrides are applied. */
 bool uetd_case_fails_on(const struct uetd_case *run, const struct uetd_finding *finding);
 
-UETD_MUST_USE bool uetd_case_execute(struct uetd_case *run, const struct uetd_statement *first);
+/* Whether a verdict has ended the case. */
+static inline bool uetd_case_has_ended(const struct uetd_case *run)
+{
+    return run->stop != UETD_STEP_NEXT;
+}
+
+/* Why a function that an executor called has stopped it. */
+static inline enum uetd_step uetd_case_stopped(const struct uetd_case *run)
+{
+    return uetd_case_has_ended(run) ? run->stop : UETD_STEP_ERROR;
+}
+
+/* An executor's result, from that of the last function that it called. */
+static inline enum uetd_step uetd_step_after(const struct uetd_case *run, bool goes_on)
+{
+    return goes_on ? UETD_STEP_NEXT : uetd_case_stopped(run);
+}
+
+/* The statement is wrong as it is written. */
+UETD_PRINTF(3, 4)
+enum uetd_step uetd_case_mistake(struct uetd_case *run, const struct uetd_statement *statement,
+                                 const char *format, ...);
+
+UETD_MUST_USE enum uetd_step uetd_case_execute(struct uetd_case *run,
+                                               const struct uetd_statement *first);
 
 /* Counts a step of the script; one that has taken too many is in error. */
-UETD_MUST_USE bool uetd_case_step(struct uetd_case *run, const struct uetd_statement *statement);
+UETD_MUST_USE bool uetd_case_count_step(struct uetd_case *run,
+                                        const struct uetd_statement *statement);
 
 /* The look_up of run->scope. */
 UETD_MUST_USE bool uetd_case_look_up(const struct uetd_scope *scope, const struct uetd_node *node,

@@ -40,9 +40,8 @@ void uetd_case_restart(struct uetd_case *run)
     run->variables.count = 0;
     run->steps = 0;
     run->place = 0;
-    run->ended = false;
+    run->stop = UETD_STEP_NEXT;
     run->skip = UETD_SKIP_NONE;
-    run->only_warned = false;
     run->verdict = UETD_VERDICT_PASS;
     run->doubt = NULL;
     run->state = NULL;
@@ -64,9 +63,9 @@ static void end_case(struct uetd_case *run, enum uetd_verdict verdict, const cha
 static void end_case(struct uetd_case *run, enum uetd_verdict verdict, const char *format,
                      va_list arguments)
 {
-    if (run->ended)
+    if (uetd_case_has_ended(run))
         return;
-    run->ended = true;
+    run->stop = verdict == UETD_VERDICT_SKIP ? UETD_STEP_SKIPPED : UETD_STEP_INCONCLUSIVE;
     run->verdict = verdict;
     vsnprintf(run->reason.text, sizeof run->reason.text, format, arguments);
 }
@@ -74,7 +73,7 @@ static void end_case(struct uetd_case *run, enum uetd_verdict verdict, const cha
 bool uetd_case_skip(struct uetd_case *run, const char *format, ...)
 {
     va_list arguments;
-    if (!run->ended)
+    if (!uetd_case_has_ended(run))
         run->skip = UETD_SKIP_UNTRIED;
     va_start(arguments, format);
     end_case(run, UETD_VERDICT_SKIP, format, arguments);
@@ -85,7 +84,7 @@ bool uetd_case_skip(struct uetd_case *run, const char *format, ...)
 bool uetd_case_exempt(struct uetd_case *run, const char *format, ...)
 {
     va_list arguments;
-    if (!run->ended)
+    if (!uetd_case_has_ended(run))
         run->skip = UETD_SKIP_NOT_APPLICABLE;
     va_start(arguments, format);
     end_case(run, UETD_VERDICT_SKIP, format, arguments);
@@ -100,6 +99,18 @@ bool uetd_case_give_up(struct uetd_case *run, const char *format, ...)
     end_case(run, UETD_VERDICT_INCONCLUSIVE, format, arguments);
     va_end(arguments);
     return false;
+}
+
+enum uetd_step uetd_case_mistake(struct uetd_case *run, const struct uetd_statement *statement,
+                                 const char *format, ...)
+{
+    struct uetd_error *error = run->scope.error;
+    va_list arguments;
+    va_start(arguments, format);
+    vsnprintf(error->text, sizeof error->text, format, arguments);
+    va_end(arguments);
+    uetd_statement_blame(statement, error);
+    return UETD_STEP_ERROR;
 }
 
 bool uetd_case_holds(struct uetd_case *run, const struct uetd_statement *statement)
@@ -128,8 +139,8 @@ bool uetd_case_breach(struct uetd_case *run, const struct uetd_statement *statem
         .severity = uetd_ledger_severity(run->outcome->ledger, statement->rule, statement->breach)};
     if (!run->script_places[statement->rule])
         run->script_places[statement->rule] = uetd_mix(run->place) | 1;
-    run->only_warned = !run->ended && !uetd_case_fails_on(run, &finding);
-    run->ended = true;
+    bool only_warns = !uetd_case_has_ended(run) && !uetd_case_fails_on(run, &finding);
+    run->stop = only_warns ? UETD_STEP_WARNED : UETD_STEP_BREACHED;
     return false;
 }
 
@@ -215,7 +226,7 @@ bool uetd_case_need(struct uetd_case *run, enum uetd_feature_id id)
     uetd_ledger_breach(run->outcome->ledger, feature->rule, UETD_BREACH_PLAIN, 0,
                        "the feature '%s' is not declared, but the device's UEC profile requires it",
                        feature->name);
-    run->ended = true;
+    run->stop = UETD_STEP_BREACHED;
     return false;
 }
 
@@ -225,39 +236,40 @@ static bool is_option(const char *word)
     return uetd_words_have("crc udp native ipv4 ipv6 rccc vtep marking", word);
 }
 
-static bool execute_needs(struct uetd_case *run, const struct uetd_statement *statement)
+static enum uetd_step execute_needs(struct uetd_case *run, const struct uetd_statement *statement)
 {
     for (const struct uetd_node *word = statement->arguments; word; word = word->next) {
         enum uetd_feature_id feature;
         if (uetd_words_have(run->bench->dialect->needs, word->name)) {
             const char *lacking = run->bench->lacks(run, word->name);
             if (lacking && is_option(word->name))
-                return uetd_case_exempt(run, "%s", lacking);
+                return uetd_step_after(run, uetd_case_exempt(run, "%s", lacking));
             if (lacking)
-                return uetd_case_skip(run, "%s", lacking);
+                return uetd_step_after(run, uetd_case_skip(run, "%s", lacking));
         } else if (!uetd_feature_find(word->name, &feature, run->scope.error) ||
                    !uetd_case_need(run, feature)) {
-            return false;
+            return uetd_case_stopped(run);
         }
     }
-    return true;
+    return UETD_STEP_NEXT;
 }
 
-static bool execute_let(struct uetd_case *run, const struct uetd_statement *statement)
+static enum uetd_step execute_let(struct uetd_case *run, const struct uetd_statement *statement)
 {
     int64_t value;
-    return uetd_eval(&run->scope, statement->arguments, &value) &&
-           uetd_case_set(run, statement->defines, value);
+    return uetd_step_after(run, uetd_eval(&run->scope, statement->arguments, &value) &&
+                                    uetd_case_set(run, statement->defines, value));
 }
 
-static bool execute_if(struct uetd_case *run, const struct uetd_statement *statement)
+static enum uetd_step execute_if(struct uetd_case *run, const struct uetd_statement *statement)
 {
     int64_t holds;
-    return uetd_eval(&run->scope, statement->arguments, &holds) &&
-           uetd_case_execute(run, holds ? statement->body : statement->otherwise);
+    if (!uetd_eval(&run->scope, statement->arguments, &holds))
+        return uetd_case_stopped(run);
+    return uetd_case_execute(run, holds ? statement->body : statement->otherwise);
 }
 
-bool uetd_case_step(struct uetd_case *run, const struct uetd_statement *statement)
+bool uetd_case_count_step(struct uetd_case *run, const struct uetd_statement *statement)
 {
     /* A case that is run again, to confirm a finding, goes on to its end. */
     if (!run->attempt && uetd_session_is_out_of_time(run->session))
@@ -267,32 +279,36 @@ bool uetd_case_step(struct uetd_case *run, const struct uetd_statement *statemen
                         STEP_LIMIT);
 }
 
-static bool execute_repeat(struct uetd_case *run, const struct uetd_statement *statement)
+static enum uetd_step execute_repeat(struct uetd_case *run, const struct uetd_statement *statement)
 {
     int64_t count;
     if (!uetd_eval(&run->scope, statement->arguments, &count))
-        return false;
+        return uetd_case_stopped(run);
     uint64_t outer = run->place;
     for (int64_t i = 0; i < count; i++) {
         run->place = uetd_mix(outer + 1) + (uint64_t)i;
-        if (!uetd_case_step(run, statement) || !uetd_case_set(run, statement->defines, i) ||
-            !uetd_case_execute(run, statement->body))
-            return false;
+        if (!uetd_case_count_step(run, statement) || !uetd_case_set(run, statement->defines, i))
+            return uetd_case_stopped(run);
+        enum uetd_step step = uetd_case_execute(run, statement->body);
+        if (step != UETD_STEP_NEXT)
+            return step;
     }
     run->place = outer;
-    return true;
+    return UETD_STEP_NEXT;
 }
 
-static bool execute_while(struct uetd_case *run, const struct uetd_statement *statement)
+static enum uetd_step execute_while(struct uetd_case *run, const struct uetd_statement *statement)
 {
     int64_t holds;
-    while (uetd_case_step(run, statement) && uetd_eval(&run->scope, statement->arguments, &holds)) {
+    while (uetd_case_count_step(run, statement) &&
+           uetd_eval(&run->scope, statement->arguments, &holds)) {
         if (!holds)
-            return true;
-        if (!uetd_case_execute(run, statement->body))
-            return false;
+            return UETD_STEP_NEXT;
+        enum uetd_step step = uetd_case_execute(run, statement->body);
+        if (step != UETD_STEP_NEXT)
+            return step;
     }
-    return false;
+    return uetd_case_stopped(run);
 }
 
 /* The frame of the first packet that the expression names; 0 if it names none. */
@@ -344,54 +360,55 @@ static bool breach_unexplained(struct uetd_case *run, const struct uetd_statemen
 }
 
 /* assert, require, applies and assume: a condition, then perhaps a string that explains it. */
-static bool execute_condition(struct uetd_case *run, const struct uetd_statement *statement)
+static enum uetd_step execute_condition(struct uetd_case *run,
+                                        const struct uetd_statement *statement)
 {
     const struct uetd_node *condition = statement->arguments;
     const struct uetd_node *why = condition->next;
     int64_t holds;
     if (why && why->kind != UETD_NODE_STRING)
-        return UETD_FAIL_AT(why, run->scope.error, "expected a reason in quotes");
+        return uetd_step_after(run,
+                               UETD_FAIL_AT(why, run->scope.error, "expected a reason in quotes"));
     if (!uetd_eval(&run->scope, condition, &holds))
-        return false;
+        return uetd_case_stopped(run);
     if (holds)
-        return uetd_case_holds(run, statement);
+        return uetd_step_after(run, uetd_case_holds(run, statement));
     if (why && uetd_statement_is(statement, "require"))
-        return uetd_case_skip(run, "%s", why->name);
+        return uetd_step_after(run, uetd_case_skip(run, "%s", why->name));
     if (why && uetd_statement_is(statement, "applies"))
-        return uetd_case_exempt(run, "%s", why->name);
+        return uetd_step_after(run, uetd_case_exempt(run, "%s", why->name));
     char values[UETD_MESSAGE_TEXT] = "";
     if (!why)
-        return breach_unexplained(run, statement);
+        return uetd_step_after(run, breach_unexplained(run, statement));
     uetd_eval_explain(&run->scope, condition, values, sizeof values);
-    return uetd_case_breach(run, statement, frame_of(run, condition), "%s%s%s", why->name,
-                            *values ? ": " : "", values);
+    return uetd_step_after(run, uetd_case_breach(run, statement, frame_of(run, condition), "%s%s%s",
+                                                 why->name, *values ? ": " : "", values));
 }
 
-static bool execute_report(struct uetd_case *run, const struct uetd_statement *statement)
+static enum uetd_step execute_report(struct uetd_case *run, const struct uetd_statement *statement)
 {
     const struct uetd_node *name = statement->arguments;
     int64_t value;
     if (name->kind != UETD_NODE_STRING)
-        return UETD_FAIL_AT(name, run->scope.error, "expected the figure's name in quotes");
+        return uetd_step_after(
+            run, UETD_FAIL_AT(name, run->scope.error, "expected the figure's name in quotes"));
     if (!uetd_eval(&run->scope, name->next, &value))
-        return false;
+        return uetd_case_stopped(run);
     uetd_ledger_measure(run->outcome->ledger, name->name, (double)value);
-    return true;
+    return UETD_STEP_NEXT;
 }
 
-static const struct uetd_executor common_executors[] = {
-    {"needs", execute_needs},      {"let", execute_let},           {"if", execute_if},
-    {"repeat", execute_repeat},    {"each", uetd_cases_each},      {"while", execute_while},
-    {"assert", execute_condition}, {"require", execute_condition}, {"applies", execute_condition},
-    {"assume", execute_condition}, {"report", execute_report},     {NULL, NULL},
+static uetd_executor *const common_executors[] = {
+#define STATEMENT(verb, executor, ...) executor,
+#include "script/statements/common.def"
+#undef STATEMENT
 };
 
-static const struct uetd_executor *find_executor(const struct uetd_executor *table,
-                                                 const struct uetd_statement *statement)
+static uetd_executor *executor_of(const struct uetd_case *run, const struct uetd_syntax *syntax)
 {
-    while (table->verb && !uetd_statement_is(statement, table->verb))
-        table++;
-    return table->verb ? table : NULL;
+    if (syntax->flags & UETD_COMMON)
+        return common_executors[syntax - uetd_common_statements];
+    return run->bench->executors[syntax - run->bench->dialect->statements];
 }
 
 /*
@@ -407,23 +424,22 @@ static bool goes_on_after_warning(const struct uetd_statement *statement)
             uetd_statement_has(statement, "failed"));
 }
 
-bool uetd_case_execute(struct uetd_case *run, const struct uetd_statement *first)
+enum uetd_step uetd_case_execute(struct uetd_case *run, const struct uetd_statement *first)
 {
     for (const struct uetd_statement *statement = first; statement; statement = statement->next) {
         if (statement->syntax->flags & UETD_HEADER)
             continue;
-        const struct uetd_executor *executor = find_executor(run->bench->executors, statement);
-        if (!executor && !(executor = find_executor(common_executors, statement)))
-            return UETD_FAIL_IN(statement, run->scope.error, "this bench cannot execute `%s`",
-                                statement->syntax->verb);
-        if (!uetd_case_step(run, statement))
-            return false;
-        if (executor->execute(run, statement))
-            continue;
-        if (!run->only_warned || !goes_on_after_warning(statement))
-            return false;
-        run->ended = false;
-        run->only_warned = false;
+        uetd_executor *execute = executor_of(run, statement->syntax);
+        if (!execute)
+            return uetd_case_mistake(run, statement, "this bench cannot execute `%s`",
+                                     statement->syntax->verb);
+        if (!uetd_case_count_step(run, statement))
+            return uetd_case_stopped(run);
+        enum uetd_step step = execute(run, statement);
+        if (step == UETD_STEP_WARNED && goes_on_after_warning(statement))
+            run->stop = UETD_STEP_NEXT;
+        else if (step != UETD_STEP_NEXT)
+            return step;
     }
-    return true;
+    return UETD_STEP_NEXT;
 }

@@ -214,30 +214,30 @@ static void name_element(struct uetd_case *run, size_t earlier, const char *name
     uetd_element_append(element, label, sizeof label);
     for (size_t i = earlier; i < ledger->findings.count; i++)
         uetd_text_append(ledger->findings.items[i].message, UETD_MESSAGE_TEXT, " [%s]", label);
-    if (run->ended && run->verdict == UETD_VERDICT_INCONCLUSIVE)
+    if (run->stop == UETD_STEP_INCONCLUSIVE)
         uetd_text_append(run->reason.text, sizeof run->reason.text, " [%s]", label);
 }
 
-bool uetd_cases_each(struct uetd_case *run, const struct uetd_statement *statement)
+enum uetd_step uetd_cases_each(struct uetd_case *run, const struct uetd_statement *statement)
 {
     uint64_t count;
     if (!uetd_set_count(&run->scope, statement->arguments, &count))
-        return false;
+        return uetd_case_stopped(run);
     uint64_t outer = run->place;
     for (uint64_t i = 0; i < count; i++) {
         struct uetd_element element;
         run->place = uetd_mix(outer + 1) + i;
         size_t earlier = run->outcome->ledger->findings.count;
-        if (!uetd_case_step(run, statement) ||
+        if (!uetd_case_count_step(run, statement) ||
             !uetd_set_element(&run->scope, statement->arguments, i, &element) ||
             !uetd_case_set(run, statement->defines, element.value))
-            return false;
-        bool executed = uetd_case_execute(run, statement->body);
-        if (!executed || run->outcome->ledger->findings.count > earlier)
+            return uetd_case_stopped(run);
+        enum uetd_step step = uetd_case_execute(run, statement->body);
+        if (step != UETD_STEP_NEXT || run->outcome->ledger->findings.count > earlier)
             name_element(run, earlier, statement->defines, &element);
-        if (!executed)
-            return false;
+        if (step != UETD_STEP_NEXT)
+            return step;
     }
     run->place = outer;
-    return true;
+    return UETD_STEP_NEXT;
 }

@@ -34,6 +34,6 @@ UETD_MUST_USE bool uetd_cases_conclude(struct uetd_case *run, uint64_t number, u
 void uetd_cases_free(struct uetd_case *run);
 
 /* `each`: runs its block for each element of a set, and names the element in what that finds. */
-UETD_MUST_USE bool uetd_cases_each(struct uetd_case *run, const struct uetd_statement *statement);
+uetd_executor uetd_cases_each;
 
 #endif

@@ -10,7 +10,7 @@ bool uetd_test_declares(const struct uetd_test *test);
 /*
  * The model takes the test's declarations on, in `copy`, which becomes the case's profile. A real
  * device must already have them, and `copy` is scratch space. False ends the test: as skipped if
- * run->ended, else with an error.
+ * run->stop, else with an error.
  */
 UETD_MUST_USE bool uetd_case_declare(struct uetd_case *run, struct uetd_profile *copy);
 

@@ -220,42 +220,43 @@ static bool apply_lines(struct uetd_case *run, enum uetd_way way, struct draft *
     return true;
 }
 
-static bool execute_packet(struct uetd_case *run, const struct uetd_statement *statement)
+static enum uetd_step execute_packet(struct uetd_case *run, const struct uetd_statement *statement)
 {
     bool request = uetd_statement_is(statement, "request");
     int64_t opcode;
     int copies = 1;
     if (!uetd_eval(&run->scope, uetd_statement_operand(statement, 0), &opcode))
-        return false;
+        return uetd_case_stopped(run);
     struct draft draft = usual_packet(run->state, request, (uint8_t)opcode);
     if (!set_fields(run, statement, &draft) ||
         !apply_lines(run, request ? UETD_OUT : UETD_IN, &draft, &copies))
-        return false;
+        return uetd_case_stopped(run);
     for (; copies > 0; copies--)
         if (!play(run, draft, request))
-            return false;
-    return true;
+            return uetd_case_stopped(run);
+    return UETD_STEP_NEXT;
 }
 
-static bool execute_tap(struct uetd_case *run, const struct uetd_statement *statement)
+static enum uetd_step execute_tap(struct uetd_case *run, const struct uetd_statement *statement)
 {
     ((struct bench *)run->state)->config.vantage =
         uetd_statement_has(statement, "requester") ? UETD_VANTAGE_INITIATOR : UETD_VANTAGE_TARGET;
-    return true;
+    return UETD_STEP_NEXT;
 }
 
-static bool execute_carrier(struct uetd_case *run, const struct uetd_statement *statement)
+static enum uetd_step execute_carrier(struct uetd_case *run, const struct uetd_statement *statement)
 {
-    return uetd_eval(&run->scope, statement->arguments, &((struct bench *)run->state)->carrier);
+    return uetd_step_after(
+        run, uetd_eval(&run->scope, statement->arguments, &((struct bench *)run->state)->carrier));
 }
 
-static bool execute_wait(struct uetd_case *run, const struct uetd_statement *statement)
+static enum uetd_step execute_wait(struct uetd_case *run, const struct uetd_statement *statement)
 {
     int64_t span;
     if (!uetd_eval(&run->scope, statement->arguments, &span))
-        return false;
+        return uetd_case_stopped(run);
     ((struct bench *)run->state)->now += (uetd_time)UETD_MAX(span, 0);
-    return true;
+    return UETD_STEP_NEXT;
 }
 
 static bool value(const struct uetd_scope *scope, const struct uetd_node *node, int64_t *number)
@@ -264,14 +265,15 @@ static bool value(const struct uetd_scope *scope, const struct uetd_node *node, 
     return UETD_FAIL_AT(node, scope->error, "the roce bench has no value '%s'", node->name);
 }
 
+static uetd_executor *const executors[] = {
+#define STATEMENT(verb, executor, ...) executor,
+#include "script/statements/roce.def"
+#undef STATEMENT
+};
+
 const struct uetd_bench uetd_bench_roce = {
     .dialect = &uetd_dialect_roce,
-    .executors = (const struct uetd_executor[]){{"request", execute_packet},
-                                                {"response", execute_packet},
-                                                {"tap", execute_tap},
-                                                {"carrier", execute_carrier},
-                                                {"wait", execute_wait},
-                                                {NULL, NULL}},
+    .executors = executors,
     .begin = begin,
     .end = end,
     .value = value,

@@ -127,7 +127,7 @@ bool uetd_session_run(struct uetd_session *session, const struct uetd_test *test
         outcome->ledger->edition = run.profile->device.edition;
         outcome->tester_fault = !uetd_outcome_of_cases(&run);
     } else {
-        outcome->tester_fault = !run.ended;
+        outcome->tester_fault = !uetd_case_has_ended(&run);
         outcome->verdict = run.verdict;
         outcome->reason = run.reason;
         outcome->skip = run.skip;

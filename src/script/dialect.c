@@ -6,40 +6,10 @@
 #include <stdio.h>
 #include <string.h>
 
-enum {
-    HEADER = UETD_VERBATIM | UETD_HEADER
-};
-
 const struct uetd_syntax uetd_common_statements[] = {
-    {"version", HEADER, 1, 1, NULL, NULL},
-    {"bench", HEADER, 1, 1, NULL, NULL},
-    {"title", HEADER, 1, UINT_MAX, NULL, NULL},
-    {"rule", HEADER, 3, UINT_MAX, NULL, NULL},
-    {"covers", HEADER, 1, UINT_MAX, NULL, NULL},
-    {"seed", HEADER, 1, 1, NULL, NULL},
-    {"optin", HEADER, 1, UINT_MAX, NULL, NULL},
-    {"declare", HEADER, 2, UINT_MAX, NULL, NULL},
-    {"prefer", HEADER, 2, UINT_MAX, NULL, NULL},
-    {"tester", HEADER, 2, UINT_MAX, NULL, NULL},
-    {"vary", UETD_HEADER | UETD_DEFINES, 1, 1, NULL, NULL},
-    {"only", UETD_HEADER, 1, 1, NULL, NULL},
-    {"family", HEADER, 1, 1, NULL, NULL},
-    {"fault", HEADER | UETD_BLOCK, 1, 1, NULL, NULL},
-    {"variant", HEADER | UETD_BLOCK, 1, 1, NULL, NULL},
-    {"breaks", HEADER, 1, 3, NULL, NULL},
-    {"option", HEADER, 1, 2, NULL, NULL},
-    {"actually", HEADER, 2, UINT_MAX, NULL, NULL},
-    {"needs", UETD_VERBATIM, 1, UINT_MAX, NULL, NULL},
-    {"let", UETD_DEFINES, 1, 1, NULL, NULL},
-    {"if", UETD_BLOCK, 1, 1, NULL, NULL},
-    {"repeat", UETD_BLOCK | UETD_DEFINES, 1, 1, NULL, NULL},
-    {"each", UETD_BLOCK | UETD_DEFINES, 1, 1, NULL, NULL},
-    {"while", UETD_BLOCK, 1, 1, NULL, NULL},
-    {"assert", UETD_JUDGES, 1, 2, NULL, NULL},
-    {"require", 0, 2, 2, NULL, NULL},
-    {"applies", 0, 2, 2, NULL, NULL},
-    {"assume", 0, 2, 2, NULL, NULL},
-    {"report", 0, 2, 2, NULL, NULL},
+#define STATEMENT(verb, executor, flags, ...) {verb, UETD_COMMON | (flags), __VA_ARGS__},
+#include "script/statements/common.def"
+#undef STATEMENT
     {NULL, 0, 0, 0, NULL, NULL},
 };
 

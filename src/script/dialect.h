@@ -1,6 +1,7 @@
 /*
  * A dialect is the statements and names of one bench. The parser knows the shape of a line, and
  * checks each against these tables. A list of words is a string in lower case, with spaces between.
+ * Each list in statements/ gives a verb its syntax here, and its executor in the bench.
  */
 #ifndef UETD_SCRIPT_DIALECT_H
 #define UETD_SCRIPT_DIALECT_H
@@ -16,6 +17,7 @@ enum uetd_syntax_flag {
     UETD_MATCHES = 1 << 5,  /* takes conditions on packet fields */
     UETD_REWRITES = 1 << 6, /* takes field=value */
     UETD_HEADER = 1 << 7,   /* describes a test or deviation, and is not executed */
+    UETD_COMMON = 1 << 8,   /* is in the list that every bench shares */
 };
 
 struct uetd_syntax {

@@ -4,51 +4,10 @@
 
 #include <limits.h>
 
-#define KINDS " any request ack nack reply control rudi_request rudi_response uud or "
-#define ADDRESS " job pid index generation relative "
-#define OPERATION                                                                                 \
-    ADDRESS "to on mode form length offset key tag dc header_data eager atomic datatype compare " \
-            "swap compare_high swap_high pattern data value elements unexpected force "
-#define SOURCE_WORDS "control nack ack"
-#define SOURCE_KEYS "on to port"
-#define AWAITED KINDS "new no complete failed finished pending closed alive"
-#define CONTENT " offset length pattern data value "
-
-enum {
-    WAITS = UETD_MATCHES | UETD_AS
-};
-
 static const struct uetd_syntax statements[] = {
-    {"pdc", UETD_DEFINES, 0, 0, NULL, "mode start_psn spdcid hold_clears handshake"},
-    {"region", UETD_DEFINES, 0, 0, "tester",
-     ADDRESS "length pattern key base no_read no_write any_job idempotent optimized use_once"},
-    {"receive", UETD_DEFINES, 0, 0, "tester", ADDRESS "length pattern tag ignore initiator"},
-    {"message", UETD_DEFINES | UETD_REWRITES, 1, 1, NULL, OPERATION "spare"},
-    {"transfer", UETD_DEFINES, 1, 1, NULL, OPERATION},
-    {"start", UETD_DEFINES, 1, 1, NULL, OPERATION "channel dscp"},
-    {"packet", UETD_DEFINES | UETD_REWRITES, 0, 1, SOURCE_WORDS, SOURCE_KEYS},
-    {"send", UETD_REWRITES | UETD_AS, 0, 1, SOURCE_WORDS, SOURCE_KEYS},
-    {"recall", 0, 2, 2, NULL, NULL},
-    {"deliver", 0, 1, 1, NULL, NULL},
-    {"tamper", UETD_MATCHES | UETD_REWRITES, 0, UINT_MAX,
-     KINDS "in out drop repeat delay mark trim set copy refuse", "skip every count time"},
-    {"untamper", 0, 0, 0, NULL, NULL},
-    {"expect", WAITS | UETD_JUDGES, 0, UINT_MAX, AWAITED, "within on"},
-    {"await", WAITS, 0, UINT_MAX, AWAITED, "within on"},
-    {"maybe", WAITS, 0, UINT_MAX, KINDS "new finished", "within"},
-    {"count", WAITS, 0, UINT_MAX, KINDS "new", NULL},
-    {"flush", 0, 0, 0, NULL, NULL},
-    {"wait", 0, 1, 1, NULL, NULL},
-    {"sync", 0, 0, 0, NULL, NULL},
-    {"settle", 0, 0, 0, NULL, NULL},
-    {"verify", UETD_JUDGES, 1, 1, "memory untouched guards contents local", CONTENT "like"},
-    {"peek", UETD_AS, 1, 1, "local", "offset length"},
-    {"poke", 0, 1, 1, NULL, CONTENT "elements"},
-    {"control", 0, 0, 0, "disable enable close tester", ADDRESS},
-    {"learn", 0, 0, 0, NULL, "key base length"},
-    {"answer", UETD_REWRITES | UETD_AS, 1, 1, NULL, "rtt nack"},
-    {"stall", UETD_AS, 0, 0, "fresh credit", NULL},
-    {"turnaround", 0, 0, 0, NULL, NULL},
+#define STATEMENT(verb, executor, flags, ...) {verb, flags, __VA_ARGS__},
+#include "script/statements/endpoint.def"
+#undef STATEMENT
     {NULL, 0, 0, 0, NULL, NULL},
 };
 

@@ -3,22 +3,10 @@
 
 #include <limits.h>
 
-#define KINDS " in out any request ack nack reply control rudi_request rudi_response uud or "
-
-enum {
-    WAITS = UETD_MATCHES | UETD_AS
-};
-
 static const struct uetd_syntax statements[] = {
-    {"tamper", UETD_MATCHES | UETD_REWRITES, 0, UINT_MAX,
-     KINDS "drop repeat delay mark trim set copy", "skip every count time"},
-    {"untamper", 0, 0, 0, NULL, NULL},
-    {"release", 0, 0, 0, "in out", NULL},
-    {"await", WAITS, 0, UINT_MAX, KINDS "tampered", "within needs"},
-    {"maybe", WAITS, 0, UINT_MAX, KINDS "tampered", "within"},
-    {"expect", WAITS | UETD_JUDGES, 0, UINT_MAX, KINDS "tampered no recovered", "within retries"},
-    {"wait", 0, 1, 1, NULL, NULL},
-    {"settle", 0, 0, 0, NULL, NULL},
+#define STATEMENT(verb, executor, flags, ...) {verb, flags, __VA_ARGS__},
+#include "script/statements/inline.def"
+#undef STATEMENT
     {NULL, 0, 0, 0, NULL, NULL},
 };
 

@@ -2,18 +2,10 @@
  */
 #include "script/dialect.h"
 
-#define FIELDS                                                                               \
-    " psn qp ackreq se becn tver pad bytes length address syndrome msn result ecn df sport " \
-    "checksum icrc bare "
-
 static const struct uetd_syntax statements[] = {
-    {"tap", 0, 0, 0, "requester responder", NULL},
-    {"carrier", 0, 1, 1, NULL, NULL},
-    {"request", 0, 1, 1, NULL, FIELDS},
-    {"response", 0, 1, 1, NULL, FIELDS},
-    {"wait", 0, 1, 1, NULL, NULL},
-    /* `at` and `nth` are for migrate.c. */
-    {"tamper", 0, 1, 1, "in out drop repeat set", FIELDS "opcode earlier skip every count at nth"},
+#define STATEMENT(verb, executor, flags, ...) {verb, flags, __VA_ARGS__},
+#include "script/statements/roce.def"
+#undef STATEMENT
     {NULL, 0, 0, 0, NULL, NULL},
 };
 

@@ -2,10 +2,9 @@
 #include "script/dialect.h"
 
 static const struct uetd_syntax statements[] = {
-    {"burst", UETD_DEFINES, 0, 0, "paced multipath tunnel vtep non_ip",
-     "count bytes size type native dscp ecn pcp entropies trim from to"},
-    {"block", 0, 0, 0, NULL, NULL},
-    {"drain", 0, 0, 0, NULL, NULL},
+#define STATEMENT(verb, executor, flags, ...) {verb, flags, __VA_ARGS__},
+#include "script/statements/switch.def"
+#undef STATEMENT
     {NULL, 0, 0, 0, NULL, NULL},
 };
 

@@ -74,13 +74,13 @@ static bool make_oracle(struct uetd_tester *tester)
     return tester->oracle || UETD_FAIL_MEMORY(tester->error);
 }
 
-static bool execute_flush(struct uetd_case *run, const struct uetd_statement *statement)
+static enum uetd_step execute_flush(struct uetd_case *run, const struct uetd_statement *statement)
 {
     struct uetd_tester *tester = run->state;
     (void)statement;
     for (; tester->first_unclaimed < tester->rx_packets.count; tester->first_unclaimed++)
         tester->rx_packets.items[tester->first_unclaimed].claimed = true;
-    return true;
+    return UETD_STEP_NEXT;
 }
 
 static bool begin(struct uetd_case *run)
@@ -117,8 +117,13 @@ static bool begin(struct uetd_case *run)
     tester->start = uetd_dut_now(dut);
     if (!make_model(tester) || !uetd_scoring_begin(tester) || !make_oracle(tester))
         return false;
-    return !session->setup ||
-           (uetd_case_execute(run, session->setup->tree->statements) && execute_flush(run, NULL));
+    if (!session->setup)
+        return true;
+    if (session->setup->tree->dialect != run->bench->dialect)
+        return UETD_FAIL(tester->error,
+                         "the profile's set-up script must be for the endpoint bench");
+    return uetd_case_execute(run, session->setup->tree->statements) == UETD_STEP_NEXT &&
+           execute_flush(run, NULL) == UETD_STEP_NEXT;
 }
 
 /* Each test closes what it opens, so that the next finds the DUT as this one did. */
@@ -226,7 +231,7 @@ static bool end(struct uetd_case *run)
         return true;
     bool closed = true;
     if (tester->oracle) {
-        closed = finish_traffic(tester) || run->ended;
+        closed = finish_traffic(tester) || uetd_case_has_ended(run);
         uetd_model_coverage(tester->model, &run->outcome->coverage);
         uetd_oracle_finish(tester->oracle);
         weigh_doubts(tester);
@@ -298,78 +303,54 @@ static const char *lacks(struct uetd_case *run, const char *word)
     return NULL;
 }
 
-static bool execute_tamper(struct uetd_case *run, const struct uetd_statement *statement)
+static enum uetd_step execute_tamper(struct uetd_case *run, const struct uetd_statement *statement)
 {
-    return uetd_pattern_tamper(&run->scope, statement, &((struct uetd_tester *)run->state)->tamper);
+    return uetd_step_after(run, uetd_pattern_tamper(&run->scope, statement,
+                                                    &((struct uetd_tester *)run->state)->tamper));
 }
 
-static bool execute_untamper(struct uetd_case *run, const struct uetd_statement *statement)
+static enum uetd_step execute_untamper(struct uetd_case *run,
+                                       const struct uetd_statement *statement)
 {
     (void)statement;
     ((struct uetd_tester *)run->state)->tamper.lines.count = 0;
-    return true;
+    return UETD_STEP_NEXT;
 }
 
-static bool execute_wait(struct uetd_case *run, const struct uetd_statement *statement)
+static enum uetd_step execute_wait(struct uetd_case *run, const struct uetd_statement *statement)
 {
     int64_t span;
     if (!uetd_eval(&run->scope, statement->arguments, &span))
-        return false;
+        return uetd_case_stopped(run);
     if (span < 0 || span > (int64_t)(3600 * UETD_SECOND))
-        return UETD_FAIL_IN(statement, run->scope.error, "a wait is from 0 to 1h");
-    return uetd_tester_wait(run->state, (uetd_time)span);
+        return uetd_case_mistake(run, statement, "a wait is from 0 to 1h");
+    return uetd_step_after(run, uetd_tester_wait(run->state, (uetd_time)span));
 }
 
-static bool execute_sync(struct uetd_case *run, const struct uetd_statement *statement)
+static enum uetd_step execute_sync(struct uetd_case *run, const struct uetd_statement *statement)
 {
     (void)statement;
     if (!uetd_tester_sync(run->state))
-        return false;
+        return uetd_case_stopped(run);
     uetd_scoring_glance(run->state);
-    return true;
+    return UETD_STEP_NEXT;
 }
 
-static bool execute_settle(struct uetd_case *run, const struct uetd_statement *statement)
+static enum uetd_step execute_settle(struct uetd_case *run, const struct uetd_statement *statement)
 {
     struct uetd_tester *tester = run->state;
     uetd_time since = uetd_tester_now(tester);
     (void)statement;
     if (!uetd_tester_wait(tester, run->profile->timeout) || !uetd_tester_sync(tester))
-        return false;
+        return uetd_case_stopped(run);
     uetd_oracle_overdue(tester->oracle, since);
-    return true;
+    return UETD_STEP_NEXT;
 }
 
-static const struct uetd_executor executors[] = {
-    {"pdc", uetd_execute_pdc},
-    {"region", uetd_execute_region},
-    {"receive", uetd_execute_receive},
-    {"message", uetd_execute_message},
-    {"transfer", uetd_execute_message},
-    {"start", uetd_execute_message},
-    {"packet", uetd_execute_packet},
-    {"send", uetd_execute_send},
-    {"recall", uetd_execute_recall},
-    {"deliver", uetd_execute_deliver},
-    {"tamper", execute_tamper},
-    {"untamper", execute_untamper},
-    {"expect", uetd_execute_expect},
-    {"await", uetd_execute_expect},
-    {"maybe", uetd_execute_maybe},
-    {"count", uetd_execute_count},
-    {"flush", execute_flush},
-    {"wait", execute_wait},
-    {"sync", execute_sync},
-    {"settle", execute_settle},
-    {"verify", uetd_execute_verify},
-    {"peek", uetd_execute_peek},
-    {"poke", uetd_execute_poke},
-    {"control", uetd_execute_control},
-    {"learn", uetd_execute_learn},
-    {"answer", uetd_execute_answer},
-    {"stall", uetd_execute_stall},
-    {"turnaround", uetd_execute_turnaround},
-    {NULL, NULL},
+static uetd_executor *const executors[] = {
+#define STATEMENT(verb, executor, ...) executor,
+#include "script/statements/endpoint.def"
+#undef STATEMENT
 };
 
 const struct uetd_bench uetd_bench_endpoint = {&uetd_dialect_endpoint, executors, begin, end,

@@ -278,7 +278,7 @@ static struct uetd_ses_address usual_address(const struct uetd_tester *tester, b
     return on_dut ? tester->profile->device.address : tester->profile->tester_address;
 }
 
-bool uetd_execute_region(struct uetd_case *run, const struct uetd_statement *statement)
+enum uetd_step uetd_execute_region(struct uetd_case *run, const struct uetd_statement *statement)
 {
     struct uetd_tester *tester = run->state;
     bool on_dut = !uetd_statement_has(statement, "tester");
@@ -290,7 +290,7 @@ bool uetd_execute_region(struct uetd_case *run, const struct uetd_statement *sta
     for (size_t i = 0; i < UETD_COUNT(keys); i++) {
         int64_t flag = 0;
         if (!uetd_eval_option(&run->scope, statement, keys[i], 0, 1, &flag))
-            return false;
+            return uetd_case_stopped(run);
         *flags[i] = flag;
     }
     int64_t pattern = uetd_tester_pattern(tester);
@@ -301,18 +301,19 @@ bool uetd_execute_region(struct uetd_case *run, const struct uetd_statement *sta
         !uetd_eval_option(&run->scope, statement, "base", INT64_MIN, INT64_MAX, &base) ||
         !uetd_tester_length(tester, statement, run->profile->device.payload_mtu, &region.length) ||
         !uetd_eval_option(&run->scope, statement, "pattern", 0, UINT32_MAX, &pattern))
-        return false;
+        return uetd_case_stopped(run);
     /* Only an agent can give a region chosen contents. */
     if (on_dut && uetd_statement_option(statement, "pattern") && !uetd_tester_agent(tester))
-        return false;
+        return uetd_case_stopped(run);
     region.pattern = (uint32_t)pattern;
     region.key = (uint64_t)key;
     region.base = (uint64_t)base;
     struct uetd_object *object = uetd_tester_define(tester, statement->defines, UETD_OBJECT_BUFFER);
-    return object && uetd_tester_register(tester, on_dut, region, &object->buffer);
+    return uetd_step_after(run,
+                           object && uetd_tester_register(tester, on_dut, region, &object->buffer));
 }
 
-bool uetd_execute_receive(struct uetd_case *run, const struct uetd_statement *statement)
+enum uetd_step uetd_execute_receive(struct uetd_case *run, const struct uetd_statement *statement)
 {
     struct uetd_tester *tester = run->state;
     bool on_dut = !uetd_statement_has(statement, "tester");
@@ -328,7 +329,7 @@ bool uetd_execute_receive(struct uetd_case *run, const struct uetd_statement *st
         !uetd_eval_option(&run->scope, statement, "tag", INT64_MIN, INT64_MAX, &tag) ||
         !uetd_eval_option(&run->scope, statement, "ignore", INT64_MIN, INT64_MAX, &ignore) ||
         !uetd_eval_option(&run->scope, statement, "initiator", 0, UINT32_MAX, &initiator))
-        return false;
+        return uetd_case_stopped(run);
     receive.pattern = (uint32_t)pattern;
     receive.tagged = uetd_statement_option(statement, "tag") != NULL;
     receive.tag = (uint64_t)tag;
@@ -338,13 +339,14 @@ bool uetd_execute_receive(struct uetd_case *run, const struct uetd_statement *st
     if (on_dut && ((receive.tagged && !uetd_case_need(run, UETD_FEATURE_TAGGED)) ||
                    (ignore && !uetd_case_need(run, UETD_FEATURE_WILDCARD)) ||
                    (receive.match_initiator && !uetd_case_need(run, UETD_FEATURE_MATCH_INITIATOR))))
-        return false;
+        return uetd_case_stopped(run);
     struct uetd_object *object = uetd_tester_define(tester, statement->defines, UETD_OBJECT_BUFFER);
-    return object && uetd_tester_post(tester, on_dut, receive, &object->buffer) &&
-           (object->buffer.id || uetd_case_skip(run, "the agent cannot post a receive"));
+    return uetd_step_after(
+        run, object && uetd_tester_post(tester, on_dut, receive, &object->buffer) &&
+                 (object->buffer.id || uetd_case_skip(run, "the agent cannot post a receive")));
 }
 
-bool uetd_execute_learn(struct uetd_case *run, const struct uetd_statement *statement)
+enum uetd_step uetd_execute_learn(struct uetd_case *run, const struct uetd_statement *statement)
 {
     struct uetd_tester *tester = run->state;
     struct uetd_region region = run->profile->region;
@@ -353,17 +355,17 @@ bool uetd_execute_learn(struct uetd_case *run, const struct uetd_statement *stat
     if (!uetd_eval_option(&run->scope, statement, "key", INT64_MIN, INT64_MAX, &key) ||
         !uetd_eval_option(&run->scope, statement, "base", INT64_MIN, INT64_MAX, &base) ||
         !uetd_tester_length(tester, statement, region.length, &region.length))
-        return false;
+        return uetd_case_stopped(run);
     if (!run->profile->has_region)
         region.address = run->profile->device.address;
     region.key = (uint64_t)key;
     region.base = (uint64_t)base;
     tester->region = region;
     tester->has_region = true;
-    return true;
+    return UETD_STEP_NEXT;
 }
 
-bool uetd_execute_control(struct uetd_case *run, const struct uetd_statement *statement)
+enum uetd_step uetd_execute_control(struct uetd_case *run, const struct uetd_statement *statement)
 {
     static const char *const words[] = {"disable", "enable", "close"}; /* as enum uetd_control */
     struct uetd_tester *tester = run->state;
@@ -373,15 +375,17 @@ bool uetd_execute_control(struct uetd_case *run, const struct uetd_statement *st
     while (control < UETD_COUNT(words) && !uetd_statement_has(statement, words[control]))
         control++;
     if (control == UETD_COUNT(words))
-        return UETD_FAIL_IN(statement, tester->error, "`control` needs disable, enable or close");
+        return uetd_case_mistake(run, statement, "`control` needs disable, enable or close");
     if (!uetd_tester_address(tester, statement, &address))
-        return false;
+        return uetd_case_stopped(run);
     if (!on_dut)
-        return uetd_model_control(tester->model, uetd_tester_now(tester), control, &address,
-                                  tester->error) == UETD_ANSWER_OK;
+        return uetd_step_after(run,
+                               uetd_model_control(tester->model, uetd_tester_now(tester), control,
+                                                  &address, tester->error) == UETD_ANSWER_OK);
     struct uetd_agent *agent = uetd_tester_agent(tester);
     tester->first_new = tester->rx_packets.count;
-    return agent &&
-           uetd_tester_answered(tester, uetd_agent_control(agent, control, &address, tester->error),
-                                words[control]);
+    return uetd_step_after(
+        run, agent && uetd_tester_answered(
+                          tester, uetd_agent_control(agent, control, &address, tester->error),
+                          words[control]));
 }

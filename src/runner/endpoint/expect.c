@@ -264,57 +264,57 @@ static bool expect_alive(struct uetd_tester *tester, const struct uetd_statement
                             "the DUT no longer answers a valid request on another PDC");
 }
 
-bool uetd_execute_expect(struct uetd_case *run, const struct uetd_statement *statement)
+enum uetd_step uetd_execute_expect(struct uetd_case *run, const struct uetd_statement *statement)
 {
     struct uetd_tester *tester = run->state;
     uetd_time within;
     if (!read_within(tester, statement, &within))
-        return false;
+        return uetd_case_stopped(run);
     uetd_time span = within + run->profile->timeout;
     if (uetd_statement_has(statement, "no"))
-        return expect_silence(tester, statement, within);
+        return uetd_step_after(run, expect_silence(tester, statement, within));
     if (uetd_statement_has(statement, "pending"))
-        return expect_pending(tester, statement, within);
+        return uetd_step_after(run, expect_pending(tester, statement, within));
     if (uetd_statement_has(statement, "alive"))
-        return expect_alive(tester, statement);
+        return uetd_step_after(run, expect_alive(tester, statement));
     if (uetd_statement_has(statement, "closed"))
-        return expect_closed(tester, statement, span);
+        return uetd_step_after(run, expect_closed(tester, statement, span));
     if (uetd_statement_has(statement, "complete") || uetd_statement_has(statement, "failed") ||
         uetd_statement_has(statement, "finished"))
-        return expect_completion(tester, statement, span);
-    return expect_packet(tester, statement, span);
+        return uetd_step_after(run, expect_completion(tester, statement, span));
+    return uetd_step_after(run, expect_packet(tester, statement, span));
 }
 
-bool uetd_execute_maybe(struct uetd_case *run, const struct uetd_statement *statement)
+enum uetd_step uetd_execute_maybe(struct uetd_case *run, const struct uetd_statement *statement)
 {
     struct uetd_tester *tester = run->state;
     bool timed = uetd_statement_option(statement, "within") != NULL;
     uetd_time within;
     size_t found;
     if (!read_within(tester, statement, &within))
-        return false;
+        return uetd_case_stopped(run);
     if (uetd_statement_has(statement, "finished")) {
         struct uetd_object *object = completing_object(tester, statement);
-        return object && (timed || uetd_tester_sync(tester)) &&
-               uetd_tester_await_finish(tester, object, within);
+        return uetd_step_after(run, object && (timed || uetd_tester_sync(tester)) &&
+                                        uetd_tester_await_finish(tester, object, within));
     }
     if (!await_packet(tester, statement, within, &found))
-        return false;
+        return uetd_case_stopped(run);
     if (!timed && found == tester->rx_packets.count &&
         (!uetd_tester_sync(tester) || !search(tester, statement, &found)))
-        return false;
-    return claim(tester, statement, found);
+        return uetd_case_stopped(run);
+    return uetd_step_after(run, claim(tester, statement, found));
 }
 
-bool uetd_execute_count(struct uetd_case *run, const struct uetd_statement *statement)
+enum uetd_step uetd_execute_count(struct uetd_case *run, const struct uetd_statement *statement)
 {
     struct uetd_tester *tester = run->state;
     int64_t count = 0;
     if (!statement->defines)
-        return UETD_FAIL_IN(statement, tester->error, "`count` needs `as NAME`");
+        return uetd_case_mistake(run, statement, "`count` needs `as NAME`");
     for (size_t next = first_candidate(tester, statement); search(tester, statement, &next);
          next++, count++)
         if (next == tester->rx_packets.count)
-            return uetd_case_set(run, statement->defines, count);
-    return false;
+            return uetd_step_after(run, uetd_case_set(run, statement->defines, count));
+    return uetd_case_stopped(run);
 }

@@ -148,7 +148,7 @@ static bool await_turn(struct uetd_tester *tester, uetd_time rtt, bool *found)
     return due <= now || uetd_tester_wait(tester, due - now);
 }
 
-bool uetd_execute_answer(struct uetd_case *run, const struct uetd_statement *statement)
+enum uetd_step uetd_execute_answer(struct uetd_case *run, const struct uetd_statement *statement)
 {
     struct uetd_tester *tester = run->state;
     int64_t wanted;
@@ -157,26 +157,27 @@ bool uetd_execute_answer(struct uetd_case *run, const struct uetd_statement *sta
     if (!uetd_eval(&run->scope, uetd_statement_operand(statement, 0), &wanted) ||
         !uetd_eval_option(&run->scope, statement, "rtt", 0, (int64_t)UETD_SECOND * 60, &rtt) ||
         !uetd_eval_option(&run->scope, statement, "nack", 1, UINT8_MAX, &code))
-        return false;
+        return uetd_case_stopped(run);
     tester->withholds = true;
     int64_t count = 0;
     for (bool found; count < wanted; count++) {
         if (!await_turn(tester, (uetd_time)rtt, &found))
-            return false;
+            return uetd_case_stopped(run);
         if (!found)
             break;
         struct uetd_rx_packet request = tester->rx_packets.items[tester->answered++];
         tester->answered_bytes += code ? 0 : request.packet.payload_size;
         if (!(code ? refuse(tester, statement, &request, (enum uetd_nack_code)code)
                    : acknowledge(tester, statement, &request, (uetd_time)rtt)))
-            return false;
+            return uetd_case_stopped(run);
     }
     if (statement->defines)
-        return uetd_case_set(run, statement->defines, count);
-    return count == wanted ||
-           uetd_case_give_up(run,
-                             "%s:%u: the DUT stopped after %" PRId64 " of %" PRId64 " requests",
-                             statement->file, statement->line, count, wanted);
+        return uetd_step_after(run, uetd_case_set(run, statement->defines, count));
+    return uetd_step_after(
+        run, count == wanted || uetd_case_give_up(run,
+                                                  "%s:%u: the DUT stopped after %" PRId64
+                                                  " of %" PRId64 " requests",
+                                                  statement->file, statement->line, count, wanted));
 }
 
 /* A stall shows the window only if nothing else would have stopped the DUT first. */
@@ -260,23 +261,23 @@ static bool await_quiet(struct uetd_tester *tester)
                                           "spoils the reading; raise pds.rto");
 }
 
-bool uetd_execute_stall(struct uetd_case *run, const struct uetd_statement *statement)
+enum uetd_step uetd_execute_stall(struct uetd_case *run, const struct uetd_statement *statement)
 {
     struct uetd_tester *tester = run->state;
     bool fresh = uetd_statement_has(statement, "fresh");
     tester->withholds = true;
     if (!run->profile->device.rto)
-        return uetd_case_skip(run, "the profile does not state pds.rto");
+        return uetd_step_after(run, uetd_case_skip(run, "the profile does not state pds.rto"));
     if ((!uetd_statement_has(statement, "credit") && !check_room(tester)) || !await_quiet(tester) ||
         (fresh && !check_fresh(tester)))
-        return false;
+        return uetd_case_stopped(run);
     const struct uetd_rx_packet *last = last_request(tester);
     struct uetd_named_packet named = {.draft.packet = last->packet,
                                       .seen = true,
                                       .frame = last->frame,
                                       .time = last->time,
                                       .port = last->port};
-    return uetd_tester_keep_packet(tester, statement->defines, &named);
+    return uetd_step_after(run, uetd_tester_keep_packet(tester, statement->defines, &named));
 }
 
 /* The median round trip of a request that the DUT must answer; 0 if it does not. */
@@ -301,22 +302,25 @@ static bool measure_turnaround(struct uetd_tester *tester, uetd_time *turnaround
     return true;
 }
 
-bool uetd_execute_turnaround(struct uetd_case *run, const struct uetd_statement *statement)
+enum uetd_step uetd_execute_turnaround(struct uetd_case *run,
+                                       const struct uetd_statement *statement)
 {
     (void)statement;
     uetd_time turnaround;
     if (!measure_turnaround(run->state, &turnaround))
-        return false;
+        return uetd_case_stopped(run);
     if (!turnaround)
-        return uetd_tester_give_up_silent(run->state);
+        return uetd_step_after(run, uetd_tester_give_up_silent(run->state));
     char took[UETD_TIME_TEXT];
     char needed[UETD_TIME_TEXT];
     uetd_time least = UETD_BASE_RTT_IN_TURNAROUNDS * turnaround;
     uetd_ledger_measure(run->outcome->ledger, "turnaround", (double)turnaround);
-    return run->profile->device.cms.base_rtt >= least ||
-           uetd_case_give_up(run,
-                             "a round trip through the tester takes %s, which the DUT would take "
-                             "for queueing; set cms.base_rtt to %s or more, on the DUT and in its "
-                             "profile",
-                             uetd_format_time(turnaround, took), uetd_format_time(least, needed));
+    return uetd_step_after(
+        run,
+        run->profile->device.cms.base_rtt >= least ||
+            uetd_case_give_up(run,
+                              "a round trip through the tester takes %s, which the DUT would take "
+                              "for queueing; set cms.base_rtt to %s or more, on the DUT and in its "
+                              "profile",
+                              uetd_format_time(turnaround, took), uetd_format_time(least, needed)));
 }

@@ -9,9 +9,9 @@ enum {
     UETD_RTO_IN_BASE_RTTS = 64,
 };
 
-UETD_EXECUTOR(answer);
-UETD_EXECUTOR(stall);
-UETD_EXECUTOR(turnaround);
+uetd_executor uetd_execute_answer;
+uetd_executor uetd_execute_stall;
+uetd_executor uetd_execute_turnaround;
 
 /*
  * Hands the tester's model the requests that were dropped or that `answer` has not got to. The DUT

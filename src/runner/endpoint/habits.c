@@ -24,7 +24,7 @@ bool uetd_habits_need(struct uetd_case *run, enum uetd_feature_id id, bool as_in
         run->outcome->ledger, feature->rule, UETD_BREACH_HARM, 0,
         "the feature '%s' of %s is not declared, but the device's UEC profile requires it",
         feature->name, role);
-    run->ended = true;
+    run->stop = UETD_STEP_BREACHED;
     return false;
 }
 
@@ -134,7 +134,7 @@ bool uetd_habits_check_mode(struct uetd_tester *tester, const struct uetd_packet
     bool is_request = uetd_packet_is_request(packet) || packet->pds.type == UETD_PDS_RUDI_REQ ||
                       packet->pds.type == UETD_PDS_UUD_REQ;
     if (packet->status != UETD_DECODED || !is_request || !uetd_packet_has_ses_request(packet) ||
-        !ses->som || tester->run->ended)
+        !ses->som || uetd_case_has_ended(tester->run))
         return true;
     for (size_t i = tester->objects.count; i-- > 0;) {
         const struct uetd_tester_message *message = &tester->objects.items[i]->message;

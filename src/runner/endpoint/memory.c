@@ -194,61 +194,61 @@ static bool verify_contents(struct uetd_tester *tester, const struct uetd_statem
     return holds;
 }
 
-bool uetd_execute_verify(struct uetd_case *run, const struct uetd_statement *statement)
+enum uetd_step uetd_execute_verify(struct uetd_case *run, const struct uetd_statement *statement)
 {
     struct uetd_tester *tester = run->state;
     struct claim span;
     if (!read_span(tester, statement, uetd_statement_has(statement, "local"), &span))
-        return false;
+        return uetd_case_stopped(run);
     struct uetd_tester_buffer *buffer = span.buffer;
     if (!uetd_tester_can_read(tester, buffer) || !buffer->before) {
         uetd_ledger_unread(run->outcome->ledger, statement->rule, no_way_to_read);
         uetd_ledger_note(run->outcome->ledger, "memory was not verified: %s", no_way_to_read);
-        return true;
+        return UETD_STEP_NEXT;
     }
     if (uetd_statement_has(statement, "contents"))
-        return verify_contents(tester, statement, &span);
+        return uetd_step_after(run, verify_contents(tester, statement, &span));
     if (uetd_statement_has(statement, "untouched")) {
         if (!uetd_statement_option(statement, "offset") &&
             !uetd_statement_option(statement, "length"))
             span = (struct claim){buffer, 0, buffer->region.length, NULL, NULL};
         span.bytes = uetd_buffer_before(buffer, span.offset, span.length);
         span.what = "that should be untouched";
-        return check_claims(tester, statement, &span, 1);
+        return uetd_step_after(run, check_claims(tester, statement, &span, 1));
     }
     struct uetd_object *object =
         uetd_tester_object(tester, uetd_statement_operand(statement, 0), tester->error);
     if (!object || object->kind != UETD_OBJECT_MESSAGE ||
         !(uetd_statement_has(statement, "memory") || uetd_statement_has(statement, "guards")))
-        return UETD_FAIL_IN(
-            statement, tester->error,
+        return uetd_case_mistake(
+            run, statement,
             "expected `memory` or `guards` and a message, or `untouched` or `contents`");
     /* SES-039: without dc, a success does not promise that the bytes show yet. */
     const struct uetd_operation *operation = &object->message.operation;
     bool may_lag = !operation->dc &&
                    (operation->opcode == UETD_OP_WRITE || operation->opcode == UETD_OP_ATOMIC);
-    return (!may_lag || uetd_tester_wait(tester, tester->profile->grace)) &&
-           verify_message(tester, statement, object, buffer);
+    return uetd_step_after(run, (!may_lag || uetd_tester_wait(tester, tester->profile->grace)) &&
+                                    verify_message(tester, statement, object, buffer));
 }
 
-bool uetd_execute_peek(struct uetd_case *run, const struct uetd_statement *statement)
+enum uetd_step uetd_execute_peek(struct uetd_case *run, const struct uetd_statement *statement)
 {
     struct uetd_tester *tester = run->state;
     struct claim span;
     uint8_t bytes[sizeof(uint64_t)];
     if (!read_span(tester, statement, uetd_statement_has(statement, "local"), &span))
-        return false;
+        return uetd_case_stopped(run);
     if (!statement->defines)
-        return UETD_FAIL_IN(statement, tester->error, "`peek` needs `as NAME`");
+        return uetd_case_mistake(run, statement, "`peek` needs `as NAME`");
     if (!uetd_tester_can_read(tester, span.buffer))
-        return uetd_case_skip(run, "%s", no_way_to_read);
+        return uetd_step_after(run, uetd_case_skip(run, "%s", no_way_to_read));
     size_t length = UETD_MIN(span.length, sizeof bytes);
     if (!uetd_tester_read(tester, span.buffer, span.offset, bytes, length))
-        return false;
+        return uetd_case_stopped(run);
     uint64_t value = 0;
     for (size_t i = 0; i < length; i++)
         value = value << 8 | bytes[run->profile->device.atomics_little_endian ? length - 1 - i : i];
-    return uetd_case_set(run, statement->defines, (int64_t)value);
+    return uetd_step_after(run, uetd_case_set(run, statement->defines, (int64_t)value));
 }
 
 static bool write_span(struct uetd_tester *tester, const struct claim *span)
@@ -276,15 +276,15 @@ static bool write_span(struct uetd_tester *tester, const struct claim *span)
     return true;
 }
 
-bool uetd_execute_poke(struct uetd_case *run, const struct uetd_statement *statement)
+enum uetd_step uetd_execute_poke(struct uetd_case *run, const struct uetd_statement *statement)
 {
     struct uetd_tester *tester = run->state;
     struct claim span;
     if (!read_span(tester, statement, false, &span))
-        return false;
+        return uetd_case_stopped(run);
     uint8_t *bytes = uetd_tester_content(tester, statement, 0, span.length);
     span.bytes = bytes;
     bool written = bytes && write_span(tester, &span);
     free(bytes);
-    return written;
+    return uetd_step_after(run, written);
 }

@@ -63,17 +63,17 @@ static bool open_channel(struct uetd_tester *tester, const struct uetd_statement
     return uetd_tester_agree_start(tester, channel);
 }
 
-bool uetd_execute_pdc(struct uetd_case *run, const struct uetd_statement *statement)
+enum uetd_step uetd_execute_pdc(struct uetd_case *run, const struct uetd_statement *statement)
 {
     struct uetd_tester *tester = run->state;
     struct uetd_channel channel = {.peer = run->profile->dut, .number = ++tester->last_channel};
     if (!read_mode(tester, statement, &channel.mode) || !open_channel(tester, statement, &channel))
-        return false;
+        return uetd_case_stopped(run);
     struct uetd_object *object = uetd_tester_define(tester, statement->defines, UETD_OBJECT_PDC);
     if (object)
         object->channel = channel;
     enum uetd_feature_id mode = channel.mode == UETD_MODE_ROD ? UETD_FEATURE_ROD : UETD_FEATURE_RUD;
-    return object && uetd_habits_need(run, mode, false);
+    return uetd_step_after(run, object && uetd_habits_need(run, mode, false));
 }
 
 bool uetd_tester_channel(struct uetd_tester *tester, const struct uetd_statement *statement,
@@ -393,12 +393,12 @@ static bool launch(struct uetd_tester *tester, const struct uetd_statement *stat
            uetd_statement_blame(statement, tester->error);
 }
 
-bool uetd_execute_message(struct uetd_case *run, const struct uetd_statement *statement)
+enum uetd_step uetd_execute_message(struct uetd_case *run, const struct uetd_statement *statement)
 {
     struct uetd_tester *tester = run->state;
     struct uetd_object *object = uetd_tester_define(tester, "", UETD_OBJECT_MESSAGE);
     if (!object)
-        return false;
+        return uetd_case_stopped(run);
     struct uetd_tester_message *message = &object->message;
     struct uetd_operation *operation = &message->operation;
     int64_t given[NUMBER_COUNT];
@@ -406,20 +406,20 @@ bool uetd_execute_message(struct uetd_case *run, const struct uetd_statement *st
     message->held = uetd_statement_is(statement, "message");
     message->edits = statement;
     if (!read_operation(tester, statement, given, message))
-        return false;
+        return uetd_case_stopped(run);
     /* An agent must decline a key that it does not carry out, so it is sent none in vain. */
     if (message->from_dut && !UETD_IN(operation->opcode, UETD_ATOMIC_REQUESTS))
         operation->atomic_opcode = operation->atomic_datatype = 0;
     if (uetd_habits_is_echo(tester, message)) {
         if (!read_mode(tester, statement, &operation->mode) ||
             !uetd_habits_echo_mode(tester, statement, &operation->mode))
-            return false;
+            return uetd_case_stopped(run);
     } else if (message->from_dut) {
         if (!uetd_tester_agent(tester) || !read_mode(tester, statement, &operation->mode))
-            return false;
+            return uetd_case_stopped(run);
     } else {
         if (!uetd_tester_channel(tester, statement, &message->channel))
-            return false;
+            return uetd_case_stopped(run);
         operation->mode = message->channel.mode;
         operation->channel = message->channel.number;
     }
@@ -432,7 +432,7 @@ bool uetd_execute_message(struct uetd_case *run, const struct uetd_statement *st
         !aim(tester, statement, given[UNEXPECTED], message) ||
         !uetd_basics_admit_message(run, operation, message->from_dut) ||
         !load(tester, statement, object))
-        return false;
-    return uetd_tester_name(tester, object, statement->defines) &&
-           launch(tester, statement, (uint32_t)given[SPARE], message);
+        return uetd_case_stopped(run);
+    return uetd_step_after(run, uetd_tester_name(tester, object, statement->defines) &&
+                                    launch(tester, statement, (uint32_t)given[SPARE], message));
 }

@@ -74,21 +74,22 @@ struct uetd_object *uetd_tester_object(const struct uetd_tester *tester,
 
 /* `recall m N`: the name now stands for the Nth thing that had it, from the end if N is negative.
  */
-bool uetd_execute_recall(struct uetd_case *run, const struct uetd_statement *statement)
+enum uetd_step uetd_execute_recall(struct uetd_case *run, const struct uetd_statement *statement)
 {
     struct uetd_tester *tester = run->state;
     const struct uetd_node *name = statement->arguments;
     int64_t wanted;
     if (!uetd_tester_object(tester, name, tester->error) ||
         !uetd_eval(&run->scope, name->next, &wanted))
-        return false;
+        return uetd_case_stopped(run);
     struct uetd_object_name *entry = find_name(tester, name->name);
     int64_t count = (int64_t)entry->objects.count;
     if (wanted < -count || wanted >= count)
-        return UETD_FAIL_AT(name->next, tester->error,
-                            "only %" PRId64 " things have had the name %s", count, name->name);
+        return uetd_step_after(run, UETD_FAIL_AT(name->next, tester->error,
+                                                 "only %" PRId64 " things have had the name %s",
+                                                 count, name->name));
     entry->present = entry->objects.items[wanted < 0 ? count + wanted : wanted];
-    return true;
+    return UETD_STEP_NEXT;
 }
 
 bool uetd_tester_keep_packet(struct uetd_tester *tester, const char *name,

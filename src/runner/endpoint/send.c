@@ -122,12 +122,13 @@ static bool build(struct uetd_tester *tester, const struct uetd_statement *state
     return named != NULL;
 }
 
-bool uetd_execute_packet(struct uetd_case *run, const struct uetd_statement *statement)
+enum uetd_step uetd_execute_packet(struct uetd_case *run, const struct uetd_statement *statement)
 {
     struct uetd_named_packet packet;
-    return build(run->state, statement, 0, &packet) &&
-           uetd_pattern_rewrite(&run->scope, statement, &packet.draft) &&
-           uetd_tester_keep_packet(run->state, statement->defines, &packet);
+    return uetd_step_after(run,
+                           build(run->state, statement, 0, &packet) &&
+                               uetd_pattern_rewrite(&run->scope, statement, &packet.draft) &&
+                               uetd_tester_keep_packet(run->state, statement->defines, &packet));
 }
 
 static bool send_one(struct uetd_tester *tester, const struct uetd_statement *statement,
@@ -159,7 +160,7 @@ static bool send_one(struct uetd_tester *tester, const struct uetd_statement *st
            uetd_tester_keep_packet(tester, statement->defines, &packet);
 }
 
-bool uetd_execute_send(struct uetd_case *run, const struct uetd_statement *statement)
+enum uetd_step uetd_execute_send(struct uetd_case *run, const struct uetd_statement *statement)
 {
     struct uetd_tester *tester = run->state;
     const struct uetd_node *source = uetd_statement_operand(statement, 0);
@@ -171,25 +172,25 @@ bool uetd_execute_send(struct uetd_case *run, const struct uetd_statement *state
     }
     for (uint32_t i = 0; i < count; i++) {
         if (!send_one(tester, statement, i))
-            return false;
+            return uetd_case_stopped(run);
         if (!i)
             tester->first_new = tester->rx_packets.count;
     }
-    return true;
+    return UETD_STEP_NEXT;
 }
 
-bool uetd_execute_deliver(struct uetd_case *run, const struct uetd_statement *statement)
+enum uetd_step uetd_execute_deliver(struct uetd_case *run, const struct uetd_statement *statement)
 {
     struct uetd_tester *tester = run->state;
     const struct uetd_named_packet *packet = named_packet(tester, statement->arguments);
     if (!packet)
-        return false;
+        return uetd_case_stopped(run);
     const struct uetd_recorded *frame =
         packet->frame ? &run->outcome->recording.frames.items[packet->frame - 1] : NULL;
     if (!frame || !frame->from_dut)
-        return UETD_FAIL_AT(statement->arguments, tester->error,
-                            "only a packet from the DUT can be delivered");
+        return uetd_step_after(run, UETD_FAIL_AT(statement->arguments, tester->error,
+                                                 "only a packet from the DUT can be delivered"));
     uetd_model_receive(tester->model, uetd_tester_now(tester), frame->bytes, frame->length);
     tester->first_new = tester->rx_packets.count;
-    return true;
+    return UETD_STEP_NEXT;
 }

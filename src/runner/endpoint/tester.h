@@ -236,24 +236,21 @@ bool uetd_opcode_fetches(unsigned opcode);
 UETD_MUST_USE bool uetd_tester_await_finish(struct uetd_tester *tester, struct uetd_object *object,
                                             uetd_time span);
 
-#define UETD_EXECUTOR(name)                                       \
-    UETD_MUST_USE bool uetd_execute_##name(struct uetd_case *run, \
-                                           const struct uetd_statement *statement)
-UETD_EXECUTOR(pdc);
-UETD_EXECUTOR(region);
-UETD_EXECUTOR(receive);
-UETD_EXECUTOR(learn);
-UETD_EXECUTOR(control);
-UETD_EXECUTOR(message);
-UETD_EXECUTOR(packet);
-UETD_EXECUTOR(send);
-UETD_EXECUTOR(recall);
-UETD_EXECUTOR(deliver);
-UETD_EXECUTOR(expect);
-UETD_EXECUTOR(maybe);
-UETD_EXECUTOR(count);
-UETD_EXECUTOR(verify);
-UETD_EXECUTOR(peek);
-UETD_EXECUTOR(poke);
+uetd_executor uetd_execute_pdc;
+uetd_executor uetd_execute_region;
+uetd_executor uetd_execute_receive;
+uetd_executor uetd_execute_learn;
+uetd_executor uetd_execute_control;
+uetd_executor uetd_execute_message;
+uetd_executor uetd_execute_packet;
+uetd_executor uetd_execute_send;
+uetd_executor uetd_execute_recall;
+uetd_executor uetd_execute_deliver;
+uetd_executor uetd_execute_expect;
+uetd_executor uetd_execute_maybe;
+uetd_executor uetd_execute_count;
+uetd_executor uetd_execute_verify;
+uetd_executor uetd_execute_peek;
+uetd_executor uetd_execute_poke;
 
 #endif

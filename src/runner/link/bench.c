@@ -268,29 +268,31 @@ static const char *lacks(struct uetd_case *run, const char *word)
     return known ? NULL : "not observable: the profile's [ue_tlv] does not give this TLV's layout";
 }
 
-static bool execute_wait(struct uetd_case *run, const struct uetd_statement *statement)
+static enum uetd_step execute_wait(struct uetd_case *run, const struct uetd_statement *statement)
 {
     uetd_ps span = state_of(run)->times.settle;
-    return time_of(run, statement->arguments, &span) && uetd_link_wait(state_of(run), span);
+    return uetd_step_after(run, time_of(run, statement->arguments, &span) &&
+                                    uetd_link_wait(state_of(run), span));
 }
 
-static bool execute_watchdog(struct uetd_case *run, const struct uetd_statement *statement)
+static enum uetd_step execute_watchdog(struct uetd_case *run,
+                                       const struct uetd_statement *statement)
 {
     uetd_ps span = 0;
     if (!time_of(run, statement->arguments, &span))
-        return false;
+        return uetd_case_stopped(run);
     uetd_link_oracle_storm_time(state_of(run)->oracle, span);
-    return true;
+    return UETD_STEP_NEXT;
 }
 
-static bool execute_flush(struct uetd_case *run, const struct uetd_statement *statement)
+static enum uetd_step execute_flush(struct uetd_case *run, const struct uetd_statement *statement)
 {
     (void)statement;
     state_of(run)->first_item = state_of(run)->items.count;
-    return true;
+    return UETD_STEP_NEXT;
 }
 
-static bool execute_damage(struct uetd_case *run, const struct uetd_statement *statement)
+static enum uetd_step execute_damage(struct uetd_case *run, const struct uetd_statement *statement)
 {
     struct link_state *state = state_of(run);
     struct link_damage damage = {.count = 1, .corrupts = uetd_statement_is(statement, "corrupt")};
@@ -299,48 +301,32 @@ static bool execute_damage(struct uetd_case *run, const struct uetd_statement *s
     if (!uetd_link_need_words(run) || (!incoming && !uetd_link_kind_of(run, statement, &kind)) ||
         !uetd_eval_option(&run->scope, statement, "skip", 0, INT32_MAX, &damage.skip) ||
         !uetd_eval_option(&run->scope, statement, "count", 0, INT32_MAX, &damage.count))
-        return false;
+        return uetd_case_stopped(run);
     *(incoming ? &state->incoming : &state->outgoing[kind]) = damage;
-    return true;
+    return UETD_STEP_NEXT;
 }
 
-static bool execute_heal(struct uetd_case *run, const struct uetd_statement *statement)
+static enum uetd_step execute_heal(struct uetd_case *run, const struct uetd_statement *statement)
 {
     (void)statement;
     memset(state_of(run)->outgoing, 0, sizeof state_of(run)->outgoing);
     state_of(run)->incoming.count = 0;
-    return true;
+    return UETD_STEP_NEXT;
 }
 
-static bool execute_hold(struct uetd_case *run, const struct uetd_statement *statement)
+static enum uetd_step execute_hold(struct uetd_case *run, const struct uetd_statement *statement)
 {
     int64_t vcs;
     if (!uetd_link_need_words(run) || !uetd_eval(&run->scope, statement->arguments, &vcs))
-        return false;
+        return uetd_case_stopped(run);
     uetd_link_model_hold(state_of(run)->tester, (uint32_t)vcs);
-    return true;
+    return UETD_STEP_NEXT;
 }
 
-static const struct uetd_executor executors[] = {
-    {"set", uetd_link_execute_set},
-    {"accept", uetd_link_execute_set},
-    {"llr", uetd_link_execute_llr},
-    {"cbfc", uetd_link_execute_cbfc},
-    {"query", uetd_link_execute_query},
-    {"pcs", uetd_link_execute_pcs},
-    {"request", uetd_link_execute_request},
-    {"watchdog", execute_watchdog},
-    {"offer", uetd_link_execute_offer},
-    {"send", uetd_link_execute_send},
-    {"lose", execute_damage},
-    {"corrupt", execute_damage},
-    {"heal", execute_heal},
-    {"hold", execute_hold},
-    {"expect", uetd_link_execute_expect},
-    {"await", uetd_link_execute_expect},
-    {"flush", execute_flush},
-    {"wait", execute_wait},
-    {NULL, NULL},
+static uetd_executor *const executors[] = {
+#define STATEMENT(verb, executor, ...) executor,
+#include "script/statements/link.def"
+#undef STATEMENT
 };
 
 const struct uetd_bench uetd_bench_link = {.dialect = &uetd_dialect_link,

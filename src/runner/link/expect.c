@@ -199,33 +199,37 @@ static uetd_ps usual_span(const struct link_state *state, enum link_kind kind, b
     return span + (kind == KIND_LLDP ? state->times.lldp : 0);
 }
 
-bool uetd_link_execute_expect(struct uetd_case *run, const struct uetd_statement *statement)
+enum uetd_step uetd_link_execute_expect(struct uetd_case *run,
+                                        const struct uetd_statement *statement)
 {
     struct link_state *state = state_of(run);
     bool silence = uetd_statement_has(statement, "no");
     struct pattern pattern;
     if (!read_pattern(run, statement, &pattern))
-        return false;
+        return uetd_case_stopped(run);
     uetd_ps span = silence ? usual_span(state, pattern.kind, true) : 0;
     int64_t found = 0;
     size_t last = 0;
     if (!uetd_link_time_option(run, statement, "within", &span))
-        return false;
+        return uetd_case_stopped(run);
     if (!silence)
         span += usual_span(state, pattern.kind, false);
     if (!collect(state, &pattern, span, &found, &last))
-        return false;
+        return uetd_case_stopped(run);
     if ((found == pattern.times) != silence)
-        return uetd_case_holds(run, statement) &&
-               (!statement->defines ||
-                uetd_case_set(run, statement->defines, silence ? -1 : (int64_t)last));
+        return uetd_step_after(
+            run, uetd_case_holds(run, statement) &&
+                     (!statement->defines ||
+                      uetd_case_set(run, statement->defines, silence ? -1 : (int64_t)last)));
     char quoted[UETD_MESSAGE_TEXT / 2], time[UETD_TIME_TEXT];
     uetd_case_quote(run, statement, quoted, sizeof quoted);
     if (silence)
-        return uetd_case_breach(run, statement, state->items.items[last].frame,
-                                "%s: it came at %.1f ns", quoted,
-                                (double)state->items.items[last].time / UETD_PS_PER_NS);
-    return uetd_case_breach(run, statement, 0, "%s: %" PRId64 " of %" PRId64 " came within %s",
-                            quoted, found, pattern.times,
-                            uetd_format_time(span / UETD_PS_PER_NS, time));
+        return uetd_step_after(
+            run, uetd_case_breach(run, statement, state->items.items[last].frame,
+                                  "%s: it came at %.1f ns", quoted,
+                                  (double)state->items.items[last].time / UETD_PS_PER_NS));
+    return uetd_step_after(run, uetd_case_breach(run, statement, 0,
+                                                 "%s: %" PRId64 " of %" PRId64 " came within %s",
+                                                 quoted, found, pattern.times,
+                                                 uetd_format_time(span / UETD_PS_PER_NS, time)));
 }

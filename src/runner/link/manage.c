@@ -204,12 +204,13 @@ static bool assign_all(struct uetd_case *run, const struct uetd_statement *state
     return true;
 }
 
-bool uetd_link_execute_set(struct uetd_case *run, const struct uetd_statement *statement)
+enum uetd_step uetd_link_execute_set(struct uetd_case *run, const struct uetd_statement *statement)
 {
     enum target target = uetd_statement_has(statement, "both")     ? BOTH
                          : uetd_statement_has(statement, "tester") ? TESTER
                                                                    : DUT;
-    return assign_all(run, statement, target) && (statement->has_rule || let_settle(state_of(run)));
+    return uetd_step_after(run, assign_all(run, statement, target) &&
+                                    (statement->has_rule || let_settle(state_of(run))));
 }
 
 /* The profile's own value goes before the usual one. */
@@ -218,32 +219,34 @@ static bool suggest_usual(struct link_state *state, struct assignment what)
     return state->run->profile->link.settings.known[what.setting] || suggest(state, BOTH, what);
 }
 
-bool uetd_link_execute_llr(struct uetd_case *run, const struct uetd_statement *statement)
+enum uetd_step uetd_link_execute_llr(struct uetd_case *run, const struct uetd_statement *statement)
 {
     struct link_state *state = state_of(run);
     if (!uetd_link_need_words(run))
-        return false;
+        return uetd_case_stopped(run);
     for (size_t i = 0; i < UETD_COUNT(usual_llr); i++)
         if (!suggest_usual(state, usual_llr[i]))
-            return false;
+            return uetd_case_stopped(run);
     if (!assign_all(run, statement, DUT) || !let_settle(state))
-        return false;
+        return uetd_case_stopped(run);
     if (uetd_statement_has(statement, "configure"))
-        return true;
+        return UETD_STEP_NEXT;
     if (!insist(state, BOTH, (struct assignment){UETD_SET_LLR_MODE_LOCAL, 1}) ||
         !let_settle(state) ||
         !insist(state, BOTH, (struct assignment){UETD_SET_LLR_MODE_REMOTE, 1}))
-        return false;
+        return uetd_case_stopped(run);
     const uint64_t *counters = uetd_link_model_counters(state->tester)->value;
     uetd_ps deadline = state->now + START_SETTLES * state->times.settle;
     while (!counters[UETD_COUNTER_RX_INIT_ECHO] || !counters[UETD_COUNTER_TX_INIT_ECHO]) {
         if (state->now > deadline)
-            return uetd_case_give_up(run, "LLR did not start: the port sent no %s",
-                                     counters[UETD_COUNTER_RX_INIT] ? "LLR_INIT_ECHO" : "LLR_INIT");
+            return uetd_step_after(
+                run,
+                uetd_case_give_up(run, "LLR did not start: the port sent no %s",
+                                  counters[UETD_COUNTER_RX_INIT] ? "LLR_INIT_ECHO" : "LLR_INIT"));
         if (!uetd_link_step(state, deadline))
-            return false;
+            return uetd_case_stopped(run);
     }
-    return let_settle(state) && uetd_link_wait(state, state->times.allowance);
+    return uetd_step_after(run, let_settle(state) && uetd_link_wait(state, state->times.allowance));
 }
 
 static bool check_declared_cbfc(struct link_state *state)
@@ -263,69 +266,73 @@ static bool prepare_vc(struct link_state *state, unsigned vc)
            suggest_usual(state, (struct assignment){UETD_SET_VC_LIMIT + vc, CREDITS_PER_VC});
 }
 
-bool uetd_link_execute_cbfc(struct uetd_case *run, const struct uetd_statement *statement)
+enum uetd_step uetd_link_execute_cbfc(struct uetd_case *run, const struct uetd_statement *statement)
 {
     struct link_state *state = state_of(run);
     int64_t lossless = LOSSLESS_VCS;
     int64_t period = (int64_t)(state->times.settle / UETD_PS_PER_NS);
     period = state->dut ? MOST_CC_TIMER : UETD_MIN(UETD_MAX(period, LEAST_CC_TIMER), MOST_CC_TIMER);
     if (!state->device)
-        return check_declared_cbfc(state);
+        return uetd_step_after(run, check_declared_cbfc(state));
     if (!uetd_eval_option(&run->scope, statement, "lossless", 0, UINT32_MAX, &lossless) ||
         !suggest_usual(state, (struct assignment){UETD_SET_CC_MSG_TIMER, period}))
-        return false;
+        return uetd_case_stopped(run);
     for (size_t i = 0; i < UETD_COUNT(usual_cbfc); i++)
         if (!suggest_usual(state, usual_cbfc[i]))
-            return false;
+            return uetd_case_stopped(run);
     for (unsigned vc = 0; vc < UETD_PRIORITIES; vc++)
         if (!prepare_vc(state, vc))
-            return false;
+            return uetd_case_stopped(run);
     if (!assign_all(run, statement, BOTH) ||
         !insist(state, BOTH, (struct assignment){UETD_SET_RX_LOSSLESS, lossless}) ||
         !insist(state, BOTH, (struct assignment){UETD_SET_TX_LOSSLESS, lossless}))
-        return false;
+        return uetd_case_stopped(run);
     /* The two ends cannot count alike without these. */
     for (unsigned setting = UETD_SET_CREDIT_SIZE; setting <= UETD_SET_RX_PACKET_OVERHEAD;
          setting++) {
         char name[UETD_LINK_SETTING_NAME];
         if (!state->settings.known[setting])
-            return uetd_case_skip(run,
-                                  "the port refuses the usual %s; state its own in the profile",
-                                  uetd_link_setting_name(setting, name));
+            return uetd_step_after(
+                run,
+                uetd_case_skip(run, "the port refuses the usual %s; state its own in the profile",
+                               uetd_link_setting_name(setting, name)));
     }
-    return let_settle(state);
+    return uetd_step_after(run, let_settle(state));
 }
 
-bool uetd_link_execute_query(struct uetd_case *run, const struct uetd_statement *statement)
+enum uetd_step uetd_link_execute_query(struct uetd_case *run,
+                                       const struct uetd_statement *statement)
 {
     (void)statement;
-    return uetd_link_request(state_of(run),
-                             (struct uetd_link_request){.verb = UETD_REQUEST_REPORT});
+    return uetd_step_after(run, uetd_link_request(state_of(run), (struct uetd_link_request){
+                                                                     .verb = UETD_REQUEST_REPORT}));
 }
 
-bool uetd_link_execute_pcs(struct uetd_case *run, const struct uetd_statement *statement)
+enum uetd_step uetd_link_execute_pcs(struct uetd_case *run, const struct uetd_statement *statement)
 {
     struct link_state *state = state_of(run);
     bool up = uetd_statement_has(statement, "up");
     if (up == uetd_statement_has(statement, "down"))
-        return UETD_FAIL_IN(statement, run->scope.error, "say `pcs up` or `pcs down`");
+        return uetd_case_mistake(run, statement, "say `pcs up` or `pcs down`");
     if (!uetd_link_need_words(run) ||
         !uetd_link_request(state,
                            (struct uetd_link_request){.verb = UETD_REQUEST_PCS, .value = up}))
-        return false;
+        return uetd_case_stopped(run);
     state->pcs_down = !up;
     uetd_link_observe(state, (struct uetd_link_event){.kind = UETD_EVENT_PCS, .value = up});
-    return true;
+    return UETD_STEP_NEXT;
 }
 
-bool uetd_link_execute_request(struct uetd_case *run, const struct uetd_statement *statement)
+enum uetd_step uetd_link_execute_request(struct uetd_case *run,
+                                         const struct uetd_statement *statement)
 {
     int64_t priorities = UINT8_MAX;
     uint16_t quanta;
-    return uetd_eval_option(&run->scope, statement, "priorities", 0, UINT8_MAX, &priorities) &&
-           uetd_link_quanta(run, statement, &quanta) &&
-           uetd_link_request(state_of(run),
-                             (struct uetd_link_request){.verb = UETD_REQUEST_PAUSE,
-                                                        .flags = (unsigned)priorities,
-                                                        .value = quanta});
+    return uetd_step_after(
+        run, uetd_eval_option(&run->scope, statement, "priorities", 0, UINT8_MAX, &priorities) &&
+                 uetd_link_quanta(run, statement, &quanta) &&
+                 uetd_link_request(state_of(run),
+                                   (struct uetd_link_request){.verb = UETD_REQUEST_PAUSE,
+                                                              .flags = (unsigned)priorities,
+                                                              .value = quanta}));
 }

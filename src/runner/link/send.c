@@ -65,7 +65,8 @@ static size_t build_data(struct options *options, bool from_dut, uint8_t *bytes)
     return length;
 }
 
-bool uetd_link_execute_offer(struct uetd_case *run, const struct uetd_statement *statement)
+enum uetd_step uetd_link_execute_offer(struct uetd_case *run,
+                                       const struct uetd_statement *statement)
 {
     struct link_state *state = state_of(run);
     struct options options = {run, statement, true};
@@ -77,7 +78,7 @@ bool uetd_link_execute_offer(struct uetd_case *run, const struct uetd_statement 
     if (uetd_statement_has(statement, "bad"))
         request.flags |= UETD_OFFER_BAD;
     if ((to_tester || request.flags) && !uetd_link_need_words(run))
-        return false;
+        return uetd_case_stopped(run);
     for (uint32_t left = option(&options, "count", 1, MOST_OFFERS); left && options.sound; left--) {
         request.length = build_data(&options, !to_tester, bytes);
         if (options.sound && to_tester)
@@ -87,7 +88,7 @@ bool uetd_link_execute_offer(struct uetd_case *run, const struct uetd_statement 
         else if (options.sound)
             options.sound = uetd_link_request(state, request);
     }
-    return options.sound;
+    return uetd_step_after(run, options.sound);
 }
 
 static bool send_ctlos(struct options *options, enum link_kind kind)
@@ -201,16 +202,16 @@ static size_t build_lldp(struct options *options, uint8_t *bytes, bool *negotiat
     return encode_lldp(state_of(options->run), &lldp, bytes);
 }
 
-bool uetd_link_execute_send(struct uetd_case *run, const struct uetd_statement *statement)
+enum uetd_step uetd_link_execute_send(struct uetd_case *run, const struct uetd_statement *statement)
 {
     struct link_state *state = state_of(run);
     struct options options = {run, statement, true};
     uint8_t bytes[UETD_LINK_MOST_FRAME];
     enum link_kind kind;
     if (!uetd_link_kind_of(run, statement, &kind))
-        return false;
+        return uetd_case_stopped(run);
     if (kind < KIND_DATA)
-        return send_ctlos(&options, kind);
+        return uetd_step_after(run, send_ctlos(&options, kind));
     bool may_stall = kind != KIND_DATA;
     struct uetd_link_frame frame = {.bytes = bytes,
                                     .length = kind == KIND_DATA ? build_data(&options, false, bytes)
@@ -223,15 +224,16 @@ bool uetd_link_execute_send(struct uetd_case *run, const struct uetd_statement *
     frame.fcs_error = option(&options, "fcs", 0, UINT32_MAX);
     if (!options.sound ||
         ((frame.preamble.eligible || frame.fcs_error) && !uetd_link_need_words(run)))
-        return false;
+        return uetd_case_stopped(run);
     if (may_stall && state->dut && !run->session->opt_in)
-        return uetd_case_skip(run,
-                              "runs only with --opt-in: it could stall the port, or change how "
-                              "the port is configured");
+        return uetd_step_after(
+            run,
+            uetd_case_skip(run, "runs only with --opt-in: it could stall the port, or change how "
+                                "the port is configured"));
     state->sent_lldp |= kind == KIND_LLDP;
     state->sent_pause |= kind == KIND_PAUSE;
     state->sent_pfc |= kind == KIND_PFC;
-    return uetd_link_send_frame(state, &frame);
+    return uetd_step_after(run, uetd_link_send_frame(state, &frame));
 }
 
 bool uetd_link_stop_lldp_and_pause(struct link_state *state)
@@ -258,5 +260,5 @@ bool uetd_link_stop_lldp_and_pause(struct link_state *state)
                                       .value = (int64_t)state->setup.rate};
     if (state->device) /* one that no longer answers has made the case inconclusive already */
         state->device->request(state->device, &reset, &ignored);
-    return sound || state->run->ended;
+    return sound || uetd_case_has_ended(state->run);
 }

@@ -144,8 +144,7 @@ UETD_MUST_USE bool uetd_link_log_frame(struct link_state *state,
 UETD_MUST_USE bool uetd_link_item_value(const struct link_item *item, const char *name,
                                         int64_t *value);
 
-typedef bool link_executor(struct uetd_case *run, const struct uetd_statement *statement);
-link_executor uetd_link_execute_set, uetd_link_execute_llr, uetd_link_execute_cbfc,
+uetd_executor uetd_link_execute_set, uetd_link_execute_llr, uetd_link_execute_cbfc,
     uetd_link_execute_query, uetd_link_execute_pcs, uetd_link_execute_request,
     uetd_link_execute_offer, uetd_link_execute_send, uetd_link_execute_expect;
 

@@ -63,33 +63,34 @@ static struct uetd_named_burst *find_burst(const struct uetd_rig *rig, const cha
     return NULL;
 }
 
-static bool execute_burst(struct uetd_case *run, const struct uetd_statement *statement)
+static enum uetd_step execute_burst(struct uetd_case *run, const struct uetd_statement *statement)
 {
     struct uetd_rig *rig = run->state;
     struct uetd_burst burst = uetd_rig_usual_burst(rig);
     burst.count = 1;
     if (!uetd_rig_warm_up(rig) || !read_burst(run, statement, &burst) ||
         !size_burst(run, statement, &burst))
-        return false;
+        return uetd_case_stopped(run);
     if (!uetd_rig_send(rig, &burst, uetd_statement_has(statement, "paced")))
-        return run->ended ? false : uetd_statement_blame(statement, run->scope.error);
+        return uetd_step_after(run, !uetd_case_has_ended(run) &&
+                                        uetd_statement_blame(statement, run->scope.error));
     struct uetd_named_burst *named = find_burst(rig, statement->defines);
     if (!named && !(named = UETD_PUSH(&rig->bursts)))
-        return UETD_FAIL_MEMORY(run->scope.error);
+        return uetd_step_after(run, UETD_FAIL_MEMORY(run->scope.error));
     *named = (struct uetd_named_burst){statement->defines, burst};
-    return true;
+    return UETD_STEP_NEXT;
 }
 
-static bool execute_block(struct uetd_case *run, const struct uetd_statement *statement)
+static enum uetd_step execute_block(struct uetd_case *run, const struct uetd_statement *statement)
 {
     (void)statement;
-    return uetd_rig_warm_up(run->state) && uetd_rig_block(run->state, true);
+    return uetd_step_after(run, uetd_rig_warm_up(run->state) && uetd_rig_block(run->state, true));
 }
 
-static bool execute_drain(struct uetd_case *run, const struct uetd_statement *statement)
+static enum uetd_step execute_drain(struct uetd_case *run, const struct uetd_statement *statement)
 {
     (void)statement;
-    return uetd_rig_drain(run->state);
+    return uetd_step_after(run, uetd_rig_drain(run->state));
 }
 
 static int64_t multipath_ports(const struct uetd_profile *profile)
@@ -179,7 +180,7 @@ static bool end(struct uetd_case *run)
     if (!rig)
         return true;
     /* The next test must find the port open and empty. */
-    bool drained = !rig->blocked || uetd_rig_drain(rig) || run->ended;
+    bool drained = !rig->blocked || uetd_rig_drain(rig) || uetd_case_has_ended(run);
     if (rig->pairs && uetd_dut_drops(rig->dut) != rig->drops)
         run->doubt = "the tester's own interfaces dropped frames";
     uetd_dut_end_test(rig->dut);
@@ -189,8 +190,11 @@ static bool end(struct uetd_case *run)
     return drained;
 }
 
-static const struct uetd_executor executors[] = {
-    {"burst", execute_burst}, {"block", execute_block}, {"drain", execute_drain}, {NULL, NULL}};
+static uetd_executor *const executors[] = {
+#define STATEMENT(verb, executor, ...) executor,
+#include "script/statements/switch.def"
+#undef STATEMENT
+};
 
 const struct uetd_bench uetd_bench_switch = {.dialect = &uetd_dialect_switch,
                                              .executors = executors,

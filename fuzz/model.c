@@ -47,7 +47,7 @@ static void pause_for(struct uetd_model *model, uetd_time *now, uetd_time pause)
 
 int LLVMFuzzerTestOneInput(const uint8_t *input, size_t length)
 {
-    struct uetd_sequence sequence;
+    struct uetd_fuzz_sequence sequence;
     uetd_sequence_read((struct uetd_bytes){input, length, length}, &sequence);
     struct uetd_model *model = scene_model(scene_of(&sequence), false);
     uetd_time now = 0;

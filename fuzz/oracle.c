@@ -11,7 +11,7 @@ enum {
     DECLARED = 4,
 };
 
-static struct uetd_oracle_config configure(const struct uetd_sequence *sequence,
+static struct uetd_oracle_config configure(const struct uetd_fuzz_sequence *sequence,
                                            struct uetd_keys *keys)
 {
     const struct uetd_timed_frame *first = &sequence->frames[0];
@@ -26,7 +26,7 @@ static struct uetd_oracle_config configure(const struct uetd_sequence *sequence,
     return config;
 }
 
-static void judge(const struct uetd_sequence *sequence, struct uetd_ledger *ledger)
+static void judge(const struct uetd_fuzz_sequence *sequence, struct uetd_ledger *ledger)
 {
     struct uetd_keys keys;
     struct uetd_oracle_config config = configure(sequence, &keys);
@@ -60,7 +60,7 @@ static void judge(const struct uetd_sequence *sequence, struct uetd_ledger *ledg
 
 int LLVMFuzzerTestOneInput(const uint8_t *input, size_t length)
 {
-    struct uetd_sequence sequence;
+    struct uetd_fuzz_sequence sequence;
     uetd_sequence_read((struct uetd_bytes){input, length, length}, &sequence);
     struct uetd_ledger *ledger = uetd_ledger_new();
     REQUIRE(ledger);

@@ -64,7 +64,7 @@ static const struct scene {
     {SCARCE, UETD_MODE_ROD, UETD_FORM_MEDIUM, UETD_OP_WRITE, 8, 0},
 };
 
-unsigned scene_of(const struct uetd_sequence *sequence)
+unsigned scene_of(const struct uetd_fuzz_sequence *sequence)
 {
     const struct uetd_timed_frame *first = &sequence->frames[0];
     return sequence->count && first->length > SCENE_BYTE ? first->bytes[SCENE_BYTE] % SCENE_COUNT

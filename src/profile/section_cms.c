@@ -62,7 +62,7 @@ static bool cms_finish(struct uetd_profile *profile, struct uetd_error *error)
         !uetd_profile_stated(profile, "cms.base_rtt"))
         return UETD_FAIL(error, "cms.mode needs cms.link_speed and cms.base_rtt, as the device is "
                                 "configured: its window follows from them");
-    return uetd_link_bytes(cms->link_speed, cms->base_rtt) <= LARGEST_WINDOW ||
+    return uetd_link_bytes(cms->link_speed, cms->base_rtt) <= (double)LARGEST_WINDOW ||
            UETD_FAIL(error, "cms.link_speed times cms.base_rtt is more than 256 MiB");
 }
 

@@ -39,7 +39,7 @@ struct review {
 enum uetd_uec_profile uetd_target_profile(enum uetd_target target)
 {
     return target == UETD_TARGET_SWITCH ? UETD_UEC_NONE
-                                        : (enum uetd_uec_profile)(UETD_UEC_AI_BASE + target);
+                                        : (enum uetd_uec_profile)(UETD_UEC_AI_BASE + (int)target);
 }
 
 static bool in_scope(enum uetd_target target, const char *rule)

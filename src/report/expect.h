@@ -1,4 +1,4 @@
-/* Known failures, as --expect lists them (docs/results.md). */
+/* Known failures, as --expect lists them (docs/reference/results.md). */
 #ifndef UETD_REPORT_EXPECT_H
 #define UETD_REPORT_EXPECT_H
 

@@ -122,7 +122,7 @@ static void hand_over(struct tally *tally, struct uetd_ledger *ledger)
     ledger->plot = last.plot;
     last.plot = NULL;
     *tally->ledger = last;
-    for (size_t rule = 0; rule < UETD_RULE_SLOTS; rule++)
+    for (unsigned rule = 0; rule < UETD_RULE_SLOTS; rule++)
         if (ledger->unread[rule] && !uetd_ledger_breaches(ledger, rule))
             ledger->occasions[rule] = 0;
 }

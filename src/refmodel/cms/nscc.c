@@ -12,15 +12,15 @@
 #include <math.h>
 
 enum {
-    REFERENCE_BDP = 150000,  /* bytes; the gains are scaled from this network */
-    REFERENCE_DELAY = 12000, /* ns */
-    NEAR_ZERO_DELAY = 1000,  /* ns; the specification leaves this bound open */
-    QA_GATE = 3,
-    ADJUST_PACKETS = 8,
-    PENALTY_SCALE = 128,
-    OVERRUN_PACKETS = 4,
+    QA_GATE = 3
 };
 
+static const double reference_bdp = 150000;  /* bytes; the gains are scaled from this network */
+static const double reference_delay = 12000; /* ns */
+static const double near_zero_delay = 1000;  /* ns; the specification leaves this bound open */
+static const double adjust_packets = 8;
+static const double penalty_scale = 128;
+static const double overrun_packets = 4;
 static const double ceiling_in_bdp = 1.5;
 static const double decrease_gain = 0.8;
 static const double deepest_decrease = 0.5;
@@ -34,8 +34,8 @@ void uetd_nscc_derive(const struct uetd_cms_settings *settings, uint32_t mtu,
     if (settings->target_qdelay)
         target = (double)settings->target_qdelay;
     double bdp = uetd_link_bytes(settings->link_speed, settings->base_rtt);
-    double a = bdp / REFERENCE_BDP;
-    double b = target / REFERENCE_DELAY;
+    double a = bdp / reference_bdp;
+    double b = target / reference_delay;
     *parameters = (struct uetd_nscc_parameters){
         .link_speed = settings->link_speed,
         .mtu = mtu,
@@ -69,7 +69,7 @@ bool uetd_nscc_may_send(const struct uetd_nscc *nscc)
 {
     double mtu = nscc->parameters->mtu;
     if (FAULT(nscc, window_overrun))
-        return nscc->inflight < nscc->window + OVERRUN_PACKETS * mtu;
+        return nscc->inflight < nscc->window + overrun_packets * mtu;
     if (CHOICE(nscc, gate_below_window))
         return nscc->inflight < nscc->window;
     return nscc->inflight + mtu <= nscc->window;
@@ -103,7 +103,7 @@ static void apply_penalty(struct uetd_nscc *nscc, const struct uetd_nscc_ack *ac
             nscc->saved_window = nscc->window;
         double from =
             CHOICE(nscc, gentle_penalty) ? nscc->window : fmin(nscc->window, nscc->inflight);
-        lower_window(nscc, from - floor((double)ack->penalty * ack->bytes / PENALTY_SCALE));
+        lower_window(nscc, from - floor((double)ack->penalty * ack->bytes / penalty_scale));
         return;
     }
     if (FAULT(nscc, ignores_restore))
@@ -170,8 +170,8 @@ static void increase(struct uetd_nscc *nscc, double bytes, double delay)
         nscc->growth += parameters->fi * bytes;
         return;
     }
-    nscc->fast_bytes = delay < NEAR_ZERO_DELAY ? nscc->fast_bytes + bytes : 0;
-    nscc->fast = delay < NEAR_ZERO_DELAY && (nscc->fast || nscc->fast_bytes > nscc->window);
+    nscc->fast_bytes = delay < near_zero_delay ? nscc->fast_bytes + bytes : 0;
+    nscc->fast = delay < near_zero_delay && (nscc->fast || nscc->fast_bytes > nscc->window);
     if (nscc->fast)
         nscc->window = fmin(nscc->ceiling, nscc->window + parameters->fi_scale * bytes);
     else
@@ -211,7 +211,7 @@ static void fulfil(struct uetd_nscc *nscc, uetd_time now)
 {
     const struct uetd_nscc_parameters *parameters = nscc->parameters;
     bool period_over = (double)(now - nscc->adjusted_at) >= parameters->base_rtt;
-    if (nscc->adjust_bytes <= ADJUST_PACKETS * parameters->mtu && !period_over)
+    if (nscc->adjust_bytes <= adjust_packets * parameters->mtu && !period_over)
         return;
     double grown = nscc->window;
     if (grown > 0)

@@ -44,7 +44,7 @@ static double mark_probability(const struct uetd_switch *model, size_t depth)
     double most = model->config.settings.ecn_max;
     double bytes = (double)depth;
     if (FAULT(model, marks_early))
-        bytes *= EARLY_MARK_FACTOR;
+        bytes *= (double)EARLY_MARK_FACTOR;
     if (FAULT(model, always_marks))
         return 1;
     if (CHOICE(model, marks_by_step))

@@ -50,8 +50,8 @@ static struct axis axis_for(const struct uetd_series_record *series, const struc
     while (unit[1].name && most >= 2 * unit[1].size)
         unit++;
     most /= unit->size;
-    double step = pow(10, floor(log10(most / MOST_TICKS)));
-    double over = most / MOST_TICKS / step;
+    double step = pow(10, floor(log10(most / (double)MOST_TICKS)));
+    double over = most / (double)MOST_TICKS / step;
     step *= over <= 1 ? 1 : over <= 2 ? 2 : over <= 5 ? 5 : 10;
     step = fmax(step, 1 / unit->size);
     return (struct axis){unit, step, (size_t)ceil(most / step)};
@@ -64,12 +64,12 @@ static double share_of(struct axis axis, double value)
 
 static double x_of(double share)
 {
-    return LEFT + (RIGHT - LEFT) * share;
+    return (double)LEFT + (double)(RIGHT - LEFT) * share;
 }
 
 static double y_of(double share)
 {
-    return BOTTOM - (BOTTOM - TOP) * share;
+    return (double)BOTTOM - (double)(BOTTOM - TOP) * share;
 }
 
 static void begin_figure(FILE *page, const char *title, struct axis up)

@@ -94,7 +94,7 @@ enum uetd_step uetd_link_execute_offer(struct uetd_case *run,
 static bool send_ctlos(struct options *options, enum link_kind kind)
 {
     struct uetd_ctlos ctlos = {.type = kind == KIND_CF ? UETD_CF_UPDATE
-                                                       : (uint8_t)(UETD_LLR_ACK + kind),
+                                                       : (uint8_t)(UETD_LLR_ACK + (int)kind),
                                .o_code = UETD_CTLOS_O_CODE,
                                .seq = seq_of(options),
                                .init_data = (uint16_t)option(options, "init_data", 0, UINT16_MAX),

@@ -170,9 +170,12 @@ enum uetd_step uetd_scenario_await(struct uetd_case *run, const struct uetd_stat
         return uetd_step_after(
             run, uetd_scenario_keep(scenario, statement, end == SEARCH_FOUND ? &sighting : NULL));
     char time[UETD_TIME_TEXT];
-    return uetd_step_after(run, uetd_case_give_up(run, "%s:%u: `%s` was not met in %s",
-                                                  statement->file, statement->line, statement->text,
-                                                  uetd_format_time(span, time)));
+    char quote[UETD_MESSAGE_TEXT];
+    uetd_case_quote(run, statement, quote, sizeof quote);
+    return uetd_step_after(run,
+                           uetd_case_give_up(run, "%s:%u: expected %s within %s, but none passed",
+                                             statement->file, statement->line, quote,
+                                             uetd_format_time(span, time)));
 }
 
 /* Ends the case, and is false, if the other device's own fault may be the cause. */
@@ -244,18 +247,20 @@ static bool missed(struct uetd_scenario *scenario, const struct uetd_statement *
         run->doubt = UETD_SCENARIO_LATE;
     if (!is_to_blame(scenario, side))
         return false;
+    char quote[UETD_MESSAGE_TEXT];
+    uetd_case_quote(run, statement, quote, sizeof quote);
     const char *excuse = find_excuse(scenario, side);
     if (excuse) {
         /* The next attempt may well pick a packet of another PDC. */
         run->doubt = excuse;
-        return uetd_case_give_up(run, "%s:%u: `%s` was not met in %s", statement->file,
-                                 statement->line, statement->text, time);
+        return uetd_case_give_up(run, "%s:%u: expected %s within %s, but none passed",
+                                 statement->file, statement->line, quote, time);
     }
     if (!has_retries(scenario, statement, side) || !uetd_scenario_prove_life(scenario, side))
         return false;
     const struct uetd_sighting *trigger = trigger_of(scenario);
-    uetd_case_breach(run, statement, trigger ? trigger->frame : 0, "`%s` was not met in %s",
-                     statement->text, time);
+    uetd_case_breach(run, statement, trigger ? trigger->frame : 0,
+                     "expected %s within %s, but none passed", quote, time);
     return stop_script(run);
 }
 
@@ -323,9 +328,11 @@ bool uetd_scenario_check_prohibitions(struct uetd_scenario *scenario,
         /* A cable can lose a packet, but does not make one up. */
         if (statement->has_rule)
             scenario->run->outcome->ledger->certain[statement->rule] = true;
+        char quote[UETD_MESSAGE_TEXT];
+        uetd_case_quote(scenario->run, statement, quote, sizeof quote);
         if (is_to_blame(scenario, sighting->from))
-            uetd_case_breach(scenario->run, statement, sighting->frame, "`%s`, but it sent %s",
-                             statement->text, summary);
+            uetd_case_breach(scenario->run, statement, sighting->frame,
+                             "expected %s, but it sent %s", quote, summary);
         return stop_script(scenario->run);
     }
     return true;

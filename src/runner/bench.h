@@ -148,7 +148,7 @@ UETD_PRINTF(4, 5)
 bool uetd_case_breach(struct uetd_case *run, const struct uetd_statement *statement, uint64_t frame,
                       const char *format, ...);
 
-/* The statement as written, with the values of its names. */
+/* What a statement asks for, as written after its verb, with the values of its names. */
 void uetd_case_quote(const struct uetd_case *run, const struct uetd_statement *statement,
                      char *text, size_t size);
 

@@ -144,14 +144,33 @@ bool uetd_case_breach(struct uetd_case *run, const struct uetd_statement *statem
     return false;
 }
 
+/* Appends the first `length` characters of a line of a script, without the spaces that align it. */
+static void append_words(char *text, size_t size, const char *words, size_t length)
+{
+    const char *end = words + length;
+    const char *separator = "";
+    for (words += strspn(words, " \t"); words < end; words += strspn(words, " \t")) {
+        size_t word = UETD_MIN(strcspn(words, " \t"), (size_t)(end - words));
+        uetd_text_append(text, size, "%s%.*s", separator, (int)word, words);
+        separator = " ";
+        words += word;
+    }
+}
+
+static const char *after_verb(const struct uetd_statement *statement)
+{
+    return statement->text + strlen(statement->syntax->verb);
+}
+
 void uetd_case_quote(const struct uetd_case *run, const struct uetd_statement *statement,
                      char *text, size_t size)
 {
     char values[UETD_MESSAGE_TEXT] = "";
     for (const struct uetd_node *node = statement->arguments; node; node = node->next)
         uetd_eval_explain(&run->scope, node, values, sizeof values);
-    *text = '\0';
-    uetd_text_append(text, size, "`%s`", statement->text);
+    snprintf(text, size, "`");
+    append_words(text, size, after_verb(statement), strlen(after_verb(statement)));
+    uetd_text_append(text, size, "`");
     if (*values)
         uetd_text_append(text, size, " (%s)", values);
 }
@@ -341,22 +360,37 @@ static const struct uetd_statement *find_let(const struct uetd_statement *statem
     return found;
 }
 
-/* An `assert` with no words of its own says what was expected, and what was there. */
-static bool breach_unexplained(struct uetd_case *run, const struct uetd_statement *statement)
+/* The length of a condition's text, without the words in quotes that follow it. */
+static size_t condition_length(const struct uetd_statement *statement)
+{
+    const char *text = after_verb(statement);
+    const char *closing = strrchr(text, '"');
+    const char *opening = closing ? memrchr(text, '"', (size_t)(closing - text)) : NULL;
+    return statement->arguments->next && opening ? (size_t)(opening - text) : strlen(text);
+}
+
+/* Gives the script's own words, what was expected and what was there. A name stands for its `let`.
+ */
+static bool breach_condition(struct uetd_case *run, const struct uetd_statement *statement)
 {
     const struct uetd_node *condition = statement->arguments;
-    const char *expected = statement->text + strlen(statement->syntax->verb);
+    const struct uetd_node *why = condition->next;
     const struct uetd_statement *let = NULL;
+    char expected[UETD_MESSAGE_TEXT / 3] = "";
+    char values[UETD_MESSAGE_TEXT] = "";
     if (condition->kind == UETD_NODE_NAME && !condition->member)
         let = find_let(run->test->tree->statements, condition->name, statement->line);
     if (let && strchr(let->text, '=')) {
+        const char *definition = strchr(let->text, '=') + 1;
         condition = let->arguments;
-        expected = strchr(let->text, '=') + 1;
+        append_words(expected, sizeof expected, definition, strlen(definition));
+    } else {
+        append_words(expected, sizeof expected, after_verb(statement), condition_length(statement));
     }
-    char values[UETD_MESSAGE_TEXT] = "";
     uetd_eval_explain(&run->scope, condition, values, sizeof values);
-    return uetd_case_breach(run, statement, frame_of(run, condition), "expected %s, but %s",
-                            expected + strspn(expected, " \t"), *values ? values : "it is not so");
+    return uetd_case_breach(run, statement, frame_of(run, condition), "%s%sexpected %s, but %s",
+                            why ? why->name : "", why ? ": " : "", expected,
+                            *values ? values : "it is not so");
 }
 
 /* assert, require, applies and assume: a condition, then perhaps a string that explains it. */
@@ -377,12 +411,7 @@ static enum uetd_step execute_condition(struct uetd_case *run,
         return uetd_step_after(run, uetd_case_skip(run, "%s", why->name));
     if (why && uetd_statement_is(statement, "applies"))
         return uetd_step_after(run, uetd_case_exempt(run, "%s", why->name));
-    char values[UETD_MESSAGE_TEXT] = "";
-    if (!why)
-        return uetd_step_after(run, breach_unexplained(run, statement));
-    uetd_eval_explain(&run->scope, condition, values, sizeof values);
-    return uetd_step_after(run, uetd_case_breach(run, statement, frame_of(run, condition), "%s%s%s",
-                                                 why->name, *values ? ": " : "", values));
+    return uetd_step_after(run, breach_condition(run, statement));
 }
 
 static enum uetd_step execute_report(struct uetd_case *run, const struct uetd_statement *statement)

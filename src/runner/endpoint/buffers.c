@@ -305,6 +305,8 @@ enum uetd_step uetd_execute_region(struct uetd_case *run, const struct uetd_stat
     /* Only an agent can give a region chosen contents. */
     if (on_dut && uetd_statement_option(statement, "pattern") && !uetd_tester_agent(tester))
         return uetd_case_stopped(run);
+    if (on_dut && region.optimized && !uetd_case_need(run, UETD_FEATURE_SMALL_HEADER))
+        return uetd_case_stopped(run);
     region.pattern = (uint32_t)pattern;
     region.key = (uint64_t)key;
     region.base = (uint64_t)base;

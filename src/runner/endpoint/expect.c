@@ -6,6 +6,7 @@
 #include "runner/endpoint/scoring.h"
 
 #include <inttypes.h>
+#include <stdio.h>
 
 enum {
     LONGEST_WAIT_HOURS = 24
@@ -106,16 +107,14 @@ static bool withdrew_pdc(const struct uetd_tester *tester, const struct uetd_rx_
 
 /* Something did not come in time. That is the DUT's fault only if it is there at all. */
 static bool missed(struct uetd_tester *tester, const struct uetd_statement *statement,
-                   uetd_time since, uetd_time span)
+                   const char *expected, uetd_time since, uetd_time span)
 {
-    char quote[UETD_MESSAGE_TEXT];
     char time[UETD_TIME_TEXT];
     char instead[UETD_SUMMARY_TEXT] = "";
     const struct uetd_rx_packet *last = last_unclaimed(tester);
     uint64_t frame = last ? last->frame : 0;
     if (last)
         uetd_packet_summary(&last->packet, instead);
-    uetd_case_quote(tester->run, statement, quote, sizeof quote);
     if (withdrew_pdc(tester, last))
         return uetd_case_give_up(tester->run,
                                  "%s:%u: the DUT had asked to close this PDC, and then closed it",
@@ -126,9 +125,10 @@ static bool missed(struct uetd_tester *tester, const struct uetd_statement *stat
     if (!alive)
         return uetd_tester_give_up_silent(tester);
     uetd_oracle_overdue(tester->oracle, since);
-    return uetd_case_breach(tester->run, statement, frame, "%s was not met in %s; %s%s", quote,
-                            uetd_format_time(span, time),
-                            frame ? "the last other packet was " : "no other packet came", instead);
+    return uetd_case_breach(tester->run, statement, frame, "expected %s within %s, but %s%s",
+                            expected, uetd_format_time(span, time),
+                            frame ? "saw only other packets, the last of them " : "saw nothing",
+                            instead);
 }
 
 static bool expect_packet(struct uetd_tester *tester, const struct uetd_statement *statement,
@@ -138,9 +138,11 @@ static bool expect_packet(struct uetd_tester *tester, const struct uetd_statemen
     size_t found;
     if (!await_packet(tester, statement, span, &found))
         return false;
-    if (found == tester->rx_packets.count)
-        return missed(tester, statement, since, span);
-    return claim(tester, statement, found) && uetd_case_holds(tester->run, statement);
+    if (found < tester->rx_packets.count)
+        return claim(tester, statement, found) && uetd_case_holds(tester->run, statement);
+    char quote[UETD_MESSAGE_TEXT];
+    uetd_case_quote(tester->run, statement, quote, sizeof quote);
+    return missed(tester, statement, quote, since, span);
 }
 
 static bool expect_silence(struct uetd_tester *tester, const struct uetd_statement *statement,
@@ -160,7 +162,7 @@ static bool expect_silence(struct uetd_tester *tester, const struct uetd_stateme
     uetd_case_quote(tester->run, statement, quote, sizeof quote);
     uetd_packet_summary(&tester->rx_packets.items[found].packet, summary);
     return uetd_case_breach(tester->run, statement, tester->rx_packets.items[found].frame,
-                            "%s, but the DUT sent %s", quote, summary);
+                            "expected %s, but the DUT sent %s", quote, summary);
 }
 
 bool uetd_tester_await_finish(struct uetd_tester *tester, struct uetd_object *object,
@@ -195,15 +197,45 @@ static struct uetd_object *completing_object(struct uetd_tester *tester,
     return NULL;
 }
 
+/* Such as "the DUT's WRITE m of 8 bytes to succeed". */
+static void describe_end(const struct uetd_statement *statement, const struct uetd_object *object,
+                         char *text, size_t size)
+{
+    const struct uetd_operation *operation = &object->message.operation;
+    const char *owner = object->buffer.on_dut ? "DUT" : "tester";
+    const char *name = uetd_statement_operand(statement, 0)->name;
+    const char *end = "end";
+    if (uetd_statement_has(statement, "complete"))
+        end = "succeed";
+    if (uetd_statement_has(statement, "failed"))
+        end = "fail";
+    if (uetd_statement_has(statement, "pending"))
+        end = "stay open";
+    if (object->kind == UETD_OBJECT_MESSAGE)
+        snprintf(text, size, "the %s's %s `%s` of %" PRIu32 " bytes to %s", owner,
+                 uetd_name_of(UETD_KIND_REQUEST_OPCODE, operation->opcode), name, operation->length,
+                 end);
+    else
+        snprintf(text, size, "%s the %s's %s `%s` to %s",
+                 object->buffer.is_region ? "a write with header data into" : "a send into", owner,
+                 object->buffer.is_region ? "region" : "receive", name, end);
+}
+
 static bool unwanted_end(struct uetd_tester *tester, const struct uetd_statement *statement,
                          const struct uetd_object *object)
 {
-    const char *code = uetd_name_of(UETD_KIND_RETURN_CODE, object->completion.return_code);
+    const struct uetd_completion *completion = &object->completion;
+    const char *code = uetd_name_of(UETD_KIND_RETURN_CODE, completion->return_code);
     const struct uetd_rx_packet *last = last_unclaimed(tester);
-    return uetd_case_breach(tester->run, statement, last ? last->frame : 0,
-                            "`%s`, but it %s with %s, length %" PRIu64, statement->text,
-                            object->completion.failed ? "failed" : "succeeded",
-                            code ? code : "an unassigned code", object->completion.length);
+    uint64_t frame = last ? last->frame : 0;
+    char expected[UETD_MESSAGE_TEXT];
+    describe_end(statement, object, expected, sizeof expected);
+    if (completion->failed)
+        return uetd_case_breach(tester->run, statement, frame, "expected %s, but it failed with %s",
+                                expected, code ? code : "an unassigned code");
+    return uetd_case_breach(tester->run, statement, frame,
+                            "expected %s, but it succeeded with length %" PRIu64, expected,
+                            completion->length);
 }
 
 static bool expect_completion(struct uetd_tester *tester, const struct uetd_statement *statement,
@@ -213,8 +245,11 @@ static bool expect_completion(struct uetd_tester *tester, const struct uetd_stat
     uetd_time since = uetd_tester_now(tester);
     if (!object || !uetd_tester_await_finish(tester, object, span))
         return false;
-    if (!object->finished)
-        return missed(tester, statement, since, span);
+    if (!object->finished) {
+        char expected[UETD_MESSAGE_TEXT];
+        describe_end(statement, object, expected, sizeof expected);
+        return missed(tester, statement, expected, since, span);
+    }
     if (uetd_statement_has(statement, object->completion.failed ? "complete" : "failed"))
         return unwanted_end(tester, statement, object);
     return uetd_case_holds(tester->run, statement);
@@ -245,7 +280,7 @@ static bool expect_closed(struct uetd_tester *tester, const struct uetd_statemen
         if (uetd_model_channel(tester->model, &channel, &state) && state.closed)
             return uetd_case_holds(tester->run, statement);
         if (pumped == UETD_PUMP_TIMEOUT)
-            return missed(tester, statement, since, span);
+            return missed(tester, statement, "the PDC to close", since, span);
     }
     return false;
 }
@@ -260,8 +295,9 @@ static bool expect_alive(struct uetd_tester *tester, const struct uetd_statement
     if (!tester->heard)
         return uetd_tester_give_up_silent(tester);
     tester->proved_silent = true; /* so there is no use in waiting for PDCs to close */
-    return uetd_case_breach(tester->run, statement, 0,
-                            "the DUT no longer answers a valid request on another PDC");
+    return uetd_case_breach(
+        tester->run, statement, 0,
+        "expected an answer to a valid request on another PDC, but the DUT is silent");
 }
 
 enum uetd_step uetd_execute_expect(struct uetd_case *run, const struct uetd_statement *statement)

@@ -95,13 +95,12 @@ static bool check_claim(struct uetd_tester *tester, const struct uetd_statement 
         /* Wrong memory is harm, whatever the script says. */
         struct uetd_statement charged = *statement;
         charged.breach = UETD_BREACH_HARM;
-        holds = uetd_case_breach(tester->run, &charged, 0,
-                                 "`%s`: %" PRIu64 " of %" PRIu64
-                                 " bytes %s are wrong in the %s's buffer; at offset %" PRIu64
-                                 " is 0x%02x, not 0x%02x",
-                                 statement->text, wrong, claim->length, claim->what,
-                                 claim->buffer->on_dut ? "DUT" : "tester", claim->offset + first,
-                                 found[first], claim->bytes[first]);
+        holds = uetd_case_breach(
+            tester->run, &charged, 0,
+            "%" PRIu64 " of %" PRIu64 " bytes %s are wrong in the %s's buffer: at offset %" PRIu64
+            " expected 0x%02x, but saw 0x%02x",
+            wrong, claim->length, claim->what, claim->buffer->on_dut ? "DUT" : "tester",
+            claim->offset + first, claim->bytes[first], found[first]);
     }
     free(found);
     return holds;

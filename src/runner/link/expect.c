@@ -226,10 +226,10 @@ enum uetd_step uetd_link_execute_expect(struct uetd_case *run,
     if (silence)
         return uetd_step_after(
             run, uetd_case_breach(run, statement, state->items.items[last].frame,
-                                  "%s: it came at %.1f ns", quoted,
+                                  "expected %s, but one came at %.1f ns", quoted,
                                   (double)state->items.items[last].time / UETD_PS_PER_NS));
-    return uetd_step_after(run, uetd_case_breach(run, statement, 0,
-                                                 "%s: %" PRId64 " of %" PRId64 " came within %s",
-                                                 quoted, found, pattern.times,
-                                                 uetd_format_time(span / UETD_PS_PER_NS, time)));
+    return uetd_step_after(
+        run, uetd_case_breach(run, statement, 0,
+                              "expected %s within %s, but %" PRId64 " of %" PRId64 " came", quoted,
+                              uetd_format_time(span / UETD_PS_PER_NS, time), found, pattern.times));
 }

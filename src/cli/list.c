@@ -2,6 +2,7 @@
 #include "profile/option.h"
 #include "report/catalogue.h"
 #include "report/rule_table.h"
+#include "script/statement_list.h"
 
 enum {
     TEXT,
@@ -22,6 +23,17 @@ static bool list_keys(const struct uetd_arguments *arguments, struct uetd_error 
     return uetd_keys_print(section, format == MARKDOWN, stdout, error);
 }
 
+static bool list_statements(const struct uetd_arguments *arguments, struct uetd_error *error)
+{
+    unsigned format = TEXT;
+    if (!uetd_argument_choice(arguments, "format", formats, &format, error))
+        return false;
+    if (format == JSON || arguments->operand_count > 2)
+        return UETD_FAIL(error, "statements are listed as text or markdown, for one bench at most");
+    const char *bench = arguments->operand_count == 2 ? arguments->operands[1] : NULL;
+    return uetd_statements_print(bench, format == MARKDOWN, stdout, error);
+}
+
 static enum uetd_exit run(const struct uetd_arguments *arguments, struct uetd_error *error)
 {
     static const char *const lists[] = {"rules", "tests", "faults", "variants", NULL};
@@ -29,8 +41,11 @@ static enum uetd_exit run(const struct uetd_arguments *arguments, struct uetd_er
     unsigned format = TEXT;
     if (arguments->operand_count && uetd_text_same(arguments->operands[0], "keys"))
         return list_keys(arguments, error) ? UETD_EXIT_OK : UETD_EXIT_ERROR;
+    if (arguments->operand_count && uetd_text_same(arguments->operands[0], "statements"))
+        return list_statements(arguments, error) ? UETD_EXIT_OK : UETD_EXIT_ERROR;
     if (arguments->operand_count != 1) {
-        uetd_error_set(error, "say what to list: rules, tests, faults, variants or keys");
+        uetd_error_set(error,
+                       "say what to list: rules, tests, faults, variants, keys or statements");
         return UETD_EXIT_ERROR;
     }
     if (!uetd_text_choose(arguments->operands[0], lists, &list, error) ||
@@ -55,16 +70,16 @@ static enum uetd_exit run(const struct uetd_arguments *arguments, struct uetd_er
 
 const struct uetd_command uetd_command_list = {
     .name = "list",
-    .operands = "rules|tests|faults|variants|keys [SECTION]",
-    .summary = "List the rules, tests, faults, variants, or the keys of a profile",
+    .operands = "rules|tests|faults|variants|keys [SECTION]|statements [BENCH]",
+    .summary = "List the rules, tests, faults, variants, profile keys or script statements",
     .details = "A rule is listed with its level, the grade of its evidence, and whether it is "
                "checked. A fault makes the model wrong in one way, and a variant makes it "
-               "differently right; `run`, `serve` and `gen` take them by name.",
+               "differently right; `run`, `serve` and `gen` take them by name. Without a bench, "
+               "the statements are those that every bench has.",
     .example = "uetdrill list rules --format json",
     .options =
         (const struct uetd_cli_option[]){
-            {"format", "text|json|markdown",
-             "what to print; markdown is the manual's table of rules"},
+            {"format", "text|json|markdown", "what to print; markdown is the manual's tables"},
             {NULL, NULL, NULL},
         },
     .run = run,

@@ -10,7 +10,7 @@ const struct uetd_syntax uetd_common_statements[] = {
 #define STATEMENT(verb, executor, flags, ...) {verb, UETD_COMMON | (flags), __VA_ARGS__},
 #include "script/statements/common.def"
 #undef STATEMENT
-    {NULL, 0, 0, 0, NULL, NULL},
+    {0},
 };
 
 static const struct uetd_dialect *const dialects[] = {

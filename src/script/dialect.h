@@ -13,7 +13,7 @@ enum uetd_syntax_flag {
     UETD_BLOCK = 1 << 1,    /* runs up to `end` */
     UETD_DEFINES = 1 << 2,  /* a new name follows the verb */
     UETD_AS = 1 << 3,       /* may end in `as NAME` */
-    UETD_JUDGES = 1 << 4,   /* may end in `for RULE [fail|warn]`; else the first rule covered */
+    UETD_JUDGES = 1 << 4,   /* may end in `for RULE [harm|unproven]`; else the first covered */
     UETD_MATCHES = 1 << 5,  /* takes conditions on packet fields */
     UETD_REWRITES = 1 << 6, /* takes field=value */
     UETD_HEADER = 1 << 7,   /* describes a test or deviation, and is not executed */
@@ -26,6 +26,7 @@ struct uetd_syntax {
     unsigned least, most; /* operands: arguments that are no keyword, option or field=value */
     const char *words;
     const char *keys;
+    const char *usage, *help; /* for `list statements` and the manual; the help is Markdown */
 };
 
 struct uetd_constant {

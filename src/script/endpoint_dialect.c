@@ -8,7 +8,7 @@ static const struct uetd_syntax statements[] = {
 #define STATEMENT(verb, executor, flags, ...) {verb, flags, __VA_ARGS__},
 #include "script/statements/endpoint.def"
 #undef STATEMENT
-    {NULL, 0, 0, 0, NULL, NULL},
+    {0},
 };
 
 static const struct uetd_constant constants[] = {

@@ -1,4 +1,4 @@
-/* The statements that test a link layer. docs/link.md describes them. */
+/* The statements that test a link layer. */
 #include "codec/link/settings.h"
 #include "script/dialect.h"
 
@@ -17,7 +17,7 @@ static const struct uetd_syntax statements[] = {
 #define STATEMENT(verb, executor, flags, ...) {verb, flags, __VA_ARGS__},
 #include "script/statements/link.def"
 #undef STATEMENT
-    {NULL, 0, 0, 0, NULL, NULL},
+    {0},
 };
 
 static const struct uetd_constant constants[] = {

@@ -6,7 +6,7 @@ static const struct uetd_syntax statements[] = {
 #define STATEMENT(verb, executor, flags, ...) {verb, flags, __VA_ARGS__},
 #include "script/statements/roce.def"
 #undef STATEMENT
-    {NULL, 0, 0, 0, NULL, NULL},
+    {0},
 };
 
 static const struct uetd_constant constants[] = {

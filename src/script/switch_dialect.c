@@ -1,11 +1,11 @@
-/* The statements that test a switch. docs/test-a-switch.md describes them. */
+/* The statements that test a switch. */
 #include "script/dialect.h"
 
 static const struct uetd_syntax statements[] = {
 #define STATEMENT(verb, executor, flags, ...) {verb, flags, __VA_ARGS__},
 #include "script/statements/switch.def"
 #undef STATEMENT
-    {NULL, 0, 0, 0, NULL, NULL},
+    {0},
 };
 
 const struct uetd_dialect uetd_dialect_switch = {

@@ -1,4 +1,4 @@
-/* A parsed .uet or .faults file. docs/scripts.md describes the language. */
+/* A parsed .uet or .faults file. docs/reference/scripts.md describes the language. */
 #ifndef UETD_SCRIPT_TREE_H
 #define UETD_SCRIPT_TREE_H
 

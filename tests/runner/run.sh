@@ -110,7 +110,7 @@ catalogue_is_shown() {
 }
 
 manual_example_passes() {
-    awk '/^```/ { block++; next } block == 1' "$source_dir/docs/scripts.md" >example.uet
+    awk '/^```/ { block++; next } block == 1' "$source_dir/docs/guide/writing-a-test.md" >example.uet
     exits 0 uetdrill run example.uet
     exits 1 uetdrill run example.uet --fault needs-som-first
 }

@@ -215,9 +215,13 @@ static bool opens_anew(const struct uetd_board_flow *flow, bool from_device,
         return false;
     if (uetd_packet_start_psn(packet) != flow->start_psn || flow->closed)
         return true;
-    /* After a fatal NACK an initiator may come back with the same PDCID and Start_PSN. */
-    return from_device && flow->troubled && !packet->pds.flags.retx &&
-           !uetd_psn_after(packet->pds.psn, flow->highest_psn);
+    /*
+     * After a fatal NACK an initiator may come back with the same PDCID and Start_PSN. A PSN that
+     * has not been seen is only late.
+     */
+    bool was_seen = uetd_board_piece_at(flow, packet->pds.psn) ||
+                    !uetd_psn_after(packet->pds.psn, flow->cack_psn);
+    return from_device && flow->troubled && !packet->pds.flags.retx && was_seen;
 }
 
 static struct uetd_board_flow *flow_for(struct uetd_scoreboard *board, bool from_device,

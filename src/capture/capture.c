@@ -64,7 +64,8 @@ static bool read_file_header(struct uetd_capture *capture, struct uetd_error *er
         return UETD_FAIL(error, "%s", input->error.text);
     if (!known && !input->cut)
         return UETD_FAIL(error, uetd_cursor_left(&input->window)
-                                    ? "it is neither a pcap nor a pcapng file"
+                                    ? "it is neither a pcap nor a pcapng file; editcap converts "
+                                      "other capture formats, and text2pcap a hex dump"
                                     : "it is empty");
     if (!header)
         return UETD_FAIL(error, "it ends inside its file header");

@@ -68,9 +68,16 @@ static bool unpack_gzip(struct uetd_decompressor *decompressor, struct uetd_curs
                         uint8_t *plain, size_t *length, struct uetd_error *error)
 {
     z_stream *stream = &decompressor->gzip;
-    /* One file may hold several members. */
-    if (decompressor->whole && uetd_cursor_left(packed))
+    /* One file may hold several members, and zeros that pad it to a block. */
+    if (decompressor->whole) {
+        while (uetd_cursor_left(packed) && !packed->bytes[packed->offset])
+            packed->offset++;
+        if (!uetd_cursor_left(packed)) {
+            *length = 0;
+            return true;
+        }
         inflateReset(stream);
+    }
     stream->next_in = packed->bytes + packed->offset;
     stream->avail_in = (uInt)UETD_MIN(uetd_cursor_left(packed), UINT32_MAX);
     stream->next_out = plain;

@@ -1,6 +1,5 @@
 #include "capture/frames.h"
 
-#include "base/cold.h"
 #include "base/error.h"
 #include "capture/capture.h"
 #include "capture/filter.h"
@@ -31,11 +30,7 @@ struct uetd_frames {
     struct uetd_capture *capture;
     const struct uetd_input *input; /* the capture's */
     uint64_t before;                /* frames of earlier files */
-    uetd_time first_time;           /* of the latest file that had a frame */
-    uetd_time last_time;
-    size_t breaks;
-    bool has_waiting;
-    struct uetd_frame waiting; /* the frame after a break */
+    bool at_break;                  /* the capture has no more frames */
 
     struct uetd_live_capture *watch;
     uetd_time ends; /* by the clock that stamps live frames */
@@ -61,6 +56,7 @@ static void close_file(struct uetd_frames *frames)
     struct uetd_capture_end end;
     frames->failed |= !uetd_capture_close(frames->capture, &end, &frames->error);
     frames->capture = NULL;
+    frames->at_break = false;
     frames->before += end.frames;
     frames->counts[frames->next_path - 1] = end.frames;
     if (end.cut)
@@ -97,62 +93,23 @@ static bool open_file(struct uetd_frames *frames)
     return frames->capture != NULL;
 }
 
-/* Rotated files follow each other in time. Others would mix up PDCs that only look alike. */
-static bool starts_afresh(struct uetd_frames *frames, const struct uetd_frame *first,
-                          uetd_time last_time)
+static enum uetd_frames_step next_stored(struct uetd_frames *frames, struct uetd_frame *frame)
 {
-    bool afresh = first->time < last_time && (first->time <= frames->first_time ||
-                                              last_time - first->time > frames->config.skew);
-    if (afresh && frames->breaks++ < FILES_NOTED)
-        uetd_ledger_note(frames->ledger,
-                         "%s starts before the previous file ends, so no state carries over",
-                         frames->input->name);
-    frames->first_time = first->time;
-    return afresh;
-}
-
-static bool next_in_file(struct uetd_frames *frames, struct uetd_frame *frame)
-{
-    if (!frames->capture || !uetd_capture_next(frames->capture, frame))
-        return false;
-    frame->number += frames->before;
-    frames->last_time = frame->time;
-    return true;
-}
-
-/* The first frame of the next file that has any. */
-UETD_COLD static enum uetd_frames_step next_file(struct uetd_frames *frames,
-                                                 struct uetd_frame *frame)
-{
-    uetd_time last_time = frames->last_time;
-    do {
-        if (frames->capture)
-            close_file(frames);
-        if (frames->failed || frames->next_path == frames->config.path_count || is_stopped(frames))
-            return UETD_FRAMES_END;
+    if (frames->at_break)
+        close_file(frames);
+    while (!frames->capture && !frames->failed && !is_stopped(frames) &&
+           frames->next_path < frames->config.path_count)
         frames->failed = !open_file(frames);
-    } while (!next_in_file(frames, frame));
-    if (!starts_afresh(frames, frame, last_time))
-        return UETD_FRAMES_FRAME;
-    frames->waiting = *frame;
-    frames->has_waiting = true;
-    return UETD_FRAMES_BREAK;
-}
-
-static inline enum uetd_frames_step next_stored(struct uetd_frames *frames,
-                                                struct uetd_frame *frame)
-{
-    if (is_stopped(frames))
+    if (!frames->capture || is_stopped(frames))
         return UETD_FRAMES_END;
-    if (!frames->has_waiting)
-        return next_in_file(frames, frame) ? UETD_FRAMES_FRAME : next_file(frames, frame);
-    *frame = frames->waiting;
-    frames->has_waiting = false;
+    frames->at_break = !uetd_capture_next(frames->capture, frame);
+    if (frames->at_break)
+        return UETD_FRAMES_BREAK;
+    frame->number += frames->before;
     return UETD_FRAMES_FRAME;
 }
 
-UETD_APART static enum uetd_frames_step next_matching(struct uetd_frames *frames,
-                                                      struct uetd_frame *frame)
+static enum uetd_frames_step next_matching(struct uetd_frames *frames, struct uetd_frame *frame)
 {
     enum uetd_frames_step step;
     for (; (step = next_stored(frames, frame)) == UETD_FRAMES_FRAME; frames->filtered++) {
@@ -165,8 +122,7 @@ UETD_APART static enum uetd_frames_step next_matching(struct uetd_frames *frames
 }
 
 /* Frames that came before the end are still read, though they may wait in the kernel. */
-UETD_APART static enum uetd_frames_step next_live(struct uetd_frames *frames,
-                                                  struct uetd_frame *frame)
+static enum uetd_frames_step next_live(struct uetd_frames *frames, struct uetd_frame *frame)
 {
     uetd_time asked = wall_time();
     if (is_stopped(frames))
@@ -181,9 +137,11 @@ enum uetd_frames_step uetd_frames_next(struct uetd_frames *frames, struct uetd_f
 {
     if (frames->config.count && frames->totals.frames == frames->config.count)
         return UETD_FRAMES_END;
-    enum uetd_frames_step step = frames->watch    ? next_live(frames, frame)
-                                 : frames->filter ? next_matching(frames, frame)
-                                                  : next_stored(frames, frame);
+    enum uetd_frames_step step;
+    if (frames->watch)
+        step = next_live(frames, frame);
+    else
+        step = frames->filter ? next_matching(frames, frame) : next_stored(frames, frame);
     frames->totals.frames += step == UETD_FRAMES_FRAME;
     return step;
 }
@@ -233,6 +191,16 @@ struct uetd_frames *uetd_frames_open(const struct uetd_frames_config *config,
         uetd_filter_free(frames->filter);
     free(frames);
     return NULL;
+}
+
+bool uetd_frames_last(const struct uetd_frames *frames)
+{
+    return frames->capture && frames->input->map;
+}
+
+const char *uetd_frames_source(const struct uetd_frames *frames)
+{
+    return frames->watch ? frames->config.interface : frames->config.paths[frames->next_path - 1];
 }
 
 double uetd_frames_share(const struct uetd_frames *frames)

@@ -29,7 +29,7 @@ struct uetd_frames_config {
 enum uetd_frames_step {
     UETD_FRAMES_FRAME,
     UETD_FRAMES_IDLE,  /* a live interface is quiet */
-    UETD_FRAMES_BREAK, /* the next frame does not continue the ones before */
+    UETD_FRAMES_BREAK, /* a file has ended; there may be another */
     UETD_FRAMES_END,
 };
 
@@ -48,6 +48,12 @@ UETD_MUST_USE struct uetd_frames *uetd_frames_open(const struct uetd_frames_conf
 
 /* Not to be called again after UETD_FRAMES_END. */
 enum uetd_frames_step uetd_frames_next(struct uetd_frames *frames, struct uetd_frame *frame);
+
+/* Whether the latest frame's bytes last until the call after a break, not just the next one. */
+bool uetd_frames_last(const struct uetd_frames *frames);
+
+/* The path or interface that the latest frame came from. */
+const char *uetd_frames_source(const struct uetd_frames *frames);
 
 /* How much of the input was read, from 0 to 1; negative if that is not known. */
 double uetd_frames_share(const struct uetd_frames *frames);

@@ -12,6 +12,7 @@
 
 enum {
     MAP_STEP = 2 << 20, /* a multiple of every page size */
+    MAP_LAG = 6 << 20,  /* bytes behind the window that other threads may still be reading */
     READ_STEP = 256 << 10,
 };
 
@@ -19,7 +20,7 @@ enum {
 static bool slide_map(struct uetd_input *input, size_t count)
 {
     struct uetd_cursor *window = &input->window;
-    size_t behind = window->offset / MAP_STEP * MAP_STEP;
+    size_t behind = (window->offset - UETD_MIN(window->offset, MAP_LAG)) / MAP_STEP * MAP_STEP;
     if (behind > input->released)
         madvise(input->map + input->released, behind - input->released, MADV_DONTNEED);
     input->released = behind;

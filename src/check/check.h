@@ -18,10 +18,13 @@ struct uetd_check_config {
     bool skew_assumed;    /* the user has not stated traffic.frames.skew */
     uetd_time fold;       /* a repeat that comes sooner is a mirror port's copy; 0: none is */
     bool assume_in_order; /* also count what an in-order assertion would fail */
+    bool asks_for_uet;    /* an option or the profile is about UET, so it has to be there */
+    bool asks_for_link;   /* the link layer alone may be meant, whatever the frames hold */
+    unsigned jobs;        /* threads; at least 1 */
     FILE *progress;       /* a terminal, or NULL */
 };
 
-/* The error is set with UETD_EXIT_ERROR, and with UETD_EXIT_UNDECIDED if nothing was judged. */
+/* The error is set with UETD_EXIT_ERROR, and with UETD_EXIT_UNDECIDED if UET went unjudged. */
 UETD_MUST_USE enum uetd_exit uetd_check(const struct uetd_check_config *config,
                                         struct uetd_error *error);
 

@@ -1,6 +1,5 @@
 #include "check/link.h"
 
-#include "base/cold.h"
 #include "base/error.h"
 #include "capture/trace.h"
 
@@ -69,13 +68,14 @@ static bool judge_trace(struct uetd_link_check *check, struct uetd_trace *trace,
     return true;
 }
 
-bool uetd_link_check_trace(void *context, struct uetd_input *input, struct uetd_error *error)
+bool uetd_link_check_trace(struct uetd_link_check *check, struct uetd_input *input,
+                           struct uetd_error *error)
 {
     struct uetd_trace *trace = uetd_trace_open(input, error);
     if (!trace)
         return false;
     struct uetd_error later;
-    bool judged = judge_trace(context, trace, input->name, error);
+    bool judged = judge_trace(check, trace, input->name, error);
     return uetd_trace_close(trace, judged ? error : &later) && judged;
 }
 
@@ -84,7 +84,7 @@ static bool counts_credits(const struct uetd_link_check *check)
     return check->profile && check->profile->link.settings.value[UETD_SET_TX_LOSSLESS];
 }
 
-UETD_APART static bool watch_frame(struct uetd_link_check *check, const struct uetd_seen *seen)
+static bool watch_frame(struct uetd_link_check *check, const struct uetd_seen *seen)
 {
     const struct uetd_frame *frame = &seen->frame;
     const struct uetd_profile *profile = check->profile;

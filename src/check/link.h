@@ -21,8 +21,9 @@ struct uetd_link_check {
 struct uetd_link_oracle_config uetd_link_check_config(const struct uetd_profile *profile,
                                                       uint64_t rate);
 
-/* For uetd_frames_config.other_file, with the check as its context. */
-bool uetd_link_check_trace(void *context, struct uetd_input *input, struct uetd_error *error);
+/* Judges a whole trace. */
+bool uetd_link_check_trace(struct uetd_link_check *check, struct uetd_input *input,
+                           struct uetd_error *error);
 
 /* Every frame comes here first. True if the layers above have nothing to do with it. */
 bool uetd_link_check_frame(struct uetd_link_check *check, const struct uetd_seen *seen);

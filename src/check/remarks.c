@@ -1,8 +1,10 @@
 #include "check/remarks.h"
 
+#include "base/error.h"
+
 #include <inttypes.h>
 
-void uetd_remarks_uet(struct uetd_remarks *remarks, const struct uetd_seen *seen)
+void uetd_remarks_uet(struct uetd_capture_remarks *remarks, const struct uetd_seen *seen)
 {
     remarks->wrappers |= seen->inner.wrappers;
     if (seen->packet.snapped) {
@@ -11,7 +13,7 @@ void uetd_remarks_uet(struct uetd_remarks *remarks, const struct uetd_seen *seen
     }
 }
 
-void uetd_remarks_other(struct uetd_remarks *remarks, const struct uetd_seen *seen)
+void uetd_remarks_other(struct uetd_capture_remarks *remarks, const struct uetd_seen *seen)
 {
     remarks->others++;
     remarks->headless += seen->packet.status == UETD_CUT;
@@ -21,9 +23,9 @@ void uetd_remarks_other(struct uetd_remarks *remarks, const struct uetd_seen *se
     }
 }
 
-void uetd_remarks_write(const struct uetd_remarks *remarks, const char *ports,
-                        struct uetd_ledger *ledger)
+void uetd_remarks_write(const struct uetd_capture_remarks *remarks, struct uetd_ledger *ledger)
 {
+    const char *ports = remarks->places.busiest;
     for (enum uetd_wrapper wrapper = 0; wrapper < UETD_WRAPPER_COUNT; wrapper++)
         if (UETD_IN(wrapper, remarks->wrappers))
             uetd_ledger_note(ledger, "UET was found inside %s", uetd_wrapper_name(wrapper));
@@ -39,4 +41,19 @@ void uetd_remarks_write(const struct uetd_remarks *remarks, const char *ports,
     if (remarks->unreadable)
         uetd_ledger_note(ledger, "%" PRIu64 " frames have a link type that is not read, such as %u",
                          remarks->unreadable, remarks->unreadable_type);
+}
+
+bool uetd_remarks_show_unread(const struct uetd_capture_remarks *remarks)
+{
+    return remarks->headless || remarks->unreadable || *remarks->places.unopened;
+}
+
+void uetd_remarks_explain_no_uet(const struct uetd_capture_remarks *remarks, struct uetd_error *why)
+{
+    const struct uetd_passed_over *places = &remarks->places;
+    const char *lead = *places->busiest ? "; the busiest ports: " : "";
+    if (*places->unopened)
+        lead = "; reading stopped at ";
+    uetd_error_set(why, "no UET found in %" PRIu64 " frames%s%s", remarks->frames, lead,
+                   *places->unopened ? places->unopened : places->busiest);
 }

@@ -44,6 +44,7 @@ static struct uetd_switch_packet sighting_of(const struct uetd_seen *seen)
                                           seen->frame.interface, seen->inner.bytes,
                                           seen->inner.kind == UETD_INNER_IP};
     if (UETD_IN(UETD_WRAPPER_VXLAN, seen->inner.wrappers) ||
+        UETD_IN(UETD_WRAPPER_GENEVE, seen->inner.wrappers) ||
         UETD_IN(UETD_WRAPPER_IP, seen->inner.wrappers)) {
         sighting.bytes = seen->frame.bytes;
         sighting.bare_ip = false;

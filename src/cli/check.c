@@ -5,9 +5,13 @@
 #include "cli/capture_options.h"
 #include "cli/session_options.h"
 #include "os/progress.h"
+#include "os/workers.h"
+
+#include <string.h>
 
 /* Long enough for a software stack to have read a packet that passed its port. */
 #define USUAL_GRACE (100 * UETD_MS)
+#define MOST_JOBS 1024
 #define LEAST_RATE 1000000
 #define USUAL_FOLD (500 * UETD_US)
 
@@ -39,6 +43,14 @@ static bool read_judging(const struct uetd_arguments *arguments, struct uetd_che
     if (rate &&
         (!uetd_parse_rate(rate, &config->link_rate, error) || config->link_rate < LEAST_RATE))
         return UETD_FAIL(error, "--link-rate takes a rate of at least 1M, such as 400G");
+    uint64_t jobs = uetd_workers_cores();
+    if (!uetd_argument_number(arguments, "jobs", 1, MOST_JOBS, &jobs, error))
+        return false;
+    config->jobs = (unsigned)jobs;
+    config->asks_for_link = rate != NULL;
+    config->asks_for_uet = uetd_argument(arguments, "port") ||
+                           uetd_argument(arguments, "ip-protocol") ||
+                           uetd_argument(arguments, "protect") || uetd_argument(arguments, "mtu");
     config->vantage = (enum uetd_vantage)vantage;
     config->skew_assumed = !uetd_argument(arguments, "skew");
     config->assume_in_order = uetd_argument(arguments, "assume-in-order") != NULL;
@@ -47,8 +59,24 @@ static bool read_judging(const struct uetd_arguments *arguments, struct uetd_che
            uetd_argument_time(arguments, "fold", &config->fold, error);
 }
 
+static bool has_section(const struct uetd_profile *profile, const char *start)
+{
+    for (size_t i = 0; i < profile->settings.count; i++)
+        if (strncmp(profile->settings.items[i].name, start, strlen(start)) == 0)
+            return true;
+    return false;
+}
+
 static void take_profile(const struct uetd_profile *profile, struct uetd_check_config *config)
 {
+    /* A profile is of an endpoint, unless it describes a link or only weighs rules. */
+    bool of_link = has_section(profile, "link.") || has_section(profile, "vc") ||
+                   has_section(profile, "ue_tlv.");
+    bool of_endpoint = has_section(profile, "dut.ip") || has_section(profile, "wire.") ||
+                       has_section(profile, "pds.") || has_section(profile, "ses.") ||
+                       has_section(profile, "cms.") || has_section(profile, "tss.");
+    config->asks_for_link |= of_link;
+    config->asks_for_uet |= of_endpoint && !config->asks_for_link;
     config->profile = profile;
     config->report.overrides = profile->overrides;
     config->report.dut = profile->name;
@@ -100,6 +128,7 @@ const struct uetd_command uetd_command_check = {
             {"link-rate", "RATE", "of the link, such as 400G, for the length of pauses"},
             {"assume-in-order", NULL,
              "also count what an in-order assertion, as for RoCE, would fail"},
+            {"jobs", "N", "threads to use; the results are the same (default: one per core)"},
             {"interface", "NAME", "watch live, in place of captures"},
             {"time", "TIME", "stop watching after this long"},
             {"ingress", "CAPTURE", "judge a switch: what entered it"},

@@ -47,7 +47,7 @@ static enum uetd_fit fit_request(const struct uetd_packet *packet)
     return ses->som ? fit_first_packet(size) : compare(size, ses->payload_length);
 }
 
-static enum uetd_fit fit_lengths(const struct uetd_packet *packet)
+enum uetd_fit uetd_fit_lengths(const struct uetd_packet *packet)
 {
     if (packet->status == UETD_MALFORMED && !packet->payload)
         return UETD_FIT_SHORT;
@@ -74,5 +74,5 @@ enum uetd_fit uetd_fit(struct uetd_wire wire, const struct uetd_inner *inner,
     uetd_decode_inner(&wire, inner, packet);
     if (!uetd_packet_is_uet(packet))
         return UETD_FIT_UNKNOWN;
-    return verified ? UETD_FIT_CRC : fit_lengths(packet);
+    return verified ? UETD_FIT_CRC : uetd_fit_lengths(packet);
 }

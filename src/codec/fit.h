@@ -13,6 +13,15 @@ enum uetd_fit {
     UETD_FIT_LONG,
 };
 
+/* By the lengths alone, of a packet as it was decoded. Never UETD_FIT_CRC. */
+enum uetd_fit uetd_fit_lengths(const struct uetd_packet *packet);
+
+/* Whether the packet has the size that it should, with or without a trailer. */
+static inline bool uetd_fit_is_whole(enum uetd_fit fit)
+{
+    return fit == UETD_FIT_EXACT || fit == UETD_FIT_TRAILER || fit == UETD_FIT_CRC;
+}
+
 /* Decodes what is inside as `wire` carries UET, but with no trailer and no trimming assumed. */
 enum uetd_fit uetd_fit(struct uetd_wire wire, const struct uetd_inner *inner,
                        struct uetd_packet *packet);

@@ -1,7 +1,6 @@
 #include "codec/unwrap.h"
 
 #include "base/array.h"
-#include "base/cold.h"
 #include "base/cursor.h"
 
 enum {
@@ -9,12 +8,32 @@ enum {
     ETHERTYPE_BRIDGED = 0x6558,
     ETHERTYPE_ERSPAN = 0x88be, /* type I, or type II if GRE has a sequence number */
     ETHERTYPE_ERSPAN_III = 0x22eb,
+    ETHERTYPE_NVIDIA_MIRROR = 0x8949,
+    ETHERTYPE_MPLS = 0x8847,
+    ETHERTYPE_MPLS_MULTICAST = 0x8848,
+    ETHERTYPE_ARISTA = 0xd28b,
+    ETHERTYPE_VN_TAG = 0x8926,
+    ETHERTYPE_E_TAG = 0x893f, /* 802.1BR */
     PROTOCOL_IPV4 = 4,
     PROTOCOL_IPV6 = 41,
     PROTOCOL_GRE = 47,
+    PROTOCOL_MPLS = 137,
     VXLAN_PORT = 4789,
     LINUX_VXLAN_PORT = 8472,
+    GENEVE_PORT = 6081,
+    MPLS_PORT = 6635,
 
+    MACS_SIZE = 12,
+    TYPE_SIZE = 2,
+    VN_TAG_SIZE = 6, /* each tag with the EtherType after it */
+    E_TAG_SIZE = 8,
+    ARISTA_HEADER = 4,
+    ARISTA_TIMESTAMP = 1,
+    ARISTA_64_BITS = 1,
+    ARISTA_48_BITS = 2,
+    LABEL_SIZE = 4,
+    GENEVE_SIZE = 8,
+    NVIDIA_MIRROR_SIZE = 22,
     TAG_SIZE = 4,
     PREAMBLE_SIZE = 8,
     LOOPBACK_SIZE = 4,
@@ -31,6 +50,8 @@ enum {
     ERSPAN_III_SIZE = 12,
     ERSPAN_III_SUBHEADER = 8,
     ERSPAN_FRAME_IP = 2,
+    IPV6_SIZE = 40,
+    LONGEST_TRAILER = 32, /* padding, an FCS and a timestamp */
     LARGEST_FRAME = 1 << 17,
 };
 
@@ -44,23 +65,116 @@ static const uint8_t *strip(struct uetd_bytes *bytes, size_t size)
     return bytes->data - size;
 }
 
-/* Steps over VLAN tags, however many, and says what follows them. */
-static enum uetd_inner_kind after_ethertype(uint64_t type, struct uetd_bytes *bytes)
+static void add_wrapper(struct uetd_inner *inner, enum uetd_wrapper wrapper)
 {
-    while (type == UETD_ETHERTYPE_VLAN || type == UETD_ETHERTYPE_QINQ ||
-           type == ETHERTYPE_OLD_QINQ) {
-        const uint8_t *tag = strip(bytes, TAG_SIZE);
-        type = tag ? uetd_load(tag + 2, 2) : 0;
-    }
-    if (type == ETHERTYPE_BRIDGED)
-        return UETD_INNER_ETHERNET;
-    return type == UETD_ETHERTYPE_IPV4 || type == UETD_ETHERTYPE_IPV6 ? UETD_INNER_IP
-                                                                      : UETD_INNER_OTHER;
+    inner->wrappers |= (uint16_t)(1U << wrapper);
 }
 
-UETD_APART static enum uetd_inner_kind open_link(unsigned link_type, struct uetd_bytes *bytes)
+static bool is_ip(unsigned type)
 {
-    const uint8_t *header;
+    return type == UETD_ETHERTYPE_IPV4 || type == UETD_ETHERTYPE_IPV6;
+}
+
+static bool is_vlan(unsigned type)
+{
+    return type == UETD_ETHERTYPE_VLAN || type == UETD_ETHERTYPE_QINQ || type == ETHERTYPE_OLD_QINQ;
+}
+
+/* The EtherType at that offset; 0 if the capture lacks it. */
+static unsigned type_at(const struct uetd_bytes *bytes, size_t offset)
+{
+    if (bytes->captured < offset + TYPE_SIZE)
+        return 0;
+    return (unsigned)uetd_load(bytes->data + offset, TYPE_SIZE);
+}
+
+/* Whether an Ethernet frame that may hold IP starts at that offset. */
+static bool has_frame_at(const struct uetd_bytes *bytes, size_t offset)
+{
+    unsigned type = type_at(bytes, offset + MACS_SIZE);
+    return is_ip(type) || is_vlan(type);
+}
+
+/* Of a timestamp header with the EtherType after it; 0 for Arista's other headers. */
+static size_t arista_size(const struct uetd_bytes *bytes)
+{
+    if (bytes->captured < ARISTA_HEADER || type_at(bytes, 0) != ARISTA_TIMESTAMP)
+        return 0;
+    uint64_t format = uetd_load_bits(bytes->data, 24, 4);
+    if (format != ARISTA_64_BITS && format != ARISTA_48_BITS)
+        return 0;
+    return ARISTA_HEADER + TYPE_SIZE + (format == ARISTA_64_BITS ? 8U : 6U);
+}
+
+/* The size of a tag that ends in the next EtherType; 0 if the type is not that of one. */
+static size_t enter_tag(unsigned type, struct uetd_inner *inner)
+{
+    switch (type) {
+    case ETHERTYPE_VN_TAG:
+        add_wrapper(inner, UETD_WRAPPER_VN_TAG);
+        return VN_TAG_SIZE;
+    case ETHERTYPE_E_TAG:
+        add_wrapper(inner, UETD_WRAPPER_E_TAG);
+        return E_TAG_SIZE;
+    case ETHERTYPE_ARISTA:
+        add_wrapper(inner, UETD_WRAPPER_ARISTA);
+        return arista_size(&inner->bytes);
+    default:
+        return is_vlan(type) ? TAG_SIZE : 0;
+    }
+}
+
+/* No label says what follows the last: IP, or Ethernet with or without a control word. */
+static enum uetd_inner_kind open_mpls(struct uetd_inner *inner)
+{
+    struct uetd_bytes *bytes = &inner->bytes;
+    const uint8_t *label;
+    add_wrapper(inner, UETD_WRAPPER_MPLS);
+    do
+        label = strip(bytes, LABEL_SIZE);
+    while (label && !uetd_load_bits(label, 23, 1));
+    if (!label || !bytes->captured)
+        return UETD_INNER_OTHER;
+    unsigned version = *bytes->data >> 4;
+    if (version == 0 && has_frame_at(bytes, LABEL_SIZE) && !has_frame_at(bytes, 0))
+        strip(bytes, LABEL_SIZE);
+    /* The length tells IP from a MAC address that happens to begin with a 4 or a 6. */
+    bool like_ip = version == 4 || version == 6;
+    size_t stated = version == 4 ? type_at(bytes, 2) : type_at(bytes, 4) + IPV6_SIZE;
+    bool fills = stated <= bytes->original && bytes->original - stated <= LONGEST_TRAILER;
+    if (has_frame_at(bytes, 0) && !(like_ip && fills))
+        return UETD_INNER_ETHERNET;
+    return like_ip ? UETD_INNER_IP : UETD_INNER_OTHER;
+}
+
+/* Steps over tags, however many, and says what follows them. */
+static enum uetd_inner_kind after_ethertype(unsigned type, struct uetd_inner *inner)
+{
+    for (size_t size = enter_tag(type, inner); size; size = enter_tag(type, inner)) {
+        type = type_at(&inner->bytes, size - TYPE_SIZE);
+        strip(&inner->bytes, size);
+    }
+    if (is_ip(type))
+        return UETD_INNER_IP;
+    if (type == ETHERTYPE_BRIDGED)
+        return UETD_INNER_ETHERNET;
+    enum uetd_inner_kind kind = UETD_INNER_OTHER;
+    if (type == ETHERTYPE_MPLS || type == ETHERTYPE_MPLS_MULTICAST)
+        kind = open_mpls(inner);
+    if (kind == UETD_INNER_OTHER)
+        inner->last_type = (uint16_t)type;
+    return kind;
+}
+
+static enum uetd_inner_kind open_cooked(struct uetd_inner *inner, size_t size, size_t type_offset)
+{
+    unsigned type = type_at(&inner->bytes, type_offset);
+    return strip(&inner->bytes, size) ? after_ethertype(type, inner) : UETD_INNER_OTHER;
+}
+
+static enum uetd_inner_kind open_link(unsigned link_type, struct uetd_inner *inner)
+{
+    struct uetd_bytes *bytes = &inner->bytes;
     switch (link_type) {
     case UETD_LINK_NULL:
     case UETD_LINK_LOOP:
@@ -75,11 +189,9 @@ UETD_APART static enum uetd_inner_kind open_link(unsigned link_type, struct uetd
     case UETD_LINK_MPACKET:
         return strip(bytes, PREAMBLE_SIZE) ? UETD_INNER_ETHERNET : UETD_INNER_OTHER;
     case UETD_LINK_SLL:
-        header = strip(bytes, SLL_SIZE);
-        return after_ethertype(header ? uetd_load(header + SLL_PROTOCOL, 2) : 0, bytes);
+        return open_cooked(inner, SLL_SIZE, SLL_PROTOCOL);
     case UETD_LINK_SLL2:
-        header = strip(bytes, SLL2_SIZE);
-        return after_ethertype(header ? uetd_load(header, 2) : 0, bytes);
+        return open_cooked(inner, SLL2_SIZE, 0);
     default:
         return UETD_INNER_UNKNOWN;
     }
@@ -101,49 +213,90 @@ static enum uetd_inner_kind open_erspan(bool type_iii, struct uetd_bytes *bytes)
                                                                         : UETD_INNER_ETHERNET;
 }
 
-static enum uetd_inner_kind open_gre(struct uetd_bytes *bytes, unsigned *wrappers)
+static enum uetd_inner_kind open_gre(struct uetd_inner *inner)
 {
-    const uint8_t *header = strip(bytes, GRE_WORD);
-    if (!header)
-        return UETD_INNER_OTHER;
-    unsigned flags = (unsigned)uetd_load(header, 2);
-    uint64_t type = uetd_load(header + 2, 2);
+    struct uetd_bytes *bytes = &inner->bytes;
+    unsigned flags = type_at(bytes, 0);
+    unsigned type = type_at(bytes, TYPE_SIZE);
     if (flags & ~(unsigned)(GRE_CHECKSUM | GRE_KEY | GRE_SEQUENCE) ||
-        !strip(bytes, (size_t)__builtin_popcount(flags) * GRE_WORD))
+        !strip(bytes, (size_t)(1 + __builtin_popcount(flags)) * GRE_WORD))
         return UETD_INNER_OTHER;
-    if (type != ETHERTYPE_ERSPAN && type != ETHERTYPE_ERSPAN_III) {
-        *wrappers |= 1U << UETD_WRAPPER_GRE;
-        return after_ethertype(type, bytes);
+    if (type == ETHERTYPE_ERSPAN || type == ETHERTYPE_ERSPAN_III) {
+        add_wrapper(inner, UETD_WRAPPER_ERSPAN);
+        if (type == ETHERTYPE_ERSPAN && !(flags & GRE_SEQUENCE))
+            return UETD_INNER_ETHERNET;
+        return open_erspan(type == ETHERTYPE_ERSPAN_III, bytes);
     }
-    *wrappers |= 1U << UETD_WRAPPER_ERSPAN;
-    if (type == ETHERTYPE_ERSPAN && !(flags & GRE_SEQUENCE))
+    add_wrapper(inner, UETD_WRAPPER_GRE);
+    if (type == ETHERTYPE_NVIDIA_MIRROR && strip(bytes, NVIDIA_MIRROR_SIZE))
         return UETD_INNER_ETHERNET;
-    return open_erspan(type == ETHERTYPE_ERSPAN_III, bytes);
+    return after_ethertype(type, inner);
+}
+
+/* On another port than its own, it takes clear reserved bits and a frame to be known as VXLAN. */
+static bool is_vxlan(unsigned port, const struct uetd_bytes *bytes)
+{
+    if (bytes->captured < VXLAN_SIZE || !(*bytes->data & VXLAN_HAS_ID))
+        return false;
+    if (port == VXLAN_PORT || port == LINUX_VXLAN_PORT)
+        return true;
+    return uetd_load(bytes->data, 4) == (uint64_t)VXLAN_HAS_ID << 24 &&
+           !bytes->data[VXLAN_SIZE - 1] && has_frame_at(bytes, VXLAN_SIZE);
+}
+
+/* With its options; 0 if it is not Geneve. Likewise, another port takes a frame. */
+static size_t geneve_size(unsigned port, const struct uetd_bytes *bytes)
+{
+    if (bytes->captured < GENEVE_SIZE || uetd_load_bits(bytes->data, 0, 2))
+        return 0;
+    size_t size = GENEVE_SIZE + 4 * uetd_load_bits(bytes->data, 2, 6);
+    bool bridges = type_at(bytes, TYPE_SIZE) == ETHERTYPE_BRIDGED && has_frame_at(bytes, size);
+    return port == GENEVE_PORT || bridges ? size : 0;
+}
+
+static enum uetd_inner_kind open_udp(unsigned port, struct uetd_inner *inner)
+{
+    struct uetd_bytes *bytes = &inner->bytes;
+    if (port == MPLS_PORT)
+        return open_mpls(inner);
+    if (is_vxlan(port, bytes)) {
+        add_wrapper(inner, UETD_WRAPPER_VXLAN);
+        strip(bytes, VXLAN_SIZE);
+        return UETD_INNER_ETHERNET;
+    }
+    size_t size = geneve_size(port, bytes);
+    unsigned type = type_at(bytes, TYPE_SIZE);
+    if (!size || !strip(bytes, size))
+        return UETD_INNER_OTHER;
+    add_wrapper(inner, UETD_WRAPPER_GENEVE);
+    return after_ethertype(type, inner);
 }
 
 /* What the payload of other traffic holds. */
-static enum uetd_inner_kind open_payload(const struct uetd_packet *packet, struct uetd_bytes *bytes,
-                                         unsigned *wrappers)
+static enum uetd_inner_kind open_payload(const struct uetd_packet *packet, struct uetd_inner *inner)
 {
     if (!packet->headers[UETD_LAYER_IP].layout) {
         const struct uetd_vlan *last = packet->vlan_count > 1 ? &packet->inner_vlan : &packet->vlan;
-        return after_ethertype(packet->vlan_count ? last->type : packet->eth.type, bytes);
+        return after_ethertype(packet->vlan_count ? last->type : packet->eth.type, inner);
     }
     if (packet->ip.fragment_offset)
         return UETD_INNER_OTHER;
     if (packet->fragment) /* the rest is in later fragments, and so is missing like a snapped end */
-        bytes->original = LARGEST_FRAME;
-    if (packet->upper_protocol == PROTOCOL_GRE)
-        return open_gre(bytes, wrappers);
-    if (packet->upper_protocol == PROTOCOL_IPV4 || packet->upper_protocol == PROTOCOL_IPV6) {
-        *wrappers |= 1U << UETD_WRAPPER_IP;
+        inner->bytes.original = LARGEST_FRAME;
+    switch (packet->upper_protocol) {
+    case PROTOCOL_GRE:
+        return open_gre(inner);
+    case PROTOCOL_MPLS:
+        return open_mpls(inner);
+    case PROTOCOL_IPV4:
+    case PROTOCOL_IPV6:
+        add_wrapper(inner, UETD_WRAPPER_IP);
         return UETD_INNER_IP;
-    }
-    if (packet->udp.dport != VXLAN_PORT && packet->udp.dport != LINUX_VXLAN_PORT)
+    case UETD_PROTOCOL_UDP:
+        return open_udp(packet->udp.dport, inner);
+    default:
         return UETD_INNER_OTHER;
-    *wrappers |= 1U << UETD_WRAPPER_VXLAN;
-    const uint8_t *header = strip(bytes, VXLAN_SIZE);
-    return header && *header & VXLAN_HAS_ID ? UETD_INNER_ETHERNET : UETD_INNER_OTHER;
+    }
 }
 
 enum uetd_status uetd_decode_inner(const struct uetd_wire *wire, const struct uetd_inner *inner,
@@ -158,16 +311,18 @@ enum uetd_status uetd_decode_inner(const struct uetd_wire *wire, const struct ue
 }
 
 /* Goes on from a packet that is not UET, as long as it holds another. */
-UETD_APART static void open_tunnels(const struct uetd_wire *wire, struct uetd_inner *inner,
-                                    struct uetd_packet *packet)
+static void open_tunnels(const struct uetd_wire *wire, struct uetd_inner *inner,
+                         struct uetd_packet *packet)
 {
     for (unsigned depth = 0; depth < UETD_WRAPPER_DEPTH && packet->payload; depth++) {
         struct uetd_inner next = {
             .bytes = {packet->payload, packet->payload_captured, packet->payload_size},
             .wrappers = inner->wrappers};
-        next.kind = open_payload(packet, &next.bytes, &next.wrappers);
-        if (next.kind == UETD_INNER_OTHER)
+        next.kind = open_payload(packet, &next);
+        if (next.kind == UETD_INNER_OTHER) {
+            inner->last_type = next.last_type;
             return;
+        }
         *inner = next;
         if (uetd_decode_inner(wire, inner, packet) != UETD_NOT_UET)
             return;
@@ -183,7 +338,7 @@ enum uetd_status uetd_unwrap(const struct uetd_wire *wire, unsigned link_type,
         *inner = (struct uetd_inner){.bytes = *frame, .kind = UETD_INNER_ETHERNET};
     } else {
         *inner = (struct uetd_inner){.bytes = *frame};
-        inner->kind = open_link(link_type, &inner->bytes);
+        inner->kind = open_link(link_type, inner);
         uetd_decode_inner(wire, inner, packet);
     }
     if (packet->status == UETD_NOT_UET)
@@ -193,6 +348,8 @@ enum uetd_status uetd_unwrap(const struct uetd_wire *wire, unsigned link_type,
 
 const char *uetd_wrapper_name(enum uetd_wrapper wrapper)
 {
-    static const char *const names[UETD_WRAPPER_COUNT] = {"VXLAN", "ERSPAN", "GRE", "IP in IP"};
+    static const char *const names[UETD_WRAPPER_COUNT] = {
+        "VXLAN",   "ERSPAN",        "GRE", "IP in IP", "Geneve", "MPLS", "Arista timestamp headers",
+        "VN-Tags", "802.1BR E-Tags"};
     return names[wrapper];
 }

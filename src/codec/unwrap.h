@@ -24,6 +24,11 @@ enum uetd_wrapper {
     UETD_WRAPPER_ERSPAN,
     UETD_WRAPPER_GRE,
     UETD_WRAPPER_IP,
+    UETD_WRAPPER_GENEVE,
+    UETD_WRAPPER_MPLS,
+    UETD_WRAPPER_ARISTA,
+    UETD_WRAPPER_VN_TAG,
+    UETD_WRAPPER_E_TAG,
     UETD_WRAPPER_COUNT
 };
 
@@ -42,7 +47,8 @@ enum uetd_inner_kind {
 struct uetd_inner {
     struct uetd_bytes bytes;
     enum uetd_inner_kind kind;
-    unsigned wrappers; /* bit n: enum uetd_wrapper n was around it */
+    uint16_t wrappers;  /* bit n: enum uetd_wrapper n was around it */
+    uint16_t last_type; /* the EtherType, or type of GRE, at which opening stopped; or 0 */
 };
 
 /* uetd_decode without its copy of the argument, which stalls if that was only just written. */

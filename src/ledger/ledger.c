@@ -115,16 +115,15 @@ static size_t count_listed(const struct uetd_ledger *ledger, const struct uetd_f
     return count;
 }
 
-static void merge_finding(struct uetd_ledger *ledger, const struct uetd_finding *finding)
+bool uetd_ledger_list(struct uetd_ledger *ledger, const struct uetd_finding *finding)
 {
-    if (count_listed(ledger, finding) == UETD_FINDINGS_LISTED)
-        return;
+    if (count_listed(ledger, finding) >= UETD_FINDINGS_LISTED)
+        return false;
     struct uetd_finding *copy = UETD_PUSH(&ledger->findings);
-    if (!copy) {
-        ledger->out_of_memory = true;
-        return;
-    }
-    *copy = *finding;
+    if (copy)
+        *copy = *finding;
+    ledger->out_of_memory |= !copy;
+    return copy != NULL;
 }
 
 void uetd_ledger_merge(struct uetd_ledger *ledger, const struct uetd_ledger *from)
@@ -140,7 +139,7 @@ void uetd_ledger_merge(struct uetd_ledger *ledger, const struct uetd_ledger *fro
             ledger->skipped[rule] = from->skipped[rule];
     }
     for (size_t i = 0; i < from->findings.count; i++)
-        merge_finding(ledger, &from->findings.items[i]);
+        uetd_ledger_list(ledger, &from->findings.items[i]);
     for (size_t i = 0; i < from->notes.count; i++)
         uetd_ledger_note(ledger, "%s", from->notes.items[i].text);
     for (size_t i = 0; i < from->measurements.count; i++)

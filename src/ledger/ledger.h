@@ -115,6 +115,9 @@ void uetd_ledger_place_findings(struct uetd_ledger *ledger, uint64_t last_frame)
 /* Whether any finding fails. */
 bool uetd_ledger_has_failure(const struct uetd_ledger *ledger);
 
+/* Lists a finding that another ledger has counted. False if there are enough of its kind. */
+bool uetd_ledger_list(struct uetd_ledger *ledger, const struct uetd_finding *finding);
+
 /* Adds all that `from` holds but its plot. */
 void uetd_ledger_merge(struct uetd_ledger *ledger, const struct uetd_ledger *from);
 

@@ -42,18 +42,17 @@ static size_t add_packet(struct uetd_plot *plot, uetd_time time, uint64_t in_fli
     return index;
 }
 
-void uetd_plot_request(struct uetd_plot *plot, uetd_time time, uint64_t in_flight, uint16_t entropy)
+void uetd_plot_add(struct uetd_plot *plot, const struct uetd_plot_point *point)
 {
-    add_packet(plot, time, in_flight);
-    plot->requests++;
-    plot->entropy_uses[entropy]++;
-}
-
-void uetd_plot_ack(struct uetd_plot *plot, uetd_time time, uint64_t in_flight, const uetd_time *rtt)
-{
-    size_t index = add_packet(plot, time, in_flight);
-    if (rtt)
-        add_sample(&plot->slices[UETD_SERIES_RTT][index], *rtt);
+    if (point->kind == UETD_POINT_NONE)
+        return;
+    size_t index = add_packet(plot, point->time, point->in_flight);
+    if (point->kind == UETD_POINT_TIMED_ACK)
+        add_sample(&plot->slices[UETD_SERIES_RTT][index], point->rtt);
+    if (point->kind == UETD_POINT_REQUEST) {
+        plot->requests++;
+        plot->entropy_uses[point->entropy]++;
+    }
 }
 
 void uetd_plot_clear(struct uetd_plot *plot)

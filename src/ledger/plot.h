@@ -34,12 +34,20 @@ struct uetd_plot {
     uint64_t entropy_uses[UINT16_MAX + 1];
 };
 
-void uetd_plot_request(struct uetd_plot *plot, uetd_time time, uint64_t in_flight,
-                       uint16_t entropy);
+/* What one packet showed. */
+struct uetd_plot_point {
+    enum {
+        UETD_POINT_NONE,
+        UETD_POINT_REQUEST,
+        UETD_POINT_ACK,
+        UETD_POINT_TIMED_ACK, /* it has an RTT */
+    } kind;
+    uint16_t entropy; /* of a request */
+    uetd_time time, rtt;
+    uint64_t in_flight;
+};
 
-/* The RTT is NULL if the ACK gave no sample. */
-void uetd_plot_ack(struct uetd_plot *plot, uetd_time time, uint64_t in_flight,
-                   const uetd_time *rtt);
+void uetd_plot_add(struct uetd_plot *plot, const struct uetd_plot_point *point);
 
 /* Empties it. It may be NULL. */
 void uetd_plot_clear(struct uetd_plot *plot);

@@ -28,3 +28,5 @@ libcore_a_SOURCES += src/os/text_file.c
 libcore_a_SOURCES += src/os/text_file.h
 libcore_a_SOURCES += src/os/udp_socket.c
 libcore_a_SOURCES += src/os/udp_socket.h
+libcore_a_SOURCES += src/os/workers.c
+libcore_a_SOURCES += src/os/workers.h

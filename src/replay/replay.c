@@ -36,7 +36,8 @@ static void explain_nothing(const struct replay *replay, struct uetd_error *why)
     char address[UETD_ADDRESS_TEXT];
     if (!totals->uet)
         uetd_error_set(why, "no UET found in %" PRIu64 " frames%s%s", totals->frames.frames,
-                       *totals->others ? "; the busiest ports: " : "", totals->others);
+                       *totals->others.busiest ? "; the busiest ports: " : "",
+                       totals->others.busiest);
     else if (plan->strangers)
         uetd_error_set(why,
                        "no request comes from the address of --as or goes to it; the last "

@@ -206,10 +206,60 @@ static bool names_exactly(const struct expect_entry *entry, const char *id)
     return !is_glob(pattern) && uetd_text_same(pattern, id);
 }
 
-void uetd_expect_apply(struct uetd_expect *expect, struct uetd_arena *arena,
+/* Shows what a capture made of one rule to the lines for any of its files. Returns one of them. */
+static const struct expect_entry *show_capture(struct uetd_expect *expect,
+                                               const struct uetd_capture_record *capture,
+                                               const struct uetd_rule_record *shown)
+{
+    const struct expect_entry *any = NULL;
+    UETD_EACH (file, capture->files) {
+        const struct expect_entry *for_file = show(expect, *file, NULL, capture->test.verdict);
+        const struct expect_entry *for_rule = show(expect, *file, shown->rule, shown->verdict);
+        if (!any)
+            any = for_rule ? for_rule : for_file;
+    }
+    return any;
+}
+
+/* A line that excuses a rule of `check`, if each capture that fails it has one. */
+static const struct expect_entry *
+show_captures(struct uetd_expect *expect, const struct uetd_results *results, const char *rule)
+{
+    const struct expect_entry *excuse = NULL;
+    UETD_EACH (capture, results->captures) {
+        const struct uetd_rule_record *shown = uetd_test_record_rule(&capture->test, rule);
+        if (!shown || shown->verdict != UETD_VERDICT_FAIL)
+            continue;
+        excuse = show_capture(expect, capture, shown);
+        if (!excuse)
+            return NULL;
+    }
+    return excuse;
+}
+
+static void apply_to_capture(struct uetd_expect *expect, struct uetd_arena *arena,
+                             struct uetd_capture_record *capture)
+{
+    const struct expect_entry *excuse = NULL;
+    bool unlisted = false;
+    UETD_EACH (shown, capture->test.coverage) {
+        const struct expect_entry *entry = show_capture(expect, capture, shown);
+        if (shown->verdict != UETD_VERDICT_FAIL)
+            continue;
+        unlisted |= !entry;
+        excuse = entry;
+    }
+    capture->test.expected_failure =
+        excuse && !unlisted ? uetd_arena_text(arena, excuse->reason) : NULL;
+}
+
+void uetd_expect_apply(struct uetd_expect *expect, struct uetd_results *results,
                        struct uetd_test_record *test)
 {
+    struct uetd_arena *arena = &results->arena;
     const struct expect_entry *for_test = show(expect, test->id, NULL, test->verdict);
+    if (!for_test && uetd_test_record_is_rule(test))
+        for_test = show_captures(expect, results, test->id);
     const struct expect_entry *for_rule = NULL;
     bool unlisted = test->failed_itself;
     UETD_EACH (shown, test->coverage) {
@@ -230,9 +280,11 @@ void uetd_expect_apply(struct uetd_expect *expect, struct uetd_arena *arena,
         test->unexpected_pass = uetd_arena_text(arena, for_test->reason);
 }
 
-void uetd_expect_conclude(const struct uetd_expect *expect, struct uetd_results *results)
+void uetd_expect_conclude(struct uetd_expect *expect, struct uetd_results *results)
 {
     struct uetd_arena *arena = &results->arena;
+    for (size_t i = 0; i < results->captures.count; i++)
+        apply_to_capture(expect, arena, &results->captures.items[i]);
     results->unexpected_passes.count = 0;
     UETD_EACH (entry, expect->entries) {
         if (entry->seen != UETD_VERDICT_PASS)

@@ -34,14 +34,15 @@ bool uetd_expect_names_rule(const char *pattern, const char *id);
 
 /*
  * Gives a test its expected_failure if every way in which it failed is listed, and its
- * unexpected_pass if it passed although it is listed by name.
+ * unexpected_pass if it passed although it is listed by name. A rule of `check` is listed if it is
+ * for each capture that fails it.
  */
-void uetd_expect_apply(struct uetd_expect *expect, struct uetd_arena *arena,
+void uetd_expect_apply(struct uetd_expect *expect, struct uetd_results *results,
                        struct uetd_test_record *test);
 
 /* Gives the results their unexpected passes: the lines under which something passed and nothing
  * broke.
  */
-void uetd_expect_conclude(const struct uetd_expect *expect, struct uetd_results *results);
+void uetd_expect_conclude(struct uetd_expect *expect, struct uetd_results *results);
 
 #endif

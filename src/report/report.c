@@ -264,7 +264,7 @@ static bool keep(struct uetd_report *report, struct uetd_test_record *test,
 {
     struct uetd_results *results = report->results;
     if (report->expect)
-        uetd_expect_apply(report->expect, &results->arena, test);
+        uetd_expect_apply(report->expect, results, test);
     UETD_APPEND(&results->arena, &results->tests, *test);
     if (!uetd_results_are_whole(results, error))
         return false;
@@ -388,6 +388,23 @@ static void attach_excerpt(struct uetd_report *report, struct uetd_test_record *
         return;
     uetd_ladder_of_rungs(arena, test, &report->rungs);
     test->capture = report->excerpt;
+}
+
+void uetd_report_add_capture(struct uetd_report *report, const struct uetd_result *result,
+                             const char *const *files, size_t file_count)
+{
+    struct uetd_results *results = report->results;
+    struct uetd_capture_record capture = {.test = uetd_verdict_of_result(results, result)};
+    struct uetd_finding_record *findings = capture.test.findings.items;
+    size_t kept = 0;
+    UETD_EACH (finding, capture.test.findings)
+        if (!kept || strcmp(findings[kept - 1].rule, finding->rule) != 0)
+            findings[kept++] = *finding;
+    capture.test.findings.count = kept;
+    capture.test.remarks = (struct uetd_remarks){0};
+    for (size_t i = 0; i < file_count; i++)
+        UETD_APPEND(&results->arena, &capture.files, uetd_arena_text(&results->arena, files[i]));
+    UETD_APPEND(&results->arena, &results->captures, capture);
 }
 
 bool uetd_report_add_rules(struct uetd_report *report, const struct uetd_ledger *ledger,

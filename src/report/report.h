@@ -135,6 +135,10 @@ UETD_MUST_USE bool uetd_report_add_figures(struct uetd_report *report,
                                            const struct uetd_chart *charts, size_t count,
                                            struct uetd_error *error);
 
+/* For `check`, before its rules: the verdict on one capture, which may consist of several files. */
+void uetd_report_add_capture(struct uetd_report *report, const struct uetd_result *result,
+                             const char *const *files, size_t file_count);
+
 /* For `check`, before its rules: a frame near a finding, for the ladders. In the order seen. */
 void uetd_report_frame(struct uetd_report *report, const struct uetd_frame *frame,
                        const struct uetd_packet *packet);

@@ -114,6 +114,12 @@ struct uetd_test_record {
     struct uetd_remarks remarks;
 };
 
+/* What `check` found in one capture. Of each broken rule it has the first finding. */
+struct uetd_capture_record {
+    struct uetd_test_record test; /* named after the first file */
+    struct uetd_texts files;      /* several, if they are the rotated parts of one recording */
+};
+
 struct uetd_cause {
     const char *rule, *message;
     enum uetd_verdict verdict;                  /* fail or inconclusive */
@@ -240,6 +246,7 @@ struct uetd_results {
     uint8_t overrides[UETD_RULE_COUNT]; /* enum uetd_override */
 
     UETD_ARRAY(struct uetd_test_record) tests;
+    UETD_ARRAY(struct uetd_capture_record) captures;
     struct uetd_remarks remarks;
     UETD_ARRAY(struct uetd_chart_record) charts;
     UETD_ARRAY(struct uetd_total) totals;

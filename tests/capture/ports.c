@@ -57,7 +57,7 @@ static void the_assigned_port_yields_only_to_better_evidence(void **state)
     add(ports, PORT, 5, NULL);
     assert_int_equal(uetd_ports_choose(ports).udp_port, PORT);
     char text[100];
-    uetd_ports_describe(ports, text, sizeof text);
+    uetd_ports_describe(ports, UETD_PORTS_ALL, text, sizeof text);
     assert_string_equal(text, "UDP port 4793 (3), UDP port 2887 (2)");
     uetd_ports_free(ports);
 }

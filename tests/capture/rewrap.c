@@ -160,6 +160,90 @@ static void add_trailers(struct work *work)
     replace(work, work->length, 0, "c704dd7b00000000684ee18000bc614e12345678");
 }
 
+static void wrap_in_mpls_ethernet(struct work *work)
+{
+    replace(work, 0, 0, "0200000000aa0200000000bb8847003e8040003e914000000000");
+}
+
+/* A tunnel of a kind that nobody knows. */
+static void wrap_in_unknown(struct work *work)
+{
+    replace(work, 0, 0, "0200000000aa0200000000bb88b6010203040506");
+}
+
+/* Every frame again, as DNS replies to a client on UET's port and on RoCE's. */
+static void add_dns_replies(struct work *work)
+{
+    struct work reply = *work;
+    if (work->length < UET + 48)
+        return;
+    uetd_store(reply.bytes + UDP, 2, work->number % 3 ? 53 : 33333);
+    uetd_store(reply.bytes + UDP + 2, 2, work->number % 2 ? 4793 : 4791);
+    uetd_store(reply.bytes + UET, 8, work->number * 40503 << 48 | UINT64_C(0x818000010001));
+    /* Only its query tells that the other port is a server's. */
+    struct work query = reply;
+    memcpy(query.bytes + IP + 12, reply.bytes + IP + 16, 4);
+    memcpy(query.bytes + IP + 16, reply.bytes + IP + 12, 4);
+    memcpy(query.bytes + UDP, reply.bytes + UDP + 2, 2);
+    memcpy(query.bytes + UDP + 2, reply.bytes + UDP, 2);
+    uetd_store(query.bytes + UET, 4, 0);
+    memset(reply.bytes + UET + 8, 'w', 40);
+    if (work->number % 3 == 0)
+        emit(&query);
+    emit(&reply);
+}
+
+/* DCCP-Ack: its data offset reads as a TSS header, and its sequence number as the counter. */
+static void make_dccp(struct work *work)
+{
+    work->bytes[IP + 9] = 33;
+    uetd_store(work->bytes + UDP + 4, 8, UINT64_C(0x0906000007000000));
+    uetd_store(work->bytes + UDP + 12, 4, work->number);
+    finish_ipv4(work, ipv4_end(work));
+}
+
+/* Both lengths count the Ethernet header too. */
+static void overstate_lengths(struct work *work)
+{
+    uetd_store(work->bytes + UDP + 4, 2, ipv4_end(work) - UDP + IP);
+    finish_ipv4(work, ipv4_end(work) + IP);
+}
+
+/* Gives all packets one entropy, as a socket has. */
+static void fix_entropy(struct work *work)
+{
+    size_t end = ipv4_end(work) - UETD_CRC_SIZE;
+    bool has_crc = uetd_load(work->bytes + end, UETD_CRC_SIZE) ==
+                   uetd_crc_trailer(work->bytes + IP, false, true, UDP - IP, end - IP);
+    uetd_store(work->bytes + UDP, 2, 50000);
+    if (has_crc)
+        finish_crc(work, false, UDP, ipv4_end(work));
+}
+
+/* As GRO does: datagrams of one sender and size, and at the end at most one that is shorter. */
+static void join(struct work *work)
+{
+    static struct work joined;
+    static size_t stride;
+    size_t size = work->length ? ipv4_end(work) - UET : 0;
+    bool fits = joined.length && size && size <= stride && (joined.length - UET) % stride == 0 &&
+                joined.length + size <= UETD_MAX_FRAME &&
+                memcmp(joined.bytes + IP + 12, work->bytes + IP + 12, 12) == 0;
+    if (fits) {
+        memcpy(joined.bytes + joined.length, work->bytes + UET, size);
+        joined.length += size;
+        uetd_store(joined.bytes + UDP + 4, 2, joined.length - UDP);
+        finish_ipv4(&joined, joined.length);
+    } else {
+        if (joined.length)
+            emit(&joined);
+        joined = *work;
+        joined.length = size ? UET + size : 0;
+        stride = size;
+    }
+    work->length = 0;
+}
+
 static const struct form {
     const char *name;
     void (*change)(struct work *work);
@@ -185,6 +269,26 @@ static const struct form {
     {"erspan3-subheader", NULL, UETD_LINK_ETHERNET, 47, 0, 0,
      "000022eb2000000100000000000000070c00000000000000"},
     {"gre", NULL, UETD_LINK_ETHERNET, 47, 0, 0, "200065580000002a"},
+    {"gre-nvidia", NULL, UETD_LINK_ETHERNET, 47, 0, 0,
+     "000089490102030405060708090a0b0c0d0e0f10111213141516"},
+    {"gre-unknown", NULL, UETD_LINK_ETHERNET, 47, 0, 0, "0000abcd0102"},
+    {"vxlan-elsewhere", NULL, UETD_LINK_ETHERNET, 17, 0, 0, "c0002710000000000800000000002a00"},
+    {"geneve", NULL, UETD_LINK_ETHERNET, 17, 0, 0, "c00017c1000000000000655800002a00"},
+    {"geneve-options", NULL, UETD_LINK_ETHERNET, 17, 0, 0,
+     "c0002711000000000200655800002a000102800100000007"},
+    {"gtp", NULL, UETD_LINK_ETHERNET, 17, 0, 0, "c00008680000000030ff000000000001"},
+    {"arista-64", NULL, UETD_LINK_ETHERNET, 0, MACS, 0, "d28b000100106553f10000000005"},
+    {"arista-48-vlan", NULL, UETD_LINK_ETHERNET, 0, MACS, 0, "d28b00010120f1000000000581000064"},
+    {"vn-tag", NULL, UETD_LINK_ETHERNET, 0, MACS, 0, "892680010000"},
+    {"e-tag", NULL, UETD_LINK_ETHERNET, 0, MACS, 0, "893f00000005000081000064"},
+    {"mpls", NULL, UETD_LINK_ETHERNET, 0, MACS, 2, "8847003e8040003e9140"},
+    {.name = "mpls-ethernet", wrap_in_mpls_ethernet, UETD_LINK_ETHERNET},
+    {.name = "unknown", wrap_in_unknown, UETD_LINK_ETHERNET},
+    {.name = "dns-replies", add_dns_replies, UETD_LINK_ETHERNET},
+    {.name = "dccp", make_dccp, UETD_LINK_ETHERNET},
+    {.name = "overstated", overstate_lengths, UETD_LINK_ETHERNET},
+    {.name = "one-entropy", fix_entropy, UETD_LINK_ETHERNET},
+    {.name = "joined", join, UETD_LINK_ETHERNET},
     {.name = "ipv4-options", add_ipv4_options, UETD_LINK_ETHERNET},
     {.name = "ipv6-extension", add_ipv6_extension, UETD_LINK_ETHERNET},
     {.name = "trailers", add_trailers, UETD_LINK_ETHERNET},
@@ -213,8 +317,11 @@ static void rewrap(const struct form *form, struct uetd_capture *capture)
             tunnel(&work, form->protocol, form->hex);
         else
             replace(&work, form->offset, form->removed, form->hex);
-        emit(&work);
+        if (work.length)
+            emit(&work);
     }
+    if (form->change == join)
+        join(&(struct work){0});
 }
 
 int main(int argc, char **argv)

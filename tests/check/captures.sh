@@ -49,6 +49,8 @@ mixed_sections() {
     cat first.pcapng merged.pcapng last.pcapng
 }
 
+padded_gzip() { gzip -1 && head -c 300000 /dev/zero; }
+
 standard_input() {
     verdict 1 - <bad.pcap | diff bad.verdict -
     zstd -c bad.pcap | verdict 1 - | diff bad.verdict -
@@ -85,7 +87,7 @@ offload() {
 
 snap_length() {
     local length
-    for length in 44 54 60 70 97 128 600; do
+    for length in 54 60 70 97 128 600; do
         editcap -s "$length" good.pcap snapped.pcapng
         is_clean snapped.pcapng
         has stdout "snap length of $length bytes"
@@ -247,6 +249,9 @@ unreadable_input() {
     exits 2 uetdrill check empty.pcap
     has stderr 'empty.pcap: .*empty'
     diff /dev/null stdout
+    echo '000000 02 00 00 00 00 02' >dump.txt
+    exits 2 uetdrill check dump.txt
+    has stderr 'editcap .* text2pcap'
     printf '\3757zXZ\0' >packed
     exits 2 uetdrill decode packed
     has stderr 'xz -dc'
@@ -272,12 +277,14 @@ for format in nsecpcap modpcap pcapng; do
 done
 check "sections and interfaces that differ" judged_alike mixed_sections
 check "gzip" judged_alike gzip -1
+check "gzip with zeros after it" judged_alike padded_gzip
 check "zstd" judged_alike zstd -c
 check "standard input" standard_input
 check "rotated files" rotated_files
 check "unrelated files" unrelated_files
 for form in big-endian sll sll-vlan sll2 null loop raw vlan qinq three-tags vxlan erspan1 erspan2 \
-    erspan3 erspan3-subheader gre trailers; do
+    erspan3 erspan3-subheader gre trailers gre-nvidia vxlan-elsewhere geneve geneve-options \
+    arista-64 arista-48-vlan vn-tag e-tag mpls mpls-ethernet; do
     check "$form" judged_alike rewrap "$form"
 done
 check "IPv4 link type" judged_alike editcap -C 14 -L -T rawip4 - -

@@ -21,12 +21,12 @@ check "the traces of a correct port pass" every_trace_is_clean
 
 fault_in_trace() {
     rm -r traces
-    exits 1 uetdrill run link/cbfc-replay --fault cbfc-replay-costs-credits --dut traced.ini
+    exits 1 uetdrill run --strict link/cbfc-replay --fault cbfc-replay-costs-credits --dut traced.ini
     cp traces/*.trace bad.trace
-    exits 1 uetdrill check bad.trace
+    exits 1 uetdrill check --strict bad.trace
     has stdout 'CBFC-030'
     has stdout 'line [0-9]+, at [0-9.]+ ns: CC_Update gives'
-    gzip <bad.trace | exits 1 uetdrill check -
+    gzip <bad.trace | exits 1 uetdrill check --strict -
 }
 check "a fault is found in its trace, by line" fault_in_trace
 
@@ -56,7 +56,7 @@ blocks() {
     to_66b 10 01 66b bad.trace >blocks.trace
     uetdrill decode blocks.trace | cut -d' ' -f2- | cmp - words
     to_66b 01 10 66b-reversed bad.trace >blocks.trace
-    exits 1 uetdrill check blocks.trace
+    exits 1 uetdrill check --strict blocks.trace
     has stdout CBFC-030
 }
 check "66b blocks give what their xMII words give" blocks
@@ -84,7 +84,7 @@ bad_lines() {
     has stderr 'give --link-rate'
     exits 0 uetdrill check t.trace --link-rate 100G
     sed 's/$/\r/' bad.trace | iconv -t UTF-16 >t.trace
-    exits 1 uetdrill check t.trace
+    exits 1 uetdrill check --strict t.trace
 }
 check "a bad line is named by its number" bad_lines
 

@@ -1,6 +1,7 @@
 #!/bin/bash
 # A correct device fails in no capture, however poor: started late, with frames missing, one-way,
-# repeated, merged from two taps or snapped. SEEDS sets how many forms each capture takes.
+# repeated, merged from two taps or several queues, or cut; in one way or in several at once. SEEDS
+# sets how many forms each capture takes.
 # shellcheck source=tests/support/tap.sh
 . "$(dirname "$0")/../support/tap.sh"
 
@@ -45,16 +46,18 @@ with_trimming() {
     has stdout 'the mark of trimmed packets'
 }
 
-# Otherwise an oracle that gave up at the first gap would pass.
-faults_still_show() {
+# Otherwise an oracle that gave up at the first flaw would pass. A fault that shows in the headers
+# survives nearly any form. One that shows only in their order survives those that keep it.
+# still_shows RULE PERCENT GEN-ARGUMENTS...
+still_shows() {
     local form caught=0
-    degrade --fault som-repeated --size 2500 --reorder 3
+    degrade "${@:3}"
     for form in *.pcapng; do
         uetdrill check "$form" >stdout 2>&1 || true
-        if grep -q '^FAIL SES-01' stdout; then caught=$((caught + 1)); fi
+        if grep -Eq "^(FAIL|WARN) $1" stdout; then caught=$((caught + 1)); fi
     done
     echo "$caught of $seeds"
-    [ "$caught" -ge $((seeds * 2 / 3)) ]
+    [ "$caught" -ge $((seeds * $2 / 100)) ]
 }
 
 while read -ra arguments; do
@@ -74,8 +77,17 @@ initiator --op read --size 100 --pdcs 2 --loss 1% --variant closes-often
 target --op mixed --pdcs 2 --loss 5% --reorder 3 --variant talkative
 initiator --mode rod --op tagged --size 9000 --pdcs 5 --variant closes-often
 target --op mixed --loss 5% --reorder 16 --variant near-the-wrap
+initiator --op write --size 5000
+target --op send --size 3000 --pdcs 2000 --loss 2% --reorder 8
 END
 check "credit, on PDCs that close often" with_credit
 check "a switch that trims" with_trimming
-check "a fault still shows in most forms" faults_still_show
+while read -ra arguments; do
+    check "${arguments[3]} still shows" still_shows "${arguments[@]}"
+done <<'END'
+SES-012 85 --fault som-repeated --size 2500 --reorder 3
+PDS-070 85 --fault resend-without-retx --size 8 --loss 10% --vantage initiator
+PDS-064 30 --fault cack-one-ahead --size 2500
+PDS-062 30 --fault clears-unanswered --size 2500 --reorder 8
+END
 finish

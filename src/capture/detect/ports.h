@@ -1,4 +1,8 @@
-/* Tallies traffic by UDP port and IP protocol, to find where UET is when nobody has said. */
+/*
+ * Tallies other traffic by the place at which reading stopped: a UDP port, an IP protocol, an
+ * EtherType or a type of GRE. That finds where UET is when nobody has said, and tells the user what
+ * was passed over.
+ */
 #ifndef UETD_CAPTURE_DETECT_PORTS_H
 #define UETD_CAPTURE_DETECT_PORTS_H
 
@@ -18,7 +22,14 @@ bool uetd_ports_add(struct uetd_ports *ports, const struct uetd_inner *inner,
 /* The port and the protocol that most clearly carry UET; 0 for none. `protect` is left at 0. */
 struct uetd_wire uetd_ports_choose(const struct uetd_ports *ports);
 
-/* "UDP 53 (120), IP protocol 6 (17)": the busiest first, or "" if there was no IP. */
-void uetd_ports_describe(const struct uetd_ports *ports, char *text, size_t size);
+enum uetd_ports_kind {
+    UETD_PORTS_ALL,
+    UETD_PORTS_UNOPENED, /* tunnels and unknown EtherTypes, which may hold anything */
+    UETD_PORTS_HIDING,   /* those in which the headers of UET were seen */
+};
+
+/* "UDP port 53 (120), EtherType 0x88e5 (17, likely MACsec)": the busiest first, or "". */
+void uetd_ports_describe(const struct uetd_ports *ports, enum uetd_ports_kind kind, char *text,
+                         size_t size);
 
 #endif

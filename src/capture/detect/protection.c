@@ -1,6 +1,5 @@
 #include "capture/detect/protection.h"
 
-#include "base/cold.h"
 #include "codec/address.h"
 #include "codec/fit.h"
 
@@ -13,7 +12,7 @@ enum {
     LARGEST_SLIP = 128, /* by which a length that miscounts headers is wrong */
 };
 
-struct uetd_model_device_pair {
+struct uetd_host_pair {
     struct uetd_protection_votes votes;
     bool settled;
     uint8_t protect;
@@ -28,13 +27,13 @@ static inline struct uetd_wide hosts_of(const struct uetd_packet *packet)
 }
 
 /* NULL if there is no room for another. */
-static struct uetd_model_device_pair *find_pair(struct uetd_protection *protection,
-                                                const struct uetd_packet *packet)
+static struct uetd_host_pair *find_pair(struct uetd_protection *protection,
+                                        const struct uetd_packet *packet)
 {
     struct uetd_wide hosts = hosts_of(packet);
     if (protection->last_pair && uetd_wide_equal(hosts, protection->last_hosts))
         return protection->last_pair;
-    struct uetd_model_device_pair *pair = uetd_table_get(&protection->pairs, hosts);
+    struct uetd_host_pair *pair = uetd_table_get(&protection->pairs, hosts);
     if (!pair && protection->pairs.count < UETD_PROTECTION_PAIR_LIMIT) {
         pair = calloc(1, sizeof *pair);
         if (!pair || !uetd_table_put(&protection->pairs, hosts, pair)) {
@@ -66,11 +65,6 @@ static bool has_votes(const struct uetd_protection_votes *votes)
     return votes->verified || votes->trailers || votes->bare || votes->sealed;
 }
 
-static bool is_whole(enum uetd_fit fit)
-{
-    return fit == UETD_FIT_EXACT || fit == UETD_FIT_TRAILER || fit == UETD_FIT_CRC;
-}
-
 static void count_whole(struct uetd_protection *protection, const struct uetd_packet *packet)
 {
     protection->whole_dscps |= UETD_BIT(packet->ip.dscp);
@@ -85,10 +79,10 @@ void uetd_protection_sample(struct uetd_protection *protection, const struct uet
     if (!uetd_packet_is_uet(&packet))
         return;
     vote(&protection->votes, fit, &packet);
-    struct uetd_model_device_pair *pair = find_pair(protection, &packet);
+    struct uetd_host_pair *pair = find_pair(protection, &packet);
     if (pair)
         vote(&pair->votes, fit, &packet);
-    if (is_whole(fit))
+    if (uetd_fit_is_whole(fit))
         count_whole(protection, &packet);
     /* A request too long for the snap length may have been whole. */
     protection->may_be_trimmed |= packet.snapped && uetd_packet_is_request(&packet);
@@ -130,7 +124,7 @@ void uetd_protection_settle(struct uetd_protection *protection, struct uetd_wire
                          "the first packets do not show whether a CRC follows; --protect says");
 }
 
-static void settle_pair(struct uetd_protection *protection, struct uetd_model_device_pair *pair,
+static void settle_pair(struct uetd_protection *protection, struct uetd_host_pair *pair,
                         const struct uetd_wire *wire, const struct uetd_inner *inner)
 {
     struct uetd_packet packet;
@@ -164,7 +158,7 @@ static bool is_trimmed(struct uetd_protection *protection, const struct uetd_wir
 {
     struct uetd_packet packet;
     enum uetd_fit fit = uetd_fit(*wire, inner, &packet);
-    if (is_whole(fit))
+    if (uetd_fit_is_whole(fit))
         count_whole(protection, &packet);
     bool cut = (fit == UETD_FIT_SHORT && protection->may_be_trimmed) ||
                ((fit == UETD_FIT_SHORT || fit == UETD_FIT_UNKNOWN) && has_stale_length(&packet));
@@ -173,52 +167,30 @@ static bool is_trimmed(struct uetd_protection *protection, const struct uetd_wir
            (!uetd_packet_is_ack(&packet) || packet.pds.next_hdr > UETD_HDR_RESPONSE);
 }
 
-/* Its last four bytes may be payload or a CRC, so nothing can be said of its size. */
-static void leave_size_open(struct uetd_packet *packet)
+void uetd_protection_correct(struct uetd_protection *protection, const struct uetd_wire *used,
+                             struct uetd_seen *seen)
 {
-    packet->status = UETD_CUT;
-    packet->problem_layer = UETD_LAYER_CRC;
-    packet->problem_offset =
-        (uint16_t)(packet->headers[UETD_LAYER_IP].offset + packet->ip_size - UETD_CRC_SIZE);
-    packet->problem = "the capture does not show whether there is one";
-}
-
-UETD_APART static void reconsider(struct uetd_protection *protection, struct uetd_wire *wire,
-                                  const struct uetd_inner *inner, struct uetd_packet *packet)
-{
-    bool wrong = false, unknown = false;
-    if (protection->find_crc) {
-        struct uetd_model_device_pair *pair = find_pair(protection, packet);
-        if (pair && !pair->settled)
-            settle_pair(protection, pair, wire, inner);
-        unknown = pair && !pair->settled;
-        protection->settled = pair && pair->settled;
-        uint8_t protect = pair ? pair->protect : (uint8_t)protection->usual;
-        wrong = protect != wire->protect;
-        wire->protect = protect;
-    }
+    struct uetd_packet *packet = &seen->packet;
+    struct uetd_wire wire = *used;
+    struct uetd_host_pair *pair = protection->find_crc ? find_pair(protection, packet) : NULL;
+    if (pair && !pair->settled)
+        settle_pair(protection, pair, used, &seen->inner);
+    if (pair)
+        wire.protect = pair->protect;
     if (protection->find_trimmed &&
-        !UETD_IN(packet->ip.dscp, protection->whole_dscps | wire->trimmed_dscps) &&
-        is_trimmed(protection, wire, inner)) {
+        !UETD_IN(packet->ip.dscp, protection->whole_dscps | protection->trimmed_dscps) &&
+        is_trimmed(protection, used, &seen->inner)) {
         uetd_ledger_note(protection->ledger,
                          "detected DSCP %u as the mark of trimmed packets: only short ones have it",
                          packet->ip.dscp);
-        wire->trimmed_dscps |= UETD_BIT(packet->ip.dscp);
-        wrong = true;
+        protection->trimmed_dscps |= UETD_BIT(packet->ip.dscp);
     }
-    if (wrong)
-        uetd_decode_inner(wire, inner, packet);
-    if (unknown && packet->snapped && packet->status == UETD_DECODED)
-        leave_size_open(packet);
-}
-
-void uetd_protection_correct(struct uetd_protection *protection, struct uetd_wire *wire,
-                             const struct uetd_inner *inner, struct uetd_packet *packet)
-{
-    /* Most packets are like the one before. */
-    if (!protection->settled || !uetd_wide_equal(hosts_of(packet), protection->last_hosts) ||
-        !UETD_IN(packet->ip.dscp, protection->whole_dscps))
-        reconsider(protection, wire, inner, packet);
+    wire.trimmed_dscps |= protection->trimmed_dscps;
+    if (wire.protect != used->protect || UETD_IN(packet->ip.dscp, protection->trimmed_dscps))
+        uetd_decode_inner(&wire, &seen->inner, packet);
+    /* Its last four bytes may be payload or a CRC. */
+    if (pair && !pair->settled && packet->snapped)
+        uetd_seen_leave_size_open(seen, "the capture does not show whether there is one");
 }
 
 void uetd_protection_free(struct uetd_protection *protection)

@@ -6,7 +6,7 @@
 #define UETD_CAPTURE_DETECT_PROTECTION_H
 
 #include "base/table.h"
-#include "codec/unwrap.h"
+#include "capture/detect/batch.h"
 #include "ledger/ledger.h"
 
 enum {
@@ -28,10 +28,10 @@ struct uetd_protection {
     struct uetd_table pairs;
     size_t unusual_pairs;
     struct uetd_wide last_hosts;
-    struct uetd_model_device_pair *last_pair;
-    bool settled;         /* the wire is set for last_pair, for good */
-    uint64_t whole_dscps; /* bit n: a packet with DSCP n had its full size */
-    bool may_be_trimmed;  /* whole requests, or a NACK, show that short ones are not all a bug */
+    struct uetd_host_pair *last_pair;
+    uint64_t trimmed_dscps; /* that were found */
+    uint64_t whole_dscps;   /* bit n: a packet with DSCP n had its full size */
+    bool may_be_trimmed;    /* whole requests, or a NACK, show that short ones are not all a bug */
 };
 
 /* First: each packet of a sample, before any is judged. */
@@ -41,9 +41,9 @@ void uetd_protection_sample(struct uetd_protection *protection, const struct uet
 /* Then, once: sets wire->protect to what the sample showed, and says why in a note. */
 void uetd_protection_settle(struct uetd_protection *protection, struct uetd_wire *wire);
 
-/* Then each UET packet, as `wire` decoded it. Where that was wrong, corrects both. */
-void uetd_protection_correct(struct uetd_protection *protection, struct uetd_wire *wire,
-                             const struct uetd_inner *inner, struct uetd_packet *packet);
+/* Then each UET packet, as `used` decoded it. Where that was wrong, decodes it again. */
+void uetd_protection_correct(struct uetd_protection *protection, const struct uetd_wire *used,
+                             struct uetd_seen *seen);
 
 void uetd_protection_free(struct uetd_protection *protection);
 

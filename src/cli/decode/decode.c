@@ -44,7 +44,7 @@ static void print_frame(struct decoder *decoder, struct uetd_seen *seen)
     decoder->bad_icvs += seen->packet.icv_state == UETD_ICV_BAD;
     if (uetd_link_list_frame(&decoder->link, seen))
         return;
-    if (uetd_roce_decode(&seen->packet, &roce))
+    if (!seen->is_stray && uetd_roce_decode(&seen->packet, &roce))
         print_roce(decoder, seen, &roce);
     else if (decoder->format == FORMAT_TSV)
         uetd_listing_fields(&decoder->listing, seen);

@@ -230,6 +230,7 @@ static void take_answer(struct uetd_oracle *oracle, struct uetd_flow *flow, stru
             UETD_REQUIRE(oracle, RULE_PDS_161, packet->pds.next_hdr == UETD_HDR_NONE,
                          "the ACK of a control packet has next_hdr %u", packet->pds.next_hdr);
     }
+    uetd_claim_weigh_answer(oracle, flow, slot);
     if (flow->pdc->rod && oracle->complete && oracle->blamed && !flow->pdc->unjudged)
         check_turn(oracle, flow, psn, slot);
     if (!(slot->flags & UETD_SLOT_CONTROL))
@@ -345,6 +346,8 @@ void uetd_judge_ack(struct uetd_oracle *oracle)
     if (slot)
         take_answer(oracle, flow, slot);
     flow->acked = true;
+    if (uetd_psn_after(pds->cack_psn, flow->shown_cack))
+        flow->shown_cack = pds->cack_psn;
     if (uetd_psn_after(pds->cack_psn, flow->cack) && (!pds->flags.p || !oracle->blamed))
         flow->cack = uetd_psn_after(flow->next, pds->cack_psn) ? pds->cack_psn : flow->next - 1;
     uetd_watchers_tell(oracle, UETD_WATCH_ACK, flow, slot);

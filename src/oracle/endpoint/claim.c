@@ -87,7 +87,7 @@ static bool confront(struct uetd_oracle *oracle, struct uetd_flow *flow,
     /* Where there are resends, one that the capture lacks may have overtaken this first copy. */
     if (skewed && flow->saw_recovery && psn != flow->next - 1)
         return false;
-    struct uetd_held held = {skewed ? UETD_DOUBT_GAP : UETD_DOUBT_ORDER, claim->rule,
+    struct uetd_held held = {skewed ? UETD_DOUBT_CLAIM : UETD_DOUBT_ORDER, claim->rule,
                              .frame = claim->frame, .sweeping = claim->sweeping};
     uetd_doubt_hold(oracle, held,
                     "PDC %#x: %s vouches for PSN %" PRIu32 ", but PSN %" PRIu32
@@ -125,6 +125,27 @@ void uetd_claim_meet(struct uetd_oracle *oracle, struct uetd_flow *flow,
         flow->claimed = confront(oracle, flow, claim, psn);
     else if (ahead < -UETD_MAX_MP_RANGE)
         flow->claimed = false;
+}
+
+void uetd_claim_weigh_answer(struct uetd_oracle *oracle, const struct uetd_flow *flow,
+                             const struct uetd_slot *slot)
+{
+    struct uetd_signs *signs = &oracle->signs;
+    uint32_t cack = oracle->packet->pds.cack_psn;
+    uint32_t psn = uetd_packet_ack_psn(oracle->packet);
+    uint32_t clear = uetd_psn_add(psn, slot->clear_psn_offset);
+    if (slot->flags & (UETD_SLOT_CONTROL | UETD_SLOT_REPEATED | UETD_SLOT_ACKED) ||
+        oracle->packet->pds.flags.retx)
+        return;
+    signs->outrun |= uetd_psn_after(clear, cack) && !uetd_flow_seen(flow, cack + 1);
+    if (!(slot->flags & UETD_SLOT_VOUCHED))
+        return;
+    if (uetd_psn_after(cack, flow->shown_cack))
+        signs->newer_acks++;
+    else if (cack != flow->shown_cack)
+        signs->older_acks++;
+    else if (uetd_psn_after(cack, psn))
+        signs->equal_acks++;
 }
 
 void uetd_claim_close(struct uetd_oracle *oracle, struct uetd_flow *flow, uint32_t last)

@@ -10,6 +10,7 @@ enum {
     MAX_HELD = 64, /* for one rule and kind of doubt */
     /* One frame may be misplaced and leave no other trace. So many are not. */
     RECURRENT = 3,
+    PERVASIVE = 12,
 };
 
 #define REUSE_WAIT (10 * UETD_MS)
@@ -34,7 +35,7 @@ static size_t count_alike(const struct uetd_oracle *oracle, const struct uetd_he
     return count;
 }
 
-static bool is_explained(const struct uetd_oracle *oracle, enum uetd_doubt doubt)
+static bool is_explained(const struct uetd_oracle *oracle, enum uetd_doubt doubt, size_t alike)
 {
     const struct uetd_signs *signs = &oracle->signs;
     if (oracle->live || doubt == UETD_DOUBT_REUSE)
@@ -43,18 +44,34 @@ static bool is_explained(const struct uetd_oracle *oracle, enum uetd_doubt doubt
         return signs->stale_echoes;
     if (signs->disorder || signs->early_answers || signs->echoes)
         return true;
+    if (doubt == UETD_DOUBT_CLAIM || doubt == UETD_DOUBT_CLEAR)
+        return signs->orphans && alike < PERVASIVE;
     return doubt != UETD_DOUBT_ORDER && signs->orphans;
 }
 
-/* `recurrent`: its like occurred too often for a few stray frames. */
-static void decide(struct uetd_oracle *oracle, const struct uetd_held *held, bool recurrent)
+/* A packet that the capture delayed has an ACK that knows less than the one that overtook it. */
+static bool is_borne_out(const struct uetd_oracle *oracle, enum uetd_doubt doubt)
+{
+    const struct uetd_signs *signs = &oracle->signs;
+    if (!oracle->config.skew_assumed)
+        return true;
+    if (doubt == UETD_DOUBT_CLEAR)
+        return signs->outrun && !signs->orphans;
+    if (doubt == UETD_DOUBT_CLAIM)
+        return signs->newer_acks >= RECURRENT ||
+               (signs->equal_acks >= RECURRENT && !signs->older_acks);
+    return true;
+}
+
+/* `alike`: how often its like occurred. */
+static void decide(struct uetd_oracle *oracle, const struct uetd_held *held, size_t alike)
 {
     const struct uetd_signs *signs = &oracle->signs;
     struct uetd_ledger *ledger = oracle->ledger;
-    bool on_order = held->doubt == UETD_DOUBT_ORDER || held->doubt == UETD_DOUBT_GAP ||
-                    held->doubt == UETD_DOUBT_REANSWER;
+    bool on_order = held->doubt != UETD_DOUBT_ECHO && held->doubt != UETD_DOUBT_REUSE;
+    bool recurrent = alike >= RECURRENT && is_borne_out(oracle, held->doubt);
     bool stray = on_order && !recurrent && !held->sweeping && oracle->config.skew && !oracle->live;
-    if (is_explained(oracle, held->doubt) || (stray && signs->copies)) {
+    if (is_explained(oracle, held->doubt, alike) || (stray && signs->copies)) {
         uetd_ledger_skip(ledger, held->rule,
                          "what looks like a breach may come from frames that the capture "
                          "misplaced, repeated or dropped");
@@ -64,7 +81,7 @@ static void decide(struct uetd_oracle *oracle, const struct uetd_held *held, boo
     const char *caveat = "";
     if (stray && signs->overtaking && breach != UETD_BREACH_UNPROVEN) {
         breach = UETD_BREACH_UNPROVEN;
-        caveat = " (unless the capture misplaced a frame)";
+        caveat = " (unless the capture misplaced a frame; --skew 0 says that it did not)";
     }
     uetd_ledger_breach(ledger, held->rule, breach, held->frame, "%s%s", held->message, caveat);
     ledger->breaches[held->rule][uetd_ledger_severity(ledger, held->rule, breach)] += held->more;
@@ -77,7 +94,7 @@ static void release(struct uetd_oracle *oracle, enum uetd_doubt doubt, uetd_time
     struct uetd_held *items = oracle->held.items;
     for (size_t i = 0; i < oracle->held.count; i++)
         if ((!doubt || items[i].doubt == doubt) && items[i].time <= before)
-            decide(oracle, &items[i], count_alike(oracle, &items[i]) >= RECURRENT);
+            decide(oracle, &items[i], count_alike(oracle, &items[i]));
     for (size_t i = 0; i < oracle->held.count; i++)
         if ((doubt && items[i].doubt != doubt) || items[i].time > before)
             items[kept++] = items[i];
@@ -120,8 +137,10 @@ void uetd_doubt_hold(struct uetd_oracle *oracle, struct uetd_held finding, const
     finding.time = oracle->time;
     /* Where the order is exact, no later sign can tell against it. */
     bool exact = oracle->live || !oracle->config.skew;
-    if (exact && (finding.doubt == UETD_DOUBT_ORDER || finding.doubt == UETD_DOUBT_GAP))
-        decide(oracle, &finding, true);
+    bool awaits_answer = finding.doubt == UETD_DOUBT_REANSWER || finding.doubt == UETD_DOUBT_ECHO ||
+                         finding.doubt == UETD_DOUBT_REUSE;
+    if (exact && !awaits_answer)
+        decide(oracle, &finding, RECURRENT);
     else
         keep(oracle, &finding);
 }
@@ -154,12 +173,16 @@ void uetd_doubt_absorb(struct uetd_oracle *oracle, struct uetd_oracle *part)
     struct uetd_signs *signs = &oracle->signs;
     const struct uetd_signs *more = &part->signs;
     signs->orphans += more->orphans;
+    signs->older_acks += more->older_acks;
+    signs->equal_acks += more->equal_acks;
+    signs->newer_acks += more->newer_acks;
     signs->lead = UETD_MAX(signs->lead, more->lead);
     signs->early_answers |= more->early_answers;
     signs->disorder |= more->disorder;
     signs->copies |= more->copies;
     signs->echoes |= more->echoes;
     signs->stale_echoes |= more->stale_echoes;
+    signs->outrun |= more->outrun;
     signs->overtaking |= more->overtaking;
     for (size_t i = 0; i < part->held.count; i++)
         keep(oracle, &part->held.items[i]);
@@ -176,7 +199,7 @@ void uetd_doubt_finish(struct uetd_oracle *oracle)
         uetd_ledger_note(oracle->ledger,
                          "some ACKs precede their requests, by up to %" PRIu64 " us, as when two "
                          "taps are merged; nothing is concluded from the order of frames",
-                         (signs->lead + UETD_US - 1) / UETD_US);
+                         UETD_MAX((signs->lead + UETD_US - 1) / UETD_US, 1));
     else if (signs->disorder)
         uetd_ledger_note(oracle->ledger,
                          "frames are out of their order, as when several queues are captured; "

@@ -17,8 +17,14 @@ struct uetd_oracle;
 /* What would explain a finding away. */
 enum uetd_doubt {
     UETD_DOUBT_NONE,
-    UETD_DOUBT_ORDER,    /* frames that are out of place */
-    UETD_DOUBT_GAP,      /* those, or missing ones */
+    UETD_DOUBT_ORDER, /* frames that are out of place */
+    UETD_DOUBT_GAP,   /* those, or missing ones */
+    /*
+     * An ACK, or a CLEAR, that is ahead of a first copy. Missing frames explain only a few of their
+     * like. But a queue that lags looks the same, so the target's ACKs have to bear them out.
+     */
+    UETD_DOUBT_CLAIM,
+    UETD_DOUBT_CLEAR,
     UETD_DOUBT_REANSWER, /* those, or that the PSN is answered once more, with retx=1 */
     UETD_DOUBT_ECHO,     /* a mirror whose copies come late */
     UETD_DOUBT_REUSE,    /* RUDI ids that turn out to be used again */
@@ -28,11 +34,14 @@ enum uetd_doubt {
 struct uetd_signs {
     uint64_t orphans; /* answers whose cause is not in it */
     uetd_time lead;   /* the most by which an ACK came before its request */
+    /* ACKs of packets that an earlier ACK had vouched for, by their CACK against that one's. */
+    uint64_t older_acks, equal_acks, newer_acks;
     bool early_answers;
     bool disorder;     /* time went back, or both ends knew of a packet before it was seen */
     bool copies;       /* some frames were folded as a mirror's copies */
     bool echoes;       /* a packet with retx=0 came again after more than the skew */
     bool stale_echoes; /* and that after its source had cleared it, so it was no resend */
+    bool outrun;       /* an ACK showed a hole that the CLEAR of its request had passed */
     bool overtaking;   /* first copies came out of the order of their PSNs */
 };
 

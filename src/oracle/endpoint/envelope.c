@@ -282,7 +282,7 @@ bool uetd_judge_envelope(struct uetd_oracle *oracle)
         return false;
     }
     oracle->counts.judged +=
-        packet->protect == UETD_PROTECT_TSS &&
+        oracle->blamed && packet->protect == UETD_PROTECT_TSS &&
         (packet->status == UETD_SEALED || packet->headers[UETD_LAYER_PDS].layout);
     if (packet->snapped)
         skip_snapped(oracle, packet);

@@ -53,6 +53,7 @@ struct uetd_oracle {
     bool misframed; /* it fails a rule on its place in its message */
     bool in_ses_header;
     enum uetd_doubt doubt; /* under which its findings are held */
+    struct uetd_plot_point point;
 
     bool live;
     bool complete;  /* a live run in which every packet of the DUT's could be followed */

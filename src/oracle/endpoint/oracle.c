@@ -68,6 +68,7 @@ static void take_in_hand(struct uetd_oracle *oracle, uint64_t frame, uetd_time t
     oracle->frame = frame;
     oracle->time = time;
     oracle->irregular = oracle->misframed = false;
+    oracle->point.kind = UETD_POINT_NONE;
     oracle->blamed = uetd_judge_blames(oracle, packet->ip.src);
     oracle->reporter.occasions = oracle->blamed ? oracle->ledger->occasions : oracle->unblamed;
 }
@@ -96,7 +97,7 @@ void uetd_oracle_packet(struct uetd_oracle *oracle, uint64_t frame, uetd_time ti
     take_in_hand(oracle, frame, time, packet);
     if (!uetd_judge_envelope(oracle))
         return;
-    oracle->counts.judged += packet->protect != UETD_PROTECT_TSS;
+    oracle->counts.judged += oracle->blamed && packet->protect != UETD_PROTECT_TSS;
     uetd_judge_pds_header(oracle);
     if (packet->status == UETD_DECODED && packet->headers[UETD_LAYER_SES].layout) {
         oracle->in_ses_header = true;
@@ -104,14 +105,17 @@ void uetd_oracle_packet(struct uetd_oracle *oracle, uint64_t frame, uetd_time ti
         oracle->in_ses_header = false;
     }
     follow(oracle, packet);
+    if (oracle->ledger->plot) {
+        struct uetd_plot_point point = uetd_oracle_point(oracle);
+        uetd_plot_add(oracle->ledger->plot, &point);
+    }
 }
 
-void uetd_oracle_packets(struct uetd_oracle *oracle, const struct uetd_oracle_batch *batch)
+struct uetd_plot_point uetd_oracle_point(const struct uetd_oracle *oracle)
 {
-    uetd_pdcs_fetch(&oracle->pdcs, batch);
-    for (const struct uetd_oracle_item *item = batch->items; item < batch->items + batch->count;
-         item++)
-        uetd_oracle_packet(oracle, item->frame, item->time, item->packet);
+    struct uetd_plot_point point = oracle->point;
+    point.time = oracle->time;
+    return point;
 }
 
 void uetd_oracle_overdue(struct uetd_oracle *oracle, uetd_time sent_before)

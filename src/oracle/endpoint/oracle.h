@@ -7,6 +7,7 @@
 
 #include "device/device.h"
 #include "ledger/ledger.h"
+#include "ledger/plot.h"
 
 struct uetd_oracle;
 
@@ -32,14 +33,13 @@ struct uetd_oracle_config {
     uetd_time grace;   /* an endpoint knew a packet this long after it passed its port */
     uetd_time skew;    /* merged taps: how long an answer may precede its cause */
     bool skew_assumed; /* nobody vouches for that, so a longer lead is also the capture's doing */
-    unsigned
-        parts; /* more than 1: it is one of so many that share a stream; see uetd_oracle_survey */
+    unsigned parts;    /* if several share the stream; see uetd_oracle_survey */
 };
 
 struct uetd_oracle_counts {
     uint64_t packets;
     uint64_t messages; /* request messages */
-    uint64_t judged;   /* packets whose PDS or TSS header was read */
+    uint64_t judged;   /* packets of a sender that is judged, whose PDS or TSS header was read */
 };
 
 /* It writes to the ledger, which must outlive it. NULL when memory runs out. */
@@ -51,21 +51,15 @@ void uetd_oracle_free(struct uetd_oracle *oracle);
 void uetd_oracle_packet(struct uetd_oracle *oracle, uint64_t frame, uetd_time time,
                         const struct uetd_packet *packet);
 
-enum {
-    UETD_ORACLE_BATCH = 16
+/* Those arguments, for callers that pass them on. */
+struct uetd_oracle_item {
+    uint64_t frame;
+    uetd_time time;
+    const struct uetd_packet *packet;
 };
 
-struct uetd_oracle_batch {
-    size_t count;
-    struct uetd_oracle_item {
-        uint64_t frame;
-        uetd_time time;
-        const struct uetd_packet *packet;
-    } items[UETD_ORACLE_BATCH];
-};
-
-/* uetd_oracle_packet for each in turn. It is faster, since their PDCs are fetched side by side. */
-void uetd_oracle_packets(struct uetd_oracle *oracle, const struct uetd_oracle_batch *batch);
+/* What the latest packet adds to a plot. If the ledger has a plot, it has been added there. */
+struct uetd_plot_point uetd_oracle_point(const struct uetd_oracle *oracle);
 
 /*
  * A stream may be divided among several parts, by pairs of hosts and with all TSS packets in one.

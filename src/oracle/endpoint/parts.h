@@ -55,6 +55,9 @@ void uetd_claim_make(struct uetd_oracle *oracle, struct uetd_flow *flow, enum ue
 bool uetd_claim_covers(const struct uetd_flow *flow, const struct uetd_slot *slot, uint32_t psn);
 void uetd_claim_meet(struct uetd_oracle *oracle, struct uetd_flow *flow,
                      const struct uetd_slot *slot, uint32_t psn);
+/* The first ACK of a packet tells whether the capture had misplaced it. */
+void uetd_claim_weigh_answer(struct uetd_oracle *oracle, const struct uetd_flow *flow,
+                             const struct uetd_slot *slot);
 void uetd_claim_close(struct uetd_oracle *oracle, struct uetd_flow *flow, uint32_t last);
 void uetd_claims_finish(struct uetd_oracle *oracle);
 

@@ -11,7 +11,6 @@ enum {
     ROLE_BIT = 1 << ID_BITS,
     FIRST_BUCKETS = 64,
     BUCKETS_PER_PDC = 4,
-    WATCHED_BYTES = 4 * UETD_CACHE_LINE, /* of a watcher's state that are worth fetching */
 };
 
 static struct uetd_wide flow_key(struct uetd_wide from, struct uetd_wide to, uint16_t id,
@@ -130,48 +129,6 @@ struct uetd_flow *uetd_flow_find(struct uetd_oracle *oracle, struct uetd_wide fr
         uetd_psn_near(psn, forward->next))
         return forward;
     return better_role(&oracle->pdcs, key, peer_id, psn);
-}
-
-static inline void fetch(const void *start, size_t size)
-{
-#pragma GCC unroll 4
-    for (size_t at = 0; at < size; at += UETD_CACHE_LINE)
-        __builtin_prefetch((const char *)start + at);
-}
-
-/*
- * First the flows of the requests, then what those point to. An ACK finds its flow in the cache,
- * unless its request is long past.
- */
-void uetd_pdcs_fetch(const struct uetd_pdcs *pdcs, const struct uetd_oracle_batch *batch)
-{
-    const struct uetd_packet *requests[UETD_ORACLE_BATCH];
-    const struct uetd_flow *flows[UETD_ORACLE_BATCH];
-    size_t count = 0;
-    /* Counted, not branched on: requests and ACKs come in no order that a processor can guess. */
-    for (size_t i = 0; pdcs->bucket_count && i < batch->count; i++) {
-        requests[count] = batch->items[i].packet;
-        count += !uetd_packet_is_ack(requests[count]);
-    }
-    for (size_t i = 0; i < count; i++) {
-        const struct uetd_packet *packet = requests[i];
-        flows[i] =
-            *bucket_of(pdcs, flow_key(packet->ip.src, packet->ip.dst, packet->pds.spdcid, true));
-        if (flows[i])
-            fetch((const char *)flows[i] - offsetof(struct uetd_oracle_pdc, forward),
-                  2 * UETD_CACHE_LINE);
-    }
-    for (size_t i = 0; i < count; i++) {
-        const struct uetd_flow *flow = flows[i];
-        if (!flow || !flow->slots)
-            continue;
-        uint32_t psn = requests[i]->pds.psn, mask = flow->capacity - 1;
-        __builtin_prefetch(&flow->slots[psn & mask]);
-        __builtin_prefetch(&flow->slots[(psn - 1) & mask]);
-        for (size_t watcher = 0; watcher < UETD_WATCHER_COUNT; watcher++)
-            if (flow->watched[watcher])
-                fetch(flow->watched[watcher], WATCHED_BYTES);
-    }
 }
 
 static void list_append(struct uetd_pdc_list *list, struct uetd_oracle_pdc *pdc)

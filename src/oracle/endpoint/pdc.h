@@ -53,6 +53,7 @@ enum uetd_slot_flag {
     UETD_SLOT_CLAIMED = 1 << 23,   /* CACK passed it unseen; frame and time are the ACK's */
     UETD_SLOT_EARLY = 1 << 27,     /* with CLAIMED: as in struct uetd_claim */
     UETD_SLOT_TRIGGER = 1 << 28,   /* likewise */
+    UETD_SLOT_VOUCHED = 1 << 29,   /* an ACK had vouched for it when its first copy came */
     UETD_SLOT_SPECIAL = 1 << 24,   /* its response was one that DEFAULT cannot express */
 };
 
@@ -104,8 +105,9 @@ struct uetd_flow {
     uint32_t base;
     uint32_t next;
     uint32_t unbroken;    /* every PSN up to this one was seen */
-    uint32_t cack;        /* the highest shown */
-    uint32_t clear;       /* likewise */
+    uint32_t shown_cack;  /* the highest shown */
+    uint32_t cack;        /* that, but no higher than the PSNs that were seen */
+    uint32_t clear;       /* the highest shown */
     uint32_t last_clear;  /* in the newest request */
     uint16_t range;       /* the largest MP_RANGE advertised; 0 before any */
     uint16_t least_range; /* the smallest; likewise */
@@ -242,9 +244,6 @@ struct uetd_flow *uetd_flow_find(struct uetd_oracle *oracle, struct uetd_wide fr
                                  struct uetd_wide to, uint16_t id, uint16_t peer_id, uint32_t psn);
 struct uetd_flow *uetd_flow_in_role(struct uetd_oracle *oracle, struct uetd_wide from,
                                     struct uetd_wide to, uint16_t id, bool forward);
-
-/* Asks the cache for what these packets are likely to need. */
-void uetd_pdcs_fetch(const struct uetd_pdcs *pdcs, const struct uetd_oracle_batch *batch);
 
 /* Replaces any PDC that the initiator had under this id. NULL when memory runs out. */
 struct uetd_oracle_pdc *uetd_pdc_open(struct uetd_oracle *oracle, struct uetd_wide initiator,

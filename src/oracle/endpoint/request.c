@@ -214,7 +214,7 @@ static void check_not_cleared(struct uetd_oracle *oracle, const struct uetd_flow
         oracle->signs.disorder = true;
     else if (oracle->blamed && flow->pdc->from_start && !flow->pdc->unjudged &&
              !flow->pdc->replaced_open_pdc)
-        UETD_SUSPECT(oracle, UETD_DOUBT_GAP, RULE_PDS_062, false,
+        UETD_SUSPECT(oracle, UETD_DOUBT_CLEAR, RULE_PDS_062, false,
                      "this is its first copy, but an earlier packet had CLEAR %" PRIu32,
                      flow->clear);
 }
@@ -226,9 +226,14 @@ static void take_new(struct uetd_oracle *oracle, struct uetd_flow *flow, struct 
         oracle->signs.overtaking |= psn != flow->next - 1;
         check_not_cleared(oracle, flow, slot, psn);
     }
+    bool was_claimed = flow->claimed;
     if (slot->flags || flow->claimed)
         uetd_claim_meet(oracle, flow, slot, psn);
+    bool vouched = slot->flags & UETD_SLOT_CLAIMED || (was_claimed && !flow->claimed) ||
+                   !uetd_psn_after(psn, flow->cack);
     uetd_slot_fill(oracle, slot);
+    if (vouched && !oracle->packet->pds.flags.retx)
+        slot->flags |= UETD_SLOT_VOUCHED;
     if (psn == flow->unbroken + 1)
         do
             flow->unbroken++;

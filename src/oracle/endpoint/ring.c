@@ -16,7 +16,7 @@ void uetd_flow_number(struct uetd_flow *flow, uint32_t first)
 {
     flow->numbered = true;
     flow->base = flow->next = first;
-    flow->unbroken = flow->cack = flow->clear = flow->last_clear = first - 1;
+    flow->unbroken = flow->shown_cack = flow->cack = flow->clear = flow->last_clear = first - 1;
 }
 
 /* Keeps the newest PSNs that fit. */

@@ -119,6 +119,24 @@ static void print_quiet_rules(const struct uetd_printer *printer,
                         occasions);
 }
 
+/* Which of several captures the findings are in. One that is inconclusive is a test already. */
+static void print_captures(const struct uetd_printer *printer, const struct uetd_results *results)
+{
+    if (results->captures.count < 2)
+        return;
+    UETD_EACH (capture, results->captures) {
+        char ids[UETD_RULE_LIST_TEXT] = "";
+        const char *known = capture->test.expected_failure;
+        UETD_EACH (finding, capture->test.findings)
+            uetd_text_append(ids, sizeof ids, "%s%s from frame %" PRIu64, *ids ? ", " : "",
+                             finding->rule, uetd_finding_place(finding));
+        if (*ids)
+            uetd_print_line(printer, "%s %s %s%s%s", capture->test.id,
+                            capture->test.verdict == UETD_VERDICT_FAIL ? "fails:" : "warns:", ids,
+                            known ? "; known: " : "", known ? known : "");
+    }
+}
+
 static void print_totals(const struct uetd_printer *printer, const struct uetd_results *results)
 {
     const uint64_t *packets = uetd_results_total(results, "packets");
@@ -156,6 +174,7 @@ static void print_summary(const struct uetd_printer *printer, const struct uetd_
 void uetd_print_text_end(const struct uetd_printer *printer, const struct uetd_results *results)
 {
     print_skipped(printer, results->tests.items, results->tests.count);
+    print_captures(printer, results);
     print_quiet_rules(printer, results);
     print_totals(printer, results);
     uetd_print_skips(printer, results);

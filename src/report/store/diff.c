@@ -130,6 +130,55 @@ static const struct uetd_test_record *worst_named(const struct uetd_results *res
     return worst;
 }
 
+static const char *last_name(const char *path)
+{
+    const char *slash = strrchr(path, '/');
+    return slash ? slash + 1 : path;
+}
+
+/* The capture with that path, or else with that name in another folder. NULL if there is none. */
+static const struct uetd_test_record *capture_named(const struct uetd_results *results,
+                                                    const char *path)
+{
+    const struct uetd_test_record *moved = NULL;
+    UETD_EACH (capture, results->captures) {
+        if (strcmp(capture->test.id, path) == 0)
+            return &capture->test;
+        if (strcmp(last_name(capture->test.id), last_name(path)) == 0)
+            moved = &capture->test;
+    }
+    return moved;
+}
+
+/* Two runs of `check` that have no capture in common are compared by their rules alone. */
+static bool share_a_capture(const struct uetd_results *before, const struct uetd_results *after)
+{
+    UETD_EACH (capture, after->captures)
+        if (capture_named(before, capture->test.id))
+            return true;
+    return false;
+}
+
+static void compare_all(struct difference *diff, const struct uetd_results *before,
+                        const struct uetd_results *after)
+{
+    bool by_capture = share_a_capture(before, after);
+    UETD_EACH (test, after->tests)
+        if (test == worst_named(after, test->id) && (!by_capture || uetd_test_record_is_rule(test)))
+            compare(diff, test->id, worst_named(before, test->id), test);
+    UETD_EACH (test, before->tests)
+        if (test == worst_named(before, test->id) && !uetd_results_test(after, test->id) &&
+            (!by_capture || uetd_test_record_is_rule(test)))
+            compare(diff, test->id, test, NULL);
+    if (!by_capture)
+        return;
+    UETD_EACH (capture, after->captures)
+        compare(diff, capture->test.id, capture_named(before, capture->test.id), &capture->test);
+    UETD_EACH (capture, before->captures)
+        if (!capture_named(after, capture->test.id))
+            compare(diff, capture->test.id, &capture->test, NULL);
+}
+
 static void print_rules(const struct uetd_printer *printer, const char *label,
                         const struct uetd_texts *rules)
 {
@@ -167,12 +216,7 @@ enum uetd_exit uetd_diff_print(FILE *stream, enum uetd_format format,
 {
     struct difference diff = {.schema = UETD_RESULTS_SCHEMA,
                               .complete = before->complete && after->complete};
-    UETD_EACH (test, after->tests)
-        if (test == worst_named(after, test->id))
-            compare(&diff, test->id, worst_named(before, test->id), test);
-    UETD_EACH (test, before->tests)
-        if (test == worst_named(before, test->id) && !uetd_results_test(after, test->id))
-            compare(&diff, test->id, test, NULL);
+    compare_all(&diff, before, after);
     bool printed = !diff.arena.out_of_memory || UETD_FAIL_MEMORY(error);
     if (printed && format == UETD_FORMAT_TEXT)
         print_text(stream, &diff);

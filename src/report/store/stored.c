@@ -194,6 +194,17 @@ UETD_SHAPE(test,
     REMARKS);
 #undef SHAPED
 
+#define SHAPED struct uetd_capture_record
+UETD_SHAPE(capture,
+    {MEMBER("id", TEXT, test.id), .flags = UETD_MEMBER_REQUIRED | UETD_MEMBER_VERBATIM},
+    {VERDICT("verdict", test.verdict)},
+    {MEMBER("reason", TEXT, test.reason), OPTIONAL},
+    {TEXTS("files", files)},
+    {MEMBER("findings", LIST, test.findings), .item = &finding_item},
+    {MEMBER("coverage", LIST, test.coverage), .item = &coverage_item},
+    {MEMBER("expected_failure", TEXT, test.expected_failure), VERBATIM});
+#undef SHAPED
+
 #define SHAPED struct uetd_cause
 UETD_SHAPE(cause,
     {MEMBER("rule", TEXT, rule)},
@@ -323,6 +334,7 @@ UETD_SHAPE(whole,
     REMARKS,
     {MEMBER("charts", LIST, charts), OPTIONAL, .item = &chart_item},
     {MEMBER("tests", LIST, tests), REQUIRED, .item = &test_item},
+    {MEMBER("captures", LIST, captures), OPTIONAL, .item = &capture_item},
     {MEMBER("findings", LIST, findings), DERIVED, .item = &finding_item},
     {MEMBER("expected_failures", COUNT, expected_failures), DERIVED},
     {MEMBER("rules", LIST, rules), DERIVED, .item = &coverage_item},

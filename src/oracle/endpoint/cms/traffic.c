@@ -1,8 +1,6 @@
 /* Counts each flow's traffic. This runs on every packet of a capture, so it does little. */
 #include "oracle/endpoint/cms/traffic.h"
 
-#include "ledger/plot.h"
-
 #include <stdlib.h>
 
 static void *start(struct uetd_oracle *oracle)
@@ -110,9 +108,9 @@ static void request(const struct uetd_watch *watch)
         uetd_load_add_recent(load, load->entropies);
     if (all->live && load->blamed)
         count_for_tests(watch, size, fresh && !packet->pds.flags.retx);
-    if (watch->oracle->ledger->plot && load->blamed)
-        uetd_plot_request(watch->oracle->ledger->plot, watch->oracle->time, load->unsettled_bytes,
-                          uetd_packet_entropy(packet));
+    if (load->blamed)
+        watch->oracle->point = (struct uetd_plot_point){
+            UETD_POINT_REQUEST, uetd_packet_entropy(packet), .in_flight = load->unsettled_bytes};
     if (all->device)
         uetd_load_judge_request(watch, load);
 }
@@ -161,11 +159,12 @@ static void ack(const struct uetd_watch *watch)
         return;
     load->figures.marked_acks += pds->flags.m;
     settle(watch->flow, load);
-    uetd_time rtt;
+    uetd_time rtt = 0;
     bool sampled = sample_rtt(watch, &load->figures, &rtt);
-    if (watch->oracle->ledger->plot && load->blamed)
-        uetd_plot_ack(watch->oracle->ledger->plot, watch->oracle->time, load->unsettled_bytes,
-                      sampled ? &rtt : NULL);
+    if (load->blamed)
+        watch->oracle->point =
+            (struct uetd_plot_point){sampled ? UETD_POINT_TIMED_ACK : UETD_POINT_ACK, .rtt = rtt,
+                                     .in_flight = load->unsettled_bytes};
     if (!all->device)
         return;
     uetd_load_judge_ack(watch, load);

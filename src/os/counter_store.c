@@ -9,6 +9,7 @@
 #include <inttypes.h>
 #include <openssl/evp.h>
 #include <openssl/hmac.h>
+#include <openssl/rand.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
@@ -18,7 +19,10 @@ enum {
     /* Reserving waits for the disk, so blocks are large, but each is a small share of the limit. */
     LARGEST_BLOCK = 8192,
     BLOCKS_IN_LIMIT = 256,
-    RECORDS = 2
+    RECORDS = 2,
+    /* A device that states no limit is taken to allow twice this many: minutes of its line rate. */
+    USUAL_SPREAD = 1 << 28,
+    LEAST_SPREAD = 1 << 20 /* a smaller limit has no counters to spare */
 };
 
 /* Counters that this process has reserved. Those from `floor` up to `next` are used. */
@@ -134,6 +138,27 @@ static bool record(const struct counter_store *store, struct uetd_counter_file f
     return recorded;
 }
 
+static bool is_recorded(const struct uetd_counter_file files[RECORDS],
+                        struct uetd_counter_space space)
+{
+    for (size_t i = 0; i < RECORDS; i++)
+        for (size_t k = 0; k < files[i].ranges.count; k++)
+            if (uetd_counter_space_equal(files[i].ranges.items[k].space, space))
+                return true;
+    return false;
+}
+
+/* Another machine may have used the key and left no record here, so a first run starts at random.
+ */
+static uint64_t first_counter(const struct counter_store *store)
+{
+    uint64_t spread = store->limit ? store->limit / 2 : USUAL_SPREAD;
+    uint64_t number = 0;
+    if (spread < LEAST_SPREAD || RAND_bytes((unsigned char *)&number, sizeof number) != 1)
+        return 0;
+    return number % spread;
+}
+
 static bool reserve(const struct counter_store *store, uint64_t wanted, struct counter_block *block,
                     struct uetd_error *error)
 {
@@ -145,6 +170,9 @@ static bool reserve(const struct counter_store *store, uint64_t wanted, struct c
     bool sound = uetd_counter_file_open(&files[0], store->beside, error);
     sound &= uetd_counter_file_open(&files[1], in_state, error);
     if (sound) {
+        uint64_t first = is_recorded(files, found.space) ? 0 : first_counter(store);
+        if (first > wanted)
+            found = (struct counter_block){.space = block->space, .floor = 0, .next = first};
         find_free(files, block_size(store), &found);
         if (is_spent(store, wanted, found.next))
             sound = fail_spent(store, error);

@@ -1,11 +1,13 @@
 /*
  * Remembers which TSS counters were used under a user's keys, so that no IV seals two packets.
  *
- * Counters cannot be drawn at random or from the clock: a device drops those above a limit that its
- * profile need not state. So a process reserves them in blocks, on disk, before it uses them. The
- * record is kept twice: beside the key file, for machines that share that folder, and in the user's
- * state folder, for copies of the key file. A counter is free only if neither lists it. The record
- * names a key by a digest, and holds nothing secret.
+ * A device drops counters above a limit that its profile need not state, which leaves too few for
+ * chance or the clock to keep runs apart. So a process reserves them in blocks, on disk, before it
+ * uses them. The record is kept twice: beside the key file, for machines that share that folder,
+ * and in the user's state folder, for copies of the key file. A counter is free only if neither
+ * lists it. The record names a key by a digest, and holds nothing secret. Where there is none yet,
+ * as on a fresh CI machine, the first counter is random, which makes a repeat unlikely and cannot
+ * rule it out.
  */
 #ifndef UETD_OS_COUNTER_STORE_H
 #define UETD_OS_COUNTER_STORE_H

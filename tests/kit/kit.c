@@ -3,7 +3,10 @@
 
 #include <uetdrill/kit.h>
 
+#include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
 #define OK(call)                        \
     do {                                \
@@ -291,7 +294,28 @@ static void bad_arguments_are_errors(void **state)
     uetd_setup_free(setup);
 }
 
-UNIT_MAIN(cmocka_unit_test(legal_devices_pass),
+static void the_folder_is_never_taken_from_others(void **state)
+{
+    char folder[] = "kit-results.XXXXXX";
+    char page[sizeof folder + sizeof "/index.html"];
+    struct uetd_setup *setup = setup_with_region();
+    (void)state;
+    assert_non_null(mkdtemp(folder));
+    snprintf(page, sizeof page, "%s/index.html", folder);
+    FILE *file = fopen(page, "w");
+    assert_true(file && fputs("mine", file) >= 0 && fclose(file) == 0);
+    REFUSED(uetd_checker_open(setup, 0, folder, &error), "did not write it");
+    assert_int_equal(unlink(page), 0);
+    struct uetd_checker *first = uetd_checker_open(setup, 0, folder, &error);
+    OK(first);
+    REFUSED(uetd_checker_open(setup, 0, folder, &error), "another uetdrill is writing");
+    uetd_checker_free(first);
+    uetd_setup_free(setup);
+    rmdir(folder);
+}
+
+UNIT_MAIN(cmocka_unit_test(the_folder_is_never_taken_from_others),
+          cmocka_unit_test(legal_devices_pass),
           cmocka_unit_test(stimulus_follows_its_seed_and_words),
           cmocka_unit_test(a_fault_fails_unless_its_rule_is_off),
           cmocka_unit_test(stores_are_judged), cmocka_unit_test(completions_are_judged),

@@ -164,6 +164,22 @@ shards_share_no_disk() {
     [ -z "$(uniq -d all)" ]
 }
 
+# Each starts at one of 2^28 counters, so the two overlap less than once in 100,000 times.
+fresh_machines() {
+    local machine
+    new_keys roaming.keys
+    for machine in 1 2; do
+        mkdir ci$machine
+        cp roaming.keys ci$machine
+        model ci$machine/nic '[tss]\nkeys = roaming.keys'
+        XDG_STATE_HOME=$PWD/ci$machine exits 0 uetdrill run ses/write-sizes --dut ci$machine/nic.ini \
+            --out ci$machine/out
+    done
+    ivs ci1/nic.ini ci?/out/ses/*.pcapng | sort >all
+    test -s all
+    [ -z "$(uniq -d all)" ]
+}
+
 spent_or_damaged() {
     new_keys small.keys
     model small '[tss]\nkeys = small.keys\ncounter_limit = 100'
@@ -186,5 +202,6 @@ check 'a folder with a key in it is not signed' keys_are_refused
 check 'errors pass on no terminal escapes' escapes_stay_text
 check 'runs, and copies of a key file, share no IV' no_iv_twice
 check 'nor do shards on different machines' shards_share_no_disk
+check 'machines with no record start at different counters' fresh_machines
 check 'a key that is used up, or a damaged record, is an error and no verdict' spent_or_damaged
 finish

@@ -108,7 +108,8 @@ static void take_response(struct uetd_scoreboard *board, struct uetd_board_piece
     struct uetd_board_message *message = piece->message;
     const struct uetd_ses *ses = &packet->ses;
     if (ses->opcode == UETD_OP_NO_RESPONSE) {
-        piece->no_response = true;
+        /* Above CACK it may still get a default response, for which a later CACK can stand. */
+        piece->no_response |= !uetd_psn_after(piece->psn, packet->pds.cack_psn);
         return;
     }
     bool is_plain = packet->pds.next_hdr == UETD_HDR_RESPONSE;

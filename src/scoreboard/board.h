@@ -38,7 +38,7 @@ struct uetd_board_piece {
     uint32_t payload_digest, fetched_digest;
     bool poisoned;    /* ie, or MSG_ERROR */
     bool heard;       /* acknowledged in any way */
-    bool no_response; /* by an ACK that left its result open */
+    bool no_response; /* by an ACK whose CACK passed it and left its result open */
     bool answered;
     bool fetched;
     bool returned; /* its data came in the return direction, with return_psn */

@@ -1,5 +1,7 @@
 #include "script/set.h"
 
+#include "codec/names.h"
+
 #include <inttypes.h>
 
 struct walk {
@@ -24,6 +26,23 @@ static bool read_bounds(const struct uetd_scope *scope, const struct uetd_node *
     return true;
 }
 
+/* A range from one name to another, as INT8..UINT64, has the names between them too. */
+static const char *spelling_of(const struct uetd_node *node, int64_t value)
+{
+    if (node->kind == UETD_NODE_NUMBER)
+        return node->name;
+    if (!is_sign(node, UETD_SIGN_RANGE) || node->left->kind != UETD_NODE_NUMBER ||
+        node->right->kind != UETD_NODE_NUMBER || !node->left->name || !node->right->name)
+        return NULL;
+    for (enum uetd_kind kind = 0; kind < UETD_KIND_COUNT; kind++) {
+        uint8_t bound;
+        if (uetd_name_value(kind, node->left->name, &bound) &&
+            uetd_name_value(kind, node->right->name, &bound))
+            return uetd_name_of(kind, (uint64_t)value);
+    }
+    return NULL;
+}
+
 static bool walk_over(const struct uetd_scope *scope, const struct uetd_node *node,
                       struct walk *walk)
 {
@@ -40,7 +59,7 @@ static bool walk_over(const struct uetd_scope *scope, const struct uetd_node *no
                             UETD_SET_LIMIT);
     if (walk->wanted >= walk->count && walk->wanted - walk->count < size) {
         walk->element.value = (int64_t)((uint64_t)first + (walk->wanted - walk->count));
-        walk->element.spelling = node->kind == UETD_NODE_NUMBER ? node->name : NULL;
+        walk->element.spelling = spelling_of(node, walk->element.value);
     }
     walk->count += size;
     return true;

@@ -102,6 +102,8 @@ uint8_t uetd_ses_restart(struct uetd_model *model, const struct uetd_inbound *rt
     progress->restart_length = header->request_length
                                    ? header->request_length
                                    : (uint32_t)(buffer->length - header->buffer_offset);
+    if (FAULT(model, forgets_early_rtr))
+        progress->has_restart = false;
     if (!progress->sending)
         restart(model, buffer);
     return UETD_RC_OK;

@@ -2,7 +2,7 @@
 
 #include "cli/command.h"
 #include "runner/basics/probe.h"
-#include "runner/selftest.h"
+#include "runner/selftest/selftest.h"
 
 #include <glob.h>
 #include <stdio.h>

@@ -1,4 +1,5 @@
 #include "cli/command.h"
+#include "profile/profile.h"
 #include "report/catalogue.h"
 
 #include <string.h>
@@ -6,7 +7,10 @@
 /* A test or a fault is the likeliest other thing to be named. */
 static bool find_rule(const char *name, enum uetd_rule_id *rule, struct uetd_error *error)
 {
-    if (uetd_rule_find(name, rule, error))
+    /* A clause, such as SES-099.1, stands for its rule. */
+    char id[sizeof "a name that is longer than any id"];
+    snprintf(id, sizeof id, "%.*s", (int)strcspn(name, "."), name);
+    if (uetd_rule_find(id, rule, error))
         return true;
     if (!strpbrk(name, "0123456789") || strchr(name, '/'))
         uetd_error_set(error,
@@ -14,6 +18,17 @@ static bool find_rule(const char *name, enum uetd_rule_id *rule, struct uetd_err
                        "shows the rules of each test",
                        name);
     return false;
+}
+
+static bool read_device(const char *path, enum uetd_rule_id rule,
+                        struct uetd_catalogue_device *device, struct uetd_error *error)
+{
+    struct uetd_profile *profile = uetd_profile_load(path, error);
+    if (!profile)
+        return false;
+    *device = (struct uetd_catalogue_device){profile->device.edition, profile->overrides[rule]};
+    uetd_profile_free(profile);
+    return true;
 }
 
 static enum uetd_exit run(const struct uetd_arguments *arguments, struct uetd_error *error)
@@ -24,11 +39,16 @@ static enum uetd_exit run(const struct uetd_arguments *arguments, struct uetd_er
                        "name one rule, such as SES-014; `uetdrill list rules` shows them all");
         return UETD_EXIT_ERROR;
     }
-    struct uetd_library *library =
-        find_rule(arguments->operands[0], &rule, error) ? uetd_library_load(error) : NULL;
+    const char *path = uetd_argument(arguments, "dut");
+    struct uetd_catalogue_device device;
+    if (!find_rule(arguments->operands[0], &rule, error))
+        return UETD_EXIT_ERROR;
+    if (path && !read_device(path, rule, &device, error))
+        return UETD_EXIT_ERROR;
+    struct uetd_library *library = uetd_library_load(error);
     if (!library)
         return UETD_EXIT_ERROR;
-    uetd_catalogue_explain(library, rule, stdout);
+    uetd_catalogue_explain(library, rule, path ? &device : NULL, stdout);
     uetd_library_free(library);
     return UETD_EXIT_OK;
 }
@@ -36,8 +56,12 @@ static enum uetd_exit run(const struct uetd_arguments *arguments, struct uetd_er
 const struct uetd_command uetd_command_explain = {
     .name = "explain",
     .operands = "RULE",
-    .summary = "Show a rule, its evidence, and the tests and faults behind it",
+    .summary = "Show a rule, its evidence and severity, and the tests and faults behind it",
     .example = "uetdrill explain SES-014",
-    .options = (const struct uetd_cli_option[]){{NULL, NULL, NULL}},
+    .options =
+        (const struct uetd_cli_option[]){
+            {"dut", "FILE.ini", "show the severity under this profile's edition and overrides"},
+            {NULL, NULL, NULL},
+        },
     .run = run,
 };

@@ -1,6 +1,7 @@
 #include "cli/command.h"
 #include "profile/option.h"
 #include "report/catalogue.h"
+#include "report/rule_counts.h"
 #include "report/rule_table.h"
 #include "script/statement_list.h"
 
@@ -36,7 +37,7 @@ static bool list_statements(const struct uetd_arguments *arguments, struct uetd_
 
 static enum uetd_exit run(const struct uetd_arguments *arguments, struct uetd_error *error)
 {
-    static const char *const lists[] = {"rules", "tests", "faults", "variants", NULL};
+    static const char *const lists[] = {"rules", "tests", "faults", "variants", "counts", NULL};
     unsigned list;
     unsigned format = TEXT;
     if (arguments->operand_count && uetd_text_same(arguments->operands[0], "keys"))
@@ -44,22 +45,26 @@ static enum uetd_exit run(const struct uetd_arguments *arguments, struct uetd_er
     if (arguments->operand_count && uetd_text_same(arguments->operands[0], "statements"))
         return list_statements(arguments, error) ? UETD_EXIT_OK : UETD_EXIT_ERROR;
     if (arguments->operand_count != 1) {
-        uetd_error_set(error,
-                       "say what to list: rules, tests, faults, variants, keys or statements");
+        uetd_error_set(
+            error, "say what to list: rules, tests, faults, variants, counts, keys or statements");
         return UETD_EXIT_ERROR;
     }
     if (!uetd_text_choose(arguments->operands[0], lists, &list, error) ||
         !uetd_argument_choice(arguments, "format", formats, &format, error))
         return UETD_EXIT_ERROR;
-    if (format == MARKDOWN && list != UETD_LISTING_RULES) {
-        uetd_error_set(error, "--format markdown is for rules only");
+    if (format == MARKDOWN && list != UETD_LISTING_RULES && list != UETD_LISTING_COUNTS) {
+        uetd_error_set(error, "--format markdown is for rules, counts, keys and statements");
         return UETD_EXIT_ERROR;
     }
     struct uetd_library *library = uetd_library_load(error);
     if (!library)
         return UETD_EXIT_ERROR;
     bool listed = true;
-    if (format == MARKDOWN)
+    if (list == UETD_LISTING_COUNTS && format == JSON)
+        listed = uetd_rule_counts_print_json(library, stdout) || UETD_FAIL_MEMORY(error);
+    else if (list == UETD_LISTING_COUNTS)
+        uetd_rule_counts_print(library, stdout);
+    else if (format == MARKDOWN)
         uetd_rule_table_print(library, stdout);
     else
         listed = uetd_catalogue_list(library, (enum uetd_catalogue_listing)list, format == JSON,
@@ -70,12 +75,12 @@ static enum uetd_exit run(const struct uetd_arguments *arguments, struct uetd_er
 
 const struct uetd_command uetd_command_list = {
     .name = "list",
-    .operands = "rules|tests|faults|variants|keys [SECTION]|statements [BENCH]",
+    .operands = "rules|tests|faults|variants|counts|keys [SECTION]|statements [BENCH]",
     .summary = "List the rules, tests, faults, variants, profile keys or script statements",
     .details = "A rule is listed with its level, the grade of its evidence, and whether it is "
-               "checked. A fault makes the model wrong in one way, and a variant makes it "
-               "differently right; `run`, `serve` and `gen` take them by name. Without a bench, "
-               "the statements are those that every bench has.",
+               "checked; `counts` sums them up. A fault makes the model wrong in one way, and a "
+               "variant makes it differently right; `run`, `serve` and `gen` take them by name. "
+               "Without a bench, the statements are those that every bench has.",
     .example = "uetdrill list rules --format json",
     .options =
         (const struct uetd_cli_option[]){

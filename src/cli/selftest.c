@@ -1,4 +1,4 @@
-#include "runner/selftest.h"
+#include "runner/selftest/selftest.h"
 #include "cli/command.h"
 
 static enum uetd_exit run(const struct uetd_arguments *arguments, struct uetd_error *error)

@@ -10,7 +10,7 @@
 #define UETD_SESSION_OPTIONS \
     {"dut", "FILE.ini", "the device's profile; without it, the model"}, \
     {"fault", "NAME", "make the model wrong in this way"}, \
-    {"variant", "NAME", "make the model differently right"}, \
+    {"variant", "NAME", "make the model take a legal choice, or several: a,b"}, \
     {"seed", "N", "for PSNs, ids and payloads (default 1)"}
 /* clang-format on */
 

@@ -98,7 +98,7 @@ struct uetd_scoreboard *uetd_umpire_new_board(struct uetd_umpire *umpire, enum u
     struct umpire_seat *seat = &umpire->seats[side];
     struct uetd_scoreboard_config config = {.device = seat->profile->device,
                                             .address = seat->profile->dut.ip,
-                                            .grace = seat->profile->grace,
+                                            .grace = seat->profile->timeout,
                                             .sees_completions = read != NULL,
                                             .read = read,
                                             .context = context};
@@ -117,7 +117,7 @@ static struct uetd_oracle *new_oracle(const struct umpire_seat *seat, enum uetd_
                                         .vantage = vantage,
                                         .has_dut = true,
                                         .dut = profile->dut.ip,
-                                        .grace = profile->grace};
+                                        .grace = profile->timeout};
     struct uetd_oracle *oracle = uetd_oracle_new(&config, seat->ledger);
     seat->ledger->out_of_memory |= !oracle;
     return oracle;

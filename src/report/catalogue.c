@@ -1,5 +1,6 @@
 #include "report/catalogue.h"
 
+#include "rules/clauses.h"
 #include "rules/sources.h"
 
 #include <jansson.h>
@@ -26,14 +27,31 @@ static json_t *rule_ids(const enum uetd_rule_id *rules, size_t count)
     return ids;
 }
 
+static json_t *clause_entries(enum uetd_rule_id id)
+{
+    size_t count;
+    const struct uetd_clause *clauses = uetd_rule_clauses(id, &count);
+    json_t *list = json_array();
+    for (size_t i = 0; i < count; i++)
+        json_array_append_new(list, json_pack("{si ss ss* ss*}", "number", (int)clauses[i].number,
+                                              "text", clauses[i].text, "fault", clauses[i].fault,
+                                              "why_not", clauses[i].why_not));
+    return list;
+}
+
 static json_t *rule_entry(const struct uetd_library *library, enum uetd_rule_id id)
 {
     const struct uetd_rule *rule = &uetd_rules[id];
     const char *why_not = uetd_catalogue_why_not(library, id);
-    return json_pack("{ss ss ss sb ss* ss ss ss}", "id", rule->id, "level",
-                     uetd_level_name(rule->level), "grade", uetd_grade_name(rule->grade), "checked",
-                     !why_not, "why_not", why_not, "section", rule->section, "sources",
-                     rule->sources, "title", rule->text);
+    bool fails = uetd_rule_severity(id) == UETD_SEVERITY_FAIL;
+    return json_pack("{ss ss ss ss ss* ss* sb sb sb ss* so ss ss ss ss*}", "id", rule->id, "level",
+                     uetd_level_name(rule->level), "grade", uetd_grade_name(rule->grade),
+                     "severity", fails ? "fail" : "warn", "harm", rule->harm, "unproven",
+                     rule->unproven, "checked", !why_not, "checked_in_part",
+                     !why_not && uetd_rule_is_checked_in_part(id), "practice_layout",
+                     rule->practice, "why_not", why_not, "clauses", clause_entries(id), "section",
+                     rule->section, "sources", rule->sources, "title", rule->text, "notes",
+                     rule->notes);
 }
 
 static json_t *entries(const struct uetd_library *library, enum uetd_catalogue_listing listing)
@@ -78,6 +96,8 @@ static void print_entry(const json_t *entry, FILE *stream)
     if (grade) {
         const char *why_not = text_of(entry, "why_not");
         const char *state = why_not ? why_not : "checked";
+        if (json_is_true(json_object_get(entry, "checked_in_part")))
+            state = "in-part";
         fprintf(stream, "%-9s %-6s %s%s %-14.*s %s\n", text_of(entry, "id"),
                 text_of(entry, "level"), grade, grade[1] ? "" : " ", (int)strcspn(state, ": "),
                 state, title);
@@ -142,7 +162,57 @@ static void print_sources(FILE *stream, enum uetd_rule_id rule)
     }
 }
 
-void uetd_catalogue_explain(const struct uetd_library *library, enum uetd_rule_id id, FILE *stream)
+static void print_breach(FILE *stream, const struct uetd_rule *rule,
+                         const struct uetd_catalogue_device *device)
+{
+    static const char *const overridden[] = {[UETD_OVERRIDE_FAIL] = "fails, as the profile says",
+                                             [UETD_OVERRIDE_WARN] = "warns, as the profile says",
+                                             [UETD_OVERRIDE_OFF] =
+                                                 "is not reported, as the profile says"};
+    if (device && device->override != UETD_OVERRIDE_NONE) {
+        print_paragraph(stream, "a breach:", overridden[device->override]);
+        return;
+    }
+    const char *why = uetd_rule_why_it_warns(rule, device ? device->edition : UETD_EDITION_1_0);
+    if (!why) {
+        print_paragraph(stream, "a breach:", "fails");
+        return;
+    }
+    char text[LINE_WIDTH * 4] = "";
+    uetd_text_append(text, sizeof text, "warns, since %s", why);
+    if (!uetd_rule_why_it_warns(rule, UETD_EDITION_1_0_3))
+        uetd_text_append(text, sizeof text, "; it fails from dut.edition = %s on",
+                         uetd_edition_name(uetd_rule_edition(rule)));
+    if (uetd_rule_may_bind(rule))
+        uetd_text_append(text, sizeof text, ". The warning leaves a certification incomplete");
+    print_paragraph(stream, "a breach:", text);
+    print_paragraph(stream,
+                    "fails if:", rule->harm ? rule->harm : "it does harm, such as wrong data");
+}
+
+static void print_clauses(FILE *stream, enum uetd_rule_id id)
+{
+    size_t count;
+    const struct uetd_clause *clauses = uetd_rule_clauses(id, &count);
+    if (count)
+        print_paragraph(stream,
+                        "checked:", uetd_rule_is_checked_in_part(id) ? "in part" : "in full");
+    for (size_t i = 0; i < count; i++) {
+        char label[sizeof "  WIRE-000.4294967295"];
+        char proof[LINE_WIDTH * 4];
+        snprintf(label, sizeof label, "  %s.%u", uetd_rules[id].id, clauses[i].number);
+        if (clauses[i].fault)
+            snprintf(proof, sizeof proof, "(fault: %s)", clauses[i].fault);
+        else
+            snprintf(proof, sizeof proof, "(%s)", clauses[i].why_not);
+        struct paragraph paragraph = {stream, label, 0};
+        add_words(&paragraph, clauses[i].text);
+        add_words(&paragraph, proof);
+    }
+}
+
+void uetd_catalogue_explain(const struct uetd_library *library, enum uetd_rule_id id,
+                            const struct uetd_catalogue_device *device, FILE *stream)
 {
     static const char *const grades[] = {
         [UETD_GRADE_A] =
@@ -162,14 +232,18 @@ void uetd_catalogue_explain(const struct uetd_library *library, enum uetd_rule_i
     print_paragraph(stream, "section:", rule->section);
     print_paragraph(stream, "evidence:", grades[rule->grade]);
     print_sources(stream, id);
+    if (rule->notes)
+        print_paragraph(stream, "notes:", rule->notes);
     if (why_not)
         print_paragraph(stream, "not checked:", why_not);
     else
-        print_paragraph(
-            stream, "a breach:",
-            uetd_rule_severity(id) == UETD_SEVERITY_FAIL
-                ? "fails, except where the sources disagree"
-                : "warns, unless it shows as a wrong layout, checksum or memory, or as plain harm");
+        print_breach(stream, rule, device);
+    if (rule->unproven && (!device || device->override == UETD_OVERRIDE_NONE))
+        print_paragraph(stream, "warns if:", rule->unproven);
+    if (rule->practice)
+        print_paragraph(stream, "proved:",
+                        "only on the practice layout of the UE TLVs, which is no real device's");
+    print_clauses(stream, id);
     struct paragraph tests = {stream, "tests:", 0};
     for (size_t i = 0; i < library->tests.count; i++)
         if (uetd_test_covers(library->tests.items[i], id))

@@ -22,3 +22,5 @@ libcore_a_SOURCES += src/report/verdict.c
 libcore_a_SOURCES += src/report/verdict.h
 include src/report/format/local.mk
 include src/report/store/local.mk
+libcore_a_SOURCES += src/report/rule_counts.c
+libcore_a_SOURCES += src/report/rule_counts.h

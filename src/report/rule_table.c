@@ -1,6 +1,8 @@
 #include "report/rule_table.h"
 
 #include "report/catalogue.h"
+#include "report/rule_counts.h"
+#include "rules/clauses.h"
 #include "rules/sources.h"
 
 #include <string.h>
@@ -33,20 +35,6 @@ static void print_cell(const char *text, FILE *stream)
     fputs(" |", stream);
 }
 
-static void print_counts(const struct uetd_library *library, struct family family, FILE *stream)
-{
-    unsigned checked = 0;
-    unsigned failing = 0;
-    for (enum uetd_rule_id rule = family.first; rule < family.end; rule++) {
-        if (uetd_catalogue_why_not(library, rule))
-            continue;
-        checked++;
-        failing += uetd_rule_severity(rule) == UETD_SEVERITY_FAIL;
-    }
-    fprintf(stream, "| %.*s | %u | %u | %u |\n", family.name_length, family.name,
-            family.end - family.first, checked, failing);
-}
-
 static void print_tests(const struct uetd_library *library, enum uetd_rule_id rule, FILE *stream)
 {
     for (size_t i = 0; i < library->tests.count; i++)
@@ -68,6 +56,8 @@ static void print_rule(const struct uetd_library *library, enum uetd_rule_id id,
         fputs(" **Not checked.**", stream);
         print_cell(why_not, stream);
     } else {
+        if (uetd_rule_is_checked_in_part(id))
+            fputs(" **In part.**", stream);
         print_tests(library, id, stream);
     }
     fputc('\n', stream);
@@ -99,20 +89,13 @@ static void print_family(const struct uetd_library *library, struct family famil
     }
 }
 
-static void each_family(void (*print)(const struct uetd_library *, struct family, FILE *),
-                        const struct uetd_library *library, FILE *stream)
-{
-    for (enum uetd_rule_id rule = 0; rule < UETD_RULE_COUNT; rule = family_from(rule).end)
-        print(library, family_from(rule), stream);
-}
-
 void uetd_rule_table_print(const struct uetd_library *library, FILE *stream)
 {
     fputs("# The rules of " PACKAGE_STRING "\n\n"
           "Made by `uetdrill list rules --format markdown`.\n"
-          "[The rules and their evidence](rules.md) explains the columns.\n\n"
-          "| Family | Rules | Checked | Of those, grade A MUST |\n|---|---|---|---|\n",
+          "[The rules and their evidence](rules.md) explains the columns.\n\n",
           stream);
-    each_family(print_counts, library, stream);
-    each_family(print_family, library, stream);
+    uetd_rule_counts_print(library, stream);
+    for (enum uetd_rule_id rule = 0; rule < UETD_RULE_COUNT; rule = family_from(rule).end)
+        print_family(library, family_from(rule), stream);
 }

@@ -5,6 +5,7 @@
 
 #define FAULT(name) .fault = name
 #define WHY_NOT(reason) .why_not = reason
+#define NO_FAULT WHY_NOT("untested: no fault shows that a breach is caught")
 #define CLAUSE(family, rule, number, text, proof) {RULE_##family##_##rule, number, text, proof},
 
 const struct uetd_clause uetd_clauses[] = {

@@ -53,8 +53,6 @@ enum uetd_edition uetd_rule_edition(const struct uetd_rule *rule)
 
 const char *uetd_rule_why_it_warns(const struct uetd_rule *rule, enum uetd_edition edition)
 {
-    if (rule->always_harm)
-        return NULL;
     if (rule->level == UETD_LEVEL_UNSTATED)
         return "no source says whether the rule is a MUST";
     if (rule->level != UETD_LEVEL_MUST)
@@ -63,6 +61,8 @@ const char *uetd_rule_why_it_warns(const struct uetd_rule *rule, enum uetd_editi
         return "the rule is a MUST, but rests on one source or on inference";
     if (edition < uetd_rule_edition(rule))
         return "the rule is a MUST, but is known only from a later edition";
+    if (rule->always_unproven)
+        return "the rule is a MUST, but no breach of it can be proved from outside";
     return NULL;
 }
 

@@ -55,8 +55,8 @@ enum uetd_breach {
     UETD_BREACH_PLAIN, /* the rule is broken */
     /*
      * Wrong data, a false success, a lost or repeated delivery, or a corrupt packet acted on. Also
-     * what must end in one of these: a packet that no peer can read, a declared feature that is
-     * absent, a sender that overruns its window.
+     * what must end in one of these: a packet that no peer can read, a sender that overruns its
+     * window.
      */
     UETD_BREACH_HARM,
     /* The sources disagree on this case of the rule, or the vantage point cannot prove it. */
@@ -87,7 +87,7 @@ struct uetd_rule {
     const char *notes;   /* on sources and disputes, for `explain`; this and the next may be NULL */
     const char *harm;    /* which breaches the suites take for harm */
     const char *unproven;    /* which they take for unproven */
-    bool always_harm;        /* it cannot be broken without harm */
+    bool always_unproven;    /* that is true of every breach that can be seen */
     bool practice;           /* it is proved only on the practice layout of the UE TLVs */
     enum uetd_edition since; /* with a dagger: the edition of the evidence, if that is not 1.1 */
 };

@@ -5,7 +5,8 @@
 #include "runner/fingerprint.h"
 
 enum {
-    DOUBTFUL_RUN_LIMIT = 3
+    DOUBTFUL_RUN_LIMIT = 3,
+    TIMED_RUN_LIMIT = 3
 };
 
 struct attempts {
@@ -84,6 +85,32 @@ static bool run_without_doubt(struct attempts *attempts)
     run->verdict = UETD_VERDICT_INCONCLUSIVE;
     uetd_error_set(&run->reason, "%s; that could explain this: %s", run->doubt, seen.text);
     return true;
+}
+
+/* Whether all that went wrong rests on a reading that one pause of the DUT would spoil. */
+static bool pause_could_explain(const struct uetd_case *run)
+{
+    size_t findings = run->outcome->ledger->findings.count;
+    if (!run->is_timed || run->doubt || run->session->drive)
+        return false;
+    return findings ? findings == run->timed_findings : run->verdict == UETD_VERDICT_INCONCLUSIVE;
+}
+
+/* Slowness is no breach, so a DUT that is once seen to be in time has shown what was asked. */
+static bool run_past_pauses(struct attempts *attempts)
+{
+    struct uetd_case *run = attempts->run;
+    for (unsigned runs = 1;; runs++) {
+        if (!run_without_doubt(attempts))
+            return false;
+        bool spoilt = pause_could_explain(run);
+        if (!spoilt && runs > 1)
+            uetd_ledger_note(run->outcome->ledger,
+                             "run again, since a pause of the DUT could explain a reading");
+        if (!spoilt || runs == TIMED_RUN_LIMIT)
+            return true;
+        run->outcome->recording.frames.count = attempts->first_frame;
+    }
 }
 
 static bool has_path(const struct uetd_case *run)
@@ -268,7 +295,7 @@ bool uetd_attempts_run(struct uetd_case *run, uint64_t number, uint64_t *count)
 {
     struct attempts attempts = {.run = run, .number = number, .count = *count};
     run->attempt = 0;
-    bool ran = run_without_doubt(&attempts);
+    bool ran = run_past_pauses(&attempts);
     if (ran && has_path(run))
         ran = tell_path_from_device(&attempts);
     name_case(run, attempts.label);

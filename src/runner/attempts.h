@@ -1,6 +1,7 @@
 /*
  * Runs one case, as often as it takes to know whom to blame. A case is run again when the tester's
- * own drops or lateness could explain what it showed, and when the path to a real device could.
+ * own drops or lateness could explain what it showed, when a pause of the device could, and when
+ * the path to a real one could.
  */
 #ifndef UETD_RUNNER_ATTEMPTS_H
 #define UETD_RUNNER_ATTEMPTS_H

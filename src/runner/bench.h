@@ -42,6 +42,10 @@ struct uetd_case {
     /* Set by the bench when the tester's own drops or lateness could explain a finding. */
     const char *doubt;
 
+    /* Set by the bench once the script has read a clock, or watched for less than dut.timeout. */
+    bool is_timed;
+    unsigned timed_findings; /* of its `assert` lines since then */
+
     UETD_ARRAY(struct uetd_variable) variables;
     struct uetd_combinations plan;           /* those that are the test's cases */
     struct uetd_combinations tried;          /* of the plan so far, those that were not skipped */

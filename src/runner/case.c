@@ -44,6 +44,8 @@ void uetd_case_restart(struct uetd_case *run)
     run->skip = UETD_SKIP_NONE;
     run->verdict = UETD_VERDICT_PASS;
     run->doubt = NULL;
+    run->is_timed = false;
+    run->timed_findings = 0;
     run->state = NULL;
     memset(run->script_places, 0, sizeof run->script_places);
 }
@@ -134,6 +136,7 @@ bool uetd_case_breach(struct uetd_case *run, const struct uetd_statement *statem
     uetd_ledger_breach(run->outcome->ledger, statement->rule, statement->breach, frame, "%s:%u: %s",
                        statement->file, statement->line, text);
     uetd_ledger_place_findings(run->outcome->ledger, run->outcome->recording.frames.count);
+    run->timed_findings += run->is_timed && uetd_statement_is(statement, "assert");
     struct uetd_finding finding = {
         .rule = statement->rule,
         .severity = uetd_ledger_severity(run->outcome->ledger, statement->rule, statement->breach)};

@@ -18,8 +18,6 @@ libcore_a_SOURCES += src/runner/recurrence.h
 libcore_a_SOURCES += src/runner/roce_bench.c
 libcore_a_SOURCES += src/runner/selection.c
 libcore_a_SOURCES += src/runner/selection.h
-libcore_a_SOURCES += src/runner/selftest.c
-libcore_a_SOURCES += src/runner/selftest.h
 libcore_a_SOURCES += src/runner/session.c
 libcore_a_SOURCES += src/runner/session.h
 libcore_a_SOURCES += src/runner/soak.c
@@ -30,3 +28,4 @@ include src/runner/switch/local.mk
 include src/runner/basics/local.mk
 libcore_a_SOURCES += src/runner/silent_run.c
 libcore_a_SOURCES += src/runner/silent_run.h
+include src/runner/selftest/local.mk

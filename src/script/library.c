@@ -2,6 +2,7 @@
 
 #include "os/paths.h"
 #include "os/text_file.h"
+#include "script/combination.h"
 #include "script/migrate.h"
 
 #include <fnmatch.h>
@@ -122,10 +123,29 @@ void uetd_library_free(struct uetd_library *library)
     free(library);
 }
 
+static const struct uetd_deviation *combine(const struct uetd_library *library, const char *names,
+                                            struct uetd_error *error)
+{
+    struct uetd_tree *owner = library->deviation_files.items[0];
+    struct uetd_combination *combination = uetd_tree_allocate(owner, sizeof *combination, error);
+    char *rest = combination ? uetd_tree_string(owner, names, strlen(names), error) : NULL;
+    if (!rest)
+        return NULL;
+    while (rest) {
+        const char *name = uetd_text_trim(strsep(&rest, ","));
+        const struct uetd_deviation *variant = uetd_library_deviation(library, name, false, error);
+        if (!variant || !uetd_combination_add(combination, variant, error))
+            return NULL;
+    }
+    return &combination->deviation;
+}
+
 const struct uetd_deviation *uetd_library_deviation(const struct uetd_library *library,
                                                     const char *name, bool is_fault,
                                                     struct uetd_error *error)
 {
+    if (!is_fault && strchr(name, ',') && library->deviation_files.count)
+        return combine(library, name, error);
     const struct uetd_deviation *deviation = find_deviation(library, name);
     if (deviation && deviation->is_fault == is_fault)
         return deviation;

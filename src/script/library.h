@@ -15,7 +15,10 @@ struct uetd_library {
 UETD_MUST_USE struct uetd_library *uetd_library_load(struct uetd_error *error);
 void uetd_library_free(struct uetd_library *library);
 
-/* NULL if there is none; the error names the nearest. It lives as long as the library. */
+/*
+ * NULL if there is none; the error names the nearest. It lives as long as the library. Variants may
+ * be combined, as "one,another".
+ */
 UETD_MUST_USE const struct uetd_deviation *
 uetd_library_deviation(const struct uetd_library *library, const char *name, bool is_fault,
                        struct uetd_error *error);

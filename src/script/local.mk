@@ -42,3 +42,5 @@ libcore_a_SOURCES += src/script/statements/link.def
 libcore_a_SOURCES += src/script/statements/switch.def
 libcore_a_SOURCES += src/script/statements/roce.def
 libcore_a_SOURCES += src/script/statements/inline.def
+libcore_a_SOURCES += src/script/combination.c
+libcore_a_SOURCES += src/script/combination.h

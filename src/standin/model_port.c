@@ -151,6 +151,8 @@ static void deliver(struct uetd_model_port *model_port, uetd_time now, const uin
 static void deliver_due(struct uetd_model_port *model_port, uetd_time now)
 {
     struct uetd_arrival frame;
+    if (model_port->stall.sends_first)
+        return;
     while (!is_stalled(model_port, now) &&
            uetd_tamper_next(&model_port->tamper, UETD_IN, now, &frame))
         deliver(model_port, now, frame.bytes, frame.length);
@@ -200,10 +202,25 @@ static size_t next_unpadded(struct uetd_model_port *model_port, uetd_time now,
     return due.length;
 }
 
+static bool opens_pdc(const struct uetd_model_port *model_port, const uint8_t *frame, size_t length)
+{
+    struct uetd_wire wire = uetd_device_wire(&model_port->device);
+    struct uetd_packet packet;
+    uetd_decode(&wire, (struct uetd_bytes){frame, length, length}, &packet);
+    return uetd_packet_is_request(&packet) && packet.pds.flags.syn && !packet.pds.psn_offset &&
+           !packet.pds.flags.retx;
+}
+
 size_t uetd_model_port_next(struct uetd_model_port *model_port, uetd_time now,
                             uint8_t frame[UETD_MAX_FRAME])
 {
     size_t length = next_unpadded(model_port, now, frame);
+    if (!length && model_port->stall.sends_first && !is_stalled(model_port, now)) {
+        model_port->stall.sends_first = false;
+        length = next_unpadded(model_port, now, frame);
+    }
+    if (length && model_port->stall.for_new_pdc && opens_pdc(model_port, frame, length))
+        uetd_stall_on_new_pdc(&model_port->stall, now);
     if (length)
         uetd_stall_on_frame(&model_port->stall, now);
     if (!length || length >= UETD_MIN_FRAME)

@@ -5,7 +5,7 @@
 enum {
     FRAMES_PER_PAUSE = 12,
     /* Pauses stay apart, so that no answer waits for more than one of them. */
-    RUN_PER_PAUSE = 4
+    RUN_PER_PAUSE = 16
 };
 
 struct uetd_stall uetd_stall_new(const struct uetd_choices *choices, uint64_t seed)
@@ -28,5 +28,6 @@ void uetd_stall_on_frame(struct uetd_stall *stall, uetd_time now)
     if (uetd_random_below(&stall->random, FRAMES_PER_PAUSE) != 0)
         return;
     stall->until = UETD_MAX(stall->until, now + stall->pause);
+    stall->sends_first = uetd_random_below(&stall->random, 2);
     stall->next_pause = stall->until + RUN_PER_PAUSE * stall->pause;
 }

@@ -15,11 +15,12 @@ struct uetd_stall {
     struct uetd_random random;
     uetd_time until;      /* when frames move again */
     uetd_time next_pause; /* at the earliest */
+    bool sends_first; /* it goes on with what it had to send, before it looks at what has come */
 };
 
 struct uetd_stall uetd_stall_new(const struct uetd_choices *choices, uint64_t seed);
 
-/* A peer's packet has just opened a PDC. */
+/* The first packet of a PDC has just passed. */
 void uetd_stall_on_new_pdc(struct uetd_stall *stall, uetd_time now);
 
 /* A frame has just passed, in either direction. */

@@ -35,7 +35,7 @@ explain_says_where_sources_are() {
 
 markdown_is_for_rules() {
     exits 2 uetdrill list tests --format markdown
-    has stderr 'for rules only'
+    has stderr 'for rules, counts'
 }
 
 check 'the table has each rule once' table_has_each_rule_once

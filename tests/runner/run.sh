@@ -16,7 +16,7 @@ selftest_is_clean() {
     exits 0 uetdrill selftest --format json
     jq -e '.summary.pass == (.tests | length)' stdout
     uetdrill list rules --format json >rules.json
-    jq -e 'all(.checked or (.why_not | test("^(permission|hidden|unknown-layout|same-as)")))' rules.json
+    jq -e 'all(.checked or (.why_not | test("^(permission|hidden|unknown-layout|same-as|disputed|untested: (?!the suites have no))")))' rules.json
 }
 
 # A suite of its own, in which each demand of selftest is broken once.

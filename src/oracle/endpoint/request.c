@@ -37,6 +37,10 @@ static void check_carried_clear(struct uetd_oracle *oracle, struct uetd_flow *fl
         judged = UETD_REQUIRE(oracle, RULE_PDS_061, pds->clear_psn_offset == -1,
                               "the first request has clear_psn_offset %d, not -1",
                               pds->clear_psn_offset);
+    /* A NOOP or a Negotiation may have taken Start_PSN. */
+    if (judged && pdc->from_start && pds->psn == pdc->start_psn + 1 && !pds->flags.retx)
+        judged = UETD_REQUIRE(oracle, RULE_PDS_061, pds->clear_psn_offset >= -2,
+                              "CLEAR is %" PRIu32 ", which is before Start_PSN - 1", clear);
     if (judged && !pds->flags.retx)
         judged = UETD_REQUIRE(oracle, RULE_PDS_062, pds->clear_psn_offset < 0,
                               "CLEAR is %" PRIu32 ", which covers this very packet", clear);

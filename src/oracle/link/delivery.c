@@ -47,12 +47,13 @@ void uetd_delivery_seen(struct uetd_link_oracle *oracle, const struct uetd_link_
     arrived->settled = true;
     occasion(oracle, arrived->rule);
     if (!arrived->passes)
-        UETD_REPORT(oracle, arrived->rule, "frame %#x reaches the client, but was %s", arrived->seq,
-                    arrived->rule == RULE_LLR_034 ? "a duplicate" : "not the expected one");
+        UETD_REPORT_AS(oracle, arrived->rule, UETD_BREACH_HARM,
+                       "frame %#x reaches the client, but was %s", arrived->seq,
+                       arrived->rule == RULE_LLR_034 ? "a duplicate" : "not the expected one");
     else if (arrived->poisoned != event->bad)
-        UETD_REPORT(oracle, arrived->rule,
-                    arrived->poisoned ? "a poisoned frame reaches the client unmarked"
-                                      : "a good frame reaches the client marked bad");
+        UETD_REPORT_AS(oracle, arrived->rule, UETD_BREACH_HARM,
+                       arrived->poisoned ? "a poisoned frame reaches the client unmarked"
+                                         : "a good frame reaches the client marked bad");
 }
 
 void uetd_delivery_deadlines(struct uetd_link_oracle *oracle)
@@ -66,9 +67,9 @@ void uetd_delivery_deadlines(struct uetd_link_oracle *oracle)
             break;
         occasion(oracle, arrived->rule);
         if (arrived->passes && arrived->time > oracle->calm_since + oracle->allowance)
-            UETD_REPORT(oracle, arrived->rule,
-                        "the frame that arrived at %.1f ns never reached the client",
-                        (double)arrived->time / UETD_PS_PER_NS);
+            UETD_REPORT_AS(oracle, arrived->rule, UETD_BREACH_HARM,
+                           "the frame that arrived at %.1f ns never reached the client",
+                           (double)arrived->time / UETD_PS_PER_NS);
     }
     COMPACT(&deliveries->frames, &deliveries->first);
 }

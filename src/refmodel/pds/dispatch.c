@@ -7,6 +7,8 @@
  */
 #include "refmodel/state.h"
 
+#include <stdlib.h>
+
 /* The CPs that a device without the feature `all_control` drops. */
 #define RARE_CONTROLS                                                                        \
     (UETD_BIT(UETD_CTL_NOOP) | UETD_BIT(UETD_CTL_CLEAR_REQUEST) | UETD_BIT(UETD_CTL_PROBE) | \
@@ -88,24 +90,39 @@ static bool syn_fits(const struct uetd_model *model, const struct uetd_pdc *pdc,
     return uetd_packet_start_psn(packet) == pdc->start_psn && packet->pds.psn_offset <= range;
 }
 
-/* Firmware that sets a PDC up has none to offer the first time that it is asked. */
+static struct uetd_wide set_up_key(const struct uetd_packet *packet)
+{
+    return uetd_key(packet->ip.src.low, packet->pds.spdcid);
+}
+
+/* Firmware that sets a PDC up has none to offer until it is done. */
 static bool is_being_set_up(struct uetd_model *model, const struct uetd_packet *packet)
 {
-    if (!CHOICE(model, refuses_first_syn))
+    if (!CHOICE(model, pdc_set_up_us))
         return false;
-    struct uetd_wide key = uetd_key(packet->ip.src.low, packet->pds.spdcid);
-    if (!uetd_table_get(&model->pds.set_up, key))
-        return uetd_table_put(&model->pds.set_up, key, model);
-    uetd_table_remove(&model->pds.set_up, key);
-    return false;
+    struct uetd_wide key = set_up_key(packet);
+    uetd_time *ready = uetd_table_get(&model->pds.set_up, key);
+    if (ready)
+        return model->now < *ready;
+    ready = malloc(sizeof *ready);
+    if (ready && uetd_table_put(&model->pds.set_up, key, ready))
+        *ready = model->now + CHOICE(model, pdc_set_up_us) * UETD_US;
+    else
+        free(ready);
+    return true;
 }
 
 /* A syn packet that belongs to no PDC yet. */
 static struct uetd_pdc *open_for(struct uetd_model *model, const struct uetd_packet *packet)
 {
+    if (is_being_set_up(model, packet)) {
+        uetd_reply_nack(model, NULL, packet, UETD_NACK_NO_PDC_AVAIL);
+        return NULL;
+    }
     if (!uetd_tss_approve_start(model, packet))
         return NULL;
-    struct uetd_pdc *pdc = is_being_set_up(model, packet) ? NULL : uetd_pdc_accept(model, packet);
+    free(uetd_table_remove(&model->pds.set_up, set_up_key(packet)));
+    struct uetd_pdc *pdc = uetd_pdc_accept(model, packet);
     if (!pdc)
         uetd_reply_nack(model, NULL, packet, UETD_NACK_NO_PDC_AVAIL);
     return pdc;

@@ -193,6 +193,20 @@ static void retx_time_over(struct uetd_model *model, void *owner)
     uetd_loss_declare(model, owner);
 }
 
+/* A tester waits ever longer, so that its few retries outlast a shortage as long as dut.timeout. */
+static uetd_time retx_time(const struct uetd_model *model, const struct uetd_request *request,
+                           unsigned code)
+{
+    static const unsigned sixteenths_of_rto[] = {0, 0, 1, 3, 12, 44};
+    bool is_shortage = code >= UETD_NACK_NO_PDC_AVAIL && code <= UETD_NACK_NO_RESOURCE;
+    if (code == UETD_NACK_ROD_OOO)
+        return 0;
+    if (!model->is_tester || !is_shortage)
+        return model->device.nack_retx_time;
+    size_t turn = UETD_MIN((size_t)request->nacks, UETD_COUNT(sixteenths_of_rto) - 1);
+    return UETD_MAX(model->device.nack_retx_time, model->device.rto / 16 * sixteenths_of_rto[turn]);
+}
+
 /* PDS-111; PDS-028 and PDS-194 for the pause. */
 static void resend_later(struct uetd_model *model, struct uetd_request *request,
                          const struct uetd_packet *nack)
@@ -205,7 +219,7 @@ static void resend_later(struct uetd_model *model, struct uetd_request *request,
     }
     request->nacks++;
     request->sacked = false;
-    uetd_time delay = nack->pds.nack_code == UETD_NACK_ROD_OOO ? 0 : model->device.nack_retx_time;
+    uetd_time delay = retx_time(model, request, nack->pds.nack_code);
     mark_lost(model, request, request->psn == nack->pds.nack_psn ? nack : NULL);
     uetd_request_move(model, request, UETD_REQUEST_REFUSED);
     uetd_timer_set(model, &request->timer, delay, retx_time_over, request);

@@ -172,7 +172,8 @@ struct uetd_pds_state {
     uint16_t last_id;
     size_t targets;
     uint32_t requests_seen;
-    struct uetd_table set_up; /* the PDCs whose first syn packet was refused; a set */
+    struct uetd_table
+        set_up; /* by peer and its PDCID: when the PDC that it asked for will be ready */
     bool winding_down;
 
     /* RUDI and UUD borrow the source half of a PDC that no peer knows of. Its PSNs are pkt_ids. */

@@ -69,7 +69,7 @@ static bool make_oracle(struct uetd_tester *tester)
                                         .vantage = UETD_VANTAGE_TESTER,
                                         .has_dut = true,
                                         .dut = profile->dut.ip,
-                                        .grace = profile->grace};
+                                        .grace = profile->timeout};
     tester->oracle = uetd_oracle_new(&config, tester->run->outcome->ledger);
     return tester->oracle || UETD_FAIL_MEMORY(tester->error);
 }
@@ -132,9 +132,10 @@ static bool wind_down(struct uetd_tester *tester)
     enum {
         ROUNDS = 4
     };
+    /* An operation may have been started of which no frame has come yet. */
+    tester->tamper.lines.count = 0;
     if (tester->proved_silent || !tester->frames)
         return true;
-    tester->tamper.lines.count = 0;
     uetd_feedback_release(tester);
     if (uetd_tester_pump(tester, 0) == UETD_PUMP_STOP)
         return false;

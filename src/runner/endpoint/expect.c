@@ -329,6 +329,7 @@ enum uetd_step uetd_execute_maybe(struct uetd_case *run, const struct uetd_state
     size_t found;
     if (!read_within(tester, statement, &within))
         return uetd_case_stopped(run);
+    run->is_timed |= within && within < run->profile->timeout;
     if (uetd_statement_has(statement, "finished")) {
         struct uetd_object *object = completing_object(tester, statement);
         return uetd_step_after(run, object && (timed || uetd_tester_sync(tester)) &&

@@ -261,14 +261,30 @@ static bool await_quiet(struct uetd_tester *tester)
                                           "spoils the reading; raise pds.rto");
 }
 
+/* A DUT that has sent one request may still be setting its PDC up, so it has to show that it runs.
+ */
+static bool await_stall(struct uetd_tester *tester)
+{
+    bool alive;
+    if (!await_quiet(tester))
+        return false;
+    size_t requests = 0;
+    for (size_t i = 0; i < tester->rx_packets.count; i++)
+        requests += uetd_packet_is_request(&tester->rx_packets.items[i].packet);
+    if (requests > 1)
+        return true;
+    return uetd_tester_probe(tester, &alive) && await_quiet(tester);
+}
+
 enum uetd_step uetd_execute_stall(struct uetd_case *run, const struct uetd_statement *statement)
 {
     struct uetd_tester *tester = run->state;
     bool fresh = uetd_statement_has(statement, "fresh");
+    run->is_timed = true;
     tester->withholds = true;
     if (!run->profile->device.rto)
         return uetd_step_after(run, uetd_case_skip(run, "the profile does not state pds.rto"));
-    if ((!uetd_statement_has(statement, "credit") && !check_room(tester)) || !await_quiet(tester) ||
+    if ((!uetd_statement_has(statement, "credit") && !check_room(tester)) || !await_stall(tester) ||
         (fresh && !check_fresh(tester)))
         return uetd_case_stopped(run);
     const struct uetd_rx_packet *last = last_request(tester);

@@ -20,8 +20,9 @@ bool uetd_habits_need(struct uetd_case *run, enum uetd_feature_id id, bool as_in
     if (!UETD_IN(run->profile->device.profile, feature->required_by))
         return uetd_case_exempt(run, "the feature '%s' of %s is not declared", feature->name, role);
     uetd_ledger_occasion(run->outcome->ledger, feature->rule);
+    run->outcome->ledger->certain[feature->rule] = true;
     uetd_ledger_breach(
-        run->outcome->ledger, feature->rule, UETD_BREACH_HARM, 0,
+        run->outcome->ledger, feature->rule, UETD_BREACH_PLAIN, 0,
         "the feature '%s' of %s is not declared, but the device's UEC profile requires it",
         feature->name, role);
     run->stop = UETD_STEP_BREACHED;

@@ -76,7 +76,22 @@ struct claim {
     uint64_t offset, length;
     const uint8_t *bytes;
     const char *what;
+    bool may_lag; /* the bytes may take as long as dut.timeout to show */
 };
+
+static bool read_patiently(struct uetd_tester *tester, const struct claim *claim, uint8_t *found)
+{
+    uetd_time deadline = uetd_tester_now(tester) + tester->profile->timeout;
+    for (;;) {
+        bool is_last = !claim->may_lag || uetd_tester_now(tester) >= deadline;
+        if (!uetd_tester_read(tester, claim->buffer, claim->offset, found, claim->length))
+            return false;
+        if (is_last || memcmp(found, claim->bytes, claim->length) == 0)
+            return true;
+        if (!uetd_tester_wait(tester, tester->profile->timeout / 8 + 1))
+            return false;
+    }
+}
 
 static bool check_claim(struct uetd_tester *tester, const struct uetd_statement *statement,
                         const struct claim *claim)
@@ -84,7 +99,7 @@ static bool check_claim(struct uetd_tester *tester, const struct uetd_statement 
     uint8_t *found = malloc(claim->length + 1);
     if (!found)
         return UETD_FAIL_MEMORY(tester->error);
-    bool holds = uetd_tester_read(tester, claim->buffer, claim->offset, found, claim->length);
+    bool holds = read_patiently(tester, claim, found);
     if (holds && memcmp(found, claim->bytes, claim->length) != 0) {
         uint64_t first = 0;
         uint64_t wrong = 0;
@@ -115,6 +130,13 @@ static bool check_claims(struct uetd_tester *tester, const struct uetd_statement
     return uetd_case_holds(tester->run, statement);
 }
 
+/* SES-039: without dc, a success does not promise that the bytes show yet. */
+static bool may_lag(const struct uetd_operation *operation)
+{
+    return !operation->dc &&
+           (operation->opcode == UETD_OP_WRITE || operation->opcode == UETD_OP_ATOMIC);
+}
+
 static bool verify_message(struct uetd_tester *tester, const struct uetd_statement *statement,
                            struct uetd_object *object, struct uetd_tester_buffer *target)
 {
@@ -127,19 +149,23 @@ static bool verify_message(struct uetd_tester *tester, const struct uetd_stateme
     size_t count = 0;
     /* Several messages may share a buffer that the script named. */
     if (!whole || !uetd_statement_option(message->edits, "to")) {
-        claims[count++] = (struct claim){target, 0, start, uetd_buffer_before(target, 0, start),
-                                         "before the message"};
-        claims[count++] =
-            (struct claim){target, end, size - end, uetd_buffer_before(target, end, size - end),
-                           "after the message"};
+        claims[count++] = (struct claim){
+            target, 0, start, uetd_buffer_before(target, 0, start), "before the message", false};
+        claims[count++] = (struct claim){target,
+                                         end,
+                                         size - end,
+                                         uetd_buffer_before(target, end, size - end),
+                                         "after the message",
+                                         false};
     }
     if (whole && uetd_opcode_fetches(message->operation.opcode))
-        claims[count++] =
-            (struct claim){&object->buffer, 0, end - start,
-                           uetd_buffer_before(target, start, end - start), "that were fetched"};
+        claims[count++] = (struct claim){
+            &object->buffer,     0,    end - start, uetd_buffer_before(target, start, end - start),
+            "that were fetched", false};
     else if (whole)
-        claims[count++] =
-            (struct claim){target, start, end - start, object->buffer.before, "of the message"};
+        claims[count++] = (struct claim){target,           start,
+                                         end - start,      object->buffer.before,
+                                         "of the message", may_lag(&message->operation)};
     return check_claims(tester, statement, claims, count);
 }
 
@@ -210,7 +236,7 @@ enum uetd_step uetd_execute_verify(struct uetd_case *run, const struct uetd_stat
     if (uetd_statement_has(statement, "untouched")) {
         if (!uetd_statement_option(statement, "offset") &&
             !uetd_statement_option(statement, "length"))
-            span = (struct claim){buffer, 0, buffer->region.length, NULL, NULL};
+            span = (struct claim){buffer, 0, buffer->region.length, NULL, NULL, false};
         span.bytes = uetd_buffer_before(buffer, span.offset, span.length);
         span.what = "that should be untouched";
         return uetd_step_after(run, check_claims(tester, statement, &span, 1));
@@ -222,12 +248,9 @@ enum uetd_step uetd_execute_verify(struct uetd_case *run, const struct uetd_stat
         return uetd_case_mistake(
             run, statement,
             "expected `memory` or `guards` and a message, or `untouched` or `contents`");
-    /* SES-039: without dc, a success does not promise that the bytes show yet. */
-    const struct uetd_operation *operation = &object->message.operation;
-    bool may_lag = !operation->dc &&
-                   (operation->opcode == UETD_OP_WRITE || operation->opcode == UETD_OP_ATOMIC);
-    return uetd_step_after(run, (!may_lag || uetd_tester_wait(tester, tester->profile->grace)) &&
-                                    verify_message(tester, statement, object, buffer));
+    if (may_lag(&object->message.operation) && !uetd_tester_wait(tester, tester->profile->grace))
+        return uetd_case_stopped(run);
+    return uetd_step_after(run, verify_message(tester, statement, object, buffer));
 }
 
 enum uetd_step uetd_execute_peek(struct uetd_case *run, const struct uetd_statement *statement)

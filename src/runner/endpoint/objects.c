@@ -187,6 +187,7 @@ static bool packet_value(const struct uetd_scope *scope, const struct uetd_teste
                UETD_FAIL_AT(node, scope->error, "%s did not come: ask %s.seen first", node->name,
                             node->name);
     }
+    tester->run->is_timed |= node->member && uetd_text_same(node->member, "time");
     const struct member members[] = {
         {"seen", packet->seen},
         {"frame", (int64_t)packet->frame},

@@ -4,7 +4,8 @@
 #include "base/units.h"
 
 enum {
-    OWN_CHANNEL = 0x7fffffff
+    OWN_CHANNEL = 0x7fffffff,
+    UNUSED_INDEX_BITS = 0xa50
 };
 
 /* Its id is not the next in turn, which a script would hit when it flips a low bit of its own. */
@@ -68,8 +69,12 @@ bool uetd_tester_probe(struct uetd_tester *tester, bool *alive)
         *alive = tester->heard;
         return true;
     }
-    if (!uetd_tester_own_operation(tester, harmless_opcode(tester->profile), &operation) ||
-        !uetd_model_hold(tester->model, now, &operation, 0, &packets, tester->error))
+    if (!uetd_tester_own_operation(tester, harmless_opcode(tester->profile), &operation))
+        return false;
+    /* At the usual index, a send would take a receive that the script has posted. */
+    if (operation.opcode == UETD_OP_SEND)
+        operation.address.resource_index ^= UNUSED_INDEX_BITS;
+    if (!uetd_model_hold(tester->model, now, &operation, 0, &packets, tester->error))
         return false;
     if (!uetd_model_build(tester->model, now, operation.id, 0, true, &draft.packet))
         return UETD_FAIL(tester->error, "the model cannot build a probe");

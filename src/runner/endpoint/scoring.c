@@ -28,7 +28,7 @@ bool uetd_scoring_begin(struct uetd_tester *tester)
     bool has_agent = uetd_dut_agent(tester->dut) != NULL;
     struct uetd_scoreboard_config config = {.device = profile->device,
                                             .address = profile->dut.ip,
-                                            .grace = profile->grace,
+                                            .grace = profile->timeout,
                                             .sees_completions = has_agent,
                                             .sees_all_regions = has_agent && !profile->has_region &&
                                                                 !tester->run->session->setup,

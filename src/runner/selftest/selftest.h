@@ -7,7 +7,7 @@
 #include "script/library.h"
 
 /* The kinds of its lines, as in "rules/PDS", whose names are not in the library. */
-#define UETD_SELFTEST_OPEN_KINDS "rules mix features"
+#define UETD_SELFTEST_OPEN_KINDS "rules control combinations features"
 
 /* With no suite named it takes them all. One result for each test, fault, variant and rule family.
  */

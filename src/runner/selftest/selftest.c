@@ -1,4 +1,8 @@
-#include "runner/selftest.h"
+/*
+ * Tests the tests. Every fault must be caught under its rules, every test must catch a fault, and
+ * no legal variant may upset one. draws.c goes on to combinations, and rules.c to the catalogue.
+ */
+#include "runner/selftest/state.h"
 
 #include "base/random.h"
 #include "rules/clauses.h"
@@ -8,48 +12,12 @@
 #include <stdlib.h>
 #include <string.h>
 
-/* Which suite answers for which rules. */
-static const struct {
-    const char *prefix, *suite;
-} families[] = {
-    {"WIRE", "wire"}, {"PDS", "pds"},   {"SES", "ses"},   {"CMS", "cms"},  {"SW", "switch"},
-    {"TSS", "tss"},   {"LLR", "link"},  {"CBFC", "link"}, {"NEG", "link"}, {"PFC", "link"},
-    {"PHY", "link"},  {"ROCE", "roce"}, {"FI", "ses"},
-};
-
-struct selftest_standing {
-    bool selected;
-    bool has_baseline;
-    uint64_t traffic;          /* a digest, with the plain model */
-    struct uetd_error problem; /* with the plain model; empty if it passed */
-    uint64_t caught;           /* bit n: it caught a fault under covers[n] */
-};
-
-struct selftest {
-    const struct uetd_library *library;
-    char *const *suites;
-    size_t suite_count;
-    struct uetd_session session;
-    struct selftest_standing *standings; /* one for each test */
-    bool wanted[UETD_RULE_COUNT];
-    bool shown[UETD_RULE_COUNT];
-    struct uetd_report *report;
-    struct uetd_error *error;
-};
-
-static bool has_suite(const struct selftest *selftest, const char *suite)
+bool uetd_selftest_has_suite(const struct uetd_selftest *selftest, const char *suite)
 {
     for (size_t i = 0; i < selftest->suite_count; i++)
         if (uetd_text_same(suite, selftest->suites[i]))
             return true;
     return !selftest->suite_count;
-}
-
-static bool in_family(enum uetd_rule_id rule, size_t family)
-{
-    size_t length = strlen(families[family].prefix);
-    return strncmp(uetd_rules[rule].id, families[family].prefix, length) == 0 &&
-           uetd_rules[rule].id[length] == '-';
 }
 
 static uint64_t digest(const struct uetd_outcome *outcome)
@@ -62,13 +30,13 @@ static uint64_t digest(const struct uetd_outcome *outcome)
     return sum;
 }
 
-/* Empty if the test passed with no warning. */
-static void describe(const struct uetd_outcome *outcome, struct uetd_error *problem)
+void uetd_selftest_describe(const struct uetd_outcome *outcome, struct uetd_error *problem)
 {
     const struct uetd_finding *finding = outcome->ledger->findings.items;
     *problem->text = '\0';
     if (outcome->ledger->findings.count)
-        uetd_error_set(problem, "%s, frame %llu: %s", uetd_rules[finding->rule].id,
+        uetd_error_set(problem, "%s, frame %llu: %s",
+                       uetd_ledger_rule(outcome->ledger, finding->rule)->id,
                        (unsigned long long)finding->frame, finding->message);
     else if (outcome->verdict != UETD_VERDICT_PASS)
         uetd_error_set(problem, "%s: %s",
@@ -77,7 +45,7 @@ static void describe(const struct uetd_outcome *outcome, struct uetd_error *prob
 }
 
 /* Runs a test for its traffic and its first problem. */
-static bool try_test(struct selftest *selftest, size_t index,
+static bool try_test(struct uetd_selftest *selftest, size_t index,
                      const struct uetd_deviation *deviation, uint64_t *traffic,
                      struct uetd_error *problem)
 {
@@ -87,15 +55,20 @@ static bool try_test(struct selftest *selftest, size_t index,
                                 selftest->error);
     if (ran) {
         *traffic = digest(&outcome);
-        describe(&outcome, problem);
+        uetd_selftest_describe(&outcome, problem);
+        /* A variant may declare a device that the test is not about. */
+        if (deviation && outcome.skip == UETD_SKIP_NOT_APPLICABLE &&
+            !outcome.ledger->findings.count &&
+            uetd_statement_find(deviation->definition->body, "declare"))
+            *problem->text = '\0';
     }
     uetd_outcome_free(&outcome);
     return ran;
 }
 
-static const struct selftest_standing *baseline(struct selftest *selftest, size_t index)
+static const struct uetd_selftest_standing *baseline(struct uetd_selftest *selftest, size_t index)
 {
-    struct selftest_standing *standing = &selftest->standings[index];
+    struct uetd_selftest_standing *standing = &selftest->standings[index];
     if (!standing->has_baseline &&
         !try_test(selftest, index, NULL, &standing->traffic, &standing->problem))
         return NULL;
@@ -103,8 +76,8 @@ static const struct selftest_standing *baseline(struct selftest *selftest, size_
     return standing;
 }
 
-static bool add_line(struct selftest *selftest, const char *kind, const char *name,
-                     struct uetd_result result, const char *problem)
+bool uetd_selftest_add_line(struct uetd_selftest *selftest, const char *kind, const char *name,
+                            struct uetd_result result, const char *problem)
 {
     char id[256];
     snprintf(id, sizeof id, "%s/%s", kind, name);
@@ -123,12 +96,24 @@ static bool aims_at(const struct uetd_deviation *fault, const struct uetd_test *
     return false;
 }
 
+static void note_severity(struct uetd_selftest *selftest, const struct uetd_ledger *ledger,
+                          enum uetd_rule_id rule)
+{
+    struct uetd_selftest_proof *proof = &selftest->proofs[rule];
+    bool should_fail = uetd_ledger_severity(ledger, rule, UETD_BREACH_PLAIN) == UETD_SEVERITY_FAIL;
+    bool failed = ledger->breaches[rule][UETD_SEVERITY_FAIL] != 0;
+    proof->caught = true;
+    proof->failed |= failed;
+    proof->harmed |= failed && !should_fail;
+    proof->spared |= !failed && should_fail;
+}
+
 /* Notes under which of the fault's rules this test catches it. */
-static bool try_fault(struct selftest *selftest, const struct uetd_deviation *fault, size_t index,
-                      unsigned caught[UETD_RULE_COUNT], struct uetd_error *mistake)
+static bool try_fault(struct uetd_selftest *selftest, const struct uetd_deviation *fault,
+                      size_t index, unsigned caught[UETD_RULE_COUNT], struct uetd_error *mistake)
 {
     const struct uetd_test *test = selftest->library->tests.items[index];
-    const struct selftest_standing *plain = baseline(selftest, index);
+    const struct uetd_selftest_standing *plain = baseline(selftest, index);
     if (!plain || *plain->problem.text)
         return plain != NULL; /* a test that does not pass the plain model proves nothing */
     struct uetd_outcome outcome;
@@ -140,7 +125,7 @@ static bool try_fault(struct selftest *selftest, const struct uetd_deviation *fa
         enum uetd_rule_id rule = test->covers[i];
         if (uetd_deviation_breaks(fault, rule) && uetd_ledger_breaches(outcome.ledger, rule)) {
             selftest->standings[index].caught |= UETD_BIT(i);
-            selftest->shown[rule] = true;
+            note_severity(selftest, outcome.ledger, rule);
             caught[rule]++;
         }
     }
@@ -148,9 +133,45 @@ static bool try_fault(struct selftest *selftest, const struct uetd_deviation *fa
     return ran;
 }
 
-static bool judge_fault(struct selftest *selftest, const struct uetd_deviation *fault)
+static bool proves_a_clause(const struct uetd_deviation *fault, enum uetd_rule_id rule)
 {
-    bool own = has_suite(selftest, fault->suite);
+    size_t count;
+    const struct uetd_clause *clauses = uetd_rule_clauses(rule, &count);
+    for (size_t i = 0; i < count; i++)
+        if (clauses[i].fault && strcmp(clauses[i].fault, fault->name) == 0)
+            return true;
+    return false;
+}
+
+/*
+ * A clause may be about a packet that a device is free not to send, so that no test can cover it.
+ * The oracle judges it wherever it comes. The families are left out only to save time.
+ */
+static bool seek_elsewhere(struct uetd_selftest *selftest, const struct uetd_deviation *fault,
+                           enum uetd_rule_id rule, unsigned *caught)
+{
+    for (size_t i = selftest->library->tests.count; i-- > 0 && !*caught;) {
+        const struct uetd_test *test = selftest->library->tests.items[i];
+        if (test->tree->dialect != fault->dialect ||
+            uetd_statement_find(test->tree->statements, "family"))
+            continue;
+        struct uetd_outcome outcome;
+        selftest->session.deviation = fault;
+        bool ran = uetd_session_run(&selftest->session, test, &outcome, selftest->error);
+        if (ran && uetd_ledger_breaches(outcome.ledger, rule)) {
+            note_severity(selftest, outcome.ledger, rule);
+            ++*caught;
+        }
+        uetd_outcome_free(&outcome);
+        if (!ran)
+            return false;
+    }
+    return true;
+}
+
+static bool judge_fault(struct uetd_selftest *selftest, const struct uetd_deviation *fault)
+{
+    bool own = uetd_selftest_has_suite(selftest, fault->suite);
     bool wanted = own;
     for (size_t i = 0; i < fault->break_count; i++)
         wanted |= selftest->wanted[fault->breaks[i]];
@@ -164,24 +185,27 @@ static bool judge_fault(struct selftest *selftest, const struct uetd_deviation *
             return false;
     char title[UETD_MESSAGE_TEXT] = "caught under";
     for (size_t i = 0; i < fault->break_count; i++) {
-        unsigned tests = caught[fault->breaks[i]];
-        const char *id = uetd_rules[fault->breaks[i]].id;
+        enum uetd_rule_id rule = fault->breaks[i];
+        if (proves_a_clause(fault, rule) && !seek_elsewhere(selftest, fault, rule, &caught[rule]))
+            return false;
+        unsigned tests = caught[rule];
+        const char *id = uetd_rules[rule].id;
         uetd_text_append(title, sizeof title, "%s %s by %u test%s", i ? "," : "", id, tests,
                          tests == 1 ? "" : "s");
         if (!tests)
             uetd_text_append(problem.text, sizeof problem.text, "%sno test catches it under %s",
                              *problem.text ? "; " : "", id);
     }
-    return !own ||
-           add_line(selftest, "fault", fault->name,
-                    (struct uetd_result){
-                        .title = title, .rules = fault->breaks, .rule_count = fault->break_count},
-                    problem.text);
+    return !own || uetd_selftest_add_line(selftest, "fault", fault->name,
+                                          (struct uetd_result){.title = title,
+                                                               .rules = fault->breaks,
+                                                               .rule_count = fault->break_count},
+                                          problem.text);
 }
 
-static bool judge_variant(struct selftest *selftest, const struct uetd_deviation *variant)
+static bool judge_variant(struct uetd_selftest *selftest, const struct uetd_deviation *variant)
 {
-    bool own = has_suite(selftest, variant->suite);
+    bool own = uetd_selftest_has_suite(selftest, variant->suite);
     bool changed = false;
     size_t tried = 0;
     size_t upset = 0;
@@ -192,7 +216,7 @@ static bool judge_variant(struct selftest *selftest, const struct uetd_deviation
         if (!uetd_deviation_applies(variant, test->tree->dialect) ||
             (!selected && (changed || !own)))
             continue;
-        const struct selftest_standing *plain = baseline(selftest, i);
+        const struct uetd_selftest_standing *plain = baseline(selftest, i);
         uint64_t traffic;
         struct uetd_error trouble;
         if (!plain || !try_test(selftest, i, variant, &traffic, &trouble))
@@ -212,14 +236,15 @@ static bool judge_variant(struct selftest *selftest, const struct uetd_deviation
         uetd_text_append(problem, sizeof problem, "it changes the traffic of no test");
     char title[UETD_MESSAGE_TEXT];
     snprintf(title, sizeof title, "passed by %zu of %zu tests", tried - upset, tried);
-    return (!own && !tried) || add_line(selftest, "variant", variant->name,
-                                        (struct uetd_result){.title = title}, problem);
+    return (!own && !tried) ||
+           uetd_selftest_add_line(selftest, "variant", variant->name,
+                                  (struct uetd_result){.title = title}, problem);
 }
 
-static bool judge_test(struct selftest *selftest, size_t index)
+static bool judge_test(struct uetd_selftest *selftest, size_t index)
 {
     const struct uetd_test *test = selftest->library->tests.items[index];
-    const struct selftest_standing *standing = baseline(selftest, index);
+    const struct uetd_selftest_standing *standing = baseline(selftest, index);
     if (!standing)
         return false;
     struct uetd_error problem = standing->problem;
@@ -228,6 +253,9 @@ static bool judge_test(struct selftest *selftest, size_t index)
     else if (!test->cover_count)
         uetd_error_set(&problem, "it covers no rule");
     for (size_t i = 0; i < test->cover_count && !*standing->problem.text; i++) {
+        /* No fault can name a script's own rule. */
+        if (test->covers[i] >= UETD_RULE_COUNT)
+            continue;
         const struct uetd_rule *rule = &uetd_rules[test->covers[i]];
         if (rule->why_not || !UETD_IN(i, standing->caught))
             uetd_text_append(problem.text, sizeof problem.text, "%s%s %s",
@@ -236,55 +264,29 @@ static bool judge_test(struct selftest *selftest, size_t index)
                                            : "it catches no fault under",
                              rule->id);
     }
-    return add_line(selftest, "test", test->id,
-                    (struct uetd_result){.title = test->title,
-                                         .rules = test->covers,
-                                         .rule_count = test->cover_count},
-                    problem.text);
+    return uetd_selftest_add_line(selftest, "test", test->id,
+                                  (struct uetd_result){.title = test->title,
+                                                       .rules = test->covers,
+                                                       .rule_count = test->cover_count},
+                                  problem.text);
 }
 
-static bool judge_family(struct selftest *selftest, size_t family)
-{
-    char problem[4 * UETD_MESSAGE_TEXT] = "";
-    size_t checked = 0;
-    size_t excused = 0;
-    for (enum uetd_rule_id rule = 0; rule < UETD_RULE_COUNT; rule++) {
-        const char *why_not = uetd_rules[rule].why_not;
-        if (!in_family(rule, family))
-            continue;
-        checked += selftest->shown[rule];
-        excused += why_not != NULL;
-        if (why_not ? uetd_reason_of(why_not) == UETD_REASON_INVALID : !selftest->shown[rule])
-            uetd_text_append(problem, sizeof problem, "%s %s",
-                             *problem ? "" : "no fault is caught, and no valid why_not given, for",
-                             uetd_rules[rule].id);
-    }
-    char title[UETD_MESSAGE_TEXT];
-    snprintf(title, sizeof title, "%zu checked, %zu with a reason why not", checked, excused);
-    return add_line(selftest, "rules", families[family].prefix,
-                    (struct uetd_result){.title = title}, problem);
-}
-
-static bool select_work(struct selftest *selftest)
+static bool select_work(struct uetd_selftest *selftest)
 {
     const struct uetd_library *library = selftest->library;
     for (size_t i = 0; i < library->tests.count; i++) {
         const struct uetd_test *test = library->tests.items[i];
         char suite[UETD_WORD_TEXT];
         snprintf(suite, sizeof suite, "%.*s", (int)strcspn(test->id, "/"), test->id);
-        selftest->standings[i].selected = has_suite(selftest, suite);
+        selftest->standings[i].selected = uetd_selftest_has_suite(selftest, suite);
         for (size_t j = 0; selftest->standings[i].selected && j < test->cover_count; j++)
             selftest->wanted[test->covers[j]] = true;
     }
-    for (size_t family = 0; family < UETD_COUNT(families); family++)
-        for (enum uetd_rule_id rule = 0; rule < UETD_RULE_COUNT; rule++)
-            selftest->wanted[rule] |=
-                in_family(rule, family) && has_suite(selftest, families[family].suite);
+    uetd_selftest_want_rules(selftest);
     for (size_t i = 0; i < selftest->suite_count; i++) {
         struct uetd_nearest nearest = {.typed = selftest->suites[i]};
         bool known = false;
-        for (size_t family = 0; family < UETD_COUNT(families); family++)
-            uetd_nearest_offer(&nearest, families[family].suite);
+        uetd_selftest_offer_suites(&nearest);
         for (size_t j = 0; j < library->tests.count; j++)
             known |= !strchr(nearest.typed, '/') && !strchr(nearest.typed, '*') &&
                      uetd_test_is_selected(library->tests.items[j], nearest.typed);
@@ -296,7 +298,7 @@ static bool select_work(struct selftest *selftest)
     return true;
 }
 
-static bool judge_all(struct selftest *selftest)
+static bool judge_all(struct uetd_selftest *selftest)
 {
     const struct uetd_library *library = selftest->library;
     for (size_t i = 0; i < library->deviations.count; i++)
@@ -312,25 +314,22 @@ static bool judge_all(struct selftest *selftest)
             return false;
     for (size_t i = 0; i < library->deviations.count; i++) {
         const struct uetd_deviation *fault = &library->deviations.items[i];
-        if (uetd_control_is_crude(fault) && has_suite(selftest, fault->suite) &&
+        if (uetd_control_is_crude(fault) && uetd_selftest_has_suite(selftest, fault->suite) &&
             !uetd_control_judge(library, &selftest->session, fault, selftest->report,
                                 selftest->error))
             return false;
     }
-    for (size_t family = 0; family < UETD_COUNT(families); family++)
-        if (has_suite(selftest, families[family].suite) && !judge_family(selftest, family))
-            return false;
-    return true;
+    return uetd_selftest_draws(selftest) && uetd_selftest_rules(selftest);
 }
 
 bool uetd_selftest(const struct uetd_library *library, char *const *suites, size_t suite_count,
                    uint64_t seed, struct uetd_report *report, struct uetd_error *error)
 {
-    struct selftest selftest = {.library = library,
-                                .suites = suites,
-                                .suite_count = suite_count,
-                                .report = report,
-                                .error = error};
+    struct uetd_selftest selftest = {.library = library,
+                                     .suites = suites,
+                                     .suite_count = suite_count,
+                                     .report = report,
+                                     .error = error};
     selftest.session = (struct uetd_session){
         .profile = uetd_profile_load(NULL, error), .seed = seed, .effort = UETD_EFFORT_LIGHT};
     if (!selftest.session.profile)

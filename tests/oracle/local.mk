@@ -24,3 +24,4 @@ check_PROGRAMS += tests/oracle/link
 tests_oracle_link_LDADD = $(UNIT_LIBS)
 TEST_HELPERS += tests/oracle/degrade
 SHELL_TESTS += tests/oracle/degraded.sh
+SHELL_TESTS += tests/oracle/layouts.sh

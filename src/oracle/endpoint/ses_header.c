@@ -278,8 +278,8 @@ static void check_response(struct uetd_oracle *oracle, const struct uetd_packet 
     if (next_hdr == UETD_HDR_RESPONSE) {
         UETD_REQUIRE(oracle, RULE_WIRE_052, !data_code,
                      "a response without data has return_code %#x", ses->return_code);
-        UETD_REQUIRE(oracle, RULE_WIRE_025, !packet->payload_size,
-                     "%" PRIu32 " bytes follow a response without data", packet->payload_size);
+        UETD_REQUIRE_AS(oracle, RULE_WIRE_025, UETD_BREACH_HARM, !packet->payload_size,
+                        "%" PRIu32 " bytes follow a response without data", packet->payload_size);
     } else if (!packet->trimmed &&
                UETD_REQUIRE(oracle, RULE_WIRE_050, ses->payload_length == packet->payload_size,
                             "payload_length is %u, but the packet carries %" PRIu32 " bytes",

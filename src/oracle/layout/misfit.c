@@ -30,41 +30,45 @@ struct misfit_trial {
     enum uetd_layout_id pds_layout, ses_layout;
 };
 
-static enum uetd_fit fit_if(bool agrees)
+static enum uetd_agreement fit_if(bool agrees)
 {
-    return agrees ? UETD_FIT_YES : UETD_FIT_NO;
+    return agrees ? UETD_LENGTHS_AGREE : UETD_LENGTHS_DISAGREE;
 }
 
-static enum uetd_fit fit_of_request(const struct uetd_packet *packet)
+static enum uetd_agreement fit_of_request(const struct uetd_packet *packet)
 {
     const struct uetd_ses *ses = &packet->ses;
     uint32_t size = packet->payload_size;
     bool is_whole = ses->som && ses->eom;
     if (ses->ver || ses->rsvd.at0 || (packet->pds.next_hdr != UETD_HDR_REQUEST_STD && !is_whole))
-        return UETD_FIT_NO;
+        return UETD_LENGTHS_DISAGREE;
+    if (size && (ses->opcode == UETD_OP_NO_OP || ses->opcode > UETD_OP_MSG_ERROR))
+        return UETD_LENGTHS_DISAGREE;
+    if (!ses->som && size && size != ses->payload_length && ses->opcode != UETD_OP_READ)
+        return UETD_LENGTHS_DISAGREE;
     if (!UETD_IN(ses->opcode, PLAIN_OPCODES) || ses->ie)
-        return UETD_FIT_UNKNOWN;
+        return UETD_LENGTHS_UNKNOWN;
     if (is_whole)
         return fit_if(ses->request_length == size);
     if (ses->som)
-        return ses->request_length > size ? UETD_FIT_UNKNOWN : UETD_FIT_NO;
+        return ses->request_length > size ? UETD_LENGTHS_UNKNOWN : UETD_LENGTHS_DISAGREE;
     if (!size && ses->eom && !ses->payload_length)
-        return UETD_FIT_UNKNOWN; /* SES-022 */
+        return UETD_LENGTHS_UNKNOWN; /* SES-022 */
     uint64_t end = (uint64_t)ses->message_offset + size;
     return fit_if(ses->payload_length == size &&
                   (ses->eom ? end == ses->request_length : end <= ses->request_length));
 }
 
-enum uetd_fit uetd_packet_fit(const struct uetd_packet *packet)
+enum uetd_agreement uetd_packet_fit(const struct uetd_packet *packet)
 {
     if (packet->status != UETD_DECODED)
-        return UETD_FIT_NO;
+        return UETD_LENGTHS_DISAGREE;
     if (uetd_packet_has_ses_request(packet))
         return fit_of_request(packet);
     if (packet->pds.type == UETD_PDS_CP && packet->pds.ctl_type == UETD_CTL_NEGOTIATION)
-        return UETD_FIT_UNKNOWN;
+        return UETD_LENGTHS_UNKNOWN;
     if (packet->ses.ver || packet->ses.opcode > UETD_OP_NO_RESPONSE)
-        return UETD_FIT_NO;
+        return UETD_LENGTHS_DISAGREE;
     return fit_if(packet->payload_size == packet->ses.payload_length);
 }
 
@@ -80,7 +84,7 @@ bool uetd_packet_looks_odd(const struct uetd_packet *packet)
 /* Zeros fit almost any layout, so a rearranged packet must also say something. */
 static bool fits_tellingly(const struct uetd_packet *packet)
 {
-    if (uetd_packet_fit(packet) != UETD_FIT_YES)
+    if (uetd_packet_fit(packet) != UETD_LENGTHS_AGREE)
         return false;
     if (uetd_packet_has_ses_request(packet))
         return packet->payload_size != 0;
@@ -166,6 +170,18 @@ static void swap_first_bytes(uint8_t *header)
     reverse_bytes(header, 2);
 }
 
+/* One wrong flag is a likelier story than another layout. */
+static bool is_one_bit_off(const struct misfit_trial *original)
+{
+    for (unsigned bit = 0; bit < 8; bit++) {
+        struct misfit_trial trial = *original;
+        trial.bytes[trial.ses + 1] ^= (uint8_t)(1U << bit);
+        if (trial_fits(&trial))
+            return true;
+    }
+    return false;
+}
+
 static bool find_bits(const struct uetd_packet *packet, const struct misfit_trial *original,
                       struct uetd_misfit *misfit)
 {
@@ -191,7 +207,7 @@ static bool find_bits(const struct uetd_packet *packet, const struct misfit_tria
         if (attempts[i].in_ses && !uetd_packet_has_ses_request(packet))
             continue;
         attempts[i].undo(trial.bytes + (attempts[i].in_ses ? trial.ses : 0));
-        if (!trial_fits(&trial))
+        if (!trial_fits(&trial) || (attempts[i].undo != swap_bounds && is_one_bit_off(original)))
             continue;
         *misfit = (struct uetd_misfit){.kind = UETD_MISFIT_BITS,
                                        .layout = attempts[i].in_ses ? trial.ses_layout
@@ -257,6 +273,11 @@ static int64_t intended_size(const struct uetd_packet *packet,
     const struct uetd_ses *ses = &packet->ses;
     if (ses->som && ses->eom)
         return ses->request_length;
+    bool lengths_in_place =
+        ses->payload_length &&
+        (uint64_t)ses->message_offset + ses->payload_length <= ses->request_length;
+    if (!ses->som && lengths_in_place && is_likely(room - ses->payload_length))
+        return ses->payload_length;
     if (start && !ses->som) {
         int64_t offset = (int64_t)(uint16_t)(packet->pds.psn - start->psn) * start->size;
         int64_t size = UETD_MIN((int64_t)start->size, start->request_length - offset);
@@ -279,10 +300,11 @@ static int64_t excess_of_ses(const struct uetd_packet *packet, const struct misf
         return 0;
     if (uetd_packet_has_ses_response(packet))
         return room - ses->payload_length;
-    if (!UETD_IN(ses->opcode, PLAIN_OPCODES))
-        return 0;
-    int excess = trial->ses_layout == UETD_LAYOUT_STANDARD ? excess_by_last_fields(ses, trial) : 0;
-    return excess ? excess : room - intended_size(packet, start, room);
+    bool is_plain = UETD_IN(ses->opcode, PLAIN_OPCODES);
+    int excess = 0;
+    if (trial->ses_layout == UETD_LAYOUT_STANDARD && (is_plain || !ses->som))
+        excess = excess_by_last_fields(ses, trial);
+    return excess || !is_plain ? excess : room - intended_size(packet, start, room);
 }
 
 static bool find_size(const struct uetd_packet *packet, const struct misfit_trial *trial,
@@ -317,7 +339,8 @@ bool uetd_misfit_find(const struct uetd_packet *packet, struct uetd_bytes uet,
     memcpy(trial.bytes, uet.data, trial.captured);
     if (find_bits(packet, &trial, misfit))
         return true;
-    if (trial.pds_layout == UETD_LAYOUT_PROLOGUE || uetd_packet_fit(packet) != UETD_FIT_NO)
+    if (trial.pds_layout == UETD_LAYOUT_PROLOGUE ||
+        uetd_packet_fit(packet) != UETD_LENGTHS_DISAGREE)
         return false;
     return find_byte_order(packet, &trial, misfit) || find_size(packet, &trial, start, misfit);
 }

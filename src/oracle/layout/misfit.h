@@ -10,10 +10,10 @@
 
 #include <uetdrill/codec.h>
 
-enum uetd_fit {
-    UETD_FIT_NO,
-    UETD_FIT_UNKNOWN, /* no length of this packet can be held against its size */
-    UETD_FIT_YES
+enum uetd_agreement {
+    UETD_LENGTHS_DISAGREE,
+    UETD_LENGTHS_UNKNOWN, /* no length of this packet can be held against its size */
+    UETD_LENGTHS_AGREE
 };
 
 enum uetd_misfit_kind {
@@ -37,7 +37,7 @@ struct uetd_message_start {
     uint16_t message_id;
 };
 
-enum uetd_fit uetd_packet_fit(const struct uetd_packet *packet);
+enum uetd_agreement uetd_packet_fit(const struct uetd_packet *packet);
 
 /* Whether a packet of unknown fit has the marks of flags that lie elsewhere. */
 bool uetd_packet_looks_odd(const struct uetd_packet *packet);

@@ -152,20 +152,31 @@ static const struct uetd_suspicion *look_into(struct uetd_survey *survey, struct
 static void judge(struct uetd_survey *survey, uint64_t number, struct uetd_bytes frame,
                   const struct uetd_packet *packet)
 {
-    enum uetd_fit fit = uetd_packet_fit(packet);
+    enum uetd_agreement fit = uetd_packet_fit(packet);
     const struct uetd_suspicion *suspicion = NULL;
     struct uetd_misfit misfit;
-    if (fit == UETD_FIT_YES)
+    survey->saw_later |= is_later(packet);
+    if (fit == UETD_LENGTHS_AGREE)
         note_fit(survey, packet);
     if (survey->frame_count == UETD_SURVEY_FRAMES)
         return;
-    if (fit == UETD_FIT_NO || (fit == UETD_FIT_UNKNOWN && uetd_packet_looks_odd(packet)))
+    if (fit == UETD_LENGTHS_DISAGREE ||
+        (fit == UETD_LENGTHS_UNKNOWN && uetd_packet_looks_odd(packet)))
         suspicion = look_into(survey, frame, packet);
     else if (find_by_history(survey, packet, &misfit))
         suspicion = support(survey, packet->ip.src, &misfit);
-    if (suspicion || fit == UETD_FIT_NO)
-        survey->frames[survey->frame_count++] =
-            (struct uetd_odd_frame){number, packet->ip.src, last_layout(packet), suspicion};
+    if (!suspicion && fit != UETD_LENGTHS_DISAGREE && survey->frame_count >= UETD_SURVEY_FIRST)
+        return;
+    survey->frames[survey->frame_count++] = (struct uetd_surveyed_frame){
+        .number = number,
+        .sender = packet->ip.src,
+        .receiver = packet->ip.dst,
+        .pds = (enum uetd_layout_id)packet->headers[UETD_LAYER_PDS].layout,
+        .ses = (enum uetd_layout_id)packet->headers[UETD_LAYER_SES].layout,
+        .later = is_later(packet),
+        .is_answer = !uetd_packet_has_ses_request(packet),
+        .agrees = fit == UETD_LENGTHS_AGREE,
+        .suspicion = suspicion};
 }
 
 void uetd_survey_packet(struct uetd_survey *survey, uint64_t number, struct uetd_bytes frame,
@@ -189,10 +200,24 @@ void uetd_survey_packet(struct uetd_survey *survey, uint64_t number, struct uetd
                                                     .message_id = ses->message_id};
 }
 
+/* A response's length also seems swapped if it is the request's that is. */
+static bool peer_swaps(const struct uetd_survey *survey, struct uetd_wide sender)
+{
+    for (size_t i = 0; i < survey->suspicion_count; i++) {
+        const struct uetd_suspicion *other = &survey->suspicions[i];
+        if (other->misfit.kind == UETD_MISFIT_BYTE_ORDER &&
+            other->misfit.layout == UETD_LAYOUT_STANDARD && !uetd_wide_equal(other->sender, sender))
+            return true;
+    }
+    return false;
+}
+
 /* One odd size among right ones is an accident, not a layout. */
 static bool stands(const struct uetd_survey *survey, const struct uetd_suspicion *suspicion)
 {
     const struct uetd_misfit *misfit = &suspicion->misfit;
+    if (misfit->kind == UETD_MISFIT_BYTE_ORDER && misfit->layout == UETD_LAYOUT_RESPONSE)
+        return !peer_swaps(survey, suspicion->sender);
     if (misfit->kind != UETD_MISFIT_SIZE)
         return true;
     return !suspicion->refuted &&
@@ -207,6 +232,7 @@ static void name_header(const struct uetd_survey *survey, const struct uetd_susp
     twin.later = !twin.later;
     size_t index = find_suspicion(survey, suspicion->sender, &twin);
     bool both = index < survey->suspicion_count && stands(survey, &survey->suspicions[index]);
+    both |= twin.later && !survey->saw_later; /* nothing says that only first packets are wrong */
     if (twin.layout == UETD_LAYOUT_STANDARD && !both)
         snprintf(text, size, "the SES request with som=%d", !suspicion->misfit.later);
     else
@@ -237,28 +263,75 @@ static void describe(const struct uetd_survey *survey, const struct uetd_suspici
     }
 }
 
-/* A packet that proves nothing itself goes with those of its sender and kind that do. */
-static const struct uetd_suspicion *explanation(const struct uetd_survey *survey,
-                                                const struct uetd_odd_frame *frame)
+static bool starts_with(const char *text, const char *start)
 {
-    if (frame->suspicion)
-        return stands(survey, frame->suspicion) ? frame->suspicion : NULL;
-    for (size_t i = 0; i < survey->frame_count; i++) {
-        const struct uetd_odd_frame *other = &survey->frames[i];
-        if (other->suspicion && other->layout == frame->layout &&
-            uetd_wide_equal(other->sender, frame->sender) && stands(survey, other->suspicion))
-            return other->suspicion;
-    }
-    return NULL;
+    return strncmp(text, start, strlen(start)) == 0;
 }
 
-bool uetd_survey_explain(const struct uetd_survey *survey, uint64_t frame,
+/* A misread header spoils what follows it, and nothing before. */
+static bool can_break(const struct uetd_misfit *misfit, const char *rule)
+{
+    bool in_pds = uetd_layouts[misfit->layout].layer == UETD_LAYER_PDS;
+    if (starts_with(rule, "WIRE-"))
+        return strcmp(rule, in_pds ? "WIRE-020" : "WIRE-040") >= 0 ||
+               strcmp(rule, "WIRE-022") == 0 || strcmp(rule, "WIRE-025") == 0;
+    return in_pds || starts_with(rule, "SES-") || strcmp(rule, "PDS-200") == 0;
+}
+
+static bool is_of_request(const struct uetd_misfit *misfit)
+{
+    return misfit->layout == UETD_LAYOUT_STANDARD || misfit->layout == UETD_LAYOUT_MEDIUM ||
+           misfit->layout == UETD_LAYOUT_SMALL || misfit->layout == UETD_LAYOUT_REQUEST ||
+           misfit->layout == UETD_LAYOUT_REQUEST_CC;
+}
+
+/* A packet that proves nothing itself goes with those of its sender that have the same header. */
+static bool has_header(const struct uetd_surveyed_frame *frame,
+                       const struct uetd_suspicion *suspicion)
+{
+    const struct uetd_misfit *misfit = &suspicion->misfit;
+    if (!uetd_wide_equal(suspicion->sender, frame->sender))
+        return false;
+    if (misfit->kind == UETD_MISFIT_SIZE && frame->agrees)
+        return false;
+    if (misfit->layout == UETD_LAYOUT_PROLOGUE || misfit->layout == frame->pds)
+        return true;
+    return misfit->layout == frame->ses &&
+           (misfit->kind != UETD_MISFIT_SIZE || !misfit->later || frame->later);
+}
+
+/* An answer is held against a request, and seems wrong if that was misread. */
+static bool answers_header(const struct uetd_surveyed_frame *frame,
+                           const struct uetd_suspicion *suspicion, const char *rule)
+{
+    return frame->is_answer && uetd_wide_equal(suspicion->sender, frame->receiver) &&
+           is_of_request(&suspicion->misfit) && !starts_with(rule, "WIRE-");
+}
+
+/* The best supported, since one packet can fit a wrong guess by chance. */
+static const struct uetd_suspicion *explanation(const struct uetd_survey *survey,
+                                                const struct uetd_surveyed_frame *frame,
+                                                const char *rule)
+{
+    const struct uetd_suspicion *best = NULL;
+    for (size_t i = 0; i < survey->suspicion_count; i++) {
+        const struct uetd_suspicion *suspicion = &survey->suspicions[i];
+        bool applies = suspicion == frame->suspicion || has_header(frame, suspicion) ||
+                       answers_header(frame, suspicion, rule);
+        if (applies && stands(survey, suspicion) && can_break(&suspicion->misfit, rule) &&
+            (!best || suspicion->support > best->support))
+            best = suspicion;
+    }
+    return best;
+}
+
+bool uetd_survey_explain(const struct uetd_survey *survey, uint64_t frame, const char *rule,
                          char text[UETD_DIAGNOSIS_TEXT])
 {
     for (size_t i = 0; i < survey->frame_count; i++) {
         if (survey->frames[i].number != frame)
             continue;
-        const struct uetd_suspicion *suspicion = explanation(survey, &survey->frames[i]);
+        const struct uetd_suspicion *suspicion = explanation(survey, &survey->frames[i], rule);
         if (suspicion)
             describe(survey, suspicion, text);
         return suspicion != NULL;

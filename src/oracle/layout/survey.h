@@ -10,7 +10,9 @@
 
 enum {
     UETD_SURVEY_SUSPICIONS = 32,
-    UETD_SURVEY_FRAMES = 512, /* packets that do not fit; later ones are not looked into */
+    UETD_SURVEY_FIRST =
+        1024, /* so many packets are remembered, and after them those that do not fit */
+    UETD_SURVEY_FRAMES = 2048, /* in all; later ones are not looked into */
     UETD_DIAGNOSIS_TEXT = 200
 };
 
@@ -21,10 +23,13 @@ struct uetd_suspicion {
     bool refuted;     /* its sender has also sent that header at the right size */
 };
 
-struct uetd_odd_frame {
+struct uetd_surveyed_frame {
     uint64_t number;
-    struct uetd_wide sender;
-    enum uetd_layout_id layout;             /* of its last header */
+    struct uetd_wide sender, receiver;
+    enum uetd_layout_id pds, ses;
+    bool later;
+    bool is_answer;
+    bool agrees;                            /* its lengths show that it was read aright */
     const struct uetd_suspicion *suspicion; /* that it supports, or NULL */
 };
 
@@ -32,9 +37,10 @@ struct uetd_odd_frame {
 struct uetd_survey {
     struct uetd_suspicion suspicions[UETD_SURVEY_SUSPICIONS];
     size_t suspicion_count;
-    struct uetd_odd_frame frames[UETD_SURVEY_FRAMES];
+    struct uetd_surveyed_frame frames[UETD_SURVEY_FRAMES];
     size_t frame_count;
     bool fitted[UETD_LAYOUT_COUNT][2]; /* by layout, and som=0 */
+    bool saw_later;                    /* any packet with som=0 */
     struct uetd_message_start start;   /* of the latest message of several packets */
     struct {
         uint32_t psn, request_length;
@@ -49,8 +55,8 @@ struct uetd_survey {
 void uetd_survey_packet(struct uetd_survey *survey, uint64_t number, struct uetd_bytes frame,
                         const struct uetd_packet *packet, bool judged);
 
-/* Writes the diagnosis that explains this frame; false if there is none. */
-bool uetd_survey_explain(const struct uetd_survey *survey, uint64_t frame,
+/* Writes the diagnosis that explains this frame's breach of a rule; false if there is none. */
+bool uetd_survey_explain(const struct uetd_survey *survey, uint64_t frame, const char *rule,
                          char text[UETD_DIAGNOSIS_TEXT]);
 
 #endif

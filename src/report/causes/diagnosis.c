@@ -21,7 +21,7 @@ void uetd_diagnose_findings(struct uetd_arena *arena, struct uetd_test_record *t
 {
     UETD_EACH (finding, test->findings) {
         char text[UETD_DIAGNOSIS_TEXT];
-        if (uetd_survey_explain(survey, finding->frame, text))
+        if (uetd_survey_explain(survey, finding->frame, finding->rule, text))
             finding->cause = uetd_arena_text(arena, text);
     }
 }

@@ -36,6 +36,10 @@ static bool run_basics(const struct uetd_arguments *arguments, struct uetd_sessi
         return true;
     if (!uetd_basics_establish(session, interrupted, error))
         return false;
+    /* Those who ask for one of these want the same tests each time, however long they take. */
+    if (!uetd_argument(arguments, "expect") && !uetd_argument(arguments, "certify") &&
+        !uetd_argument(arguments, "soak"))
+        uetd_basics_hasten(session);
     char again[2 * PATH_MAX];
     struct uetd_result result;
     uetd_session_command(arguments, session, UETD_BASICS_SUITE, again, sizeof again);

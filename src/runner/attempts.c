@@ -119,7 +119,7 @@ static bool has_path(const struct uetd_case *run)
     if (!run->dut || uetd_dut_is_virtual(run->dut))
         return false;
     /* Replays, fuzzers and the doctor draw their own conclusions. The basics are verdicts. */
-    return !session->drive && (!session->probing || session->basics);
+    return !session->drive && (!session->probing || uetd_basics_want_confirmation(session->basics));
 }
 
 /* Counts the findings of the latest run that the path could explain. False when memory runs out. */

@@ -65,7 +65,7 @@ a_program_that_echoes() {
     has found.ini '^echo_mode = rud '
     has found.ini '^payload_mtu = 1024 '
     has found.ini '^; command = +; NOT LEARNED'
-    on_loopback 0 run --dut found.ini pds/gap-filled wire/request-headers
+    on_loopback 0 run --dut found.ini pds/gap-filled pds/resend-not-echoed
     has stdout '^2 passed'
 }
 

@@ -9,3 +9,4 @@ SHELL_TESTS += tests/runner/link-raw.sh
 SHELL_TESTS += tests/runner/innocent.sh
 SHELL_TESTS += tests/runner/evidence.sh
 SHELL_TESTS += tests/runner/families.sh
+SHELL_TESTS += tests/runner/causes.sh

@@ -21,14 +21,33 @@ static bool is_about_one_header(const char *rule)
     return strncmp(rule, "WIRE-", strlen("WIRE-")) == 0;
 }
 
+/* A broken basic speaks for its rule in every test, unless it only tells of a layout. */
+static const struct uetd_broken_basic *basic_under(const struct uetd_results *results,
+                                                   const char *rule)
+{
+    UETD_EACH (test, results->tests) {
+        if (!test->cause)
+            continue;
+        UETD_EACH (finding, test->findings)
+            if (strcmp(test->cause->rule, rule) == 0 && strcmp(finding->rule, rule) == 0 &&
+                (!finding->cause || is_about_one_header(rule)))
+                return test->cause;
+    }
+    return NULL;
+}
+
 /* What is wrong in a header is a defect of its own, unless it is what broke the basic. */
-static struct cause_key key_of(const struct uetd_test_record *test,
+static struct cause_key key_of(const struct uetd_results *results,
+                               const struct uetd_test_record *test,
                                const struct uetd_finding_record *finding)
 {
     const struct uetd_broken_basic *basic = test->cause;
     if (finding->cause)
         return (struct cause_key){finding->rule, finding->cause, false};
     if (basic && (!is_about_one_header(finding->rule) || strcmp(basic->rule, finding->rule) == 0))
+        return (struct cause_key){basic->rule, basic->message, false};
+    basic = basic_under(results, finding->rule);
+    if (basic)
         return (struct cause_key){basic->rule, basic->message, false};
     return (struct cause_key){finding->rule, finding->message, true};
 }
@@ -111,9 +130,9 @@ static bool is_echo(const struct uetd_results *results, const char *rule)
 static void add_failed(struct uetd_results *results, const struct uetd_test_record *test)
 {
     UETD_EACH (finding, test->findings) {
-        struct cause_key key = key_of(test, finding);
         if (finding->severity != UETD_VERDICT_FAIL)
             continue;
+        struct cause_key key = key_of(results, test, finding);
         if (!key.is_plain || find_cause(results, key) || !is_echo(results, key.rule))
             blame(results, key, test, finding);
     }

@@ -28,6 +28,8 @@ static const struct {
      false},
     {"whole Ethernet frames", "use attachment = raw", false},
     {"a UDP socket does not show", "use attachment = raw", false},
+    {"cut short, since", "mend the causes, or run with --no-blocking", false},
+    {"the profile does not state ", "state ", true},
     {"--opt-in", "run with --opt-in", false},
     {"needs a device whose profile has ", "set the device and its profile to ", true},
 };
@@ -51,7 +53,8 @@ static const char *remedy_for(struct uetd_arena *arena, const char *reason)
 /* The tests of switches and of the link layer are of no gain to an endpoint, nor the reverse. */
 static bool is_for_other_device(const char *reason)
 {
-    static const char *const words[] = {"needs a switch", "needs an endpoint", "has no link layer"};
+    static const char *const words[] = {"needs a switch", "needs an endpoint", "has no link layer",
+                                        "is judged passively"};
     for (size_t i = 0; i < UETD_COUNT(words); i++)
         if (strstr(reason, words[i]))
             return true;

@@ -1,6 +1,8 @@
 /* Establishes the basics, and spends no time on one whose fate an earlier one has settled. */
 #include "runner/basics/probe.h"
 
+#include "os/clock.h"
+
 #include <assert.h>
 #include <stdlib.h>
 
@@ -40,6 +42,14 @@ static bool was_tried(const struct uetd_basic *basic)
            (basic->step != UETD_STEP_SET_UP || basic->broken);
 }
 
+static bool has_known_symptom(const struct uetd_basics *basics, const struct uetd_basic *basic)
+{
+    for (const struct uetd_basic *earlier = basics->tried; earlier < basic; earlier++)
+        if (earlier->broken && strcmp(earlier->symptom, basic->symptom) == 0)
+            return true;
+    return false;
+}
+
 /* NULL if it could not be tried. */
 static struct uetd_basic *try_basic(struct basics_trial *trial, struct uetd_basic_plan plan)
 {
@@ -50,10 +60,13 @@ static struct uetd_basic *try_basic(struct basics_trial *trial, struct uetd_basi
     struct uetd_basic *basic = &basics->tried[basics->count];
     trial->fatal = !run_once(trial, plan, basic);
     /* One mishap must not block hundreds of tests. */
-    if (!trial->fatal && basic->broken && basic->outcome.verdict == UETD_VERDICT_INCONCLUSIVE) {
+    bool is_unconfirmed = basics->is_proven || basic->outcome.verdict == UETD_VERDICT_INCONCLUSIVE;
+    if (!trial->fatal && basic->broken && is_unconfirmed && !has_known_symptom(basics, basic)) {
+        basics->is_proven = false;
         release(basic);
         trial->fatal = !run_once(trial, plan, basic);
     }
+    basics->is_proven |= basic->broken;
     if (trial->fatal || !was_tried(basic)) {
         release(basic);
         return NULL;
@@ -72,20 +85,27 @@ static bool timed_out(const struct uetd_basic *basic)
     return basic && basic->broken && basic->step <= UETD_STEP_ENDS && !basic->is_diagnosed;
 }
 
-/* Whether a message without data fares as badly. It only narrows the blame, and is not reported. */
+/* For one that only narrows the blame, and is not reported. One that cannot be tried counts as
+ * broken. */
+static bool is_broken_too(struct basics_trial *trial, struct uetd_basic_plan plan)
+{
+    struct uetd_basic *basic = &trial->basics->tried[trial->basics->count];
+    if (trial->fatal || (trial->stop && *trial->stop))
+        return true;
+    trial->fatal = !run_once(trial, plan, basic);
+    bool is_broken = trial->fatal || !was_tried(basic) || basic->broken;
+    release(basic);
+    return is_broken;
+}
+
+/* Whether a message without data fares as badly. */
 static bool empty_is_broken(struct basics_trial *trial, const struct uetd_basic *broken)
 {
     struct uetd_basic_plan plan = broken->plan;
     if (!timed_out(broken) || broken->step == UETD_STEP_BEGINS)
         return broken->step != UETD_STEP_ARRIVES || broken->is_diagnosed;
     plan.kind = UETD_BASIC_EMPTY;
-    struct uetd_basic *empty = try_basic(trial, plan);
-    if (!empty)
-        return true;
-    bool is_broken = empty->broken;
-    release(empty);
-    trial->basics->count--;
-    return is_broken;
+    return is_broken_too(trial, plan);
 }
 
 /* Once for each role, as soon as a message has gone through, since it spares later waits. */
@@ -104,6 +124,8 @@ static void try_closing(struct basics_trial *trial, struct uetd_basic_plan plan)
     basics->unclosed = if_broken(closes);
     plan.kind = UETD_BASIC_RESPONDS;
     basics->unresponsive = if_broken(try_basic(trial, plan));
+    plan.kind = UETD_BASIC_ESTABLISHED;
+    basics->unestablished = if_broken(try_basic(trial, plan));
 }
 
 static void try_sizes(struct basics_trial *trial, struct uetd_basic_plan plan)
@@ -143,6 +165,41 @@ static void try_role(struct basics_trial *trial, bool from_dut)
                 try_sizes(trial, plan);
 }
 
+/* Tests of the initiator too ask the DUT for a sign of life, which takes a target. */
+static void try_probe(struct basics_trial *trial)
+{
+    struct uetd_basics *basics = trial->basics;
+    const struct uetd_basic *first = basics->tried;
+    while (first < basics->tried + basics->count && !first->broken)
+        first++;
+    if (first < basics->tried + basics->count &&
+        is_broken_too(trial, (struct uetd_basic_plan){.kind = UETD_BASIC_PROBED}))
+        basics->deaf = first;
+}
+
+/* A device that answers nothing may yet send, and can then be tested as an initiator. */
+static void try_silent_initiator(struct basics_trial *trial)
+{
+    struct uetd_basics *basics = trial->basics;
+    struct uetd_basic *answers = basics->tried;
+    struct uetd_basic_plan plan = {UETD_BASIC_SHORT, true, UETD_MODE_RUD, UETD_BASIC_OTHER};
+    if (!uetd_device_has(&trial->session->profile->device, UETD_FEATURE_RUD))
+        plan.mode = UETD_MODE_ROD;
+    if (!trial->session->profile->has_agent || is_broken_too(trial, plan))
+        return;
+    basics->silent = NULL;
+    basics->deaf = answers;
+    basics->lingers = true;
+    if (answers->rule == RULE_PDS_081)
+        snprintf(answers->symptom, sizeof answers->symptom,
+                 "the DUT sends messages of its own, but answers no request");
+    for (size_t mode = 0; mode < UETD_BASIC_MODES; mode++)
+        for (size_t operation = 0; operation < UETD_BASIC_OTHER; operation++)
+            for (size_t size = 0; size <= UETD_BASIC_LONG; size++)
+                basics->facts[false][mode][operation][size] =
+                    (struct uetd_basic_fact){true, answers};
+}
+
 /* A device that is silent in one mode is not dead, so the other is tried too. */
 static void try_answers(struct basics_trial *trial)
 {
@@ -159,6 +216,7 @@ static void try_answers(struct basics_trial *trial)
         if (answers)
             release(first);
         basics->count = answers ? 0 : 1;
+        basics->is_proven = !answers;
     }
     basics->silent = basics->count ? if_broken(basics->tried) : NULL;
 }
@@ -171,15 +229,20 @@ bool uetd_basics_establish(struct uetd_session *session, const volatile sig_atom
         return UETD_FAIL_MEMORY(error);
     struct basics_trial trial = {session, basics, stop, false, error};
     bool probing = session->probing;
+    basics->haste.run_began = uetd_clock_now();
     session->probing = true;
     try_answers(&trial);
-    if (!basics->silent) {
+    if (basics->silent) {
+        try_silent_initiator(&trial);
+    } else {
         try_role(&trial, false);
-        try_role(&trial, true);
+        try_probe(&trial);
     }
+    if (!basics->silent)
+        try_role(&trial, true);
     session->probing = probing;
     session->silent_tests = 0;
-    uetd_basics_name_causes(basics);
+    uetd_basics_name_causes(basics, session->profile);
     return !trial.fatal;
 }
 
@@ -210,4 +273,9 @@ bool uetd_basics_is_first_of_cause(const struct uetd_basics *basics, size_t inde
         if (earlier->broken && strcmp(earlier->cause, basic->cause) == 0)
             return false;
     return basic->broken;
+}
+
+bool uetd_basics_want_confirmation(const struct uetd_basics *basics)
+{
+    return basics && !basics->is_proven;
 }

@@ -41,10 +41,22 @@ void uetd_basics_before_test(struct uetd_basics *basics, bool may_block);
 /* If a case of that test was blocked, its result says so, and is no pass. */
 void uetd_basics_after_test(struct uetd_basics *basics, struct uetd_result *result);
 
-/* For the bench. These two end the case as blocked unless it can go on. */
+/* If they are badly broken, the tests that follow get a share of one minute of real time. */
+void uetd_basics_hasten(struct uetd_session *session);
+
+/* Whether a finding of the present basic must recur, to be the device's and not the path's. */
+bool uetd_basics_want_confirmation(const struct uetd_basics *basics);
+
+/* For the bench. These four end the case as blocked unless it can go on. */
 UETD_MUST_USE bool uetd_basics_admit_case(struct uetd_case *run);
 UETD_MUST_USE bool uetd_basics_admit_message(struct uetd_case *run,
                                              const struct uetd_operation *operation, bool from_dut);
+UETD_MUST_USE bool uetd_basics_admit_packet(struct uetd_case *run, const struct uetd_packet *sent);
+UETD_MUST_USE bool uetd_basics_admit_probe(struct uetd_case *run);
+
+/* When a case that began at `start` is to be ended by uetd_basics_cut_short; mostly UETD_NEVER. */
+uetd_time uetd_basics_cutoff(const struct uetd_case *run, uetd_time start);
+UETD_MUST_USE bool uetd_basics_cut_short(struct uetd_case *run);
 
 /* How long to wait for PDCs to close after this case, if one would usually wait so long. */
 uetd_time uetd_basics_patience(const struct uetd_case *run, uetd_time usual);

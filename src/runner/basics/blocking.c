@@ -9,6 +9,8 @@
 #define SENDS \
     (OP(SEND) | OP(TAGGED_SEND) | OP(DATAGRAM_SEND) | RENDEZVOUS | UETD_DEFERRABLE_OPCODES)
 
+#define FETCHES (OP(READ) | OP(FETCHING_ATOMIC) | OP(TSEND_FETCH_ATOMIC))
+
 /* A script that has one of these words looks at what a response says, or has a PDC closed. */
 static const char response_words[] =
     "return_code modified_length list message_id failed status key force unexpected req_clear "
@@ -97,7 +99,24 @@ static const struct uetd_basics *binding_basics(const struct uetd_case *run)
 bool uetd_basics_admit_case(struct uetd_case *run)
 {
     const struct uetd_basics *basics = binding_basics(run);
-    return !basics || !basics->silent || block(run, basics->silent);
+    if (basics && basics->silent)
+        return block(run, basics->silent);
+    return uetd_haste_admit_case(run);
+}
+
+bool uetd_basics_admit_packet(struct uetd_case *run, const struct uetd_packet *sent)
+{
+    const struct uetd_basics *basics = binding_basics(run);
+    if (!basics || !basics->unestablished || uetd_case_has_ended(run))
+        return true;
+    return !uetd_packet_is_request(sent) || sent->pds.flags.syn ||
+           block(run, basics->unestablished);
+}
+
+bool uetd_basics_admit_probe(struct uetd_case *run)
+{
+    const struct uetd_basics *basics = binding_basics(run);
+    return !basics || !basics->deaf || block(run, basics->deaf);
 }
 
 bool uetd_basics_admit_message(struct uetd_case *run, const struct uetd_operation *operation,
@@ -119,17 +138,18 @@ bool uetd_basics_admit_message(struct uetd_case *run, const struct uetd_operatio
     if (!blocker)
         blocker = blocker_of_return(basics, need, operation->opcode);
     if (!blocker && !from_dut && basics->unresponsive &&
-        (need.operation == UETD_BASIC_READ || mentions(script, response_words)))
+        (UETD_IN(operation->opcode, FETCHES) || mentions(script, response_words)))
         blocker = basics->unresponsive;
     if (!blocker && !from_dut && basics->unclosed && mentions(script, closing_words))
         blocker = basics->unclosed;
-    return !blocker || block(run, blocker);
+    return blocker ? block(run, blocker) : uetd_haste_admit_message(run);
 }
 
 uetd_time uetd_basics_patience(const struct uetd_case *run, uetd_time usual)
 {
     const struct uetd_basics *basics = run->session->basics;
-    if (basics && basics->lingers)
+    bool is_hopeless = run->session->probing && uetd_ledger_has_failure(run->outcome->ledger);
+    if (basics && (basics->lingers || is_hopeless))
         return UETD_MIN(usual, run->profile->grace);
     if (run->session->probing)
         return UETD_MIN(usual, UETD_MAX(run->profile->timeout, run->profile->device.rto));
@@ -142,6 +162,7 @@ void uetd_basics_before_test(struct uetd_basics *basics, bool may_block)
         return;
     basics->may_block = may_block;
     basics->blocker = NULL;
+    basics->haste.test_began = 0;
 }
 
 void uetd_basics_after_test(struct uetd_basics *basics, struct uetd_result *result)

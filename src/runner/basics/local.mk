@@ -7,3 +7,4 @@ libcore_a_SOURCES += src/runner/basics/probe.h
 libcore_a_SOURCES += src/runner/basics/symptom.c
 libcore_a_SOURCES += src/runner/basics/control.c
 libcore_a_SOURCES += src/runner/basics/control.h
+libcore_a_SOURCES += src/runner/basics/haste.c

@@ -21,6 +21,8 @@ void uetd_basic_name(const struct uetd_basic_plan *plan, char *id, size_t size)
         snprintf(id, size, UETD_BASICS_SUITE "/answers");
     else if (plan->kind == UETD_BASIC_RESPONDS)
         snprintf(id, size, UETD_BASICS_SUITE "/responds");
+    else if (plan->kind == UETD_BASIC_ESTABLISHED)
+        snprintf(id, size, UETD_BASICS_SUITE "/pdc-to-dut-opens");
     else if (plan->kind == UETD_BASIC_CLOSES)
         snprintf(id, size, UETD_BASICS_SUITE "/pdc-%s-dut-closes", way);
     else
@@ -81,13 +83,22 @@ void uetd_basic_script(const struct uetd_basic_plan *plan, char script[UETD_BASI
     if (plan->kind == UETD_BASIC_ANSWERS) {
         ADD("title   The DUT answers\n");
         add_message(plan, "transfer", script);
-        add_step(script, UETD_STEP_BEGINS, "await   any");
+        add_step(script, UETD_STEP_BEGINS, "maybe   any within=timeout as answer");
+        ADD("if !answer.seen\n    sync\nend\n");
     } else if (plan->kind == UETD_BASIC_RESPONDS) {
         ADD("title   An ACK that was asked for carries the SES response\n");
         add_message(plan, "message", script);
         ADD("send    m ar=1\n");
         add_step(script, UETD_STEP_ENDS,
                  "expect  ack ack_psn=m[-1].psn opcode=DEFAULT_RESPONSE|RESPONSE for SES-030");
+    } else if (plan->kind == UETD_BASIC_ESTABLISHED) {
+        ADD("title   A PDC to the DUT opens, and takes requests without syn\n");
+        add_message(plan, "transfer", script);
+        ADD("await   finished m\n");
+        add_message(plan, "transfer", script);
+        add_step(script, UETD_STEP_ENDS, "expect  complete m for SES-030");
+    } else if (plan->kind == UETD_BASIC_PROBED) {
+        ADD("title   The DUT shows that it is alive\nsync\n");
     } else if (plan->kind == UETD_BASIC_CLOSES) {
         add_closing(plan, script);
     } else {

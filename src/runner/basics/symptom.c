@@ -6,6 +6,9 @@
 #include <stdio.h>
 #include <stdlib.h>
 
+static const char refuses[] = "the DUT refuses a valid message";
+static const char unreadable[] = "the DUT's packets cannot be read";
+
 static enum uetd_basic_step step_reached(const struct uetd_ledger *ledger)
 {
     for (size_t i = 0; i < ledger->measurements.count; i++)
@@ -22,23 +25,31 @@ static bool fails(const struct uetd_profile *profile, const struct uetd_finding 
            (override == UETD_OVERRIDE_NONE && finding->severity == UETD_SEVERITY_FAIL);
 }
 
+static bool spoils_envelope(enum uetd_rule_id rule)
+{
+    return rule == RULE_WIRE_001 || rule == RULE_WIRE_002 || rule == RULE_WIRE_007 ||
+           rule == RULE_WIRE_010 || rule == RULE_WIRE_013;
+}
+
 /* A packet that breaks one of these is dropped, so nothing that follows is a further defect. */
 static bool makes_unreadable(enum uetd_rule_id rule)
 {
-    static const enum uetd_rule_id rules[] = {RULE_WIRE_001, RULE_WIRE_002, RULE_WIRE_007,
-                                              RULE_WIRE_010, RULE_WIRE_013, RULE_WIRE_022,
-                                              RULE_WIRE_025};
-    for (size_t i = 0; i < UETD_COUNT(rules); i++)
-        if (rule == rules[i])
-            return true;
-    return false;
+    return spoils_envelope(rule) || rule == RULE_WIRE_022 || rule == RULE_WIRE_025;
 }
 
 static void diagnose(struct uetd_basic *basic, enum uetd_rule_id rule, const char *symptom)
 {
     basic->broken = basic->is_diagnosed = true;
     basic->rule = rule;
-    snprintf(basic->symptom, sizeof basic->symptom, "%s", symptom);
+    *basic->symptom = '\0';
+    uetd_text_append(basic->symptom, sizeof basic->symptom, "%s", symptom);
+}
+
+static void diagnose_unreadable(struct uetd_basic *basic, const struct uetd_finding *finding)
+{
+    struct uetd_error text;
+    uetd_error_set(&text, "%s: %s", unreadable, finding->message);
+    diagnose(basic, finding->rule, text.text);
 }
 
 static bool find_wrong_layout(struct uetd_basic *basic, const struct uetd_profile *profile)
@@ -51,7 +62,9 @@ static bool find_wrong_layout(struct uetd_basic *basic, const struct uetd_profil
     for (size_t i = 0; survey && i < ledger->findings.count && !basic->broken; i++) {
         const struct uetd_finding *finding = &ledger->findings.items[i];
         char text[UETD_DIAGNOSIS_TEXT];
-        if (fails(profile, finding) && uetd_survey_explain(survey, finding->frame, text))
+        if (fails(profile, finding) &&
+            uetd_survey_explain(survey, finding->frame, uetd_ledger_rule(ledger, finding->rule)->id,
+                                text))
             diagnose(basic, finding->rule, text);
     }
     bool surveyed = survey != NULL;
@@ -83,6 +96,8 @@ static const char *symptom_of_step(const struct uetd_basic *basic, size_t respon
     bool inward = plan->from_dut == (plan->operation == UETD_BASIC_READ);
     if (plan->kind == UETD_BASIC_CLOSES)
         return "a Close Command is never acknowledged, so PDCs stay open";
+    if (plan->kind == UETD_BASIC_ESTABLISHED)
+        return "a PDC takes its first message, but none that follows with syn=0 and its dpdcid";
     if (plan->kind == UETD_BASIC_RESPONDS && !responses)
         return "ACKs carry no SES response: their next_hdr is 0";
     if (plan->kind == UETD_BASIC_RESPONDS)
@@ -90,8 +105,7 @@ static const char *symptom_of_step(const struct uetd_basic *basic, size_t respon
     if (basic->step == UETD_STEP_BEGINS)
         return "the DUT sends no request for an operation that it has accepted";
     if (basic->step == UETD_STEP_SUCCEEDS)
-        return plan->from_dut ? "the DUT ends a valid operation of its own in an error"
-                              : "the DUT refuses a valid message; are [ses] and [region] right?";
+        return plan->from_dut ? "the DUT ends a valid operation of its own in an error" : refuses;
     if (basic->step == UETD_STEP_ARRIVES)
         return inward ? "data that is sent to the DUT is wrong in its memory"
                       : "data that the DUT sends is wrong";
@@ -125,8 +139,11 @@ bool uetd_basic_examine(struct uetd_basic *basic, const struct uetd_profile *pro
     size_t frames = count_frames(outcome, &responses);
     basic->step = step_reached(outcome->ledger);
     if (basic->plan.kind == UETD_BASIC_ANSWERS) {
+        const struct uetd_finding *stopper = find_stopper(basic, profile);
         if (inconclusive && !frames)
             diagnose(basic, RULE_PDS_081, outcome->reason.text);
+        else if (stopper && spoils_envelope(stopper->rule))
+            diagnose_unreadable(basic, stopper);
         return true;
     }
     if (basic->plan.kind == UETD_BASIC_CLOSES && basic->plan.from_dut)
@@ -137,9 +154,7 @@ bool uetd_basic_examine(struct uetd_basic *basic, const struct uetd_profile *pro
         return true;
     const struct uetd_finding *stopper = find_stopper(basic, profile);
     if (stopper && makes_unreadable(stopper->rule)) {
-        struct uetd_error text;
-        uetd_error_set(&text, "the DUT's packets cannot be read: %s", stopper->message);
-        diagnose(basic, stopper->rule, text.text);
+        diagnose_unreadable(basic, stopper);
     } else if (stopper) {
         diagnose(basic, stopper->rule, symptom_of_step(basic, responses));
         basic->is_diagnosed = false;
@@ -149,13 +164,19 @@ bool uetd_basic_examine(struct uetd_basic *basic, const struct uetd_profile *pro
     return true;
 }
 
+static bool is_unreadable(const struct uetd_basic *basic)
+{
+    return strncmp(basic->symptom, unreadable, strlen(unreadable)) == 0;
+}
+
 static bool share_cause(const struct uetd_basic *a, const struct uetd_basic *b)
 {
-    static const char unreadable[] = "the DUT's packets cannot be read";
     if (!a->broken || !b->broken)
         return false;
-    if (strncmp(a->symptom, unreadable, strlen(unreadable)) == 0)
-        return a->rule == b->rule && strncmp(b->symptom, unreadable, strlen(unreadable)) == 0;
+    if (a->culprit || b->culprit)
+        return a->culprit == b->culprit;
+    if (is_unreadable(a))
+        return a->rule == b->rule && is_unreadable(b);
     return strcmp(a->symptom, b->symptom) == 0;
 }
 
@@ -193,10 +214,73 @@ static void write_cause(const struct uetd_basics *basics, struct uetd_basic *fir
     uetd_text_append(first->cause, sizeof first->cause, "%s on",
                      only_long ? " of several packets" : "");
     add_names(first->cause, modes, UETD_COUNT(modes), mode_set);
+    if (strcmp(first->symptom, refuses) == 0)
+        uetd_text_append(first->cause, sizeof first->cause, "; check %s in the profile",
+                         only_long ? "pds.payload_mtu" : "[ses] and [region]");
 }
 
-void uetd_basics_name_causes(struct uetd_basics *basics)
+/* These say that a message went wrong, and not why. */
+static bool is_consequence(enum uetd_rule_id rule)
 {
+    static const enum uetd_rule_id rules[] = {RULE_SES_006, RULE_SES_030, RULE_SES_031,
+                                              RULE_SES_038, RULE_SES_039, RULE_SES_044,
+                                              RULE_SES_050, RULE_SES_130, RULE_PDS_081};
+    for (size_t i = 0; i < UETD_COUNT(rules); i++)
+        if (rule == rules[i])
+            return true;
+    return false;
+}
+
+/* A breach that a sound basic has too stops nothing, and is a defect of its own. */
+static bool is_survived(const struct uetd_basics *basics, enum uetd_rule_id rule)
+{
+    for (const struct uetd_basic *basic = basics->tried; basic < basics->tried + basics->count;
+         basic++)
+        if (!basic->broken && uetd_ledger_breaches(basic->outcome.ledger, rule))
+            return true;
+    return false;
+}
+
+/* The first breach counts, even one that only warns: what fails later may follow from it. */
+static void name_culprit(const struct uetd_basics *basics, const struct uetd_profile *profile,
+                         struct uetd_basic *basic)
+{
+    const struct uetd_ledger *ledger = basic->outcome.ledger;
+    for (size_t i = 0; i < ledger->findings.count; i++) {
+        const struct uetd_finding *finding = &ledger->findings.items[i];
+        char text[sizeof basic->symptom] = "";
+        if (finding->rule == basic->rule)
+            return;
+        if (!finding->frame || is_consequence(finding->rule) || is_survived(basics, finding->rule))
+            continue;
+        basic->culprit = uetd_ledger_rule(ledger, finding->rule)->id;
+        if (fails(profile, finding))
+            basic->rule = finding->rule;
+        else
+            uetd_text_append(text, sizeof text, "%s: ", basic->culprit);
+        uetd_text_append(text, sizeof text, "%s; so %s", finding->message, basic->symptom);
+        memcpy(basic->symptom, text, sizeof text);
+        return;
+    }
+}
+
+/* One packet may show why it cannot be read, where another does not. */
+static void borrow_diagnosis(const struct uetd_basics *basics, struct uetd_basic *basic)
+{
+    for (const struct uetd_basic *other = basics->tried; other < basics->tried + basics->count;
+         other++)
+        if (is_unreadable(basic) && other->is_diagnosed && other->rule == basic->rule &&
+            !is_unreadable(other))
+            memcpy(basic->symptom, other->symptom, sizeof basic->symptom);
+}
+
+void uetd_basics_name_causes(struct uetd_basics *basics, const struct uetd_profile *profile)
+{
+    for (struct uetd_basic *basic = basics->tried; basic < basics->tried + basics->count; basic++) {
+        if (basic->broken && !basic->is_diagnosed)
+            name_culprit(basics, profile, basic);
+        borrow_diagnosis(basics, basic);
+    }
     for (struct uetd_basic *basic = basics->tried; basic < basics->tried + basics->count; basic++) {
         if (!basic->broken)
             continue;

@@ -115,6 +115,7 @@ static bool begin(struct uetd_case *run)
         tester->spare_frames = SOAK_SPARE_FRAMES;
     tester->drops = uetd_dut_drops(dut);
     tester->start = uetd_dut_now(dut);
+    tester->cutoff = uetd_basics_cutoff(run, tester->start);
     if (!make_model(tester) || !uetd_scoring_begin(tester) || !make_oracle(tester))
         return false;
     if (!session->setup)
@@ -165,6 +166,7 @@ static bool close_reopened(struct uetd_tester *tester, size_t left_open)
 
 static bool finish_traffic(struct uetd_tester *tester)
 {
+    tester->cutoff = UETD_NEVER;
     uetd_scoring_glance(tester);
     if (!wind_down(tester))
         return false;

@@ -106,6 +106,51 @@ struct uetd_object *uetd_habits_completer(struct uetd_tester *tester,
     return NULL;
 }
 
+static bool has_succeeded(const struct uetd_object *object)
+{
+    return object->finished && !object->completion.failed;
+}
+
+static bool holds_copy(struct uetd_tester *tester, const struct uetd_object *echo,
+                       const struct uetd_object *sent)
+{
+    uint64_t size = 0;
+    uint64_t length = sent->message.operation.length;
+    const uint8_t *bytes =
+        uetd_model_memory(tester->model, uetd_tester_now(tester), echo->buffer.id, &size);
+    return bytes && echo->completion.length == length && size >= length &&
+           memcmp(bytes, sent->buffer.before, length) == 0;
+}
+
+bool uetd_habits_await_echo(struct uetd_tester *tester, const struct uetd_object *sent,
+                            struct uetd_object **echo)
+{
+    size_t due = 0;
+    bool is_copy = false;
+    for (size_t i = 0; i < tester->objects.count; i++) {
+        const struct uetd_object *object = tester->objects.items[i];
+        due += object->message.is_echoed && (object == sent || has_succeeded(object));
+    }
+    *echo = NULL;
+    /* Receives are taken in the order of their posting, whichever message is echoed first. */
+    for (size_t i = 0; due && i < tester->objects.count; i++) {
+        struct uetd_object *object = tester->objects.items[i];
+        if (!object->takes_echo)
+            continue;
+        if (!uetd_tester_await_finish(tester, object, tester->profile->timeout))
+            return false;
+        if (!object->finished) {
+            *echo = NULL;
+            return true;
+        }
+        due--;
+        if (!is_copy)
+            *echo = object;
+        is_copy = is_copy || holds_copy(tester, object, sent);
+    }
+    return true;
+}
+
 static enum uetd_mode mode_on_wire(const struct uetd_packet *packet)
 {
     if (uetd_packet_is_request(packet))

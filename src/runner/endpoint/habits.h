@@ -42,6 +42,15 @@ UETD_MUST_USE struct uetd_object *uetd_habits_completer(struct uetd_tester *test
                                                         const struct uetd_statement *statement,
                                                         struct uetd_object *object);
 
+/*
+ * Without an agent, an echo shows what the DUT received. Waits for one from each message that has
+ * succeeded. *echo is then a receive that holds this message's bytes, if any does, or else the last
+ * that has something; NULL if echoes are missing.
+ */
+UETD_MUST_USE bool uetd_habits_await_echo(struct uetd_tester *tester,
+                                          const struct uetd_object *sent,
+                                          struct uetd_object **echo);
+
 /* Ends the case as inconclusive if the packet starts a message in a mode that nobody asked for. */
 UETD_MUST_USE bool uetd_habits_check_mode(struct uetd_tester *tester,
                                           const struct uetd_packet *packet);

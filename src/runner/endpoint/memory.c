@@ -1,5 +1,5 @@
 /* `verify`, `peek` and `poke`: what memory really holds. */
-#include "runner/endpoint/tester.h"
+#include "runner/endpoint/habits.h"
 
 #include <inttypes.h>
 #include <stdlib.h>
@@ -219,6 +219,38 @@ static bool verify_contents(struct uetd_tester *tester, const struct uetd_statem
     return holds;
 }
 
+/* The message that `verify memory` names, if only its echo can show it. */
+static const struct uetd_object *echoed_message(const struct uetd_tester *tester,
+                                                const struct uetd_statement *statement)
+{
+    const struct uetd_object *object =
+        uetd_tester_object(tester, uetd_statement_operand(statement, 0), tester->error);
+    if (!object || !object->message.is_echoed || !uetd_statement_has(statement, "memory"))
+        return NULL;
+    /* Echoes of other sizes could take each other's receives. */
+    for (size_t i = 0; i < tester->objects.count; i++) {
+        const struct uetd_object *other = tester->objects.items[i];
+        if (other->takes_echo && other->buffer.region.length != object->message.operation.length)
+            return NULL;
+    }
+    return object;
+}
+
+static bool verify_echo(struct uetd_tester *tester, const struct uetd_statement *statement,
+                        const struct uetd_object *sent)
+{
+    struct uetd_object *echo;
+    if (!uetd_habits_await_echo(tester, sent, &echo))
+        return false;
+    if (!echo)
+        return uetd_case_breach(tester->run, statement, 0,
+                                "`%s`: the message was accepted, but its echo never came",
+                                statement->text);
+    struct claim claim = {&echo->buffer, 0,    sent->message.operation.length, sent->buffer.before,
+                          "of its echo", false};
+    return check_claims(tester, statement, &claim, 1);
+}
+
 enum uetd_step uetd_execute_verify(struct uetd_case *run, const struct uetd_statement *statement)
 {
     struct uetd_tester *tester = run->state;
@@ -227,6 +259,9 @@ enum uetd_step uetd_execute_verify(struct uetd_case *run, const struct uetd_stat
         return uetd_case_stopped(run);
     struct uetd_tester_buffer *buffer = span.buffer;
     if (!uetd_tester_can_read(tester, buffer) || !buffer->before) {
+        const struct uetd_object *sent = echoed_message(tester, statement);
+        if (sent)
+            return uetd_step_after(run, verify_echo(tester, statement, sent));
         uetd_ledger_unread(run->outcome->ledger, statement->rule, no_way_to_read);
         uetd_ledger_note(run->outcome->ledger, "memory was not verified: %s", no_way_to_read);
         return UETD_STEP_NEXT;

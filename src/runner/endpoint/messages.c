@@ -314,8 +314,9 @@ static bool aim(struct uetd_tester *tester, const struct uetd_statement *stateme
 /* A DUT that is an application takes only what it expects, and may answer with a message of its
  * own. */
 static bool suit_habits(struct uetd_tester *tester, const struct uetd_statement *statement,
-                        const struct uetd_operation *operation, bool unexpected)
+                        struct uetd_tester_message *message, bool unexpected)
 {
+    const struct uetd_operation *operation = &message->operation;
     const struct uetd_profile *profile = tester->profile;
     const struct uetd_test *setup = tester->run->session->setup;
     if (setup && statement->file == setup->tree->file)
@@ -339,7 +340,10 @@ static bool suit_habits(struct uetd_tester *tester, const struct uetd_statement 
                                    .length = operation->length,
                                    .tagged = UETD_IN(operation->opcode, UETD_TAGGED_OPCODES),
                                    .tag = operation->match_bits};
-    return echo && uetd_tester_post(tester, false, receive, &echo->buffer);
+    if (!echo)
+        return false;
+    message->is_echoed = echo->takes_echo = true;
+    return uetd_tester_post(tester, false, receive, &echo->buffer);
 }
 
 static bool load(struct uetd_tester *tester, const struct uetd_statement *statement,
@@ -428,7 +432,7 @@ enum uetd_step uetd_execute_message(struct uetd_case *run, const struct uetd_sta
         message->from_dut ? run->profile->tester_address : run->profile->device.address;
     if (!uetd_tester_address(tester, statement, &operation->address) ||
         (!given[FORCE] && !need_features(run, operation, message->from_dut)) ||
-        !suit_habits(tester, statement, operation, given[UNEXPECTED]) ||
+        !suit_habits(tester, statement, message, given[UNEXPECTED]) ||
         !aim(tester, statement, given[UNEXPECTED], message) ||
         !uetd_basics_admit_message(run, operation, message->from_dut) ||
         !load(tester, statement, object))

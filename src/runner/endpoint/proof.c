@@ -2,6 +2,7 @@
 #include "runner/endpoint/habits.h"
 
 #include "base/units.h"
+#include "runner/basics/basics.h"
 
 enum {
     OWN_CHANNEL = 0x7fffffff,
@@ -69,6 +70,8 @@ bool uetd_tester_probe(struct uetd_tester *tester, bool *alive)
         *alive = tester->heard;
         return true;
     }
+    if (!uetd_basics_admit_probe(tester->run))
+        return false;
     if (!uetd_tester_own_operation(tester, harmless_opcode(tester->profile), &operation))
         return false;
     /* At the usual index, a send would take a receive that the script has posted. */

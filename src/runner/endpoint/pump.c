@@ -1,6 +1,8 @@
 /* Moves frames between the DUT, the oracle, the tamper lines and the tester's model. */
 #include "runner/endpoint/habits.h"
 
+#include "runner/basics/basics.h"
+
 #include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
@@ -159,7 +161,8 @@ static bool transmit(struct uetd_tester *tester, unsigned port, const uint8_t *b
     struct uetd_arrival frame = {uetd_tester_now(tester), port, bytes, length};
     struct uetd_packet packet;
     return observe(tester, false, &frame, &packet) &&
-           uetd_dut_send(tester->dut, port, bytes, length, tester->error);
+           uetd_dut_send(tester->dut, port, bytes, length, tester->error) &&
+           uetd_basics_admit_packet(tester->run, &packet);
 }
 
 bool uetd_tester_send(struct uetd_tester *tester, const struct uetd_draft *draft, unsigned port,
@@ -220,6 +223,9 @@ enum uetd_pumped uetd_tester_pump(struct uetd_tester *tester, uetd_time deadline
         uetd_time delayed = uetd_tamper_deadline(&tester->tamper);
         uetd_time wake = UETD_MIN(deadline, UETD_MIN(model, delayed));
         uetd_time before = uetd_tester_now(tester);
+        if (before >= tester->cutoff && !uetd_basics_cut_short(tester->run))
+            return UETD_PUMP_STOP;
+        wake = UETD_MIN(wake, tester->cutoff);
         enum uetd_pumped pumped = receive(tester, wake);
         if (pumped == UETD_PUMP_STOP)
             return pumped;

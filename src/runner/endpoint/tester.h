@@ -28,7 +28,8 @@ struct uetd_tester_message {
     struct uetd_channel channel;
     bool from_dut;
     bool held;
-    bool is_usual; /* the profile chose its operation (habits.h) */
+    bool is_usual;  /* the profile chose its operation (habits.h) */
+    bool is_echoed; /* the DUT sends it back, to a receive that the tester has posted */
     uint32_t packets;
     struct uetd_tester_buffer *target;  /* NULL if none was set up */
     uint64_t offset;                    /* in the target */
@@ -60,6 +61,7 @@ struct uetd_object {
     struct uetd_tester_buffer buffer; /* of a message: its local buffer */
     struct uetd_tester_message message;
     struct uetd_named_packet packet;
+    bool takes_echo; /* of a buffer */
     bool finished;
     struct uetd_completion completion;
 };
@@ -129,6 +131,7 @@ struct uetd_tester {
     bool heard; /* the DUT has sent something */
     bool proved_silent;
     uetd_time start;
+    uetd_time cutoff;   /* when the script is cut short; mostly UETD_NEVER */
     uetd_time lateness; /* the worst */
     uint64_t drops;     /* before this case */
 };

@@ -171,7 +171,8 @@ static bool finish_traffic(struct uetd_tester *tester)
     if (!wind_down(tester))
         return false;
     size_t left_open = uetd_model_open_pdcs(tester->model);
-    return uetd_scoring_review(tester) && close_reopened(tester, left_open);
+    return uetd_scoring_drain(tester) && uetd_scoring_review(tester) &&
+           close_reopened(tester, left_open);
 }
 
 static void weigh_doubts(struct uetd_tester *tester)

@@ -5,7 +5,9 @@
 enum {
     COMPLETION_LIMIT = 100000,
     /* A DUT that owes something and keeps on talking is waited for this many time-outs. */
-    BUSY_ROUNDS = 4
+    BUSY_ROUNDS = 4,
+    /* And one that is still sending a message which the script gave up, this many. */
+    DRAIN_ROUNDS = 40
 };
 
 static bool read_memory(void *context, uetd_id id, uint64_t offset, uint8_t *bytes, size_t length)
@@ -127,5 +129,44 @@ bool uetd_scoring_review(struct uetd_tester *tester)
         !uetd_tester_wait(tester, visible_at - now))
         return false;
     uetd_scoreboard_audit(board, UETD_MAX(now, visible_at));
+    return true;
+}
+
+static bool has_open_operation(const struct uetd_tester *tester)
+{
+    for (size_t i = tester->objects.count; i-- > 0;) {
+        const struct uetd_object *object = tester->objects.items[i];
+        if (object->message.from_dut && object->buffer.id && !object->finished)
+            return true;
+    }
+    return false;
+}
+
+static uetd_time last_heard(const struct uetd_tester *tester)
+{
+    if (!tester->rx_packets.count)
+        return tester->start;
+    return tester->rx_packets.items[tester->rx_packets.count - 1].time;
+}
+
+bool uetd_scoring_drain(struct uetd_tester *tester)
+{
+    const struct uetd_profile *profile = tester->profile;
+    if (!uetd_dut_agent(tester->dut) || tester->proved_silent)
+        return true;
+    uetd_time silence = profile->timeout;
+    if (profile->device.rto)
+        silence = 2 * profile->device.rto + profile->grace;
+    silence = uetd_basics_patience(tester->run, silence);
+    uetd_time limit = uetd_tester_now(tester) + DRAIN_ROUNDS * profile->timeout;
+    while (has_open_operation(tester)) {
+        uetd_time now = uetd_tester_now(tester);
+        if (now >= limit || now >= last_heard(tester) + silence)
+            return true;
+        if (!uetd_tester_wait(tester, silence / 32 + 1))
+            return false;
+        if (!uetd_scoring_glance(tester))
+            return true;
+    }
     return true;
 }

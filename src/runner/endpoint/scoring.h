@@ -18,4 +18,10 @@ bool uetd_scoring_glance(struct uetd_tester *tester);
 /* Waits for what the DUT owes, and then judges completions and memory. */
 UETD_MUST_USE bool uetd_scoring_review(struct uetd_tester *tester);
 
+/*
+ * Lets the DUT finish the operations that the script left open, or fall silent. What it sent later
+ * would be taken for packets of the next case.
+ */
+UETD_MUST_USE bool uetd_scoring_drain(struct uetd_tester *tester);
+
 #endif

@@ -19,6 +19,13 @@ PKG_CHECK_MODULES([LIBRARY_DEPS], [libisal libcrypto >= 3])
 AC_CHECK_LIB([net], [libnet_init], [DEPS_LIBS="$DEPS_LIBS -lnet"],
   [AC_MSG_ERROR([libnet is missing (Debian: libnet1-dev)])])
 AC_SEARCH_LIBS([pthread_create], [pthread])
+# Where the libraries come with GNU libiconv, as in conda-forge, its header hides that of libc.
+user_cppflags=$CPPFLAGS
+CPPFLAGS="$CPPFLAGS $DEPS_CFLAGS"
+AC_CHECK_DECL([_LIBICONV_VERSION], [DEPS_LIBS="$DEPS_LIBS -liconv" ICONV_LINK=,-liconv], [],
+  [[#include <iconv.h>]])
+CPPFLAGS=$user_cppflags
+AC_SUBST([ICONV_LINK])
 PKG_CHECK_MODULES([CMOCKA], [cmocka], [], [AC_MSG_WARN([make check needs cmocka])])
 PKG_CHECK_MODULES([FABRIC], [libfabric], [have_fabric=yes], [have_fabric=no])
 AM_CONDITIONAL([HAVE_FABRIC], [test "$have_fabric" = yes])

@@ -18,7 +18,7 @@ lib_LTLIBRARIES = libuetdrill.la
 libuetdrill_la_SOURCES = src/mutate/target.c
 libuetdrill_la_CFLAGS = $(AM_CFLAGS) $(WARNINGS)
 libuetdrill_la_LDFLAGS = -version-info 1:0:1 -export-symbols $(srcdir)/lib/libuetdrill.sym \
-	-Wl,$(LIBRARY_ROOTS),libcore.a,-lisal,-lcrypto,-ljansson,-lz,-lzstd,-lm
+	-Wl,$(LIBRARY_ROOTS),libcore.a,-lisal,-lcrypto,-ljansson,-lz,-lzstd,-lm$(ICONV_LINK)
 libuetdrill_la_LIBADD = $(LIBRARY_DEPS_LIBS)
 EXTRA_libuetdrill_la_DEPENDENCIES = libcore.a lib/libuetdrill.sym
 EXTRA_DIST += lib/libuetdrill.sym lib/uetdrill.pc.in

@@ -7,7 +7,6 @@ libcore_a_SOURCES += src/refmodel/frame.c
 libcore_a_SOURCES += src/refmodel/message.h
 libcore_a_SOURCES += src/refmodel/model.c
 libcore_a_SOURCES += src/refmodel/model.h
-libcore_a_SOURCES += src/refmodel/opcodes.h
 libcore_a_SOURCES += src/refmodel/options.c
 libcore_a_SOURCES += src/refmodel/options.def
 libcore_a_SOURCES += src/refmodel/options.h

@@ -2,7 +2,7 @@
 #include "replay/player.h"
 
 #include "codec/names.h"
-#include "refmodel/opcodes.h"
+#include "device/opcodes.h"
 #include "refmodel/ses/atomic.h"
 
 #include <inttypes.h>

@@ -1,7 +1,7 @@
 /* Checks the bytes that successful messages left in regions, receives and the readers' buffers. */
 #include "replay/player.h"
 
-#include "refmodel/opcodes.h"
+#include "device/opcodes.h"
 
 #include <inttypes.h>
 #include <stdlib.h>

@@ -2,7 +2,7 @@
 #include "replay/player.h"
 
 #include "base/units.h"
-#include "refmodel/opcodes.h"
+#include "device/opcodes.h"
 
 /* A completion has no packet to wake the tester, so it asks at growing intervals. */
 #define FIRST_POLL (20 * UETD_US)

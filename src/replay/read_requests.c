@@ -3,7 +3,7 @@
 
 #include "base/error.h"
 #include "base/serial.h"
-#include "refmodel/opcodes.h"
+#include "device/opcodes.h"
 
 #include <stdlib.h>
 #include <string.h>

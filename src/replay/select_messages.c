@@ -4,7 +4,7 @@
 #include "agent/protocol.h"
 #include "codec/chain.h"
 #include "codec/names.h"
-#include "refmodel/opcodes.h"
+#include "device/opcodes.h"
 
 void uetd_play_leave_out(struct uetd_player *player, struct uetd_play_message *role,
                          const char *why)

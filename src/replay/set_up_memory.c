@@ -4,7 +4,7 @@
  */
 #include "replay/player.h"
 
-#include "refmodel/opcodes.h"
+#include "device/opcodes.h"
 
 enum {
     ALIGNMENT = 16,          /* a message keeps its recorded offset modulo this */

@@ -278,6 +278,15 @@ static void compare_content(struct uetd_scoreboard *board, struct uetd_board_buf
     receive->unjudged = true;
 }
 
+/* A send that failed may have had the receive first, and have left some of its bytes there. */
+static void forget_leftovers(struct uetd_scoreboard *board, struct uetd_board_buffer *receive)
+{
+    const struct uetd_board_message *send;
+    TAILQ_FOREACH(send, &board->sends, report_link)
+    if ((send->error || send->poisoned) && may_take(board, receive, send))
+        uetd_board_expect(board, receive, 0, NULL, send->full_length);
+}
+
 static void take(struct uetd_board_message *send)
 {
     send->reported = true;
@@ -358,6 +367,7 @@ void uetd_receives_complete(struct uetd_scoreboard *board, struct uetd_board_buf
         receive->unjudged = true;
         return;
     }
+    forget_leftovers(board, receive);
     if (fewest & ~(unsigned)FLAW_CONTENT)
         blame_flaw(board, &report, best, fewest);
     if ((fewest & ~(unsigned)FLAW_CONTENT) || has_open_content(best))

@@ -32,8 +32,12 @@ uint64_t uetd_regions_extent(const struct uetd_ses *header)
     return header->request_length;
 }
 
+struct span {
+    uint64_t offset, length;
+};
+
 /* The part of its buffer that an access covers. A RUDI packet is a message by itself. */
-static void span_of(const struct uetd_board_message *message, uint64_t *offset, uint64_t *length)
+static struct span span_of(const struct uetd_board_message *message)
 {
     const struct uetd_board_piece *piece = STAILQ_FIRST(&message->pieces);
     uint64_t size = message->buffer->length;
@@ -48,30 +52,18 @@ static void span_of(const struct uetd_board_message *message, uint64_t *offset, 
         extent += start;
         start = 0;
     }
-    *offset = UETD_MIN(start, size);
-    *length = UETD_MIN(extent, size - *offset);
+    start = UETD_MIN(start, size);
+    return (struct span){start, UETD_MIN(extent, size - start)};
 }
 
-static bool overlap(const struct uetd_board_message *a, const struct uetd_board_message *b)
+static bool overlap(struct span a, struct span b)
 {
-    uint64_t a_offset;
-    uint64_t a_length;
-    uint64_t b_offset;
-    uint64_t b_length;
-    span_of(a, &a_offset, &a_length);
-    span_of(b, &b_offset, &b_length);
-    return UETD_MAX(a_offset, b_offset) < UETD_MIN(a_offset + a_length, b_offset + b_length);
+    return UETD_MAX(a.offset, b.offset) < UETD_MIN(a.offset + a.length, b.offset + b.length);
 }
 
-static bool covers(const struct uetd_board_message *a, const struct uetd_board_message *b)
+static bool covers(struct span a, struct span b)
 {
-    uint64_t a_offset;
-    uint64_t a_length;
-    uint64_t b_offset;
-    uint64_t b_length;
-    span_of(a, &a_offset, &a_length);
-    span_of(b, &b_offset, &b_length);
-    return a_offset <= b_offset && a_offset + a_length >= b_offset + b_length;
+    return a.offset <= b.offset && a.offset + a.length >= b.offset + b.length;
 }
 
 bool uetd_regions_unsettled(const struct uetd_board_message *message, uetd_time now,
@@ -79,7 +71,9 @@ bool uetd_regions_unsettled(const struct uetd_board_message *message, uetd_time 
 {
     if (!changes_memory(message) || (message->concluded && now >= message->visible_at))
         return false;
-    span_of(message, offset, length);
+    struct span span = span_of(message);
+    *offset = span.offset;
+    *length = span.length;
     return true;
 }
 
@@ -95,15 +89,14 @@ void uetd_regions_close(struct uetd_board_message *message)
 /* A change is due to show. Where memory is at hand, that is checked before the next hides it. */
 static void settle(struct uetd_scoreboard *board, struct uetd_board_message *message)
 {
-    uint64_t offset;
-    uint64_t length;
-    span_of(message, &offset, &length);
+    struct span span = span_of(message);
     uetd_regions_close(message);
-    bool is_promised = message->header.dc && board->config.reads_at_once && length <= READ_AT_ONCE;
+    bool is_promised =
+        message->header.dc && board->config.reads_at_once && span.length <= READ_AT_ONCE;
     if (board->config.sees_stores)
-        uetd_board_audit_span(board, message->buffer, offset, length);
+        uetd_board_audit_span(board, message->buffer, span.offset, span.length);
     else if (is_promised && message->answer_frame == board->frame)
-        uetd_board_check_promise(board, message->buffer, offset, length);
+        uetd_board_check_promise(board, message->buffer, span.offset, span.length);
 }
 
 void uetd_regions_doubt(struct uetd_scoreboard *board, const struct uetd_ses *header,
@@ -135,7 +128,7 @@ static bool commute(const struct uetd_scoreboard *board, const struct uetd_board
 static void meet(struct uetd_scoreboard *board, struct uetd_board_message *earlier,
                  struct uetd_board_message *later)
 {
-    if (!overlap(earlier, later))
+    if (!overlap(span_of(earlier), span_of(later)))
         return;
     /* SES-098: an atomic sees those that were answered before it, even if memory does not yet. */
     if (earlier->concluded && is_atomic(earlier) && is_atomic(later))
@@ -174,7 +167,7 @@ void uetd_regions_open(struct uetd_scoreboard *board, struct uetd_board_message 
         meet(board, earlier, message);
         /* The later one keeps those bytes open, so a stream to one address leaves a short list. */
         if (is_applied && changes_memory(message) && !message->header.dc &&
-            covers(message, earlier))
+            covers(span_of(message), span_of(earlier)))
             uetd_regions_close(earlier);
     }
     buffer->version += changes_memory(message);

@@ -272,6 +272,23 @@ static void a_send_changes_nothing_behind_its_end(void **state)
     stage_expect(&stage, "SES-050");
 }
 
+static void a_failed_send_may_leave_bytes_in_a_receive_that_it_gives_back(void **state)
+{
+    struct uetd_completion completion = received;
+    (void)state;
+    struct message failed = begin_send(ROOM);
+    struct uetd_ses header = failed.packets[0].ses;
+    header.request_length = 8;
+    completion.length = 8;
+    struct message next = stage_message(&stage, 0, header);
+    failed.packets[1].ses.ie = 1;
+    stage_exchange(&stage, &failed, UETD_RC_INITIATOR_ERROR);
+    stage_exchange(&stage, &next, UETD_RC_OK);
+    place(RECEIVE, 0, MTU);
+    stage_complete(&stage, completion);
+    stage_expect(&stage, "");
+}
+
 static void a_short_receive_may_be_cut_anywhere_but_claims_no_more_than_it_holds(void **state)
 {
     static const uint64_t lengths[] = {MTU, LENGTH - 1, LENGTH};
@@ -319,6 +336,7 @@ UNIT_MAIN(cmocka_unit_test(memory_holds_exactly_what_was_written),
           cmocka_unit_test(a_receive_completes_exactly_once),
           cmocka_unit_test(a_receive_does_not_complete_before_its_data),
           cmocka_unit_test(a_send_changes_nothing_behind_its_end),
+          cmocka_unit_test(a_failed_send_may_leave_bytes_in_a_receive_that_it_gives_back),
           cmocka_unit_test(a_short_receive_may_be_cut_anywhere_but_claims_no_more_than_it_holds),
           cmocka_unit_test(there_is_no_completion_without_a_message_or_a_buffer),
           cmocka_unit_test(a_packet_with_a_bad_crc_has_no_effect))

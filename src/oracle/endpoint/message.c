@@ -113,7 +113,7 @@ static void check_tiling(const struct pair *pair)
     if (b->flags & UETD_SLOT_EOM && (read ? b->offset == b->length : !b->size)) {
         /* SES-022: an empty eom follows all the data, unless the message may stop early. */
         if (!read && a->size && a->offset + a->size != a->length &&
-            !UETD_IN(a->opcode, UETD_DEFERRING_OPCODES | UETD_RENDEZVOUS_OPCODES))
+            !UETD_IN(a->opcode, UETD_DEFERRABLE_OPCODES | UETD_RENDEZVOUS_OPCODES))
             report(pair, RULE_SES_012, b, "eom comes after %" PRIu32 " of %" PRIu32 " bytes",
                    a->offset + a->size, a->length);
         return;
@@ -287,6 +287,7 @@ void uetd_judge_message(struct uetd_oracle *oracle, struct uetd_flow *flow, stru
         return;
     if (packet->ses.opcode == UETD_OP_READ)
         uetd_judge_read_request(oracle, flow->pdc);
-    else if (UETD_IN(packet->ses.opcode, UETD_DEFERRING_OPCODES | UETD_BIT(UETD_OP_DEFERRABLE_RTR)))
+    else if (UETD_IN(packet->ses.opcode,
+                     UETD_DEFERRABLE_OPCODES | UETD_BIT(UETD_OP_DEFERRABLE_RTR)))
         uetd_judge_deferral(oracle);
 }

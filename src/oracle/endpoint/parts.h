@@ -3,17 +3,8 @@
 #define UETD_ORACLE_ENDPOINT_PARTS_H
 
 #include "base/cursor.h"
+#include "device/opcodes.h"
 #include "oracle/endpoint/judge.h"
-
-#define UETD_FETCHING_OPCODES \
-    (UETD_BIT(UETD_OP_FETCHING_ATOMIC) | UETD_BIT(UETD_OP_TSEND_FETCH_ATOMIC))
-#define UETD_RENDEZVOUS_OPCODES \
-    (UETD_BIT(UETD_OP_RENDEZVOUS_SEND) | UETD_BIT(UETD_OP_RENDEZVOUS_TSEND))
-#define UETD_DEFERRING_OPCODES \
-    (UETD_BIT(UETD_OP_DEFERRABLE_SEND) | UETD_BIT(UETD_OP_DEFERRABLE_TSEND))
-#define UETD_RMA_OPCODES                                                           \
-    (UETD_BIT(UETD_OP_WRITE) | UETD_BIT(UETD_OP_READ) | UETD_BIT(UETD_OP_ATOMIC) | \
-     UETD_BIT(UETD_OP_FETCHING_ATOMIC))
 
 enum {
     UETD_JOB_BITS = 24,

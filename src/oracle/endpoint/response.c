@@ -129,7 +129,7 @@ static bool check_result(struct uetd_oracle *oracle, const struct uetd_flow *flo
     /* A message that was cut short or deferred is told so in a response of its own kind. */
     bool may_be_less =
         !by_default &&
-        (!UETD_IN(slot->opcode, UETD_RMA_OPCODES) ||
+        (!UETD_IN(slot->opcode, UETD_KEYED_OPCODES) ||
          (ses->opcode == UETD_OP_RESPONSE && packet->pds.flags.req == UETD_REQ_CLEAR));
     return UETD_REQUIRE(oracle, RULE_SES_033,
                         ses->modified_length == slot->length ||
@@ -256,7 +256,7 @@ static void check_response(struct uetd_oracle *oracle, struct uetd_flow *flow, u
                                   (packet->pds.flags.retx && !oracle->complete));
     if (flow && slot->flags & UETD_SLOT_RESPONDED && ses->opcode != UETD_OP_NO_RESPONSE)
         check_replay(oracle, flow, psn, slot);
-    if (UETD_IN(slot->opcode, UETD_DEFERRING_OPCODES) &&
+    if (UETD_IN(slot->opcode, UETD_DEFERRABLE_OPCODES) &&
         (slot->flags & (UETD_SLOT_SOM | UETD_SLOT_REPEATED)) == UETD_SLOT_SOM)
         UETD_REQUIRE_AS(oracle, RULE_SES_071, UETD_BREACH_UNPROVEN,
                         ses->opcode != UETD_OP_NO_RESPONSE,

@@ -2,7 +2,7 @@
 #include "codec/names.h"
 #include "oracle/endpoint/parts.h"
 
-#define SMALL_OPCODES (UETD_BIT(UETD_OP_NO_OP) | UETD_RMA_OPCODES)
+#define SMALL_OPCODES (UETD_BIT(UETD_OP_NO_OP) | UETD_KEYED_OPCODES)
 #define MEDIUM_OPCODES                                                          \
     (SMALL_OPCODES | UETD_BIT(UETD_OP_SEND) | UETD_BIT(UETD_OP_DATAGRAM_SEND) | \
      UETD_BIT(UETD_OP_TAGGED_SEND) | UETD_BIT(UETD_OP_TSEND_ATOMIC) |           \
@@ -11,7 +11,7 @@
     (UETD_BIT(UETD_OP_NO_OP) | UETD_BIT(UETD_OP_WRITE) | UETD_BIT(UETD_OP_READ) | \
      UETD_BIT(UETD_OP_MSG_ERROR))
 /* These may stop short of request_length. */
-#define SHORT_OPCODES (UETD_DEFERRING_OPCODES | UETD_RENDEZVOUS_OPCODES)
+#define SHORT_OPCODES (UETD_DEFERRABLE_OPCODES | UETD_RENDEZVOUS_OPCODES)
 #define IDEMPOTENT_SAFE UETD_BIT(63)
 #define LAST_RESTART_OFFSET UINT64_C(0xfffffffe)
 
@@ -61,7 +61,7 @@ static void check_rudi(struct uetd_oracle *oracle, const struct uetd_packet *pac
         return;
     /* The key is the application's choice, not the device's: in a live run, the tester's. */
     if (!oracle->live && packet->pds.next_hdr != UETD_HDR_REQUEST_SMALL &&
-        UETD_IN(ses->opcode, UETD_RMA_OPCODES))
+        UETD_IN(ses->opcode, UETD_KEYED_OPCODES))
         UETD_REQUIRE_AS(
             oracle, RULE_SES_122, UETD_BREACH_UNPROVEN, ses->match_bits & IDEMPOTENT_SAFE,
             "RUDI uses the key %#" PRIx64 ", which is not IDEMPOTENT_SAFE", ses->match_bits);
@@ -80,7 +80,7 @@ static void check_short_header(struct uetd_oracle *oracle, const struct uetd_pac
                  ses->som && ses->eom && ses->request_length <= largest_payload(oracle),
                  "a %s request has som=%u, eom=%u and request_length %" PRIu32, name, ses->som,
                  ses->eom, ses->request_length);
-    if (!small && UETD_IN(ses->opcode, UETD_RMA_OPCODES) && packet->pds.type != UETD_PDS_UUD_REQ)
+    if (!small && UETD_IN(ses->opcode, UETD_KEYED_OPCODES) && packet->pds.type != UETD_PDS_UUD_REQ)
         UETD_REQUIRE_AS(oracle, RULE_SES_016, UETD_BREACH_UNPROVEN, !ses->hd,
                         "a medium %s has hd=1, which leaves it no buffer_offset", opcode_name(ses));
 }

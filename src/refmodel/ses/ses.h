@@ -14,8 +14,8 @@
 
 #include "base/table.h"
 #include "codec/chain.h"
+#include "device/opcodes.h"
 #include "refmodel/message.h"
-#include "refmodel/opcodes.h"
 
 /* SES-004. */
 #define UETD_KEY_IDEMPOTENT_SAFE UETD_BIT(63)

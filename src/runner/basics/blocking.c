@@ -1,15 +1,14 @@
 /* Which broken basic, if any, a case depends on. */
 #include "runner/basics/probe.h"
 
+#include "device/opcodes.h"
+
 #include <ctype.h>
 #include <stdio.h>
 
-#define OP(name) UETD_BIT(UETD_OP_##name)
-#define RENDEZVOUS (OP(RENDEZVOUS_SEND) | OP(RENDEZVOUS_TSEND))
-#define SENDS \
-    (OP(SEND) | OP(TAGGED_SEND) | OP(DATAGRAM_SEND) | RENDEZVOUS | UETD_DEFERRABLE_OPCODES)
+#define SENDS (UETD_RECEIVED_OPCODES & ~UETD_ATOMIC_REQUESTS)
 
-#define FETCHES (OP(READ) | OP(FETCHING_ATOMIC) | OP(TSEND_FETCH_ATOMIC))
+#define FETCHES (UETD_OPCODE(READ) | UETD_FETCHING_OPCODES)
 
 /* A script that has one of these words looks at what a response says, or has a PDC closed. */
 static const char response_words[] =
@@ -73,9 +72,9 @@ static const struct uetd_basic *blocker_of(const struct uetd_basics *basics,
 static const struct uetd_basic *blocker_of_return(const struct uetd_basics *basics,
                                                   struct uetd_basic_plan need, unsigned opcode)
 {
-    if (!UETD_IN(opcode, RENDEZVOUS | UETD_DEFERRABLE_OPCODES))
+    if (!UETD_IN(opcode, UETD_RENDEZVOUS_OPCODES | UETD_DEFERRABLE_OPCODES))
         return NULL;
-    bool pulls = UETD_IN(opcode, RENDEZVOUS);
+    bool pulls = UETD_IN(opcode, UETD_RENDEZVOUS_OPCODES);
     need.from_dut = !need.from_dut;
     need.operation = pulls ? UETD_BASIC_READ : UETD_BASIC_OTHER;
     need.kind = pulls ? need.kind : UETD_BASIC_EMPTY;

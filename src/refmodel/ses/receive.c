@@ -243,11 +243,26 @@ static bool hand_over(struct uetd_model *model, const struct uetd_inbound *inbou
     return true;
 }
 
+/* False if the receive cannot be posted again, and has to complete in error. */
+static bool give_back(struct uetd_model *model, struct uetd_ses_buffer *buffer)
+{
+    struct uetd_error ignored;
+    struct uetd_index *index = uetd_index_use(model, &buffer->receive.address, &ignored);
+    if (!index || buffer->released || !TAILQ_EMPTY(&index->unexpected))
+        return false;
+    buffer->index = index;
+    TAILQ_INSERT_HEAD(&index->posted[buffer->receive.tagged], buffer, link);
+    return true;
+}
+
 void uetd_receive_finish(struct uetd_model *model, struct uetd_inbound *inbound)
 {
     struct uetd_ses_buffer *buffer = inbound->buffer;
     if (inbound->index && inbound->return_code == UETD_RC_OK)
         return;
+    bool has_failed = buffer && inbound->return_code != UETD_RC_OK;
+    if (has_failed && CHOICE(model, gives_receive_back) && give_back(model, buffer))
+        buffer = NULL;
     if (buffer && hand_over(model, inbound) && !buffer->progress.done) {
         buffer->progress.done = true;
         uetd_complete(model, buffer, buffer->result);

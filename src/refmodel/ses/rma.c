@@ -39,6 +39,12 @@ uint8_t uetd_rma_check_range(struct uetd_inbound *inbound, uint64_t base)
                : UETD_RC_OK;
 }
 
+bool uetd_rma_bounds_each_packet(const struct uetd_model *model, const struct uetd_inbound *inbound)
+{
+    return CHOICE(model, bounds_each_packet) &&
+           UETD_IN(inbound->header.opcode, UETD_OPCODE(WRITE) | UETD_OPCODE(READ));
+}
+
 /* SES-082. */
 static struct uetd_ses_buffer *rendezvous_source(const struct uetd_model *model,
                                                  const struct uetd_inbound *inbound)
@@ -89,6 +95,8 @@ uint8_t uetd_rma_select(struct uetd_model *model, struct uetd_inbound *inbound)
         return UETD_RC_OP_VIOLATION;
     inbound->buffer = uetd_buffer_retain(buffer);
     uint8_t code = uetd_rma_check_range(inbound, region->base);
+    if (code == UETD_RC_BAD_ADDR && uetd_rma_bounds_each_packet(model, inbound))
+        code = UETD_RC_OK;
     if (FAULT(model, use_once_stays))
         return code;
     if (code == UETD_RC_OK && region->use_once)

@@ -216,6 +216,9 @@ void uetd_ses_write_response(const struct uetd_response *response, struct uetd_p
 /* rma.c: regions, and what is done to memory. A uint8_t is a return code. */
 uint8_t uetd_rma_select(struct uetd_model *model, struct uetd_inbound *inbound);
 uint8_t uetd_rma_check_range(struct uetd_inbound *inbound, uint64_t base);
+/* Whether a message that leaves its region fails only at the first packet that does. */
+bool uetd_rma_bounds_each_packet(const struct uetd_model *model,
+                                 const struct uetd_inbound *inbound);
 /* Whether a read's data travels in the return direction rather than in ACKs. */
 bool uetd_read_returns(const struct uetd_model *model, uint32_t length);
 void uetd_rma_read(struct uetd_model *model, struct uetd_inbound *inbound, uint32_t offset,

@@ -89,6 +89,15 @@ static bool consistent(const struct uetd_model *model, const struct uetd_inbound
            (uint64_t)offset_of(packet) + size <= ses->request_length;
 }
 
+static bool is_in_bounds(const struct uetd_model *model, const struct uetd_inbound *inbound,
+                         const struct uetd_packet *packet)
+{
+    uint64_t start = inbound->offset + offset_of(packet);
+    uint32_t size =
+        UETD_MIN(inbound->header.request_length - offset_of(packet), model->device.payload_mtu);
+    return start <= inbound->buffer->length && size <= inbound->buffer->length - start;
+}
+
 static void place(struct uetd_model *model, struct uetd_inbound *inbound,
                   const struct uetd_packet *packet, struct uetd_response *response)
 {
@@ -125,6 +134,8 @@ static uint8_t execute(struct uetd_model *model, struct uetd_inbound *inbound,
         return UETD_RC_INITIATOR_ERROR;
     if (!consistent(model, inbound, packet))
         return UETD_RC_OP_VIOLATION;
+    if (uetd_rma_bounds_each_packet(model, inbound) && !is_in_bounds(model, inbound, packet))
+        return UETD_RC_BAD_ADDR;
     if (opcode == UETD_OP_READ)
         uetd_rma_read(model, inbound, offset_of(packet), response);
     if (UETD_IN(opcode, UETD_EMPTY_OPCODES))
@@ -223,6 +234,9 @@ static struct uetd_inbound *inbound_for(struct uetd_model *model, struct uetd_pd
     struct uetd_inbound *inbound = alone ? NULL : uetd_table_get(&pdc->destination.inbound, key);
     if (inbound)
         return inbound;
+    uint32_t most = CHOICE(model, most_open_messages);
+    if (most && !alone && pdc->destination.inbound.count >= most)
+        return NULL;
     inbound = uetd_budget_take(model, sizeof *inbound, 0);
     if (!inbound || (!alone && !uetd_table_put(&pdc->destination.inbound, key, inbound))) {
         uetd_budget_return(model, inbound);

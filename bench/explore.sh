@@ -1,6 +1,5 @@
 #!/bin/bash
-# The figures of docs/explore.md. Run it in the build folder, with one or more of:
-#   rate      sequences a second on one core; `make bench` runs this one
+# The figures of docs/reference/fuzzing.md for `explore`. Run it in the build folder, with one or more of:
 #   variants  1,000,000 sequences, shared between the model and its PDS and SES variants, and their
 #             rate on one core, start-up included
 #   faults    how many PDS and SES faults a search of 10 s finds, with the suites switched off
@@ -11,15 +10,6 @@ PATH=$PWD:$PWD/bench:$PATH
 # ids faults|variants
 ids() {
     uetdrill list "$1" --format json | jq -r '.[] | select(.suite == "pds" or .suite == "ses") | .id'
-}
-
-rate() {
-    local kind count seconds
-    for kind in exhaustive:50000 random:10000 both:30000; do
-        count=${kind#*:} kind=${kind%:*}
-        read -r seconds _ < <(measure 3 uetdrill explore --kind "$kind" --sequences "$count")
-        awk "BEGIN { printf \"%-26s %7.0f sequences a second\\n\", \"explore --kind $kind\", $count / $seconds }"
-    done
 }
 
 # The plain model takes every exhaustive sequence; each variant takes a share under its own seed.
@@ -51,11 +41,10 @@ faults() {
     echo "$((all - ${#missed[@]})) of $all faults found; missed: ${missed[*]}"
 }
 
-for part in "${@:-rate}"; do
+for part in "${@:-}"; do
     case $part in
-    rate) rate ;;
     variants) variants ;;
     faults) faults ;;
-    *) echo "usage: bench/explore.sh [rate|variants|faults]..." >&2 && exit 2 ;;
+    *) echo "usage: bench/explore.sh variants|faults..." >&2 && exit 2 ;;
     esac
 done

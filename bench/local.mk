@@ -1,8 +1,9 @@
 # Benchmarks. They measure this build, so configure it with optimisation, as is the default.
-BENCH_TOOLS = bench/baseline bench/floor bench/forward bench/measure
+BENCH_TOOLS = bench/baseline bench/echo bench/floor bench/forward bench/measure
 EXTRA_PROGRAMS += $(BENCH_TOOLS)
-EXTRA_DIST += bench/speed.sh bench/replay.sh bench/explore.sh bench/inline.sh
+EXTRA_DIST += bench/speed.sh bench/replay.sh bench/explore.sh bench/inline.sh bench/live.sh
 bench_baseline_LDADD = -lpcap
+bench_echo_LDADD =
 bench_floor_LDADD = -lisal
 bench_measure_LDADD =
 
@@ -12,5 +13,5 @@ bench: uetdrill$(EXEEXT) $(BENCH_TOOLS)
 	@echo "$$($(CC) --version | head -n 1), $(CFLAGS)"
 	@$(srcdir)/bench/speed.sh
 	@$(srcdir)/bench/replay.sh
-	@$(srcdir)/bench/explore.sh rate
+	@$(srcdir)/bench/live.sh
 	@$(srcdir)/bench/inline.sh

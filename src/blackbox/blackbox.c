@@ -10,14 +10,19 @@
 #define SAVE_INTERVAL UETD_SECOND
 
 enum {
-    UNDECIDED_LIMIT = 8, /* rounds in a row */
+    UNDECIDED_LIMIT = 8, /* batches in a row */
+    /* A batch is one burst, so each round in it takes this much of the rate. */
+    RATE_OF_A_ROUND = 2000,
+    PDCS_OF_A_ROUND = 8, /* of those that the DUT declares */
     LEAST_REGION = 4 * UETD_GUARD_SIZE,
 };
 
 struct run {
     struct uetd_campaign campaign;
-    struct uetd_round rounds[2]; /* this one and the one before, by the number's parity */
+    struct uetd_batch batches[2]; /* this one and the one before, by the parity of `played` */
     struct uetd_trial trials[2];
+    uint64_t played;
+    uint64_t width; /* rounds in a batch */
     uint64_t judged, undecided, undecided_in_a_row;
     struct uetd_error why_undecided;
     uetd_time next_save;
@@ -50,14 +55,16 @@ static bool choose_guarding(struct uetd_campaign *campaign)
 }
 
 /*
- * A round that never reached its checks. If the DUT is now mute, it died in this round or at the
+ * A batch that never reached its checks. If the DUT is now mute, it died in this one or at the
  * end of the last. One that answers but cannot serve has run out of something, which is no hang.
  */
 static bool after_undecided(struct run *run, uint64_t number, bool up)
 {
     struct uetd_campaign *campaign = &run->campaign;
     size_t culprit = (number - !uetd_trial_was_answered(&run->trials[number % 2])) % 2;
-    run->undecided++;
+    run->undecided += run->batches[number % 2].count;
+    /* It may have been too much at once. */
+    run->width = UETD_MAX(run->width / 2, 1U);
     run->why_undecided = run->trials[number % 2].outcome.reason;
     if (++run->undecided_in_a_row > UNDECIDED_LIMIT) {
         campaign->down = true;
@@ -66,20 +73,22 @@ static bool after_undecided(struct run *run, uint64_t number, bool up)
     }
     if (!up && campaign->mute && run->trials[culprit].script) {
         uetd_trial_blame(&run->trials[culprit]);
-        return uetd_campaign_examine(campaign, &run->rounds[culprit], &run->trials[culprit], true);
+        return uetd_campaign_examine(campaign, &run->batches[culprit], &run->trials[culprit], true);
     }
     return (up && run->undecided_in_a_row < UNDECIDED_LIMIT / 2) || uetd_campaign_restart(campaign);
 }
 
-static bool play_round(struct run *run)
+static bool play_batch(struct run *run, uint64_t rounds)
 {
     struct uetd_campaign *campaign = &run->campaign;
-    uint64_t number = campaign->state.rounds++;
-    struct uetd_round *round = &run->rounds[number % 2];
+    uint64_t number = run->played++;
+    struct uetd_batch *batch = &run->batches[number % 2];
     struct uetd_trial *trial = &run->trials[number % 2];
     bool up = true;
-    uetd_round_make(&campaign->rules, campaign->state.seed, number, round);
-    if (!uetd_trial_run(campaign, round, trial) ||
+    for (batch->count = 0; batch->count < rounds; batch->count++)
+        uetd_round_make(&campaign->rules, campaign->state.seed, campaign->state.rounds++,
+                        &batch->rounds[batch->count]);
+    if (!uetd_trial_run(campaign, batch, trial) ||
         (trial->end != UETD_TRIAL_SURVIVED && !uetd_campaign_is_up(campaign, &up)))
         return false;
     if (trial->end == UETD_TRIAL_UNDECIDED)
@@ -87,19 +96,30 @@ static bool play_round(struct run *run)
     run->judged++;
     run->undecided_in_a_row = 0;
     return trial->end == UETD_TRIAL_SURVIVED ||
-           uetd_campaign_examine(campaign, round, trial, !up && campaign->mute);
+           uetd_campaign_examine(campaign, batch, trial, !up && campaign->mute);
+}
+
+static uint64_t widest_batch(const struct uetd_blackbox_config *config)
+{
+    uint64_t pdcs = config->profile->device.max_pdcs;
+    uint64_t width = UETD_MIN(config->rate / RATE_OF_A_ROUND, (uint64_t)UETD_BATCH_ROUNDS);
+    if (pdcs)
+        width = UETD_MIN(width, pdcs / PDCS_OF_A_ROUND);
+    return UETD_MAX(width, 1U);
 }
 
 static bool play(struct run *run)
 {
     struct uetd_campaign *campaign = &run->campaign;
     const struct uetd_blackbox_config *config = campaign->config;
+    uint64_t left = config->rounds ? config->rounds : UINT64_MAX;
     bool sound = choose_guarding(campaign);
-    for (uint64_t played = 0;
-         sound && !uetd_campaign_is_over(campaign) && (!config->rounds || played < config->rounds);
-         played++) {
+    run->width = widest_batch(config);
+    while (sound && left && !uetd_campaign_is_over(campaign)) {
         size_t groups = campaign->state.groups.count;
-        sound = play_round(run);
+        uint64_t rounds = UETD_MIN(left, run->width);
+        left -= rounds;
+        sound = play_batch(run, rounds);
         if (sound &&
             (groups != campaign->state.groups.count || uetd_clock_now() > run->next_save)) {
             run->next_save = uetd_clock_now() + SAVE_INTERVAL;
@@ -121,7 +141,7 @@ static bool report_group(const struct uetd_campaign *campaign, const struct uetd
     char id[sizeof group->name + sizeof "fuzz/"];
     char path[PATH_MAX];
     char again[2 * PATH_MAX];
-    static const enum uetd_rule_id rule = RULE_PDS_008;
+    enum uetd_rule_id rule = group->rule;
     snprintf(id, sizeof id, "fuzz/%s", group->name);
     snprintf(path, sizeof path, "%s/%s.uet", config->folder, group->name);
     config->command(config->context, path, again, sizeof again);
@@ -226,7 +246,9 @@ static bool prepare(struct uetd_campaign *campaign)
         (struct uetd_session){.profile = config->profile,
                               .deviation = config->deviation,
                               .seed = campaign->state.seed + campaign->state.packets,
-                              .keep_model = true};
+                              .keep_model = true,
+                              .probing = true,
+                              .unscored = true};
     campaign->calls = campaign->state.packets;
     campaign->began = uetd_clock_now();
     campaign->deadline = campaign->began + UETD_MIN(config->duration, UETD_NEVER / 2);

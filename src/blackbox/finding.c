@@ -1,4 +1,4 @@
-/* From a round that went wrong to a small script and a capture. */
+/* From a batch that went wrong to a small script and a capture. */
 #include "blackbox/trial.h"
 
 #include "base/error.h"
@@ -16,24 +16,27 @@ static const struct {
     {"reboot", "the DUT has lost the witness PDC, as after a reboot"},
     {"stalled", "a valid message on the witness PDC draws no answer"},
     {"guard", "the DUT wrote to guard bytes"},
+    {"executed", "the DUT carried out a write that it had to refuse"},
+    {"harmed", "a valid write that was under way on the witness PDC failed, or has wrong bytes"},
     {"memory", "a valid write then succeeded, but its bytes are wrong"},
     {"refusal", "a valid write then failed"},
+    {"malformed", "an answer is malformed"},
 };
 
 struct inquiry {
     struct uetd_campaign *campaign;
-    struct uetd_round round; /* the smallest that is known to do it */
+    struct uetd_batch batch; /* the smallest that is known to do it */
     struct uetd_trial *trial;
     bool repeats;
     bool narrowed; /* nothing more can be taken out */
 };
 
 /* A device may also die after the round's own checks, so a silence that follows counts. */
-static bool run_and_watch(struct uetd_campaign *campaign, const struct uetd_round *round,
+static bool run_and_watch(struct uetd_campaign *campaign, const struct uetd_batch *batch,
                           struct uetd_trial *trial, bool watch)
 {
     bool up = true;
-    if (!uetd_trial_run(campaign, round, trial) ||
+    if (!uetd_trial_run(campaign, batch, trial) ||
         (watch && trial->end != UETD_TRIAL_SYMPTOM && !uetd_campaign_is_up(campaign, &up)))
         return false;
     if (!up && campaign->mute)
@@ -43,32 +46,33 @@ static bool run_and_watch(struct uetd_campaign *campaign, const struct uetd_roun
 }
 
 /* Keeps the candidate if it has the same symptom. */
-static bool attempt(struct inquiry *inquiry, const struct uetd_round *candidate, bool *same)
+static bool attempt(struct inquiry *inquiry, const struct uetd_batch *candidate, bool *same)
 {
     struct uetd_trial *known = inquiry->trial;
     struct uetd_trial trial = {0};
     bool ran =
         run_and_watch(inquiry->campaign, candidate, &trial, known->symptom == UETD_SYMPTOM_SILENT);
-    *same = ran && trial.end == UETD_TRIAL_SYMPTOM && trial.symptom == known->symptom;
+    *same = ran && trial.end == UETD_TRIAL_SYMPTOM && trial.symptom == known->symptom &&
+            (trial.symptom != UETD_SYMPTOM_MALFORMED || trial.rule == known->rule);
     uetd_trial_free(*same ? known : &trial);
     if (*same) {
         *known = trial;
-        inquiry->round = *candidate;
+        inquiry->batch = *candidate;
     }
     return ran;
 }
 
-/* Takes out runs of packets, from half of them down to single ones. */
-static bool drop_steps(struct inquiry *inquiry)
+/* Takes out runs of rounds, from half of them down to single ones: at first, a bisection. */
+static bool drop_rounds(struct inquiry *inquiry)
 {
-    for (size_t size = UETD_ROUND_STEPS / 2; size; size /= 2) {
-        for (size_t end = inquiry->round.step_count; end && inquiry->round.step_count > size;) {
-            struct uetd_round candidate = inquiry->round;
+    for (size_t size = UETD_BATCH_ROUNDS / 2; size; size /= 2) {
+        for (size_t end = inquiry->batch.count; end && inquiry->batch.count > size;) {
+            struct uetd_batch candidate = inquiry->batch;
             size_t start = end - UETD_MIN(size, end);
             bool same;
-            memmove(&candidate.steps[start], &candidate.steps[end],
-                    (candidate.step_count - end) * sizeof *candidate.steps);
-            candidate.step_count -= end - start;
+            memmove(&candidate.rounds[start], &candidate.rounds[end],
+                    (candidate.count - end) * sizeof *candidate.rounds);
+            candidate.count -= end - start;
             if (uetd_campaign_is_over(inquiry->campaign))
                 return true;
             if (!attempt(inquiry, &candidate, &same))
@@ -79,35 +83,71 @@ static bool drop_steps(struct inquiry *inquiry)
     return true;
 }
 
-static bool drop_edits(struct inquiry *inquiry)
+/* The same with the packets of one round. */
+static bool drop_steps(struct inquiry *inquiry, size_t index)
 {
-    for (size_t i = 0; i < inquiry->round.step_count; i++) {
-        for (size_t edit = inquiry->round.steps[i].edit_count; edit-- > 0;) {
-            struct uetd_round candidate = inquiry->round;
-            struct uetd_step *step = &candidate.steps[i];
+    const struct uetd_round *known = &inquiry->batch.rounds[index];
+    for (size_t size = UETD_ROUND_MUTATIONS / 2; size; size /= 2) {
+        for (size_t end = known->step_count; end && known->step_count > size;) {
+            struct uetd_batch candidate = inquiry->batch;
+            struct uetd_round *round = &candidate.rounds[index];
+            size_t start = end - UETD_MIN(size, end);
             bool same;
+            memmove(&round->steps[start], &round->steps[end],
+                    (round->step_count - end) * sizeof *round->steps);
+            round->step_count -= end - start;
+            if (uetd_campaign_is_over(inquiry->campaign))
+                return true;
+            if (!attempt(inquiry, &candidate, &same))
+                return false;
+            end = start;
+        }
+    }
+    return true;
+}
+
+static bool drop_edits(struct inquiry *inquiry, size_t index)
+{
+    const struct uetd_round *known = &inquiry->batch.rounds[index];
+    for (size_t i = 0; i < known->step_count; i++) {
+        for (size_t edit = known->steps[i].edit_count; edit-- > 0;) {
+            struct uetd_batch candidate = inquiry->batch;
+            struct uetd_step *step = &candidate.rounds[index].steps[i];
+            bool same;
+            step->edit_count--;
             memmove(&step->edits[edit], &step->edits[edit + 1],
-                    (--step->edit_count - edit) * sizeof *step->edits);
+                    (step->edit_count - edit) * sizeof *step->edits);
             if (uetd_campaign_is_over(inquiry->campaign))
                 return true;
             if (!attempt(inquiry, &candidate, &same))
                 return false;
         }
     }
+    return true;
+}
+
+static bool narrow(struct inquiry *inquiry)
+{
+    if (!drop_rounds(inquiry))
+        return false;
+    for (size_t i = 0; i < inquiry->batch.count; i++)
+        if (!drop_steps(inquiry, i) || !drop_edits(inquiry, i))
+            return false;
     inquiry->narrowed = !uetd_campaign_is_over(inquiry->campaign);
     return true;
 }
 
 /* By what was changed in the last packet that it takes, or else by what that packet is. */
-static void name_cause(const struct inquiry *inquiry, char *kind, size_t size)
+static void name_cause(const struct uetd_round *round, char *kind, size_t size)
 {
-    const struct uetd_round *round = &inquiry->round;
     const struct uetd_step *last = &round->steps[round->step_count - 1];
     const struct uetd_packet *packet = &last->packet;
     uetd_text_append(kind, size, " after");
+    if (last->ban)
+        uetd_text_append(kind, size, " %s", last->ban->name);
     for (size_t i = 0; i < last->edit_count; i++)
         uetd_text_append(kind, size, " %s", last->edits[i].name);
-    if (last->edit_count)
+    if (last->edit_count || last->ban)
         return;
     if (packet->pds.type == UETD_PDS_CP)
         uetd_text_append(kind, size, " %s", uetd_name_of(UETD_KIND_CTL_TYPE, packet->pds.ctl_type));
@@ -121,23 +161,32 @@ static void name_cause(const struct inquiry *inquiry, char *kind, size_t size)
 static void describe(const struct inquiry *inquiry, bool was_down, struct uetd_group *group)
 {
     const struct uetd_trial *trial = inquiry->trial;
+    const struct uetd_batch *batch = &inquiry->batch;
+    const struct uetd_round *last = &batch->rounds[batch->count - 1];
     const char *word = symptoms[trial->symptom].word;
-    *group = (struct uetd_group){.severity = trial->severity, .count = 1};
-    snprintf(group->name, sizeof group->name, "%s-%" PRIu64 "-%" PRIu64, word, inquiry->round.seed,
-             inquiry->round.number);
+    size_t packets = 0;
+    for (size_t i = 0; i < batch->count; i++)
+        packets += batch->rounds[i].step_count;
+    *group = (struct uetd_group){.severity = trial->severity, .rule = trial->rule, .count = 1};
+    snprintf(group->name, sizeof group->name, "%s-%" PRIu64 "-%" PRIu64, word, last->seed,
+             last->number);
     snprintf(group->kind, sizeof group->kind, "%s", word);
     if (inquiry->narrowed)
-        name_cause(inquiry, group->kind, sizeof group->kind);
+        name_cause(last, group->kind, sizeof group->kind);
     if (!inquiry->repeats && !inquiry->campaign->down)
         uetd_text_append(group->kind, sizeof group->kind, ", not repeated");
     /* One lost frame looks the same as a silence that ends by itself and does not come again. */
     if (!inquiry->repeats && !was_down &&
         (trial->symptom == UETD_SYMPTOM_SILENT || trial->symptom == UETD_SYMPTOM_STALLED))
         group->severity = UETD_SEVERITY_WARN;
-    uetd_text_append(group->message, sizeof group->message, "%s; %s %zu packet%s",
-                     symptoms[trial->symptom].sentence,
-                     inquiry->narrowed ? "narrowed to" : "seen after", inquiry->round.step_count,
-                     inquiry->round.step_count == 1 ? "" : "s");
+    uetd_text_append(group->message, sizeof group->message, "%s",
+                     symptoms[trial->symptom].sentence);
+    if (trial->symptom == UETD_SYMPTOM_MALFORMED)
+        uetd_text_append(group->message, sizeof group->message, ": %.250s",
+                         trial->outcome.reason.text);
+    uetd_text_append(group->message, sizeof group->message, "; %s %zu packet%s",
+                     inquiry->narrowed ? "narrowed to" : "seen after", packets,
+                     packets == 1 ? "" : "s");
 }
 
 static bool save_capture(const char *path, const struct uetd_recording *recording,
@@ -178,7 +227,9 @@ static struct uetd_group *find_like(const struct inquiry *inquiry, const struct 
     struct uetd_campaign_state *state = &inquiry->campaign->state;
     size_t compared = strlen(found->kind) + (inquiry->narrowed || !inquiry->repeats);
     for (size_t i = 0; i < state->groups.count; i++)
-        if (strncmp(state->groups.items[i].kind, found->kind, compared) == 0)
+        if (strncmp(state->groups.items[i].kind, found->kind, compared) == 0 &&
+            (inquiry->trial->symptom != UETD_SYMPTOM_MALFORMED ||
+             state->groups.items[i].rule == found->rule))
             return &state->groups.items[i];
     return NULL;
 }
@@ -201,16 +252,19 @@ static bool keep(const struct inquiry *inquiry, bool was_down)
     return save_files(campaign, found.name, inquiry->trial);
 }
 
-bool uetd_campaign_examine(struct uetd_campaign *campaign, const struct uetd_round *round,
+bool uetd_campaign_examine(struct uetd_campaign *campaign, const struct uetd_batch *batch,
                            struct uetd_trial *trial, bool was_down)
 {
-    struct inquiry inquiry = {.campaign = campaign, .round = *round, .trial = trial};
+    struct inquiry inquiry = {.campaign = campaign, .batch = *batch, .trial = trial};
     campaign->narrowing = true;
     /* What was seen is kept even if the inquiry then fails. */
     bool sound = uetd_campaign_restart(campaign) &&
-                 (campaign->down || attempt(&inquiry, round, &inquiry.repeats)) &&
-                 (!inquiry.repeats || (drop_steps(&inquiry) && drop_edits(&inquiry)));
+                 (campaign->down || attempt(&inquiry, batch, &inquiry.repeats)) &&
+                 (!inquiry.repeats || narrow(&inquiry));
     campaign->narrowing = false;
+    /* One case of each is enough, and narrowing them all would leave no time to fuzz. */
+    if (trial->symptom == UETD_SYMPTOM_MALFORMED)
+        campaign->known_misfits[trial->rule] = true;
     struct uetd_error first = *campaign->error;
     bool kept = keep(&inquiry, was_down);
     if (!sound)

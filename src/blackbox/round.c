@@ -1,4 +1,5 @@
-/* Draws a round: valid packets that drive the PDC to a state, then mutated and misplaced ones. */
+/* Draws a round: valid packets that drive the PDC to a state, then mutated and misplaced ones,
+ * and last a few writes that the device must refuse. */
 #include "blackbox/round.h"
 
 #include "mutate/stock.h"
@@ -166,6 +167,17 @@ static bool is_unfit(const struct drawing *drawing, const struct uetd_packet *pa
     return reshapes || strcmp(edit->name, "ses.hd") == 0;
 }
 
+/* Another key may be the bait's, so such a packet keeps to offsets at which that has nothing. */
+static void keep_key_edit_alone(struct uetd_step *step)
+{
+    for (size_t i = 0; i < step->edit_count; i++) {
+        if (strcmp(step->edits[i].name, "ses.match_bits") == 0) {
+            step->edits[0] = step->edits[i];
+            step->edit_count = 1;
+        }
+    }
+}
+
 static void strike(struct drawing *drawing)
 {
     struct uetd_round *round = drawing->round;
@@ -181,6 +193,80 @@ static void strike(struct drawing *drawing)
         if (!is_unfit(drawing, &step->packet, &edit))
             step->edits[step->edit_count++] = edit;
     }
+    keep_key_edit_alone(step);
+}
+
+static bool has_crc(const struct uetd_round_rules *rules)
+{
+    return rules->profile->device.protect == UETD_PROTECT_CRC;
+}
+
+static bool knows_trimming(const struct uetd_round_rules *rules)
+{
+    const struct uetd_device *device = &rules->profile->device;
+    return device->has_dscp_map && uetd_device_has(device, UETD_FEATURE_TRIMMED);
+}
+
+/* A region that is not ours may be one without a key. */
+static bool has_keys(const struct uetd_round_rules *rules)
+{
+    return rules->has_agent || !rules->profile->region.optimized;
+}
+
+static const struct uetd_ban bans[] = {
+    {"a wrong CRC", "crc_xor=1", RULE_WIRE_011, has_crc},
+    {"a reserved type", "pds.type=31", RULE_WIRE_023, NULL},
+    {"trimming", "trim=72", RULE_PDS_182, knows_trimming},
+    {"another dpdcid", "pds.dpdcid=id^0x4000", RULE_PDS_027, NULL},
+    {"a PSN beyond the window", "pds.psn=first+0x2aaaaaa", RULE_PDS_069, NULL},
+    {"a wrong key", "ses.match_bits=key^0x5a00", RULE_SES_005, has_keys},
+    {"an initiator error", "ses.ie=1", RULE_SES_110, NULL},
+    {"another resource_index", "ses.resource_index=0xabc", RULE_SES_225, NULL},
+    {"another PIDonFEP", "ses.PIDonFEP=0xabc", RULE_SES_226, NULL},
+};
+
+/* None of these lifts a ban, or moves the write off the bait. */
+static bool leaves_ban(const struct uetd_field *field)
+{
+    static const char *const names[] = {"pds.flags.ar",  "pds.flags.retx",    "ses.dc",
+                                        "ses.hd",        "ses.eom",           "ses.message_id",
+                                        "ses.initiator", "ses.request_length"};
+    for (size_t i = 0; i < UETD_COUNT(names); i++)
+        if (strcmp(field->name, names[i]) == 0)
+            return true;
+    return false;
+}
+
+static void tempt(struct drawing *drawing)
+{
+    const struct uetd_ban *ban;
+    do
+        ban = &bans[below(drawing, UETD_COUNT(bans))];
+    while (ban->applies && !ban->applies(drawing->rules));
+    drawing->sample.ses.message_id++;
+    struct uetd_packet packet = drawing->sample;
+    packet.ses.buffer_offset = 0;
+    packet.payload_size = UETD_BAIT_SIZE;
+    uetd_stock_state_size(&packet);
+    struct uetd_step *step = add(drawing, packet);
+    step->ban = ban;
+    for (uint64_t left = below(drawing, 2); left; left--)
+        step->edits[step->edit_count++] = edit_field(drawing, &step->packet, leaves_ban);
+}
+
+const struct uetd_ban *uetd_batch_ban(const struct uetd_batch *batch)
+{
+    const struct uetd_ban *found = NULL;
+    for (size_t i = 0; i < batch->count; i++) {
+        const struct uetd_round *round = &batch->rounds[i];
+        for (size_t j = 0; j < round->step_count; j++) {
+            if (found && round->steps[j].ban)
+                return NULL;
+            if (round->steps[j].ban)
+                found = round->steps[j].ban;
+        }
+    }
+    return found;
 }
 
 void uetd_round_make(const struct uetd_round_rules *rules, uint64_t seed, uint64_t number,
@@ -201,9 +287,12 @@ void uetd_round_make(const struct uetd_round_rules *rules, uint64_t seed, uint64
     uetd_stock_sample(&profile->device, &profile->tester, &profile->dut, &drawing.sample);
     drawing.sample.pds.psn = 1; /* the packet that opens the PDC has the first */
     drawing.sample.pds.dpdcid = 0;
-    drawing.sample.ses.buffer_offset = rules->guarding == UETD_GUARD_BAND ? UETD_GUARD_SIZE : 0;
+    drawing.sample.ses.buffer_offset =
+        rules->guarding == UETD_GUARD_BAND ? UETD_GUARD_SIZE + UETD_BAIT_SIZE : 0;
     for (uint64_t left = below(&drawing, MOST_DRIVING + 1); left; left--)
         drive(&drawing);
-    while (round->step_count < UETD_ROUND_STEPS)
+    while (round->step_count < UETD_ROUND_MUTATIONS)
         strike(&drawing);
+    while (rules->guarding != UETD_GUARD_NONE && round->step_count < UETD_ROUND_STEPS)
+        tempt(&drawing);
 }

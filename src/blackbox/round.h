@@ -1,6 +1,6 @@
 /*
- * One round of black-box fuzzing: the packets for one PDC. It runs as a script, so what is saved of
- * a finding is just what was run.
+ * One round of black-box fuzzing is the packets for one PDC. A batch of rounds runs as one script,
+ * with one set of checks at its end, so what is saved of a finding is just what was run.
  */
 #ifndef UETD_BLACKBOX_ROUND_H
 #define UETD_BLACKBOX_ROUND_H
@@ -9,10 +9,14 @@
 #include "profile/profile.h"
 
 enum {
-    UETD_ROUND_STEPS = 16,
+    UETD_ROUND_MUTATIONS = 16,
+    UETD_ROUND_BANS = 2,
+    UETD_ROUND_STEPS = UETD_ROUND_MUTATIONS + UETD_ROUND_BANS,
+    UETD_BATCH_ROUNDS = 16,
     UETD_STEP_EDITS = 4,
     UETD_ROUND_LEFTOVERS = 4,
     UETD_GUARD_SIZE = 256,
+    UETD_BAIT_SIZE = 64, /* the memory that only banned writes aim at */
 };
 
 /* How stray writes can be seen, from the best way down. */
@@ -38,12 +42,21 @@ struct uetd_edit {
     bool bad_trailer; /* the packet then fails its CRC or ICV */
 };
 
+/* A change after which no device may carry out a write, whatever else the packet says. */
+struct uetd_ban {
+    const char *name;
+    const char *change; /* for a `send` line */
+    enum uetd_rule_id rule;
+    bool (*applies)(const struct uetd_round_rules *rules); /* NULL: always */
+};
+
 /*
  * A valid packet, and what is done to it. Its PSNs count from the PDC's first, its dpdcid from
  * the one that the DUT chose, and the offset and key of an RMA from the region's.
  */
 struct uetd_step {
     struct uetd_packet packet;
+    const struct uetd_ban *ban; /* if set, the packet is a write at the bait */
     size_t edit_count;
     struct uetd_edit edits[UETD_STEP_EDITS];
 };
@@ -65,26 +78,40 @@ struct uetd_round {
     struct uetd_leftover leftovers[UETD_ROUND_LEFTOVERS];
 };
 
+struct uetd_batch {
+    size_t count;
+    struct uetd_round rounds[UETD_BATCH_ROUNDS];
+};
+
 /* The same seed, number and rules give the same round. */
 void uetd_round_make(const struct uetd_round_rules *rules, uint64_t seed, uint64_t number,
                      struct uetd_round *round);
 
 uint32_t uetd_round_region_size(const struct uetd_round_rules *rules);
 
-/* The checks that follow the packets, in the order made. */
+/* The ban of the batch's one banned write; NULL if it has none, or several. */
+const struct uetd_ban *uetd_batch_ban(const struct uetd_batch *batch);
+
+/* The checks that follow the packets, in the order made. The last is the oracle's. */
 enum uetd_symptom {
     UETD_SYMPTOM_SILENT,
     UETD_SYMPTOM_REBOOT,
     UETD_SYMPTOM_STALLED,
     UETD_SYMPTOM_GUARD,
+    UETD_SYMPTOM_EXECUTED,
+    UETD_SYMPTOM_HARMED,
     UETD_SYMPTOM_MEMORY,
     UETD_SYMPTOM_REFUSAL,
+    UETD_SYMPTOM_MALFORMED,
     UETD_SYMPTOM_COUNT
 };
 
-/* For the caller to free; NULL when memory runs out. lines[s] is the first line of check s. */
-UETD_MUST_USE char *uetd_round_script(const struct uetd_round_rules *rules,
-                                      const struct uetd_round *round,
+/*
+ * For the caller to free; NULL when memory runs out. lines[s] is the first line of check s. A batch
+ * with leftovers only closes those, and checks for life.
+ */
+UETD_MUST_USE char *uetd_batch_script(const struct uetd_round_rules *rules,
+                                      const struct uetd_batch *batch,
                                       unsigned lines[UETD_SYMPTOM_COUNT]);
 
 #endif

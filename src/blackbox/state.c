@@ -36,18 +36,19 @@ bool uetd_campaign_check(const char *folder, struct uetd_error *error)
 static bool read_group(json_t *json, struct uetd_group *group, struct uetd_error *error)
 {
     const char *kind, *name, *message;
+    const char *rule = uetd_rules[RULE_PDS_008].id;
     int fails;
     json_int_t count;
     json_error_t problem;
-    if (json_unpack_ex(json, &problem, 0, "{ss ss ss sb sI}", "kind", &kind, "name", &name,
-                       "message", &message, "fails", &fails, "count", &count))
+    if (json_unpack_ex(json, &problem, 0, "{ss ss ss sb sI s?s}", "kind", &kind, "name", &name,
+                       "message", &message, "fails", &fails, "count", &count, "rule", &rule))
         return UETD_FAIL(error, "%s", problem.text);
     snprintf(group->kind, sizeof group->kind, "%s", kind);
     snprintf(group->name, sizeof group->name, "%s", name);
     snprintf(group->message, sizeof group->message, "%s", message);
     group->severity = fails ? UETD_SEVERITY_FAIL : UETD_SEVERITY_WARN;
     group->count = (uint64_t)count;
-    return true;
+    return uetd_rule_find(rule, &group->rule, error);
 }
 
 static bool read_state(json_t *json, struct uetd_campaign_state *state, struct uetd_error *error)
@@ -93,11 +94,11 @@ bool uetd_campaign_save(const char *folder, const struct uetd_campaign_state *st
     bool whole = true;
     for (size_t i = 0; i < state->groups.count; i++) {
         const struct uetd_group *group = &state->groups.items[i];
-        whole &=
-            !json_array_append_new(groups, json_pack("{ss ss ss sb sI}", "kind", group->kind,
-                                                     "name", group->name, "message", group->message,
-                                                     "fails", group->severity == UETD_SEVERITY_FAIL,
-                                                     "count", (json_int_t)group->count));
+        whole &= !json_array_append_new(
+            groups,
+            json_pack("{ss ss ss sb sI ss}", "kind", group->kind, "name", group->name, "message",
+                      group->message, "fails", group->severity == UETD_SEVERITY_FAIL, "count",
+                      (json_int_t)group->count, "rule", uetd_rules[group->rule].id));
     }
     json_t *json =
         json_pack("{si sI sI sI sI so}", "version", STATE_VERSION, "seed", (json_int_t)state->seed,

@@ -11,6 +11,7 @@ struct uetd_group {
     char name[64];                    /* of its files, without their endings */
     char message[UETD_MESSAGE_TEXT];
     enum uetd_severity severity;
+    enum uetd_rule_id rule;
     uint64_t count;
 };
 

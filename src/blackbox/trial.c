@@ -57,26 +57,71 @@ static void spend_icvs(struct uetd_campaign *campaign, struct uetd_round *round)
 }
 
 /*
- * Only the script's own checks count. The oracle's findings do not: among mutated packets that
- * share a PSN, it cannot tell which one an answer is for.
+ * Among mutated packets that share a PSN, the oracle cannot tell which one an answer is for. These
+ * rules ask only that the answer be a packet at all.
  */
-static void read_outcome(struct uetd_trial *trial, const unsigned lines[UETD_SYMPTOM_COUNT])
+static bool is_about_layout(enum uetd_rule_id rule)
+{
+    static const enum uetd_rule_id rules[] = {
+        RULE_WIRE_001, RULE_WIRE_002, RULE_WIRE_003, RULE_WIRE_005, RULE_WIRE_007, RULE_WIRE_010,
+        RULE_WIRE_013, RULE_WIRE_020, RULE_WIRE_022, RULE_WIRE_025, RULE_WIRE_026, RULE_WIRE_027,
+        RULE_WIRE_028, RULE_WIRE_029, RULE_WIRE_031, RULE_WIRE_032, RULE_WIRE_033, RULE_WIRE_034,
+        RULE_WIRE_035, RULE_WIRE_036, RULE_WIRE_037, RULE_WIRE_038, RULE_WIRE_040, RULE_WIRE_042,
+        RULE_WIRE_043, RULE_WIRE_045, RULE_WIRE_050, RULE_WIRE_052};
+    for (size_t i = 0; i < UETD_COUNT(rules); i++)
+        if (rules[i] == rule)
+            return true;
+    return false;
+}
+
+static bool is_scripts(const struct uetd_finding *finding)
+{
+    return strncmp(finding->message, SCRIPT_NAME ":", sizeof SCRIPT_NAME) == 0;
+}
+
+static enum uetd_symptom symptom_at(const struct uetd_finding *finding,
+                                    const unsigned lines[UETD_SYMPTOM_COUNT])
+{
+    unsigned long line = strtoul(finding->message + sizeof SCRIPT_NAME, NULL, 10);
+    enum uetd_symptom symptom = UETD_SYMPTOM_SILENT;
+    while (symptom < UETD_SYMPTOM_REFUSAL && line >= lines[symptom + 1])
+        symptom++;
+    return symptom;
+}
+
+/* Takes the gravest symptom, and of equal ones the first. */
+static void read_outcome(const struct uetd_campaign *campaign, struct uetd_trial *trial,
+                         const unsigned lines[UETD_SYMPTOM_COUNT])
 {
     const struct uetd_ledger *ledger = trial->outcome.ledger;
     trial->end =
         trial->outcome.verdict == UETD_VERDICT_PASS ? UETD_TRIAL_SURVIVED : UETD_TRIAL_UNDECIDED;
     for (size_t i = 0; i < ledger->findings.count; i++) {
         const struct uetd_finding *finding = &ledger->findings.items[i];
-        if (strncmp(finding->message, SCRIPT_NAME ":", sizeof SCRIPT_NAME) != 0)
+        enum uetd_symptom symptom = UETD_SYMPTOM_MALFORMED;
+        if (is_scripts(finding))
+            symptom = symptom_at(finding, lines);
+        else if (!is_about_layout(finding->rule) || campaign->known_misfits[finding->rule])
             continue;
-        unsigned long line = strtoul(finding->message + sizeof SCRIPT_NAME, NULL, 10);
+        bool is_graver = finding->severity > trial->severity ||
+                         (finding->severity == trial->severity && symptom < trial->symptom);
+        if (trial->end == UETD_TRIAL_SYMPTOM && !is_graver)
+            continue;
         trial->end = UETD_TRIAL_SYMPTOM;
-        trial->symptom = 0;
-        while (trial->symptom < UETD_SYMPTOM_REFUSAL && line >= lines[trial->symptom + 1])
-            trial->symptom++;
+        trial->symptom = symptom;
         trial->severity = finding->severity;
+        trial->rule = finding->rule;
         uetd_error_set(&trial->outcome.reason, "%s", finding->message);
     }
+}
+
+/* What valid traffic already draws is for `run` to report, and would end every round. */
+static void learn_misfits(struct uetd_campaign *campaign, const struct uetd_ledger *ledger)
+{
+    for (size_t i = 0; i < ledger->findings.count; i++)
+        if (!is_scripts(&ledger->findings.items[i]) &&
+            is_about_layout(ledger->findings.items[i].rule))
+            campaign->known_misfits[ledger->findings.items[i].rule] = true;
 }
 
 static void count_packets(struct uetd_campaign *campaign, const struct uetd_recording *recording,
@@ -104,13 +149,15 @@ static void show_progress(struct uetd_campaign *campaign)
             campaign->restarts, state->groups.count, campaign->narrowing ? "; narrowing" : "");
 }
 
-static bool run_script(struct uetd_campaign *campaign, struct uetd_round round,
+static bool run_script(struct uetd_campaign *campaign, struct uetd_batch *batch,
                        struct uetd_trial *trial)
 {
     unsigned lines[UETD_SYMPTOM_COUNT];
     uetd_trial_free(trial);
-    spend_icvs(campaign, &round);
-    if (!(trial->script = uetd_round_script(&campaign->rules, &round, lines)))
+    for (size_t i = 0; i < batch->count; i++)
+        spend_icvs(campaign, &batch->rounds[i]);
+    trial->script = uetd_batch_script(&campaign->rules, batch, lines);
+    if (!trial->script)
         return UETD_FAIL_MEMORY(campaign->error);
     struct uetd_test *test = uetd_test_parse("fuzz", SCRIPT_NAME, trial->script, campaign->error);
     if (!test)
@@ -126,7 +173,9 @@ static bool run_script(struct uetd_campaign *campaign, struct uetd_round round,
     if (!ran || trial->outcome.tester_fault)
         return false;
     count_packets(campaign, &trial->outcome.recording, began);
-    read_outcome(trial, lines);
+    if (!batch->rounds[0].step_count && !batch->rounds[0].leftover_count)
+        learn_misfits(campaign, trial->outcome.ledger);
+    read_outcome(campaign, trial, lines);
     return true;
 }
 
@@ -145,13 +194,13 @@ static void note_answer(const struct uetd_packet *answer, uint32_t closing_psn,
         open[place] = open[--sweep->leftover_count];
 }
 
-/* Every PDC that has acknowledged one of the round's packets, but not its last Close Command. */
+/* Every PDC that has acknowledged one of a round's packets, but not its last Close Command. */
 static void find_leftovers(const struct uetd_campaign *campaign,
                            const struct uetd_recording *recording, struct uetd_cipher *cipher,
-                           struct uetd_round *sweep)
+                           struct uetd_batch *batch)
 {
     struct uetd_wire wire = uetd_device_wire(&campaign->config->profile->device);
-    uint32_t closing_psn = 0;
+    uint32_t closing_psns[UETD_BATCH_ROUNDS] = {0};
     for (size_t i = 0; i < recording->frames.count; i++) {
         const struct uetd_recorded *frame = &recording->frames.items[i];
         uint8_t plaintext[UETD_MAX_FRAME];
@@ -161,33 +210,50 @@ static void find_leftovers(const struct uetd_campaign *campaign,
                     &packet);
         if (frame->length <= sizeof plaintext)
             uetd_cipher_open(cipher, UETD_SEAL_ERROR_NONE, &packet, plaintext);
-        if ((frame->from_dut ? pds->dpdcid : pds->spdcid) != sweep->spdcid)
+        uint16_t spdcid = frame->from_dut ? pds->dpdcid : pds->spdcid;
+        size_t round = 0;
+        while (round < batch->count && batch->rounds[round].spdcid != spdcid)
+            round++;
+        if (round == batch->count)
             continue;
         if (!frame->from_dut && pds->ctl_type == UETD_CTL_CLOSE_COMMAND)
-            closing_psn = pds->psn;
+            closing_psns[round] = pds->psn;
         else if (frame->from_dut && uetd_packet_is_ack(&packet) && !pds->flags.p)
-            note_answer(&packet, closing_psn, sweep);
+            note_answer(&packet, closing_psns[round], &batch->rounds[round]);
     }
 }
 
-bool uetd_trial_run(struct uetd_campaign *campaign, const struct uetd_round *round,
+/* Overwrites the batch. */
+static bool sweep(struct uetd_campaign *campaign, const struct uetd_recording *recording,
+                  struct uetd_batch *batch)
+{
+    struct uetd_cipher *cipher;
+    if (!uetd_device_cipher(&campaign->config->profile->device, &cipher))
+        return UETD_FAIL_MEMORY(campaign->error);
+    find_leftovers(campaign, recording, cipher, batch);
+    uetd_cipher_free(cipher);
+    size_t kept = 0;
+    for (size_t i = 0; i < batch->count; i++) {
+        batch->rounds[i].step_count = 0;
+        if (batch->rounds[i].leftover_count)
+            batch->rounds[kept++] = batch->rounds[i];
+    }
+    batch->count = kept;
+    struct uetd_trial swept = {0};
+    bool ran = !kept || run_script(campaign, batch, &swept);
+    uetd_trial_free(&swept);
+    return ran;
+}
+
+bool uetd_trial_run(struct uetd_campaign *campaign, const struct uetd_batch *batch,
                     struct uetd_trial *trial)
 {
-    if (!run_script(campaign, *round, trial))
+    struct uetd_batch copy = *batch;
+    if (!run_script(campaign, &copy, trial))
         return false;
     if (trial->end == UETD_TRIAL_SYMPTOM && trial->symptom <= UETD_SYMPTOM_STALLED)
         return true;
-    struct uetd_round sweep = *round;
-    struct uetd_cipher *cipher;
-    struct uetd_trial swept = {0};
-    sweep.step_count = 0;
-    if (!uetd_device_cipher(&campaign->config->profile->device, &cipher))
-        return UETD_FAIL_MEMORY(campaign->error);
-    find_leftovers(campaign, &trial->outcome.recording, cipher, &sweep);
-    uetd_cipher_free(cipher);
-    bool ran = !sweep.leftover_count || run_script(campaign, sweep, &swept);
-    uetd_trial_free(&swept);
-    return ran;
+    return sweep(campaign, &trial->outcome.recording, &copy);
 }
 
 bool uetd_trial_was_answered(const struct uetd_trial *trial)
@@ -200,10 +266,10 @@ bool uetd_trial_was_answered(const struct uetd_trial *trial)
 
 bool uetd_trial_call(struct uetd_campaign *campaign, struct uetd_trial *trial)
 {
-    struct uetd_round round;
-    uetd_round_make(&campaign->rules, ~campaign->state.seed, campaign->calls++, &round);
-    round.step_count = 0;
-    return run_script(campaign, round, trial);
+    struct uetd_batch batch = {.count = 1};
+    uetd_round_make(&campaign->rules, ~campaign->state.seed, campaign->calls++, batch.rounds);
+    batch.rounds[0].step_count = 0;
+    return run_script(campaign, &batch, trial);
 }
 
 bool uetd_campaign_is_up(struct uetd_campaign *campaign, bool *up)
@@ -229,7 +295,9 @@ static bool reopen(struct uetd_campaign *campaign)
     struct uetd_session fresh = {.profile = session->profile,
                                  .deviation = session->deviation,
                                  .seed = session->seed,
-                                 .keep_model = true};
+                                 .keep_model = true,
+                                 .probing = true,
+                                 .unscored = true};
     /* A DUT that was not really restarted would take a repeated counter for a replay. */
     fresh.tss_usage.counters = session->tss_usage.counters;
     uetd_session_close(session);

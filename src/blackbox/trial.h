@@ -19,6 +19,7 @@ struct uetd_campaign {
     uetd_time sendable; /* when the rate allows the next round */
     uint64_t calls;     /* rounds without packets so far, each on PDCs of its own */
     uint64_t restarts;
+    bool known_misfits[UETD_RULE_COUNT]; /* rules of layout whose breach is no news */
     bool narrowing;
     bool mute; /* when it was last found not to be up, it sent nothing at all */
     bool down; /* it does not answer, and could not be restarted */
@@ -36,6 +37,7 @@ struct uetd_trial {
     enum uetd_trial_end end;
     enum uetd_symptom symptom;
     enum uetd_severity severity;
+    enum uetd_rule_id rule;
     char *script;
     struct uetd_outcome outcome;
 };
@@ -48,10 +50,11 @@ static inline void uetd_trial_blame(struct uetd_trial *trial)
     trial->end = UETD_TRIAL_SYMPTOM;
     trial->symptom = UETD_SYMPTOM_SILENT;
     trial->severity = UETD_SEVERITY_FAIL;
+    trial->rule = RULE_PDS_008;
 }
 
-/* Replaces what the trial held, and closes the PDCs that the round left open. */
-UETD_MUST_USE bool uetd_trial_run(struct uetd_campaign *campaign, const struct uetd_round *round,
+/* Replaces what the trial held, and closes the PDCs that the batch left open. */
+UETD_MUST_USE bool uetd_trial_run(struct uetd_campaign *campaign, const struct uetd_batch *batch,
                                   struct uetd_trial *trial);
 
 bool uetd_trial_was_answered(const struct uetd_trial *trial);
@@ -67,9 +70,9 @@ UETD_MUST_USE bool uetd_campaign_restart(struct uetd_campaign *campaign);
 
 bool uetd_campaign_is_over(const struct uetd_campaign *campaign);
 
-/* blackbox_finding.c: confirms, narrows, groups and saves what the round did. */
+/* finding.c: confirms, narrows, groups and saves what the batch did. */
 UETD_MUST_USE bool uetd_campaign_examine(struct uetd_campaign *campaign,
-                                         const struct uetd_round *round, struct uetd_trial *trial,
+                                         const struct uetd_batch *batch, struct uetd_trial *trial,
                                          bool was_down);
 
 #endif

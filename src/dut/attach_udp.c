@@ -12,6 +12,7 @@
 
 #include <errno.h>
 #include <stdlib.h>
+#include <sys/epoll.h>
 #include <unistd.h>
 
 #define MADE_UP_MAC UINT64_C(0x020000000000)
@@ -25,8 +26,10 @@ enum {
 struct udp {
     const struct uetd_device *device;
     const struct uetd_station *self, *peer;
-    /* The first socket has the UET port. The others are replaced in turn. One more is wake_fd. */
-    struct pollfd sockets[SOCKET_LIMIT + 1];
+    /* The first socket has the UET port. The others are replaced in turn, and seldom get any. */
+    int sockets[SOCKET_LIMIT];
+    bool has_received[SOCKET_LIMIT];
+    int others; /* an epoll set of all but the first */
     struct uetd_wide addresses[SOCKET_LIMIT];
     uint16_t ports[SOCKET_LIMIT];
     unsigned count, oldest;
@@ -54,8 +57,16 @@ static void udp_close(void *self)
 {
     struct udp *udp = self;
     for (unsigned i = 0; i < udp->count; i++)
-        close(udp->sockets[i].fd);
+        close(udp->sockets[i]);
+    if (udp->others >= 0)
+        close(udp->others);
     free(udp);
+}
+
+/* Only a socket that has had input can have overflowed. */
+static uint64_t drops_of(const struct udp *udp, unsigned slot)
+{
+    return udp->has_received[slot] ? uetd_udp_socket_drops(udp->sockets[slot]) : 0;
 }
 
 /* The socket that is bound to an address and a port, or -1. */
@@ -64,7 +75,7 @@ static int socket_for(struct udp *udp, struct uetd_wide address, uint16_t port,
 {
     for (unsigned i = 0; i < udp->count; i++)
         if (udp->ports[i] == port && uetd_wide_equal(udp->addresses[i], address))
-            return udp->sockets[i].fd;
+            return udp->sockets[i];
     int fd = port ? uetd_udp_socket_open(udp->device->ipv6, address, port, error) : -1;
     if (fd < 0)
         return -1;
@@ -73,10 +84,15 @@ static int socket_for(struct udp *udp, struct uetd_wide address, uint16_t port,
         udp->count++;
     } else {
         slot = udp->oldest = udp->oldest % (SOCKET_LIMIT - 1) + 1;
-        udp->lost += uetd_udp_socket_drops(udp->sockets[slot].fd);
-        close(udp->sockets[slot].fd);
+        udp->lost += drops_of(udp, slot);
+        epoll_ctl(udp->others, EPOLL_CTL_DEL, udp->sockets[slot], NULL);
+        close(udp->sockets[slot]);
     }
-    udp->sockets[slot] = (struct pollfd){fd, POLLIN, 0};
+    struct epoll_event event = {.events = EPOLLIN, .data.u32 = slot};
+    if (slot && epoll_ctl(udp->others, EPOLL_CTL_ADD, fd, &event) != 0)
+        udp->lost++;
+    udp->sockets[slot] = fd;
+    udp->has_received[slot] = !slot;
     udp->addresses[slot] = address;
     udp->ports[slot] = port;
     return fd;
@@ -99,7 +115,10 @@ static void *udp_open(const struct uetd_attach *attach, struct uetd_error *error
     udp->device = &profile->device;
     udp->self = attach->as_dut ? &profile->dut : &profile->tester;
     udp->peer = attach->as_dut ? &profile->tester : &profile->dut;
-    if (socket_for(udp, udp->self->ip, profile->device.udp_port, error) >= 0)
+    udp->others = epoll_create1(EPOLL_CLOEXEC);
+    if (udp->others < 0)
+        uetd_error_set(error, "cannot watch sockets: %s", strerror(errno));
+    else if (socket_for(udp, udp->self->ip, profile->device.udp_port, error) >= 0)
         return udp;
     udp_close(udp);
     return NULL;
@@ -158,7 +177,7 @@ static bool udp_send(void *self, unsigned port, const uint8_t *frame, size_t len
         /* The port is taken or privileged. Other entropy than was meant spoils the evidence. */
         udp->lost++;
         change_port(udp, frame, &packet);
-        fd = udp->sockets[0].fd;
+        fd = udp->sockets[0];
     }
     int problem = uetd_udp_socket_send(fd, &packet);
     if (problem == ENOBUFS || problem == EINTR)
@@ -176,8 +195,8 @@ static bool read_socket(struct udp *udp, unsigned slot, struct uetd_arrival *arr
     struct uetd_packet packet;
     uetd_device_envelope(udp->device, udp->peer, udp->self, &packet);
     *arrival = (struct uetd_arrival){.bytes = udp->frame};
-    if (!uetd_udp_socket_receive(udp->sockets[slot].fd, udp->datagram, sizeof udp->datagram,
-                                 &packet, &arrival->time))
+    if (!uetd_udp_socket_receive(udp->sockets[slot], udp->datagram, sizeof udp->datagram, &packet,
+                                 &arrival->time))
         return false;
     if (!uetd_wide_equal(packet.ip.src, udp->peer->ip))
         return true;
@@ -191,18 +210,31 @@ static bool read_socket(struct udp *udp, unsigned slot, struct uetd_arrival *arr
     return true;
 }
 
+/* False if the socket has none of the peer's. */
+static bool take_datagram(struct udp *udp, unsigned slot, struct uetd_arrival *arrival)
+{
+    udp->has_received[slot] = true;
+    while (read_socket(udp, slot, arrival))
+        if (arrival->length)
+            return true;
+    return false;
+}
+
 static enum uetd_wait udp_receive(void *self, uetd_time deadline, int wake_fd,
                                   struct uetd_arrival *arrival, struct uetd_error *error)
 {
     (void)error;
     struct udp *udp = self;
-    udp->sockets[udp->count] = (struct pollfd){wake_fd, POLLIN, 0};
-    while (uetd_clock_poll(udp->sockets, udp->count + 1, deadline) > 0) {
-        for (unsigned slot = 0; slot < udp->count; slot++)
-            while (udp->sockets[slot].revents && read_socket(udp, slot, arrival))
-                if (arrival->length)
-                    return UETD_WAIT_FRAME;
-        if (udp->sockets[udp->count].revents || uetd_clock_now() >= deadline)
+    struct pollfd waits[] = {
+        {udp->sockets[0], POLLIN, 0}, {udp->others, POLLIN, 0}, {wake_fd, POLLIN, 0}};
+    while (uetd_clock_poll(waits, UETD_COUNT(waits), deadline) > 0) {
+        struct epoll_event event;
+        if (waits[0].revents && take_datagram(udp, 0, arrival))
+            return UETD_WAIT_FRAME;
+        if (waits[1].revents && epoll_wait(udp->others, &event, 1, 0) > 0 &&
+            take_datagram(udp, event.data.u32, arrival))
+            return UETD_WAIT_FRAME;
+        if (waits[2].revents || uetd_clock_now() >= deadline)
             break;
     }
     return UETD_WAIT_TIMEOUT;
@@ -213,7 +245,7 @@ static uint64_t udp_drops(void *self)
     struct udp *udp = self;
     uint64_t drops = udp->lost;
     for (unsigned i = 0; i < udp->count; i++)
-        drops += uetd_udp_socket_drops(udp->sockets[i].fd);
+        drops += drops_of(udp, i);
     return drops;
 }
 

@@ -1,5 +1,6 @@
 #include "explore/explore.h"
 
+#include "explore/pace.h"
 #include "explore/shrink.h"
 #include "os/clock.h"
 #include "os/output.h"
@@ -12,8 +13,10 @@
 #include <unistd.h>
 
 enum {
-    ORDERS_PER_WALK = 4,  /* when both kinds run */
-    SKIPS_TO_GIVE_UP = 8, /* on a kind of step that never ran */
+    ORDERS_PER_WALK = 4,          /* when both kinds run */
+    WALK_TIME_PER_ORDER_TIME = 4, /* in its place, at a live device and with no count */
+    WALKS_PER_PATIENT_ONE = 8,    /* which sees what comes later than a brief wait */
+    SKIPS_TO_GIVE_UP = 8,         /* on a kind of step that never ran */
     LEAST_SHRINK_SECONDS = 10,
     UNDECIDED = UETD_RULE_COUNT, /* stands for an inconclusive sequence, in place of a rule */
     NOTHING,
@@ -31,13 +34,15 @@ struct explorer {
     const struct uetd_explore_config *config;
     struct uetd_report *report;
     struct uetd_error *error;
-    struct uetd_random random;
+    struct uetd_random order_random, walk_random;
+    struct uetd_pace pace;
+    uetd_time order_time, walk_time; /* spent on each kind */
     struct uetd_sequence sequence;
     struct sign sought;
     uetd_time shrink_deadline;
     bool broken; /* the error is set */
 
-    uint64_t orders, walks, skipped, undecided, frames;
+    uint64_t orders, walks, skipped, undecided, frames, brief;
     uint64_t skips[UETD_STEP_LIMIT]; /* by kind of step; UINT64_MAX once it has run */
     bool reported[UETD_RULE_COUNT + 1][2];
     bool breached[UETD_RULE_COUNT];
@@ -192,12 +197,49 @@ static void tally(struct explorer *explorer, const struct uetd_outcome *outcome)
         explorer->why_skipped = outcome->reason;
 }
 
-static bool try_sequence(struct explorer *explorer, bool *skipped)
+/* Whether a run with brief waits can stand: it shows nothing but what has been reported. */
+static bool is_no_news(const struct explorer *explorer, const struct uetd_outcome *outcome)
+{
+    return outcome->verdict != UETD_VERDICT_INCONCLUSIVE && !explorer->session->silent_tests &&
+           new_sign(explorer, outcome).rule == NOTHING;
+}
+
+/* As run_sequence. All that it shows comes from a run with the profile's waits. */
+static bool run_at_pace(struct explorer *explorer, bool patient, struct uetd_test **test,
+                        struct uetd_outcome *outcome)
+{
+    struct uetd_session *session = explorer->session;
+    bool is_brief = !patient && uetd_pace_wait(&explorer->pace);
+    if (is_brief) {
+        session->brief_wait = uetd_pace_wait(&explorer->pace);
+        bool ran = run_sequence(explorer, session, &explorer->sequence, "sequence", test, outcome);
+        session->brief_wait = 0;
+        if (!ran)
+            return false;
+        if (is_no_news(explorer, outcome)) {
+            explorer->brief++;
+            uetd_pace_was_fine(&explorer->pace);
+            return true;
+        }
+        /* It has had the full time-out to show that it lives, and a second run would show less. */
+        if (session->silent_tests)
+            return true;
+        uetd_outcome_free(outcome);
+        uetd_test_free(*test);
+        uetd_clock_poll(NULL, 0, uetd_clock_now() + explorer->pace.grace);
+    }
+    if (!run_sequence(explorer, session, &explorer->sequence, "sequence", test, outcome))
+        return false;
+    if (is_no_news(explorer, outcome))
+        (is_brief ? uetd_pace_was_too_fast : uetd_pace_was_fine)(&explorer->pace);
+    return true;
+}
+
+static bool try_sequence(struct explorer *explorer, bool patient, bool *skipped)
 {
     struct uetd_test *test;
     struct uetd_outcome outcome;
-    bool ran =
-        run_sequence(explorer, explorer->session, &explorer->sequence, "sequence", &test, &outcome);
+    bool ran = run_at_pace(explorer, patient, &test, &outcome);
     if (ran) {
         struct sign sign = new_sign(explorer, &outcome);
         *skipped = outcome.verdict == UETD_VERDICT_SKIP;
@@ -215,15 +257,15 @@ static bool try_sequence(struct explorer *explorer, bool *skipped)
 static bool try_order(struct explorer *explorer)
 {
     bool skipped;
-    uetd_orders_write(&explorer->sequence, explorer->orders++, &explorer->random);
-    return try_sequence(explorer, &skipped);
+    uetd_orders_write(&explorer->sequence, explorer->orders++, &explorer->order_random);
+    return try_sequence(explorer, false, &skipped);
 }
 
 /* A kind of step joins the long walks once the DUT has shown that it can take it alone. */
 static size_t pick_kind(struct explorer *explorer, bool proven)
 {
     size_t kinds = uetd_walk_step_kinds();
-    size_t kind = uetd_random_below(&explorer->random, kinds);
+    size_t kind = uetd_random_below(&explorer->walk_random, kinds);
     for (size_t tries = 0; tries < kinds; tries++, kind = (kind + 1) % kinds)
         if (explorer->skips[kind] == UINT64_MAX ||
             (!proven && explorer->skips[kind] < SKIPS_TO_GIVE_UP))
@@ -234,7 +276,7 @@ static size_t pick_kind(struct explorer *explorer, bool proven)
 static bool try_walk(struct explorer *explorer)
 {
     static const uint32_t mtus[] = {1024, 1024, 2048, 4096};
-    struct uetd_random *random = &explorer->random;
+    struct uetd_random *random = &explorer->walk_random;
     size_t first = pick_kind(explorer, false);
     bool alone = explorer->skips[first] != UINT64_MAX || uetd_random_below(random, 2);
     uint64_t steps = alone ? 1 : 1 + uetd_random_below(random, explorer->config->steps);
@@ -247,10 +289,18 @@ static bool try_walk(struct explorer *explorer)
             break;
     bool skipped = false;
     explorer->walks++;
-    bool ran = try_sequence(explorer, &skipped);
+    bool ran = try_sequence(explorer, explorer->walks % WALKS_PER_PATIENT_ONE == 0, &skipped);
     if (explorer->skips[first] != UINT64_MAX)
         explorer->skips[first] = skipped ? explorer->skips[first] + 1 : UINT64_MAX;
     return ran;
+}
+
+/* A live device's timers make a walk take a hundred times as long as an order. */
+static bool is_orders_turn(const struct explorer *explorer, uint64_t done)
+{
+    if (explorer->pace.grace && explorer->config->sequences == UINT64_MAX)
+        return explorer->order_time * WALK_TIME_PER_ORDER_TIME < explorer->walk_time;
+    return done % (ORDERS_PER_WALK + 1) != 0;
 }
 
 static bool search(struct explorer *explorer)
@@ -271,8 +321,9 @@ static bool search(struct explorer *explorer)
                            UETD_MAX((double)spent / (double)config->time,
                                     (double)done / (double)config->sequences));
         bool order = orders_left &&
-                     (config->kind == UETD_EXPLORE_EXHAUSTIVE || done % (ORDERS_PER_WALK + 1));
+                     (config->kind == UETD_EXPLORE_EXHAUSTIVE || is_orders_turn(explorer, done));
         going = order ? try_order(explorer) : try_walk(explorer);
+        *(order ? &explorer->order_time : &explorer->walk_time) += uetd_clock_now() - start - spent;
     }
     uetd_progress_erase(&progress);
     return going;
@@ -325,6 +376,11 @@ static bool report_search(struct explorer *explorer)
                      "%" PRIu64 " of %" PRIu64 " exhaustive sequences and %" PRIu64
                      " random walks put %zu rules to the test",
                      explorer->orders, uetd_orders_count(), explorer->walks, rules);
+    if (explorer->brief)
+        uetd_ledger_note(sum,
+                         "%" PRIu64 " showed nothing with waits shorter than dut.grace, and "
+                         "were not run again",
+                         explorer->brief);
     if (explorer->skipped)
         uetd_ledger_note(sum, "%" PRIu64 " stopped early, the first with: %s", explorer->skipped,
                          explorer->why_skipped.text);
@@ -353,7 +409,10 @@ bool uetd_explore(struct uetd_session *session, const struct uetd_explore_config
     explorer->config = config;
     explorer->report = report;
     explorer->error = error;
-    explorer->random.state = session->seed;
+    explorer->walk_random.state = session->seed;
+    explorer->order_random.state = ~session->seed;
+    if (session->dut && !uetd_dut_is_virtual(session->dut))
+        explorer->pace.grace = session->profile->grace;
     explorer->sum = uetd_ledger_new();
     explorer->model.profile = uetd_profile_load(NULL, error);
     bool done = explorer->model.profile && (explorer->sum || UETD_FAIL_MEMORY(error)) &&

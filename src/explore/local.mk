@@ -8,3 +8,5 @@ libcore_a_SOURCES += src/explore/shrink.c
 libcore_a_SOURCES += src/explore/shrink.h
 libcore_a_SOURCES += src/explore/steps.def
 libcore_a_SOURCES += src/explore/walk.c
+libcore_a_SOURCES += src/explore/pace.c
+libcore_a_SOURCES += src/explore/pace.h

@@ -118,6 +118,8 @@ static bool has_path(const struct uetd_case *run)
     const struct uetd_session *session = run->session;
     if (!run->dut || uetd_dut_is_virtual(run->dut))
         return false;
+    if (session->brief_wait)
+        return false;
     /* Replays, fuzzers and the doctor draw their own conclusions. The basics are verdicts. */
     return !session->drive && (!session->probing || uetd_basics_want_confirmation(session->basics));
 }

@@ -32,11 +32,14 @@ struct uetd_session {
         *deviation; /* of the model; may change between tests unless keep_model */
     uint64_t seed;
     enum uetd_effort effort;
-    uetd_time deadline;  /* on the real clock; a test ends there, unfinished. 0: none */
+    uetd_time deadline; /* on the real clock; a test ends there, unfinished. 0: none */
+    /* If set, it stands for dut.grace and the tester's RTO, and a finding proves nothing yet. */
+    uetd_time brief_wait;
     const char *held_to; /* the UEC profile of --certify, if the device claims another */
     bool opt_in;         /* run the tests that could harm a real device */
     bool plots;          /* plot the load of the tests of congestion management */
     bool probing;        /* the scripts are no tests: one may pass that put no rule to the test */
+    bool unscored;       /* the traffic is mangled: the scoreboard leaves memory to the script */
     bool keep_model;     /* one model for all tests, never reset, as a real device is */
     /* If set, it drives the bench in place of each test's statements, as an executor would. */
     bool (*drive)(struct uetd_case *run, void *context);

@@ -168,6 +168,43 @@ refuses_bad_usage() {
     has stderr 'unknown fault'
 }
 
+# judges FAULT RULE KIND: the saved script breaks that rule with the fault, and passes without.
+judges() {
+    exits 1 uetdrill fuzz --dut model.ini --fault "$1" --seed 2 --rounds 48 --rate 100000 --strict \
+        --out "$1"
+    has stdout "^FAIL fuzz/${3%% *}-2-[0-9]+  $2"
+    has stdout "narrowed to 1 packet \\($3"
+    local script
+    script=$(grep -m1 -A3 "^FAIL fuzz/${3%% *}-2-[0-9]*  $2" stdout | grep -o "$1/.*\.uet")
+    exits 1 uetdrill run "$script" --fault "$1" --strict
+    has stdout "$2"
+    exits 0 uetdrill run "$script"
+}
+
+harm_is_noticed() {
+    cp -r "$source_dir/suites" .
+    printf '%s\n' 'fault spoils-tails' 'breaks PDS-008' \
+        'tamper in request som=0 eom=1 ses.dc=1 set data_xor=1' end >suites/pds/own.faults
+    UETDRILL_SUITES=suites judges spoils-tails PDS-008 harmed
+}
+
+variants_answer_rightly() {
+    local variant
+    for variant in $(uetdrill list variants --format json | jq -r '.[] | select(.suite == "pds") | .id'); do
+        exits 0 uetdrill fuzz --dut model.ini --variant "$variant" --seed 3 --rounds 32 --rate 100000 \
+            --strict --out variant
+    done
+    [ -n "$variant" ]
+}
+
+# Sixteen rounds share one proof of life.
+a_batch_is_bisected() {
+    FAULT='--fault reboots-on-ses-version' exits 1 uetdrill fuzz --dut agent.ini --seed 1 --rounds 16 \
+        --rate 1000000 --time 10min --out batch
+    has stdout 'narrowed to 1 packet \(reboot after ses.ver; 1 time'
+}
+
+begin batch a_batch_is_bisected
 begin bare without_an_agent
 begin crash finds crashes-on-short-header 1 'silent after cut' 1
 begin reboot finds reboots-on-ses-version 3 'reboot after ses.ver' 1
@@ -177,11 +214,17 @@ begin unpowered a_failed_restart_keeps_the_finding
 begin groups like_findings_are_grouped
 check "the model survives, and its PDCs are closed" the_model_survives
 check "a legal variant survives too" a_variant_reaches_the_model
+check "no variant's answers draw a finding" variants_answer_rightly
+check "a write with a wrong CRC must not land" judges crc-unchecked WIRE-011 'executed after a wrong CRC'
+check "nor one that its initiator calls bad" judges ignores-ie SES-110 'executed after an initiator'
+check "an answer must be well formed" judges nack-code-reserved WIRE-029 malformed
+check "a write under way beside it must end well" harm_is_noticed
 check "bad ICVs keep to their budget" bad_icvs_are_budgeted
 check "a run goes on where it stopped" resumes
 check "a device that was never there has not crashed" silence_is_no_finding
 check "--emit-corpus writes the same files each time" emits_a_corpus
 check "bad usage is refused" refuses_bad_usage
+ended batch "a batch is bisected"
 ended bare "without an agent, guard bytes are read over the wire"
 ended crash "a crash is narrowed to one packet"
 ended reboot "a quick reboot is noticed"

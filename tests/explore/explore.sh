@@ -44,6 +44,26 @@ prints_script_without_out() {
     has stderr '^expect complete'
 }
 
+# live STATUS SERVE-OPTIONS ARGUMENTS...: on addresses of this run's own, since the port is fixed.
+live() {
+    local net=127.$((192 + $$ / 256 % 60)).$(($$ % 256))
+    sed "s/127\.0\.0\./$net./; s/--agent/& $2/" "$source_dir/examples/profiles/loopback.ini" >live.ini
+    exits "$1" uetdrill explore --dut live.ini --strict "${@:3}"
+}
+
+brief_waits_blame_nobody() {
+    live 0 '' --sequences 100 --steps 2
+    has stdout '^note: [0-9]+ showed nothing with waits shorter than dut.grace'
+    live 0 '--variant slow-target' --sequences 50 --steps 2
+}
+
+brief_waits_find_a_fault() {
+    live 1 '--fault needs-som-first' --kind exhaustive --sequences 500 --out live
+    has stdout '^FAIL explore/SES-021'
+}
+
+check "at a live device, brief waits draw no finding" brief_waits_blame_nobody
+check "and hide none" brief_waits_find_a_fault
 check "the plain model draws no finding, and coverage is reported" plain_model_is_clean
 check "no variant draws a finding" variants_are_clean
 check "a seed repeats the search" same_seed_same_search

@@ -1,6 +1,7 @@
 /* The endpoint bench: the start and end of a case, and its table of statements. */
 #include "runner/endpoint/feedback.h"
 
+#include "oracle/endpoint/long_run.h"
 #include "profile/declare.h"
 #include "runner/basics/basics.h"
 #include "runner/endpoint/scoring.h"
@@ -36,6 +37,8 @@ static bool make_model(struct uetd_tester *tester)
     device->mpr = UETD_MAX(device->mpr, device->default_mpr);
     device->ack_per_packet = true;
     device->rto = profile->timeout / 4;
+    if (run->session->brief_wait)
+        device->rto = UETD_MIN(device->rto, run->session->brief_wait);
     device->max_rto_retx = plain.max_rto_retx;
     device->max_nack_retx = plain.max_nack_retx;
     device->clear_time = 0;
@@ -104,6 +107,7 @@ static bool begin(struct uetd_case *run)
                                    .error = run->scope.error,
                                    .has_region = run->profile->has_region,
                                    .region = run->profile->region};
+    tester->grace = session->brief_wait ? session->brief_wait : run->profile->grace;
     tester->tamper = (struct uetd_tamper){
         .hooks = &uetd_tester_hooks, .context = tester, .device = &tester->device};
     if (!uetd_dut_begin_test(dut, tester->error)) {
@@ -148,9 +152,8 @@ static bool wind_down(struct uetd_tester *tester)
     uetd_model_wind_down(tester->model, now);
     while (uetd_model_open_pdcs(tester->model) && uetd_tester_now(tester) < deadline) {
         /* The model may also give a PDC up on a timer, with no packet to wake us. */
-        if (uetd_tester_pump(
-                tester, UETD_MIN(deadline, uetd_tester_now(tester) + tester->profile->grace + 1)) ==
-            UETD_PUMP_STOP)
+        if (uetd_tester_pump(tester, UETD_MIN(deadline, uetd_tester_now(tester) + tester->grace +
+                                                            1)) == UETD_PUMP_STOP)
             return false;
     }
     if (uetd_model_open_pdcs(tester->model))
@@ -345,7 +348,12 @@ static enum uetd_step execute_settle(struct uetd_case *run, const struct uetd_st
     struct uetd_tester *tester = run->state;
     uetd_time since = uetd_tester_now(tester);
     (void)statement;
-    if (!uetd_tester_wait(tester, run->profile->timeout) || !uetd_tester_sync(tester))
+    bool is_brief = run->session->brief_wait != 0;
+    if (is_brief && !uetd_tester_sync(tester))
+        return uetd_case_stopped(run);
+    bool has_caught_up = is_brief && !uetd_oracle_awaits(tester->oracle, since);
+    if (!has_caught_up &&
+        (!uetd_tester_wait(tester, run->profile->timeout) || !uetd_tester_sync(tester)))
         return uetd_case_stopped(run);
     uetd_oracle_overdue(tester->oracle, since);
     return UETD_STEP_NEXT;

@@ -180,7 +180,7 @@ bool uetd_habits_check_mode(struct uetd_tester *tester, const struct uetd_packet
     bool is_request = uetd_packet_is_request(packet) || packet->pds.type == UETD_PDS_RUDI_REQ ||
                       packet->pds.type == UETD_PDS_UUD_REQ;
     if (packet->status != UETD_DECODED || !is_request || !uetd_packet_has_ses_request(packet) ||
-        !ses->som || uetd_case_has_ended(tester->run))
+        !ses->som || ses->opcode == UETD_OP_DEFERRABLE_RTR || uetd_case_has_ended(tester->run))
         return true;
     for (size_t i = tester->objects.count; i-- > 0;) {
         const struct uetd_tester_message *message = &tester->objects.items[i]->message;

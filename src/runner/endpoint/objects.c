@@ -291,7 +291,7 @@ static bool setting_value(const struct uetd_scope *scope, struct uetd_case *run,
         {"mtu", profile->device.payload_mtu},
         {"rto", (int64_t)profile->device.rto},
         {"timeout", (int64_t)profile->timeout},
-        {"grace", (int64_t)profile->grace},
+        {"grace", (int64_t)(tester ? tester->grace : profile->grace)},
         {"now", tester ? (int64_t)(uetd_tester_now(tester) - tester->start) : 0},
     };
     if (uetd_text_same(node->name, "rto") && !profile->device.rto)

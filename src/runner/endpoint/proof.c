@@ -115,6 +115,5 @@ bool uetd_tester_sync(struct uetd_tester *tester)
     bool alive;
     if (!uetd_tester_probe(tester, &alive))
         return false;
-    return alive ? uetd_tester_wait(tester, tester->profile->grace)
-                 : uetd_tester_give_up_silent(tester);
+    return alive ? uetd_tester_wait(tester, tester->grace) : uetd_tester_give_up_silent(tester);
 }

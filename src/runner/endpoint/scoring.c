@@ -27,7 +27,7 @@ static bool read_memory(void *context, uetd_id id, uint64_t offset, uint8_t *byt
 bool uetd_scoring_begin(struct uetd_tester *tester)
 {
     const struct uetd_profile *profile = tester->profile;
-    bool has_agent = uetd_dut_agent(tester->dut) != NULL;
+    bool has_agent = uetd_dut_agent(tester->dut) && !tester->run->session->unscored;
     struct uetd_scoreboard_config config = {.device = profile->device,
                                             .address = profile->dut.ip,
                                             .grace = profile->timeout,
@@ -114,7 +114,7 @@ bool uetd_scoring_review(struct uetd_tester *tester)
 {
     struct uetd_scoreboard *board = tester->scoreboard;
     bool overdue;
-    if (!uetd_dut_agent(tester->dut) || tester->proved_silent)
+    if (!uetd_dut_agent(tester->dut) || tester->proved_silent || tester->run->session->unscored)
         return true;
     if (!await_debts(tester, &overdue))
         return false;

@@ -131,6 +131,7 @@ struct uetd_tester {
     bool heard; /* the DUT has sent something */
     bool proved_silent;
     uetd_time start;
+    uetd_time grace;    /* the profile's, or the session's brief wait */
     uetd_time cutoff;   /* when the script is cut short; mostly UETD_NEVER */
     uetd_time lateness; /* the worst */
     uint64_t drops;     /* before this case */

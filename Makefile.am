@@ -46,6 +46,7 @@ include src/replay/local.mk
 include src/doctor/local.mk
 include src/explore/local.mk
 include src/blackbox/local.mk
+include src/triage/local.mk
 include src/inline/local.mk
 include src/kit/local.mk
 include src/cli/local.mk

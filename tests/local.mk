@@ -46,3 +46,4 @@ include tests/scoreboard/local.mk
 include tests/script/local.mk
 include tests/scripts/local.mk
 include tests/tamper/local.mk
+include tests/triage/local.mk

@@ -6,8 +6,11 @@
 #include "blackbox/corpus.h"
 #include "cli/interrupt.h"
 #include "cli/session_options.h"
+#include "cli/triage.h"
 #include "os/clock.h"
 #include "os/progress.h"
+#include "os/stop.h"
+#include "triage/engine.h"
 
 #include <inttypes.h>
 
@@ -24,7 +27,7 @@ static bool refuse_options(const struct uetd_arguments *arguments, const char *c
 {
     for (; *names; names++)
         if (uetd_argument(arguments, *names))
-            return UETD_FAIL(error, "--%s %s --emit-corpus", *names, why);
+            return UETD_FAIL(error, "--%s %s", *names, why);
     return true;
 }
 
@@ -39,7 +42,7 @@ static enum uetd_exit emit_corpus(const struct uetd_arguments *arguments,
                                         .count = USUAL_COUNT,
                                         .seed = 1,
                                         .folder = uetd_argument(arguments, "emit-corpus")};
-    if (!refuse_options(arguments, live, "does not go with", error) ||
+    if (!refuse_options(arguments, live, "does not go with --emit-corpus", error) ||
         !uetd_argument_choice(arguments, "layer", layers, &layer, error) ||
         !uetd_argument_number(arguments, "count", 1, COUNT_LIMIT, &config.count, error) ||
         !uetd_argument_number(arguments, "seed", 0, INT64_MAX, &config.seed, error))
@@ -71,7 +74,7 @@ static enum uetd_exit fuzz_device(const struct uetd_arguments *arguments, struct
                                           .rate = USUAL_RATE,
                                           .progress = uetd_progress_terminal(),
                                           .stop = uetd_catch_interrupt(true)};
-    if (!refuse_options(arguments, offline, "needs", error) ||
+    if (!refuse_options(arguments, offline, "needs --emit-corpus", error) ||
         !uetd_arguments_report(arguments, &config.report, error) ||
         !uetd_argument_number(arguments, "seed", 0, INT64_MAX, &config.seed, error) ||
         !uetd_argument_time(arguments, "time", &config.duration, error) ||
@@ -93,12 +96,44 @@ static enum uetd_exit fuzz_device(const struct uetd_arguments *arguments, struct
     return status;
 }
 
+static enum uetd_exit fuzz_parser(const struct uetd_arguments *arguments, struct uetd_error *error)
+{
+    static const char *const others[] = {"rounds", "rate",    "bad-icvs",    "resume", "format",
+                                         "strict", "expect",  "emit-corpus", "layer",  "count",
+                                         "fault",  "variant", NULL};
+    const char *out = uetd_argument(arguments, "out");
+    struct uetd_engine_config config = {.harness.program = uetd_argument(arguments, "parser"),
+                                        .mutator = uetd_argument(arguments, "mutator"),
+                                        .folder = out ? out : "out/parser",
+                                        .duration = USUAL_SECONDS * UETD_SECOND,
+                                        .has_seed = uetd_argument(arguments, "seed") != NULL,
+                                        .stream = stdout,
+                                        .stop = uetd_catch_interrupt(false)};
+    if (!refuse_options(arguments, others, "does not go with --parser", error) ||
+        !uetd_arguments_harness(arguments, &config.harness, &config.jobs, error) ||
+        !uetd_argument_number(arguments, "seed", 0, INT32_MAX, &config.seed, error) ||
+        !uetd_argument_time(arguments, "time", &config.duration, error))
+        return UETD_EXIT_ERROR;
+    config.duration = UETD_MIN(config.duration, INT32_MAX * UETD_SECOND);
+    if (!uetd_engine_run(&config, error))
+        return UETD_EXIT_ERROR;
+    /* Ctrl-C ends the fuzzing; a second one ends the triage. */
+    uetd_stop_requested = 0;
+    return uetd_cli_triage(arguments, config.harness.program, (char *[]){(char *)config.folder}, 1,
+                           config.folder, error);
+}
+
 static enum uetd_exit run(const struct uetd_arguments *arguments, struct uetd_error *error)
 {
     const char *path = uetd_argument(arguments, "dut");
     bool emits = uetd_argument(arguments, "emit-corpus") != NULL;
+    static const char *const parsers[] = {"mutator", "jobs", "timeout", NULL};
+    if (uetd_argument(arguments, "parser"))
+        return fuzz_parser(arguments, error);
+    if (!refuse_options(arguments, parsers, "needs --parser", error))
+        return UETD_EXIT_ERROR;
     if (!path && !emits) {
-        uetd_error_set(error, "fuzz needs --dut FILE.ini or --emit-corpus DIR");
+        uetd_error_set(error, "fuzz needs --dut FILE.ini, --parser PROGRAM or --emit-corpus DIR");
         return UETD_EXIT_ERROR;
     }
     if (!emits)
@@ -114,8 +149,9 @@ static enum uetd_exit run(const struct uetd_arguments *arguments, struct uetd_er
 const struct uetd_command uetd_command_fuzz = {
     .name = "fuzz",
     .operands = "",
-    .summary = "Send mutated traffic to a live device, or write it to files",
-    .example = "uetdrill fuzz --dut nic.ini --time 10min --out out/fuzz",
+    .summary = "Fuzz a live device or a parser, or write mutated packets to files",
+    .example = "uetdrill fuzz --dut nic.ini --time 10min --out out/fuzz\n"
+               "uetdrill fuzz --parser ./libfuzzer --time 10min",
     .options =
         (const struct uetd_cli_option[]){
             {"dut", "FILE.ini", "the device's profile"},
@@ -128,6 +164,10 @@ const struct uetd_command uetd_command_fuzz = {
             {"resume", NULL, "go on from the state in the folder of --out, by default out/fuzz"},
             {"bad-icvs", "N", "how many packets may fail their ICV; none by default"},
             UETD_VERDICT_OPTIONS,
+            {"parser", "PROGRAM", "run this harness under libFuzzer or AFL++, then triage"},
+            {"mutator", "FILE", "for AFL++: the harness as a shared object"},
+            {"jobs", "N", "of the fuzzer; by default one for each core"},
+            {"timeout", "TIME", "an input that takes the parser longer is a hang; 10s by default"},
             {"emit-corpus", "DIR", "send nothing; write mutated inputs as raw files and as pcap"},
             {"layer", "ethernet|ip|pds|ses", "where the raw files start"},
             {"count", "N", "how many inputs; 1000 by default"},

@@ -1,4 +1,5 @@
 #include "cli/command.h"
+#include "cli/list_fields.h"
 #include "profile/option.h"
 #include "report/catalogue.h"
 #include "report/rule_counts.h"
@@ -35,6 +36,16 @@ static bool list_statements(const struct uetd_arguments *arguments, struct uetd_
     return uetd_statements_print(bench, format == MARKDOWN, stdout, error);
 }
 
+static bool list_fields(const struct uetd_arguments *arguments, struct uetd_error *error)
+{
+    unsigned format = TEXT;
+    if (!uetd_argument_choice(arguments, "format", formats, &format, error))
+        return false;
+    if (format == MARKDOWN || arguments->operand_count > 1)
+        return UETD_FAIL(error, "fields are listed all at once, as text or json");
+    return uetd_list_fields(format == JSON, stdout, error);
+}
+
 static enum uetd_exit run(const struct uetd_arguments *arguments, struct uetd_error *error)
 {
     static const char *const lists[] = {"rules", "tests", "faults", "variants", "counts", NULL};
@@ -44,6 +55,8 @@ static enum uetd_exit run(const struct uetd_arguments *arguments, struct uetd_er
         return list_keys(arguments, error) ? UETD_EXIT_OK : UETD_EXIT_ERROR;
     if (arguments->operand_count && uetd_text_same(arguments->operands[0], "statements"))
         return list_statements(arguments, error) ? UETD_EXIT_OK : UETD_EXIT_ERROR;
+    if (arguments->operand_count && uetd_text_same(arguments->operands[0], "fields"))
+        return list_fields(arguments, error) ? UETD_EXIT_OK : UETD_EXIT_ERROR;
     if (arguments->operand_count != 1) {
         uetd_error_set(
             error, "say what to list: rules, tests, faults, variants, counts, keys or statements");
@@ -76,7 +89,7 @@ static enum uetd_exit run(const struct uetd_arguments *arguments, struct uetd_er
 const struct uetd_command uetd_command_list = {
     .name = "list",
     .operands = "rules|tests|faults|variants|counts|keys [SECTION]|statements [BENCH]",
-    .summary = "List the rules, tests, faults, variants, profile keys or script statements",
+    .summary = "List the rules, tests, faults, variants, fields, profile keys or script statements",
     .details = "A rule is listed with its level, the grade of its evidence, and whether it is "
                "checked; `counts` sums them up. A fault makes the model wrong in one way, and a "
                "variant makes it differently right; `run`, `serve` and `gen` take them by name. "

@@ -17,6 +17,8 @@ uetdrill_SOURCES += src/cli/inline.c
 uetdrill_SOURCES += src/cli/interrupt.c
 uetdrill_SOURCES += src/cli/interrupt.h
 uetdrill_SOURCES += src/cli/list.c
+uetdrill_SOURCES += src/cli/list_fields.c
+uetdrill_SOURCES += src/cli/list_fields.h
 uetdrill_SOURCES += src/cli/main.c
 uetdrill_SOURCES += src/cli/man_page.c
 uetdrill_SOURCES += src/cli/replay.c
@@ -26,6 +28,8 @@ uetdrill_SOURCES += src/cli/selftest.c
 uetdrill_SOURCES += src/cli/serve.c
 uetdrill_SOURCES += src/cli/session_options.c
 uetdrill_SOURCES += src/cli/session_options.h
+uetdrill_SOURCES += src/cli/triage.c
+uetdrill_SOURCES += src/cli/triage.h
 uetdrill_SOURCES += src/cli/verify.c
 include src/cli/decode/local.mk
 include src/cli/embedded.mk

@@ -88,3 +88,29 @@ size_t uetd_sequence_write(const struct uetd_fuzz_sequence *sequence, uint8_t *o
     }
     return length;
 }
+
+void uetd_sequence_guess_wire(const struct uetd_fuzz_sequence *sequence, bool protect_given,
+                              struct uetd_wire *wire)
+{
+    if (!wire->udp_port && !wire->ip_protocol)
+        wire->udp_port = UETD_UDP_PORT;
+    struct uetd_wire with_crc = *wire;
+    with_crc.protect = UETD_PROTECT_CRC;
+    for (size_t i = 0; !protect_given && i < sequence->count; i++) {
+        const struct uetd_timed_frame *frame = &sequence->frames[i];
+        struct uetd_packet packet;
+        uetd_decode(&with_crc, (struct uetd_bytes){frame->bytes, frame->length, frame->length},
+                    &packet);
+        if (packet.crc_state == UETD_CRC_GOOD)
+            *wire = with_crc;
+    }
+}
+
+bool uetd_is_fuzzers_name(const char *name)
+{
+    static const char *const starts[] = {"crash-", "leak-", "timeout-", "oom-", "id:", "id_"};
+    for (size_t i = 0; i < UETD_COUNT(starts); i++)
+        if (strncmp(name, starts[i], strlen(starts[i])) == 0)
+            return !strstr(name, ".pcap");
+    return false;
+}

@@ -28,4 +28,14 @@ void uetd_sequence_read(struct uetd_bytes input, struct uetd_fuzz_sequence *sequ
 /* Writes as much as fits, as a pcap file, and returns its length. */
 size_t uetd_sequence_write(const struct uetd_fuzz_sequence *sequence, uint8_t *output, size_t room);
 
+/*
+ * Fills in what the wire leaves open: the usual UDP port and, unless `protect_given`, a CRC if a
+ * frame has a good one.
+ */
+void uetd_sequence_guess_wire(const struct uetd_fuzz_sequence *sequence, bool protect_given,
+                              struct uetd_wire *wire);
+
+/* Whether libFuzzer or AFL++ gives a file this name: "crash-da39...", "id:000000,sig:06,...". */
+bool uetd_is_fuzzers_name(const char *name);
+
 #endif

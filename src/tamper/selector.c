@@ -32,14 +32,41 @@ enum derived {
     DERIVED_COUNT
 };
 
-static const char *const derived_names[DERIVED_COUNT] = {
-    "ack_psn",    "clear_psn", "sack_psn",  "start_psn", "entropy",  "bytes",
-    "pds.rsvd",   "ses.rsvd",  "protect",   "native",    "vlans",    "nominal_size",
-    "is_trimmed", "bad_crc",   "malformed", "cut",       "data_xor", "trim",
-    "crc_xor",    "crc_swap",  "flip",      "pad",
+static const struct {
+    const char *name, *meaning;
+} derived_names[DERIVED_COUNT] = {
+    {"ack_psn", "the PSN that an ACK is for"},
+    {"clear_psn", "the CLEAR_PSN of a request"},
+    {"sack_psn", "the PSN of the SACK bitmap's first bit"},
+    {"start_psn", "the Start_PSN of a syn packet"},
+    {"entropy", "the UDP source port, or the entropy header's value"},
+    {"bytes", "the size of the payload"},
+    {"pds.rsvd", "whether any reserved PDS bit is set; setting it sets all"},
+    {"ses.rsvd", "the same for SES"},
+    {"protect", "what ends it: 0 nothing, 1 a CRC, 2 the ICV of TSS"},
+    {"native", "it has an entropy header in place of UDP"},
+    {"vlans", "how many VLAN tags it has"},
+    {"nominal_size", "its size for congestion management"},
+    {"is_trimmed", "its DSCP says that a switch has cut it"},
+    {"bad_crc", "its CRC is wrong"},
+    {"malformed", "it cannot be decoded to its end"},
+    {"cut", "keeps so many bytes from the PDS header on, with right lengths and trailer"},
+    {"data_xor", "is applied to every payload byte, inside the trailer"},
+    {"trim", "trims it to so many bytes of IP payload, as a switch does"},
+    {"crc_xor", "is applied to the last four bytes"},
+    {"crc_swap", "reverses them"},
+    {"flip", "inverts the nth byte after the UDP or entropy header; from the end if negative"},
+    {"pad", "adds so many bytes after the datagram"},
 };
 
-/* CMS-002. */
+const char *uetd_selector_derived(size_t index, const char **meaning)
+{
+    if (index >= DERIVED_COUNT)
+        return NULL;
+    *meaning = derived_names[index].meaning;
+    return derived_names[index].name;
+}
+
 static const char *short_name(const struct uetd_field *field)
 {
     const char *dot = strrchr(field->name, '.');
@@ -65,7 +92,7 @@ bool uetd_selector_find(const char *name, struct uetd_selector *selector)
 {
     *selector = (struct uetd_selector){0};
     for (; selector->derived < DERIVED_COUNT; selector->derived++)
-        if (uetd_text_same(name, derived_names[selector->derived]))
+        if (uetd_text_same(name, derived_names[selector->derived].name))
             return true;
     selector->derived = 0;
     selector->field = strchr(name, '.') ? uetd_field_find(name) : find_short(name);
@@ -75,7 +102,7 @@ bool uetd_selector_find(const char *name, struct uetd_selector *selector)
 void uetd_selector_offer_names(struct uetd_nearest *nearest)
 {
     for (size_t i = 0; i < DERIVED_COUNT; i++)
-        uetd_nearest_offer(nearest, derived_names[i]);
+        uetd_nearest_offer(nearest, derived_names[i].name);
     uetd_field_offer_names(nearest);
     for (size_t id = UETD_LAYOUT_REQUEST; id < UETD_LAYOUT_COUNT; id++)
         for (size_t i = 0; i < uetd_layouts[id].field_count; i++)
@@ -100,7 +127,7 @@ static const struct uetd_field *next_reserved(unsigned derived, const struct uet
     const struct uetd_field *field;
     while ((field = uetd_field_next(packet, walk)))
         if (field->kind == UETD_KIND_RESERVED &&
-            strncmp(field->name, derived_names[derived], strlen("pds.")) == 0)
+            strncmp(field->name, derived_names[derived].name, strlen("pds.")) == 0)
             break;
     return field;
 }

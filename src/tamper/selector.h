@@ -15,6 +15,9 @@ struct uetd_selector {
 UETD_MUST_USE bool uetd_selector_find(const char *name, struct uetd_selector *selector);
 void uetd_selector_offer_names(struct uetd_nearest *nearest);
 
+/* The nth name that is no field, with what it stands for; NULL past the last. */
+const char *uetd_selector_derived(size_t index, const char **meaning);
+
 bool uetd_selector_is_readable(const struct uetd_selector *selector);
 bool uetd_selector_is_writable(const struct uetd_selector *selector);
 

@@ -1,3 +1,4 @@
+#include "base/cursor.h"
 #include "base/error.h"
 #include "base/foreign.h"
 #include "cli/capture_options.h"
@@ -5,6 +6,11 @@
 #include "cli/decode/listing.h"
 #include "cli/decode/wireshark.h"
 #include "codec/roce.h"
+#include "mutate/input.h"
+#include "os/output.h"
+#include "report/store/files.h"
+
+#include <stdlib.h>
 
 enum decode_format {
     FORMAT_TEXT,
@@ -83,6 +89,88 @@ static enum uetd_exit print_all(struct decoder *decoder, struct uetd_traffic_con
     return sound ? UETD_EXIT_OK : UETD_EXIT_ERROR;
 }
 
+/* Whether a file has a fuzzer's name, or starts as an Ethernet frame with IP or a VLAN tag does. */
+static bool is_raw_input(const char *path)
+{
+    enum {
+        TYPE_OFFSET = 12
+    };
+    static const uint32_t starts[] = {0x08004, 0x86dd6, 0x81000, 0x88a80};
+    const char *slash = strrchr(path, '/');
+    char start[TYPE_OFFSET + 4];
+    if (uetd_is_fuzzers_name(slash ? slash + 1 : path))
+        return true;
+    if (uetd_output_peek(path, start, sizeof start) < sizeof start - 1)
+        return false;
+    uint64_t type_and_version = uetd_load((uint8_t *)start + TYPE_OFFSET, 3) >> 4;
+    for (size_t i = 0; i < UETD_COUNT(starts); i++)
+        if (type_and_version == starts[i])
+            return true;
+    return false;
+}
+
+static void print_sequence(struct decoder *decoder, const struct uetd_fuzz_sequence *sequence,
+                           const struct uetd_wire *wire, struct uetd_cipher *cipher)
+{
+    struct uetd_seen seen = {.frame.link_type = UETD_LINK_ETHERNET};
+    for (size_t i = 0; i < sequence->count; i++) {
+        const struct uetd_timed_frame *frame = &sequence->frames[i];
+        uint8_t plaintext[UETD_MAX_FRAME];
+        seen.frame.number = i + 1;
+        seen.frame.time += frame->pause;
+        seen.frame.bytes = (struct uetd_bytes){frame->bytes, frame->length, frame->length};
+        seen.is_uet = uetd_decode(wire, seen.frame.bytes, &seen.packet) != UETD_NOT_UET;
+        uetd_cipher_open(cipher, UETD_SEAL_ERROR_NONE, &seen.packet, plaintext);
+        if (decoder->format == FORMAT_TSV)
+            uetd_listing_fields(&decoder->listing, &seen);
+        else
+            uetd_listing_line(&decoder->listing, &seen, NULL);
+    }
+    uetd_listing_flush(&decoder->listing);
+}
+
+/* Reads each file as a harness does. */
+static enum uetd_exit print_raw(struct decoder *decoder, const struct uetd_traffic_config *config,
+                                struct uetd_error *error)
+{
+    enum {
+        INPUT_LIMIT = 16 << 20
+    };
+    struct uetd_cipher *cipher = config->domain ? uetd_cipher_new(config->domain) : NULL;
+    decoder->listing.stream = stdout;
+    if (decoder->format == FORMAT_TSV)
+        puts("frame\tfield\tvalue");
+    size_t done = 0;
+    for (; done < config->frames.path_count; done++) {
+        struct uetd_fuzz_sequence sequence;
+        struct uetd_wire wire = config->wire;
+        size_t length;
+        char *bytes = uetd_file_read(config->frames.paths[done], INPUT_LIMIT, &length, error);
+        if (!bytes)
+            break;
+        uetd_sequence_read((struct uetd_bytes){(uint8_t *)bytes, length, length}, &sequence);
+        uetd_sequence_guess_wire(&sequence, config->protect_given, &wire);
+        print_sequence(decoder, &sequence, &wire, cipher);
+        free(bytes);
+    }
+    uetd_cipher_free(cipher);
+    return done == config->frames.path_count ? UETD_EXIT_OK : UETD_EXIT_ERROR;
+}
+
+static enum uetd_exit print_files(struct decoder *decoder, const struct uetd_arguments *arguments,
+                                  struct uetd_traffic_config *config, struct uetd_error *error)
+{
+    bool are_raw = true;
+    for (size_t i = 0; i < arguments->operand_count; i++)
+        are_raw &= is_raw_input(arguments->operands[i]);
+    if (!are_raw && !uetd_argument(arguments, "raw"))
+        return print_all(decoder, config, error);
+    if (!config->frames.filter && !config->frames.count)
+        return print_raw(decoder, config, error);
+    uetd_error_set(error, "--filter and --count are for captures, not for a fuzzer's input");
+    return UETD_EXIT_ERROR;
+}
+
 static enum uetd_exit emit_wireshark(const struct uetd_arguments *arguments,
                                      struct uetd_error *error)
 {
@@ -115,7 +203,7 @@ static enum uetd_exit run(const struct uetd_arguments *arguments, struct uetd_er
         uetd_error_set(error, "decode needs a capture file, or - for standard input");
     else if (uetd_argument_choice(arguments, "format", formats, &decoder.format, error) &&
              uetd_arguments_traffic(arguments, &config, &decoder.profile, error))
-        status = print_all(&decoder, &config, error);
+        status = print_files(&decoder, arguments, &config, error);
     if (decoder.profile)
         uetd_profile_free(decoder.profile);
     uetd_ledger_free(decoder.ledger);
@@ -135,6 +223,7 @@ const struct uetd_command uetd_command_decode = {
         (const struct uetd_cli_option[]){
             {"format", "text|tsv", "one line a packet, or frame, field and value"},
             UETD_CAPTURE_OPTIONS,
+            {"raw", NULL, "read each file as a fuzzer's input, even if it does not look like one"},
             {"emit-wireshark", NULL, "print a dissector for Wireshark instead"},
             {0}},
     .run = run,

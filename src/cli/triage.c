@@ -1,0 +1,91 @@
+#include "cli/triage.h"
+
+#include "base/error.h"
+#include "cli/capture_options.h"
+#include "cli/session_options.h"
+#include "os/progress.h"
+#include "triage/triage.h"
+
+#include <sched.h>
+
+#define USUAL_TIMEOUT (10 * UETD_SECOND)
+
+enum {
+    MOST_JOBS = 256
+};
+
+bool uetd_arguments_harness(const struct uetd_arguments *arguments, struct uetd_harness *harness,
+                            unsigned *jobs, struct uetd_error *error)
+{
+    cpu_set_t cores;
+    uint64_t count = 1;
+    if (sched_getaffinity(0, sizeof cores, &cores) == 0)
+        count = (uint64_t)UETD_MIN(CPU_COUNT(&cores), MOST_JOBS);
+    harness->timeout = USUAL_TIMEOUT;
+    if (!uetd_argument_number(arguments, "jobs", 1, MOST_JOBS, &count, error) ||
+        !uetd_argument_time(arguments, "timeout", &harness->timeout, error))
+        return false;
+    *jobs = (unsigned)count;
+    return (harness->timeout >= 10 * UETD_MS && harness->timeout <= 3600 * UETD_SECOND) ||
+           UETD_FAIL(error, "--timeout is from 10ms to 1h");
+}
+
+enum uetd_exit uetd_cli_triage(const struct uetd_arguments *arguments, const char *program,
+                               char *const *paths, size_t count, const char *out,
+                               struct uetd_error *error)
+{
+    struct uetd_triage_config config = {.harness.program = program,
+                                        .paths = paths,
+                                        .path_count = count,
+                                        .out = out,
+                                        .stream = stdout,
+                                        .progress = uetd_progress_terminal(),
+                                        .add_word = uetd_command_add_word};
+    struct uetd_traffic_config traffic;
+    struct uetd_profile *profile;
+    enum uetd_exit status = UETD_EXIT_ERROR;
+    if (uetd_arguments_traffic(arguments, &traffic, &profile, error) &&
+        uetd_arguments_harness(arguments, &config.harness, &config.jobs, error)) {
+        config.wire = traffic.wire;
+        config.protect_given = traffic.protect_given;
+        config.domain = traffic.domain;
+        config.stop = traffic.frames.stop;
+        status = uetd_triage(&config, error);
+    }
+    uetd_profile_free(profile);
+    return status;
+}
+
+static enum uetd_exit run(const struct uetd_arguments *arguments, struct uetd_error *error)
+{
+    const char *out = uetd_argument(arguments, "out");
+    if (arguments->operand_count < 2) {
+        uetd_error_set(error, "triage needs the harness, and a folder or files of crashes");
+        return UETD_EXIT_ERROR;
+    }
+    return uetd_cli_triage(arguments, arguments->operands[0], arguments->operands + 1,
+                           arguments->operand_count - 1, out ? out : "out/triage", error);
+}
+
+const struct uetd_command uetd_command_triage = {
+    .name = "triage",
+    .operands = "PROGRAM FILE|DIR...",
+    .summary = "Turn the crashes of libFuzzer or AFL++ into bug reports",
+    .details =
+        "PROGRAM is the harness that the fuzzer ran. Its crashes are grouped by cause. One of "
+        "each is minimised, compared with a valid packet, and saved with a capture and the "
+        "command that repeats it. It exits with 1 if there is a cause, and with 3 if no "
+        "input crashes again.",
+    .example = "uetdrill triage ./libfuzzer crashes --out out/triage",
+    .options =
+        (const struct uetd_cli_option[]){
+            {"out", "DIR", "where the minimised inputs go (default out/triage)"},
+            {"jobs", "N", "run so many inputs at once (default: one for each core)"},
+            {"timeout", "TIME", "an input that takes longer is a hang (default 10s)"},
+            {"dut", "FILE.ini", "a profile with the harness's encapsulation and TSS key"},
+            {"port", "N", "the UDP destination port of UET (default 4793)"},
+            {"ip-protocol", "N", "the IP protocol of UET without UDP"},
+            {"protect", "auto|none|crc|tss", "what ends each packet (default: auto)"},
+            {0}},
+    .run = run,
+};

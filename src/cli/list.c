@@ -59,14 +59,16 @@ static enum uetd_exit run(const struct uetd_arguments *arguments, struct uetd_er
         return list_fields(arguments, error) ? UETD_EXIT_OK : UETD_EXIT_ERROR;
     if (arguments->operand_count != 1) {
         uetd_error_set(
-            error, "say what to list: rules, tests, faults, variants, counts, keys or statements");
+            error,
+            "say what to list: rules, tests, faults, variants, counts, fields, keys or statements");
         return UETD_EXIT_ERROR;
     }
     if (!uetd_text_choose(arguments->operands[0], lists, &list, error) ||
         !uetd_argument_choice(arguments, "format", formats, &format, error))
         return UETD_EXIT_ERROR;
     if (format == MARKDOWN && list != UETD_LISTING_RULES && list != UETD_LISTING_COUNTS) {
-        uetd_error_set(error, "--format markdown is for rules, counts, keys and statements");
+        uetd_error_set(error,
+                       "--format markdown is for rules, counts, fields, keys and statements");
         return UETD_EXIT_ERROR;
     }
     struct uetd_library *library = uetd_library_load(error);
@@ -88,8 +90,8 @@ static enum uetd_exit run(const struct uetd_arguments *arguments, struct uetd_er
 
 const struct uetd_command uetd_command_list = {
     .name = "list",
-    .operands = "rules|tests|faults|variants|counts|keys [SECTION]|statements [BENCH]",
-    .summary = "List the rules, tests, faults, variants, fields, profile keys or script statements",
+    .operands = "rules|tests|faults|variants|counts|fields|keys [SECTION]|statements [BENCH]",
+    .summary = "List rules, tests, faults, variants, fields, keys or statements",
     .details = "A rule is listed with its level, the grade of its evidence, and whether it is "
                "checked; `counts` sums them up. A fault makes the model wrong in one way, and a "
                "variant makes it differently right; `run`, `serve` and `gen` take them by name. "

@@ -234,12 +234,23 @@ static void conclude(struct attempts *attempts)
                    runs, attempts->first_suspicion.text);
 }
 
+static bool has_begun(const struct attempts *attempts)
+{
+    return attempts->run->outcome->recording.frames.count > attempts->first_frame;
+}
+
+/* An agent that hung with its DUT spoils one run before its first frame, and is then restarted. */
+static bool run_again(struct attempts *attempts)
+{
+    return run_without_doubt(attempts) && (has_begun(attempts) || run_without_doubt(attempts));
+}
+
 /* A path that drops a packet now and then does not silence a device for good. */
 static bool fell_silent(const struct attempts *attempts)
 {
     const struct uetd_case *run = attempts->run;
-    return run->session->silent_tests > 1 && !run->outcome->ledger->findings.count &&
-           attempts->suspected->findings.count;
+    bool is_gone = run->session->silent_tests > 1 || !has_begun(attempts);
+    return is_gone && !run->outcome->ledger->findings.count && attempts->suspected->findings.count;
 }
 
 static bool run_until_settled(struct attempts *attempts)
@@ -255,7 +266,7 @@ static bool run_until_settled(struct attempts *attempts)
             uetd_ledger_reset(attempts->suspected);
             uetd_ledger_merge(attempts->suspected, ledger);
         }
-        if (!run_without_doubt(attempts))
+        if (!run_again(attempts))
             return false;
     }
     if (!fell_silent(attempts)) {

@@ -80,7 +80,8 @@ static unsigned likeness(const struct uetd_packet *a, const struct uetd_packet *
     points += 8U * (a->headers[UETD_LAYER_PDS].layout == b->headers[UETD_LAYER_PDS].layout ||
                     (uetd_packet_is_request(a) && uetd_packet_is_request(b)) ||
                     (uetd_packet_is_ack(a) && uetd_packet_is_ack(b)));
-    points += 4U * (a->pds.type == UETD_PDS_CP ? a->pds.ctl_type == b->pds.ctl_type : a->ses.opcode == b->ses.opcode);
+    points += 4U * (a->pds.type == UETD_PDS_CP ? a->pds.ctl_type == b->pds.ctl_type
+                                               : a->ses.opcode == b->ses.opcode);
     points += 2U * (a->pds.next_hdr == b->pds.next_hdr);
     return points + (a->pds.type == b->pds.type);
 }

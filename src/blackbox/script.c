@@ -12,7 +12,8 @@
 enum {
     /* Past all that a packet for the round's region names, and no round number. */
     BAIT_MARGIN = 1032,
-    LAST_PACKET = 8, /* bytes, of the message that spans the batch */
+    OPENING_TRIES = 8, /* after the first, with pauses that double from 1 ms */
+    LAST_PACKET = 8,   /* bytes, of the message that spans the batch */
 };
 
 struct writer {
@@ -213,6 +214,23 @@ static void say_opening(struct writer *writer, const struct uetd_round *round)
         round->spdcid);
 }
 
+/* A target may need a while to set a PDC up; under TSS it may also name the Start_PSN. */
+static void say_further_openings(struct writer *writer, size_t i)
+{
+    const struct uetd_round *round = &writer->batch->rounds[i];
+    SAY(writer, "repeat  try %d\n", OPENING_TRIES);
+    SAY(writer, "    if opened.pds.type = NACK|NACK_CCX\n");
+    if (writer->device->protect == UETD_PROTECT_TSS)
+        SAY(writer,
+            "        let first%zu = choose(opened.nack_code = NEW_START_PSN, opened.pds.payload, "
+            "first%zu)\n",
+            i, i);
+    SAY(writer, "        wait    (1ms << try) - 1ms\n        ");
+    say_opening(writer, round);
+    SAY(writer, " psn=first%zu retx=1\n        await   reply dpdcid=%u as opened\n    end\nend\n",
+        i, round->spdcid);
+}
+
 /* The tester's model knows nothing of these PDCs, so that it neither mends nor awaits anything. */
 static void say_openings(struct writer *writer)
 {
@@ -232,17 +250,11 @@ static void say_openings(struct writer *writer)
     /* All are open before the first is struck, so that no crash looks like a failure to open. */
     for (size_t i = 0; i < batch->count; i++) {
         const struct uetd_round *round = &batch->rounds[i];
-        SAY(writer, "await   reply dpdcid=%u as opened%zu\n", round->spdcid, i);
+        SAY(writer, "await   reply dpdcid=%u as opened\n", round->spdcid);
         SAY(writer, "let     first%zu = %#" PRIx32 "\n", i, round->start_psn);
-        if (writer->device->protect == UETD_PROTECT_TSS) {
-            SAY(writer, "if opened%zu.pds.type = NACK && opened%zu.nack_code = NEW_START_PSN\n", i,
-                i);
-            SAY(writer, "let     first%zu = opened%zu.pds.payload\n", i, i);
-            say_opening(writer, round);
-            SAY(writer, " psn=first%zu retx=1\nawait   reply dpdcid=%u as opened%zu\nend\n", i,
-                round->spdcid, i);
-        }
-        SAY(writer, "assume  opened%zu.spdcid != 0 \"the DUT has no PDC to spare\"\n", i);
+        say_further_openings(writer, i);
+        SAY(writer, "assume  opened.spdcid != 0 \"the DUT has no PDC to spare\"\n");
+        SAY(writer, "let     id%zu = opened.spdcid\n", i);
     }
 }
 
@@ -270,7 +282,7 @@ static void say_rounds(struct writer *writer)
         const struct uetd_round *round = &writer->batch->rounds[i];
         SAY(writer, "\n# Round %" PRIu64 ".\npacket  blank blank spdcid=%u\n", round->number,
             round->spdcid);
-        SAY(writer, "let     first = first%zu\nlet     id = opened%zu.spdcid\n", i, i);
+        SAY(writer, "let     first = first%zu\nlet     id = id%zu\n", i, i);
         for (size_t step = 0; step < round->step_count; step++)
             say_step(writer, &round->steps[step]);
         say_close(writer, round, "first", closing_psn(round));

@@ -1,5 +1,5 @@
 #!/bin/bash
-# The figures of docs/reference/fuzzing.md for `explore`. Run it in the build folder, with one or more of:
+# How well `explore` does, for docs/reference/performance.md. Run it in the build folder, with:
 #   variants  1,000,000 sequences, shared between the model and its PDS and SES variants, and their
 #             rate on one core, start-up included
 #   faults    how many PDS and SES faults a search of 10 s finds, with the suites switched off

@@ -3,7 +3,8 @@
  * clock. Handles share no state, so each thread may have its own.
  *
  * Every argument is a number, a string, a handle or an array of bytes, so that DPI-C and ctypes
- * call these functions as they stand. A frame is Ethernet without its FCS. Time never goes back.
+ * call these functions as they stand. A frame is Ethernet without its FCS, of at most
+ * UETD_MAX_FRAME bytes. Time never goes back.
  * A function that fails returns false or NULL, and says why in `error` unless that is NULL.
  */
 #ifndef UETDRILL_KIT_H
@@ -138,7 +139,7 @@ const char *uetd_checker_unfinished(const struct uetd_checker *checker, uint32_t
 const char *uetd_checker_report(const struct uetd_checker *checker);
 
 /*
- * The exit status of that command: 0 passed, 1 failed, 3 nothing of the device's was judged. It is
+ * The exit status of that command: 0 passed, 1 failed, 3 too little could be judged. It is
  * 2 before uetd_checker_finish, and once any input was refused.
  */
 int uetd_checker_status(const struct uetd_checker *checker);

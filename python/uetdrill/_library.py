@@ -132,7 +132,7 @@ def spell(value: Value) -> str:
     if isinstance(value, bytes):
         return value.hex()
     if isinstance(value, float):
-        return f"{value:.12f}"
+        return f"{value:.9f}"
     return str(value)
 
 

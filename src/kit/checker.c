@@ -7,7 +7,6 @@
 
 enum {
     EVERY_SIGHT = UETD_SEES_STORES | UETD_SEES_COMPLETIONS | UETD_SEES_WORDS | UETD_SEES_DELIVERIES,
-    LONGEST_FRAME = UINT16_MAX,
 };
 
 /* NULL on an error. */
@@ -204,8 +203,7 @@ static bool see(struct uetd_checker *checker, enum uetd_end from, struct uetd_by
                                        .link_type = UETD_LINK_ETHERNET}};
     struct uetd_packet *packet = &seen.packet;
     uetd_decode(&checker->wire, bytes, packet);
-    if (bytes.captured <= sizeof checker->plaintext)
-        uetd_cipher_observe(checker->cipher, packet, checker->plaintext);
+    uetd_cipher_observe(checker->cipher, packet, checker->plaintext);
     seen.is_uet = packet->status != UETD_NOT_UET;
     if (seen.is_uet && packet->headers[UETD_LAYER_CARRIER].layout &&
         !check_sender(checker, from, packet, error))
@@ -223,12 +221,13 @@ bool uetd_checker_see(struct uetd_checker *checker, enum uetd_end from, uetd_tim
                       const uint8_t *frame, uint32_t length, struct uetd_error *error)
 {
     error = UETD_KIT_ERROR(error);
-    bool taken = uetd_checker_takes(checker, 0, error) && uetd_kit_is_end(from, error) &&
-                 UETD_KIT_GIVEN(frame, error) &&
-                 ((length && length <= LONGEST_FRAME) ||
-                  UETD_FAIL(error, "no frame has %" PRIu32 " bytes", length)) &&
-                 uetd_kit_advance(&checker->now, now, error) &&
-                 see(checker, from, (struct uetd_bytes){frame, length, length}, error);
+    bool taken =
+        uetd_checker_takes(checker, 0, error) && uetd_kit_is_end(from, error) &&
+        UETD_KIT_GIVEN(frame, error) &&
+        ((length && length <= UETD_MAX_FRAME) ||
+         UETD_FAIL(error, "a frame has 1 to %d bytes, not %" PRIu32, UETD_MAX_FRAME, length)) &&
+        uetd_kit_advance(&checker->now, now, error) &&
+        see(checker, from, (struct uetd_bytes){frame, length, length}, error);
     return uetd_checker_conclude(checker, taken, error);
 }
 

@@ -234,6 +234,10 @@ uint32_t uetd_setup_build(const struct uetd_setup *setup, enum uetd_end from, co
         !UETD_KIT_GIVEN(frame, error) || !uetd_kit_is_end(from, error) ||
         !uetd_setup_has_addresses(setup, error))
         return 0;
+    if (payload_length && !UETD_KIT_GIVEN(payload, error))
+        return 0;
+    if (payload_length > UETD_MAX_FRAME)
+        return UETD_FAIL(error, "a frame has at most %d bytes", UETD_MAX_FRAME);
     const struct uetd_profile *profile = setup->runnable;
     if (profile->device.protect == UETD_PROTECT_TSS)
         return UETD_FAIL(error, "only the model seals frames; build them with wire.protect = crc");

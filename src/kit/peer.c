@@ -2,10 +2,12 @@
 #include "base/random.h"
 #include "kit/request.h"
 #include "kit/stimulus.h"
+#include "profile/declare.h"
 #include "script/library.h"
 
 #include <inttypes.h>
 #include <stdlib.h>
+#include <string.h>
 
 /* The model's own timers suit real time, and no simulation could wait for them. */
 #define SIMULATED_RTO (100 * UETD_US)
@@ -13,6 +15,7 @@
 enum {
     SHORT_TIMERS_IN_RTO = 100,
     TESTER_RETRIES = 10,
+    TESTER_NACK_RETRIES = 30,
 };
 
 struct uetd_peer {
@@ -51,7 +54,9 @@ static void become_tester(const struct uetd_profile *profile, struct uetd_device
     device->atomic_opcodes = plain.atomic_opcodes;
     device->atomic_datatypes = plain.atomic_datatypes;
     device->max_message = plain.max_message;
-    device->max_nack_retx = plain.max_nack_retx;
+    /* A device may refuse for long, as while its firmware sets up a PDC. */
+    device->nack_retx_time = device->rto;
+    device->max_nack_retx = TESTER_NACK_RETRIES;
     device->max_rto_retx = TESTER_RETRIES;
     device->max_pdcs = 0;
     device->ack_per_packet = true;
@@ -79,16 +84,49 @@ static bool find_behaviour(struct uetd_peer *peer, const char *name,
                      (*deviation)->suite);
 }
 
+/* The checker and the other end go by the setup, so a behaviour may not depart from it. */
+static bool is_fixed(const struct uetd_setup *setup, const char *key)
+{
+    return strncmp(key, "wire.", strlen("wire.")) == 0 ||
+           strncmp(key, "tss.", strlen("tss.")) == 0 || uetd_profile_stated(setup->declared, key);
+}
+
+/* 0 for a key that has no value yet, or is no number. */
+static uint64_t number_of(const struct uetd_profile *profile, const char *key)
+{
+    struct uetd_error ignored;
+    uint64_t value;
+    return uetd_profile_number(profile, key, &value, &ignored) ? value : 0;
+}
+
+static bool take_declarations(struct uetd_peer *peer, const struct uetd_setup *setup,
+                              const struct uetd_deviation *deviation, struct uetd_error *error)
+{
+    const struct uetd_statement *line = uetd_statement_find(deviation->definition->body, "declare");
+    for (; line; line = uetd_statement_find(line->next, "declare")) {
+        const char *key = line->arguments->name;
+        if (!uetd_declare_line(peer->profile, line, error))
+            return false;
+        if (is_fixed(setup, key) &&
+            number_of(peer->profile, key) != number_of(setup->runnable, key))
+            return UETD_FAIL(error, "'%s' needs a setup that has %.200s", deviation->name,
+                             line->rest);
+    }
+    return true;
+}
+
 static bool register_region(struct uetd_peer *peer, struct uetd_error *error)
 {
     if (peer->end != UETD_END_DEVICE || !peer->profile->has_region)
         return true;
     struct uetd_region region = peer->profile->region;
     region.id = UETD_PROFILE_REGION;
-    if (uetd_model_register(peer->model, &region, error) == UETD_ANSWER_OK)
-        return true;
-    uetd_error_prefix(error, "[region]: ");
-    return false;
+    if (uetd_model_register(peer->model, &region, error) != UETD_ANSWER_OK) {
+        uetd_error_prefix(error, "[region]: ");
+        return false;
+    }
+    return region.base == peer->profile->region.base ||
+           UETD_FAIL(error, "this behaviour has virtual addresses; set region.base");
 }
 
 static bool start(struct uetd_peer *peer, const struct uetd_setup *setup, const char *behaviour,
@@ -98,8 +136,11 @@ static bool start(struct uetd_peer *peer, const struct uetd_setup *setup, const 
     peer->profile = uetd_profile_copy(setup->runnable);
     if (!peer->profile)
         return UETD_FAIL_MEMORY(error);
-    if (!uetd_profile_can_seal(peer->profile, error) ||
-        !find_behaviour(peer, behaviour, &deviation, error))
+    if (!find_behaviour(peer, behaviour, &deviation, error))
+        return false;
+    if (deviation && !take_declarations(peer, setup, deviation, error))
+        return false;
+    if (!uetd_profile_can_seal(peer->profile, error))
         return false;
     struct uetd_model_config config = {.device = uetd_profile_runnable(peer->profile),
                                        .self = uetd_kit_station(peer->profile, peer->end),
@@ -152,6 +193,9 @@ void uetd_peer_free(struct uetd_peer *peer)
 static bool take_completions(struct uetd_peer *peer, struct uetd_error *error)
 {
     struct uetd_completion completion;
+    const char *mistake = uetd_model_port_mistake(peer->port);
+    if (mistake)
+        return UETD_FAIL(error, "%s", mistake);
     while (uetd_model_poll(peer->model, peer->now, &completion)) {
         if (completion.id >= UETD_STIMULUS_IDS) {
             uetd_stimulus_complete(peer->stimulus, peer->now, &completion);
@@ -172,7 +216,7 @@ bool uetd_peer_receive(struct uetd_peer *peer, uetd_time now, const uint8_t *fra
     if (!UETD_KIT_GIVEN(peer, error) || !UETD_KIT_GIVEN(frame, error) ||
         !uetd_kit_advance(&peer->now, now, error))
         return false;
-    if (peer->stimulus && uetd_stimulus_loses(peer->stimulus))
+    if (length > UETD_MAX_FRAME || (peer->stimulus && uetd_stimulus_loses(peer->stimulus)))
         return true;
     peer->stirred = true;
     uetd_model_port_receive(peer->port, now, frame, length);

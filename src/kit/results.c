@@ -136,6 +136,7 @@ bool uetd_checker_results_start(struct uetd_checker *checker, const char *folder
         config.dut = profile->name;
         config.device = &profile->device;
         config.declared = profile;
+        config.declared = profile;
         config.overrides = profile->overrides;
     }
     results->report = uetd_report_open(&config, error);

@@ -49,6 +49,8 @@ static bool share_region(struct uetd_stimulus *stimulus, const struct uetd_regio
     if (!region)
         return UETD_FAIL(error, "writes and reads need the device's memory: set region.length and "
                                 "region.key, and send from the tester's end");
+    if (recipe->mode == UETD_MODE_RUDI && !region->idempotent)
+        return UETD_FAIL(error, "RUDI needs region.idempotent");
     stimulus->lane_size = region->length / recipe->open;
     stimulus->target.address = region->address;
     stimulus->target.match_bits = region->key;

@@ -115,7 +115,8 @@ static void expect_clean(struct rig rig)
 
 static void legal_devices_pass(void **state)
 {
-    static const char *const variants[] = {"", "minimal-acks", "slow-target", "late-responses"};
+    static const char *const variants[] = {"", "minimal-acks", "slow-target", "late-responses",
+                                           "refuses-first-syn"};
     (void)state;
     for (size_t i = 0; i < sizeof variants / sizeof *variants; i++)
         expect_clean(simulate(setup_with_region(), variants[i], bad_link, i));
@@ -252,6 +253,7 @@ static void a_refused_input_spoils_the_verdict(void **state)
     REFUSED(uetd_checker_word(checker, UETD_END_DEVICE, 0, 0, 0, &error), "without SEES_WORDS");
     REFUSED(uetd_checker_see(checker, 7, 1, payload, 60, &error), "7 is neither");
     REFUSED(uetd_checker_see(checker, UETD_END_DEVICE, 1, NULL, 60, &error), "frame is NULL");
+    REFUSED(uetd_checker_see(checker, UETD_END_DEVICE, 1, payload, 9217, &error), "not 9217");
     REFUSED(uetd_checker_post(checker, 1, "poll", &error), "a checker takes");
     OK(uetd_checker_post(checker, 1, "post id=1 length=8\n", &error));
     REFUSED(uetd_checker_post(checker, 1, "post id=1 length=8", &error), "in use");
@@ -280,6 +282,9 @@ static void bad_arguments_are_errors(void **state)
     REFUSED(uetd_checker_open(setup, UETD_SEES_WORDS, NULL, &error), "link.rate");
     REFUSED(uetd_peer_new(setup, UETD_END_DEVICE, "minimal-akcs", 1, &error), "minimal-acks");
     REFUSED(uetd_peer_new(setup, UETD_END_DEVICE, "link-800g", 1, &error), "not of an endpoint");
+    REFUSED(uetd_peer_new(setup, UETD_END_DEVICE, "native-ipv6", 1, &error), "has wire.native yes");
+    REFUSED(uetd_setup_build(setup, UETD_END_DEVICE, "", NULL, 8, frame, sizeof frame, &error),
+            "payload is NULL");
 
     struct uetd_peer *peer = uetd_peer_new(setup, UETD_END_TESTER, NULL, 1, &error);
     REFUSED(uetd_peer_next(peer, 0, frame, 1500, &length, &error), "room for 9216");

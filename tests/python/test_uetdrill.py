@@ -131,19 +131,20 @@ def test_a_send_is_followed_from_its_buffer(claimed, passes):
     assert tester.request(now, "read", id=1, length=5) == {"data": b"hello".hex()}
 
 
-@pytest.mark.parametrize(("echoed", "passes"), [(0x00, True), (0x10, False)])
-def test_the_link_layer_is_judged_by_its_words(echoed, passes):
-    setup = Setup(settings={"link.rate": "100G", "link.allowance": "20ns"})
-    checker = Checker(setup, link_words=True)
-    checker.trace("0 set llr_mode_local on")
+@pytest.mark.parametrize(("echoed", "broken"), [(0x00, []), (0x10, ["LLR-011"])])
+def test_the_link_layer_is_judged_by_its_words(echoed, broken):
+    link = {"link.rate": "100G", "link.allowance": "20ns", "link.llr_mode_local": "on"}
+    checker = Checker(Setup(settings=link), link_words=True)
     init = int.from_bytes(bytes([0x5C, 3, 0, 0, 0x06, 0, 0, 0]), "little")
     echo = int.from_bytes(bytes([0x5C, 4, 0, 0, 0x06 | echoed, 0, 0, 0]), "little")
-    for clock in range(200):
-        checker.word(End.TESTER, 640 * clock, *((1, init) if clock == 100 else (0xFF, IDLE)))
-        checker.word(End.DEVICE, 640 * clock, *((1, echo) if clock == 101 else (0xFF, IDLE)))
+    for direction in ("rx", "tx"):
+        checker.trace(f"0 {direction} ff {IDLE:016x} *20000")
+    for clock in range(20000, 20100):
+        checker.word(End.TESTER, 640 * clock, *((1, init) if clock == 20050 else (0xFF, IDLE)))
+        checker.word(End.DEVICE, 640 * clock, *((1, echo) if clock == 20051 else (0xFF, IDLE)))
     result = checker.finish()
-    assert result.passed == passes, result.report
-    assert all(finding.rule.startswith("LLR-") for finding in result.findings)
+    assert result.exercised["LLR-011"].occasions == 1
+    assert [finding.rule for finding in result.findings] == broken
 
 
 def test_misuse_raises():

@@ -7,7 +7,7 @@ module uetdrill_axis_driver #(
     parameter int IDLE_PERCENT = 0  // the chance that tvalid rests for a clock before a beat
 ) (
     input logic clk,
-    input logic enable,  // no frame begins while it is low, as in reset
+    input logic reset,  // while high; it drops the frame under way, and keeps those that are queued
     output logic tvalid,
     input logic tready,
     output logic [WIDTH-1:0] tdata,
@@ -31,6 +31,10 @@ module uetdrill_axis_driver #(
         waiting.push_back(queued);
     endfunction
 
+    function automatic void drop_queued();
+        waiting.delete();
+    endfunction
+
     // Whether every queued frame has gone.
     function automatic bit is_idle();
         return waiting.size() == 0 && sent == length && !tvalid;
@@ -48,8 +52,11 @@ module uetdrill_axis_driver #(
     assign tvalid = valid;
 
     always @(posedge clk)
-        if (!valid || tready) begin
-            if (sent == length && enable) begin_frame();
+        if (reset !== 1'b0) begin
+            valid <= 0;
+            sent = length;
+        end else if (!valid || tready) begin
+            if (sent == length) begin_frame();
             if (sent == length || (IDLE_PERCENT != 0 && $urandom_range(99) + 1 <= IDLE_PERCENT)) begin
                 valid <= 0;
             end else begin

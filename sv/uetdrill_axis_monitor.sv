@@ -8,6 +8,7 @@ module uetdrill_axis_monitor #(
     parameter int FCS_BYTES = 0  // 4 if frames end in their FCS
 ) (
     input logic clk,
+    input logic reset,  // while high; it drops the frame under way
     input logic tvalid,
     input logic tready,
     input logic [WIDTH-1:0] tdata,
@@ -45,7 +46,9 @@ module uetdrill_axis_monitor #(
     endfunction
 
     always @(posedge clk)
-        if (tvalid && tready) begin
+        if (reset !== 1'b0) begin
+            arriving.length = 0;
+        end else if (tvalid && tready) begin
             if ($isunknown({tkeep, tlast})) $fatal(1, "%m: tkeep or tlast is X or Z");
             take_beat();
             if (tlast) begin

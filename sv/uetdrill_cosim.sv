@@ -5,6 +5,7 @@ module uetdrill_cosim #(
     parameter int WIDTH = 64
 ) (
     input logic clk,
+    input logic reset,
     output logic rx_tvalid,  // to the device
     input logic rx_tready,
     output logic [WIDTH-1:0] rx_tdata,
@@ -21,8 +22,8 @@ module uetdrill_cosim #(
 
     localparam int END_OF_FILE = -1;
 
-    uetdrill_axis_driver #(WIDTH) driver (clk, 1'b1, rx_tvalid, rx_tready, rx_tdata, rx_tkeep, rx_tlast);
-    uetdrill_axis_monitor #(WIDTH) monitor (clk, tx_tvalid, tx_tready, tx_tdata, tx_tkeep, tx_tlast);
+    uetdrill_axis_driver #(WIDTH) driver (clk, reset, rx_tvalid, rx_tready, rx_tdata, rx_tkeep, rx_tlast);
+    uetdrill_axis_monitor #(WIDTH) monitor (clk, reset, tx_tvalid, tx_tready, tx_tdata, tx_tkeep, tx_tlast);
 
     int requests, answers;
     longint unsigned origin;  // the simulation's time when the session began
@@ -89,6 +90,7 @@ module uetdrill_cosim #(
             else $fdisplay(answers, "unsupported");
             $fflush(answers);
         end
+        driver.drop_queued();
         $fclose(requests);
         $fclose(answers);
     endtask

@@ -35,8 +35,10 @@ module bench;
                     frame[length] = rxd[8*lane+:8];
                     length = length + 1;
                 end
+            /* verilator lint_off ZERODLY */
             #(word_time / 2) clk = 1;
             #(word_time - word_time / 2) clk = 0;
+            /* verilator lint_on ZERODLY */
             if (passes) begin
                 $write("%0d deliver ", $time);
                 for (lane = 0; lane < length - 4; lane = lane + 1) $write("%h", frame[lane]);
@@ -64,12 +66,12 @@ module bench;
             end else if (verb == "set") begin
                 status = $fscanf(STDIN, "%s %d", name, value);
                 if (name == "llr_mode_local") begin
-                    enable = value;
+                    enable = value != 0;
                     monitor.set(name, value);
                     $display("ok");
                 end else $display("unsupported");
             end else begin
-                status = 0;
+                status = $fgetc(STDIN);
                 while (status != "\n" && status != -1) status = $fgetc(STDIN);
                 $display("unsupported");
             end

@@ -1,4 +1,5 @@
-// Hands rud_write_target to `uetdrill run`, over the FIFOs that +fifo=PATH names.
+// Hands rud_write_target to `uetdrill run`, over the FIFOs that +fifo=PATH names. Each test is
+// a session of its own, and finds the target just out of reset.
 module cosim_bench;
     timeunit 1ns; timeprecision 1ps;
 
@@ -19,9 +20,11 @@ module cosim_bench;
         string fifo;
         if (!$value$plusargs("fifo=%s", fifo)) fifo = "target";
         if (!$value$plusargs("bug=%d", bug)) bug = 0;
-        repeat (4) @(negedge clk);
-        reset = 0;
-        cosim.serve(fifo);
-        $finish;
+        forever begin
+            reset = 1;
+            repeat (4) @(negedge clk);
+            reset = 0;
+            cosim.serve(fifo);
+        end
     end
 endmodule

@@ -41,7 +41,6 @@ module rud_receiver
     logic [12:0] beat;
     logic [31:0] crc, trailer, next_crc, next_trailer;
     logic [2:0] trailer_bytes, next_trailer_bytes;
-    logic for_us;
 
     assign tready = state == RECEIVE;
     assign offered = state == OFFER;
@@ -65,14 +64,14 @@ module rud_receiver
         end
     end
 
-    always_comb begin
+    function automatic logic is_for_us();
         int least_length;
         least_length = (request.pds.kind == CP ? PDS_AT + 16 : PAYLOAD_AT) - ETHERNET_BYTES + CRC_BYTES;
-        for_us = request.eth.ethertype == 16'h0800 && request.ip.version == 4 && request.ip.ihl == 5 &&
+        return request.eth.ethertype == 16'h0800 && request.ip.version == 4 && request.ip.ihl == 5 &&
             request.ip.fragment[13:0] == 0 && request.ip.protocol == 17 && request.ip.dst == IP &&
             request.udp.dport == UDP_PORT && int'(request.ip.length) >= least_length &&
-            int'(request.ip.length) <= least_length + PAYLOAD_MTU;
-    end
+            int'(request.ip.length) <= least_length + PAYLOAD_MTU && ip_sum(request.ip) == '1;
+    endfunction
 
     // The beat that begins the last word of payload may be the frame's last, so CHECK writes too.
     always_ff @(posedge clk) begin
@@ -92,7 +91,7 @@ module rud_receiver
             trailer_bytes <= next_trailer_bytes;
             if (tlast) state <= CHECK;
         end
-        if (state == CHECK) state <= for_us && trailer_bytes == 4 && trailer == ~crc ? OFFER : RECEIVE;
+        if (state == CHECK) state <= is_for_us() && trailer_bytes == 4 && trailer == ~crc ? OFFER : RECEIVE;
         if (state == OFFER && done) state <= RECEIVE;
         if (reset || state == CHECK) begin
             beat <= 0;

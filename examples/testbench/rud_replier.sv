@@ -37,7 +37,6 @@ module rud_replier
 
     function automatic ipv4_t ip_header();
         ipv4_t ip;
-        logic [19:0] sum;
         ip = '0;
         ip.version = 4;
         ip.ihl = 5;
@@ -48,10 +47,7 @@ module rud_replier
         ip.protocol = 17;
         ip.src = request.ip.dst;
         ip.dst = request.ip.src;
-        sum = 0;
-        for (int i = 0; i < 10; i++) sum = sum + 20'(ip[16*i+:16]);
-        sum = 20'(sum[15:0]) + 20'(sum[19:16]);
-        ip.checksum = ~(sum[15:0] + 16'(sum[16]));
+        ip.checksum = ~ip_sum(ip);
         return ip;
     endfunction
 

@@ -2,7 +2,7 @@
 // writes one region of memory, answers every packet, and completes each message that has header
 // data. It takes UDP over IPv4 with a CRC, and the standard SES header.
 //
-// It leaves out ROD, other opcodes, SACK, trimming, congestion control, ACK Requests and probes.
+// It leaves out ROD, other opcodes, SACK, trimming, congestion control and probes.
 // The input `bug` plants one of four mistakes; tie it to NO_BUG, and their logic falls away.
 module rud_write_target
     import uet_pkg::*;
@@ -42,8 +42,10 @@ module rud_write_target
 );
     timeunit 1ns; timeprecision 1ps;
 
-    localparam int PDCS = 4, MESSAGES = 16;
+    localparam int PDCS = 8, MESSAGES = 16;
     localparam int WINDOW = 128;  // MP_RANGE, in PSNs
+
+    typedef logic [$clog2(PDCS)-1:0] pdc_t;
 
     typedef enum logic [3:0] {
         FIND_PDC,
@@ -61,23 +63,26 @@ module rud_write_target
     // A message that has begun to arrive. Its packets come in any order (SES-021).
     typedef struct packed {
         logic open;
-        logic [1:0] pdc;
+        pdc_t pdc;
         logic [15:0] id;
         logic [31:0] arrived;  // bytes
-        logic saw_som, saw_eom, failed, hd;
+        logic [31:0] packets, som_psn, eom_psn;
+        logic [5:0] error;  // the first that was met, or 0 (SES-112)
+        logic saw_som, saw_eom, hd;
         logic [63:0] header_data;
     } message_t;
 
     // The PDCs. PDCID n + 1 names entry n (PDS-003). A PSN's bit is its value modulo WINDOW.
     logic [PDCS-1:0] pdc_open;
-    logic [31:0] peer_ip[PDCS], cack_psn[PDCS], clear_psn[PDCS];
+    logic [31:0] peer_ip[PDCS], first_psn[PDCS], cack_psn[PDCS], clear_psn[PDCS];
     logic [15:0] peer_pdcid[PDCS];
     logic [WINDOW-1:0] received[PDCS], guaranteed[PDCS];
+    ses_response_t held[PDCS*WINDOW];  // the guaranteed responses (PDS-101)
 
     message_t messages[MESSAGES];
 
     state_t state;
-    logic [1:0] pdc;
+    pdc_t pdc;
     logic [3:0] slot;
     logic [7:0] nack_code;  // 0 for an ACK
     logic has_pdc, answers;
@@ -85,6 +90,7 @@ module rud_write_target
 
     logic offered, sent;
     request_t request;
+    ses_response_t response;
     reply_t reply;
 
     rud_receiver #(IP) receiver (
@@ -103,17 +109,20 @@ module rud_write_target
     // What the packet says.
     pds_request_t pds;
     ses_request_t ses;
-    logic is_request, is_clear, is_close, is_known;
-    logic [31:0] start_psn, said_clear, message_offset, next_psn;
+    logic is_request, is_ack_request, is_clear, is_close, is_known;
+    logic [31:0] start_psn, said_clear, control_payload, message_offset, next_psn;
     logic [12:0] payload_bytes;
     logic [5:0] return_code;
 
     assign pds = request.pds;
     assign ses = request.ses;
     assign is_request = pds.kind == RUD_REQ && pds.next_hdr == HDR_REQUEST_STD;
+    assign is_ack_request = pds.kind == CP && pds.next_hdr == CP_ACK_REQUEST && !pds.syn;
     assign is_clear = pds.kind == CP && pds.next_hdr == CP_CLEAR_COMMAND && !pds.syn;
     assign is_close = pds.kind == CP && pds.next_hdr == CP_CLOSE_COMMAND && !pds.syn;
-    assign is_known = is_request || is_clear || is_close || (pds.kind == CP && pds.next_hdr == CP_NOOP);
+    assign is_known = is_request || is_ack_request || is_clear || is_close ||
+        (pds.kind == CP && pds.next_hdr == CP_NOOP);
+    assign control_payload = ses[$bits(ses)-1-:32];
     assign start_psn = pds.psn - 32'(pds.dpdcid[11:0]);
     assign message_offset = ses.som ? 0 : ses.header_data[31:0];
     assign payload_bytes = 13'(int'(request.ip.length) + ETHERNET_BYTES - PAYLOAD_AT - CRC_BYTES);
@@ -121,14 +130,13 @@ module rud_write_target
 
     always_comb
         if (is_request) said_clear = pds.psn + 32'(signed'(pds.clear_psn_offset));
-        else if (is_clear) said_clear = ses[$bits(ses)-1-:32];  // the control packet's payload
+        else if (is_clear) said_clear = control_payload;
         else if (is_close) said_clear = pds.psn - 1;  // PDS-042
         else said_clear = clear_psn[pdc];
 
-    // It follows from the header alone, so a duplicate gets the same one (PDS-071).
     always_comb
         if (!is_request) return_code = RC_OK;
-        else if (ses.ie) return_code = RC_INITIATOR_ERROR;
+        else if (ses.ie || ses.opcode == OP_MSG_ERROR) return_code = RC_INITIATOR_ERROR;
         else if (ses.opcode != OP_WRITE && ses.opcode != OP_NO_OP) return_code = RC_UNSUPPORTED_OP;
         else if (ses.job_id != JOB_ID) return_code = RC_BAD_JOB_ID;
         else if (ses.pid_on_fep != PID_ON_FEP) return_code = RC_BAD_PID;
@@ -144,10 +152,11 @@ module rud_write_target
 
     // An error is a guaranteed response, which asks for a clear (PDS-100, SES-034).
     always_comb begin
-        logic marked, failed;
+        logic marked, failed, responds;
         logic [15:0] own_pdcid;
         marked = request.ip.ecn == 2'b11;
-        failed = return_code != RC_OK;
+        responds = is_request || is_ack_request;
+        failed = responds && response.return_code != RC_OK;
         own_pdcid = has_pdc ? 16'(pdc) + 1 : 0;
         reply = '0;
         if (nack_code != 0) begin
@@ -156,16 +165,12 @@ module rud_write_target
                 NACK, HDR_NONE, 1'b0, marked, pds.retx, 4'b0, nack_code, 8'b0, pds.psn, own_pdcid, pds.spdcid
             };
         end else begin
-            reply.bytes = is_request ? 24 : 12;
+            reply.bytes = responds ? 24 : 12;
             reply.headers[191:96] = {
-                ACK, is_request ? HDR_RESPONSE : HDR_NONE, 1'b0, marked, pds.retx, 2'b0, failed, 1'b0,
+                ACK, responds ? HDR_RESPONSE : HDR_NONE, 1'b0, marked, pds.retx, 2'b0, failed, 1'b0,
                 16'(pds.psn - cack_psn[pdc]), cack_psn[pdc], own_pdcid, pds.spdcid
             };
-            if (is_request)
-                reply.headers[95:0] = {
-                    2'b0, failed ? RESPONSE : DEFAULT_RESPONSE, 2'b0, return_code, ses.message_id,
-                    8'b0, ses.job_id, failed ? 32'b0 : ses.request_length
-                };
+            if (responds) reply.headers[95:0] = response;
         end
     end
 
@@ -177,20 +182,23 @@ module rud_write_target
     // A syn packet is known by its sender's PDCID (PDS-023), and any may open the PDC (PDS-024).
     task automatic find_syn_pdc();
         logic found, free;
-        logic [1:0] index;
+        pdc_t index;
         {found, free, index} = '0;
-        for (int i = 0; i < PDCS; i++) if (!pdc_open[i]) {free, index} = {1'b1, 2'(i)};
+        for (int i = 0; i < PDCS; i++) if (!pdc_open[i]) {free, index} = {1'b1, pdc_t'(i)};
         for (int i = 0; i < PDCS; i++)
             if (pdc_open[i] && peer_ip[i] == request.ip.src && peer_pdcid[i] == pds.spdcid)
-                {found, index} = {1'b1, 2'(i)};
+                {found, index} = {1'b1, pdc_t'(i)};
         pdc <= index;
         has_pdc <= found || free;
         state <= CLEAR;
         if (!found && !free) refuse(NO_PDC_AVAIL);
+        if (found && (start_psn != first_psn[index] || is_after(pds.psn, start_psn + WINDOW)))
+            refuse(INVALID_SYN);  // PDS-026
         if (!found && free) begin
             pdc_open[index] <= 1;
             peer_ip[index] <= request.ip.src;
             peer_pdcid[index] <= pds.spdcid;
+            first_psn[index] <= start_psn;
             cack_psn[index] <= start_psn - 1;  // PDS-061
             clear_psn[index] <= start_psn - 1;
             received[index] <= '0;
@@ -199,8 +207,8 @@ module rud_write_target
 
     // PDS-027.
     task automatic find_named_pdc();
-        logic [1:0] index;
-        index = pds.dpdcid[1:0] - 2'd1;
+        pdc_t index;
+        index = pdc_t'(pds.dpdcid - 16'd1);
         pdc <= index;
         if (pds.dpdcid == 0 || pds.dpdcid > 16'(PDCS) || !pdc_open[index]) refuse(INV_DPDCID);
         else if (peer_ip[index] != request.ip.src || peer_pdcid[index] != pds.spdcid)
@@ -211,18 +219,33 @@ module rud_write_target
         end
     endtask
 
+    function automatic ses_response_t response_with(logic [5:0] code);
+        ses_response_t made;
+        made = '0;
+        made.opcode = code == RC_OK ? DEFAULT_RESPONSE : RESPONSE;
+        made.return_code = code;
+        made.message_id = is_request ? ses.message_id : control_payload[31:16] | control_payload[15:0];
+        if (is_request) made.job_id = ses.job_id;
+        if (is_request && code == RC_OK) made.modified_length = ses.request_length;
+        return made;
+    endfunction
+
     task automatic classify();
-        logic is_duplicate, writes;
-        is_duplicate = !is_after(pds.psn, cack_psn[pdc]) || received[pdc][pds.psn[6:0]];
-        writes = is_request && ses.opcode == OP_WRITE &&
-            (return_code == RC_OK || return_code == RC_INITIATOR_ERROR);
+        logic is_above, is_beyond, is_duplicate, writes;
+        is_above = is_after(pds.psn, cack_psn[pdc]);
+        is_beyond = is_after(pds.psn, cack_psn[pdc] + WINDOW);
+        is_duplicate = !is_beyond && (!is_above || received[pdc][pds.psn[6:0]]);
+        writes = is_request && (ses.opcode == OP_WRITE || ses.opcode == OP_MSG_ERROR);
         answers <= !is_clear;
+        response <= response_with(return_code);
         if (is_clear) state <= ADVANCE;
-        else if (is_after(pds.psn, cack_psn[pdc] + WINDOW)) state <= DONE;  // PDS-069
+        else if (is_ack_request && !is_duplicate) refuse(PKT_NOT_RCVD);  // PDS-162
+        else if (is_beyond) state <= DONE;  // PDS-069
         else if (!is_duplicate) state <= writes ? FIND_MESSAGE : MARK;
         else begin
             // Only a resend that is not yet cleared is answered (PDS-071, PDS-072, PDS-073).
-            answers <= pds.retx && is_after(pds.psn, clear_psn[pdc]);
+            answers <= (pds.retx || is_ack_request) && is_after(pds.psn, clear_psn[pdc]);
+            if (is_above && guaranteed[pdc][pds.psn[6:0]]) response <= held[{pdc, pds.psn[6:0]}];
             state <= ADVANCE;
             if (bug == EXECUTES_DUPLICATES && writes) state <= FIND_MESSAGE;
         end
@@ -238,8 +261,8 @@ module rud_write_target
                 !(ses.som && ses.eom))
                 {found, index} = {1'b1, 4'(i)};
         slot <= index;
-        state <= ses.ie ? COUNT : STORE;  // SES-110
-        if (!found && free) messages[index] <= {1'b1, pdc, ses.message_id, 100'b0};
+        state <= return_code == RC_OK ? STORE : COUNT;
+        if (!found && free) messages[index] <= {1'b1, pdc, ses.message_id, 201'b0};
         if (!found && !free) refuse(NO_SES_MSG_AVAIL);  // SES-115
     endtask
 
@@ -263,16 +286,20 @@ module rud_write_target
         logic whole, completes;
         message = messages[slot];
         message.arrived = message.arrived + 32'(payload_bytes);
-        message.saw_som |= ses.som;
-        message.saw_eom |= ses.eom;
-        message.failed |= ses.ie;
+        message.packets = message.packets + 1;
+        if (message.error == 0 && return_code != RC_OK) message.error = return_code;
+        if (message.error != 0) response <= response_with(message.error);  // SES-035
         if (ses.som) {message.hd, message.header_data} = {ses.hd, ses.header_data};
-        whole = message.saw_som && message.saw_eom && message.arrived >= ses.request_length;
+        if (ses.som) {message.saw_som, message.som_psn} = {1'b1, pds.psn};
+        if (ses.eom) {message.saw_eom, message.eom_psn} = {1'b1, pds.psn};
+        // A message has consecutive PSNs (PDS-002).
+        whole = message.saw_som && message.saw_eom &&
+            message.packets > message.eom_psn - message.som_psn;
         completes = whole;
         if (bug == COMPLETES_ON_EOM) completes = ses.eom;
         message.open = !whole;
         messages[slot] <= message;
-        completion_valid <= completes && message.hd && !message.failed;
+        completion_valid <= completes && message.hd && message.error == 0;
         completion_length <= ses.request_length;
         completion_header_data <= message.header_data;
         state <= MARK;
@@ -317,7 +344,8 @@ module rud_write_target
             MARK: begin
                 if (is_after(pds.psn, cack_psn[pdc])) begin
                     received[pdc][pds.psn[6:0]] <= 1;
-                    guaranteed[pdc][pds.psn[6:0]] <= return_code != RC_OK;
+                    guaranteed[pdc][pds.psn[6:0]] <= response.return_code != RC_OK;
+                    held[{pdc, pds.psn[6:0]}] <= response;
                 end
                 state <= ADVANCE;
             end

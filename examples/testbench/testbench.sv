@@ -26,11 +26,11 @@ module testbench;
     rud_write_target target (.*);
 
     uetdrill_axis_driver #(.WIDTH(64), .IDLE_PERCENT(5))
-        driver (clk, !reset, rx_tvalid, rx_tready, rx_tdata, rx_tkeep, rx_tlast);
+        driver (clk, reset, rx_tvalid, rx_tready, rx_tdata, rx_tkeep, rx_tlast);
     uetdrill_axis_monitor #(.WIDTH(64), .FROM(TESTER))
-        rx_monitor (clk, rx_tvalid, rx_tready, rx_tdata, rx_tkeep, rx_tlast);
+        rx_monitor (clk, reset, rx_tvalid, rx_tready, rx_tdata, rx_tkeep, rx_tlast);
     uetdrill_axis_monitor #(.WIDTH(64), .FROM(DEVICE))
-        tx_monitor (clk, tx_tvalid && !reset, tx_tready, tx_tdata, tx_tkeep, tx_tlast);
+        tx_monitor (clk, reset, tx_tvalid, tx_tready, tx_tdata, tx_tkeep, tx_tlast);
 
     always @(posedge clk)
         if (!reset && scoreboard != null) begin

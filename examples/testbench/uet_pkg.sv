@@ -11,11 +11,13 @@ package uet_pkg;
 
     localparam logic [4:0] RUD_REQ = 2, ACK = 7, NACK = 10, CP = 11;
     localparam logic [3:0] HDR_NONE = 0, HDR_REQUEST_STD = 3, HDR_RESPONSE = 4;
-    localparam logic [3:0] CP_NOOP = 0, CP_CLEAR_COMMAND = 2, CP_CLOSE_COMMAND = 4;
-    localparam logic [5:0] OP_NO_OP = 0, OP_WRITE = 1, DEFAULT_RESPONSE = 0, RESPONSE = 1;
+    localparam logic [3:0] CP_NOOP = 0, CP_ACK_REQUEST = 1, CP_CLEAR_COMMAND = 2, CP_CLOSE_COMMAND = 4;
+    localparam logic [5:0] OP_NO_OP = 0, OP_WRITE = 1, OP_MSG_ERROR = 15;
+    localparam logic [5:0] DEFAULT_RESPONSE = 0, RESPONSE = 1;
 
     localparam logic [7:0] NO_PDC_AVAIL = 8'h04, NO_SES_MSG_AVAIL = 8'h09;
     localparam logic [7:0] INV_DPDCID = 8'h0e, PDC_HDR_MISMATCH = 8'h0f;
+    localparam logic [7:0] PKT_NOT_RCVD = 8'h12, INVALID_SYN = 8'h15;
 
     localparam logic [5:0] RC_OK = 6'h01, RC_BAD_GENERATION = 6'h02, RC_UNSUPPORTED_OP = 6'h06;
     localparam logic [5:0] RC_BAD_INDEX = 6'h19, RC_BAD_PID = 6'h1a, RC_BAD_JOB_ID = 6'h1b;
@@ -70,6 +72,17 @@ package uet_pkg;
         logic [31:0] request_length;
     } ses_request_t;
 
+    typedef struct packed {
+        logic [1:0]  list_kind;
+        logic [5:0]  opcode;
+        logic [1:0]  ver;
+        logic [5:0]  return_code;
+        logic [15:0] message_id;
+        logic [7:0]  ri_generation;
+        logic [23:0] job_id;
+        logic [31:0] modified_length;
+    } ses_response_t;
+
     // The first PAYLOAD_AT bytes of a frame.
     typedef struct packed {
         ethernet_t eth;
@@ -99,6 +112,14 @@ package uet_pkg;
         logic [31:0] next = crc ^ {24'b0, data};
         for (int i = 0; i < 8; i++) next = {1'b0, next[31:1]} ^ ({32{next[0]}} & 32'h82f6_3b78);
         return next;
+    endfunction
+
+    // The sum in ones' complement, which is all ones over a sound header.
+    function automatic logic [15:0] ip_sum(ipv4_t ip);
+        logic [19:0] sum = 0;
+        for (int i = 0; i < 10; i++) sum = sum + 20'(ip[16*i+:16]);
+        sum = 20'(sum[15:0]) + 20'(sum[19:16]);
+        return sum[15:0] + 16'(sum[16]);
     endfunction
 
     // PSNs wrap.

@@ -16,8 +16,8 @@ module loop #(
     logic [WIDTH/8-1:0] tkeep;
     int checked = 0;
 
-    uetdrill_axis_driver #(WIDTH, 30) driver (.enable(1'b1), .*);
-    uetdrill_axis_monitor #(WIDTH) monitor (.*);
+    uetdrill_axis_driver #(WIDTH, 30) driver (.reset(1'b0), .*);
+    uetdrill_axis_monitor #(WIDTH) monitor (.reset(1'b0), .*);
 
     initial begin
         uetdrill_frame frame;

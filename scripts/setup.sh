@@ -65,7 +65,7 @@ conda_forge() {
     shift
     [ "$(cat "$folder/wanted" 2>/dev/null)" != "$*" ] || return 0
     command -v micromamba >/dev/null ||
-        die "micromamba is missing; it is needed to install from conda-forge: $*"
+        die "put micromamba on the PATH, to install from conda-forge: $*"
     echo "Installing from conda-forge: $*" >&2
     rm -rf "$folder"
     micromamba create -q -y -p "$folder" -c conda-forge "$@" </dev/null >&2 ||

@@ -83,11 +83,13 @@ check 'the example profiles and captures work' examples_work
 check 'the manual is whole, with the table of rules' manual_is_whole
 check 'everyone can read the data, and only its owner write it' everyone_can_read_it
 check 'man pages and completion are there' help_is_there
+check 'the SystemVerilog is where pkg-config says' \
+    diff -r "$source_dir/sv" "$(pkg-config --variable=svdir uetdrill)"
 check 'only uetd_ symbols are exported' only_ours_is_exported
 check 'every header compiles and links through pkg-config' headers_link
 # shellcheck disable=SC2034 # page.sh reads it
 installed=yes
 while read -r page; do
     run_page "$page"
-done < <(grep -l '^```.*needs=.*installed' "$source_dir"/docs/*.md)
+done < <(grep -l '^```.*needs=.*installed' -r "$source_dir/docs" --include '*.md')
 finish

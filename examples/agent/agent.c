@@ -2,7 +2,7 @@
  * The protocol's half of an agent: lines, keys, buffers and their patterns. It needs only POSIX,
  * and no change; device.c does the rest.
  */
-#define _POSIX_C_SOURCE 200809L
+#define _POSIX_C_SOURCE 200809L /* NOLINT(bugprone-reserved-identifier): POSIX names it */
 #include "device.h"
 
 #include <poll.h>

@@ -1,4 +1,5 @@
-/* The tester's end of the agent protocol (docs/agent.md): the DUT's upper side, by lines of text.
+/* The tester's end of the agent protocol (docs/reference/agent.md): the DUT's upper side, by lines
+ * of text.
  */
 #ifndef UETD_AGENT_AGENT_H
 #define UETD_AGENT_AGENT_H

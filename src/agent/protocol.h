@@ -1,4 +1,4 @@
-/* The lines of the agent protocol (docs/agent.md), for both ends. */
+/* The lines of the agent protocol (docs/reference/agent.md), for both ends. */
 #ifndef UETD_AGENT_PROTOCOL_H
 #define UETD_AGENT_PROTOCOL_H
 

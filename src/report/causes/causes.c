@@ -42,7 +42,9 @@ static struct cause_key key_of(const struct uetd_results *results,
                                const struct uetd_finding_record *finding)
 {
     const struct uetd_broken_basic *basic = test->cause;
-    if (finding->cause)
+    /* A statement of a basic names whatever frame came last, which need not be its reason. */
+    bool is_own = basic && strncmp(finding->message, test->id, strlen(test->id)) == 0;
+    if (finding->cause && !is_own)
         return (struct cause_key){finding->rule, finding->cause, false};
     if (basic && (!is_about_one_header(finding->rule) || strcmp(basic->rule, finding->rule) == 0))
         return (struct cause_key){basic->rule, basic->message, false};
@@ -127,12 +129,25 @@ static bool is_echo(const struct uetd_results *results, const char *rule)
     return true;
 }
 
+/* A script's title says more of what to mend than the statement that failed does. */
+static const char *headline(struct uetd_arena *arena, const struct uetd_test_record *test,
+                            const char *message)
+{
+    const char *label = strstr(message, " [");
+    if (test->title && *test->title && strncmp(message, test->id, strlen(test->id)) == 0 &&
+        test->script)
+        return uetd_arena_format(arena, "\"%s\" does not hold", test->title);
+    return label ? uetd_arena_format(arena, "%.*s", (int)(label - message), message) : message;
+}
+
 static void add_failed(struct uetd_results *results, const struct uetd_test_record *test)
 {
     UETD_EACH (finding, test->findings) {
         if (finding->severity != UETD_VERDICT_FAIL)
             continue;
         struct cause_key key = key_of(results, test, finding);
+        if (key.is_plain && !find_cause(results, key))
+            key.message = headline(&results->sums, test, key.message);
         if (!key.is_plain || find_cause(results, key) || !is_echo(results, key.rule))
             blame(results, key, test, finding);
     }

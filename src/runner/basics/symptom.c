@@ -52,6 +52,20 @@ static void diagnose_unreadable(struct uetd_basic *basic, const struct uetd_find
     diagnose(basic, finding->rule, text.text);
 }
 
+/* What is wrong with an echo must not hide what a basic shows of the target. */
+static bool is_on_echo(const struct uetd_basic *basic, const struct uetd_finding *finding)
+{
+    const struct uetd_outcome *outcome = &basic->outcome;
+    struct uetd_packet packet;
+    if (basic->plan.kind <= UETD_BASIC_ANSWERS || !finding->frame ||
+        finding->frame > outcome->recording.frames.count)
+        return false;
+    const struct uetd_recorded *frame = &outcome->recording.frames.items[finding->frame - 1];
+    uetd_decode(&outcome->wire, (struct uetd_bytes){frame->bytes, frame->length, frame->length},
+                &packet);
+    return uetd_packet_is_request(&packet);
+}
+
 static bool find_wrong_layout(struct uetd_basic *basic, const struct uetd_profile *profile)
 {
     const struct uetd_ledger *ledger = basic->outcome.ledger;
@@ -62,7 +76,7 @@ static bool find_wrong_layout(struct uetd_basic *basic, const struct uetd_profil
     for (size_t i = 0; survey && i < ledger->findings.count && !basic->broken; i++) {
         const struct uetd_finding *finding = &ledger->findings.items[i];
         char text[UETD_DIAGNOSIS_TEXT];
-        if (fails(profile, finding) &&
+        if (fails(profile, finding) && !is_on_echo(basic, finding) &&
             uetd_survey_explain(survey, finding->frame, uetd_ledger_rule(ledger, finding->rule)->id,
                                 text))
             diagnose(basic, finding->rule, text);
@@ -123,7 +137,7 @@ static const struct uetd_finding *find_stopper(const struct uetd_basic *basic,
         const struct uetd_finding *finding = &ledger->findings.items[i];
         if (!fails(profile, finding))
             continue;
-        if (makes_unreadable(finding->rule))
+        if (makes_unreadable(finding->rule) && !is_on_echo(basic, finding))
             return finding;
         if (strncmp(finding->message, basic->id, strlen(basic->id)) == 0)
             own = finding;
@@ -251,7 +265,8 @@ static void name_culprit(const struct uetd_basics *basics, const struct uetd_pro
         char text[sizeof basic->symptom] = "";
         if (finding->rule == basic->rule)
             return;
-        if (!finding->frame || is_consequence(finding->rule) || is_survived(basics, finding->rule))
+        if (!finding->frame || is_on_echo(basic, finding) || is_consequence(finding->rule) ||
+            is_survived(basics, finding->rule))
             continue;
         basic->culprit = uetd_ledger_rule(ledger, finding->rule)->id;
         if (fails(profile, finding))

@@ -170,7 +170,8 @@ static bool is_settled(const struct attempts *attempts)
     const struct uetd_recurrence *recurrence = &attempts->recurrence;
     bool came_clean =
         !run->outcome->ledger->findings.count && run->verdict != UETD_VERDICT_INCONCLUSIVE;
-    if (came_clean || has_proven_failure(attempts))
+    /* A basic must also settle whether its message works, whatever else is wrong. */
+    if (came_clean || (has_proven_failure(attempts) && !run->session->probing))
         return true;
     for (size_t i = 0; i < recurrence->counts.count; i++) {
         const struct uetd_fingerprint *fingerprint = &recurrence->counts.items[i].fingerprint;

@@ -15,6 +15,11 @@ fault two-defects
     tamper in request bytes>0 drop
     tamper out request set pds.rsvd=1
 end
+fault two-at-the-target
+    title  t
+    breaks SES-030
+    tamper out ack set next_hdr=0 pds.rsvd=1
+end
 fault only-syn
     title  t
     breaks PDS-081
@@ -180,6 +185,17 @@ cuts_short() {
     has stdout '^SKIP pds/slow +cut short'
 }
 
+# One that is certain at once must not hide one that has to recur.
+both_on_a_path() {
+    sed 's/--agent/& --fault two-at-the-target/; s/^profile = .*/profile = none\nfeatures = none\
+target_features = rud write relative/' "$examples/profiles/loopback.ini" >both.ini
+    UETDRILL_SUITES=$PWD/suites exits 1 "$cable" \
+        sh -c 'ip link set lo up && timeout 120 uetdrill run basics --dut both.ini'
+    has stdout '^Cause .*ACKs carry no SES response'
+    has stdout '^Cause .*WIRE-020'
+}
+
+check "on a real path too, independent defects are separate causes" both_on_a_path
 check "a dead device is one cause, and nothing waits for it" dead
 check "beside broken basics, a long test is cut short" cuts_short
 finish

@@ -9,8 +9,10 @@
       <failure message="SES-033: PDC 0x36f3, ACK of PSN 2444032379: modified_length is 8, but request_length was 12 in frame 1">FAIL ses/atomic-size  SES-033 (MUST, grade A): modified_length is the accepted length of the whole message, not of the packet.
   frame 2: PDC 0x36f3, ACK of PSN 2444032379: modified_length is 8, but request_length was 12 in frame 1
 FAIL ses/atomic-size  SES-091 (MUST, grade A): If request_length is not a multiple of the type size, nothing is changed.
-  frame 2: ses/atomic-size.uet:6: `expect  ack ack_psn=m[0].psn opcode=RESPONSE return_code!=RC_OK` (m[0].psn is 2444032379) was not met in 500ms; the last other packet was ACK_CC ack_psn=2444032379 cack_psn=2444032379 spdcid=24801 dpdcid=14067 DEFAULT_RESPONSE RC_OK message_id=1 modified_length=8
-  again:   uetdrill run ses/atomic-size --dut sample/inputs/profile.ini --fault atomic-rounds-length --seed 1
+  frame 2: PDC 0x36f3, ACK of PSN 2444032379: an atomic of 12 bytes succeeds, though its type has 8
+  frame 2: ses/atomic-size.uet:6: expected `ack ack_psn=m[0].psn opcode=RESPONSE return_code!=RC_OK` (m[0].psn is 2444032379) within 500ms, but saw only other packets, the last of them ACK_CC ack_psn=2444032379 cack_psn=2444032379 spdcid=24801 dpdcid=14067 DEFAULT_RESPONSE RC_OK message_id=1 modified_length=8
+  broken on 2 of 2 occasions
+  again:   uetdrill run ses/atomic-size --dut sample.ini --fault atomic-rounds-length --seed 1
   capture: ses/atomic-size.pcapng
 </failure>
     </testcase>

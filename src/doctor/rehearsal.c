@@ -34,77 +34,64 @@ static void check_basics(struct uetd_doctor *doctor)
         uetd_doctor_ok(doctor, "the %zu basics hold", count);
 }
 
-static json_t *certify(struct uetd_session *session, const struct uetd_library *library,
-                       enum uetd_target target, struct uetd_error *error)
+static struct uetd_results *certify(struct uetd_session *session,
+                                    const struct uetd_library *library, enum uetd_target target,
+                                    struct uetd_error *error)
 {
     struct uetd_selection selection = {0};
     struct uetd_report_config config = {.certify = uetd_target_names[target], .library = library};
-    json_t *results = NULL;
+    struct uetd_results *results = NULL;
     if (uetd_selection_add_target(&selection, library, target, error))
         results = uetd_run_silently(session, &selection, config, error);
     uetd_selection_free(&selection);
     return results;
 }
 
-static const char *text_of(const json_t *object, const char *key)
+static void say_obstacle(struct uetd_doctor *doctor, const struct uetd_obstacle *obstacle)
 {
-    const char *text = json_string_value(json_object_get(object, key));
-    return text ? text : "";
-}
-
-static size_t count_of(const json_t *obstacle, const char *key)
-{
-    return json_array_size(json_object_get(obstacle, key));
-}
-
-static void say_obstacle(struct uetd_doctor *doctor, const json_t *obstacle)
-{
-    const char *cause = text_of(obstacle, "cause");
-    const char *reason = text_of(obstacle, "reason");
-    size_t tests = count_of(obstacle, "tests");
-    size_t rules = count_of(obstacle, "rules");
+    const struct uetd_texts *ids = obstacle->tests.count ? &obstacle->tests : &obstacle->rules;
+    const char *reason = obstacle->reason;
     char extent[UETD_MESSAGE_TEXT] = "";
-    const json_t *ids = json_object_get(obstacle, tests ? "tests" : "rules");
-    size_t count = tests ? tests : rules;
-    uetd_text_append(extent, sizeof extent, "%s",
-                     count ? json_string_value(json_array_get(ids, 0)) : "the run");
-    if (count > 1)
-        uetd_text_append(extent, sizeof extent, " and %zu more", count - 1);
-    if (strcmp(cause, "undeclared") == 0)
+    uetd_text_append(extent, sizeof extent, "%s", ids->count ? ids->items[0] : "the run");
+    if (ids->count > 1)
+        uetd_text_append(extent, sizeof extent, " and %zu more", ids->count - 1);
+    if (obstacle->kind == UETD_OBSTACLE_UNDECLARED)
         uetd_doctor_problem(doctor, "the required feature '%s' is not declared", reason);
     else
-        uetd_doctor_problem(doctor, "%s%s%s (%s)", cause, *reason ? ": " : "", reason, extent);
+        uetd_doctor_problem(doctor, "%s%s%s (%s)", uetd_obstacle_names[obstacle->kind],
+                            *reason ? ": " : "", reason, extent);
 }
 
-static size_t weight_of(const json_t *obstacle)
+static size_t weight_of(const struct uetd_obstacle *obstacle)
 {
-    if (strcmp(text_of(obstacle, "cause"), "undeclared") == 0)
+    if (obstacle->kind == UETD_OBSTACLE_UNDECLARED)
         return SIZE_MAX;
-    return UETD_MAX(count_of(obstacle, "tests"), count_of(obstacle, "rules"));
+    return UETD_MAX(obstacle->tests.count, obstacle->rules.count);
 }
 
 /* The largest first. It takes them out of the list. */
-static void say_obstacles(struct uetd_doctor *doctor, json_t *obstacles)
+static void say_obstacles(struct uetd_doctor *doctor, struct uetd_obstacle *obstacles, size_t count)
 {
-    for (size_t shown = 0; json_array_size(obstacles) && shown < OBSTACLES_SHOWN; shown++) {
+    for (size_t shown = 0; count && shown < OBSTACLES_SHOWN; shown++) {
         size_t largest = 0;
-        for (size_t i = 1; i < json_array_size(obstacles); i++)
-            if (weight_of(json_array_get(obstacles, i)) >
-                weight_of(json_array_get(obstacles, largest)))
+        for (size_t i = 1; i < count; i++)
+            if (weight_of(&obstacles[i]) > weight_of(&obstacles[largest]))
                 largest = i;
-        say_obstacle(doctor, json_array_get(obstacles, largest));
-        json_array_remove(obstacles, largest);
+        say_obstacle(doctor, &obstacles[largest]);
+        count--;
+        memmove(&obstacles[largest], &obstacles[largest + 1],
+                (count - largest) * sizeof *obstacles);
     }
-    if (json_array_size(obstacles))
-        uetd_doctor_problem(doctor, "and %zu smaller obstacles", json_array_size(obstacles));
+    if (count)
+        uetd_doctor_problem(doctor, "and %zu smaller obstacles", count);
 }
 
-static void say_results(struct uetd_doctor *doctor, const json_t *results, enum uetd_target target,
-                        uetd_time span)
+static void say_results(struct uetd_doctor *doctor, struct uetd_results *results,
+                        enum uetd_target target, uetd_time span)
 {
-    json_t *entry = json_array_get(json_object_get(results, "profiles"), target);
+    struct uetd_target_record *record = &results->profiles.items[target];
     char time[UETD_TIME_TEXT];
-    say_obstacles(doctor, json_object_get(entry, "obstacles"));
+    say_obstacles(doctor, record->obstacles.items, record->obstacles.count);
     if (!doctor->problems)
         uetd_doctor_ok(doctor, "a correct device with this profile would conform to %s",
                        uetd_target_names[target]);
@@ -141,10 +128,10 @@ static bool rehearse(struct uetd_doctor *doctor, struct uetd_session *session,
     if (agent && doctor->contacted && !doctor->stuck)
         uetd_agent_screen(agent, uetd_abilities_screen, &abilities);
     uetd_time start = uetd_dut_now(session->dut);
-    json_t *results = certify(session, library, target, error);
+    struct uetd_results *results = certify(session, library, target, error);
     if (results)
         say_results(doctor, results, target, uetd_dut_now(session->dut) - start);
-    json_decref(results);
+    uetd_results_free(results);
     free(abilities.known.items);
     return results != NULL;
 }

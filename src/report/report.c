@@ -507,3 +507,16 @@ enum uetd_exit uetd_report_close(struct uetd_report *report, bool complete,
     release(report);
     return status;
 }
+
+struct uetd_results *uetd_report_take(struct uetd_report *report, struct uetd_error *error)
+{
+    struct uetd_results *results = NULL;
+    if (*report->trouble.text) {
+        *error = report->trouble;
+    } else if (conclude(report, true, error)) {
+        results = report->results;
+        report->results = NULL;
+    }
+    release(report);
+    return results;
+}

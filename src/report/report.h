@@ -173,4 +173,11 @@ UETD_MUST_USE bool uetd_report_file(struct uetd_report *report, const char *name
 UETD_MUST_USE enum uetd_exit uetd_report_close(struct uetd_report *report, bool complete,
                                                struct uetd_error *error);
 
+/*
+ * In place of the close, for a report with no folder: frees it, prints nothing more, and gives its
+ * tallied results. NULL on an error.
+ */
+UETD_MUST_USE struct uetd_results *uetd_report_take(struct uetd_report *report,
+                                                    struct uetd_error *error);
+
 #endif

@@ -2,8 +2,6 @@
 
 #include "runner/basics/basics.h"
 
-#include <stdlib.h>
-
 static bool add_broken_basics(const struct uetd_basics *basics, struct uetd_report *report,
                               struct uetd_error *error)
 {
@@ -29,41 +27,27 @@ static bool add_test(struct uetd_session *session, const struct uetd_test *test,
     return going;
 }
 
-static bool report_on(struct uetd_session *session, const struct uetd_selection *selection,
-                      const struct uetd_report_config *config, struct uetd_error *error)
-{
-    struct uetd_report *report = uetd_report_open(config, error);
-    if (!report)
-        return false;
-    bool going = add_broken_basics(session->basics, report, error);
-    for (size_t i = 0; going && i < selection->tests.count; i++)
-        going = add_test(session, selection->tests.items[i], report, error);
-    struct uetd_error ignored;
-    return uetd_report_close(report, going, going ? error : &ignored) != UETD_EXIT_ERROR && going;
-}
-
-json_t *uetd_run_silently(struct uetd_session *session, const struct uetd_selection *selection,
-                          struct uetd_report_config config, struct uetd_error *error)
+struct uetd_results *uetd_run_silently(struct uetd_session *session,
+                                       const struct uetd_selection *selection,
+                                       struct uetd_report_config config, struct uetd_error *error)
 {
     const struct uetd_profile *profile = session->profile;
-    char *text = NULL;
-    size_t length = 0;
     config.command = "run";
-    config.format = UETD_FORMAT_JSON;
+    config.format = UETD_FORMAT_JSON; /* which prints nothing before its end */
     config.overrides = profile->overrides;
     config.dut = profile->name;
     config.device = &profile->device;
     config.kind = profile->is_switch ? "switch" : "endpoint";
-    config.stream = open_memstream(&text, &length);
-    if (!config.stream) {
-        uetd_error_set(error, "out of memory");
+    struct uetd_report *report = uetd_report_open(&config, error);
+    if (!report)
         return NULL;
-    }
-    bool done = report_on(session, selection, &config, error);
-    bool whole = fclose(config.stream) == 0;
-    json_t *results = done && whole ? json_loadb(text, length, 0, NULL) : NULL;
-    if (done && !results)
-        uetd_error_set(error, "out of memory");
-    free(text);
-    return results;
+    bool going = add_broken_basics(session->basics, report, error);
+    for (size_t i = 0; going && i < selection->tests.count; i++)
+        going = add_test(session, selection->tests.items[i], report, error);
+    struct uetd_error ignored;
+    struct uetd_results *results = uetd_report_take(report, going ? error : &ignored);
+    if (going)
+        return results;
+    uetd_results_free(results);
+    return NULL;
 }

@@ -8,7 +8,7 @@ identity() {
     exits 0 uetdrill run wire/crc-sent --dut nic.ini --out out
     gives out/results.json .report \
         '{"vendor":"Äcme <b>","model":"X #1; B","firmware":"1.10","serial":"007","lab":"L","operator":"O"}'
-    has out/index.html '<title>uetdrill: Äcme .* X #1; B: a run against .* own model, not a device'
+    has out/index.html '<title>uetdrill: Äcme .* X #1; B \(uetdrill.* own model, not a device'
     openssl genpkey -algorithm ed25519 -out lab.pem
     openssl pkey -in lab.pem -pubout -out lab.pub.pem
     exits 0 uetdrill report out --sign lab.pem

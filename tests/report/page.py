@@ -112,7 +112,7 @@ def check_print(browser):
 with Browser() as chromium:
     visit(chromium, 'run/index.html', width=420)
     visit(chromium, 'run/index.html')
-    title = f"a{MARKUP}: a run against uetdrill's own model, not a device"
+    title = f"a{MARKUP} (uetdrill's own model, not a device)"
     same(chromium.texts('h1'), [title])
     same(chromium.evaluate('document.title'), 'uetdrill: ' + title)
     check_first_screen(chromium)

@@ -32,7 +32,7 @@ void uetd_html_subject(const struct uetd_results *results, char *text, size_t si
     if (is_of_model(results) && uetd_same_text(text, "model"))
         snprintf(text, size, "uetdrill's own model, not a device");
     else if (is_of_model(results))
-        uetd_text_append(text, size, ": a run against uetdrill's own model, not a device");
+        uetd_text_append(text, size, " (uetdrill's own model, not a device)");
 }
 
 /* A certification names its device, or shows that it does not. */
@@ -147,8 +147,7 @@ static void print_causes(FILE *page, const struct uetd_results *results)
     } else if (certified && certified->obstacles.count) {
         print_gaps(page, certified);
     } else if (uetd_html_count_cards(results)) {
-        uetd_html(page,
-                  "<p>No failure needs a cause, but there are <a href=#findings>findings</a>.\n");
+        uetd_html(page, "<p>None stands out. See the <a href=#findings>findings</a>.\n");
     } else {
         uetd_html(page, "<p>Nothing failed.\n");
     }

@@ -16,15 +16,17 @@ bool uetd_control_is_crude(const struct uetd_deviation *fault)
     return fault->is_fault && strncmp(fault->name, start, strlen(start)) == 0;
 }
 
-static json_t *run_against(const struct uetd_library *library, const struct uetd_session *model,
-                           const struct uetd_deviation *fault, struct uetd_error *error)
+static struct uetd_results *run_against(const struct uetd_library *library,
+                                        const struct uetd_session *model,
+                                        const struct uetd_deviation *fault,
+                                        struct uetd_error *error)
 {
     struct uetd_session session = {.profile = model->profile,
                                    .deviation = fault,
                                    .seed = model->seed,
                                    .effort = model->effort};
     struct uetd_selection selection = {0};
-    json_t *results = NULL;
+    struct uetd_results *results = NULL;
     if (uetd_selection_add_target(&selection, library, UETD_TARGET_AI_BASE, error) &&
         uetd_session_open(&session, error) && uetd_basics_establish(&session, NULL, error))
         results = uetd_run_silently(&session, &selection, (struct uetd_report_config){0}, error);
@@ -34,27 +36,14 @@ static json_t *run_against(const struct uetd_library *library, const struct uetd
 }
 
 /* Lists them in `names`, and returns their number. */
-static size_t list_failed_rules(const json_t *results, char names[UETD_MESSAGE_TEXT])
+static size_t list_failed_rules(const struct uetd_results *results, char names[UETD_MESSAGE_TEXT])
 {
-    const json_t *tests = json_object_get(results, "tests");
-    bool failed[UETD_RULE_COUNT] = {0};
     size_t count = 0;
-    for (size_t i = 0; i < json_array_size(tests); i++) {
-        const json_t *findings = json_object_get(json_array_get(tests, i), "findings");
-        for (size_t j = 0; j < json_array_size(findings); j++) {
-            const char *id;
-            const char *severity;
-            enum uetd_rule_id rule;
-            struct uetd_error unknown;
-            if (json_unpack(json_array_get(findings, j), "{ss ss}", "rule", &id, "severity",
-                            &severity) != 0 ||
-                strcmp(severity, "fail") != 0 || !uetd_rule_find(id, &rule, &unknown) ||
-                failed[rule])
-                continue;
-            failed[rule] = true;
-            count++;
-            uetd_text_append(names, UETD_MESSAGE_TEXT, " %s", id);
-        }
+    UETD_EACH (sum, results->rules) {
+        if (sum->verdict != UETD_VERDICT_FAIL)
+            continue;
+        count++;
+        uetd_text_append(names, UETD_MESSAGE_TEXT, " %s", sum->rule);
     }
     return count;
 }
@@ -63,15 +52,15 @@ bool uetd_control_judge(const struct uetd_library *library, const struct uetd_se
                         const struct uetd_deviation *fault, struct uetd_report *report,
                         struct uetd_error *error)
 {
-    json_t *results = run_against(library, model, fault, error);
+    struct uetd_results *results = run_against(library, model, fault, error);
     if (!results)
         return false;
     char id[UETD_MESSAGE_TEXT];
     char names[UETD_MESSAGE_TEXT] = "";
     char title[2 * UETD_MESSAGE_TEXT];
-    size_t causes = json_array_size(json_object_get(results, "causes"));
+    size_t causes = results->causes.count;
     size_t rules = list_failed_rules(results, names);
-    json_decref(results);
+    uetd_results_free(results);
     bool holds = causes && causes <= MOST_CAUSES && rules && rules <= MOST_FAILED_RULES;
     snprintf(id, sizeof id, "control/%s", fault->name);
     snprintf(title, sizeof title, "causes: %zu (1 to %d are due); failed rules: %zu (1 to %d):%s",

@@ -1,6 +1,7 @@
 #include "report/certify.h"
 
 #include "base/text.h"
+#include "report/causes/skips.h"
 #include "report/checklist.h"
 #include "rules/clauses.h"
 
@@ -190,8 +191,8 @@ static void review_covered(struct review *review, const struct uetd_test_record 
     if (test->exempt)
         raise_to(review, shown->id, NOT_APPLICABLE);
     else if (gap && *gap)
-        leave_open(review, inconclusive ? UETD_OBSTACLE_INCONCLUSIVE : UETD_OBSTACLE_SKIPPED, gap,
-                   shown->id, test->id);
+        leave_open(review, inconclusive ? UETD_OBSTACLE_INCONCLUSIVE : UETD_OBSTACLE_SKIPPED,
+                   uetd_skip_detail(gap), shown->id, test->id);
 }
 
 static void review_rule(struct review *review, const struct uetd_test_record *test,

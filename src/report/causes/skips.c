@@ -34,9 +34,15 @@ static const struct {
     {"needs a device whose profile has ", "set the device and its profile to ", true},
 };
 
-static const char *remedy_for(struct uetd_arena *arena, const char *reason)
+const char *uetd_skip_detail(const char *reason)
 {
     static const char unobserved[] = " was not put to the test: ";
+    const char *detail = strstr(reason, unobserved);
+    return detail ? detail + strlen(unobserved) : reason;
+}
+
+static const char *remedy_for(struct uetd_arena *arena, const char *reason)
+{
     for (size_t i = 0; i < UETD_COUNT(remedies); i++) {
         const char *found = strstr(reason, remedies[i].words);
         if (!found)
@@ -46,8 +52,7 @@ static const char *remedy_for(struct uetd_arena *arena, const char *reason)
         size_t length = end ? (size_t)(end - rest) : strcspn(rest, ":");
         return uetd_arena_format(arena, "%s%.*s", remedies[i].remedy, (int)length, rest);
     }
-    const char *detail = strstr(reason, unobserved);
-    return detail ? detail + strlen(unobserved) : reason;
+    return uetd_skip_detail(reason);
 }
 
 /* The tests of switches and of the link layer are of no gain to an endpoint, nor the reverse. */

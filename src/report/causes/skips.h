@@ -11,6 +11,9 @@
  */
 void uetd_skips_group(struct uetd_results *results);
 
+/* The reason for a skip without the rule that it names, so that like reasons are equal. */
+const char *uetd_skip_detail(const char *reason);
+
 /* Prints nothing for a few skips, whose own lines say as much. */
 void uetd_print_skips(const struct uetd_printer *printer, const struct uetd_results *results);
 

@@ -272,6 +272,9 @@ static void print_conditions(FILE *page, const struct uetd_results *results)
                   results->profile);
     else
         uetd_html_row(page, "Profile", results->profile);
+    if (uetd_texts_have(&results->files, UETD_INPUTS "peer.ini"))
+        uetd_html(page,
+                  "<div><dt>Peer<dd><a href='" UETD_INPUTS "peer.ini'>its profile</a></div>\n");
     uetd_html(page, "<div><dt>Version<dd>uetdrill %s</div>\n", results->version);
     if (!of_capture)
         uetd_html(page, "<div><dt>Seed<dd>%zu</div>\n", (size_t)results->seed);

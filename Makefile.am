@@ -83,12 +83,12 @@ install-trees: uetdrill$(EXEEXT)
 	$(TREES) copy $(srcdir) '$(DESTDIR)$(docdir)' $(MANUAL_TREES)
 if !CROSS_COMPILING
 	UETDRILL_SUITES=$(srcdir)/suites ./uetdrill list rules --format markdown \
-		>'$(DESTDIR)$(docdir)/docs/rule-table.md'
-	chmod 644 '$(DESTDIR)$(docdir)/docs/rule-table.md'
+		>'$(DESTDIR)$(docdir)/docs/reference/rule-table.md'
+	chmod 644 '$(DESTDIR)$(docdir)/docs/reference/rule-table.md'
 endif
 
 uninstall-trees:
-	rm -f '$(DESTDIR)$(docdir)/docs/rule-table.md'
+	rm -f '$(DESTDIR)$(docdir)/docs/reference/rule-table.md'
 	$(TREES) remove $(srcdir) '$(DESTDIR)$(pkgdatadir)' $(DATA_TREES)
 	$(TREES) remove $(srcdir) '$(DESTDIR)$(docdir)' $(MANUAL_TREES)
 

@@ -97,6 +97,7 @@ struct uetd_device {
     uint32_t atomic_opcodes;   /* bit n: it implements atomic_opcode n */
     uint32_t atomic_datatypes; /* likewise */
     bool atomics_little_endian;
+    bool write_after_read;         /* on ROD, a later write does not change what a read returns */
     bool rtr_initiator_token_high; /* false only in the consortium's provider */
 };
 

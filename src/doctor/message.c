@@ -40,6 +40,10 @@ void uetd_doctor_message(struct uetd_doctor *doctor)
     const struct uetd_profile *profile = doctor->profile;
     if (!doctor->contacted)
         return;
+    if (uetd_profile_stated(profile, "ses.resource_index") &&
+        !profile->device.address.resource_index)
+        uetd_doctor_advise(doctor, "resource index 0 is reserved for a channel between providers "
+                                   "(SES-023); set ses.resource_index to another");
     bool writes = uetd_device_has(&profile->device, UETD_FEATURE_WRITE) &&
                   (profile->has_region || !profile->receives);
     const char *operation = writes ? "write" : "send";

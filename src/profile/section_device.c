@@ -242,6 +242,8 @@ static const struct uetd_setting ses_keys[] = {
      .usual = "none", .help = "Their types, such as `uint32, uint64, float`"},
     {UETD_KEY("atomics_little_endian", FLAG, device.atomics_little_endian), .usual = "`no`",
      .help = "The byte order of operands, on which stacks differ"},
+    {UETD_KEY("write_after_read", FLAG, device.write_after_read), .usual = "`no`",
+     .help = "On ROD it offers write-after-read order, so a resent read returns its first result"},
     {UETD_KEY("rtr_initiator_token_high", FLAG, device.rtr_initiator_token_high), .usual = "`yes`",
      .help = "In a Ready To Restart, the initiator's token is the upper half"},
     {0},

@@ -6,7 +6,8 @@
 
 enum {
     DOUBTFUL_RUN_LIMIT = 3,
-    TIMED_RUN_LIMIT = 3
+    TIMED_RUN_LIMIT = 3,
+    UNLUCKY_RUN_LIMIT = 2
 };
 
 struct attempts {
@@ -214,6 +215,15 @@ static bool has_unexplained(const struct attempts *attempts)
     return false;
 }
 
+static bool has_recurred(const struct attempts *attempts)
+{
+    const struct uetd_ledger *ledger = attempts->run->outcome->ledger;
+    for (size_t i = 0; i < ledger->findings.count; i++)
+        if (uetd_path_could_explain(attempts->run, ledger->findings.items[i].rule))
+            return true;
+    return false;
+}
+
 static void conclude(struct attempts *attempts)
 {
     struct uetd_case *run = attempts->run;
@@ -223,7 +233,7 @@ static void conclude(struct attempts *attempts)
     /* Beside a proven failure, only a path that has misbehaved gets the benefit of the doubt. */
     if (!fails || runs > 1 || run->session->path.disturbed)
         discard_unconfirmed(attempts);
-    if (runs > 1 && ledger->findings.count)
+    if (runs > 1 && has_recurred(attempts))
         uetd_ledger_note(ledger,
                          "it recurred when the case was run again, so it is not the path's");
     if (fails || !has_unexplained(attempts))
@@ -281,8 +291,24 @@ static bool run_until_settled(struct attempts *attempts)
     return true;
 }
 
+/* A case that gave up with no finding may only have lost a packet of its own set-up. */
+static bool run_past_losses(struct attempts *attempts)
+{
+    const struct uetd_case *run = attempts->run;
+    for (unsigned runs = 1; runs < UNLUCKY_RUN_LIMIT && run->session->path.disturbed; runs++) {
+        if (run->verdict != UETD_VERDICT_INCONCLUSIVE || run->doubt ||
+            run->outcome->ledger->findings.count)
+            return true;
+        if (!run_without_doubt(attempts))
+            return false;
+    }
+    return true;
+}
+
 static bool tell_path_from_device(struct attempts *attempts)
 {
+    if (!run_past_losses(attempts))
+        return false;
     attempts->suspected = uetd_ledger_new();
     if (!attempts->suspected)
         return UETD_FAIL_MEMORY(attempts->run->scope.error);

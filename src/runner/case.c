@@ -322,10 +322,16 @@ static enum uetd_step execute_repeat(struct uetd_case *run, const struct uetd_st
 static enum uetd_step execute_while(struct uetd_case *run, const struct uetd_statement *statement)
 {
     int64_t holds;
+    uint64_t outer = run->place;
+    uint64_t turns = 0;
     while (uetd_case_count_step(run, statement) &&
            uetd_eval(&run->scope, statement->arguments, &holds)) {
-        if (!holds)
+        if (!holds) {
+            run->place = outer;
             return UETD_STEP_NEXT;
+        }
+        run->place = uetd_mix(outer + 1) + turns;
+        turns++;
         enum uetd_step step = uetd_case_execute(run, statement->body);
         if (step != UETD_STEP_NEXT)
             return step;

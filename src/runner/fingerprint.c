@@ -5,15 +5,17 @@
 #include <ctype.h>
 #include <string.h>
 
-/* The oracle judges these on what a packet holds, however often and whenever it arrives. */
+/*
+ * The oracle judges these on what a packet holds, however often and whenever it arrives. None is a
+ * rule of the scoreboard's, which can take a late packet for one of a later operation.
+ */
 static bool is_about_contents(enum uetd_rule_id rule)
 {
     static const enum uetd_rule_id rules[] = {
-        RULE_PDS_003, RULE_PDS_004, RULE_PDS_150, RULE_PDS_151, RULE_PDS_152, RULE_PDS_153,
-        RULE_PDS_154, RULE_PDS_155, RULE_PDS_156, RULE_PDS_157, RULE_PDS_158, RULE_PDS_159,
-        RULE_SES_011, RULE_SES_012, RULE_SES_013, RULE_SES_014, RULE_SES_015, RULE_SES_016,
-        RULE_SES_018, RULE_SES_020, RULE_SES_032, RULE_SES_041, RULE_SES_044, RULE_SES_060,
-        RULE_SES_120, RULE_SES_121, RULE_SES_124, RULE_SES_126, RULE_TSS_004};
+        RULE_PDS_003, RULE_PDS_150, RULE_PDS_151, RULE_PDS_152, RULE_PDS_153, RULE_PDS_154,
+        RULE_PDS_155, RULE_PDS_156, RULE_PDS_157, RULE_PDS_158, RULE_PDS_159, RULE_SES_011,
+        RULE_SES_012, RULE_SES_013, RULE_SES_015, RULE_SES_018, RULE_SES_020, RULE_SES_041,
+        RULE_SES_060, RULE_SES_120, RULE_SES_121, RULE_SES_124, RULE_SES_126, RULE_TSS_004};
     for (size_t i = 0; i < UETD_COUNT(rules); i++)
         if (rules[i] == rule)
             return true;
@@ -27,8 +29,7 @@ bool uetd_path_could_explain(const struct uetd_case *run, enum uetd_rule_id rule
     return run->script_places[rule] != 0 || !is_about_contents(rule);
 }
 
-/* PSNs, ids and times differ from run to run, so every word that starts with a digit is left out.
- */
+/* PSNs, ids and times differ from run to run, so words that start with a digit are left out. */
 static uint64_t digest_without_numbers(uint64_t digest, const char *text)
 {
     while (*text) {
@@ -42,8 +43,7 @@ static uint64_t digest_without_numbers(uint64_t digest, const char *text)
     return digest;
 }
 
-/* A script's finding is known by its "file:line"; the rest may quote a packet that came by chance.
- */
+/* A script's finding is known by its "file:line"; the rest may quote a chance packet. */
 static uint64_t digest_of_line(uint64_t digest, const char *text)
 {
     const char *end = strstr(text, ": ");
@@ -80,12 +80,18 @@ static uint32_t psn_of(const struct uetd_packet *packet)
     return packet->pds.psn;
 }
 
+static bool is_alike(const struct uetd_packet *one, const struct uetd_packet *other)
+{
+    return one->pds.type == other->pds.type && uetd_wide_equal(one->ip.src, other->ip.src);
+}
+
 /*
- * A packet's type, and its PSN counted from the first of its kind on its PDC. An ACK's place also
- * tells where the gap below it is.
+ * A packet's type, how many PDCs had such packets before its own did, and its PSN counted from the
+ * first of them. An ACK's place also tells where the gap below it is.
  */
 static uint64_t place_in_pdc(struct frame_reader *reader, size_t first, size_t index)
 {
+    uint64_t earlier_pdcs[(UINT16_MAX + 1) / 64] = {0};
     struct uetd_packet packet;
     struct uetd_packet earlier;
     if (!read_frame(reader, index, &packet))
@@ -93,12 +99,17 @@ static uint64_t place_in_pdc(struct frame_reader *reader, size_t first, size_t i
     uint64_t place = uetd_mix(packet.pds.type);
     if (uetd_packet_is_ack(&packet))
         place = uetd_mix(place + (psn_of(&packet) - packet.pds.cack_psn));
-    for (size_t i = first; i <= index; i++)
-        if (read_frame(reader, i, &earlier) && earlier.pds.type == packet.pds.type &&
-            earlier.pds.spdcid == packet.pds.spdcid &&
-            uetd_wide_equal(earlier.ip.src, packet.ip.src))
-            return uetd_mix(place + (psn_of(&packet) - psn_of(&earlier)));
-    return place;
+    for (size_t i = first; i <= index; i++) {
+        if (!read_frame(reader, i, &earlier) || !is_alike(&earlier, &packet))
+            continue;
+        uint16_t id = earlier.pds.spdcid;
+        if (id == packet.pds.spdcid)
+            break;
+        if (!UETD_IN(id % 64U, earlier_pdcs[id / 64]))
+            place = uetd_mix(place + 1);
+        earlier_pdcs[id / 64] |= UETD_BIT(id % 64U);
+    }
+    return uetd_mix(place + (psn_of(&packet) - psn_of(&earlier)));
 }
 
 static uint64_t place_of_frame(const struct uetd_case *run, size_t first, uint64_t frame)

@@ -15,12 +15,13 @@ enum {
     RUNS_FOR_A_MOVING_FINDING = 16,
     CASES_TO_CALL_IT_QUIET = 200,
     FRAMES_OF_A_SHORT_CASE = 64,
+    QUIET_FRAMES_PER_FRAME = 4,
 };
 
 void uetd_recurrence_begin_run(struct uetd_recurrence *recurrence, size_t frames)
 {
     recurrence->runs++;
-    recurrence->is_long |= frames > FRAMES_OF_A_SHORT_CASE;
+    recurrence->frames = UETD_MAX(recurrence->frames, frames);
 }
 
 static struct uetd_fingerprint_count *find_or_add(struct uetd_recurrence *recurrence,
@@ -78,13 +79,25 @@ static unsigned runs_needed(const struct uetd_recurrence *recurrence,
     return RUNS_ON_A_QUIET_PATH;
 }
 
+/* A bad path would spoil every run of a long case, each at another packet. A quiet one would not.
+ */
+static bool path_could_spoil_every_run(const struct uetd_recurrence *recurrence)
+{
+    const struct uetd_path_record *path = recurrence->path;
+    if (recurrence->frames <= FRAMES_OF_A_SHORT_CASE)
+        return false;
+    return path->disturbed || path->quiet_frames < QUIET_FRAMES_PER_FRAME * recurrence->frames;
+}
+
 static enum uetd_standing standing_of(const struct uetd_recurrence *recurrence,
                                       const struct uetd_fingerprint_count *count)
 {
     bool may_stay = recurrence->runs - count->runs <= RUNS_WITHOUT_IT;
-    /* A fault may depend on timing, and so move about. In a short case the path cannot keep up. */
-    bool may_move = !recurrence->is_long && count->runs_anywhere == recurrence->runs;
-    if (was_confirmed(recurrence->path, count->fingerprint.wording))
+    /* A fault may depend on timing, or on a count that runs on, and so move about. */
+    bool may_move =
+        !path_could_spoil_every_run(recurrence) && count->runs_anywhere == recurrence->runs;
+    /* A path that is known to misbehave may well give a true finding's words to a false one. */
+    if (!recurrence->path->disturbed && was_confirmed(recurrence->path, count->fingerprint.wording))
         return UETD_STANDING_CONFIRMED;
     if (count->runs >= runs_needed(recurrence, count))
         return UETD_STANDING_CONFIRMED;
@@ -120,7 +133,10 @@ void uetd_recurrence_end(struct uetd_recurrence *recurrence)
             path->confirmed_count < UETD_PATH_CONFIRMED_LIMIT)
             path->confirmed[path->confirmed_count++] = count->fingerprint.wording;
     }
-    path->quiet_cases += !recurrence->counts.count;
+    if (!recurrence->counts.count) {
+        path->quiet_cases++;
+        path->quiet_frames += recurrence->frames;
+    }
     path->disturbed |= recurrence->runs > 1 && recurrence->counts.count && !confirmed_any;
     free(recurrence->counts.items);
 }

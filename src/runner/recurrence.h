@@ -16,8 +16,9 @@ enum {
 
 /* What a session has learnt about its path. Zeroed is nothing. */
 struct uetd_path_record {
-    uint64_t quiet_cases; /* that had no finding */
-    bool disturbed;       /* a finding did not come back */
+    uint64_t quiet_cases;  /* that had no finding */
+    uint64_t quiet_frames; /* in those */
+    bool disturbed;        /* a finding did not come back */
     /* The wordings of findings that were confirmed, and need not be again. */
     uint64_t confirmed[UETD_PATH_CONFIRMED_LIMIT];
     size_t confirmed_count;
@@ -41,7 +42,7 @@ struct uetd_fingerprint_count {
 struct uetd_recurrence {
     struct uetd_path_record *path;
     unsigned runs;
-    bool is_long; /* a run had so many frames that a bad path would spoil every one */
+    size_t frames; /* of the longest run */
     UETD_ARRAY(struct uetd_fingerprint_count) counts;
 };
 

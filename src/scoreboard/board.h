@@ -154,7 +154,6 @@ struct uetd_scoreboard {
     uint64_t frame;
     uetd_time now, visible_at;
     uint64_t findings;
-    bool reports_debts;
 
     struct uetd_table flows;
     struct uetd_board_messages messages; /* oldest first */

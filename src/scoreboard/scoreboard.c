@@ -48,8 +48,6 @@ void uetd_board_blame(struct uetd_scoreboard *board, enum uetd_rule_id rule, uin
     uetd_ledger_vbreach(board->ledger, rule, UETD_BREACH_HARM, frame, format, arguments);
     va_end(arguments);
     board->findings++;
-    /* Loss on the path could explain a debt, but not what the device did. */
-    board->ledger->certain[rule] |= !board->reports_debts;
 }
 
 uint64_t uetd_scoreboard_findings(const struct uetd_scoreboard *board)
@@ -279,9 +277,7 @@ bool uetd_scoreboard_is_owed(struct uetd_scoreboard *board)
 
 void uetd_scoreboard_overdue(struct uetd_scoreboard *board)
 {
-    board->reports_debts = true;
     find_debts(board, true);
-    board->reports_debts = false;
 }
 
 void uetd_scoreboard_unfinished(const struct uetd_scoreboard *board, uetd_line_taker *take,

@@ -10,3 +10,6 @@ SHELL_TESTS += tests/runner/innocent.sh
 SHELL_TESTS += tests/runner/evidence.sh
 SHELL_TESTS += tests/runner/families.sh
 SHELL_TESTS += tests/runner/causes.sh
+SHELL_TESTS += tests/runner/path.sh
+check_PROGRAMS += tests/runner/recurrence
+tests_runner_recurrence_LDADD = $(UNIT_LIBS)

@@ -34,6 +34,24 @@ selftest_can_fail() {
     has stdout 'rules/SES .*SES-001'
 }
 
+# Each variant alone is tolerated, and so is the plain model with all of its features.
+selftest_draws_devices() {
+    mkdir -p drawn/mine
+    local i
+    for i in 1 2 3 4 5 6; do
+        printf '%s\n' 'covers PDS-081' 'message m usual length=8' 'send m ar=1' \
+            'expect ack ip.ttl!=9 or ack ip.dscp!=9' >"drawn/mine/acked-$i.uet"
+        printf '%s\n' 'covers SES-131' 'message m usual length=8' 'send m ar=1 dc=1 hd=1' \
+            'expect complete m' >"drawn/mine/greedy-$i.uet"
+    done
+    printf '%s\n' 'variant ttl' 'tamper out ack set ip.ttl=9' end \
+        'variant dscp' 'tamper out ack ip.ttl=9 set ip.dscp=9' end >drawn/mine/all.faults
+    UETDRILL_SUITES=drawn exits 1 uetdrill selftest mine
+    has stdout '^PASS variant/ttl'
+    has stdout 'combinations/. +mine/acked-. does not pass with --variant ttl,dscp'
+    has stdout 'features/. +mine/greedy-. does not pass with .*-(dc|header_data)'
+}
+
 tests_are_independent() {
     verdicts wire pds ses >usual
     verdicts wire pds ses --shuffle --keep-model --seed 7 | diff usual -
@@ -117,6 +135,7 @@ manual_example_passes() {
 
 check "every test passes the model" all_pass
 check "selftest is clean, and every rule is checked or has its reason" selftest_is_clean
+check "selftest notices what only a combination or a set of features upsets" selftest_draws_devices
 check "selftest notices blind tests, unseen faults and bad variants" selftest_can_fail
 check "order, shards and a model that is never reset change no verdict" tests_are_independent
 check "each test closes what it opens" each_test_closes_what_it_opens

@@ -38,7 +38,7 @@ manual_is_whole() {
     for part in README.md docs examples pcaps reports; do
         [ ! -e "$source_dir/$part" ] || diff -rq -x rule-table.md {"$source_dir","$manual"}/"$part"
     done
-    [ "$(grep -Ec '^\| [A-Z]+-[0-9]+ ' "$manual/docs/rule-table.md")" = \
+    [ "$(grep -Ec '^\| [A-Z]+-[0-9]+ ' "$manual/docs/reference/rule-table.md")" = \
         "$(uetdrill list rules | wc -l)" ]
 }
 

@@ -284,7 +284,8 @@ void uetd_destination_repeat(struct uetd_model *model, struct uetd_pdc *pdc,
             uetd_reply_nack(model, pdc, packet, UETD_NACK_ACK_WITH_DATA);
             return;
         }
-        if (response.is_read_data && !asks && CHOICE(model, reads_again))
+        bool must_keep = pdc->rod && model->device.write_after_read; /* SES-049 */
+        if (response.is_read_data && !asks && !must_keep && CHOICE(model, reads_again))
             uetd_ses_read_again(model, packet, data, &response);
     } else if (asks || packet->pds.type != UETD_PDS_CP) {
         uetd_ses_default_response(model, packet, &response);

@@ -22,6 +22,7 @@ void uetd_ses_init(struct uetd_model *model)
 {
     TAILQ_INIT(&model->ses.completions);
     TAILQ_INIT(&model->ses.commits);
+    model->ses.tokens_given = 0;
     uetd_indexes_init(model);
 }
 

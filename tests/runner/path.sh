@@ -1,0 +1,88 @@
+#!/usr/bin/env bash
+# Neither the path nor slowness is blamed on a device, and neither hides a fault.
+# shellcheck source=tests/support/wire.sh
+. "$(dirname "$0")/../support/wire.sh"
+
+network=127.$(($$ >> 8 & 127 | 128)).$(($$ & 255)).
+
+# served LINE...: udp.ini, a model on loopback behind a path that these tamper lines describe.
+served() {
+    mkdir -p path/cable
+    printf '%s\n' 'variant path' "$@" end >path/cable/all.faults
+    sed "s/127\.0\.0\./$network/; s/^command = exec/command = UETDRILL_SUITES=path exec/
+        s/--agent\$/& --variant path/; s/^profile = hpc/&\ntimeout = 200ms\ngrace = 5ms/" \
+        "$examples/profiles/loopback.ini" >udp.ini
+}
+
+# not_blamed TEST: it is inconclusive, and the path is named.
+not_blamed() {
+    exits 3 uetdrill run "$1" --dut udp.ini --strict
+    has stdout '^INCONCLUSIVE .*the path may have'
+}
+
+cat >acked.uet <<'END'
+covers  PDS-081
+repeat  i 6
+    message m write length=8
+    send    m ar=1
+    expect  ack ack_psn=m[0].psn
+end
+END
+
+cat >sent.uet <<'END'
+covers  PDS-070
+start   m write length=4*mtu
+expect  complete m
+sync
+END
+
+a_loss_is_not_blamed() {
+    served 'tamper in request opcode=write skip=2 count=1 drop'
+    not_blamed acked.uet
+}
+
+losses_in_every_run_are_not_blamed() {
+    served 'tamper in request opcode=write retx=0 skip=1 count=1 drop' \
+        'tamper in request opcode=write retx=0 skip=4 count=1 drop' \
+        'tamper in request opcode=write retx=0 skip=4 count=1 drop'
+    not_blamed acked.uet
+}
+
+a_repeat_is_not_blamed() {
+    served 'tamper out request som=0 count=1 repeat'
+    not_blamed sent.uet
+}
+
+a_steady_fault_fails() {
+    served 'tamper out request som=0 eom=1 repeat' 'tamper out ack skip=1 count=1 drop'
+    exits 1 uetdrill run sent.uet --dut udp.ini
+    has stdout '^FAIL sent.uet  PDS-070'
+    has stdout 'it recurred when the case was run again'
+}
+
+a_long_shortage_is_waited_out() {
+    mkdir -p slow/ses
+    cp "$source_dir/suites/ses/write-windows.uet" slow/ses
+    printf '%s\n' 'variant firmware' 'option pdc_set_up_us 400000' end \
+        'variant memory' 'option commit_delay_us 400000' end >slow/ses/all.faults
+    cp write.uet slow/ses
+    UETDRILL_SUITES=slow exits 0 uetdrill run ses --variant firmware --strict
+    UETDRILL_SUITES=slow exits 0 uetdrill run ses/write --variant memory --strict
+}
+
+variants_combine() {
+    exits 0 uetdrill run cms/first-window pds/early-loss-detection pds/syn-phase-ends --strict \
+        --variant pauses,slow-start,largest-window
+    exits 2 uetdrill run wire/crc-sent --variant minimal-acks,extended-acks
+    has stderr 'ack_type ACK_CCX.*cannot go with'
+    exits 2 uetdrill run wire/crc-sent --variant pauses,slow-strat
+    has stderr "the nearest is 'slow-start'"
+}
+
+check 'a packet that the path loses is not blamed on the device' a_loss_is_not_blamed
+check 'nor are losses at other packets in run after run' losses_in_every_run_are_not_blamed
+check 'nor is a packet that it repeats' a_repeat_is_not_blamed
+check 'a fault that recurs fails' a_steady_fault_fails
+check 'slowness within dut.timeout is no breach' a_long_shortage_is_waited_out
+check 'variants can be combined, unless they clash' variants_combine
+finish

@@ -18,10 +18,10 @@ shards_are_foreign() {
         for how in -sf -f; do
             rm -rf theirs whole
             cp -r shard theirs
-            ln $how "$PWD/lab.pem" "theirs/$name"
+            ln "$how" "$PWD/lab.pem" "theirs/$name"
             uetdrill report --merge theirs --out whole >stdout 2>stderr || test $? = 2
             refute grep -rqsF "$(sed -n 2p lab.pem)" whole stdout stderr
-            [ $how = -f ] || has stderr 'may hold no links'
+            [ "$how" = -f ] || has stderr 'may hold no links'
         done
     done
     rm -rf theirs
@@ -99,7 +99,7 @@ keys_are_refused() {
     openssl genpkey -algorithm ed25519 -aes256 -pass pass:word -out locked
     { head -c 1048540 /dev/zero && cat lab.pem; } >archive
     for name in tss wide der locked archive lab.pem; do
-        cp $name signed/wire/backup
+        cp "$name" signed/wire/backup
         exits 2 uetdrill report signed --sign lab.pem
         has stderr 'wire/backup holds (a private key|TSS keys)'
     done
@@ -135,7 +135,7 @@ no_iv_twice() {
     mkdir copied
     cp domain.keys secured.ini copied
     for run in 1 2; do
-        exits 0 uetdrill run ses/write-sizes tss/old-epoch --dut secured.ini --seed $run --out run$run
+        exits 0 uetdrill run ses/write-sizes tss/old-epoch --dut secured.ini --seed "$run" --out run"$run"
     done
     uetdrill gen --dut secured.ini --packets 50 --out generated.pcapng
     exits 0 uetdrill run ses/send-sizes --dut copied/secured.ini --out run3
@@ -153,11 +153,11 @@ shards_share_no_disk() {
     local shard
     new_keys shared.keys
     for shard in 1 2; do
-        mkdir rig$shard
-        cp shared.keys rig$shard
-        model rig$shard/nic '[tss]\nkeys = shared.keys'
+        mkdir rig"$shard"
+        cp shared.keys rig"$shard"
+        model rig"$shard"/nic '[tss]\nkeys = shared.keys'
         XDG_STATE_HOME=$PWD/rig$shard exits 0 uetdrill run ses/write-sizes ses/send-sizes \
-            --dut rig$shard/nic.ini --shard $shard/2 --out rig$shard/out
+            --dut rig"$shard"/nic.ini --shard "$shard"/2 --out rig"$shard"/out
     done
     ivs rig1/nic.ini rig?/out/ses/*.pcapng | sort >all
     test -s all
@@ -169,11 +169,11 @@ fresh_machines() {
     local machine
     new_keys roaming.keys
     for machine in 1 2; do
-        mkdir ci$machine
-        cp roaming.keys ci$machine
-        model ci$machine/nic '[tss]\nkeys = roaming.keys'
-        XDG_STATE_HOME=$PWD/ci$machine exits 0 uetdrill run ses/write-sizes --dut ci$machine/nic.ini \
-            --out ci$machine/out
+        mkdir ci"$machine"
+        cp roaming.keys ci"$machine"
+        model ci"$machine"/nic '[tss]\nkeys = roaming.keys'
+        XDG_STATE_HOME=$PWD/ci$machine exits 0 uetdrill run ses/write-sizes --dut ci"$machine"/nic.ini \
+            --out ci"$machine"/out
     done
     ivs ci1/nic.ini ci?/out/ses/*.pcapng | sort >all
     test -s all

@@ -67,11 +67,11 @@ others_files_stay() {
 own_files_go() {
     local name
     for name in own.pcap own.pcapng; do
-        uetdrill gen --incast 2 --size 5000 --out $name
-        uetdrill gen --packets 2 --out $name
-        uetdrill gen --packets 9 --out $name
-        uetdrill gen --packets 9 --out fresh-$name
-        cmp $name fresh-$name
+        uetdrill gen --incast 2 --size 5000 --out "$name"
+        uetdrill gen --packets 2 --out "$name"
+        uetdrill gen --packets 9 --out "$name"
+        uetdrill gen --packets 9 --out fresh-"$name"
+        cmp "$name" fresh-"$name"
     done
     exits 0 uetdrill report --compare r r --out r
     exits 0 uetdrill report --compare r r --out r

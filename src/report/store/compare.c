@@ -36,7 +36,7 @@ struct compared_rows {
     size_t count, capacity;
 };
 
-struct comparison {
+struct side_by_side {
     struct uetd_arena arena;
     uint64_t schema;
     UETD_ARRAY(struct compared_device) devices;
@@ -62,7 +62,7 @@ UETD_SHAPE(profile_shape, {UETD_MEMBER("profile", TEXT, name)}, VERDICTS);
 UETD_SHAPE(rule_shape, {UETD_MEMBER("rule", TEXT, name)}, VERDICTS);
 #undef SHAPED
 
-#define SHAPED struct comparison
+#define SHAPED struct side_by_side
 UETD_SHAPE(document,
     {UETD_MEMBER("schema", COUNT, schema)},
     {UETD_MEMBER("devices", LIST, devices), .item = &device_shape_item},
@@ -84,7 +84,7 @@ static const char *verdict_on(const struct uetd_results *results, const char *na
 }
 
 /* It is left out if no device has a verdict. */
-static void add_row(struct comparison *comparison, struct compared_rows *rows,
+static void add_row(struct side_by_side *comparison, struct compared_rows *rows,
                     struct compared_row row)
 {
     bool any = false;
@@ -159,7 +159,7 @@ static void print_devices(const struct uetd_printer *printer, const struct compa
     }
 }
 
-static void print_text(FILE *stream, const struct comparison *comparison)
+static void print_text(FILE *stream, const struct side_by_side *comparison)
 {
     struct uetd_printer printer = uetd_printer_for(stream, NULL);
     size_t differing = 0;
@@ -175,7 +175,7 @@ static void print_text(FILE *stream, const struct comparison *comparison)
                     comparison->rules.count - differing);
 }
 
-static void begin_table(FILE *page, const char *title, const struct comparison *comparison,
+static void begin_table(FILE *page, const char *title, const struct side_by_side *comparison,
                         bool of_rules)
 {
     uetd_html(page, "<section><h2>%s</h2>\n<table class=compare><thead><tr><th>", title);
@@ -203,7 +203,7 @@ static void print_badges(FILE *page, const struct compared_row *row)
                   row->rule->text);
 }
 
-static void print_rule_table(FILE *page, const struct comparison *comparison, bool differing)
+static void print_rule_table(FILE *page, const struct side_by_side *comparison, bool differing)
 {
     begin_table(page, differing ? "Rules that differ" : "Rules that are alike", comparison, true);
     UETD_EACH (row, comparison->rules)
@@ -212,7 +212,7 @@ static void print_rule_table(FILE *page, const struct comparison *comparison, bo
     uetd_html(page, "</table></section>\n");
 }
 
-static void print_page(FILE *page, const struct comparison *comparison)
+static void print_page(FILE *page, const struct side_by_side *comparison)
 {
     uetd_html_begin(page, "comparison");
     uetd_html(page, "<p class=over>Ultra Ethernet conformance report\n<h1>Side by side</h1>\n");
@@ -230,7 +230,7 @@ static void print_page(FILE *page, const struct comparison *comparison)
     uetd_html_end(page);
 }
 
-static bool save_page(const char *folder, const struct comparison *comparison,
+static bool save_page(const char *folder, const struct side_by_side *comparison,
                       struct uetd_error *error)
 {
     char path[PATH_MAX];
@@ -242,7 +242,7 @@ static bool save_page(const char *folder, const struct comparison *comparison,
     return uetd_output_close(&page, error);
 }
 
-static bool gather(struct comparison *comparison, char *const *sources, size_t count,
+static bool gather(struct side_by_side *comparison, char *const *sources, size_t count,
                    struct uetd_error *error)
 {
     for (size_t i = 0; i < count; i++) {
@@ -264,7 +264,7 @@ static bool gather(struct comparison *comparison, char *const *sources, size_t c
     return !comparison->arena.out_of_memory || UETD_FAIL_MEMORY(error);
 }
 
-static bool show(const struct comparison *comparison, const struct uetd_report_config *config,
+static bool show(const struct side_by_side *comparison, const struct uetd_report_config *config,
                  struct uetd_error *error)
 {
     if (config->out && !save_page(config->out, comparison, error))
@@ -279,7 +279,7 @@ static bool show(const struct comparison *comparison, const struct uetd_report_c
 enum uetd_exit uetd_compare(char *const *sources, size_t count,
                             const struct uetd_report_config *config, struct uetd_error *error)
 {
-    struct comparison comparison = {.schema = UETD_RESULTS_SCHEMA};
+    struct side_by_side comparison = {.schema = UETD_RESULTS_SCHEMA};
     bool shown = gather(&comparison, sources, count, error) && show(&comparison, config, error);
     bool complete = true;
     UETD_EACH (device, comparison.devices) {

@@ -48,9 +48,11 @@ static struct uetd_board_message *find_write(const struct uetd_scoreboard *board
     TAILQ_FOREACH(write, &board->notices, report_link)
     {
         bool has_data = write->header.hd && write->header.header_data == header_data;
-        unsigned score = has_data * 4U + (write->buffer == region) * 2U + write->whole;
-        if (has_data && write->buffer == region && write->whole)
+        /* Of two that look alike, one may have had a packet refused. */
+        bool is_heard = write->whole && write->heard == write->packets;
+        if (has_data && write->buffer == region && is_heard)
             return write;
+        unsigned score = has_data * 4U + (write->buffer == region) * 2U + write->whole;
         if (score > best) {
             best = score;
             nearest = write;

@@ -344,13 +344,17 @@ void uetd_receives_complete(struct uetd_scoreboard *board, struct uetd_board_buf
         report.sample_size = 0;
     struct uetd_board_message *best = NULL;
     unsigned fewest = UINT32_MAX;
-    for (struct uetd_board_message *send = TAILQ_FIRST(&board->sends); send && fewest;
+    for (struct uetd_board_message *send = TAILQ_FIRST(&board->sends); send;
          send = TAILQ_NEXT(send, report_link)) {
         unsigned flaws = flaws_of(board, &report, send);
-        if (flaws < fewest) {
+        /* Of two that look alike, one may have had a packet refused. */
+        bool is_certain = !flaws && send->heard == send->packets;
+        if (flaws < fewest || is_certain) {
             fewest = flaws;
             best = send;
         }
+        if (is_certain)
+            break;
     }
     bool is_excused = board->confused || board->sends_confused;
     if (is_excused && (fewest || !report.sample_size || best->uncertain)) {

@@ -74,6 +74,8 @@ static uint64_t header_digest(const struct uetd_packet *packet)
                                ses->som,
                                ses->eom,
                                ses->ie,
+                               ses->hd,
+                               ses->dc,
                                ses->message_offset,
                                ses->header_data,
                                ses->atomic_opcode,

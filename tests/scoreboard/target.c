@@ -289,6 +289,30 @@ static void a_failed_send_may_leave_bytes_in_a_receive_that_it_gives_back(void *
     stage_expect(&stage, "");
 }
 
+static void of_two_like_messages_the_one_that_was_taken_completes(void **state)
+{
+    (void)state;
+    struct message refused = begin_send(ROOM);
+    struct message taken = stage_message(&stage, 0, refused.packets[0].ses);
+    stage_post(&stage,
+               (struct uetd_receive){.id = REGION, .length = ROOM, .tagged = true, .tag = TAG});
+    stage_show(&stage, refused.packets[0]);
+    stage_show(&stage, refused.packets[1]);
+    stage_exchange(&stage, &taken, UETD_RC_OK);
+    place(RECEIVE, 0, LENGTH);
+    stage_complete(&stage, received);
+    stage_expect(&stage, "");
+
+    struct uetd_ses header = access_of(UETD_OP_WRITE, 0);
+    header.hd = 1;
+    refused = begin_access(header);
+    taken = stage_message(&stage, 0, header);
+    stage_show(&stage, refused.packets[0]);
+    stage_exchange(&stage, &taken, UETD_RC_OK);
+    stage_complete(&stage, (struct uetd_completion){.id = REGION, .hd = true});
+    stage_expect(&stage, "");
+}
+
 static void a_short_receive_may_be_cut_anywhere_but_claims_no_more_than_it_holds(void **state)
 {
     static const uint64_t lengths[] = {MTU, LENGTH - 1, LENGTH};
@@ -337,6 +361,7 @@ UNIT_MAIN(cmocka_unit_test(memory_holds_exactly_what_was_written),
           cmocka_unit_test(a_receive_does_not_complete_before_its_data),
           cmocka_unit_test(a_send_changes_nothing_behind_its_end),
           cmocka_unit_test(a_failed_send_may_leave_bytes_in_a_receive_that_it_gives_back),
+          cmocka_unit_test(of_two_like_messages_the_one_that_was_taken_completes),
           cmocka_unit_test(a_short_receive_may_be_cut_anywhere_but_claims_no_more_than_it_holds),
           cmocka_unit_test(there_is_no_completion_without_a_message_or_a_buffer),
           cmocka_unit_test(a_packet_with_a_bad_crc_has_no_effect))

@@ -143,6 +143,9 @@ static struct uetd_message *request_back(struct uetd_model *model,
                                          uint32_t length)
 {
     enum uetd_mode mode = uetd_model_has(model, UETD_FEATURE_RUD) ? UETD_MODE_RUD : UETD_MODE_ROD;
+    /* A device under test may have no other mode than the one that it has used. */
+    if (model->is_tester && inbound->mode == UETD_MODE_ROD)
+        mode = UETD_MODE_ROD;
     struct uetd_message *message = uetd_message_new(
         model, &(struct uetd_channel){inbound->peer, mode, OWN_CHANNEL}, inbound->buffer, 0);
     if (!message)

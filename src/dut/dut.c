@@ -24,6 +24,7 @@ struct uetd_dut {
     uint64_t lost;
     bool fresh; /* no test has begun yet */
     bool in_test;
+    bool is_unused; /* by the present test */
     unsigned start_failures;
     struct uetd_error trouble;
     char *output;
@@ -229,6 +230,11 @@ static void keep_output(struct uetd_dut *dut)
     dut->output = *text ? strdup(text) : NULL;
 }
 
+void uetd_dut_note_unused(struct uetd_dut *dut)
+{
+    dut->is_unused = true;
+}
+
 void uetd_dut_end_test(struct uetd_dut *dut)
 {
     if (dut->in_test && dut->processes.agent_hung) {
@@ -238,8 +244,9 @@ void uetd_dut_end_test(struct uetd_dut *dut)
         dut->start_failures = 0;
     }
     dut->in_test = false;
-    if (dut->profile->commands.per_test)
+    if (dut->profile->commands.per_test && !dut->is_unused)
         uetd_processes_stop(&dut->processes);
+    dut->is_unused = false;
     keep_output(dut);
 }
 

@@ -42,6 +42,9 @@ void uetd_dut_close(struct uetd_dut *dut);
 UETD_MUST_USE bool uetd_dut_begin_test(struct uetd_dut *dut, struct uetd_error *error);
 void uetd_dut_end_test(struct uetd_dut *dut);
 
+/* Before the end of a test that was skipped before its first frame: the DUT needs no restart. */
+void uetd_dut_note_unused(struct uetd_dut *dut);
+
 /* What the profile's commands printed during the last test; "" if nothing. */
 const char *uetd_dut_output(const struct uetd_dut *dut);
 

@@ -148,6 +148,27 @@ an_echo_shows_memory() {
     has stdout 'bytes of its echo are wrong'
 }
 
+counts_starts() {
+    printf '[dut]\nattachment = model\n[commands]\nper = test\nstart = true\n%s\n' "$1" >counted.ini
+    : >starts
+}
+
+a_skip_costs_no_restart() {
+    counts_starts 'ready = echo >>starts'
+    printf 'title t\nvary n = 1..9\nrequire n > 8 "no"\nsync\n' >skips.uet
+    uetdrill run skips.uet --dut counted.ini || true
+    [ "$(wc -l <starts)" = 1 ]
+}
+
+never_ready() {
+    counts_starts $'ready = false\nstop = echo >>starts\ntimeout = 50ms'
+    few 3 --dut counted.ini
+    has stdout '^Cause 1 of 1: .*not ready.* 4 blocked'
+    [ "$(wc -l <starts)" = 1 ]
+}
+
+check "a case that is skipped costs no restart" a_skip_costs_no_restart
+check "a device that does not come up is waited for once" never_ready
 check "a broken basic blocks what depends on it, and nothing else" blocks
 check "the JSON and the reports have the causes" stores_causes
 check "independent defects are separate causes" causes 1 two-defects 'never finishes' 'WIRE-020'

@@ -153,6 +153,20 @@ static void add_failed(struct uetd_results *results, const struct uetd_test_reco
     }
 }
 
+static bool tells_of_silence(const char *reason)
+{
+    return strstr(reason, "the DUT is silent") || strstr(reason, "the DUT stopped answering");
+}
+
+/* A DUT that dies in the middle of a run is found silent in several ways. */
+static const char *first_wording(const struct uetd_results *results, const char *reason)
+{
+    UETD_EACH (cause, results->causes)
+        if (!cause->evidence && tells_of_silence(reason) && tells_of_silence(cause->message))
+            return cause->message;
+    return reason;
+}
+
 static void add_inconclusive(struct uetd_results *results, const struct uetd_test_record *test)
 {
     if (!test->reason || !*test->reason)
@@ -162,6 +176,7 @@ static void add_inconclusive(struct uetd_results *results, const struct uetd_tes
     struct cause_key key = {test->rules.count ? test->rules.items[0] : "",
                             uetd_arena_format(&results->sums, "%.*s", (int)length, test->reason),
                             false};
+    key.message = first_wording(results, key.message);
     blame(results, key, test, NULL);
 }
 

@@ -50,6 +50,13 @@ static bool has_known_symptom(const struct uetd_basics *basics, const struct uet
     return false;
 }
 
+/* The profile's commands or the agent have had their own, long, time-out. */
+static bool never_came_up(const struct uetd_basic *basic)
+{
+    return basic->plan.kind == UETD_BASIC_ANSWERS && basic->broken &&
+           basic->step == UETD_STEP_SET_UP && !basic->outcome.recording.frames.count;
+}
+
 /* NULL if it could not be tried. */
 static struct uetd_basic *try_basic(struct basics_trial *trial, struct uetd_basic_plan plan)
 {
@@ -61,7 +68,8 @@ static struct uetd_basic *try_basic(struct basics_trial *trial, struct uetd_basi
     trial->fatal = !run_once(trial, plan, basic);
     /* One mishap must not block hundreds of tests. */
     bool is_unconfirmed = basics->is_proven || basic->outcome.verdict == UETD_VERDICT_INCONCLUSIVE;
-    if (!trial->fatal && basic->broken && is_unconfirmed && !has_known_symptom(basics, basic)) {
+    if (!trial->fatal && basic->broken && is_unconfirmed && !never_came_up(basic) &&
+        !has_known_symptom(basics, basic)) {
         basics->is_proven = false;
         release(basic);
         trial->fatal = !run_once(trial, plan, basic);
@@ -185,7 +193,7 @@ static void try_silent_initiator(struct basics_trial *trial)
     struct uetd_basic_plan plan = {UETD_BASIC_SHORT, true, UETD_MODE_RUD, UETD_BASIC_OTHER};
     if (!uetd_device_has(&trial->session->profile->device, UETD_FEATURE_RUD))
         plan.mode = UETD_MODE_ROD;
-    if (!trial->session->profile->has_agent || is_broken_too(trial, plan))
+    if (!trial->session->profile->has_agent || never_came_up(answers) || is_broken_too(trial, plan))
         return;
     basics->silent = NULL;
     basics->deaf = answers;
@@ -209,7 +217,7 @@ static void try_answers(struct basics_trial *trial)
     if (first && !first->broken)
         return;
     plan.mode = UETD_MODE_ROD;
-    struct uetd_basic *second = try_basic(trial, plan);
+    struct uetd_basic *second = first && never_came_up(first) ? NULL : try_basic(trial, plan);
     if (first && second) {
         bool answers = !second->broken;
         release(second);

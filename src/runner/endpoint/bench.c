@@ -249,6 +249,8 @@ static bool end(struct uetd_case *run)
         if (!uetd_dut_is_raw(tester->dut))
             uetd_dut_discount_made_up_fields(run->outcome->ledger);
     }
+    if (tester->began && !tester->frames && run->verdict == UETD_VERDICT_SKIP)
+        uetd_dut_note_unused(tester->dut);
     if (tester->began)
         uetd_dut_end_test(tester->dut);
     if (tester->model)

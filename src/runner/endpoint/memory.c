@@ -283,7 +283,10 @@ enum uetd_step uetd_execute_verify(struct uetd_case *run, const struct uetd_stat
         return uetd_case_mistake(
             run, statement,
             "expected `memory` or `guards` and a message, or `untouched` or `contents`");
-    if (may_lag(&object->message.operation) && !uetd_tester_wait(tester, tester->grace))
+    /* The message's own bytes are read until they show. Stray ones have no such sign. */
+    bool looks_for_strays = uetd_statement_has(statement, "guards");
+    if (looks_for_strays && may_lag(&object->message.operation) &&
+        !uetd_tester_wait(tester, tester->grace))
         return uetd_case_stopped(run);
     return uetd_step_after(run, verify_message(tester, statement, object, buffer));
 }

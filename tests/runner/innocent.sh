@@ -46,6 +46,16 @@ lost_rod_request_is_no_fault() {
     UETDRILL_SUITES=own exits 0 uetdrill run --fault lossy --strict
 }
 
+# Where only a Close Command is acknowledged without a response, this is a legal reading.
+close_ack_may_cover_a_gap() {
+    mkdir -p own/closing
+    printf '%s\n' 'variant covers-all' \
+        'tamper out ack next_hdr=0 set cack_psn=ack_psn ack_psn_offset=0 sack_bitmap=0' end >own/closing/all.faults
+    cp "$source_dir/suites/pds/close-states.uet" own/closing
+    UETDRILL_SUITES=own exits 0 uetdrill run closing --variant covers-all --strict
+}
+
+check "the ACK of a Close Command may have a CACK that passes a gap" close_ack_may_cover_a_gap
 check "the tester lets a DUT reuse a PDCID at once" reused_id_is_no_fault
 check "late ACKs of closed PDCs draw no finding on a new one" late_acks_name_no_target
 check "a ROD request that the path loses draws none" lost_rod_request_is_no_fault

@@ -38,6 +38,13 @@ static bool deny(struct uetd_oracle *oracle, struct uetd_flow *flow, enum uetd_r
     return false;
 }
 
+/* PDS-042: a Close Command clears every PSN before it, so its ACK may have any CACK (D9). */
+static bool answers_close(const struct uetd_flow *flow, uint32_t ack_psn)
+{
+    const struct uetd_slot *slot = uetd_flow_seen(flow, ack_psn);
+    return slot && slot->flags & UETD_SLOT_CONTROL && slot->opcode == UETD_CTL_CLOSE_COMMAND;
+}
+
 /* PDS-064, PDS-065, PDS-075, where every request was seen. */
 static bool check_vouching(struct uetd_oracle *oracle, struct uetd_flow *flow)
 {
@@ -45,6 +52,8 @@ static bool check_vouching(struct uetd_oracle *oracle, struct uetd_flow *flow)
     uint32_t psn = uetd_packet_ack_psn(packet);
     if (!packet->pds.flags.p && !can_have(flow, psn))
         return deny(oracle, flow, RULE_PDS_065, "ACK_PSN", psn);
+    if (!packet->pds.flags.p && answers_close(flow, psn))
+        return true;
     for (psn = flow->cack + 1; !packet->pds.flags.p && !uetd_psn_after(psn, packet->pds.cack_psn);
          psn++)
         if (!can_have(flow, psn))

@@ -19,7 +19,7 @@ enum {
 
 struct run {
     struct uetd_campaign campaign;
-    struct uetd_batch batches[2]; /* this one and the one before, by the parity of `played` */
+    struct uetd_round_batch batches[2]; /* this one and the one before, by the parity of `played` */
     struct uetd_trial trials[2];
     uint64_t played;
     uint64_t width; /* rounds in a batch */
@@ -82,7 +82,7 @@ static bool play_batch(struct run *run, uint64_t rounds)
 {
     struct uetd_campaign *campaign = &run->campaign;
     uint64_t number = run->played++;
-    struct uetd_batch *batch = &run->batches[number % 2];
+    struct uetd_round_batch *batch = &run->batches[number % 2];
     struct uetd_trial *trial = &run->trials[number % 2];
     bool up = true;
     for (batch->count = 0; batch->count < rounds; batch->count++)

@@ -25,14 +25,14 @@ static const struct {
 
 struct inquiry {
     struct uetd_campaign *campaign;
-    struct uetd_batch batch; /* the smallest that is known to do it */
+    struct uetd_round_batch batch; /* the smallest that is known to do it */
     struct uetd_trial *trial;
     bool repeats;
     bool narrowed; /* nothing more can be taken out */
 };
 
 /* A device may also die after the round's own checks, so a silence that follows counts. */
-static bool run_and_watch(struct uetd_campaign *campaign, const struct uetd_batch *batch,
+static bool run_and_watch(struct uetd_campaign *campaign, const struct uetd_round_batch *batch,
                           struct uetd_trial *trial, bool watch)
 {
     bool up = true;
@@ -46,7 +46,7 @@ static bool run_and_watch(struct uetd_campaign *campaign, const struct uetd_batc
 }
 
 /* Keeps the candidate if it has the same symptom. */
-static bool attempt(struct inquiry *inquiry, const struct uetd_batch *candidate, bool *same)
+static bool attempt(struct inquiry *inquiry, const struct uetd_round_batch *candidate, bool *same)
 {
     struct uetd_trial *known = inquiry->trial;
     struct uetd_trial trial = {0};
@@ -67,7 +67,7 @@ static bool drop_rounds(struct inquiry *inquiry)
 {
     for (size_t size = UETD_BATCH_ROUNDS / 2; size; size /= 2) {
         for (size_t end = inquiry->batch.count; end && inquiry->batch.count > size;) {
-            struct uetd_batch candidate = inquiry->batch;
+            struct uetd_round_batch candidate = inquiry->batch;
             size_t start = end - UETD_MIN(size, end);
             bool same;
             memmove(&candidate.rounds[start], &candidate.rounds[end],
@@ -89,7 +89,7 @@ static bool drop_steps(struct inquiry *inquiry, size_t index)
     const struct uetd_round *known = &inquiry->batch.rounds[index];
     for (size_t size = UETD_ROUND_MUTATIONS / 2; size; size /= 2) {
         for (size_t end = known->step_count; end && known->step_count > size;) {
-            struct uetd_batch candidate = inquiry->batch;
+            struct uetd_round_batch candidate = inquiry->batch;
             struct uetd_round *round = &candidate.rounds[index];
             size_t start = end - UETD_MIN(size, end);
             bool same;
@@ -111,8 +111,8 @@ static bool drop_edits(struct inquiry *inquiry, size_t index)
     const struct uetd_round *known = &inquiry->batch.rounds[index];
     for (size_t i = 0; i < known->step_count; i++) {
         for (size_t edit = known->steps[i].edit_count; edit-- > 0;) {
-            struct uetd_batch candidate = inquiry->batch;
-            struct uetd_step *step = &candidate.rounds[index].steps[i];
+            struct uetd_round_batch candidate = inquiry->batch;
+            struct uetd_round_step *step = &candidate.rounds[index].steps[i];
             bool same;
             step->edit_count--;
             memmove(&step->edits[edit], &step->edits[edit + 1],
@@ -140,7 +140,7 @@ static bool narrow(struct inquiry *inquiry)
 /* By what was changed in the last packet that it takes, or else by what that packet is. */
 static void name_cause(const struct uetd_round *round, char *kind, size_t size)
 {
-    const struct uetd_step *last = &round->steps[round->step_count - 1];
+    const struct uetd_round_step *last = &round->steps[round->step_count - 1];
     const struct uetd_packet *packet = &last->packet;
     uetd_text_append(kind, size, " after");
     if (last->ban)
@@ -161,7 +161,7 @@ static void name_cause(const struct uetd_round *round, char *kind, size_t size)
 static void describe(const struct inquiry *inquiry, bool was_down, struct uetd_group *group)
 {
     const struct uetd_trial *trial = inquiry->trial;
-    const struct uetd_batch *batch = &inquiry->batch;
+    const struct uetd_round_batch *batch = &inquiry->batch;
     const struct uetd_round *last = &batch->rounds[batch->count - 1];
     const char *word = symptoms[trial->symptom].word;
     size_t packets = 0;
@@ -252,7 +252,7 @@ static bool keep(const struct inquiry *inquiry, bool was_down)
     return save_files(campaign, found.name, inquiry->trial);
 }
 
-bool uetd_campaign_examine(struct uetd_campaign *campaign, const struct uetd_batch *batch,
+bool uetd_campaign_examine(struct uetd_campaign *campaign, const struct uetd_round_batch *batch,
                            struct uetd_trial *trial, bool was_down)
 {
     struct inquiry inquiry = {.campaign = campaign, .batch = *batch, .trial = trial};

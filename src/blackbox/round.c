@@ -38,7 +38,7 @@ static bool takes_psn(const struct uetd_packet *packet)
             packet->pds.ctl_type != UETD_CTL_PROBE && packet->pds.ctl_type != UETD_CTL_ACK_REQUEST);
 }
 
-static struct uetd_step *add(struct drawing *drawing, struct uetd_packet packet)
+static struct uetd_round_step *add(struct drawing *drawing, struct uetd_packet packet)
 {
     struct uetd_round *round = drawing->round;
     struct uetd_pds *next = &drawing->sample.pds;
@@ -49,8 +49,8 @@ static struct uetd_step *add(struct drawing *drawing, struct uetd_packet packet)
     packet.pds.psn_offset = (uint16_t)packet.pds.psn;
     next->psn += takes_psn(&packet) && packet.pds.psn == next->psn;
     uetd_packet_plan(&packet);
-    struct uetd_step *step = &round->steps[round->step_count++];
-    *step = (struct uetd_step){.packet = packet};
+    struct uetd_round_step *step = &round->steps[round->step_count++];
+    *step = (struct uetd_round_step){.packet = packet};
     return step;
 }
 
@@ -168,7 +168,7 @@ static bool is_unfit(const struct drawing *drawing, const struct uetd_packet *pa
 }
 
 /* Another key may be the bait's, so such a packet keeps to offsets at which that has nothing. */
-static void keep_key_edit_alone(struct uetd_step *step)
+static void keep_key_edit_alone(struct uetd_round_step *step)
 {
     for (size_t i = 0; i < step->edit_count; i++) {
         if (strcmp(step->edits[i].name, "ses.match_bits") == 0) {
@@ -186,7 +186,7 @@ static void strike(struct drawing *drawing)
         packet = round->steps[below(drawing, round->step_count)].packet;
         packet.pds.flags.retx = (uint8_t)below(drawing, 2);
     }
-    struct uetd_step *step = add(drawing, packet);
+    struct uetd_round_step *step = add(drawing, packet);
     /* With no edit at all, it is a valid packet at the wrong time or from the wrong end. */
     for (uint64_t left = below(drawing, UETD_STEP_EDITS); left; left--) {
         struct uetd_edit edit = draw_edit(drawing, &step->packet);
@@ -248,13 +248,13 @@ static void tempt(struct drawing *drawing)
     packet.ses.buffer_offset = 0;
     packet.payload_size = UETD_BAIT_SIZE;
     uetd_stock_state_size(&packet);
-    struct uetd_step *step = add(drawing, packet);
+    struct uetd_round_step *step = add(drawing, packet);
     step->ban = ban;
     for (uint64_t left = below(drawing, 2); left; left--)
         step->edits[step->edit_count++] = edit_field(drawing, &step->packet, leaves_ban);
 }
 
-const struct uetd_ban *uetd_batch_ban(const struct uetd_batch *batch)
+const struct uetd_ban *uetd_batch_ban(const struct uetd_round_batch *batch)
 {
     const struct uetd_ban *found = NULL;
     for (size_t i = 0; i < batch->count; i++) {

@@ -54,7 +54,7 @@ struct uetd_ban {
  * A valid packet, and what is done to it. Its PSNs count from the PDC's first, its dpdcid from
  * the one that the DUT chose, and the offset and key of an RMA from the region's.
  */
-struct uetd_step {
+struct uetd_round_step {
     struct uetd_packet packet;
     const struct uetd_ban *ban; /* if set, the packet is a write at the bait */
     size_t edit_count;
@@ -73,12 +73,12 @@ struct uetd_round {
     uint16_t spdcid;
     uint32_t start_psn;
     size_t step_count;
-    struct uetd_step steps[UETD_ROUND_STEPS];
+    struct uetd_round_step steps[UETD_ROUND_STEPS];
     size_t leftover_count;
     struct uetd_leftover leftovers[UETD_ROUND_LEFTOVERS];
 };
 
-struct uetd_batch {
+struct uetd_round_batch {
     size_t count;
     struct uetd_round rounds[UETD_BATCH_ROUNDS];
 };
@@ -90,7 +90,7 @@ void uetd_round_make(const struct uetd_round_rules *rules, uint64_t seed, uint64
 uint32_t uetd_round_region_size(const struct uetd_round_rules *rules);
 
 /* The ban of the batch's one banned write; NULL if it has none, or several. */
-const struct uetd_ban *uetd_batch_ban(const struct uetd_batch *batch);
+const struct uetd_ban *uetd_batch_ban(const struct uetd_round_batch *batch);
 
 /* The checks that follow the packets, in the order made. The last is the oracle's. */
 enum uetd_symptom {
@@ -111,7 +111,7 @@ enum uetd_symptom {
  * with leftovers only closes those, and checks for life.
  */
 UETD_MUST_USE char *uetd_batch_script(const struct uetd_round_rules *rules,
-                                      const struct uetd_batch *batch,
+                                      const struct uetd_round_batch *batch,
                                       unsigned lines[UETD_SYMPTOM_COUNT]);
 
 #endif

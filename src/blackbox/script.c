@@ -16,9 +16,9 @@ enum {
     LAST_PACKET = 8,   /* bytes, of the message that spans the batch */
 };
 
-struct writer {
+struct batch_writer {
     const struct uetd_round_rules *rules;
-    const struct uetd_batch *batch;
+    const struct uetd_round_batch *batch;
     unsigned witness; /* its spdcid */
     const struct uetd_device *device;
     FILE *file;
@@ -28,28 +28,28 @@ struct writer {
 
 #define SAY(writer, ...) fprintf((writer)->file, __VA_ARGS__)
 
-static bool has(const struct writer *writer, enum uetd_feature_id feature)
+static bool has(const struct batch_writer *writer, enum uetd_feature_id feature)
 {
     return uetd_device_has(writer->device, feature);
 }
 
-static bool has_region(const struct writer *writer)
+static bool has_region(const struct batch_writer *writer)
 {
     return writer->rules->guarding != UETD_GUARD_NONE;
 }
 
 /* With an agent the bait is a region of its own; else it follows the guard bytes. */
-static bool has_own_bait(const struct writer *writer)
+static bool has_own_bait(const struct batch_writer *writer)
 {
     return writer->rules->guarding == UETD_GUARD_NEIGHBOURS;
 }
 
-static const char *bait_region(const struct writer *writer)
+static const char *bait_region(const struct batch_writer *writer)
 {
     return has_own_bait(writer) ? "bait" : "r";
 }
 
-static uint32_t bait_offset(const struct writer *writer)
+static uint32_t bait_offset(const struct batch_writer *writer)
 {
     if (!has_own_bait(writer))
         return UETD_GUARD_SIZE;
@@ -57,20 +57,20 @@ static uint32_t bait_offset(const struct writer *writer)
 }
 
 /* Nothing resends its packets, so on ROD a loss would hold up the proof of life. */
-static bool has_spanning_message(const struct writer *writer)
+static bool has_spanning_message(const struct batch_writer *writer)
 {
     return has_own_bait(writer) && has(writer, UETD_FEATURE_RUD) &&
            writer->batch->rounds[0].step_count;
 }
 
 /* Without dc, memory can be compared only after dut.grace. */
-static const char *completion_option(const struct writer *writer)
+static const char *completion_option(const struct batch_writer *writer)
 {
     return has_region(writer) && has(writer, UETD_FEATURE_DC) ? " dc=1" : "";
 }
 
 /* What the field counts from, as the script names it; NULL if it is a plain number. */
-static const char *origin(const struct writer *writer, const char *name,
+static const char *origin(const struct batch_writer *writer, const char *name,
                           const struct uetd_packet *packet)
 {
     const struct uetd_pds *pds = &packet->pds;
@@ -88,8 +88,8 @@ static const char *origin(const struct writer *writer, const char *name,
     return is_rma && strcmp(name, "ses.match_bits") == 0 ? "r.key" : NULL;
 }
 
-static void say_value(struct writer *writer, const char *name, const char *from, uint64_t value,
-                      enum uetd_kind kind)
+static void say_value(struct batch_writer *writer, const char *name, const char *from,
+                      uint64_t value, enum uetd_kind kind)
 {
     const char *word = uetd_name_of(kind, value);
     SAY(writer, " %s=", name);
@@ -114,7 +114,7 @@ static bool is_preset(const char *name)
     return false;
 }
 
-static void say_packet(struct writer *writer, const struct uetd_packet *packet)
+static void say_packet(struct batch_writer *writer, const struct uetd_packet *packet)
 {
     struct uetd_field_walk walk = {.layer = UETD_LAYER_PDS};
     SAY(writer, "send    blank");
@@ -131,7 +131,7 @@ static void say_packet(struct writer *writer, const struct uetd_packet *packet)
 }
 
 /* The edits stand on a line of their own, after the valid values that they replace. */
-static void say_step(struct writer *writer, const struct uetd_step *step)
+static void say_step(struct batch_writer *writer, const struct uetd_round_step *step)
 {
     say_packet(writer, &step->packet);
     if (step->ban)
@@ -153,7 +153,7 @@ static void say_step(struct writer *writer, const struct uetd_step *step)
     SAY(writer, "\n");
 }
 
-static void say_memory(struct writer *writer)
+static void say_memory(struct batch_writer *writer)
 {
     bool neighbours = writer->rules->guarding == UETD_GUARD_NEIGHBOURS;
     uint32_t size = uetd_round_region_size(writer->rules);
@@ -176,7 +176,7 @@ static void say_memory(struct writer *writer)
         SAY(writer, "let     key = %s.key\n", bait_region(writer));
 }
 
-static const char *valid_operation(const struct writer *writer)
+static const char *valid_operation(const struct batch_writer *writer)
 {
     if (has_region(writer))
         return "write";
@@ -184,7 +184,7 @@ static const char *valid_operation(const struct writer *writer)
 }
 
 /* `operation` is that of its first message. */
-static void say_witness(struct writer *writer, const char *operation)
+static void say_witness(struct batch_writer *writer, const char *operation)
 {
     const struct uetd_ses_address *address = &writer->device->address;
     SAY(writer, "\n# A PDC that the packets below leave alone.\n");
@@ -208,14 +208,14 @@ static void say_witness(struct writer *writer, const char *operation)
     SAY(writer, "\n");
 }
 
-static void say_opening(struct writer *writer, const struct uetd_round *round)
+static void say_opening(struct batch_writer *writer, const struct uetd_round *round)
 {
     SAY(writer, "send    opening pds.type=%s spdcid=%u", round->ordered ? "ROD_REQ" : "RUD_REQ",
         round->spdcid);
 }
 
 /* A target may need a while to set a PDC up; under TSS it may also name the Start_PSN. */
-static void say_further_openings(struct writer *writer, size_t i)
+static void say_further_openings(struct batch_writer *writer, size_t i)
 {
     const struct uetd_round *round = &writer->batch->rounds[i];
     SAY(writer, "repeat  try %d\n", OPENING_TRIES);
@@ -232,9 +232,9 @@ static void say_further_openings(struct writer *writer, size_t i)
 }
 
 /* The tester's model knows nothing of these PDCs, so that it neither mends nor awaits anything. */
-static void say_openings(struct writer *writer)
+static void say_openings(struct batch_writer *writer)
 {
-    const struct uetd_batch *batch = writer->batch;
+    const struct uetd_round_batch *batch = writer->batch;
     SAY(writer,
         "packet  opening blank pds.type=RUD_REQ pds.next_hdr=REQUEST_STD ar=1 syn=1 "
         "pds.clear_psn_offset=-1 \\\n        ses.opcode=%s som=1 eom=1\n",
@@ -258,7 +258,7 @@ static void say_openings(struct writer *writer)
     }
 }
 
-static void say_close(struct writer *writer, const struct uetd_round *round, const char *psn,
+static void say_close(struct batch_writer *writer, const struct uetd_round *round, const char *psn,
                       uint32_t step)
 {
     SAY(writer,
@@ -275,7 +275,7 @@ static uint32_t closing_psn(const struct uetd_round *round)
     return highest + 1;
 }
 
-static void say_rounds(struct writer *writer)
+static void say_rounds(struct batch_writer *writer)
 {
     say_openings(writer);
     for (size_t i = 0; i < writer->batch->count; i++) {
@@ -291,7 +291,7 @@ static void say_rounds(struct writer *writer)
 }
 
 /* The first Close Command whose PSN is new closes the PDC. */
-static void say_leftovers(struct writer *writer, const struct uetd_round *round)
+static void say_leftovers(struct batch_writer *writer, const struct uetd_round *round)
 {
     SAY(writer, "packet  blank blank spdcid=%u\n", round->spdcid);
     for (size_t i = 0; i < round->leftover_count; i++) {
@@ -302,7 +302,7 @@ static void say_leftovers(struct writer *writer, const struct uetd_round *round)
     }
 }
 
-static unsigned next_line(struct writer *writer)
+static unsigned next_line(struct batch_writer *writer)
 {
     unsigned line = 1;
     fflush(writer->file);
@@ -312,14 +312,14 @@ static unsigned next_line(struct writer *writer)
 }
 
 /* The model resends this one, so that one lost frame is not taken for a crash. */
-static void say_proof_of_life(struct writer *writer)
+static void say_proof_of_life(struct batch_writer *writer)
 {
     SAY(writer, "\ntransfer ping no_op force=1 on=witness\n");
     SAY(writer, "maybe   finished ping within=timeout\n");
     SAY(writer, "if !ping.finished\n    expect alive for PDS-008 harm\nend\n");
 }
 
-static void say_witness_checks(struct writer *writer, unsigned lines[UETD_SYMPTOM_COUNT])
+static void say_witness_checks(struct batch_writer *writer, unsigned lines[UETD_SYMPTOM_COUNT])
 {
     SAY(writer, "transfer after %s on=witness%s\n", valid_operation(writer),
         completion_option(writer));
@@ -335,7 +335,8 @@ static void say_witness_checks(struct writer *writer, unsigned lines[UETD_SYMPTO
 }
 
 /* Unexpected messages may have made the DUT disable its resource index, which is no fault. */
-static void say_success_check(struct writer *writer, const char *message, const char *otherwise)
+static void say_success_check(struct batch_writer *writer, const char *message,
+                              const char *otherwise)
 {
     SAY(writer,
         "assert  !%s.finished || !%s.failed || %s.status = RC_DISABLED|RC_DISABLED_GEN \\\n"
@@ -343,13 +344,13 @@ static void say_success_check(struct writer *writer, const char *message, const 
         message, message, message, otherwise);
 }
 
-static void say_memory_check(struct writer *writer, const char *message)
+static void say_memory_check(struct batch_writer *writer, const char *message)
 {
     SAY(writer, "if %s.finished && !%s.failed\n    verify memory %s\nend\n", message, message,
         message);
 }
 
-static void say_memory_checks(struct writer *writer, unsigned lines[UETD_SYMPTOM_COUNT])
+static void say_memory_checks(struct batch_writer *writer, unsigned lines[UETD_SYMPTOM_COUNT])
 {
     const struct uetd_ban *ban = uetd_batch_ban(writer->batch);
     lines[UETD_SYMPTOM_GUARD] = next_line(writer);
@@ -372,16 +373,16 @@ static void say_memory_checks(struct writer *writer, unsigned lines[UETD_SYMPTOM
     say_success_check(writer, "after", "a valid write now fails");
 }
 
-static void say_title(struct writer *writer)
+static void say_title(struct batch_writer *writer)
 {
-    const struct uetd_batch *batch = writer->batch;
+    const struct uetd_round_batch *batch = writer->batch;
     SAY(writer, "version 1\ntitle   The device survives round%s", batch->count > 1 ? "s" : "");
     for (size_t i = 0; i < batch->count; i++)
         SAY(writer, " %" PRIu64, batch->rounds[i].number);
     SAY(writer, " of fuzzing with seed %" PRIu64 "\ncovers  PDS-008\n\n", batch->rounds[0].seed);
 }
 
-static void say_sweep(struct writer *writer)
+static void say_sweep(struct batch_writer *writer)
 {
     say_witness(writer, "no_op force=1");
     for (size_t i = 0; i < writer->batch->count; i++)
@@ -389,7 +390,7 @@ static void say_sweep(struct writer *writer)
     say_proof_of_life(writer);
 }
 
-static void say_trial(struct writer *writer, unsigned lines[UETD_SYMPTOM_COUNT])
+static void say_trial(struct batch_writer *writer, unsigned lines[UETD_SYMPTOM_COUNT])
 {
     say_memory(writer);
     say_witness(writer, valid_operation(writer));
@@ -403,13 +404,13 @@ static void say_trial(struct writer *writer, unsigned lines[UETD_SYMPTOM_COUNT])
         say_memory_checks(writer, lines);
 }
 
-char *uetd_batch_script(const struct uetd_round_rules *rules, const struct uetd_batch *batch,
+char *uetd_batch_script(const struct uetd_round_rules *rules, const struct uetd_round_batch *batch,
                         unsigned lines[UETD_SYMPTOM_COUNT])
 {
-    struct writer writer = {.rules = rules,
-                            .batch = batch,
-                            .witness = batch->rounds[0].spdcid + 1U,
-                            .device = &rules->profile->device};
+    struct batch_writer writer = {.rules = rules,
+                                  .batch = batch,
+                                  .witness = batch->rounds[0].spdcid + 1U,
+                                  .device = &rules->profile->device};
     writer.file = open_memstream(&writer.text, &writer.length);
     if (!writer.file)
         return NULL;

@@ -43,7 +43,8 @@ static void spend_icvs(struct uetd_campaign *campaign, struct uetd_round *round)
 {
     if (campaign->config->profile->device.protect != UETD_PROTECT_TSS)
         return;
-    for (struct uetd_step *step = round->steps; step < round->steps + round->step_count; step++) {
+    for (struct uetd_round_step *step = round->steps; step < round->steps + round->step_count;
+         step++) {
         size_t kept = 0;
         for (size_t i = 0; i < step->edit_count; i++) {
             bool bad = step->edits[i].bad_trailer;
@@ -149,7 +150,7 @@ static void show_progress(struct uetd_campaign *campaign)
             campaign->restarts, state->groups.count, campaign->narrowing ? "; narrowing" : "");
 }
 
-static bool run_script(struct uetd_campaign *campaign, struct uetd_batch *batch,
+static bool run_script(struct uetd_campaign *campaign, struct uetd_round_batch *batch,
                        struct uetd_trial *trial)
 {
     unsigned lines[UETD_SYMPTOM_COUNT];
@@ -197,7 +198,7 @@ static void note_answer(const struct uetd_packet *answer, uint32_t closing_psn,
 /* Every PDC that has acknowledged one of a round's packets, but not its last Close Command. */
 static void find_leftovers(const struct uetd_campaign *campaign,
                            const struct uetd_recording *recording, struct uetd_cipher *cipher,
-                           struct uetd_batch *batch)
+                           struct uetd_round_batch *batch)
 {
     struct uetd_wire wire = uetd_device_wire(&campaign->config->profile->device);
     uint32_t closing_psns[UETD_BATCH_ROUNDS] = {0};
@@ -225,7 +226,7 @@ static void find_leftovers(const struct uetd_campaign *campaign,
 
 /* Overwrites the batch. */
 static bool sweep(struct uetd_campaign *campaign, const struct uetd_recording *recording,
-                  struct uetd_batch *batch)
+                  struct uetd_round_batch *batch)
 {
     struct uetd_cipher *cipher;
     if (!uetd_device_cipher(&campaign->config->profile->device, &cipher))
@@ -245,10 +246,10 @@ static bool sweep(struct uetd_campaign *campaign, const struct uetd_recording *r
     return ran;
 }
 
-bool uetd_trial_run(struct uetd_campaign *campaign, const struct uetd_batch *batch,
+bool uetd_trial_run(struct uetd_campaign *campaign, const struct uetd_round_batch *batch,
                     struct uetd_trial *trial)
 {
-    struct uetd_batch copy = *batch;
+    struct uetd_round_batch copy = *batch;
     if (!run_script(campaign, &copy, trial))
         return false;
     if (trial->end == UETD_TRIAL_SYMPTOM && trial->symptom <= UETD_SYMPTOM_STALLED)
@@ -266,7 +267,7 @@ bool uetd_trial_was_answered(const struct uetd_trial *trial)
 
 bool uetd_trial_call(struct uetd_campaign *campaign, struct uetd_trial *trial)
 {
-    struct uetd_batch batch = {.count = 1};
+    struct uetd_round_batch batch = {.count = 1};
     uetd_round_make(&campaign->rules, ~campaign->state.seed, campaign->calls++, batch.rounds);
     batch.rounds[0].step_count = 0;
     return run_script(campaign, &batch, trial);

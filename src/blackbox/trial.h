@@ -54,8 +54,8 @@ static inline void uetd_trial_blame(struct uetd_trial *trial)
 }
 
 /* Replaces what the trial held, and closes the PDCs that the batch left open. */
-UETD_MUST_USE bool uetd_trial_run(struct uetd_campaign *campaign, const struct uetd_batch *batch,
-                                  struct uetd_trial *trial);
+UETD_MUST_USE bool uetd_trial_run(struct uetd_campaign *campaign,
+                                  const struct uetd_round_batch *batch, struct uetd_trial *trial);
 
 bool uetd_trial_was_answered(const struct uetd_trial *trial);
 
@@ -72,7 +72,7 @@ bool uetd_campaign_is_over(const struct uetd_campaign *campaign);
 
 /* finding.c: confirms, narrows, groups and saves what the batch did. */
 UETD_MUST_USE bool uetd_campaign_examine(struct uetd_campaign *campaign,
-                                         const struct uetd_batch *batch, struct uetd_trial *trial,
-                                         bool was_down);
+                                         const struct uetd_round_batch *batch,
+                                         struct uetd_trial *trial, bool was_down);
 
 #endif

@@ -16,7 +16,8 @@ enum {
 };
 
 /* Forwards for a while. `wakes` gets how late each tick came, which is what a packet would meet. */
-static bool watch(struct uetd_pair *pair, struct uetd_figures *wakes, struct uetd_error *error)
+static bool watch(struct uetd_device_pair *pair, struct uetd_figures *wakes,
+                  struct uetd_error *error)
 {
     if (!uetd_pair_start(pair, error))
         return false;
@@ -34,7 +35,7 @@ static bool watch(struct uetd_pair *pair, struct uetd_figures *wakes, struct uet
     return true;
 }
 
-static void weigh_device(struct uetd_doctor *doctor, enum uetd_side side,
+static void weigh_device(struct uetd_doctor *doctor, enum uetd_line_side side,
                          const struct uetd_profile *profile, const struct uetd_figures *delays)
 {
     char name[UETD_SIDE_TEXT];
@@ -94,7 +95,8 @@ static void weigh(struct uetd_doctor *doctor, const struct uetd_line *line,
     weigh_device(doctor, UETD_SIDE_PEER, line->ends[UETD_SIDE_PEER].profile, delays);
 }
 
-static bool examine(struct uetd_doctor *doctor, struct uetd_pair *pair, struct uetd_error *error)
+static bool examine(struct uetd_doctor *doctor, struct uetd_device_pair *pair,
+                    struct uetd_error *error)
 {
     struct uetd_figures *wakes = uetd_figures_new(NULL);
     if (!wakes)

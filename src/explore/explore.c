@@ -13,10 +13,9 @@
 #include <unistd.h>
 
 enum {
-    ORDERS_PER_WALK = 4,          /* when both kinds run */
-    WALK_TIME_PER_ORDER_TIME = 4, /* in its place, at a live device and with no count */
-    WALKS_PER_PATIENT_ONE = 8,    /* which sees what comes later than a brief wait */
-    SKIPS_TO_GIVE_UP = 8,         /* on a kind of step that never ran */
+    ORDERS_PER_WALK = 4,       /* when both kinds run */
+    WALKS_PER_PATIENT_ONE = 8, /* which sees what comes later than a brief wait */
+    SKIPS_TO_GIVE_UP = 8,      /* on a kind of step that never ran */
     LEAST_SHRINK_SECONDS = 10,
     UNDECIDED = UETD_RULE_COUNT, /* stands for an inconclusive sequence, in place of a rule */
     NOTHING,
@@ -35,7 +34,7 @@ struct explorer {
     struct uetd_report *report;
     struct uetd_error *error;
     struct uetd_random order_random, walk_random;
-    struct uetd_pace pace;
+    struct uetd_explore_pace pace;
     uetd_time order_time, walk_time; /* spent on each kind */
     struct uetd_sequence sequence;
     struct sign sought;
@@ -295,11 +294,11 @@ static bool try_walk(struct explorer *explorer)
     return ran;
 }
 
-/* A live device's timers make a walk take a hundred times as long as an order. */
+/* A live device's timers make a walk take dozens of times as long, so there they share the time. */
 static bool is_orders_turn(const struct explorer *explorer, uint64_t done)
 {
     if (explorer->pace.grace && explorer->config->sequences == UINT64_MAX)
-        return explorer->order_time * WALK_TIME_PER_ORDER_TIME < explorer->walk_time;
+        return explorer->order_time < explorer->walk_time;
     return done % (ORDERS_PER_WALK + 1) != 0;
 }
 

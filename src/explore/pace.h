@@ -9,19 +9,19 @@
 #include <uetdrill/base.h>
 
 /* Set `grace`, and zero the rest. With a grace of 0 no wait is ever brief. */
-struct uetd_pace {
+struct uetd_explore_pace {
     uetd_time grace; /* the profile's */
     unsigned doublings;
     unsigned clean_runs; /* brief ones, since the last change */
 };
 
 /* For session->brief_wait; 0 if it would be no shorter than the profile's. */
-uetd_time uetd_pace_wait(const struct uetd_pace *pace);
+uetd_time uetd_pace_wait(const struct uetd_explore_pace *pace);
 
 /* A sequence showed nothing. */
-void uetd_pace_was_fine(struct uetd_pace *pace);
+void uetd_pace_was_fine(struct uetd_explore_pace *pace);
 
 /* It showed something with brief waits, and nothing with the profile's. */
-void uetd_pace_was_too_fast(struct uetd_pace *pace);
+void uetd_pace_was_too_fast(struct uetd_explore_pace *pace);
 
 #endif

@@ -17,7 +17,7 @@ static const struct {
 
 _Static_assert(UETD_COUNT(steps) <= UETD_STEP_LIMIT, "raise UETD_STEP_LIMIT");
 
-struct expansion {
+struct step_expansion {
     struct uetd_sequence *sequence;
     struct uetd_random *random;
     unsigned place;
@@ -39,10 +39,10 @@ static const char *skip_alternative(const char *text)
     return text;
 }
 
-static void expand(struct expansion *expansion, const char *text);
+static void expand(struct step_expansion *expansion, const char *text);
 
 /* These take the text at their sign, and return what follows them. */
-static const char *expand_choice(struct expansion *expansion, const char *text)
+static const char *expand_choice(struct step_expansion *expansion, const char *text)
 {
     const char *chosen = text + 1;
     for (uint64_t seen = 1; *text == '{' || *text == ';'; seen++) {
@@ -54,7 +54,7 @@ static const char *expand_choice(struct expansion *expansion, const char *text)
     return text + 1;
 }
 
-static const char *expand_number(struct expansion *expansion, const char *text)
+static const char *expand_number(struct step_expansion *expansion, const char *text)
 {
     char *rest;
     uint64_t least = strtoull(text + strlen("#("), &rest, 10);
@@ -64,7 +64,7 @@ static const char *expand_number(struct expansion *expansion, const char *text)
     return rest + 1;
 }
 
-static const char *expand_letter(struct expansion *expansion, const char *text)
+static const char *expand_letter(struct step_expansion *expansion, const char *text)
 {
     struct uetd_sequence *sequence = expansion->sequence;
     size_t letter = (size_t)(text[1] - 'a');
@@ -80,7 +80,7 @@ static const char *expand_letter(struct expansion *expansion, const char *text)
     return text;
 }
 
-static void expand(struct expansion *expansion, const char *text)
+static void expand(struct step_expansion *expansion, const char *text)
 {
     while (*text && *text != ';' && *text != '}') {
         size_t plain = strcspn(text, "{};#$@");
@@ -102,7 +102,7 @@ bool uetd_walk_write_step(struct uetd_sequence *sequence, size_t kind, unsigned 
                           struct uetd_random *random)
 {
     size_t start = sequence->length;
-    expand(&(struct expansion){.sequence = sequence, .random = random, .place = place},
+    expand(&(struct step_expansion){.sequence = sequence, .random = random, .place = place},
            steps[kind].text);
     /* The next step starts with a clear wire, and does not see this one's packets. */
     UETD_SEQUENCE_ADD(sequence, strstr(sequence->text + start, "tamper") ? "untamper\n" : "",

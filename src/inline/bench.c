@@ -101,7 +101,7 @@ static bool begin(struct uetd_case *run)
         return false;
     struct uetd_line *line = scenario->line = scenario->pair->line;
     scenario->pair->script_waits = true;
-    line->subject = (enum uetd_side)side;
+    line->subject = (enum uetd_line_side)side;
     line->ends[UETD_SIDE_DUT].errors = line->ends[UETD_SIDE_PEER].errors = 0;
     line->tamper.hooks = &hooks;
     line->tamper.context = scenario;
@@ -112,8 +112,8 @@ static bool begin(struct uetd_case *run)
 }
 
 /* An `assert` is held against the sender of the first packet that it names. */
-static enum uetd_side debtor_of(const struct uetd_scenario *scenario,
-                                const struct uetd_finding *finding)
+static enum uetd_line_side debtor_of(const struct uetd_scenario *scenario,
+                                     const struct uetd_finding *finding)
 {
     if (scenario->has_debtor)
         return scenario->debtor;
@@ -149,7 +149,7 @@ static void hand_over(struct uetd_scenario *scenario)
     struct uetd_line *line = scenario->line;
     for (size_t i = 0; i < ledger->findings.count; i++) {
         struct uetd_finding *finding = &ledger->findings.items[i];
-        enum uetd_side side = debtor_of(scenario, finding);
+        enum uetd_line_side side = debtor_of(scenario, finding);
         uetd_side_blame(side, line->ends[side].profile, finding->message);
     }
     uetd_umpire_hand_over(line->umpire, ledger);
@@ -221,7 +221,7 @@ static bool wind_down(struct uetd_scenario *scenario)
 static void leave_devices(struct uetd_scenario *scenario)
 {
     struct uetd_inline *in_line = scenario->in_line;
-    struct uetd_pair *pair = scenario->pair;
+    struct uetd_device_pair *pair = scenario->pair;
     if (scenario->has_workload)
         uetd_workload_end(&scenario->workload);
     pair->script_waits = false;

@@ -38,7 +38,7 @@ bool uetd_scenario_can_see(struct uetd_scenario *scenario, const struct uetd_sta
 }
 
 static bool admits_sender(const struct uetd_scenario *scenario,
-                          const struct uetd_statement *statement, enum uetd_side from)
+                          const struct uetd_statement *statement, enum uetd_line_side from)
 {
     return !uetd_statement_has(statement, from == scenario->line->subject ? "in" : "out");
 }
@@ -93,7 +93,7 @@ static uetd_time last_traffic(const struct uetd_scenario *scenario,
     bool needs_source =
         uetd_statement_has(statement, "request") || uetd_statement_has(statement, "control");
     uetd_time last = scenario->pair->started;
-    for (enum uetd_side side = UETD_SIDE_DUT; side <= UETD_SIDE_PEER; side++) {
+    for (enum uetd_line_side side = UETD_SIDE_DUT; side <= UETD_SIDE_PEER; side++) {
         const struct uetd_line_end *end = &scenario->line->ends[side];
         if (admits_sender(scenario, statement, side))
             last = UETD_MAX(last, needs_source ? end->requested : end->heard);
@@ -105,7 +105,7 @@ static uetd_time last_traffic(const struct uetd_scenario *scenario,
 static bool is_worth_waiting(const struct uetd_scenario *scenario,
                              const struct uetd_statement *statement, uetd_time since)
 {
-    const struct uetd_pair *pair = scenario->pair;
+    const struct uetd_device_pair *pair = scenario->pair;
     uetd_time from = UETD_MAX(since, pair->started);
     if (scenario->has_workload && uetd_workload_is_spent(&scenario->workload))
         return false;
@@ -119,7 +119,7 @@ static bool is_worth_waiting(const struct uetd_scenario *scenario,
 static bool skip_for_traffic(struct uetd_scenario *scenario, const char *needed)
 {
     const struct uetd_line *line = scenario->line;
-    const struct uetd_pair *pair = scenario->pair;
+    const struct uetd_device_pair *pair = scenario->pair;
     const char *hint = "";
     if (pair->members[UETD_SIDE_DUT].finished || pair->members[UETD_SIDE_PEER].finished)
         hint = "; a program has ended, and commands.per = test would start it for each scenario";
@@ -179,9 +179,9 @@ enum uetd_step uetd_scenario_await(struct uetd_case *run, const struct uetd_stat
 }
 
 /* Ends the case, and is false, if the other device's own fault may be the cause. */
-static bool is_to_blame(struct uetd_scenario *scenario, enum uetd_side side)
+static bool is_to_blame(struct uetd_scenario *scenario, enum uetd_line_side side)
 {
-    enum uetd_side other = uetd_side_opposite(side);
+    enum uetd_line_side other = uetd_side_opposite(side);
     if (uetd_ledger_has_failure(uetd_umpire_ledger(scenario->line->umpire, other)))
         return uetd_case_give_up(scenario->run, "the %s broke a rule first", uetd_side_word(other));
     scenario->has_debtor = true;
@@ -192,7 +192,7 @@ static bool is_to_blame(struct uetd_scenario *scenario, enum uetd_side side)
 
 /* retries=N: the packet is owed only by a device that declares so many (PDS-172). */
 static bool has_retries(struct uetd_scenario *scenario, const struct uetd_statement *statement,
-                        enum uetd_side side)
+                        enum uetd_line_side side)
 {
     const struct uetd_profile *profile = scenario->line->ends[side].profile;
     bool is_known = profile->attachment == UETD_ATTACH_MODEL ||
@@ -224,7 +224,7 @@ static const struct uetd_sighting *trigger_of(const struct uetd_scenario *scenar
 }
 
 /* Why a device that stays silent may be within its rights; NULL if nothing says so. */
-static const char *find_excuse(const struct uetd_scenario *scenario, enum uetd_side side)
+static const char *find_excuse(const struct uetd_scenario *scenario, enum uetd_line_side side)
 {
     const struct uetd_sighting *trigger = trigger_of(scenario);
     uint16_t pdc = 0;
@@ -238,7 +238,7 @@ static const char *find_excuse(const struct uetd_scenario *scenario, enum uetd_s
 }
 
 static bool missed(struct uetd_scenario *scenario, const struct uetd_statement *statement,
-                   enum uetd_side side, uetd_time span)
+                   enum uetd_line_side side, uetd_time span)
 {
     struct uetd_case *run = scenario->run;
     char time[UETD_TIME_TEXT];
@@ -266,7 +266,7 @@ static bool missed(struct uetd_scenario *scenario, const struct uetd_statement *
 
 /* `expect recovered`: a whole copy has passed of each request that the lines took away. */
 static bool expect_recovery(struct uetd_scenario *scenario, const struct uetd_statement *statement,
-                            enum uetd_side side, uetd_time span)
+                            enum uetd_line_side side, uetd_time span)
 {
     uetd_time deadline = uetd_line_now(scenario->line) + span;
     while (uetd_meter_missing(scenario->line->meter, side)) {
@@ -285,7 +285,7 @@ static bool expect_recovery(struct uetd_scenario *scenario, const struct uetd_st
 enum uetd_step uetd_scenario_expect(struct uetd_case *run, const struct uetd_statement *statement)
 {
     struct uetd_scenario *scenario = run->state;
-    enum uetd_side side = scenario->line->subject;
+    enum uetd_line_side side = scenario->line->subject;
     uetd_time span;
     if (!read_span(scenario, statement, &span))
         return uetd_case_stopped(run);

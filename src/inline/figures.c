@@ -67,8 +67,8 @@ void uetd_figures_free(struct uetd_figures *figures)
     free(figures);
 }
 
-void uetd_figures_add(struct uetd_figures *figures, enum uetd_side side, enum uetd_figure figure,
-                      uint64_t value)
+void uetd_figures_add(struct uetd_figures *figures, enum uetd_line_side side,
+                      enum uetd_figure figure, uint64_t value)
 {
     for (; figures; figures = figures->whole) {
         struct figure_series *series = &figures->series[side][figure];
@@ -138,7 +138,7 @@ const char *uetd_figures_format_delay(const struct uetd_figures *figures, unsign
     return uetd_format_time((delay + unit / 2) / unit * unit, buffer);
 }
 
-static void record_side(const struct uetd_figures *figures, enum uetd_side side,
+static void record_side(const struct uetd_figures *figures, enum uetd_line_side side,
                         struct uetd_ledger *ledger)
 {
     for (size_t figure = 0; figure < UETD_FIGURE_COUNT; figure++) {
@@ -167,7 +167,7 @@ void uetd_figures_record(const struct uetd_figures *figures, struct uetd_ledger 
     uetd_ledger_measure(ledger, "bridge.delay_max", (double)figures->worst_delay);
 }
 
-static void draw_side(const struct uetd_figures *figures, enum uetd_side side,
+static void draw_side(const struct uetd_figures *figures, enum uetd_line_side side,
                       struct uetd_chart charts[UETD_FIGURE_COUNT])
 {
     for (size_t figure = 0; figure < UETD_FIGURE_COUNT; figure++) {

@@ -39,8 +39,8 @@ UETD_MUST_USE struct uetd_figures *uetd_figures_new(struct uetd_figures *whole);
 void uetd_figures_free(struct uetd_figures *figures);
 
 /* One sample. Of the entropies it is the value that a request had. */
-void uetd_figures_add(struct uetd_figures *figures, enum uetd_side side, enum uetd_figure figure,
-                      uint64_t value);
+void uetd_figures_add(struct uetd_figures *figures, enum uetd_line_side side,
+                      enum uetd_figure figure, uint64_t value);
 void uetd_figures_count(struct uetd_figures *figures, enum uetd_bridge_count count, uint64_t more);
 uint64_t uetd_figures_counted(const struct uetd_figures *figures, enum uetd_bridge_count count);
 

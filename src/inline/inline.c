@@ -68,7 +68,7 @@ void uetd_inline_tally(struct uetd_inline *in_line, const struct uetd_ledger *le
     }
 }
 
-static void sum_up_device(const struct uetd_inline *in_line, enum uetd_side side,
+static void sum_up_device(const struct uetd_inline *in_line, enum uetd_line_side side,
                           const struct uetd_profile *profile, struct uetd_ledger *ledger)
 {
     char rules[UETD_MESSAGE_TEXT] = "";

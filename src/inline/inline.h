@@ -19,7 +19,7 @@ struct uetd_inline {
     uetd_time patience;        /* for a scenario's traffic, and with a silent device */
     const volatile sig_atomic_t *interrupted; /* may be NULL */
 
-    struct uetd_pair *pair;          /* real devices; models are made anew for each case */
+    struct uetd_device_pair *pair;   /* real devices; models are made anew for each case */
     struct uetd_figures *figures;    /* of the whole run */
     uint64_t drops;                  /* of the line, when the last case ended */
     bool needs_renewal;              /* the umpire no longer knows the devices' state */

@@ -25,12 +25,12 @@ void uetd_line_measure(struct uetd_line *line, struct uetd_figures *figures)
     uetd_meter_begin(line->meter, figures);
 }
 
-static enum uetd_way way_from(const struct uetd_line *line, enum uetd_side from)
+static enum uetd_way way_from(const struct uetd_line *line, enum uetd_line_side from)
 {
     return from == line->subject ? UETD_OUT : UETD_IN;
 }
 
-static enum uetd_side origin_of(const struct uetd_line *line, enum uetd_way way)
+static enum uetd_line_side origin_of(const struct uetd_line *line, enum uetd_way way)
 {
     return way == UETD_OUT ? line->subject : uetd_side_opposite(line->subject);
 }
@@ -65,7 +65,7 @@ static struct uetd_bytes whole(const uint8_t *bytes, size_t length)
 }
 
 /* Ports 0 and 1 of a capture hold what the devices sent; 2 and 3 what we made of that. */
-static uint64_t record(struct uetd_line *line, enum uetd_side from, uetd_time time,
+static uint64_t record(struct uetd_line *line, enum uetd_line_side from, uetd_time time,
                        struct uetd_bytes frame, bool is_ours)
 {
     struct uetd_recorded recorded = {.time = time,
@@ -100,6 +100,7 @@ static bool releases_source(const struct uetd_packet *packet)
 static void note_given(struct uetd_line_end *to, uetd_time now, const struct uetd_packet *packet)
 {
     bool asks = uetd_packet_is_request(packet) && (packet->pds.flags.ar || packet->pds.flags.retx);
+    to->was_absent |= !to->heard && to->questions && packet->pds.flags.retx;
     if (asks && !to->questions)
         to->asked = now;
     to->questions += asks;
@@ -107,10 +108,11 @@ static void note_given(struct uetd_line_end *to, uetd_time now, const struct uet
         to->refused = now;
 }
 
-static bool give(struct uetd_line *line, enum uetd_side from, const struct uetd_oracle_item *item,
-                 struct uetd_bytes frame, struct uetd_error *error)
+static bool give(struct uetd_line *line, enum uetd_line_side from,
+                 const struct uetd_oracle_item *item, struct uetd_bytes frame,
+                 struct uetd_error *error)
 {
-    enum uetd_side to = uetd_side_opposite(from);
+    enum uetd_line_side to = uetd_side_opposite(from);
     if (!line->medium->send(line->link, to, frame.data, frame.captured, error))
         return false;
     note_given(&line->ends[to], item->time, item->packet);
@@ -121,7 +123,7 @@ static bool give(struct uetd_line *line, enum uetd_side from, const struct uetd_
 }
 
 /* Decodes a frame as the device that gets it would. */
-static void read_given(struct uetd_line *line, enum uetd_side to, struct uetd_bytes frame,
+static void read_given(struct uetd_line *line, enum uetd_line_side to, struct uetd_bytes frame,
                        struct uetd_packet *packet)
 {
     uetd_decode(&line->ends[to].wire, frame, packet);
@@ -132,7 +134,7 @@ static void read_given(struct uetd_line *line, enum uetd_side to, struct uetd_by
 static bool give_held(struct uetd_line *line, enum uetd_way way, uetd_time now,
                       struct uetd_error *error)
 {
-    enum uetd_side from = origin_of(line, way);
+    enum uetd_line_side from = origin_of(line, way);
     uetd_time due = line->released[way] ? UETD_NEVER : now;
     struct uetd_arrival held;
     line->released[way] = false;
@@ -173,6 +175,10 @@ static void note_sent(struct uetd_line *line, const struct uetd_sighting *sighti
 {
     struct uetd_line_end *end = &line->ends[sighting->from];
     const struct uetd_packet *packet = &sighting->packet;
+    /* It was not yet listening, so nobody knows which of the packets before it has had. */
+    if (end->was_absent)
+        uetd_umpire_forget_pdcs(line->umpire);
+    end->was_absent = false;
     end->heard = sighting->time;
     end->questions = 0;
     if (uetd_packet_is_request(packet))
@@ -195,12 +201,12 @@ static void note_tampered(struct uetd_line *line, enum uetd_way way)
 static bool pass_on(struct uetd_line *line, struct uetd_sighting *sighting, struct uetd_bytes frame,
                     struct uetd_error *error)
 {
-    enum uetd_side from = sighting->from;
+    enum uetd_line_side from = sighting->from;
     enum uetd_way way = way_from(line, from);
     struct uetd_packet moved;
     struct uetd_oracle_item item = {sighting->frame, uetd_line_now(line), &sighting->packet};
     if (line->medium->readdress) {
-        enum uetd_side to = uetd_side_opposite(from);
+        enum uetd_line_side to = uetd_side_opposite(from);
         size_t length =
             line->medium->readdress(line->link, to, item.packet, frame, line->readdressed);
         if (!length)

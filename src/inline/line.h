@@ -14,7 +14,7 @@
 
 /* A packet as one device sent it. Its payload is gone by the next step. */
 struct uetd_sighting {
-    enum uetd_side from;
+    enum uetd_line_side from;
     uint64_t frame;
     uetd_time time;
     bool tampered;
@@ -31,6 +31,7 @@ struct uetd_line_end {
     uetd_time requested;     /* its latest request */
     uetd_time asked;         /* the first packet that it had to answer, since it was last heard */
     uint64_t questions;      /* how many of those it was given */
+    bool was_absent;         /* it was given resends before it was first heard */
     uetd_time refused;       /* the latest NACK that let it give a PDC up, or number it anew */
     uint64_t errors;         /* SES errors that it sent while nothing was tampered with */
 };
@@ -46,7 +47,7 @@ struct uetd_line {
 
     /* Its owner sets `hooks` and `context`, and adds lines. Their way out is from the subject. */
     struct uetd_tamper tamper;
-    enum uetd_side subject;
+    enum uetd_line_side subject;
     const struct uetd_sighting *at_hand; /* the packet in the tamper lines */
     struct uetd_bytes bytes_at_hand;
     bool released[2]; /* by way: all that is held leaves in the next step */

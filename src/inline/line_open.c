@@ -68,7 +68,7 @@ static const struct uetd_medium *choose_medium(const struct uetd_medium_config *
 }
 
 static bool set_up_end(struct uetd_line *line, const struct uetd_medium_config *config,
-                       enum uetd_side side)
+                       enum uetd_line_side side)
 {
     struct uetd_line_end *end = &line->ends[side];
     end->profile = config->profiles[side];

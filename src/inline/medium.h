@@ -7,7 +7,7 @@
 
 #include "dut/dut.h"
 
-enum uetd_side {
+enum uetd_line_side {
     UETD_SIDE_DUT,
     UETD_SIDE_PEER
 };
@@ -17,13 +17,13 @@ enum {
     UETD_SIDE_TEXT = 96
 };
 
-static inline enum uetd_side uetd_side_opposite(enum uetd_side side)
+static inline enum uetd_line_side uetd_side_opposite(enum uetd_line_side side)
 {
     return side == UETD_SIDE_DUT ? UETD_SIDE_PEER : UETD_SIDE_DUT;
 }
 
 /* "dut" or "peer". */
-static inline const char *uetd_side_word(enum uetd_side side)
+static inline const char *uetd_side_word(enum uetd_line_side side)
 {
     return side == UETD_SIDE_DUT ? "dut" : "peer";
 }
@@ -39,7 +39,7 @@ struct uetd_medium_config {
 struct uetd_medium {
     void *(*open)(const struct uetd_medium_config *config, struct uetd_error *error);
     void (*close)(void *self);
-    bool (*send)(void *self, enum uetd_side to, const uint8_t *frame, size_t length,
+    bool (*send)(void *self, enum uetd_line_side to, const uint8_t *frame, size_t length,
                  struct uetd_error *error);
     /*
      * Gives a frame that has arrived, even if the deadline is past; else waits until then, or until
@@ -53,7 +53,7 @@ struct uetd_medium {
     /* Optional: false once a link has gone down. */
     bool (*is_up)(void *self, struct uetd_error *error);
     /* Optional: where each device talks to us, rewrites its frame for the other. 0 if it cannot. */
-    size_t (*readdress)(void *self, enum uetd_side to, const struct uetd_packet *packet,
+    size_t (*readdress)(void *self, enum uetd_line_side to, const struct uetd_packet *packet,
                         struct uetd_bytes frame, uint8_t out[UETD_MAX_FRAME]);
     /* Optional: virtual time. */
     uetd_time (*now)(const void *self);

@@ -39,7 +39,7 @@ struct bridge {
     struct bridge_port ports[UETD_SIDES];
     int control; /* a socket for questions about the interfaces */
     uint64_t nonce;
-    enum uetd_side turn;
+    enum uetd_line_side turn;
     unsigned taken; /* in this turn */
 };
 
@@ -100,7 +100,7 @@ static bool has_carrier(const struct bridge *bridge, const struct bridge_port *p
 static bool bridge_is_up(void *self, struct uetd_error *error)
 {
     struct bridge *bridge = self;
-    for (enum uetd_side side = UETD_SIDE_DUT; side <= UETD_SIDE_PEER; side++) {
+    for (enum uetd_line_side side = UETD_SIDE_DUT; side <= UETD_SIDE_PEER; side++) {
         struct bridge_port *port = &bridge->ports[side];
         bool carrier = has_carrier(bridge, port);
         if (port->has_carrier && !carrier)
@@ -143,7 +143,7 @@ static void *bridge_open(const struct uetd_medium_config *config, struct uetd_er
     return NULL;
 }
 
-static bool bridge_send(void *self, enum uetd_side to, const uint8_t *frame, size_t length,
+static bool bridge_send(void *self, enum uetd_line_side to, const uint8_t *frame, size_t length,
                         struct uetd_error *error)
 {
     struct bridge *bridge = self;

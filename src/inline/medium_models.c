@@ -11,7 +11,7 @@ struct model_pair;
 
 struct paired_model {
     struct model_pair *pair;
-    enum uetd_side side;
+    enum uetd_line_side side;
     struct uetd_model_device *device;
 };
 
@@ -85,7 +85,7 @@ static void *pair_open(const struct uetd_medium_config *config, struct uetd_erro
     pair->delay = config->profiles[UETD_SIDE_DUT]->link_delay;
     pair->network.nodes = pair->nodes;
     pair->network.now = UETD_SECOND; /* so that no real instant is 0 */
-    for (enum uetd_side side = UETD_SIDE_DUT; side <= UETD_SIDE_PEER; side++) {
+    for (enum uetd_line_side side = UETD_SIDE_DUT; side <= UETD_SIDE_PEER; side++) {
         struct paired_model *model = &pair->models[side];
         const struct uetd_deviation *deviation = side == UETD_SIDE_DUT ? config->deviation : NULL;
         *model = (struct paired_model){
@@ -101,7 +101,7 @@ static void *pair_open(const struct uetd_medium_config *config, struct uetd_erro
     return pair;
 }
 
-static bool pair_send(void *self, enum uetd_side to, const uint8_t *frame, size_t length,
+static bool pair_send(void *self, enum uetd_line_side to, const uint8_t *frame, size_t length,
                       struct uetd_error *error)
 {
     struct model_pair *pair = self;

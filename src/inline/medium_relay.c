@@ -33,7 +33,7 @@ struct relay_end {
 struct relay {
     struct relay_end ends[UETD_SIDES];
     struct relay_sender senders[UETD_SIDES][SENDERS];
-    enum uetd_side turn;
+    enum uetd_line_side turn;
     uint64_t lost;
     uint8_t datagram[UETD_MAX_FRAME];
     uint8_t frame[UETD_MAX_FRAME];
@@ -82,7 +82,7 @@ static bool check_profile(const struct uetd_profile *profile, const struct uetd_
 }
 
 static bool open_end(struct relay *relay, const struct uetd_medium_config *config,
-                     enum uetd_side side, struct uetd_error *error)
+                     enum uetd_line_side side, struct uetd_error *error)
 {
     const struct uetd_profile *profile = config->profiles[side];
     const struct uetd_profile *other = config->profiles[uetd_side_opposite(side)];
@@ -154,7 +154,7 @@ static void renew_crc(const struct uetd_packet *packet, uint8_t *frame, size_t l
 }
 
 /* A CRC that was wrong stays wrong. */
-static size_t relay_readdress(void *self, enum uetd_side to, const struct uetd_packet *packet,
+static size_t relay_readdress(void *self, enum uetd_line_side to, const struct uetd_packet *packet,
                               struct uetd_bytes frame, uint8_t out[UETD_MAX_FRAME])
 {
     const struct relay_end *end = &((struct relay *)self)->ends[to];
@@ -171,7 +171,7 @@ static size_t relay_readdress(void *self, enum uetd_side to, const struct uetd_p
     return length;
 }
 
-static bool relay_send(void *self, enum uetd_side to, const uint8_t *frame, size_t length,
+static bool relay_send(void *self, enum uetd_line_side to, const uint8_t *frame, size_t length,
                        struct uetd_error *error)
 {
     struct relay *relay = self;
@@ -193,7 +193,8 @@ static bool relay_send(void *self, enum uetd_side to, const uint8_t *frame, size
 }
 
 /* False if the socket is empty. arrival->length is 0 for a datagram that is no device's. */
-static bool read_listener(struct relay *relay, enum uetd_side side, struct uetd_arrival *arrival)
+static bool read_listener(struct relay *relay, enum uetd_line_side side,
+                          struct uetd_arrival *arrival)
 {
     const struct uetd_profile *profile = relay->ends[side].profile;
     struct uetd_packet packet;

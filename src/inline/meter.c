@@ -65,12 +65,13 @@ void uetd_meter_begin(struct uetd_meter *meter, struct uetd_figures *figures)
     meter->missing[UETD_SIDE_DUT] = meter->missing[UETD_SIDE_PEER] = 0;
 }
 
-uint64_t uetd_meter_missing(const struct uetd_meter *meter, enum uetd_side from)
+uint64_t uetd_meter_missing(const struct uetd_meter *meter, enum uetd_line_side from)
 {
     return meter->missing[from];
 }
 
-static struct metered_flow *flow_of(struct uetd_meter *meter, enum uetd_side source, uint16_t id)
+static struct metered_flow *flow_of(struct uetd_meter *meter, enum uetd_line_side source,
+                                    uint16_t id)
 {
     struct metered_flow *flow = &meter->flows[source][id % FLOWS];
     if (flow->spdcid != id)
@@ -78,21 +79,21 @@ static struct metered_flow *flow_of(struct uetd_meter *meter, enum uetd_side sou
     return flow;
 }
 
-static struct metered_request *place_of(struct uetd_meter *meter, enum uetd_side source,
+static struct metered_request *place_of(struct uetd_meter *meter, enum uetd_line_side source,
                                         uint16_t id, uint32_t psn)
 {
     return &meter->requests[source][(uetd_mix(id) + psn) % REQUESTS];
 }
 
 /* NULL if it is not remembered. */
-static struct metered_request *find(struct uetd_meter *meter, enum uetd_side source, uint16_t id,
-                                    uint32_t psn)
+static struct metered_request *find(struct uetd_meter *meter, enum uetd_line_side source,
+                                    uint16_t id, uint32_t psn)
 {
     struct metered_request *request = place_of(meter, source, id, psn);
     return id && request->spdcid == id && request->psn == psn ? request : NULL;
 }
 
-static void set_missing(struct uetd_meter *meter, enum uetd_side source,
+static void set_missing(struct uetd_meter *meter, enum uetd_line_side source,
                         struct metered_request *request, bool missing)
 {
     meter->missing[source] -= request->missing_in == meter->scenario;
@@ -106,7 +107,7 @@ static uetd_time span(uetd_time from, uetd_time to)
     return to > from ? to - from : 0;
 }
 
-static void measure_resend(struct uetd_meter *meter, enum uetd_side source, uetd_time time,
+static void measure_resend(struct uetd_meter *meter, enum uetd_line_side source, uetd_time time,
                            const struct metered_flow *flow, struct metered_request *request)
 {
     struct uetd_figures *figures = meter->figures;
@@ -136,7 +137,7 @@ static void count_in_round(struct metered_round *round, const struct uetd_packet
     round->bytes += packet->ip_size;
 }
 
-static void request_sent(struct uetd_meter *meter, enum uetd_side source, uetd_time time,
+static void request_sent(struct uetd_meter *meter, enum uetd_line_side source, uetd_time time,
                          const struct uetd_packet *packet, bool tampered)
 {
     const struct uetd_pds *pds = &packet->pds;
@@ -162,10 +163,10 @@ static void request_sent(struct uetd_meter *meter, enum uetd_side source, uetd_t
     uetd_figures_add(meter->figures, source, UETD_FIGURE_ENTROPIES, uetd_packet_entropy(packet));
 }
 
-static void ack_sent(struct uetd_meter *meter, enum uetd_side from, uetd_time time,
+static void ack_sent(struct uetd_meter *meter, enum uetd_line_side from, uetd_time time,
                      const struct uetd_packet *packet)
 {
-    enum uetd_side source = uetd_side_opposite(from);
+    enum uetd_line_side source = uetd_side_opposite(from);
     struct metered_flow *flow = flow_of(meter, source, packet->pds.dpdcid);
     struct metered_request *request =
         find(meter, source, packet->pds.dpdcid, uetd_packet_ack_psn(packet));
@@ -195,7 +196,7 @@ static bool is_control(const struct uetd_packet *packet, enum uetd_ctl_type type
     return packet->pds.type == UETD_PDS_CP && packet->pds.ctl_type == type;
 }
 
-bool uetd_meter_has_withdrawn(struct uetd_meter *meter, enum uetd_side from, uint16_t spdcid)
+bool uetd_meter_has_withdrawn(struct uetd_meter *meter, enum uetd_line_side from, uint16_t spdcid)
 {
     if (spdcid && flow_of(meter, from, spdcid)->withdrawn)
         return true;
@@ -208,7 +209,7 @@ bool uetd_meter_has_withdrawn(struct uetd_meter *meter, enum uetd_side from, uin
     return false;
 }
 
-void uetd_meter_sent(struct uetd_meter *meter, enum uetd_side from, uetd_time time,
+void uetd_meter_sent(struct uetd_meter *meter, enum uetd_line_side from, uetd_time time,
                      const struct uetd_packet *packet, bool tampered)
 {
     if (uetd_packet_is_request(packet)) {
@@ -224,7 +225,7 @@ void uetd_meter_sent(struct uetd_meter *meter, enum uetd_side from, uetd_time ti
         flow_of(meter, uetd_side_opposite(from), packet->pds.dpdcid)->disturbed = time;
 }
 
-static void request_given(struct uetd_meter *meter, enum uetd_side source, uetd_time time,
+static void request_given(struct uetd_meter *meter, enum uetd_line_side source, uetd_time time,
                           const struct uetd_packet *packet)
 {
     struct metered_request *request = find(meter, source, packet->pds.spdcid, packet->pds.psn);
@@ -236,7 +237,8 @@ static void request_given(struct uetd_meter *meter, enum uetd_side source, uetd_
 }
 
 /* That this round follows shows that the source had more to send in the one before. */
-static void end_round(struct uetd_meter *meter, enum uetd_side source, struct metered_flow *flow)
+static void end_round(struct uetd_meter *meter, enum uetd_line_side source,
+                      struct metered_flow *flow)
 {
     const struct metered_round *signalled = &flow->earlier;
     enum uetd_figure figure =
@@ -256,7 +258,7 @@ static struct metered_round *signalled_round(struct metered_flow *flow)
     return flow->round.packets ? &flow->round : &flow->before;
 }
 
-static void ack_given(struct uetd_meter *meter, enum uetd_side source,
+static void ack_given(struct uetd_meter *meter, enum uetd_line_side source,
                       const struct uetd_packet *packet)
 {
     struct metered_flow *flow = flow_of(meter, source, packet->pds.dpdcid);
@@ -265,7 +267,7 @@ static void ack_given(struct uetd_meter *meter, enum uetd_side source,
         end_round(meter, source, flow);
 }
 
-static void nack_given(struct uetd_meter *meter, enum uetd_side source, uetd_time time,
+static void nack_given(struct uetd_meter *meter, enum uetd_line_side source, uetd_time time,
                        const struct uetd_pds *nack)
 {
     struct metered_flow *flow = flow_of(meter, source, nack->dpdcid);
@@ -282,7 +284,7 @@ static void nack_given(struct uetd_meter *meter, enum uetd_side source, uetd_tim
         expected->refused = time;
 }
 
-void uetd_meter_given(struct uetd_meter *meter, enum uetd_side from, uetd_time time,
+void uetd_meter_given(struct uetd_meter *meter, enum uetd_line_side from, uetd_time time,
                       const struct uetd_packet *packet)
 {
     bool damaged = packet->trimmed || packet->status != UETD_DECODED ||

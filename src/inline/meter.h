@@ -18,20 +18,20 @@ void uetd_meter_free(struct uetd_meter *meter);
 void uetd_meter_begin(struct uetd_meter *meter, struct uetd_figures *figures);
 
 /* A device sent this decoded packet. */
-void uetd_meter_sent(struct uetd_meter *meter, enum uetd_side from, uetd_time time,
+void uetd_meter_sent(struct uetd_meter *meter, enum uetd_line_side from, uetd_time time,
                      const struct uetd_packet *packet, bool tampered);
 
 /* A packet of that device's is given to the other, as it now is. */
-void uetd_meter_given(struct uetd_meter *meter, enum uetd_side from, uetd_time time,
+void uetd_meter_given(struct uetd_meter *meter, enum uetd_line_side from, uetd_time time,
                       const struct uetd_packet *packet);
 
 /* How many of a device's requests were tampered with, and have had no whole copy passed on. */
-uint64_t uetd_meter_missing(const struct uetd_meter *meter, enum uetd_side from);
+uint64_t uetd_meter_missing(const struct uetd_meter *meter, enum uetd_line_side from);
 
 /*
  * Whether a device has asked to close that PDC of its own (0: none), or one on which a request is
  * missing. After Close_REQ_Time it may then free the PDC, and owes nothing more on it.
  */
-bool uetd_meter_has_withdrawn(struct uetd_meter *meter, enum uetd_side from, uint16_t spdcid);
+bool uetd_meter_has_withdrawn(struct uetd_meter *meter, enum uetd_line_side from, uint16_t spdcid);
 
 #endif

@@ -18,7 +18,7 @@ enum {
 
 static void idle(void *context, int fd, uetd_time deadline)
 {
-    struct uetd_pair *pair = context;
+    struct uetd_device_pair *pair = context;
     struct uetd_sighting sighting;
     struct uetd_error ignored;
     if (pair->script_waits || !pair->line->figures ||
@@ -26,7 +26,8 @@ static void idle(void *context, int fd, uetd_time deadline)
         uetd_line_idle(pair->line, fd, deadline);
 }
 
-static bool make_agent(struct uetd_pair *pair, enum uetd_side side, struct uetd_error *error)
+static bool make_agent(struct uetd_device_pair *pair, enum uetd_line_side side,
+                       struct uetd_error *error)
 {
     struct uetd_pair_member *member = &pair->members[side];
     const struct uetd_profile *profile = member->processes.profile;
@@ -41,10 +42,10 @@ static bool make_agent(struct uetd_pair *pair, enum uetd_side side, struct uetd_
     return member->agent || UETD_FAIL_MEMORY(error);
 }
 
-struct uetd_pair *uetd_pair_open(const struct uetd_medium_config *config, uetd_time patience,
-                                 struct uetd_error *error)
+struct uetd_device_pair *uetd_pair_open(const struct uetd_medium_config *config, uetd_time patience,
+                                        struct uetd_error *error)
 {
-    struct uetd_pair *pair = calloc(1, sizeof *pair);
+    struct uetd_device_pair *pair = calloc(1, sizeof *pair);
     if (!pair) {
         uetd_error_set(error, "out of memory");
         return NULL;
@@ -61,7 +62,7 @@ struct uetd_pair *uetd_pair_open(const struct uetd_medium_config *config, uetd_t
     return NULL;
 }
 
-void uetd_pair_close(struct uetd_pair *pair)
+void uetd_pair_close(struct uetd_device_pair *pair)
 {
     if (!pair)
         return;
@@ -74,13 +75,13 @@ void uetd_pair_close(struct uetd_pair *pair)
     free(pair);
 }
 
-static const char *name_of(const struct uetd_pair *pair, enum uetd_side side,
+static const char *name_of(const struct uetd_device_pair *pair, enum uetd_line_side side,
                            char buffer[UETD_SIDE_TEXT])
 {
     return uetd_side_name(side, pair->line->ends[side].profile, buffer);
 }
 
-static bool start_member(struct uetd_pair *pair, enum uetd_side side)
+static bool start_member(struct uetd_device_pair *pair, enum uetd_line_side side)
 {
     struct uetd_pair_member *member = &pair->members[side];
     char name[UETD_SIDE_TEXT];
@@ -97,7 +98,7 @@ static bool start_member(struct uetd_pair *pair, enum uetd_side side)
     return false;
 }
 
-bool uetd_pair_start(struct uetd_pair *pair, struct uetd_error *error)
+bool uetd_pair_start(struct uetd_device_pair *pair, struct uetd_error *error)
 {
     if (pair->started)
         return true;
@@ -109,13 +110,13 @@ bool uetd_pair_start(struct uetd_pair *pair, struct uetd_error *error)
     return true;
 }
 
-bool uetd_pair_restarts(const struct uetd_pair *pair)
+bool uetd_pair_restarts(const struct uetd_device_pair *pair)
 {
     return pair->line->ends[UETD_SIDE_DUT].profile->commands.per_test ||
            pair->line->ends[UETD_SIDE_PEER].profile->commands.per_test;
 }
 
-void uetd_pair_stop_for_test(struct uetd_pair *pair)
+void uetd_pair_stop_for_test(struct uetd_device_pair *pair)
 {
     for (size_t side = 0; side < UETD_SIDES; side++) {
         struct uetd_processes *processes = &pair->members[side].processes;
@@ -126,19 +127,20 @@ void uetd_pair_stop_for_test(struct uetd_pair *pair)
     }
 }
 
-bool uetd_pair_has_agents(const struct uetd_pair *pair)
+bool uetd_pair_has_agents(const struct uetd_device_pair *pair)
 {
     return pair->members[UETD_SIDE_DUT].agent && pair->members[UETD_SIDE_PEER].agent;
 }
 
-static void report_death(struct uetd_pair *pair, enum uetd_side side, const char *what, int status)
+static void report_death(struct uetd_device_pair *pair, enum uetd_line_side side, const char *what,
+                         int status)
 {
     char name[UETD_SIDE_TEXT];
     uetd_error_set(&pair->over, "the %s died: its %s ended with status %d",
                    name_of(pair, side, name), what, status);
 }
 
-static void look_at_processes(struct uetd_pair *pair, enum uetd_side side)
+static void look_at_processes(struct uetd_device_pair *pair, enum uetd_line_side side)
 {
     struct uetd_pair_member *member = &pair->members[side];
     const struct uetd_processes *processes = &member->processes;
@@ -155,7 +157,7 @@ static void look_at_processes(struct uetd_pair *pair, enum uetd_side side)
     member->finished = pair->line->ends[side].heard != 0;
 }
 
-static void look_for_silence(struct uetd_pair *pair, enum uetd_side side, uetd_time now)
+static void look_for_silence(struct uetd_device_pair *pair, enum uetd_line_side side, uetd_time now)
 {
     const struct uetd_line_end *end = &pair->line->ends[side];
     uetd_time limit = UETD_MAX(pair->patience, 2 * end->profile->timeout);
@@ -170,7 +172,7 @@ static void look_for_silence(struct uetd_pair *pair, enum uetd_side side, uetd_t
                    name_of(pair, side, name), uetd_format_time(limit, time), end->questions);
 }
 
-static void keep_watch(struct uetd_pair *pair, uetd_time now)
+static void keep_watch(struct uetd_device_pair *pair, uetd_time now)
 {
     const struct uetd_line *line = pair->line;
     pair->next_look = now + LOOK_INTERVAL;
@@ -179,13 +181,14 @@ static void keep_watch(struct uetd_pair *pair, uetd_time now)
     if (*pair->over.text || line->medium->now ||
         (line->medium->is_up && !line->medium->is_up(line->link, &pair->over)))
         return;
-    for (enum uetd_side side = UETD_SIDE_DUT; pair->started && side <= UETD_SIDE_PEER; side++) {
+    for (enum uetd_line_side side = UETD_SIDE_DUT; pair->started && side <= UETD_SIDE_PEER;
+         side++) {
         look_for_silence(pair, side, now);
         look_at_processes(pair, side);
     }
 }
 
-enum uetd_wait uetd_pair_step(struct uetd_pair *pair, uetd_time deadline,
+enum uetd_wait uetd_pair_step(struct uetd_device_pair *pair, uetd_time deadline,
                               struct uetd_sighting *sighting, struct uetd_error *error)
 {
     for (;;) {
@@ -205,7 +208,7 @@ enum uetd_wait uetd_pair_step(struct uetd_pair *pair, uetd_time deadline,
 
 static void *mind(void *context)
 {
-    struct uetd_pair *pair = context;
+    struct uetd_device_pair *pair = context;
     struct uetd_sighting sighting;
     struct uetd_error error;
     while (!pair->minder_relieved) {
@@ -219,7 +222,7 @@ static void *mind(void *context)
 }
 
 /* Without a thread the frames wait in the sockets, and count as delayed or lost. */
-void uetd_pair_post_minder(struct uetd_pair *pair)
+void uetd_pair_post_minder(struct uetd_device_pair *pair)
 {
     if (pair->line->medium->now)
         return;
@@ -227,7 +230,7 @@ void uetd_pair_post_minder(struct uetd_pair *pair)
     pair->has_minder = pthread_create(&pair->minder, NULL, mind, pair) == 0;
 }
 
-void uetd_pair_relieve_minder(struct uetd_pair *pair)
+void uetd_pair_relieve_minder(struct uetd_device_pair *pair)
 {
     if (!pair->has_minder)
         return;
@@ -236,10 +239,10 @@ void uetd_pair_relieve_minder(struct uetd_pair *pair)
     pair->has_minder = false;
 }
 
-char *uetd_pair_take_output(struct uetd_pair *pair)
+char *uetd_pair_take_output(struct uetd_device_pair *pair)
 {
     char text[UETD_OUTPUT_LIMIT] = "";
-    for (enum uetd_side side = UETD_SIDE_DUT; side <= UETD_SIDE_PEER; side++) {
+    for (enum uetd_line_side side = UETD_SIDE_DUT; side <= UETD_SIDE_PEER; side++) {
         struct uetd_processes *processes = &pair->members[side].processes;
         char own[UETD_OUTPUT_LIMIT / 2 - UETD_SIDE_TEXT];
         uetd_processes_output(processes, own, sizeof own);

@@ -19,7 +19,7 @@ struct uetd_pair_member {
     bool finished;            /* and that was after it had sent something, so it sends no more */
 };
 
-struct uetd_pair {
+struct uetd_device_pair {
     struct uetd_line *line;
     struct uetd_pair_member members[UETD_SIDES];
     uetd_time patience;                       /* with a device that sends nothing */
@@ -36,26 +36,26 @@ struct uetd_pair {
 };
 
 /* Attaches, and starts nothing yet. NULL on an error. */
-UETD_MUST_USE struct uetd_pair *uetd_pair_open(const struct uetd_medium_config *config,
-                                               uetd_time patience, struct uetd_error *error);
+UETD_MUST_USE struct uetd_device_pair *uetd_pair_open(const struct uetd_medium_config *config,
+                                                      uetd_time patience, struct uetd_error *error);
 
 /* Stops what is running. Takes NULL. */
-void uetd_pair_close(struct uetd_pair *pair);
+void uetd_pair_close(struct uetd_device_pair *pair);
 
 /* Starts what is not running: the peer's commands first, as it is the usual server. */
-UETD_MUST_USE bool uetd_pair_start(struct uetd_pair *pair, struct uetd_error *error);
+UETD_MUST_USE bool uetd_pair_start(struct uetd_device_pair *pair, struct uetd_error *error);
 
 /* Whether a profile has its commands run for each test. */
-bool uetd_pair_restarts(const struct uetd_pair *pair);
+bool uetd_pair_restarts(const struct uetd_device_pair *pair);
 
 /* Stops those. */
-void uetd_pair_stop_for_test(struct uetd_pair *pair);
+void uetd_pair_stop_for_test(struct uetd_device_pair *pair);
 
 /* Whether both have an agent, through which the bench can make the traffic itself. */
-bool uetd_pair_has_agents(const struct uetd_pair *pair);
+bool uetd_pair_has_agents(const struct uetd_device_pair *pair);
 
 /* As uetd_line_step. It is an error too if `over` is set, by now or by this call. */
-UETD_MUST_USE enum uetd_wait uetd_pair_step(struct uetd_pair *pair, uetd_time deadline,
+UETD_MUST_USE enum uetd_wait uetd_pair_step(struct uetd_device_pair *pair, uetd_time deadline,
                                             struct uetd_sighting *sighting,
                                             struct uetd_error *error);
 
@@ -64,10 +64,10 @@ UETD_MUST_USE enum uetd_wait uetd_pair_step(struct uetd_pair *pair, uetd_time de
  * gives up within the time that a report takes to write. Touch nothing of the pair until relieving
  * it.
  */
-void uetd_pair_post_minder(struct uetd_pair *pair);
-void uetd_pair_relieve_minder(struct uetd_pair *pair);
+void uetd_pair_post_minder(struct uetd_device_pair *pair);
+void uetd_pair_relieve_minder(struct uetd_device_pair *pair);
 
 /* What the commands printed since the last call, for the caller to free; NULL if nothing. */
-char *uetd_pair_take_output(struct uetd_pair *pair);
+char *uetd_pair_take_output(struct uetd_device_pair *pair);
 
 #endif

@@ -22,7 +22,7 @@ struct uetd_kept_sighting {
 struct uetd_scenario {
     struct uetd_case *run;
     struct uetd_inline *in_line;
-    struct uetd_pair *pair;
+    struct uetd_device_pair *pair;
     struct uetd_line *line;
     struct uetd_figures *figures; /* of this case */
 
@@ -38,7 +38,7 @@ struct uetd_scenario {
     struct uetd_workload workload;
     uetd_time start;
     bool has_debtor; /* the device that the script's finding is against */
-    enum uetd_side debtor;
+    enum uetd_line_side debtor;
     UETD_ARRAY(struct uetd_kept_sighting) kept;
     UETD_ARRAY(const struct uetd_statement *) prohibitions;
 };
@@ -59,7 +59,8 @@ UETD_MUST_USE enum uetd_wait uetd_scenario_next(struct uetd_scenario *scenario, 
 /* Waits for what the devices still owe, and has the umpire judge what does not come. */
 UETD_MUST_USE bool uetd_scenario_settle(struct uetd_scenario *scenario);
 /* A device is blamed for silence only if it shows that it is still there. */
-UETD_MUST_USE bool uetd_scenario_prove_life(struct uetd_scenario *scenario, enum uetd_side side);
+UETD_MUST_USE bool uetd_scenario_prove_life(struct uetd_scenario *scenario,
+                                            enum uetd_line_side side);
 /* Whether this host held a packet for so long that a device may have given up on it. */
 bool uetd_scenario_was_late(const struct uetd_scenario *scenario);
 

@@ -28,14 +28,14 @@ struct uetd_umpire {
     bool renewed;
 };
 
-const char *uetd_side_name(enum uetd_side side, const struct uetd_profile *profile,
+const char *uetd_side_name(enum uetd_line_side side, const struct uetd_profile *profile,
                            char buffer[UETD_SIDE_TEXT])
 {
     snprintf(buffer, UETD_SIDE_TEXT, "%s '%.80s'", uetd_side_word(side), profile->name);
     return buffer;
 }
 
-void uetd_side_blame(enum uetd_side side, const struct uetd_profile *profile,
+void uetd_side_blame(enum uetd_line_side side, const struct uetd_profile *profile,
                      char message[UETD_MESSAGE_TEXT])
 {
     char name[UETD_SIDE_TEXT];
@@ -82,6 +82,17 @@ struct uetd_umpire *uetd_umpire_new(struct uetd_profile *const profiles[UETD_SID
     return umpire;
 }
 
+void uetd_umpire_forget_pdcs(struct uetd_umpire *umpire)
+{
+    for (struct umpire_seat *seat = umpire->seats; seat < umpire->seats + UETD_SIDES; seat++) {
+        uetd_oracle_free(seat->live);
+        uetd_oracle_free(seat->late);
+        seat->live = seat->late = NULL;
+        memset(seat->opened, 0, sizeof seat->opened);
+    }
+    umpire->renewed = true;
+}
+
 void uetd_umpire_renew(struct uetd_umpire *umpire)
 {
     for (size_t side = 0; side < UETD_SIDES; side++) {
@@ -92,7 +103,7 @@ void uetd_umpire_renew(struct uetd_umpire *umpire)
     umpire->renewed = true;
 }
 
-struct uetd_scoreboard *uetd_umpire_new_board(struct uetd_umpire *umpire, enum uetd_side side,
+struct uetd_scoreboard *uetd_umpire_new_board(struct uetd_umpire *umpire, enum uetd_line_side side,
                                               uetd_memory_reader *read, void *context)
 {
     struct umpire_seat *seat = &umpire->seats[side];
@@ -150,7 +161,7 @@ static bool opens_pdc(const struct uetd_umpire *umpire, const struct uetd_packet
     return !umpire->renewed || (!pds->psn_offset && !pds->flags.retx);
 }
 
-static bool is_seen_from_start(const struct uetd_umpire *umpire, enum uetd_side from,
+static bool is_seen_from_start(const struct uetd_umpire *umpire, enum uetd_line_side from,
                                const struct uetd_packet *packet)
 {
     const struct uetd_pds *pds = &packet->pds;
@@ -163,7 +174,7 @@ static bool is_seen_from_start(const struct uetd_umpire *umpire, enum uetd_side 
            uetd_bitmap_test(umpire->seats[uetd_side_opposite(from)].opened, pds->dpdcid);
 }
 
-static void show(struct uetd_umpire *umpire, enum uetd_side side, enum uetd_side from,
+static void show(struct uetd_umpire *umpire, enum uetd_line_side side, enum uetd_line_side from,
                  const struct uetd_oracle_item *item)
 {
     struct umpire_seat *seat = &umpire->seats[side];
@@ -174,7 +185,7 @@ static void show(struct uetd_umpire *umpire, enum uetd_side side, enum uetd_side
         uetd_scoreboard_packet(seat->board, item->frame, item->time, item->packet);
 }
 
-void uetd_umpire_sent(struct uetd_umpire *umpire, enum uetd_side from,
+void uetd_umpire_sent(struct uetd_umpire *umpire, enum uetd_line_side from,
                       const struct uetd_oracle_item *item)
 {
     if (opens_pdc(umpire, item->packet))
@@ -182,7 +193,7 @@ void uetd_umpire_sent(struct uetd_umpire *umpire, enum uetd_side from,
     show(umpire, from, from, item);
 }
 
-void uetd_umpire_given(struct uetd_umpire *umpire, enum uetd_side from,
+void uetd_umpire_given(struct uetd_umpire *umpire, enum uetd_line_side from,
                        const struct uetd_oracle_item *item)
 {
     struct umpire_seat *seat = &umpire->seats[uetd_side_opposite(from)];
@@ -192,13 +203,13 @@ void uetd_umpire_given(struct uetd_umpire *umpire, enum uetd_side from,
         uetd_oracle_forget(seat->live, item->time - UETD_MIN(item->time, seat->profile->timeout));
 }
 
-bool uetd_umpire_awaits(const struct uetd_umpire *umpire, enum uetd_side side, uetd_time given)
+bool uetd_umpire_awaits(const struct uetd_umpire *umpire, enum uetd_line_side side, uetd_time given)
 {
     const struct uetd_oracle *live = umpire->seats[side].live;
     return live && uetd_oracle_awaits(live, given);
 }
 
-void uetd_umpire_overdue(struct uetd_umpire *umpire, enum uetd_side side, uetd_time given)
+void uetd_umpire_overdue(struct uetd_umpire *umpire, enum uetd_line_side side, uetd_time given)
 {
     const struct umpire_seat *seat = &umpire->seats[side];
     if (seat->live)
@@ -217,7 +228,7 @@ void uetd_umpire_finish(struct uetd_umpire *umpire)
     }
 }
 
-struct uetd_ledger *uetd_umpire_ledger(const struct uetd_umpire *umpire, enum uetd_side side)
+struct uetd_ledger *uetd_umpire_ledger(const struct uetd_umpire *umpire, enum uetd_line_side side)
 {
     return umpire->seats[side].ledger;
 }
@@ -230,8 +241,8 @@ size_t uetd_umpire_findings(const struct uetd_umpire *umpire)
     return count;
 }
 
-bool uetd_umpire_measure(const struct uetd_umpire *umpire, enum uetd_side side, const char *name,
-                         double *value)
+bool uetd_umpire_measure(const struct uetd_umpire *umpire, enum uetd_line_side side,
+                         const char *name, double *value)
 {
     const struct uetd_oracle *live = umpire->seats[side].live;
     return live && uetd_oracle_measure(live, name, value);
@@ -248,7 +259,7 @@ bool uetd_umpire_doubts_key(const struct uetd_umpire *umpire)
     return false;
 }
 
-static void move_findings(const struct umpire_seat *seat, enum uetd_side side,
+static void move_findings(const struct umpire_seat *seat, enum uetd_line_side side,
                           struct uetd_ledger *own, struct uetd_ledger *ledger)
 {
     for (size_t i = 0; i < own->findings.count; i++)
@@ -260,7 +271,7 @@ static void move_findings(const struct umpire_seat *seat, enum uetd_side side,
 }
 
 /* Packets that break the rules can leave wrong data with a correct device. */
-static void excuse_board(const struct umpire_seat *seat, enum uetd_side side,
+static void excuse_board(const struct umpire_seat *seat, enum uetd_line_side side,
                          struct uetd_ledger *ledger)
 {
     const struct uetd_finding *first = seat->board_ledger->findings.items;
@@ -277,7 +288,7 @@ void uetd_umpire_hand_over(struct uetd_umpire *umpire, struct uetd_ledger *ledge
     bool fails[UETD_SIDES];
     for (size_t side = 0; side < UETD_SIDES; side++)
         fails[side] = uetd_ledger_has_failure(umpire->seats[side].ledger);
-    for (enum uetd_side side = UETD_SIDE_DUT; side <= UETD_SIDE_PEER; side++) {
+    for (enum uetd_line_side side = UETD_SIDE_DUT; side <= UETD_SIDE_PEER; side++) {
         const struct umpire_seat *seat = &umpire->seats[side];
         if (fails[uetd_side_opposite(side)] && !fails[side])
             excuse_board(seat, side, ledger);

@@ -19,27 +19,32 @@ struct uetd_umpire;
 UETD_MUST_USE struct uetd_umpire *uetd_umpire_new(struct uetd_profile *const profiles[UETD_SIDES]);
 void uetd_umpire_free(struct uetd_umpire *umpire);
 
-/* Forgets all PDCs and what it has not handed over: frames were lost, or the devices began anew. */
+/* From now on it has seen no open PDC from its start. */
+void uetd_umpire_forget_pdcs(struct uetd_umpire *umpire);
+
+/* The same, and it drops its scoreboards and findings: frames were lost, or the devices began anew.
+ */
 void uetd_umpire_renew(struct uetd_umpire *umpire);
 
 /*
  * Gives a device a new scoreboard, which lasts until the next call or renewal. With `read` it also
  * sees memory and completions. NULL when memory runs out.
  */
-struct uetd_scoreboard *uetd_umpire_new_board(struct uetd_umpire *umpire, enum uetd_side side,
+struct uetd_scoreboard *uetd_umpire_new_board(struct uetd_umpire *umpire, enum uetd_line_side side,
                                               uetd_memory_reader *read, void *context);
 
 /* A decoded packet of one device's: as it sent it, and as the other is given it. */
-void uetd_umpire_sent(struct uetd_umpire *umpire, enum uetd_side from,
+void uetd_umpire_sent(struct uetd_umpire *umpire, enum uetd_line_side from,
                       const struct uetd_oracle_item *item);
-void uetd_umpire_given(struct uetd_umpire *umpire, enum uetd_side from,
+void uetd_umpire_given(struct uetd_umpire *umpire, enum uetd_line_side from,
                        const struct uetd_oracle_item *item);
 
 /* Whether the device has yet to answer something that it was given up to that time. */
-bool uetd_umpire_awaits(const struct uetd_umpire *umpire, enum uetd_side side, uetd_time given);
+bool uetd_umpire_awaits(const struct uetd_umpire *umpire, enum uetd_line_side side,
+                        uetd_time given);
 
 /* The device lives, and has had the time for all that it was given up to then. */
-void uetd_umpire_overdue(struct uetd_umpire *umpire, enum uetd_side side, uetd_time given);
+void uetd_umpire_overdue(struct uetd_umpire *umpire, enum uetd_line_side side, uetd_time given);
 
 /* No packet will follow. */
 void uetd_umpire_finish(struct uetd_umpire *umpire);
@@ -48,10 +53,10 @@ void uetd_umpire_finish(struct uetd_umpire *umpire);
 size_t uetd_umpire_findings(const struct uetd_umpire *umpire);
 
 /* Where the oracle's findings against a device are, until then. */
-struct uetd_ledger *uetd_umpire_ledger(const struct uetd_umpire *umpire, enum uetd_side side);
+struct uetd_ledger *uetd_umpire_ledger(const struct uetd_umpire *umpire, enum uetd_line_side side);
 
 /* A figure of the oracle's about that device; false if it has none. */
-UETD_MUST_USE bool uetd_umpire_measure(const struct uetd_umpire *umpire, enum uetd_side side,
+UETD_MUST_USE bool uetd_umpire_measure(const struct uetd_umpire *umpire, enum uetd_line_side side,
                                        const char *name, double *value);
 
 /* Whether a device's packets are sealed with another key than its profile has. */
@@ -61,11 +66,11 @@ bool uetd_umpire_doubts_key(const struct uetd_umpire *umpire);
 void uetd_umpire_hand_over(struct uetd_umpire *umpire, struct uetd_ledger *ledger);
 
 /* "peer 'my NIC'". Returns the buffer. */
-const char *uetd_side_name(enum uetd_side side, const struct uetd_profile *profile,
+const char *uetd_side_name(enum uetd_line_side side, const struct uetd_profile *profile,
                            char buffer[UETD_SIDE_TEXT]);
 
 /* Puts that name and a colon before a message. */
-void uetd_side_blame(enum uetd_side side, const struct uetd_profile *profile,
+void uetd_side_blame(enum uetd_line_side side, const struct uetd_profile *profile,
                      char message[UETD_MESSAGE_TEXT]);
 
 #endif

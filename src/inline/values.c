@@ -66,7 +66,7 @@ static bool member_value(const struct uetd_scope *scope, const struct uetd_node 
 
 /* The PSN that a packet has, or answers, on the PDC of an earlier one. False if it is of another.
  */
-static bool psn_on_pdc(const struct uetd_sighting *earlier, enum uetd_side from,
+static bool psn_on_pdc(const struct uetd_sighting *earlier, enum uetd_line_side from,
                        const struct uetd_packet *packet, uint32_t *psn)
 {
     const struct uetd_pds *pds = &packet->pds;
@@ -107,7 +107,7 @@ static bool relate(const struct uetd_line *line, const struct uetd_scope *scope,
     if (!kept)
         return false;
     const struct uetd_sighting *earlier = &kept->sighting;
-    enum uetd_side from = line->at_hand->from;
+    enum uetd_line_side from = line->at_hand->from;
     uint32_t psn;
     *value = false;
     if (!kept->seen || !psn_on_pdc(earlier, from, scope->packet, &psn))

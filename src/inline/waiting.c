@@ -89,9 +89,9 @@ bool uetd_scenario_was_late(const struct uetd_scenario *scenario)
                     uetd_inline_bearable_delay(ends[UETD_SIDE_PEER].profile));
 }
 
-bool uetd_scenario_prove_life(struct uetd_scenario *scenario, enum uetd_side side)
+bool uetd_scenario_prove_life(struct uetd_scenario *scenario, enum uetd_line_side side)
 {
-    struct uetd_pair *pair = scenario->pair;
+    struct uetd_device_pair *pair = scenario->pair;
     const struct uetd_line_end *end = &scenario->line->ends[side];
     const struct uetd_pair_member *member = &pair->members[side];
     uetd_time since = uetd_line_now(scenario->line);
@@ -137,7 +137,7 @@ static bool drain_workload(struct uetd_scenario *scenario)
     return true;
 }
 
-static bool settle_side(struct uetd_scenario *scenario, enum uetd_side side, uetd_time mark)
+static bool settle_side(struct uetd_scenario *scenario, enum uetd_line_side side, uetd_time mark)
 {
     struct uetd_line *line = scenario->line;
     uetd_time timeout = line->ends[side].profile->timeout;

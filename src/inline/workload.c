@@ -26,7 +26,7 @@ static const struct workload_step {
 };
 
 static const struct uetd_profile *profile_of(const struct uetd_workload *workload,
-                                             enum uetd_side side)
+                                             enum uetd_line_side side)
 {
     return workload->pair->line->ends[side].profile;
 }
@@ -38,7 +38,7 @@ static bool read_memory(void *context, uetd_id id, uint64_t offset, uint8_t *byt
 }
 
 /* What an agent cannot do is left out of the traffic. */
-static bool is_bearable(enum uetd_answer answer, enum uetd_side side, struct uetd_error *error)
+static bool is_bearable(enum uetd_answer answer, enum uetd_line_side side, struct uetd_error *error)
 {
     if (answer != UETD_ANSWER_ERROR)
         return true;
@@ -46,7 +46,7 @@ static bool is_bearable(enum uetd_answer answer, enum uetd_side side, struct uet
     return false;
 }
 
-static bool reset_agent(struct uetd_pair_member *member, enum uetd_side side,
+static bool reset_agent(struct uetd_pair_member *member, enum uetd_line_side side,
                         struct uetd_error *error)
 {
     enum uetd_answer answer = UETD_ANSWER_UNSUPPORTED;
@@ -60,11 +60,11 @@ static bool reset_agent(struct uetd_pair_member *member, enum uetd_side side,
     return uetd_processes_start(&member->processes, error);
 }
 
-bool uetd_workload_begin(struct uetd_workload *workload, struct uetd_pair *pair, uint64_t seed,
-                         struct uetd_error *error)
+bool uetd_workload_begin(struct uetd_workload *workload, struct uetd_device_pair *pair,
+                         uint64_t seed, struct uetd_error *error)
 {
     *workload = (struct uetd_workload){.pair = pair, .random = {seed}, .closed = true};
-    for (enum uetd_side side = UETD_SIDE_DUT; side <= UETD_SIDE_PEER; side++) {
+    for (enum uetd_line_side side = UETD_SIDE_DUT; side <= UETD_SIDE_PEER; side++) {
         struct uetd_workload_side *own = &workload->sides[side];
         own->agent = pair->members[side].agent;
         if (!reset_agent(&pair->members[side], side, error))
@@ -78,7 +78,7 @@ bool uetd_workload_begin(struct uetd_workload *workload, struct uetd_pair *pair,
 
 void uetd_workload_end(struct uetd_workload *workload)
 {
-    for (enum uetd_side side = UETD_SIDE_DUT; side <= UETD_SIDE_PEER; side++)
+    for (enum uetd_line_side side = UETD_SIDE_DUT; side <= UETD_SIDE_PEER; side++)
         uetd_umpire_new_board(workload->pair->line->umpire, side, NULL, NULL);
 }
 
@@ -95,7 +95,7 @@ static bool both_have(const struct uetd_workload *workload, enum uetd_feature_id
 }
 
 /* Gives the operation a region or a receive on the target, and aims it there. */
-static enum uetd_answer provide_target(struct uetd_workload *workload, enum uetd_side side,
+static enum uetd_answer provide_target(struct uetd_workload *workload, enum uetd_line_side side,
                                        struct uetd_operation *operation, struct uetd_error *error)
 {
     const struct uetd_workload_side *target = &workload->sides[side];
@@ -125,10 +125,10 @@ static enum uetd_answer provide_target(struct uetd_workload *workload, enum uetd
     return answer;
 }
 
-static bool start_step(struct uetd_workload *workload, enum uetd_side side,
+static bool start_step(struct uetd_workload *workload, enum uetd_line_side side,
                        const struct workload_step *step, struct uetd_error *error)
 {
-    enum uetd_side other = uetd_side_opposite(side);
+    enum uetd_line_side other = uetd_side_opposite(side);
     const struct uetd_device *device = &profile_of(workload, other)->device;
     struct uetd_workload_side *source = &workload->sides[side];
     struct uetd_operation operation = {.id = ++workload->last_id,
@@ -171,7 +171,7 @@ static bool start_round(struct uetd_workload *workload, struct uetd_error *error
     return true;
 }
 
-static bool take_completions(struct uetd_workload *workload, enum uetd_side side,
+static bool take_completions(struct uetd_workload *workload, enum uetd_line_side side,
                              struct uetd_error *error)
 {
     struct uetd_workload_side *own = &workload->sides[side];
@@ -195,7 +195,7 @@ static bool close_pdcs(struct uetd_workload *workload, struct uetd_error *error)
     if (workload->rounds == 1 &&
         profile_of(workload, UETD_SIDE_DUT)->device.protect == UETD_PROTECT_TSS)
         return true;
-    for (enum uetd_side side = UETD_SIDE_DUT; side <= UETD_SIDE_PEER; side++) {
+    for (enum uetd_line_side side = UETD_SIDE_DUT; side <= UETD_SIDE_PEER; side++) {
         enum uetd_answer answer =
             uetd_agent_control(workload->sides[side].agent, UETD_CONTROL_CLOSE,
                                &profile_of(workload, side)->device.address, error);

@@ -16,7 +16,7 @@ struct uetd_workload_side {
 };
 
 struct uetd_workload {
-    struct uetd_pair *pair;
+    struct uetd_device_pair *pair;
     struct uetd_workload_side sides[UETD_SIDES];
     struct uetd_random random;
     uetd_id last_id;
@@ -28,8 +28,9 @@ struct uetd_workload {
 };
 
 /* Resets both agents, and gives the umpire scoreboards that read memory through them. */
-UETD_MUST_USE bool uetd_workload_begin(struct uetd_workload *workload, struct uetd_pair *pair,
-                                       uint64_t seed, struct uetd_error *error);
+UETD_MUST_USE bool uetd_workload_begin(struct uetd_workload *workload,
+                                       struct uetd_device_pair *pair, uint64_t seed,
+                                       struct uetd_error *error);
 
 /* Does what is due by `next_poll`. It starts a further round only if `more` is wanted. */
 UETD_MUST_USE bool uetd_workload_advance(struct uetd_workload *workload, bool more,

@@ -118,17 +118,17 @@ bool uetd_specimen_differs(const struct uetd_field *field, const struct uetd_pac
     return !uetd_wide_equal(uetd_field_get(field, packet), uetd_field_get(field, valid));
 }
 
-struct comparison {
-    struct uetd_difference *differences;
+struct frame_comparison {
+    struct uetd_frame_difference *differences;
     size_t count;
 };
 
 UETD_PRINTF(3, 4)
-static void note(struct comparison *comparison, const char *name, const char *format, ...)
+static void note(struct frame_comparison *comparison, const char *name, const char *format, ...)
 {
     if (comparison->count == UETD_DIFFERENCE_LIMIT)
         return;
-    struct uetd_difference *difference = &comparison->differences[comparison->count++];
+    struct uetd_frame_difference *difference = &comparison->differences[comparison->count++];
     va_list arguments;
     difference->name = name;
     va_start(arguments, format);
@@ -145,7 +145,7 @@ static const char *value_text(const struct uetd_field *field, const struct uetd_
     return name ? name : buffer;
 }
 
-static void compare_fields(struct comparison *comparison, const struct uetd_packet *packet,
+static void compare_fields(struct frame_comparison *comparison, const struct uetd_packet *packet,
                            const struct uetd_packet *valid)
 {
     struct uetd_field_walk walk = {0};
@@ -159,8 +159,8 @@ static void compare_fields(struct comparison *comparison, const struct uetd_pack
     }
 }
 
-static void compare_envelope(struct comparison *comparison, const struct uetd_open_frame *closed,
-                             const struct uetd_packet *valid)
+static void compare_envelope(struct frame_comparison *comparison,
+                             const struct uetd_open_frame *closed, const struct uetd_packet *valid)
 {
     const struct uetd_packet *packet = &closed->packet;
     const struct uetd_header *ip = &packet->headers[UETD_LAYER_IP];
@@ -184,9 +184,9 @@ static void compare_envelope(struct comparison *comparison, const struct uetd_op
 
 size_t uetd_specimen_compare(const struct uetd_mutate_setup *setup,
                              const struct uetd_specimen_frame *frame,
-                             struct uetd_difference differences[UETD_DIFFERENCE_LIMIT])
+                             struct uetd_frame_difference differences[UETD_DIFFERENCE_LIMIT])
 {
-    struct comparison comparison = {differences, 0};
+    struct frame_comparison comparison = {differences, 0};
     struct uetd_open_frame closed;
     struct uetd_open_frame valid;
     struct uetd_error problem;

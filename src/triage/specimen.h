@@ -50,7 +50,7 @@ bool uetd_specimen_differs(const struct uetd_field *field, const struct uetd_pac
                            const struct uetd_packet *valid);
 
 /* One way in which a frame is not the nearest valid packet. */
-struct uetd_difference {
+struct uetd_frame_difference {
     const char *name; /* "ses.buffer_offset", "padding" */
     char text[200];
 };
@@ -62,6 +62,6 @@ enum {
 /* Returns their number. */
 size_t uetd_specimen_compare(const struct uetd_mutate_setup *setup,
                              const struct uetd_specimen_frame *frame,
-                             struct uetd_difference differences[UETD_DIFFERENCE_LIMIT]);
+                             struct uetd_frame_difference differences[UETD_DIFFERENCE_LIMIT]);
 
 #endif

@@ -202,7 +202,7 @@ static bool still_crashes(void *context, const struct uetd_specimen *candidate)
 static void describe_frame(const struct triage *triage, size_t index, FILE *details)
 {
     const struct uetd_specimen_frame *frame = &triage->specimen.frames[index];
-    struct uetd_difference differences[UETD_DIFFERENCE_LIMIT];
+    struct uetd_frame_difference differences[UETD_DIFFERENCE_LIMIT];
     char summary[UETD_SUMMARY_TEXT];
     size_t count = uetd_specimen_compare(&triage->setup, frame, differences);
     struct uetd_open_frame closed;
@@ -220,7 +220,7 @@ static void describe_frame(const struct triage *triage, size_t index, FILE *deta
 static void name_refused(const struct triage *triage, char *title, size_t size)
 {
     const struct uetd_specimen_frame *frame = &triage->specimen.frames[triage->specimen.count - 1];
-    struct uetd_difference differences[UETD_DIFFERENCE_LIMIT];
+    struct uetd_frame_difference differences[UETD_DIFFERENCE_LIMIT];
     size_t count = uetd_specimen_compare(&triage->setup, frame, differences);
     const char *type = uetd_name_of(UETD_KIND_PDS_TYPE, frame->frame.packet.pds.type);
     for (size_t i = 0; i < count; i++)

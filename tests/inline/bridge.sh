@@ -78,6 +78,14 @@ a_device_dies() {
     has stderr "the peer 'model 2' died: its commands.start ended with status 137"
 }
 
+# The peer resends into the void until the DUT listens.
+a_device_starts_late() {
+    cp "$example"/{dut.ini,program} .
+    sed -i 's/^start = /&sleep 0.6; /' dut.ini
+    exits 0 "$cables" uetdrill inline --dut dut.ini --peer "$example/peer.ini" bad-crc
+    refute grep 'run again, since a cable' stdout
+}
+
 # The two kernels find each other by ARP and neighbour discovery, and talk, only through the bridge.
 other_traffic_passes() {
     printf '%s\n' 'bench inline' 'title It drops all UET' 'tamper in any drop' 'tamper out any drop' \
@@ -133,6 +141,7 @@ begin death a_device_dies
 ended sigint "SIGINT ends the run, with the results so far"
 ended link "so does a link that goes down"
 ended death "and a device that dies"
+check "a device that starts late is not blamed for what it missed" a_device_starts_late
 check "ARP and neighbour discovery pass" other_traffic_passes
 check "a cable that would make a loop is refused" a_loop_is_refused
 check "doctor says what delay the host adds" doctor_gives_the_delay

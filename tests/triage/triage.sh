@@ -52,7 +52,7 @@ plain_deaths_and_hangs() {
     mkdir 'odd $(false) name'
     printf '%s\n' '#!/bin/sh' 'case $(cat "$1") in die*) kill -SEGV $$ ;; hang) exec sleep 60 ;; esac' >"it's"
     chmod +x "it's"
-    for word in die die2 hang fine; do printf %s $word >"odd \$(false) name/$word"; done
+    for word in die die2 hang fine; do printf %s "$word" >"odd \$(false) name/$word"; done
     exits 1 uetdrill triage "./it's" 'odd $(false) name' --timeout 2s --out plain
     has stdout '^CAUSE .: Segmentation fault \(2 inputs\)'
     has stdout '^CAUSE .: a hang \(1 input\)'

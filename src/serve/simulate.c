@@ -213,13 +213,17 @@ bool uetd_simulate(struct uetd_profile *profile, const struct uetd_deviation *de
     struct served_simulation *simulation = calloc(1, sizeof *simulation);
     if (!simulation)
         return UETD_FAIL_MEMORY(error);
-    simulation->attach = (struct uetd_attach){
-        .profile = profile, .deviation = deviation, .seed = seed, .output = STDERR_FILENO};
+    bool of_link = deviation && uetd_deviation_applies(deviation, &uetd_dialect_link);
+    simulation->attach = (struct uetd_attach){.profile = profile,
+                                              .deviation = of_link ? NULL : deviation,
+                                              .seed = seed,
+                                              .output = STDERR_FILENO};
     simulation->input.fd = STDIN_FILENO;
     simulation->writer.stream = stdout;
     bool cabled = profile->has_attachment && profile->attachment == UETD_ATTACH_RAW;
-    bool done = (!cabled || (simulation->cable = uetd_link_cable_open(profile, error))) &&
-                (simulation->link = uetd_link_device_model(profile, deviation, error));
+    bool done =
+        (!cabled || (simulation->cable = uetd_link_cable_open(profile, error))) &&
+        (simulation->link = uetd_link_device_model(profile, of_link ? deviation : NULL, error));
     if (done) {
         simulation->link->listen = print_event;
         simulation->link->context = simulation;

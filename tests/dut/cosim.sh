@@ -50,6 +50,14 @@ waits_follow_timers() {
 }
 check "timers of microseconds give short waits, and the total is told" waits_follow_timers
 
+undeclared_timer() {
+    profile "$started"
+    sed 's/^rto/clear_time = 1ms\n&/' sim.ini >slow.ini
+    profile 'command = uetdrill serve --cosim --dut slow.ini'
+    exits 0 uetdrill run pds/initiator-clears{,-all} --dut sim.ini
+}
+check "a timer that the profile does not declare may be long" undeclared_timer
+
 bursts_are_paced() {
     printf '%s\n' 'title A burst' 'covers SES-021' 'message m write length=100*mtu' \
         'send m ar=1' 'expect complete m' >burst.uet

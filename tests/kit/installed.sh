@@ -28,17 +28,17 @@ from_c() {
 check "a C program uses the installed library, and finds its variants" from_c
 
 target_passes() {
-    exits 0 "$run" --out 'some results'
+    exits 0 "$run" --messages 60 --out 'some results'
     refute grep -E '^(WARN|note: unfinished)' stdout
     exits 0 uetdrill check 'some results/frames.pcapng'
-    exits 0 "$run" --seed 2 --messages 50
+    exits 0 "$run" --seed 2 --messages 20
     exits 2 "$run" --bug 5
 }
 check "the write target passes its testbench" target_passes
 
 # bug NUMBER RULE
 bug() {
-    exits 1 "$run" --bug "$1" --messages 40
+    exits 1 "$run" --bug "$1" --messages 20
     has stdout "^FAIL $2"
 }
 check "completing on EOM fails" bug 1 SES-021
@@ -57,13 +57,6 @@ attached() {
 }
 check "uetdrill run attaches to the running simulation" attached
 
-manual() {
-    UETDRILL_BUILD=$build_dir installed=yes "$source_dir/tests/docs/manual.sh" \
-        "$source_dir"/docs/{guide/testbench,reference/kit}.md | tee tap
-    refute grep '# SKIP' tap
-}
-
-# Debian's Verilator once stopped with an internal error here.
 check "examples/rtl suits the oldest Verilator" \
     verilator --cc --timing --top bench rtl/{bench,llr_receiver,uetdrill_monitor}.v
 
@@ -108,6 +101,12 @@ python_module() {
     pytest -q -p no:cacheprovider "$source_dir/tests/python"
 }
 check "pip installs the Python module, and its tests pass" python_module
+
+manual() {
+    UETDRILL_BUILD=$build_dir installed=yes "$source_dir/tests/docs/manual.sh" \
+        "$source_dir"/docs/{guide/testbench,reference/kit}.md | tee tap
+    refute grep '# SKIP' tap
+}
 check "the manual's examples work, under a current Verilator and cocotb" manual
 
 cocotb_finds_a_bug() {

@@ -2,7 +2,6 @@
 libcore_a_SOURCES += src/base/array.c
 libcore_a_SOURCES += src/base/array.h
 libcore_a_SOURCES += src/base/bitmap.h
-libcore_a_SOURCES += src/base/cold.h
 libcore_a_SOURCES += src/base/cursor.h
 libcore_a_SOURCES += src/base/decimal.h
 libcore_a_SOURCES += src/base/error.c

@@ -1,6 +1,5 @@
 #include "capture/capture_reader.h"
 
-#include "base/cold.h"
 #include "base/error.h"
 
 #include <inttypes.h>
@@ -107,19 +106,14 @@ struct uetd_capture *uetd_capture_open(const char *path, struct uetd_error *erro
     return uetd_capture_from(uetd_input_open(path, error), error);
 }
 
-/* Each record's place depends on the last one's, so left alone the processor waits for each. */
-static inline void fetch_ahead(struct uetd_capture *capture, size_t frame_size)
+/*
+ * Each record's place depends on the last one's, so left alone the processor waits for each. With
+ * long frames, that is more than a tenth of the time of `check`.
+ */
+static void fetch_ahead(struct uetd_capture *capture, size_t frame_size)
 {
     const struct uetd_cursor *window = &capture->input->window;
-    if (frame_size <= 2 * CACHE_LINE) {
-        /* No loop, since its end would be guessed wrongly. */
-        if (uetd_cursor_left(window) > FETCH_AHEAD + CACHE_LINE) {
-            __builtin_prefetch(window->bytes + window->offset + FETCH_AHEAD);
-            __builtin_prefetch(window->bytes + window->offset + FETCH_AHEAD + CACHE_LINE);
-        }
-        return;
-    }
-    if (!capture->input->map)
+    if (!capture->input->map || frame_size < FETCH_AHEAD)
         return;
     size_t end = UETD_MIN(window->offset + 2 * frame_size + FETCH_AHEAD, window->length);
     size_t next = UETD_MAX(capture->fetched, window->offset);
@@ -129,7 +123,7 @@ static inline void fetch_ahead(struct uetd_capture *capture, size_t frame_size)
 }
 
 /* Brings the next record into the window, without moving past it. */
-UETD_COLD static bool peek_record(struct uetd_capture *capture)
+static bool peek_record(struct uetd_capture *capture)
 {
     const uint8_t *record = uetd_input_peek(capture->input, capture->record_size);
     if (!record)

@@ -1,9 +1,7 @@
 #include "check/fold.h"
 
-#include "base/cold.h"
-
 /* Of a packet that brings no good CRC of its own. */
-UETD_APART static uint32_t sum_of(const struct uetd_seen *seen)
+static uint32_t sum_of(const struct uetd_seen *seen)
 {
     const struct uetd_packet *packet = &seen->packet;
     size_t ip = packet->headers[UETD_LAYER_IP].offset;
@@ -30,16 +28,9 @@ static bool may_be_sent_again(const struct uetd_packet *packet)
            packet->pds.type == UETD_PDS_CP || packet->pds.type == UETD_PDS_UUD_REQ;
 }
 
-static bool has_byte(uint64_t word, uint8_t byte)
-{
-    const uint64_t ones = UINT64_MAX / UINT8_MAX;
-    word ^= ones * byte;
-    return ((word - ones) & ~word & ones << 7) != 0;
-}
-
 /* The same bytes have come before: as a copy, or did the endpoint send them again? */
-UETD_APART static bool is_copy(struct uetd_fold *fold, struct uetd_fold_slot *slot,
-                               const struct uetd_seen *seen)
+static bool is_copy(struct uetd_fold *fold, struct uetd_fold_slot *slot,
+                    const struct uetd_seen *seen)
 {
     uetd_time time = seen->frame.time;
     bool repeatable = may_be_sent_again(&seen->packet);
@@ -63,13 +54,10 @@ bool uetd_fold_is_copy(struct uetd_fold *fold, const struct uetd_seen *seen)
         return false;
     uint64_t print = print_of(seen);
     size_t bucket = print % UETD_FOLD_BUCKETS;
-    uint8_t hint = (uint8_t)(print / UETD_FOLD_BUCKETS);
     struct uetd_fold_slot *slots = fold->slots[bucket];
-    if (has_byte(fold->hints[bucket], hint))
-        for (size_t way = 0; way < UETD_FOLD_WAYS; way++)
-            if (slots[way].print == print)
-                return is_copy(fold, &slots[way], seen);
-    fold->hints[bucket] = fold->hints[bucket] << 8 | hint;
+    for (size_t way = 0; way < UETD_FOLD_WAYS; way++)
+        if (slots[way].print == print)
+            return is_copy(fold, &slots[way], seen);
     slots[fold->turns[bucket]++ % UETD_FOLD_WAYS] =
         (struct uetd_fold_slot){.print = print, .time = seen->frame.time, .originals = 1};
     return false;

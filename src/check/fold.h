@@ -19,9 +19,8 @@ struct uetd_fold_slot {
 struct uetd_fold {
     uetd_time window;
     uint64_t copies;
-    uint32_t most_copies;              /* of one packet that its sender had no cause to repeat */
-    uint64_t hints[UETD_FOLD_BUCKETS]; /* a byte of each slot's print; these stay in the cache */
-    uint8_t turns[UETD_FOLD_BUCKETS];  /* which slot is reused next */
+    uint32_t most_copies;             /* of one packet that its sender had no cause to repeat */
+    uint8_t turns[UETD_FOLD_BUCKETS]; /* which slot is reused next */
     struct uetd_fold_slot slots[UETD_FOLD_BUCKETS][UETD_FOLD_WAYS];
 };
 

@@ -1,4 +1,3 @@
-#include "base/cold.h"
 #include "base/cursor.h"
 
 #include <uetdrill/codec.h>
@@ -6,36 +5,14 @@
 #include <isa-l/crc.h>
 
 enum {
-    SHORT_RUN = 256,
     IPV4_SOURCE = 12,
     IPV6_SOURCE = 8,
     UDP_CHECKSUM = 6,
     CHECKSUM_SIZE = 2,
 };
 
-#ifdef __x86_64__
-/* ISA-L takes longer to set up its vectors than these few instructions take in all. */
-__attribute__((target("sse4.2"))) static uint32_t extend_short(uint32_t state, const uint8_t *bytes,
-                                                               size_t length)
-{
-    uint64_t wide = state;
-    for (; length >= 8; length -= 8, bytes += 8)
-        wide = __builtin_ia32_crc32di(wide, __builtin_bswap64(uetd_load(bytes, 8)));
-    state = (uint32_t)wide;
-    if (length & 4)
-        state = __builtin_ia32_crc32si(state, __builtin_bswap32((uint32_t)uetd_load(bytes, 4)));
-    for (size_t i = length & 4; i < length; i++)
-        state = __builtin_ia32_crc32qi(state, bytes[i]);
-    return state;
-}
-#endif
-
 static uint32_t extend(uint32_t state, const uint8_t *bytes, size_t length)
 {
-#ifdef __x86_64__
-    if (length < SHORT_RUN && __builtin_cpu_supports("sse4.2"))
-        return extend_short(state, bytes, length);
-#endif
     /* ISA-L only reads the buffer, but its prototype lacks const. */
     return crc32_iscsi((unsigned char *)bytes, (int)length, state);
 }
@@ -46,7 +23,7 @@ uint32_t uetd_crc32c(const uint8_t *bytes, size_t length)
 }
 
 /* As if the two bytes at `checksum` were 0. */
-UETD_APART static uint32_t crc_without(const uint8_t *bytes, size_t length, size_t checksum)
+static uint32_t crc_without(const uint8_t *bytes, size_t length, size_t checksum)
 {
     static const uint8_t masked[CHECKSUM_SIZE];
     size_t rest = checksum + sizeof masked;

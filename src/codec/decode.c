@@ -1,5 +1,4 @@
 #include "base/array.h"
-#include "base/cold.h"
 #include "base/error.h"
 #include "codec/chain.h"
 #include "codec/member.h"
@@ -69,10 +68,9 @@ static bool ran_out(struct reader *reader, enum uetd_layer layer, size_t size)
     return stop(reader, UETD_MALFORMED, layer, offset, "the packet ends inside it");
 }
 
-/* Keeps the fields of a short header that are whole. The copy lets the reader stay in registers. */
-UETD_COLD static bool read_partly(struct reader copy, enum uetd_layout_id id)
+/* Keeps the fields of a short header that are whole. */
+static bool read_partly(struct reader *reader, enum uetd_layout_id id)
 {
-    struct reader *reader = &copy;
     const struct uetd_layout *layout = &uetd_layouts[id];
     struct uetd_packet *packet = reader->packet;
     size_t left = uetd_cursor_left(&reader->cursor);
@@ -94,7 +92,7 @@ UETD_COLD static bool read_partly(struct reader copy, enum uetd_layout_id id)
         uint16_t offset = (uint16_t)(reader->base + reader->cursor.offset); \
         const uint8_t *bytes = uetd_cursor_take(&reader->cursor, size);     \
         if (!bytes)                                                         \
-            return read_partly(*reader, UETD_LAYOUT_##name);                \
+            return read_partly(reader, UETD_LAYOUT_##name);                 \
         reader->packet->headers[UETD_LAYER_##layer] =                       \
             (struct uetd_header){UETD_LAYOUT_##name, size, offset};         \
         read_##name(bytes, reader->packet);                                 \
@@ -359,37 +357,17 @@ static struct reader open_reader(struct uetd_bytes bytes, struct uetd_packet *pa
                            .packet = packet};
 }
 
-/* In pieces, since compilers turn one memset of this size into a string instruction, slow to start.
- */
-UETD_INLINE void wipe(struct uetd_packet *packet)
+static struct reader start(struct uetd_bytes bytes, struct uetd_packet *packet)
 {
-    enum {
-        PIECE = 64
-    };
-#pragma GCC unroll 16
-    for (size_t at = 0; at < sizeof *packet; at += PIECE)
-        memset((char *)packet + at, 0, UETD_MIN(sizeof *packet - at, (size_t)PIECE));
-}
-
-UETD_INLINE struct reader start(struct uetd_bytes bytes, struct uetd_packet *packet)
-{
-    wipe(packet);
+    *packet = (struct uetd_packet){0};
     return open_reader(bytes, packet);
-}
-
-/* Nearly every packet comes this way, so it is compiled as one function. */
-__attribute__((flatten)) void uetd_decode_at(const struct uetd_wire *wire,
-                                             const struct uetd_bytes *frame,
-                                             struct uetd_packet *packet)
-{
-    struct reader reader = start(*frame, packet);
-    read_ethernet(&reader, wire);
 }
 
 enum uetd_status uetd_decode(const struct uetd_wire *wire, struct uetd_bytes frame,
                              struct uetd_packet *packet)
 {
-    uetd_decode_at(wire, &frame, packet);
+    struct reader reader = start(frame, packet);
+    read_ethernet(&reader, wire);
     return (enum uetd_status)packet->status;
 }
 

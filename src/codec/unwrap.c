@@ -333,14 +333,10 @@ enum uetd_status uetd_unwrap(const struct uetd_wire *wire, unsigned link_type,
                              const struct uetd_bytes *frame, struct uetd_inner *inner,
                              struct uetd_packet *packet)
 {
-    if (link_type == UETD_LINK_ETHERNET) {
-        uetd_decode_at(wire, frame, packet);
-        *inner = (struct uetd_inner){.bytes = *frame, .kind = UETD_INNER_ETHERNET};
-    } else {
-        *inner = (struct uetd_inner){.bytes = *frame};
+    *inner = (struct uetd_inner){.bytes = *frame, .kind = UETD_INNER_ETHERNET};
+    if (link_type != UETD_LINK_ETHERNET)
         inner->kind = open_link(link_type, inner);
-        uetd_decode_inner(wire, inner, packet);
-    }
+    uetd_decode_inner(wire, inner, packet);
     if (packet->status == UETD_NOT_UET)
         open_tunnels(wire, inner, packet);
     return (enum uetd_status)packet->status;

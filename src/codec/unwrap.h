@@ -51,10 +51,6 @@ struct uetd_inner {
     uint16_t last_type; /* the EtherType, or type of GRE, at which opening stopped; or 0 */
 };
 
-/* uetd_decode without its copy of the argument, which stalls if that was only just written. */
-void uetd_decode_at(const struct uetd_wire *wire, const struct uetd_bytes *frame,
-                    struct uetd_packet *packet);
-
 /* uetd_decode for a frame of any link type. What holds no IP is UETD_NOT_UET. */
 enum uetd_status uetd_unwrap(const struct uetd_wire *wire, unsigned link_type,
                              const struct uetd_bytes *frame, struct uetd_inner *inner,

@@ -7,7 +7,6 @@
 #ifndef UETD_ORACLE_REPORT_H
 #define UETD_ORACLE_REPORT_H
 
-#include "base/cold.h"
 #include "ledger/ledger.h"
 
 struct uetd_reporter {
@@ -18,10 +17,9 @@ struct uetd_reporter {
 };
 
 /* Formats the message and has it recorded. Always false, for "the rule did not hold". */
-UETD_COLD UETD_PRINTF(4, 5) bool uetd_reporter_report(const struct uetd_reporter *reporter,
-                                                      enum uetd_rule_id rule,
-                                                      enum uetd_breach breach, const char *format,
-                                                      ...);
+UETD_PRINTF(4, 5)
+bool uetd_reporter_report(const struct uetd_reporter *reporter, enum uetd_rule_id rule,
+                          enum uetd_breach breach, const char *format, ...);
 
 /* Counts an occasion of the rule, and passes `holds` on. */
 static inline bool uetd_reporter_test(const struct uetd_reporter *reporter, enum uetd_rule_id rule,

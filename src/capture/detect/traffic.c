@@ -171,7 +171,9 @@ static void restore(struct uetd_traffic *traffic, struct uetd_batch *batch, stru
                          "without saying so; that is taken as a snap length",
                          slice);
     }
-    size_t stride = seen->is_uet ? uetd_joined_stride(&seen->inner, &seen->packet) : 0;
+    if (!seen->is_uet || seen->packet.crc_state == UETD_CRC_GOOD)
+        return;
+    size_t stride = uetd_joined_stride(&seen->inner, &seen->packet);
     if (!stride)
         return;
     traffic->ledger->out_of_memory |= !uetd_joined_split(batch, seen, stride);
@@ -274,7 +276,7 @@ static void refine(struct uetd_traffic *traffic, struct uetd_batch *batch, struc
     struct uetd_packet *packet = &seen->packet;
     traffic->uet++;
     uetd_protection_correct(&traffic->protection, &batch->wire, seen);
-    if (uetd_joined_is_possible(&seen->inner, packet)) {
+    if (packet->snapped && uetd_joined_is_possible(&seen->inner, packet)) {
         uetd_seen_leave_size_open(seen, "the datagram may hold several packets");
         if (!traffic->noted_maybe_joined)
             uetd_ledger_note(traffic->ledger,

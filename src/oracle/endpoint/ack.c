@@ -143,7 +143,7 @@ static void take_mpr(struct uetd_oracle *oracle, struct uetd_flow *flow)
 }
 
 /* PDS-004: the DUT's ACK fits a packet of the tester's in all but its ids. */
-UETD_COLD static struct uetd_flow *misaddressed(struct uetd_oracle *oracle)
+static struct uetd_flow *misaddressed(struct uetd_oracle *oracle)
 {
     const struct uetd_packet *packet = oracle->packet;
     uint32_t psn = uetd_packet_ack_psn(packet);
@@ -174,7 +174,7 @@ static bool answers(const struct uetd_packet *ack, const struct uetd_flow *flow)
 }
 
 /* PDS-004 in a capture. Returns the flow if the ids are merely the wrong way round. */
-UETD_COLD static struct uetd_flow *misnamed(struct uetd_oracle *oracle)
+static struct uetd_flow *misnamed(struct uetd_oracle *oracle)
 {
     const struct uetd_packet *packet = oracle->packet;
     const struct uetd_pds *pds = &packet->pds;
@@ -296,8 +296,7 @@ static bool check_numbers(struct uetd_oracle *oracle, struct uetd_flow *flow, bo
 }
 
 /* An ACK that is nowhere near its flow may belong to another PDC that had the same ids. */
-UETD_COLD static bool is_followed_from_afar(struct uetd_oracle *oracle, struct uetd_flow *flow,
-                                            uint32_t psn)
+static bool is_followed_from_afar(struct uetd_oracle *oracle, struct uetd_flow *flow, uint32_t psn)
 {
     const struct uetd_oracle_pdc *pdc = flow->pdc;
     if (uetd_pdc_is_straggler(pdc, psn))
@@ -359,7 +358,7 @@ void uetd_judge_ack(struct uetd_oracle *oracle)
         flow->shown_cack = pds->cack_psn;
     if (uetd_psn_after(pds->cack_psn, flow->cack) && (!pds->flags.p || !oracle->blamed))
         flow->cack = uetd_psn_after(flow->next, pds->cack_psn) ? pds->cack_psn : flow->next - 1;
-    uetd_watchers_tell(oracle, UETD_WATCH_ACK, flow, slot);
+    uetd_load_ack(&(struct uetd_load_event){oracle, flow, slot});
     if (slot && slot->flags & UETD_SLOT_CONTROL && slot->opcode == UETD_CTL_CLOSE_COMMAND &&
         flow->forward) {
         pdc->close_psn = psn;

@@ -51,7 +51,7 @@ static void take_numbered(struct uetd_oracle *oracle)
         UETD_REPORT(oracle, RULE_PDS_155, "the initiator sends a Close Request");
         flow->pdc->unjudged = true;
     }
-    uetd_watchers_tell(oracle, UETD_WATCH_CONTROL, flow, slot);
+    uetd_load_control(&(struct uetd_load_event){oracle, flow, slot});
 }
 
 /* An ACK Request draws an answer as a further copy would. */
@@ -111,7 +111,7 @@ static void take_unnumbered(struct uetd_oracle *oracle)
     if (pds->ctl_type == UETD_CTL_CLEAR_COMMAND && flow->numbered &&
         (oracle->complete || uetd_psn_after(flow->next, about)))
         uetd_judge_clear(oracle, flow, about);
-    uetd_watchers_tell(oracle, UETD_WATCH_CONTROL, flow, slot);
+    uetd_load_control(&(struct uetd_load_event){oracle, flow, slot});
 }
 
 void uetd_judge_control(struct uetd_oracle *oracle)

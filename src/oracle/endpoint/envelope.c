@@ -34,8 +34,7 @@ static bool ipv4_checksum_holds(const struct uetd_ip *ip)
 }
 
 /* WIRE-003. A host that leaves the checksum to its NIC writes the pseudo-header's sum there. */
-UETD_COLD static void check_udp_checksum(struct uetd_oracle *oracle,
-                                         const struct uetd_packet *packet)
+static void check_udp_checksum(struct uetd_oracle *oracle, const struct uetd_packet *packet)
 {
     uint16_t partial = fold(sum_of_addresses(&packet->ip) + UETD_PROTOCOL_UDP + packet->udp.length);
     if (packet->udp.checksum == partial && !oracle->live) {
@@ -67,8 +66,7 @@ static void check_udp(struct uetd_oracle *oracle, const struct uetd_packet *pack
 }
 
 /* WIRE-001, WIRE-002: in a live run, all that the DUT sends to the tester is meant as UET. */
-UETD_COLD static void check_other_traffic(struct uetd_oracle *oracle,
-                                          const struct uetd_packet *packet)
+static void check_other_traffic(struct uetd_oracle *oracle, const struct uetd_packet *packet)
 {
     const struct uetd_device *device = &oracle->config.device;
     bool udp = packet->upper_protocol == UETD_PROTOCOL_UDP;
@@ -133,7 +131,7 @@ static bool unreadable(struct uetd_oracle *oracle)
     return false;
 }
 
-UETD_COLD static void skip_snapped(struct uetd_oracle *oracle, const struct uetd_packet *packet)
+static void skip_snapped(struct uetd_oracle *oracle, const struct uetd_packet *packet)
 {
     static const enum uetd_rule_id need_ses[] = {
         RULE_WIRE_040, RULE_WIRE_042, RULE_WIRE_043, RULE_WIRE_050, RULE_SES_011, RULE_SES_012,
@@ -151,7 +149,7 @@ UETD_COLD static void skip_snapped(struct uetd_oracle *oracle, const struct uetd
 }
 
 /* WIRE-022, WIRE-025, WIRE-048 and WIRE-007, by the layer at which decoding stopped. */
-UETD_COLD static bool check_malformed(struct uetd_oracle *oracle, const struct uetd_packet *packet)
+static bool check_malformed(struct uetd_oracle *oracle, const struct uetd_packet *packet)
 {
     const struct uetd_header *pds = &packet->headers[UETD_LAYER_PDS];
     bool pds_whole = pds->layout && pds->length == uetd_layouts[pds->layout].size;
@@ -207,7 +205,7 @@ static bool check_crc(struct uetd_oracle *oracle, const struct uetd_packet *pack
 }
 
 /* The tester's packet may carry what a DUT is free to refuse. False if it has to. */
-UETD_COLD static bool weigh_stimulus(struct uetd_oracle *oracle, const struct uetd_packet *packet)
+static bool weigh_stimulus(struct uetd_oracle *oracle, const struct uetd_packet *packet)
 {
     const struct uetd_header *ip = &packet->headers[UETD_LAYER_IP];
     bool plain = packet->headers[UETD_LAYER_CARRIER].offset == ip->offset + ip->length;
@@ -270,7 +268,6 @@ bool uetd_judge_envelope(struct uetd_oracle *oracle)
         return unreadable(oracle);
     oracle->counts.packets++;
     oracle->dut_heard |= oracle->blamed;
-    uetd_watchers_tell(oracle, UETD_WATCH_PACKET, NULL, NULL);
     if (packet->status == UETD_MALFORMED && packet->problem_layer == UETD_LAYER_IP)
         return check_malformed(oracle, packet);
     if (!check_network(oracle, packet) || !check_crc(oracle, packet))

@@ -7,7 +7,6 @@
 #ifndef UETD_ORACLE_ENDPOINT_JUDGE_H
 #define UETD_ORACLE_ENDPOINT_JUDGE_H
 
-#include "base/cold.h"
 #include "oracle/endpoint/doubt.h"
 #include "oracle/endpoint/oracle.h"
 #include "oracle/endpoint/pdc.h"
@@ -73,6 +72,7 @@ struct uetd_oracle {
     struct uetd_oracle_config config;
     struct uetd_pdcs pdcs;
     struct uetd_rudi *rudi;
+    struct uetd_load *load;
     struct uetd_tss_oracle tss;
     struct uetd_sharing sharing;
     UETD_ARRAY(struct uetd_held) held;
@@ -80,7 +80,6 @@ struct uetd_oracle {
     UETD_ARRAY(uint32_t) tokens; /* of the tester's deferrable sends */
     bool rtr_sent;               /* by the tester */
     struct uetd_wide tester;
-    void *watchers[UETD_WATCHER_COUNT + 1];
     uint64_t unblamed[UETD_RULE_COUNT];
 };
 
@@ -121,7 +120,7 @@ void uetd_judge_record(void *context, enum uetd_rule_id rule, enum uetd_breach b
 /* Nobody knows the PDC's state any more, so it is no longer followed. */
 void uetd_judge_give_up(struct uetd_oracle *oracle, struct uetd_oracle_pdc *pdc);
 
-UETD_COLD void uetd_judge_note(struct uetd_oracle *oracle, enum uetd_note_id id, const char *text);
+void uetd_judge_note(struct uetd_oracle *oracle, enum uetd_note_id id, const char *text);
 
 static inline bool uetd_judge_blames(const struct uetd_oracle *oracle, struct uetd_wide address)
 {

@@ -29,7 +29,5 @@ libcore_a_SOURCES += src/oracle/endpoint/rudi.c
 libcore_a_SOURCES += src/oracle/endpoint/ses_header.c
 libcore_a_SOURCES += src/oracle/endpoint/sharing.c
 libcore_a_SOURCES += src/oracle/endpoint/slot.c
-libcore_a_SOURCES += src/oracle/endpoint/watcher.h
-libcore_a_SOURCES += src/oracle/endpoint/watchers.def
 include src/oracle/endpoint/cms/local.mk
 include src/oracle/endpoint/tss/local.mk

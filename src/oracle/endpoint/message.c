@@ -23,9 +23,9 @@ struct pair {
 };
 
 /* Blames one of the two, and marks both so that one cause gives one finding. */
-UETD_COLD UETD_PRINTF(4, 5) static void report(const struct pair *pair, enum uetd_rule_id rule,
-                                               const struct uetd_slot *culprit, const char *format,
-                                               ...)
+UETD_PRINTF(4, 5)
+static void report(const struct pair *pair, enum uetd_rule_id rule, const struct uetd_slot *culprit,
+                   const char *format, ...)
 {
     struct uetd_oracle *oracle = pair->oracle;
     uint32_t mark = 0;

@@ -188,7 +188,7 @@ void uetd_judge_nack(struct uetd_oracle *oracle)
             !(slot->flags & (UETD_SLOT_REPEATED | UETD_SLOT_ACKED)))
             slot->flags |= UETD_SLOT_REFUSED;
     }
-    uetd_watchers_tell(oracle, UETD_WATCH_NACK, flow, slot);
+    uetd_load_nack(&(struct uetd_load_event){oracle, flow, slot});
     if (fatal)
         take_fatal(oracle, flow, slot);
 }

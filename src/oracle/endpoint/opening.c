@@ -169,8 +169,8 @@ static struct uetd_flow *check_peer_id(struct uetd_oracle *oracle, const struct 
 }
 
 /* A PSN that is nowhere near the others of its flow. */
-UETD_COLD static struct uetd_flow *far_psn(struct uetd_oracle *oracle,
-                                           const struct uetd_packet *packet, struct uetd_flow *flow)
+static struct uetd_flow *far_psn(struct uetd_oracle *oracle, const struct uetd_packet *packet,
+                                 struct uetd_flow *flow)
 {
     struct uetd_oracle_pdc *pdc = flow->pdc;
     if (uetd_judge_is_stimulus(oracle)) {

@@ -3,11 +3,6 @@
 #include <stdlib.h>
 #include <string.h>
 
-const struct uetd_watcher *const uetd_watchers[UETD_WATCHER_COUNT + 1] = {
-#define WATCHER(name) &uetd_watcher_##name,
-#include "oracle/endpoint/watchers.def"
-    NULL};
-
 struct uetd_oracle *uetd_oracle_new(const struct uetd_oracle_config *config,
                                     struct uetd_ledger *ledger)
 {
@@ -21,9 +16,11 @@ struct uetd_oracle *uetd_oracle_new(const struct uetd_oracle_config *config,
     oracle->live = oracle->complete = config->vantage == UETD_VANTAGE_TESTER;
     if (config->mtu_known)
         oracle->payload_mtu = config->device.payload_mtu;
-    for (size_t i = 0; uetd_watchers[i]; i++)
-        oracle->watchers[i] = uetd_watchers[i]->start(oracle);
-    return oracle;
+    oracle->load = uetd_load_new(oracle);
+    if (oracle->load)
+        return oracle;
+    free(oracle);
+    return NULL;
 }
 
 void uetd_oracle_free(struct uetd_oracle *oracle)
@@ -31,9 +28,7 @@ void uetd_oracle_free(struct uetd_oracle *oracle)
     if (!oracle)
         return;
     uetd_pdcs_free(oracle);
-    for (size_t i = 0; uetd_watchers[i]; i++)
-        if (oracle->watchers[i] && uetd_watchers[i]->stop)
-            uetd_watchers[i]->stop(oracle->watchers[i]);
+    uetd_load_free(oracle->load);
     uetd_tss_oracle_free(&oracle->tss);
     uetd_rudi_free(oracle->rudi);
     uetd_sharing_free(&oracle->sharing);
@@ -125,10 +120,6 @@ void uetd_oracle_overdue(struct uetd_oracle *oracle, uetd_time sent_before)
         return;
     uetd_judge_overdue(oracle, sent_before);
     uetd_judge_rudi_overdue(oracle, sent_before);
-    for (size_t i = 0; uetd_watchers[i]; i++)
-        if (oracle->watchers[i] && uetd_watchers[i]->overdue)
-            uetd_watchers[i]->overdue(
-                &(struct uetd_watch){.oracle = oracle, .state = oracle->watchers[i]}, sent_before);
 }
 
 struct uetd_oracle_counts uetd_oracle_counts(const struct uetd_oracle *oracle)
@@ -148,52 +139,36 @@ enum own_measure {
     OWN_MEASURES
 };
 
-/* The oracle's own figures come first, then each watcher's. The list may be NULL. */
-static const char *const *measures_of(size_t source)
-{
-    static const char *const own[OWN_MEASURES + 1] = {"pdcs", "resends", "nacks"};
-    return source ? uetd_watchers[source - 1]->measures : own;
-}
-
+/* The oracle's own figures come first, then those of the load. */
 const char *uetd_oracle_measure_name(size_t index)
 {
-    for (size_t source = 0; source <= UETD_WATCHER_COUNT; source++)
-        for (const char *const *name = measures_of(source); name && *name; name++)
-            if (!index--)
-                return *name;
-    return NULL;
+    static const char *const own[OWN_MEASURES] = {"pdcs", "resends", "nacks"};
+    return index < OWN_MEASURES ? own[index] : uetd_load_measure_name(index - OWN_MEASURES);
 }
 
-static bool measure_at(const struct uetd_oracle *oracle, size_t source, size_t index, double *value)
+static bool measure_at(const struct uetd_oracle *oracle, size_t index, double *value)
 {
-    if (source)
-        return oracle->watchers[source - 1] &&
-               uetd_watchers[source - 1]->measure(oracle->watchers[source - 1], index, value);
     const uint64_t own[OWN_MEASURES] = {oracle->pdcs_opened, oracle->resends, oracle->nacks};
+    if (index >= OWN_MEASURES)
+        return uetd_load_measure(oracle->load, index - OWN_MEASURES, value);
     *value = (double)own[index];
     return true;
 }
 
 bool uetd_oracle_measure(const struct uetd_oracle *oracle, const char *name, double *value)
 {
-    for (size_t source = 0; source <= UETD_WATCHER_COUNT; source++) {
-        const char *const *names = measures_of(source);
-        for (size_t i = 0; names && names[i]; i++)
-            if (strcmp(names[i], name) == 0)
-                return measure_at(oracle, source, i, value);
-    }
+    for (size_t i = 0; uetd_oracle_measure_name(i); i++)
+        if (strcmp(uetd_oracle_measure_name(i), name) == 0)
+            return measure_at(oracle, i, value);
     return false;
 }
 
 static void record_measures(const struct uetd_oracle *oracle)
 {
-    for (size_t source = 0; source <= UETD_WATCHER_COUNT; source++) {
-        const char *const *names = measures_of(source);
-        double value;
-        for (size_t i = 0; names && names[i]; i++)
-            if (measure_at(oracle, source, i, &value))
-                uetd_ledger_measure(oracle->ledger, names[i], value);
-    }
+    double value;
+    for (size_t i = 0; uetd_oracle_measure_name(i); i++)
+        if (measure_at(oracle, i, &value))
+            uetd_ledger_measure(oracle->ledger, uetd_oracle_measure_name(i), value);
 }
 
 void uetd_oracle_absorb(struct uetd_oracle *oracle, struct uetd_oracle *part)
@@ -207,16 +182,14 @@ void uetd_oracle_absorb(struct uetd_oracle *oracle, struct uetd_oracle *part)
     oracle->pdcs_opened += part->pdcs_opened;
     oracle->resends += part->resends;
     oracle->nacks += part->nacks;
-    for (size_t i = 0; uetd_watchers[i]; i++)
-        if (oracle->watchers[i] && part->watchers[i] && uetd_watchers[i]->absorb)
-            uetd_watchers[i]->absorb(oracle->watchers[i], part->watchers[i]);
+    uetd_load_absorb(oracle->load, part->load);
 }
 
 void uetd_oracle_finish(struct uetd_oracle *oracle)
 {
     uetd_claims_finish(oracle);
     uetd_doubt_finish(oracle);
-    uetd_watchers_tell(oracle, UETD_WATCH_FINISH, NULL, NULL);
+    uetd_load_finish(oracle->load, oracle->ledger);
     uetd_tss_oracle_finish(&oracle->tss);
     record_measures(oracle);
 }

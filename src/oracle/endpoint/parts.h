@@ -4,6 +4,7 @@
 
 #include "base/cursor.h"
 #include "device/opcodes.h"
+#include "oracle/endpoint/cms/traffic.h"
 #include "oracle/endpoint/judge.h"
 
 enum {
@@ -19,8 +20,8 @@ bool uetd_judge_envelope(struct uetd_oracle *oracle);
 void uetd_judge_pds_header(struct uetd_oracle *oracle);
 void uetd_judge_ses_header(struct uetd_oracle *oracle);
 /* Reports a value that 1.0.x reserves, naming it if 1.1 assigns it. True if it may be sent. */
-UETD_COLD bool uetd_judge_unassigned(struct uetd_oracle *oracle, enum uetd_rule_id rule,
-                                     unsigned kind, const char *field, unsigned value);
+bool uetd_judge_unassigned(struct uetd_oracle *oracle, enum uetd_rule_id rule, unsigned kind,
+                           const char *field, unsigned value);
 
 /* opening.c: the flow of a request or numbered CP; NULL if it is not to be followed. */
 struct uetd_flow *uetd_judge_source_flow(struct uetd_oracle *oracle);
@@ -99,59 +100,8 @@ void uetd_illegal_stimuli_supersede(struct uetd_oracle *oracle);
 struct uetd_illegal_stimulus *uetd_illegal_stimulus_find(struct uetd_oracle *oracle,
                                                          uint16_t spdcid, uint32_t psn);
 /* The DUT's `field` vouches for a PSN that it cannot have accepted. */
-UETD_COLD void uetd_judge_unsent(struct uetd_oracle *oracle, enum uetd_rule_id rule,
-                                 const char *field, uint32_t psn);
+void uetd_judge_unsent(struct uetd_oracle *oracle, enum uetd_rule_id rule, const char *field,
+                       uint32_t psn);
 void uetd_judge_overdue(struct uetd_oracle *oracle, uetd_time sent_before);
-
-/* The calls on watchers are inline: most are made for every packet. */
-enum uetd_watch_event {
-    UETD_WATCH_PACKET,
-    UETD_WATCH_REQUEST,
-    UETD_WATCH_ACK,
-    UETD_WATCH_NACK,
-    UETD_WATCH_CONTROL,
-    UETD_WATCH_FORGET,
-    UETD_WATCH_FINISH,
-};
-
-typedef void uetd_watch_handler(const struct uetd_watch *watch);
-
-UETD_INLINE uetd_watch_handler *uetd_watcher_handler(const struct uetd_watcher *watcher,
-                                                     enum uetd_watch_event event)
-{
-    switch (event) {
-    case UETD_WATCH_PACKET:
-        return watcher->packet;
-    case UETD_WATCH_REQUEST:
-        return watcher->request;
-    case UETD_WATCH_ACK:
-        return watcher->ack;
-    case UETD_WATCH_NACK:
-        return watcher->nack;
-    case UETD_WATCH_CONTROL:
-        return watcher->control;
-    case UETD_WATCH_FORGET:
-        return watcher->forget;
-    default:
-        return watcher->finish;
-    }
-}
-
-UETD_INLINE void uetd_watchers_tell(struct uetd_oracle *oracle, enum uetd_watch_event event,
-                                    struct uetd_flow *flow, struct uetd_slot *slot)
-{
-    for (size_t i = 0; i < UETD_WATCHER_COUNT; i++) {
-        uetd_watch_handler *call = uetd_watcher_handler(uetd_watchers[i], event);
-        if (!call || !oracle->watchers[i] || (event == UETD_WATCH_FORGET && !flow->watched[i]))
-            continue;
-        /* What a watcher finds is no reason for the other rules to look away. */
-        bool irregular = oracle->irregular;
-        call(&(struct uetd_watch){oracle, oracle->watchers[i], flow,
-                                  flow ? &flow->watched[i] : NULL, slot});
-        oracle->irregular = irregular;
-        if (event == UETD_WATCH_FORGET)
-            flow->watched[i] = NULL;
-    }
-}
 
 #endif

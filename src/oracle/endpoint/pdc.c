@@ -9,8 +9,6 @@ enum {
     MAX_CLOSED = 1 << 12,
     ID_BITS = 16,
     ROLE_BIT = 1 << ID_BITS,
-    FIRST_BUCKETS = 64,
-    BUCKETS_PER_PDC = 4,
 };
 
 static struct uetd_wide flow_key(struct uetd_wide from, struct uetd_wide to, uint16_t id,
@@ -21,76 +19,24 @@ static struct uetd_wide flow_key(struct uetd_wide from, struct uetd_wide to, uin
     return key;
 }
 
-/* Consecutive ids of one pair fall into different buckets. */
-static struct uetd_flow **bucket_of(const struct uetd_pdcs *pdcs, struct uetd_wide key)
-{
-    uint64_t pair = (key.high ^ key.low >> ID_BITS) * UINT64_C(0x9e3779b97f4a7c15);
-    /* Each role has a half of the buckets, since the initiator's flows are the busy ones. */
-    size_t index = ((pair >> 32) + key.low) & (pdcs->bucket_count / 2 - 1);
-    return &pdcs->buckets[key.low & ROLE_BIT ? index : index + pdcs->bucket_count / 2];
-}
-
-static inline struct uetd_flow *look_up(const struct uetd_pdcs *pdcs, struct uetd_wide key)
-{
-    struct uetd_flow *flow = pdcs->bucket_count ? *bucket_of(pdcs, key) : NULL;
-    while (flow && !uetd_wide_equal(flow->key, key))
-        flow = flow->chain;
-    return flow;
-}
-
-static void chain(struct uetd_pdcs *pdcs, struct uetd_flow *flow)
-{
-    struct uetd_flow **bucket = bucket_of(pdcs, flow->key);
-    flow->chain = *bucket;
-    *bucket = flow;
-}
-
-static void unchain(struct uetd_pdcs *pdcs, const struct uetd_flow *flow)
-{
-    struct uetd_flow **link = bucket_of(pdcs, flow->key);
-    while (*link && *link != flow)
-        link = &(*link)->chain;
-    if (*link)
-        *link = flow->chain;
-}
-
 /* The flow takes the place of any other with its key. */
-static void enter(struct uetd_pdcs *pdcs, struct uetd_flow *flow, struct uetd_wide key)
+static void enter(struct uetd_oracle *oracle, struct uetd_flow *flow, struct uetd_wide key)
 {
-    const struct uetd_flow *old = look_up(pdcs, key);
-    if (old)
-        unchain(pdcs, old);
     flow->key = key;
-    chain(pdcs, flow);
+    if (!uetd_table_put(&oracle->pdcs.flows, key, flow))
+        oracle->ledger->out_of_memory = true;
 }
 
-/* Keeps the buckets ahead of the PDCs. False when memory runs out. */
-static bool reserve_buckets(struct uetd_pdcs *pdcs)
+static void leave(struct uetd_pdcs *pdcs, const struct uetd_flow *flow)
 {
-    struct uetd_flow **old = pdcs->buckets;
-    size_t old_count = pdcs->bucket_count;
-    if ((pdcs->open.count + pdcs->closed.count) * BUCKETS_PER_PDC < old_count)
-        return true;
-    size_t count = old_count ? 2 * old_count : FIRST_BUCKETS;
-    struct uetd_flow **buckets = calloc(count, sizeof(struct uetd_flow *));
-    if (!buckets)
-        return false;
-    pdcs->buckets = buckets;
-    pdcs->bucket_count = count;
-    for (size_t i = 0; i < old_count; i++) {
-        for (struct uetd_flow *flow = old[i], *next; flow; flow = next) {
-            next = flow->chain;
-            chain(pdcs, flow);
-        }
-    }
-    free(old);
-    return true;
+    if (uetd_table_get(&pdcs->flows, flow->key) == flow)
+        uetd_table_remove(&pdcs->flows, flow->key);
 }
 
 struct uetd_flow *uetd_flow_in_role(struct uetd_oracle *oracle, struct uetd_wide from,
                                     struct uetd_wide to, uint16_t id, bool forward)
 {
-    return look_up(&oracle->pdcs, flow_key(from, to, id, forward));
+    return uetd_table_get(&oracle->pdcs.flows, flow_key(from, to, id, forward));
 }
 
 enum {
@@ -98,9 +44,10 @@ enum {
     FIT_LIVE = 2,
     FIT_PEER = 4,
     FIT_PSN = 8,
+    FIT_ALL = 15,
 };
 
-static inline unsigned fit(const struct uetd_flow *flow, uint16_t peer_id, uint32_t psn)
+static unsigned fit(const struct uetd_flow *flow, uint16_t peer_id, uint32_t psn)
 {
     if (!flow)
         return 0;
@@ -110,25 +57,14 @@ static inline unsigned fit(const struct uetd_flow *flow, uint16_t peer_id, uint3
            (uetd_psn_near(psn, flow->next) ? FIT_PSN : 0U);
 }
 
-/* A device may use one id in both roles. */
-UETD_APART static struct uetd_flow *better_role(const struct uetd_pdcs *pdcs, struct uetd_wide key,
-                                                uint16_t peer_id, uint32_t psn)
-{
-    struct uetd_flow *forward = look_up(pdcs, key);
-    key.low &= ~(uint64_t)ROLE_BIT;
-    struct uetd_flow *back = look_up(pdcs, key);
-    return fit(back, peer_id, psn) > fit(forward, peer_id, psn) ? back : forward;
-}
-
 struct uetd_flow *uetd_flow_find(struct uetd_oracle *oracle, struct uetd_wide from,
                                  struct uetd_wide to, uint16_t id, uint16_t peer_id, uint32_t psn)
 {
-    struct uetd_wide key = flow_key(from, to, id, true);
-    struct uetd_flow *forward = look_up(&oracle->pdcs, key);
-    if (forward && forward->peer_id == peer_id && forward->pdc->state != UETD_PDC_CLOSED &&
-        uetd_psn_near(psn, forward->next))
+    struct uetd_flow *forward = uetd_flow_in_role(oracle, from, to, id, true);
+    if (fit(forward, peer_id, psn) == FIT_ALL)
         return forward;
-    return better_role(&oracle->pdcs, key, peer_id, psn);
+    struct uetd_flow *back = uetd_flow_in_role(oracle, from, to, id, false);
+    return fit(back, peer_id, psn) > fit(forward, peer_id, psn) ? back : forward;
 }
 
 static void list_append(struct uetd_pdc_list *list, struct uetd_oracle_pdc *pdc)
@@ -149,7 +85,7 @@ static void list_remove(struct uetd_pdc_list *list, struct uetd_oracle_pdc *pdc)
 
 static void empty_flow(struct uetd_oracle *oracle, struct uetd_flow *flow)
 {
-    uetd_watchers_tell(oracle, UETD_WATCH_FORGET, flow, NULL);
+    uetd_load_forget(oracle->load, flow);
     oracle->pdcs.slots -= flow->capacity;
     free(flow->slots);
     flow->slots = NULL;
@@ -170,8 +106,8 @@ static void forget(struct uetd_oracle *oracle, struct uetd_pdc_list *list,
 {
     list_remove(list, pdc);
     empty_pdc(oracle, pdc);
-    unchain(&oracle->pdcs, &pdc->forward);
-    unchain(&oracle->pdcs, &pdc->back);
+    leave(&oracle->pdcs, &pdc->forward);
+    leave(&oracle->pdcs, &pdc->back);
     free(pdc);
 }
 
@@ -196,15 +132,11 @@ struct uetd_oracle_pdc *uetd_pdc_open(struct uetd_oracle *oracle, struct uetd_wi
                                       struct uetd_wide target, uint16_t id)
 {
     struct uetd_pdcs *pdcs = &oracle->pdcs;
-    size_t size =
-        (sizeof(struct uetd_oracle_pdc) + UETD_CACHE_LINE - 1) / UETD_CACHE_LINE * UETD_CACHE_LINE;
-    struct uetd_oracle_pdc *pdc =
-        reserve_buckets(pdcs) ? aligned_alloc(UETD_CACHE_LINE, size) : NULL;
+    struct uetd_oracle_pdc *pdc = calloc(1, sizeof *pdc);
     if (!pdc) {
         oracle->ledger->out_of_memory = true;
         return NULL;
     }
-    memset(pdc, 0, sizeof *pdc);
     struct uetd_flow *old = uetd_flow_in_role(oracle, initiator, target, id, true);
     if (old) {
         pdc->has_predecessor = old->numbered;
@@ -214,7 +146,7 @@ struct uetd_oracle_pdc *uetd_pdc_open(struct uetd_oracle *oracle, struct uetd_wi
     }
     if (pdcs->open.count == uetd_judge_share_of(oracle, MAX_OPEN))
         evict(oracle);
-    enter(pdcs, &pdc->forward, flow_key(initiator, target, id, true));
+    enter(oracle, &pdc->forward, flow_key(initiator, target, id, true));
     pdc->initiator = initiator;
     pdc->target = target;
     pdc->payload_mtu = oracle->payload_mtu;
@@ -229,9 +161,9 @@ struct uetd_oracle_pdc *uetd_pdc_open(struct uetd_oracle *oracle, struct uetd_wi
 
 void uetd_pdc_name_target(struct uetd_oracle *oracle, struct uetd_oracle_pdc *pdc, uint16_t id)
 {
-    unchain(&oracle->pdcs, &pdc->back);
+    leave(&oracle->pdcs, &pdc->back);
     pdc->back.id = pdc->forward.peer_id = id;
-    enter(&oracle->pdcs, &pdc->back, flow_key(pdc->target, pdc->initiator, id, false));
+    enter(oracle, &pdc->back, flow_key(pdc->target, pdc->initiator, id, false));
 }
 
 void uetd_pdc_ended(struct uetd_oracle *oracle, struct uetd_oracle_pdc *pdc)
@@ -255,5 +187,5 @@ void uetd_pdcs_free(struct uetd_oracle *oracle)
         forget(oracle, &pdcs->open, pdcs->open.oldest);
     while (pdcs->closed.oldest)
         forget(oracle, &pdcs->closed, pdcs->closed.oldest);
-    free(pdcs->buckets);
+    uetd_table_free(&pdcs->flows);
 }

@@ -4,13 +4,11 @@
 
 #include "base/array.h"
 #include "base/serial.h"
-
+#include "base/table.h"
 #include "oracle/endpoint/oracle.h"
-#include "oracle/endpoint/watcher.h"
 #include "rules/rules.h"
 
 enum {
-    UETD_CACHE_LINE = 64,
     UETD_MAX_MP_RANGE = 255 * UETD_MPR_UNIT,
     UETD_PSN_REACH = 1 << 16, /* PSNs further apart belong to different PDCs (PDS-022) */
 };
@@ -92,13 +90,9 @@ struct uetd_claim {
     bool sweeping; /* many PSNs before it had not been seen either */
 };
 
-/*
- * One direction of a PDC: the requests of one source, and their answers. What every packet needs
- * comes first, here and in the PDC, so that it shares two cache lines.
- */
+/* One direction of a PDC: the requests of one source, and their answers. */
 struct uetd_flow {
     struct uetd_wide key;
-    struct uetd_flow *chain; /* the next in its bucket */
     struct uetd_oracle_pdc *pdc;
     struct uetd_slot *slots; /* for base to next - 1 */
     uint32_t capacity;       /* 0 or a power of two */
@@ -124,7 +118,7 @@ struct uetd_flow {
     bool claimed; /* `claim` is open */
     bool spoiled; /* an ACK to be ignored came, for the reason in spoiled_by */
     enum uetd_rule_id spoiled_by;
-    void *watched[UETD_WATCHER_COUNT];
+    struct uetd_flow_load *load; /* NULL until it has had a request */
     struct uetd_claim claim;
 };
 
@@ -178,9 +172,7 @@ struct uetd_pdc_list {
 };
 
 struct uetd_pdcs {
-    /* Chained through the flows themselves: a look-up touches no line that is not needed anyway. */
-    struct uetd_flow **buckets;
-    size_t bucket_count; /* 0 or a power of two */
+    struct uetd_table flows;
     struct uetd_pdc_list open, closed;
     size_t slots; /* in all rings */
 };

@@ -31,7 +31,7 @@ bool uetd_judge_unassigned(struct uetd_oracle *oracle, enum uetd_rule_id rule, u
     }
 }
 
-UETD_COLD static void report_reserved(struct uetd_oracle *oracle, const struct uetd_packet *packet)
+static void report_reserved(struct uetd_oracle *oracle, const struct uetd_packet *packet)
 {
     const struct uetd_pds *pds = &packet->pds;
     const struct {

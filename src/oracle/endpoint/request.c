@@ -334,5 +334,5 @@ void uetd_judge_request(struct uetd_oracle *oracle)
     }
     struct uetd_slot *slot = uetd_judge_numbered(oracle, flow);
     if (slot)
-        uetd_watchers_tell(oracle, UETD_WATCH_REQUEST, flow, slot);
+        uetd_load_request(&(struct uetd_load_event){oracle, flow, slot});
 }

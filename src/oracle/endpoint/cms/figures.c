@@ -24,10 +24,15 @@ enum measure {
     ENTROPY_TOP,
 };
 
-const char *const uetd_load_measures[] = {
-    "requests", "sent_bytes", "inflight_peak", "rtt_min",   "rtt_mean", "rtt_max",
-    "marks",    "trims",      "reorder_depth", "entropies", "inflight", "timeouts",
-    "tfc_cost", "credit",     "entropy_top",   NULL};
+static const char *const names[] = {"requests",      "sent_bytes", "inflight_peak", "rtt_min",
+                                    "rtt_mean",      "rtt_max",    "marks",         "trims",
+                                    "reorder_depth", "entropies",  "inflight",      "timeouts",
+                                    "tfc_cost",      "credit",     "entropy_top"};
+
+const char *uetd_load_measure_name(size_t index)
+{
+    return index < UETD_COUNT(names) ? names[index] : NULL;
+}
 
 /* Counts add up. Of the others, the extreme of any one flow is kept. */
 static void add(struct uetd_load_figures *sum, const struct uetd_load_figures *flow)
@@ -66,12 +71,10 @@ static void take(const struct uetd_flow_load *load, struct uetd_load_figures *su
                  struct uetd_flow_summary busiest[UETD_BUSIEST_FLOWS])
 {
     struct uetd_flow_summary summary = {load->figures, load->source, load->id};
-    uint64_t bitmap[UETD_COUNT(load->entropies)];
     if (!load->blamed)
         return;
-    uetd_load_add_recent(load, memcpy(bitmap, load->entropies, sizeof bitmap));
-    for (size_t i = 0; i < UETD_COUNT(bitmap); i++)
-        summary.figures.entropies += (uint32_t)__builtin_popcountll(bitmap[i]);
+    for (size_t i = 0; i < UETD_COUNT(load->entropies); i++)
+        summary.figures.entropies += (uint32_t)__builtin_popcountll(load->entropies[i]);
     add(sum, &summary.figures);
     rank(busiest, &summary);
 }
@@ -92,10 +95,8 @@ static struct uetd_load_figures sum_up(const struct uetd_load *all,
     return sum;
 }
 
-void uetd_load_absorb(void *state, const void *part)
+void uetd_load_absorb(struct uetd_load *all, const struct uetd_load *other)
 {
-    struct uetd_load *all = state;
-    const struct uetd_load *other = part;
     struct uetd_flow_summary busiest[UETD_BUSIEST_FLOWS];
     struct uetd_load_figures sum = sum_up(other, busiest);
     add(&all->ended, &sum);
@@ -123,9 +124,8 @@ static bool read_figure(const struct uetd_load_figures *figures, size_t measure,
     return figures->requests && (measure < RTT_MIN || measure > RTT_MAX || figures->rtt_samples);
 }
 
-bool uetd_load_measure(const void *state, size_t index, double *value)
+bool uetd_load_measure(const struct uetd_load *all, size_t index, double *value)
 {
-    const struct uetd_load *all = state;
     struct uetd_flow_summary busiest[UETD_BUSIEST_FLOWS];
     if (index >= INFLIGHT && !all->live)
         return false;
@@ -147,7 +147,7 @@ static void report_flow(struct uetd_ledger *ledger, const struct uetd_flow_summa
                           flow->id);
     for (size_t measure = 0; measure < INFLIGHT; measure++) {
         double value;
-        snprintf(name + length, sizeof name - (size_t)length, "%s", uetd_load_measures[measure]);
+        snprintf(name + length, sizeof name - (size_t)length, "%s", names[measure]);
         if (read_figure(&flow->figures, measure, &value))
             uetd_ledger_measure(ledger, name, value);
     }
@@ -155,16 +155,15 @@ static void report_flow(struct uetd_ledger *ledger, const struct uetd_flow_summa
     uetd_ledger_measure(ledger, name, (double)flow->figures.resends);
 }
 
-void uetd_load_finish(const struct uetd_watch *watch)
+void uetd_load_finish(struct uetd_load *all, struct uetd_ledger *ledger)
 {
-    struct uetd_load *all = watch->state;
     struct uetd_flow_summary busiest[UETD_BUSIEST_FLOWS];
     all->final = sum_up(all, busiest);
     all->finished = true;
-    if (watch->oracle->live)
+    if (all->live)
         return;
     /* Last comes the busiest, so that it wins where a PDCID was used twice. */
     for (size_t i = UETD_BUSIEST_FLOWS; i-- > 0;)
         if (busiest[i].figures.requests)
-            report_flow(watch->oracle->ledger, &busiest[i], all->ipv6);
+            report_flow(ledger, &busiest[i], all->ipv6);
 }

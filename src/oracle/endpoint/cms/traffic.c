@@ -1,54 +1,52 @@
-/* Counts each flow's traffic. This runs on every packet of a capture, so it does little. */
+/* Counts each flow's traffic. */
 #include "oracle/endpoint/cms/traffic.h"
 
 #include <stdlib.h>
 
-static void *start(struct uetd_oracle *oracle)
+struct uetd_load *uetd_load_new(const struct uetd_oracle *oracle)
 {
     struct uetd_load *all = calloc(1, sizeof *all);
-    if (!all) {
-        oracle->ledger->out_of_memory = true;
+    if (!all)
         return NULL;
-    }
     all->live = oracle->live;
     all->device = oracle->config.declared ? &oracle->config.device : NULL;
     return all;
 }
 
-static void stop(void *state)
+void uetd_load_free(struct uetd_load *all)
 {
-    struct uetd_load *all = state;
-    for (size_t i = 0; all->entropy_top && i < UETD_COUNT(all->entropy_uses); i++)
-        if (all->entropy_uses[i])
-            free(all->entropy_uses[i]);
+    for (size_t i = 0; i < UETD_COUNT(all->entropy_uses); i++)
+        free(all->entropy_uses[i]);
     free(all);
 }
 
-UETD_COLD static struct uetd_flow_load *begin(const struct uetd_watch *watch)
+static struct uetd_flow_load *begin(const struct uetd_load_event *event)
 {
-    struct uetd_load *all = watch->state;
-    const struct uetd_packet *packet = watch->oracle->packet;
+    struct uetd_load *all = event->oracle->load;
+    const struct uetd_packet *packet = event->oracle->packet;
     struct uetd_flow_load *load = calloc(1, sizeof *load);
     if (!load) {
-        watch->oracle->ledger->out_of_memory = true;
+        event->oracle->ledger->out_of_memory = true;
         return NULL;
     }
     load->source = packet->ip.src;
     load->id = packet->pds.spdcid;
-    load->blamed = watch->oracle->blamed;
-    load->settled_psn = watch->flow->base - 1;
+    load->blamed = event->oracle->blamed;
+    load->settled_psn = event->flow->base - 1;
     load->headers = UINT32_MAX;
     load->older = all->newest;
     if (all->newest)
         all->newest->newer = load;
     all->ipv6 = packet->ipv6;
-    return *watch->flow_state = all->newest = load;
+    return event->flow->load = all->newest = load;
 }
 
-static void forget(const struct uetd_watch *watch)
+void uetd_load_forget(struct uetd_load *all, struct uetd_flow *flow)
 {
-    struct uetd_load *all = watch->state;
-    struct uetd_flow_load *load = *watch->flow_state;
+    struct uetd_flow_load *load = flow->load;
+    if (!load)
+        return;
+    flow->load = NULL;
     if (!all->finished)
         uetd_load_retire(all, load);
     *(load->newer ? &load->newer->older : &all->newest) = load->older;
@@ -57,14 +55,14 @@ static void forget(const struct uetd_watch *watch)
     free(load);
 }
 
-static void count_for_tests(const struct uetd_watch *watch, uint32_t size, bool fresh)
+static void count_for_tests(const struct uetd_load_event *event, uint32_t size, bool fresh)
 {
-    struct uetd_load *all = watch->state;
-    const struct uetd_packet *packet = watch->oracle->packet;
+    struct uetd_load *all = event->oracle->load;
+    const struct uetd_packet *packet = event->oracle->packet;
     uint16_t entropy = uetd_packet_entropy(packet);
     uint32_t **page = &all->entropy_uses[entropy / UETD_ENTROPY_PAGE];
     if (!*page && !(*page = calloc(UETD_ENTROPY_PAGE, sizeof **page))) {
-        watch->oracle->ledger->out_of_memory = true;
+        event->oracle->ledger->out_of_memory = true;
         return;
     }
     uint32_t uses = ++(*page)[entropy % UETD_ENTROPY_PAGE];
@@ -79,16 +77,16 @@ static void count_for_tests(const struct uetd_watch *watch, uint32_t size, bool 
     }
 }
 
-static void request(const struct uetd_watch *watch)
+void uetd_load_request(const struct uetd_load_event *event)
 {
-    struct uetd_load *all = watch->state;
-    struct uetd_flow_load *load = *watch->flow_state ? *watch->flow_state : begin(watch);
+    struct uetd_load *all = event->oracle->load;
+    struct uetd_flow_load *load = event->flow->load ? event->flow->load : begin(event);
     if (!load)
         return;
-    const struct uetd_packet *packet = watch->oracle->packet;
+    const struct uetd_packet *packet = event->oracle->packet;
     struct uetd_load_figures *figures = &load->figures;
     uint32_t size = uetd_oracle_nominal_size(packet);
-    bool fresh = !(watch->slot->flags & UETD_SLOT_REPEATED);
+    bool fresh = !(event->slot->flags & UETD_SLOT_REPEATED);
     figures->requests++;
     figures->bytes += size;
     figures->resends += packet->pds.flags.retx;
@@ -96,23 +94,21 @@ static void request(const struct uetd_watch *watch)
     if (fresh) {
         load->fresh_bytes += size;
         load->unsettled_bytes += size;
-        load->headers = UETD_MIN(load->headers, size - watch->slot->size);
-        if (watch->flow->acked || watch->oracle->live || packet->pds.flags.syn)
+        load->headers = UETD_MIN(load->headers, size - event->slot->size);
+        if (event->flow->acked || event->oracle->live || packet->pds.flags.syn)
             figures->inflight_peak = UETD_MAX(figures->inflight_peak, load->unsettled_bytes);
     }
-    uint32_t overtaken_by = watch->flow->next - 1 - packet->pds.psn;
+    uint32_t overtaken_by = event->flow->next - 1 - packet->pds.psn;
     if (overtaken_by > figures->reorder_depth && fresh && !packet->pds.flags.retx)
         figures->reorder_depth = overtaken_by;
-    load->recent[(figures->requests - 1) % UETD_RECENT_ENTROPIES] = uetd_packet_entropy(packet);
-    if (figures->requests % UETD_RECENT_ENTROPIES == 0)
-        uetd_load_add_recent(load, load->entropies);
+    uetd_bitmap_set(load->entropies, uetd_packet_entropy(packet) % UETD_ENTROPY_BUCKETS);
     if (all->live && load->blamed)
-        count_for_tests(watch, size, fresh && !packet->pds.flags.retx);
+        count_for_tests(event, size, fresh && !packet->pds.flags.retx);
     if (load->blamed)
-        watch->oracle->point = (struct uetd_plot_point){
+        event->oracle->point = (struct uetd_plot_point){
             UETD_POINT_REQUEST, uetd_packet_entropy(packet), .in_flight = load->unsettled_bytes};
     if (all->device)
-        uetd_load_judge_request(watch, load);
+        uetd_load_judge_request(event, load);
 }
 
 /* Takes the packets that CACK has passed out of flight. */
@@ -134,15 +130,15 @@ static void settle(const struct uetd_flow *flow, struct uetd_flow_load *load)
 }
 
 /* CMS-024: only a packet that was sent once gives a sample. */
-static bool sample_rtt(const struct uetd_watch *watch, struct uetd_load_figures *figures,
+static bool sample_rtt(const struct uetd_load_event *event, struct uetd_load_figures *figures,
                        uetd_time *sample)
 {
-    const struct uetd_slot *slot = watch->slot;
+    const struct uetd_slot *slot = event->slot;
     uint32_t ambiguous = UETD_SLOT_RETX_COPY | UETD_SLOT_REPEATED | UETD_SLOT_QUERIED;
     if (!slot || (slot->flags & (ambiguous | UETD_SLOT_SEEN)) != UETD_SLOT_SEEN ||
-        watch->oracle->packet->pds.flags.p || watch->oracle->time < slot->time)
+        event->oracle->packet->pds.flags.p || event->oracle->time < slot->time)
         return false;
-    uetd_time rtt = *sample = watch->oracle->time - slot->time;
+    uetd_time rtt = *sample = event->oracle->time - slot->time;
     if (!figures->rtt_samples++ || rtt < figures->rtt_least)
         figures->rtt_least = rtt;
     figures->rtt_most = UETD_MAX(figures->rtt_most, rtt);
@@ -150,24 +146,24 @@ static bool sample_rtt(const struct uetd_watch *watch, struct uetd_load_figures 
     return true;
 }
 
-static void ack(const struct uetd_watch *watch)
+void uetd_load_ack(const struct uetd_load_event *event)
 {
-    struct uetd_load *all = watch->state;
-    struct uetd_flow_load *load = *watch->flow_state;
-    const struct uetd_pds *pds = &watch->oracle->packet->pds;
+    struct uetd_load *all = event->oracle->load;
+    struct uetd_flow_load *load = event->flow->load;
+    const struct uetd_pds *pds = &event->oracle->packet->pds;
     if (!load)
         return;
     load->figures.marked_acks += pds->flags.m;
-    settle(watch->flow, load);
+    settle(event->flow, load);
     uetd_time rtt = 0;
-    bool sampled = sample_rtt(watch, &load->figures, &rtt);
+    bool sampled = sample_rtt(event, &load->figures, &rtt);
     if (load->blamed)
-        watch->oracle->point =
+        event->oracle->point =
             (struct uetd_plot_point){sampled ? UETD_POINT_TIMED_ACK : UETD_POINT_ACK, .rtt = rtt,
                                      .in_flight = load->unsettled_bytes};
     if (!all->device)
         return;
-    uetd_load_judge_ack(watch, load);
+    uetd_load_judge_ack(event, load);
     /* CMS-022 */
     uint32_t shown = pds->ack_cc_state.rcvd_bytes;
     int32_t advance = uetd_serial_distance(shown, load->rcvd_bytes, UETD_CC_COUNTER_BITS);
@@ -178,44 +174,32 @@ static void ack(const struct uetd_watch *watch)
         all->window_used -= (int64_t)advance * UETD_CC_UNIT;
 }
 
-static void nack(const struct uetd_watch *watch)
+void uetd_load_nack(const struct uetd_load_event *event)
 {
-    struct uetd_load *all = watch->state;
-    struct uetd_flow_load *load = *watch->flow_state;
-    unsigned code = watch->oracle->packet->pds.nack_code;
+    struct uetd_load *all = event->oracle->load;
+    struct uetd_flow_load *load = event->flow->load;
+    unsigned code = event->oracle->packet->pds.nack_code;
     if (all->device)
-        uetd_load_judge_class(watch);
+        uetd_load_judge_class(event);
     if (!load)
         return;
     load->refused = true;
     load->figures.trims += code == UETD_NACK_TRIMMED || code == UETD_NACK_TRIMMED_LASTHOP;
     /* CMS-029 */
-    if (load->blamed && watch->slot && !(watch->slot->flags & UETD_SLOT_ACKED)) {
-        all->window_used -= (int64_t)watch->slot->size + load->headers;
+    if (load->blamed && event->slot && !(event->slot->flags & UETD_SLOT_ACKED)) {
+        all->window_used -= (int64_t)event->slot->size + load->headers;
         all->timeouts--;
     }
 }
 
-static void control(const struct uetd_watch *watch)
+void uetd_load_control(const struct uetd_load_event *event)
 {
-    const struct uetd_load *all = watch->state;
-    const struct uetd_pds *pds = &watch->oracle->packet->pds;
+    const struct uetd_load *all = event->oracle->load;
+    const struct uetd_pds *pds = &event->oracle->packet->pds;
     if (!all->device)
         return;
-    uetd_load_judge_class(watch);
-    struct uetd_flow_load *load = uetd_flow_opposite(watch->flow)->watched[UETD_WATCHER_ID_cms];
+    uetd_load_judge_class(event);
+    struct uetd_flow_load *load = uetd_flow_opposite(event->flow)->load;
     if (pds->ctl_type == UETD_CTL_CREDIT && load)
-        uetd_load_take_credit(watch, load, pds->payload >> UETD_CREDIT_SHIFT);
+        uetd_load_take_credit(event, load, pds->payload >> UETD_CREDIT_SHIFT);
 }
-
-const struct uetd_watcher uetd_watcher_cms = {.start = start,
-                                              .request = request,
-                                              .ack = ack,
-                                              .nack = nack,
-                                              .control = control,
-                                              .forget = forget,
-                                              .finish = uetd_load_finish,
-                                              .absorb = uetd_load_absorb,
-                                              .stop = stop,
-                                              .measures = uetd_load_measures,
-                                              .measure = uetd_load_measure};

@@ -10,7 +10,6 @@ enum {
     UETD_ENTROPY_PAGE = 256,
     /* Entropy values are told apart modulo this prime, so a flow's count of them may be low. */
     UETD_ENTROPY_BUCKETS = 2039,
-    UETD_RECENT_ENTROPIES = 16,
     UETD_BUSIEST_FLOWS = 8,
 };
 
@@ -32,7 +31,6 @@ struct uetd_flow_summary {
     uint16_t id;
 };
 
-/* What each packet touches comes first, since the oracle prefetches only the start. */
 struct uetd_flow_load {
     struct uetd_load_figures figures; /* but for `entropies` */
     uint64_t fresh_bytes;             /* each PSN once */
@@ -44,21 +42,12 @@ struct uetd_flow_load {
     bool blamed;  /* its source is */
     bool refused; /* it saw a NACK */
     bool has_trimmable, has_untrimmable;
-    uint16_t recent[UETD_RECENT_ENTROPIES]; /* by request count; not yet all in the bitmap */
-
     uint64_t entropies[UETD_BITMAP_WORDS(UETD_ENTROPY_BUCKETS)];
     struct uetd_wide source;
     uint16_t id;
     uint64_t granted; /* `credit` in bytes, without its wraps */
     struct uetd_flow_load *older, *newer;
 };
-
-/* Sets the bits of the entropy values in `recent`. */
-static inline void uetd_load_add_recent(const struct uetd_flow_load *load, uint64_t *bitmap)
-{
-    for (size_t i = 0; i < UETD_MIN(load->figures.requests, UETD_RECENT_ENTROPIES); i++)
-        uetd_bitmap_set(bitmap, load->recent[i] % UETD_ENTROPY_BUCKETS);
-}
 
 struct uetd_load {
     const struct uetd_device *device; /* NULL if nothing is declared */
@@ -80,18 +69,34 @@ struct uetd_load {
     uint32_t entropy_top;
 };
 
+/* The packet in hand, once the PDS rules have taken it in. */
+struct uetd_load_event {
+    struct uetd_oracle *oracle;
+    struct uetd_flow *flow; /* whose requests are sent or answered; for a CP, its sender's */
+    struct uetd_slot *slot; /* of the PSN that it has or names, if that is remembered */
+};
+
+/* traffic.c. NULL when memory runs out. */
+UETD_MUST_USE struct uetd_load *uetd_load_new(const struct uetd_oracle *oracle);
+void uetd_load_free(struct uetd_load *all);
+void uetd_load_request(const struct uetd_load_event *event);
+void uetd_load_ack(const struct uetd_load_event *event);
+void uetd_load_nack(const struct uetd_load_event *event);
+void uetd_load_control(const struct uetd_load_event *event);
+void uetd_load_forget(struct uetd_load *all, struct uetd_flow *flow);
+
 /* rules.c: for a device with a profile, after the packet has been counted. */
-void uetd_load_judge_request(const struct uetd_watch *watch, struct uetd_flow_load *load);
-void uetd_load_judge_ack(const struct uetd_watch *watch, struct uetd_flow_load *load);
-void uetd_load_judge_class(const struct uetd_watch *watch);
-void uetd_load_take_credit(const struct uetd_watch *watch, struct uetd_flow_load *load,
+void uetd_load_judge_request(const struct uetd_load_event *event, struct uetd_flow_load *load);
+void uetd_load_judge_ack(const struct uetd_load_event *event, struct uetd_flow_load *load);
+void uetd_load_judge_class(const struct uetd_load_event *event);
+void uetd_load_take_credit(const struct uetd_load_event *event, struct uetd_flow_load *load,
                            uint32_t credit);
 
 /* figures.c */
-extern const char *const uetd_load_measures[];
-bool uetd_load_measure(const void *state, size_t index, double *value);
+const char *uetd_load_measure_name(size_t index); /* NULL after the last */
+bool uetd_load_measure(const struct uetd_load *all, size_t index, double *value);
 void uetd_load_retire(struct uetd_load *all, const struct uetd_flow_load *load);
-void uetd_load_absorb(void *state, const void *part);
-void uetd_load_finish(const struct uetd_watch *watch);
+void uetd_load_absorb(struct uetd_load *all, const struct uetd_load *other);
+void uetd_load_finish(struct uetd_load *all, struct uetd_ledger *ledger);
 
 #endif

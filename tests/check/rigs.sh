@@ -114,7 +114,7 @@ link_frames_vouch_for_nothing() {
 # The golden captures use the same addresses, ids and PSNs.
 independent_captures() {
     local pause file count packets
-    for pause in 0.05 100; do
+    for pause in 0.0009 0.5 100; do
         count=0 packets=0
         for file in "$source_dir"/pcaps/good-*; do
             count=$((count + 1))
@@ -123,6 +123,9 @@ independent_captures() {
         done
         judged 0 apart-* | has - "^\[$packets,[0-9]+,\[\]\]$"
     done
+    judged 1 "$source_dir"/pcaps/*.pcap
+    jq -e '.captures | all(.files | length == 1) and
+        all((.verdict == "pass") == (.id | contains("/good-")))' stdout
     editcap -t 5 good.pcap late.pcapng 1-100
     judged 0 good.pcap late.pcapng | has - '\[\]\]$'
     has stdout 'late.pcapng does not go on with the PDCs'

@@ -71,24 +71,30 @@ static enum likeness compare(const struct uetd_flow_mark *old, const struct uetd
     return ahead <= NEXT_PSNS && ahead >= -NEXT_PSNS ? FOLLOWS : UNRELATED;
 }
 
-/* The worst that the requests show. *any says whether there was one. */
-static enum likeness compare_requests(const struct uetd_continuity *recording,
-                                      const struct uetd_batch *first, uetd_time pause, bool *any)
+/* What the requests at the start of a file have to do with the recording. */
+struct kinship {
+    bool has_requests;
+    bool reopens; /* the first one opens a PDC anew that the recording has */
+    enum likeness worst;
+};
+
+static struct kinship compare_requests(const struct uetd_continuity *recording,
+                                       const struct uetd_batch *first, uetd_time pause)
 {
-    enum likeness worst = UNRELATED;
-    for (size_t i = 0; i < first->frames.count && worst != CONFLICTS; i++) {
-        const struct uetd_seen *seen = &first->frames.items[i];
+    struct kinship kinship = {0};
+    for (size_t i = 0; i < first->frames.count && kinship.worst != CONFLICTS; i++) {
+        const struct uetd_pds *pds = &first->frames.items[i].packet.pds;
         struct uetd_flow_mark next;
-        if (!mark_of(seen, &next) || next.type == UETD_PDS_ACK)
+        if (!mark_of(&first->frames.items[i], &next) || next.type == UETD_PDS_ACK)
             continue;
-        *any = true;
         for (size_t k = 0; k < UETD_MIN(recording->count, UETD_CONTINUITY_MARKS); k++) {
-            enum likeness likeness =
-                compare(&recording->marks[k], &next, seen->packet.pds.flags.retx, pause);
-            worst = UETD_MAX(worst, likeness);
+            enum likeness likeness = compare(&recording->marks[k], &next, pds->flags.retx, pause);
+            kinship.worst = UETD_MAX(kinship.worst, likeness);
         }
+        kinship.reopens = !kinship.has_requests && pds->flags.syn && kinship.worst == CONFLICTS;
+        kinship.has_requests = true;
     }
-    return worst;
+    return kinship;
 }
 
 const char *uetd_continuity_break(const struct uetd_continuity *recording,
@@ -98,13 +104,11 @@ const char *uetd_continuity_break(const struct uetd_continuity *recording,
     if (start < recording->end && (start <= recording->file_start || recording->end - start > skew))
         return "starts before the previous file ends";
     uetd_time pause = start - UETD_MIN(start, recording->end);
-    if (pause <= UETD_MAX(skew, UETD_MS))
+    struct kinship kinship = compare_requests(recording, first, pause);
+    bool adjoins = start >= recording->end && pause <= UETD_MAX(skew, UETD_MS);
+    if (kinship.worst == FOLLOWS || (adjoins && !kinship.reopens))
         return NULL;
-    bool has_requests = false;
-    enum likeness likeness = compare_requests(recording, first, pause, &has_requests);
-    if (likeness == FOLLOWS)
-        return NULL;
-    if (has_requests && recording->has_requests)
+    if (kinship.has_requests && recording->has_requests)
         return "does not go on with the PDCs of the previous file";
     if (pause > UETD_MAX(SHORT_PAUSE, recording->longest_pause))
         return "starts long after the previous file ends";

@@ -1,7 +1,7 @@
 /*
  * measure ROUNDS COMMAND... [-- COMMAND...]...: runs the commands in turn, with their output thrown
- * away, and prints for each its least CPU time in seconds and its largest resident size in MB.
- * Taking turns gives all of them the same share of whatever else loads the machine.
+ * away, and prints for each its least time by the clock in seconds and its largest resident size in
+ * MB. Taking turns gives all of them the same share of whatever else loads the machine.
  */
 #include <fcntl.h>
 #include <stdbool.h>
@@ -10,6 +10,7 @@
 #include <string.h>
 #include <sys/resource.h>
 #include <sys/wait.h>
+#include <time.h>
 #include <unistd.h>
 
 enum {
@@ -22,13 +23,16 @@ struct command {
     long kilobytes;
 };
 
-static double seconds_of(struct timeval time)
+static double now(void)
 {
-    return (double)time.tv_sec + (double)time.tv_usec / 1e6;
+    struct timespec time;
+    clock_gettime(CLOCK_MONOTONIC, &time);
+    return (double)time.tv_sec + (double)time.tv_nsec / 1e9;
 }
 
 static bool run(struct command *command)
 {
+    double start = now();
     pid_t child = fork();
     if (child == 0) {
         int nowhere = open("/dev/null", O_WRONLY | O_CLOEXEC);
@@ -41,7 +45,7 @@ static bool run(struct command *command)
     struct rusage usage;
     if (child < 0 || wait4(child, &status, 0, &usage) != child || status != 0)
         return false;
-    double seconds = seconds_of(usage.ru_utime) + seconds_of(usage.ru_stime);
+    double seconds = now() - start;
     if (command->seconds <= 0 || seconds < command->seconds)
         command->seconds = seconds;
     if (usage.ru_maxrss > command->kilobytes)

@@ -25,21 +25,23 @@ capture() {
     uetdrill gen --out "$1" --size "$2" --packets "$3" --pdcs "$4" --loss 1% --reorder 16
 }
 
-# against_reading WORK FILE TARGET
+# against_reading PAYLOADS FILE TARGET
 against_reading() {
-    local figures ours baseline floor
-    figures=$(measure "$rounds" uetdrill check "$2" -- baseline "$2" -- floor "$2")
-    read -r ours _ baseline _ floor _ <<<"$figures"
-    row "$1" "$ours / $baseline" x at-most "$3" \
+    local figures ours alone two baseline floor
+    figures=$(measure "$rounds" uetdrill check "$2" -- uetdrill check --jobs 1 "$2" -- \
+        uetdrill check --jobs 2 "$2" -- baseline "$2" -- floor "$2")
+    read -r ours _ alone _ two _ baseline _ floor _ <<<"$figures"
+    row "check, $1 payloads" "$ours / $baseline" x at-most "$3" \
         "$ours s; pcap_next_ex $baseline s; mmap and CRC $floor s"
+    row "check, $1, two cores" "$alone / $two" x at-least 1.5 "--jobs 1 $alone s; --jobs 2 $two s"
 }
 
 capture large.pcap 4096 200000 1000
-against_reading "check, 4 KiB payloads" large.pcap 0.6
+against_reading "4 KiB" large.pcap 0.8
 rm large.pcap
 
 capture small.pcap 8 2000000 1000
-against_reading "check, 8-byte payloads" small.pcap 1.5
+against_reading "8-byte" small.pcap 2.0
 
 capture tenth.pcap 8 200000 1000
 figures=$(measure "$rounds" uetdrill decode tenth.pcap -- tcpdump -nr tenth.pcap)

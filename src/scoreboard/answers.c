@@ -229,6 +229,24 @@ static void take_return(struct uetd_scoreboard *board, struct uetd_board_flow *f
         take_data(board, piece, packet);
 }
 
+static bool ends_pdc(uint8_t nack_code)
+{
+    switch (nack_code) {
+    case UETD_NACK_INV_DPDCID:
+    case UETD_NACK_PDC_HDR_MISMATCH:
+    case UETD_NACK_CLOSING:
+    case UETD_NACK_CLOSING_IN_ERR:
+    case UETD_NACK_GTD_RESP_UNAVAIL:
+    case UETD_NACK_INVALID_SYN:
+    case UETD_NACK_PDC_MODE_MISMATCH:
+    case UETD_NACK_UNEXP_EVENT:
+    case UETD_NACK_EXP_NACK_FATAL:
+        return true;
+    default:
+        return false;
+    }
+}
+
 void uetd_board_take_answer(struct uetd_scoreboard *board, bool from_device,
                             const struct uetd_packet *packet)
 {
@@ -242,6 +260,7 @@ void uetd_board_take_answer(struct uetd_scoreboard *board, bool from_device,
         return;
     if (is_nack) {
         flow->troubled = true;
+        flow->refused |= ends_pdc(pds->nack_code);
     } else if (uetd_packet_is_ack(packet)) {
         take_ack(board, flow, packet);
     } else if (has_pdc) {

@@ -21,6 +21,7 @@ struct uetd_board_flow {
     uint32_t cack_psn;
     bool answered, closed;
     bool troubled;              /* a NACK or a stray ACK: its sender may have given it up */
+    bool refused;               /* by a NACK that ends a PDC */
     bool uncertain;             /* what its receiver made of it cannot be told */
     bool reopened;              /* with the PSNs of the PDC before, whose duplicates look alike */
     struct uetd_table pieces;   /* by PSN or packet id */
@@ -139,7 +140,7 @@ struct uetd_board_buffer {
     uint64_t version;                /* counts the changes that were begun */
     uint64_t bytes_sent, bytes_stored;
     uint64_t early_frame; /* the first success with dc whose bytes did not show at once */
-    struct uetd_difference early_difference;
+    struct uetd_wrong_bytes early_difference;
     uetd_time early_until;   /* after which they are wrong, not late */
     uint64_t repeated_frame; /* the last that was a copy of a packet for it */
 
@@ -226,7 +227,7 @@ UETD_MUST_USE bool uetd_board_read(struct uetd_scoreboard *board,
 /* Compares a span with buffer->expected. False if memory cannot be seen. */
 UETD_MUST_USE bool uetd_board_compare(struct uetd_scoreboard *board,
                                       const struct uetd_board_buffer *buffer, uint64_t offset,
-                                      uint64_t length, struct uetd_difference *difference);
+                                      uint64_t length, struct uetd_wrong_bytes *difference);
 /* The same, with a finding if they differ. */
 void uetd_board_audit_span(struct uetd_scoreboard *board, struct uetd_board_buffer *region,
                            uint64_t offset, uint64_t length);

@@ -90,7 +90,7 @@ bool uetd_image_read(const struct uetd_image *image, uint64_t offset, uint8_t *b
 }
 
 void uetd_bytes_compare(const uint8_t *expected, uint64_t offset, const uint8_t *seen,
-                        size_t length, struct uetd_difference *difference)
+                        size_t length, struct uetd_wrong_bytes *difference)
 {
     if (!length || memcmp(expected, seen, length) == 0)
         return;
@@ -99,13 +99,13 @@ void uetd_bytes_compare(const uint8_t *expected, uint64_t offset, const uint8_t 
             continue;
         if (!difference->count || offset + i < difference->offset)
             *difference =
-                (struct uetd_difference){difference->count, offset + i, expected[i], seen[i]};
+                (struct uetd_wrong_bytes){difference->count, offset + i, expected[i], seen[i]};
         difference->count++;
     }
 }
 
 void uetd_image_compare(const struct uetd_image *image, uint64_t offset, const uint8_t *seen,
-                        size_t length, struct uetd_difference *difference)
+                        size_t length, struct uetd_wrong_bytes *difference)
 {
     uint8_t expected[UETD_IMAGE_PAGE];
     for (size_t done = 0; done < length;) {

@@ -17,7 +17,7 @@ struct uetd_image {
     struct uetd_table pages;
 };
 
-struct uetd_difference {
+struct uetd_wrong_bytes {
     uint64_t count;  /* of bytes that differ */
     uint64_t offset; /* of the first */
     uint8_t expected, seen;
@@ -33,11 +33,11 @@ bool uetd_image_read(const struct uetd_image *image, uint64_t offset, uint8_t *b
 
 /* Adds to *difference the known bytes that differ from `seen`. */
 void uetd_image_compare(const struct uetd_image *image, uint64_t offset, const uint8_t *seen,
-                        size_t length, struct uetd_difference *difference);
+                        size_t length, struct uetd_wrong_bytes *difference);
 
 /* The same for plain bytes, which stand at `offset`. */
 void uetd_bytes_compare(const uint8_t *expected, uint64_t offset, const uint8_t *seen,
-                        size_t length, struct uetd_difference *difference);
+                        size_t length, struct uetd_wrong_bytes *difference);
 
 /* The offset of each page that was written, in no order. Start with *position 0. */
 UETD_MUST_USE bool uetd_image_next_page(const struct uetd_image *image, size_t *position,

@@ -57,7 +57,7 @@ static void mask_unsettled(const struct uetd_scoreboard *board,
 }
 
 bool uetd_board_compare(struct uetd_scoreboard *board, const struct uetd_board_buffer *buffer,
-                        uint64_t offset, uint64_t length, struct uetd_difference *difference)
+                        uint64_t offset, uint64_t length, struct uetd_wrong_bytes *difference)
 {
     uint8_t seen[CHUNK];
     for (uint64_t done = 0; done < length; done += sizeof seen) {
@@ -71,7 +71,7 @@ bool uetd_board_compare(struct uetd_scoreboard *board, const struct uetd_board_b
 }
 
 static bool compare_all(struct uetd_scoreboard *board, const struct uetd_board_buffer *buffer,
-                        struct uetd_difference *difference)
+                        struct uetd_wrong_bytes *difference)
 {
     if (buffer->length <= READ_WHOLE)
         return uetd_board_compare(board, buffer, 0, buffer->length, difference);
@@ -111,7 +111,7 @@ static const struct uetd_board_message *last_aimed_at(const struct uetd_scoreboa
 }
 
 static void blame_region(struct uetd_scoreboard *board, const struct uetd_board_buffer *buffer,
-                         const struct uetd_difference *difference)
+                         const struct uetd_wrong_bytes *difference)
 {
     const struct uetd_board_message *message = last_aimed_at(board, buffer, difference->offset);
     enum uetd_rule_id rule = RULE_SES_006;
@@ -143,7 +143,7 @@ static void blame_region(struct uetd_scoreboard *board, const struct uetd_board_
 void uetd_board_audit_span(struct uetd_scoreboard *board, struct uetd_board_buffer *region,
                            uint64_t offset, uint64_t length)
 {
-    struct uetd_difference difference = {0};
+    struct uetd_wrong_bytes difference = {0};
     if (region->unjudged || board->confused ||
         !uetd_board_compare(board, region, offset, length, &difference) || !difference.count)
         return;
@@ -154,7 +154,7 @@ void uetd_board_audit_span(struct uetd_scoreboard *board, struct uetd_board_buff
 void uetd_board_check_promise(struct uetd_scoreboard *board, struct uetd_board_buffer *region,
                               uint64_t offset, uint64_t length)
 {
-    struct uetd_difference difference = {0};
+    struct uetd_wrong_bytes difference = {0};
     if (region->unjudged || region->early_frame || board->confused ||
         !uetd_board_compare(board, region, offset, length, &difference) || !difference.count)
         return;
@@ -185,7 +185,7 @@ static bool is_settled(const struct uetd_scoreboard *board, const struct uetd_bo
 
 static void audit_buffer(struct uetd_scoreboard *board, struct uetd_board_buffer *buffer)
 {
-    struct uetd_difference difference = {0};
+    struct uetd_wrong_bytes difference = {0};
     if (board->now < buffer->early_until)
         return;
     bool is_wrong = !buffer->unjudged && is_settled(board, buffer) &&
@@ -214,7 +214,7 @@ static void audit_buffer(struct uetd_scoreboard *board, struct uetd_board_buffer
 
 bool uetd_scoreboard_shows_all(struct uetd_scoreboard *board)
 {
-    struct uetd_difference difference = {0};
+    struct uetd_wrong_bytes difference = {0};
     const struct uetd_board_buffer *region;
     uetd_time now = board->now;
     board->now = UETD_MAX(now, board->visible_at);

@@ -14,7 +14,7 @@ static bool may_be_unknown(const struct uetd_scoreboard *board)
 static void compare_data(struct uetd_scoreboard *board, const struct uetd_board_message *write)
 {
     struct uetd_board_buffer *region = write->buffer;
-    struct uetd_difference difference = {0};
+    struct uetd_wrong_bytes difference = {0};
     const struct uetd_board_piece *piece;
     /* A later write may have replaced the bytes before the completion was polled. */
     if (region->unjudged || write->raced || write->right != UETD_RIGHT_GRANTED ||

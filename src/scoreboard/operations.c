@@ -175,7 +175,7 @@ static void judge_success(struct uetd_scoreboard *board, struct uetd_board_buffe
                           const struct uetd_completion *completion)
 {
     const struct uetd_board_progress *progress = &buffer->progress;
-    struct uetd_difference difference = {0};
+    struct uetd_wrong_bytes difference = {0};
     uetd_ledger_occasion(board->ledger, RULE_SES_039);
     if (!may_succeed(buffer)) {
         blame_success(board, buffer);

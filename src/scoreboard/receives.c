@@ -267,7 +267,7 @@ static void expect_content(struct uetd_scoreboard *board, struct uetd_board_buff
 static void compare_content(struct uetd_scoreboard *board, struct uetd_board_buffer *receive,
                             const struct uetd_board_message *send, uint64_t length)
 {
-    struct uetd_difference difference = {0};
+    struct uetd_wrong_bytes difference = {0};
     expect_content(board, receive, send);
     if (!uetd_board_compare(board, receive, 0, length, &difference) || !difference.count)
         return;

@@ -211,7 +211,7 @@ static void compare_data(struct uetd_scoreboard *board, struct uetd_board_messag
         (is_atomic(message) && (piece->fetched || message->concluded)))
         return;
     enum uetd_rule_id rule = is_atomic(message) ? RULE_SES_093 : RULE_SES_044;
-    struct uetd_difference difference = {0};
+    struct uetd_wrong_bytes difference = {0};
     uetd_image_compare(&buffer->expected, message->offset + piece->offset, packet->payload,
                        packet->payload_size, &difference);
     uetd_ledger_occasion(board->ledger, rule);

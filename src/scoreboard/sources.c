@@ -112,11 +112,11 @@ static struct mismatch compare_header(const struct uetd_scoreboard *board,
     return mismatch;
 }
 
-static struct uetd_difference compare_payload(const struct uetd_board_buffer *buffer,
-                                              uint64_t shift, const struct uetd_packet *packet)
+static struct uetd_wrong_bytes compare_payload(const struct uetd_board_buffer *buffer,
+                                               uint64_t shift, const struct uetd_packet *packet)
 {
     const struct uetd_ses *ses = &packet->ses;
-    struct uetd_difference difference = {0};
+    struct uetd_wrong_bytes difference = {0};
     uint64_t offset = shift + (ses->som ? 0 : ses->message_offset);
     bool has_no_use =
         UETD_IN(ses->opcode, UETD_ATOMIC_REQUESTS) && ses->atomic_opcode == UETD_AMO_READ;
@@ -157,7 +157,7 @@ void uetd_sources_bind(struct uetd_scoreboard *board, struct uetd_board_message 
             continue;
         bool wrong_payload = compare_payload(buffer, shift_of(buffer, &packet->ses), packet).count;
         /* A stack may send messages of its own, which resemble no operation. */
-        if (wrong_fields && (is_served(buffer) || (wrong_payload && buffer->progress.started)))
+        if ((wrong_fields && is_served(buffer)) || (wrong_payload && (wrong_fields || must_agree)))
             continue;
         unsigned cost = 2 * wrong_fields + 3 * wrong_payload + is_served(buffer);
         if (best && cost == 0 && lowest == 0) {
@@ -173,7 +173,8 @@ void uetd_sources_bind(struct uetd_scoreboard *board, struct uetd_board_message 
     if (!best)
         return;
     if (lowest == 1 && !best->progress.uncertain && !board->confused &&
-        uetd_board_is(message, UETD_RECEIVED_OPCODES | UETD_ATOMIC_REQUESTS) &&
+        (uetd_board_is(message, UETD_RECEIVED_OPCODES) ||
+         uetd_board_is(message, UETD_ATOMIC_REQUESTS)) &&
         !uetd_board_is(message, UETD_DEFERRABLE_OPCODES) && best->progress.acknowledged)
         uetd_board_blame(board, RULE_SES_038, board->frame,
                          "operation %" PRIu32 " (%s) is sent again as a new message, although that "
@@ -201,7 +202,7 @@ void uetd_sources_packet(struct uetd_scoreboard *board, const struct uetd_board_
         return;
     const char *name = uetd_board_opcode_name(packet->ses.opcode);
     struct mismatch mismatch = compare_header(board, buffer, packet);
-    struct uetd_difference difference = compare_payload(buffer, message->offset, packet);
+    struct uetd_wrong_bytes difference = compare_payload(buffer, message->offset, packet);
     uetd_ledger_occasion(board->ledger, RULE_SES_014);
     if (mismatch.count)
         uetd_board_blame(board, mismatch.rule, board->frame,

@@ -219,11 +219,12 @@ static bool opens_anew(const struct uetd_board_flow *flow, bool from_device,
         return true;
     /*
      * After a fatal NACK an initiator may come back with the same PDCID and Start_PSN. A PSN that
-     * has not been seen is only late.
+     * has not been seen is only late, and so is a first copy that its resend has overtaken.
      */
-    bool was_seen = uetd_board_piece_at(flow, packet->pds.psn) ||
-                    !uetd_psn_after(packet->pds.psn, flow->cack_psn);
-    return from_device && flow->troubled && !packet->pds.flags.retx && was_seen;
+    const struct uetd_board_piece *piece = uetd_board_piece_at(flow, packet->pds.psn);
+    bool was_seen = piece || !uetd_psn_after(packet->pds.psn, flow->cack_psn);
+    bool is_overtaken = piece && !flow->refused && piece->header_digest == header_digest(packet);
+    return from_device && flow->troubled && !packet->pds.flags.retx && was_seen && !is_overtaken;
 }
 
 static struct uetd_board_flow *flow_for(struct uetd_scoreboard *board, bool from_device,

@@ -102,7 +102,7 @@ static void most_generated_operands_have_a_result_and_it_is_the_models(void **st
         PAIRS = 200
     };
     (void)state;
-    for (uint8_t datatype = 0; datatype <= UETD_TYPE_FP16; datatype++) {
+    for (uint8_t datatype = 0; datatype <= (uint8_t)UETD_TYPE_FP16; datatype++) {
         uint8_t last = datatype <= UETD_TYPE_UINT128 ? UETD_AMO_CSWAP_NE : UETD_AMO_PROD;
         for (uint8_t opcode = 0; opcode <= last; opcode++) {
             struct uetd_arithmetic operation = {opcode, datatype, (opcode + datatype) % 2};

@@ -32,7 +32,7 @@ static void it_agrees_with_a_plain_array(void **state)
             uetd_image_write(&image, BASE + offset, forgets ? NULL : plain + offset, length));
 
         size_t spoilt = uetd_random_below(&random, SIZE);
-        struct uetd_difference difference = {0};
+        struct uetd_wrong_bytes difference = {0};
         plain[spoilt] ^= 1;
         uetd_image_compare(&image, BASE, plain, SIZE, &difference);
         plain[spoilt] ^= 1;

@@ -156,6 +156,41 @@ static void a_read_completes_with_its_data_in_place(void **state)
     }
 }
 
+static void a_first_copy_that_its_resend_overtook_opens_no_new_pdc(void **state)
+{
+    (void)state;
+    struct message write = begin(UETD_OP_WRITE, LENGTH);
+    struct uetd_packet late = write.packets[0];
+    struct uetd_packet nack = stage_answer(&write.packets[1], UETD_RC_NULL);
+    nack.pds.type = UETD_PDS_NACK;
+    nack.pds.nack_code = UETD_NACK_NO_PKT_BUFFER;
+    stage_show(&stage, write.packets[1]);
+    stage_show(&stage, nack);
+    for (unsigned i = 0; i < write.count; i++) {
+        write.packets[i].pds.flags.retx = 1;
+        stage_show(&stage, write.packets[i]);
+        stage_show(&stage, stage_answer(&write.packets[i], UETD_RC_OK));
+        if (i == 0)
+            stage_show(&stage, late);
+    }
+    succeed();
+    stage_expect(&stage, "");
+}
+
+static void a_straggler_of_an_unseen_operation_is_not_held_against_another(void **state)
+{
+    (void)state;
+    struct message send = begin(UETD_OP_SEND, 8);
+    struct uetd_packet straggler = send.packets[0];
+    straggler.pds.flags.syn = 0;
+    straggler.pds.spdcid++;
+    straggler.payload = stage.peer_bytes;
+    stage_show(&stage, straggler);
+    stage_exchange(&stage, &send, UETD_RC_OK);
+    succeed();
+    stage_expect(&stage, "");
+}
+
 static void a_source_buffer_stays_as_it_is(void **state)
 {
     (void)state;
@@ -175,4 +210,6 @@ UNIT_MAIN(cmocka_unit_test(each_packet_carries_the_source_at_its_offset),
           cmocka_unit_test(an_operation_starts_goes_on_and_ends_once),
           cmocka_unit_test(after_no_match_it_may_wait_as_long_as_it_likes),
           cmocka_unit_test(a_read_completes_with_its_data_in_place),
+          cmocka_unit_test(a_first_copy_that_its_resend_overtook_opens_no_new_pdc),
+          cmocka_unit_test(a_straggler_of_an_unseen_operation_is_not_held_against_another),
           cmocka_unit_test(a_source_buffer_stays_as_it_is))

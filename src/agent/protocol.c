@@ -6,6 +6,7 @@
 
 #include <ctype.h>
 #include <inttypes.h>
+#include <limits.h>
 #include <stdio.h>
 
 #define APPEND(line, ...) uetd_text_append(line, UETD_LINE_LIMIT, __VA_ARGS__)
@@ -60,12 +61,15 @@ static void print_keys(const struct uetd_call *call, const struct uetd_setting *
     }
 }
 
+/* -1 for any other letter. Data is random, so a table is several times as fast as comparisons. */
 static int hex_digit(char letter)
 {
-    if (letter >= '0' && letter <= '9')
-        return letter - '0';
-    letter |= 'a' - 'A';
-    return letter >= 'a' && letter <= 'f' ? letter - 'a' + 10 : -1;
+    static const uint8_t one_more[UCHAR_MAX + 1] = {
+        ['0'] = 1,  ['1'] = 2,  ['2'] = 3,  ['3'] = 4,  ['4'] = 5,  ['5'] = 6,
+        ['6'] = 7,  ['7'] = 8,  ['8'] = 9,  ['9'] = 10, ['a'] = 11, ['b'] = 12,
+        ['c'] = 13, ['d'] = 14, ['e'] = 15, ['f'] = 16, ['A'] = 11, ['B'] = 12,
+        ['C'] = 13, ['D'] = 14, ['E'] = 15, ['F'] = 16};
+    return one_more[(unsigned char)letter] - 1;
 }
 
 /* Decodes in place. */

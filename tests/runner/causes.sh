@@ -146,6 +146,11 @@ an_echo_shows_memory() {
     exits 0 uetdrill run echo.uet --dut habits.ini
     exits 1 uetdrill run echo.uet --dut habits.ini --fault crude-corrupts-data --no-blocking
     has stdout 'bytes of its echo are wrong'
+    printf 'title t\ncovers PDS-027\nmessage m usual\nsend m ar=1\nverify untouched m\n' >taken.uet
+    exits 1 uetdrill run taken.uet --dut habits.ini
+    has stdout 'took the message, and sent it back'
+    # Its echo of one case comes so late that it would fall into the next.
+    exits 0 uetdrill run wire/unknown-type --dut habits.ini --variant slow-start
 }
 
 counts_starts() {

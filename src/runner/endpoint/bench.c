@@ -4,6 +4,7 @@
 #include "oracle/endpoint/long_run.h"
 #include "profile/declare.h"
 #include "runner/basics/basics.h"
+#include "runner/endpoint/habits.h"
 #include "runner/endpoint/scoring.h"
 
 #include <stdlib.h>
@@ -143,6 +144,9 @@ static bool wind_down(struct uetd_tester *tester)
         return true;
     uetd_feedback_release(tester);
     if (uetd_tester_pump(tester, 0) == UETD_PUMP_STOP)
+        return false;
+    if (!uetd_habits_collect_echoes(tester,
+                                    uetd_basics_patience(tester->run, tester->profile->timeout)))
         return false;
     uetd_time now = uetd_tester_now(tester);
     uetd_time timeout = tester->profile->timeout;

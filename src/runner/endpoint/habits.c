@@ -1,5 +1,7 @@
 #include "runner/endpoint/habits.h"
 
+#include "runner/endpoint/scoring.h"
+
 static const char *const mode_names[] = {"RUD", "ROD", "RUDI", "UUD"};
 
 static bool has_in_role(const struct uetd_profile *profile, enum uetd_feature_id feature,
@@ -149,6 +151,52 @@ bool uetd_habits_await_echo(struct uetd_tester *tester, const struct uetd_object
         is_copy = is_copy || holds_copy(tester, object, sent);
     }
     return true;
+}
+
+static bool is_echo_due(const struct uetd_tester *tester)
+{
+    size_t sent = 0;
+    size_t echoes = 0;
+    for (size_t i = 0; i < tester->objects.count; i++) {
+        const struct uetd_object *object = tester->objects.items[i];
+        sent += object->message.is_echoed && has_succeeded(object);
+        echoes += object->takes_echo && object->finished;
+    }
+    return echoes < sent;
+}
+
+bool uetd_habits_collect_echoes(struct uetd_tester *tester, uetd_time patience)
+{
+    uetd_time deadline = uetd_tester_now(tester) + patience;
+    enum uetd_pumped pumped = UETD_PUMP_FRAME;
+    while (tester->profile->echoes && pumped == UETD_PUMP_FRAME) {
+        if (!uetd_scoring_collect(tester, false))
+            return false;
+        if (!is_echo_due(tester))
+            return true;
+        pumped = uetd_tester_pump(tester, deadline);
+    }
+    return pumped != UETD_PUMP_STOP;
+}
+
+bool uetd_habits_verify_no_echo(struct uetd_tester *tester, const struct uetd_statement *statement,
+                                const struct uetd_object *sent)
+{
+    size_t others = 0;
+    size_t echoes = 0;
+    if (!uetd_tester_sync(tester) || !uetd_scoring_collect(tester, false))
+        return false;
+    for (size_t i = 0; i < tester->objects.count; i++) {
+        const struct uetd_object *object = tester->objects.items[i];
+        others += object != sent && object->message.is_echoed;
+        echoes += object->takes_echo && object->finished;
+    }
+    if (echoes <= others)
+        return uetd_case_holds(tester->run, statement);
+    struct uetd_statement charged = *statement;
+    charged.breach = UETD_BREACH_HARM;
+    return uetd_case_breach(tester->run, &charged, 0,
+                            "`%s`: the DUT took the message, and sent it back", statement->text);
 }
 
 static enum uetd_mode mode_on_wire(const struct uetd_packet *packet)

@@ -51,6 +51,15 @@ UETD_MUST_USE bool uetd_habits_await_echo(struct uetd_tester *tester,
                                           const struct uetd_object *sent,
                                           struct uetd_object **echo);
 
+/* At the end of a case: waits for the echoes that are due, which the next would take for its own.
+ */
+UETD_MUST_USE bool uetd_habits_collect_echoes(struct uetd_tester *tester, uetd_time patience);
+
+/* Judges `verify untouched` of a message that was sent whole: it must not come back. */
+UETD_MUST_USE bool uetd_habits_verify_no_echo(struct uetd_tester *tester,
+                                              const struct uetd_statement *statement,
+                                              const struct uetd_object *sent);
+
 /* Ends the case as inconclusive if the packet starts a message in a mode that nobody asked for. */
 UETD_MUST_USE bool uetd_habits_check_mode(struct uetd_tester *tester,
                                           const struct uetd_packet *packet);

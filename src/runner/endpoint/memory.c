@@ -219,13 +219,16 @@ static bool verify_contents(struct uetd_tester *tester, const struct uetd_statem
     return holds;
 }
 
-/* The message that `verify memory` names, if only its echo can show it. */
+/* The message that `verify` names, if only its echo can show it. */
 static const struct uetd_object *echoed_message(const struct uetd_tester *tester,
                                                 const struct uetd_statement *statement)
 {
     const struct uetd_object *object =
         uetd_tester_object(tester, uetd_statement_operand(statement, 0), tester->error);
-    if (!object || !object->message.is_echoed || !uetd_statement_has(statement, "memory"))
+    if (!object || !object->message.is_echoed)
+        return NULL;
+    if (!uetd_statement_has(statement, "memory") &&
+        !(uetd_statement_has(statement, "untouched") && object->message.is_sent_whole))
         return NULL;
     /* Echoes of other sizes could take each other's receives. */
     for (size_t i = 0; i < tester->objects.count; i++) {
@@ -240,6 +243,8 @@ static bool verify_echo(struct uetd_tester *tester, const struct uetd_statement 
                         const struct uetd_object *sent)
 {
     struct uetd_object *echo;
+    if (uetd_statement_has(statement, "untouched"))
+        return uetd_habits_verify_no_echo(tester, statement, sent);
     if (!uetd_habits_await_echo(tester, sent, &echo))
         return false;
     if (!echo)

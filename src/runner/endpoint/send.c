@@ -166,9 +166,11 @@ enum uetd_step uetd_execute_send(struct uetd_case *run, const struct uetd_statem
     const struct uetd_node *source = uetd_statement_operand(statement, 0);
     uint32_t count = 1;
     if (source && source->kind == UETD_NODE_NAME && !source->left) {
-        const struct uetd_object *object = uetd_tester_object(tester, source, tester->error);
-        if (object && object->kind == UETD_OBJECT_MESSAGE)
+        struct uetd_object *object = uetd_tester_object(tester, source, tester->error);
+        if (object && object->kind == UETD_OBJECT_MESSAGE) {
             count = object->message.packets;
+            object->message.is_sent_whole = true;
+        }
     }
     for (uint32_t i = 0; i < count; i++) {
         if (!send_one(tester, statement, i))

@@ -28,8 +28,9 @@ struct uetd_tester_message {
     struct uetd_channel channel;
     bool from_dut;
     bool held;
-    bool is_usual;  /* the profile chose its operation (habits.h) */
-    bool is_echoed; /* the DUT sends it back, to a receive that the tester has posted */
+    bool is_usual;      /* the profile chose its operation (habits.h) */
+    bool is_echoed;     /* the DUT sends it back, to a receive that the tester has posted */
+    bool is_sent_whole; /* by one `send`, whatever that did to its packets */
     uint32_t packets;
     struct uetd_tester_buffer *target;  /* NULL if none was set up */
     uint64_t offset;                    /* in the target */

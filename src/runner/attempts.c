@@ -7,7 +7,8 @@
 enum {
     DOUBTFUL_RUN_LIMIT = 3,
     TIMED_RUN_LIMIT = 3,
-    UNLUCKY_RUN_LIMIT = 2
+    UNLUCKY_RUN_LIMIT = 2,
+    RUNS_TO_CALL_IT_STUCK = 4
 };
 
 struct attempts {
@@ -19,6 +20,7 @@ struct attempts {
     struct uetd_recurrence recurrence;
     struct uetd_ledger *suspected; /* the ledger of the latest run that had findings */
     struct uetd_error first_suspicion;
+    unsigned short_falls; /* runs in a row since then that gave up, with no finding */
 };
 
 static enum uetd_step execute(struct uetd_case *run)
@@ -256,12 +258,26 @@ static bool run_again(struct attempts *attempts)
     return run_without_doubt(attempts) && (has_begun(attempts) || run_without_doubt(attempts));
 }
 
-/* A path that drops a packet now and then does not silence a device for good. */
-static bool fell_silent(const struct attempts *attempts)
+static void count_short_fall(struct attempts *attempts)
 {
     const struct uetd_case *run = attempts->run;
-    bool is_gone = run->session->silent_tests > 1 || !has_begun(attempts);
-    return is_gone && !run->outcome->ledger->findings.count && attempts->suspected->findings.count;
+    bool gave_up =
+        run->verdict == UETD_VERDICT_INCONCLUSIVE && !run->outcome->ledger->findings.count;
+    if (gave_up && !run->doubt && !run->is_timed)
+        attempts->short_falls++;
+    else
+        attempts->short_falls = 0;
+}
+
+/* A path that drops a packet now and then does not silence a device, or break it, for good. */
+static bool is_stuck(const struct attempts *attempts)
+{
+    const struct uetd_session *session = attempts->run->session;
+    if (attempts->run->outcome->ledger->findings.count || !attempts->suspected->findings.count)
+        return false;
+    if (session->silent_tests > 1 || !has_begun(attempts))
+        return true;
+    return !session->path.disturbed && attempts->short_falls >= RUNS_TO_CALL_IT_STUCK;
 }
 
 static bool run_until_settled(struct attempts *attempts)
@@ -279,14 +295,15 @@ static bool run_until_settled(struct attempts *attempts)
         }
         if (!run_again(attempts))
             return false;
+        count_short_fall(attempts);
     }
-    if (!fell_silent(attempts)) {
+    if (!is_stuck(attempts)) {
         conclude(attempts);
         return true;
     }
     uetd_ledger_reset(ledger);
     uetd_ledger_merge(ledger, attempts->suspected);
-    uetd_ledger_note(ledger, "the case could not be run again: the DUT has been silent since");
+    uetd_ledger_note(ledger, "the case could not be run again: the DUT has not got that far since");
     run->verdict = UETD_VERDICT_PASS;
     return true;
 }

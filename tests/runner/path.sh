@@ -60,6 +60,13 @@ a_steady_fault_fails() {
     has stdout 'it recurred when the case was run again'
 }
 
+a_fault_that_leaves_it_broken_fails() {
+    served 'tamper in request opcode=write skip=2 drop'
+    { echo 'covers PDS-081'; printf '%s\n' 'transfer first write' 'await complete first'; sed 1d acked.uet; } >late.uet
+    exits 1 uetdrill run late.uet --dut udp.ini
+    has stdout 'the DUT has not got that far since'
+}
+
 a_long_shortage_is_waited_out() {
     mkdir -p slow/ses
     cp "$source_dir/suites/ses/write-windows.uet" slow/ses
@@ -83,6 +90,7 @@ check 'a packet that the path loses is not blamed on the device' a_loss_is_not_b
 check 'nor are losses at other packets in run after run' losses_in_every_run_are_not_blamed
 check 'nor is a packet that it repeats' a_repeat_is_not_blamed
 check 'a fault that recurs fails' a_steady_fault_fails
+check 'so does one that leaves the device broken' a_fault_that_leaves_it_broken_fails
 check 'slowness within dut.timeout is no breach' a_long_shortage_is_waited_out
 check 'variants can be combined, unless they clash' variants_combine
 finish

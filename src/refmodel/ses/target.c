@@ -323,6 +323,8 @@ void uetd_ses_pdc_closed(struct uetd_model *model, struct uetd_pdc *pdc)
     for (size_t i = 0; (inbound = uetd_table_next(&pdc->destination.inbound, &i));) {
         if (inbound->return_code == UETD_RC_OK)
             inbound->return_code = UETD_RC_CANCELLED;
+        if (FAULT(model, close_completes) && inbound->return_code == UETD_RC_CANCELLED)
+            inbound->return_code = UETD_RC_OK;
         inbound->complete = true;
         finish(model, inbound);
     }

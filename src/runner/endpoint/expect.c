@@ -178,7 +178,7 @@ bool uetd_tester_await_finish(struct uetd_tester *tester, struct uetd_object *ob
             return true;
         /* A long message may take many time-outs; the DUT is late only once it has gone quiet. */
         if (pumped == UETD_PUMP_FRAME && !object->message.held && span >= tester->profile->timeout)
-            deadline = UETD_MAX(deadline, uetd_tester_now(tester) + tester->profile->timeout);
+            deadline = UETD_MAX(deadline, uetd_tester_now(tester) + span);
         interval =
             pumped == UETD_PUMP_FRAME ? UETD_FIRST_POLL : UETD_MIN(interval * 2, UETD_LAST_POLL);
         wake = UETD_MIN(deadline, uetd_tester_now(tester) + interval);

@@ -20,7 +20,7 @@ struct uetd_check_config {
     bool assume_in_order; /* also count what an in-order assertion would fail */
     bool asks_for_uet;    /* an option or the profile is about UET, so it has to be there */
     bool asks_for_link;   /* the link layer alone may be meant, whatever the frames hold */
-    unsigned jobs;        /* threads; at least 1 */
+    unsigned jobs;        /* threads; 0 is as 1 */
     FILE *progress;       /* a terminal, or NULL */
 };
 

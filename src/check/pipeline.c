@@ -189,7 +189,7 @@ bool uetd_pipeline_run(struct uetd_traffic *traffic, unsigned jobs, FILE *progre
 {
     struct pipeline pipeline = {.traffic = traffic,
                                 .calls = calls,
-                                .workers = uetd_workers_new(jobs - 1),
+                                .workers = uetd_workers_new(jobs > 1 ? jobs - 1 : 0),
                                 .progress = {.stream = progress},
                                 .batch_size = jobs > 1 ? BATCH_WITH_THREADS : BATCH_ALONE,
                                 .depth = jobs > 1 ? UETD_MIN(2 * jobs + 2, MOST_TURNS) : 1};

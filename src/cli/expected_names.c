@@ -10,14 +10,14 @@
 #define SCRIPT_ENDING ".uet"
 
 /* Looks for one pattern among many names, and remembers the nearest. */
-struct search {
+struct name_search {
     bool (*names)(const char *pattern, const char *id);
     struct uetd_nearest nearest;
     char store[PATH_MAX];
     bool found;
 };
 
-static void offer(struct search *search, const char *id)
+static void offer(struct name_search *search, const char *id)
 {
     if (search->found)
         return;
@@ -29,14 +29,14 @@ static void offer(struct search *search, const char *id)
     search->nearest.name = search->store;
 }
 
-static void offer_joined(struct search *search, const char *folder, const char *name)
+static void offer_joined(struct name_search *search, const char *folder, const char *name)
 {
     char id[PATH_MAX];
     snprintf(id, sizeof id, "%s/%s", folder, name);
     offer(search, id);
 }
 
-static void offer_basics(struct search *search)
+static void offer_basics(struct name_search *search)
 {
     struct uetd_basic_plan plan;
     char id[UETD_WORD_TEXT];
@@ -50,7 +50,7 @@ static void offer_basics(struct search *search)
             }
 }
 
-static void offer_library(struct search *search, const struct uetd_library *library)
+static void offer_library(struct name_search *search, const struct uetd_library *library)
 {
     for (size_t i = 0; i < library->tests.count; i++) {
         const char *id = library->tests.items[i]->id;
@@ -102,7 +102,7 @@ static bool vet_test(const struct uetd_arguments *arguments, const struct uetd_l
         return true;
     if (is_script(pattern) && (reads_stored_results(arguments) || matches_a_file(pattern)))
         return true;
-    struct search search = {.names = uetd_expect_names_test, .nearest.typed = pattern};
+    struct name_search search = {.names = uetd_expect_names_test, .nearest.typed = pattern};
     offer_library(&search, library);
     offer_basics(&search);
     for (size_t i = 0; i < UETD_RULE_COUNT; i++)
@@ -114,14 +114,14 @@ static bool vet_test(const struct uetd_arguments *arguments, const struct uetd_l
     return search.found;
 }
 
-static void offer_own_rules(struct search *search, const struct uetd_test *test)
+static void offer_own_rules(struct name_search *search, const struct uetd_test *test)
 {
     for (size_t i = 0; i < test->tree->own_rule_count; i++)
         offer(search, test->tree->own_rules[i].id);
 }
 
 /* A script that cannot be read is reported by whoever runs it. */
-static void offer_rules_of_script(struct search *search, const char *path)
+static void offer_rules_of_script(struct name_search *search, const char *path)
 {
     struct uetd_error ignored;
     if (search->found || !path || !is_script(path))
@@ -135,7 +135,7 @@ static void offer_rules_of_script(struct search *search, const char *path)
 static bool vet_rule(const struct uetd_arguments *arguments, const struct uetd_library *library,
                      const struct uetd_expect_line *line, struct uetd_error *error)
 {
-    struct search search = {.names = uetd_expect_names_rule, .nearest.typed = line->rule};
+    struct name_search search = {.names = uetd_expect_names_rule, .nearest.typed = line->rule};
     for (size_t i = 0; i < UETD_RULE_COUNT; i++)
         offer(&search, uetd_rules[i].id);
     for (size_t i = 0; i < library->tests.count; i++)

@@ -10,7 +10,7 @@ enum {
     UNDECIDED_IN_A_ROW_LIMIT = 16
 };
 
-struct tally {
+struct case_tally {
     struct uetd_ledger *ledger; /* of all cases so far; the outcome's is that of the present one */
     uint64_t count;
     uint64_t skipped;
@@ -56,7 +56,7 @@ static void demand_occasions(const struct uetd_test *test, struct uetd_outcome *
     }
 }
 
-static void count_skip(struct tally *tally, const struct uetd_case *run)
+static void count_skip(struct case_tally *tally, const struct uetd_case *run)
 {
     struct uetd_outcome *outcome = run->outcome;
     if (!tally->skipped++)
@@ -67,7 +67,7 @@ static void count_skip(struct tally *tally, const struct uetd_case *run)
     }
 }
 
-static void count_case(struct tally *tally, const struct uetd_case *run)
+static void count_case(struct case_tally *tally, const struct uetd_case *run)
 {
     struct uetd_outcome *outcome = run->outcome;
     const struct uetd_ledger *ledger = outcome->ledger;
@@ -87,7 +87,7 @@ static void count_case(struct tally *tally, const struct uetd_case *run)
     }
 }
 
-static bool run_cases(struct uetd_case *run, struct tally *tally)
+static bool run_cases(struct uetd_case *run, struct case_tally *tally)
 {
     const struct uetd_test *test = run->test;
     uint64_t seed = test->has_seed ? test->seed : uetd_random_derive(run->session->seed, test->id);
@@ -115,7 +115,7 @@ static bool run_cases(struct uetd_case *run, struct tally *tally)
 }
 
 /* The outcome keeps the plot of the last case: that is the one that failed, if any did. */
-static void hand_over(struct tally *tally, struct uetd_ledger *ledger)
+static void hand_over(struct case_tally *tally, struct uetd_ledger *ledger)
 {
     struct uetd_ledger last = *ledger;
     *ledger = *tally->ledger;
@@ -127,7 +127,7 @@ static void hand_over(struct tally *tally, struct uetd_ledger *ledger)
             ledger->occasions[rule] = 0;
 }
 
-static void conclude(const struct tally *tally, const struct uetd_case *run)
+static void conclude(const struct case_tally *tally, const struct uetd_case *run)
 {
     struct uetd_outcome *outcome = run->outcome;
     if (tally->failed) {
@@ -155,7 +155,7 @@ static void conclude(const struct tally *tally, const struct uetd_case *run)
 bool uetd_outcome_of_cases(struct uetd_case *run)
 {
     struct uetd_ledger *ledger = run->outcome->ledger;
-    struct tally tally = {.ledger = uetd_ledger_new(), .count = 1};
+    struct case_tally tally = {.ledger = uetd_ledger_new(), .count = 1};
     if (!tally.ledger)
         return UETD_FAIL_MEMORY(run->scope.error);
     tally.ledger->edition = ledger->edition;

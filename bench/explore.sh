@@ -1,50 +1,39 @@
 #!/bin/bash
-# How well `explore` does, for docs/reference/performance.md. Run it in the build folder, with:
-#   variants  1,000,000 sequences, shared between the model and its PDS and SES variants, and their
-#             rate on one core, start-up included
-#   faults    how many PDS and SES faults a search of 10 s finds, with the suites switched off
+# bench/explore.sh variants|faults [SEQUENCES]: how well `explore` does against the PDS and SES
+# variants, which must draw no finding, or against those faults. Each gets so many sequences, 3,000
+# by default. Run it in the build folder.
 set -euo pipefail
 export LC_ALL=C
-PATH=$PWD:$PWD/bench:$PATH
+sequences=${2:-3000}
 
 # ids faults|variants
 ids() {
-    uetdrill list "$1" --format json | jq -r '.[] | select(.suite == "pds" or .suite == "ses") | .id'
+    ./uetdrill list "$1" --format json | jq -r '.[] | select(.suite == "pds" or .suite == "ses") | .id'
 }
 
-# The plain model takes every exhaustive sequence; each variant takes a share under its own seed.
 variants() {
-    local -a names
-    local plain=400000 share seed=1 total=0 name result start
-    mapfile -t names < <(ids variants)
-    share=$(((1000000 - plain + ${#names[@]} - 1) / ${#names[@]}))
-    start=$EPOCHREALTIME
-    for name in "" "${names[@]}"; do
-        result=$(uetdrill explore ${name:+--variant "$name"} --seed $((seed++)) --strict --format json \
-            --sequences "$([ "$name" ] && echo "$share" || echo "$plain")") || {
-            echo "a finding against ${name:-the model}" >&2
-            return 1
-        }
-        total=$((total + $(jq .sequences <<<"$result")))
+    local name seed=0 upset=()
+    for name in "" $(ids variants); do
+        seed=$((seed + 1))
+        ./uetdrill explore ${name:+--variant "$name"} --seed $seed --sequences "$sequences" --strict \
+            >/dev/null 2>&1 || upset+=("${name:-the model} (--seed $seed)")
     done
-    echo "$total sequences against the model and ${#names[@]} variants, no finding"
-    awk "BEGIN { printf \"%.0f sequences a second\\n\", $total / ($EPOCHREALTIME - $start) }"
+    echo "$((seed * sequences)) sequences against the model and $((seed - 1)) variants;" \
+        "not clean: ${upset[*]:-none}"
+    [ ${#upset[@]} -eq 0 ]
 }
 
 faults() {
     local name status all=0 missed=()
     for name in $(ids faults); do
         all=$((all + 1)) status=0
-        uetdrill explore --fault "$name" --time 10s --strict >/dev/null 2>&1 || status=$?
+        ./uetdrill explore --fault "$name" --sequences "$sequences" --strict >/dev/null 2>&1 || status=$?
         [ "$status" -eq 1 ] || missed+=("$name")
     done
     echo "$((all - ${#missed[@]})) of $all faults found; missed: ${missed[*]}"
 }
 
-for part in "${@:-}"; do
-    case $part in
-    variants) variants ;;
-    faults) faults ;;
-    *) echo "usage: bench/explore.sh variants|faults..." >&2 && exit 2 ;;
-    esac
-done
+case ${1-} in
+variants | faults) "$1" ;;
+*) echo "usage: bench/explore.sh variants|faults [SEQUENCES]" >&2 && exit 2 ;;
+esac

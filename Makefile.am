@@ -17,7 +17,7 @@ uetdrill_SOURCES =
 uetdrill_CFLAGS = $(AM_CFLAGS) $(WARNINGS)
 
 EXTRA_PROGRAMS =
-EXTRA_DIST = LICENSE README.md .clang-format .clang-tidy .shellcheckrc
+EXTRA_DIST = LICENSE README.md CHANGELOG.md .clang-format .clang-tidy .shellcheckrc
 CLEANFILES = $(EXTRA_PROGRAMS)
 
 include src/base/local.mk
@@ -71,7 +71,7 @@ uetdrill-suites:
 # of the source tree, for the sake of its links.
 DATA_TREES = suites
 MANUAL_TREES = docs examples pcaps reports
-doc_DATA = README.md LICENSE
+doc_DATA = README.md CHANGELOG.md LICENSE
 TREES = $(srcdir)/scripts/trees
 
 install-data-local: install-trees

@@ -7,6 +7,6 @@ for page; do pages+=("$(realpath "$page")"); done
 # shellcheck source=tests/docs/page.sh
 . "$source_dir/tests/docs/page.sh"
 
-[ $# -gt 0 ] || mapfile -t pages < <(find "$source_dir"/{README.md,docs} -name '*.md' | sort)
+[ $# -gt 0 ] || mapfile -t pages < <(find "$source_dir"/{README.md,CHANGELOG.md,docs} -name '*.md' | sort)
 for page in "${pages[@]}"; do test_page "$page"; done
 finish

@@ -12,7 +12,7 @@
     {"dut", "FILE.ini", "the device's profile, in place of detection"}, \
     {"port", "N", "the UDP destination port of UET (default: detected)"}, \
     {"ip-protocol", "N", "the IP protocol of UET without UDP (default: detected)"}, \
-    {"protect", "auto|none|crc|tss", "what ends each packet (default: auto)"}, \
+    {"protect", "auto|none|crc|tss", "whether packets end in a CRC, are encrypted, or neither (default: auto)"}, \
     {"filter", "BPF", "read only the frames that match, as in tcpdump"}, \
     {"count", "N", "stop after this many frames"}
 /* clang-format on */

@@ -74,7 +74,7 @@ UETD_MUST_USE bool uetd_argument_choice(const struct uetd_arguments *arguments, 
 #define UETD_VERDICT_OPTIONS \
     {"format", "text|tap|json|junit", "what to print on standard output"}, \
     {"strict", "[=must]", "fail on every warning, or on those of MUST rules"}, \
-    {"expect", "FILE", "known failures, each with its reason"}, \
+    {"expect", "FILE", "a file of known failures, each with its reason"}, \
     {"keep-commands", NULL, "put the profile's commands and their output into the results"}, \
     {"out", "DIR", "write results, reports and captures there"}
 /* clang-format on */

@@ -80,10 +80,10 @@ const struct uetd_command uetd_command_explore = {
     .options =
         (const struct uetd_cli_option[]){
             UETD_SESSION_OPTIONS,
-            {"time", "TIME", "how long to search (default 10s, unless --sequences is given)"},
+            {"time", "TIME", "how long to search (default: 10s, unless --sequences is given)"},
             {"sequences", "N", "stop after this many"},
             {"kind", "both|exhaustive|random", "every order of a few packets, or random walks"},
-            {"steps", "N", "the most steps in a walk (default 16)"},
+            {"steps", "N", "the most steps in a walk (default: 16)"},
             {"keep-going", NULL, "go on after the first failure"},
             UETD_VERDICT_OPTIONS,
             {NULL, NULL, NULL},

@@ -200,7 +200,8 @@ const struct uetd_command uetd_command_inline = {
         (const struct uetd_cli_option[]){
             UETD_SESSION_OPTIONS,
             {"peer", "FILE.ini", "the other device's profile"},
-            {"wait", "TIME", "for a scenario's traffic, and for a silent device (default 5s)"},
+            {"wait", "TIME",
+             "how long to wait for a scenario's traffic, and for a silent device (default: 5s)"},
             UETD_VERDICT_OPTIONS,
             {NULL, NULL, NULL},
         },

@@ -94,8 +94,8 @@ const struct uetd_command uetd_command_list = {
     .summary = "List rules, tests, faults, variants, fields, keys or statements",
     .details = "A rule is listed with its level, the grade of its evidence, and whether it is "
                "checked; `counts` sums them up. A fault makes the model wrong in one way, and a "
-               "variant makes it differently right; `run`, `serve` and `gen` take them by name. "
-               "Without a bench, the statements are those that every bench has.",
+               "variant makes it take another legal choice; `run`, `serve` and `gen` take them by "
+               "name. Without a bench, the statements are those that every bench has.",
     .example = "uetdrill list rules --format json",
     .options =
         (const struct uetd_cli_option[]){

@@ -29,7 +29,7 @@ const struct uetd_command uetd_command_selftest = {
     .example = "uetdrill selftest pds ses wire",
     .options =
         (const struct uetd_cli_option[]){
-            {"seed", "N", "for PSNs, ids and payloads (default 1)"},
+            {"seed", "N", "the seed for PSNs, ids and payloads (default: 1)"},
             UETD_VERDICT_OPTIONS,
             {NULL, NULL, NULL},
         },

@@ -81,13 +81,13 @@ const struct uetd_command uetd_command_serve = {
     .options =
         (const struct uetd_cli_option[]){
             {"dut", "FILE.ini", "the profile; the model takes the DUT's end of it"},
-            {"fault", "NAME", "be wrong in this way"},
-            {"variant", "NAME", "be differently right in this way"},
+            {"fault", "NAME", "have this fault, from `list faults`"},
+            {"variant", "NAME", "take this legal choice, from `list variants`"},
             {"agent", NULL, "speak the agent protocol on standard input and output"},
             {"cosim", NULL, "be a simulation: speak the cosim protocol there instead"},
             {"time", "TIME", "stop after so long, such as 30s"},
-            {"seed", "N", "for the model's random choices; by default a new one"},
-            {"ready", "FILE", "keep this file in being while listening"},
+            {"seed", "N", "the seed for the model's random choices (default: a new one)"},
+            {"ready", "FILE", "create this file once it listens, and remove it at the end"},
             {0}},
     .run = run,
 };

@@ -9,9 +9,9 @@
 /* clang-format off */
 #define UETD_SESSION_OPTIONS \
     {"dut", "FILE.ini", "the device's profile; without it, the model"}, \
-    {"fault", "NAME", "make the model wrong in this way"}, \
-    {"variant", "NAME", "make the model take a legal choice, or several: a,b"}, \
-    {"seed", "N", "for PSNs, ids and payloads (default 1)"}
+    {"fault", "NAME", "give the model this fault, from `list faults`"}, \
+    {"variant", "NAME", "make the model take legal choices, from `list variants`, such as a,b"}, \
+    {"seed", "N", "the seed for PSNs, ids and payloads (default: 1)"}
 /* clang-format on */
 
 /* Reads --fault or --variant; NULL if there is neither. */

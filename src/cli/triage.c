@@ -79,13 +79,14 @@ const struct uetd_command uetd_command_triage = {
     .example = "uetdrill triage ./libfuzzer crashes --out out/triage",
     .options =
         (const struct uetd_cli_option[]){
-            {"out", "DIR", "where the minimised inputs go (default out/triage)"},
+            {"out", "DIR", "where the minimised inputs go (default: out/triage)"},
             {"jobs", "N", "run so many inputs at once (default: one for each core)"},
-            {"timeout", "TIME", "an input that takes longer is a hang (default 10s)"},
+            {"timeout", "TIME", "an input that takes longer is a hang (default: 10s)"},
             {"dut", "FILE.ini", "a profile with the harness's encapsulation and TSS key"},
-            {"port", "N", "the UDP destination port of UET (default 4793)"},
+            {"port", "N", "the UDP destination port of UET (default: 4793)"},
             {"ip-protocol", "N", "the IP protocol of UET without UDP"},
-            {"protect", "auto|none|crc|tss", "what ends each packet (default: auto)"},
+            {"protect", "auto|none|crc|tss",
+             "whether packets end in a CRC, are encrypted, or neither (default: auto)"},
             {0}},
     .run = run,
 };

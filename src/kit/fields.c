@@ -16,14 +16,14 @@ enum {
     HALF_BITS = 64,
 };
 
-struct assignment {
+struct given_field {
     const char *name, *text;
     const struct uetd_field *field;
     bool placed;
 };
 
-struct assignments {
-    UETD_ARRAY(struct assignment) all;
+struct given_fields {
+    UETD_ARRAY(struct given_field) all;
 };
 
 static void print_field(FILE *stream, const struct uetd_field *field,
@@ -145,7 +145,7 @@ static bool fits(struct uetd_wide value, unsigned width)
     return !value.high && !(value.low >> width);
 }
 
-static bool read_assignment(char *word, struct assignment *assignment, struct uetd_error *error)
+static bool read_assignment(char *word, struct given_field *assignment, struct uetd_error *error)
 {
     char *sign = strchr(word, '=');
     if (!sign)
@@ -158,14 +158,14 @@ static bool read_assignment(char *word, struct assignment *assignment, struct ue
         uetd_nearest_error(&nearest, "field", error);
         return false;
     }
-    *assignment = (struct assignment){word, sign + 1, selector.field, false};
+    *assignment = (struct given_field){word, sign + 1, selector.field, false};
     return true;
 }
 
-static bool read_assignments(char *words, struct assignments *list, struct uetd_error *error)
+static bool read_assignments(char *words, struct given_fields *list, struct uetd_error *error)
 {
     for (char *word; (word = strtok_r(words, " \t\r\n", &words));) {
-        struct assignment *assignment = UETD_PUSH(&list->all);
+        struct given_field *assignment = UETD_PUSH(&list->all);
         if (!assignment)
             return UETD_FAIL_MEMORY(error);
         if (!read_assignment(word, assignment, error))
@@ -174,7 +174,7 @@ static bool read_assignments(char *words, struct assignments *list, struct uetd_
     return true;
 }
 
-static bool assign(const struct assignment *assignment, const struct uetd_field *field,
+static bool assign(const struct given_field *assignment, const struct uetd_field *field,
                    struct uetd_packet *packet, struct uetd_error *error)
 {
     struct uetd_wide value;
@@ -188,7 +188,8 @@ static bool assign(const struct assignment *assignment, const struct uetd_field 
 }
 
 /* NULL if no field that waits has a place in the packet as it is. */
-static struct assignment *next_to_place(const struct assignments *list, struct uetd_packet *packet)
+static struct given_field *next_to_place(const struct given_fields *list,
+                                         struct uetd_packet *packet)
 {
     uetd_packet_plan(packet);
     for (size_t i = 0; i < list->all.count; i++)
@@ -198,10 +199,10 @@ static struct assignment *next_to_place(const struct assignments *list, struct u
 }
 
 /* One field may give another its place, as next_hdr does, or take it, as syn does. */
-static bool assign_all(const struct assignments *list, struct uetd_packet *packet,
+static bool assign_all(const struct given_fields *list, struct uetd_packet *packet,
                        struct uetd_error *error)
 {
-    for (struct assignment *next; (next = next_to_place(list, packet));) {
+    for (struct given_field *next; (next = next_to_place(list, packet));) {
         if (!assign(next, uetd_field_in(next->field, packet), packet, error))
             return false;
         next->placed = true;
@@ -215,7 +216,7 @@ static bool assign_all(const struct assignments *list, struct uetd_packet *packe
 
 static bool set_fields(const char *fields, struct uetd_packet *packet, struct uetd_error *error)
 {
-    struct assignments list = {0};
+    struct given_fields list = {0};
     char *words = strdup(fields);
     if (!words)
         return UETD_FAIL_MEMORY(error);

@@ -38,7 +38,7 @@ static bool admits(const struct uetd_model *model, const struct uetd_ccc *ccc,
 }
 
 /* CMS-040. Only credit puts the id on the wire, so without it one may serve twice. */
-static bool pick_id(const struct uetd_model *model, const struct uetd_peer *peer, uint8_t *id)
+static bool pick_id(const struct uetd_model *model, const struct uetd_pds_peer *peer, uint8_t *id)
 {
     uint64_t taken[UETD_BITMAP_WORDS(CCC_IDS)] = {0};
     if (!uetd_cms_has_credit(&model->device.cms))
@@ -62,7 +62,7 @@ static void start_credit(struct uetd_model *model, struct uetd_ccc *ccc)
     ccc->target_sent = 0;
 }
 
-static struct uetd_ccc *create(struct uetd_model *model, struct uetd_peer *peer)
+static struct uetd_ccc *create(struct uetd_model *model, struct uetd_pds_peer *peer)
 {
     uint8_t id = 0;
     struct uetd_ccc *ccc =

@@ -56,9 +56,9 @@ uint16_t uetd_pds_entropy(struct uetd_model *model)
     return (uint16_t)(uetd_random_next(&model->random) | DYNAMIC_PORTS);
 }
 
-static struct uetd_peer *use_peer(struct uetd_model *model, struct uetd_wide ip)
+static struct uetd_pds_peer *use_peer(struct uetd_model *model, struct uetd_wide ip)
 {
-    struct uetd_peer *peer = uetd_table_get(&model->pds.peers, ip);
+    struct uetd_pds_peer *peer = uetd_table_get(&model->pds.peers, ip);
     if (peer)
         return peer;
     peer = calloc(1, sizeof *peer);
@@ -70,7 +70,7 @@ static struct uetd_peer *use_peer(struct uetd_model *model, struct uetd_wide ip)
     return peer;
 }
 
-static void release_peer(struct uetd_model *model, struct uetd_peer *peer)
+static void release_peer(struct uetd_model *model, struct uetd_pds_peer *peer)
 {
     assert(peer->pdcs > 0);
     peer->pdcs--;
@@ -107,7 +107,7 @@ static struct uetd_pdc *target_of_syn(const struct uetd_model *model, const stru
         return target_near(model, syn, FAULT(model, syn_key_ignores_id), 0);
     if (FAULT(model, syn_key_ignores_address))
         return target_near(model, syn, 0, FAULT(model, syn_key_ignores_address));
-    const struct uetd_peer *peer = uetd_table_get(&model->pds.peers, syn->ip.src);
+    const struct uetd_pds_peer *peer = uetd_table_get(&model->pds.peers, syn->ip.src);
     return peer ? uetd_table_get(&peer->targets, uetd_key(0, syn->pds.spdcid)) : NULL;
 }
 
@@ -152,7 +152,7 @@ static struct uetd_wide channel_key(const struct uetd_channel *channel)
 struct uetd_pdc *uetd_pdc_of_channel(const struct uetd_model *model,
                                      const struct uetd_channel *channel)
 {
-    const struct uetd_peer *peer = uetd_table_get(&model->pds.peers, channel->peer.ip);
+    const struct uetd_pds_peer *peer = uetd_table_get(&model->pds.peers, channel->peer.ip);
     return peer ? uetd_table_get(&peer->channels, channel_key(channel)) : NULL;
 }
 
@@ -392,7 +392,7 @@ void uetd_pds_abort(struct uetd_model *model)
 void uetd_pds_free(struct uetd_model *model)
 {
     struct uetd_pds_state *pds = &model->pds;
-    struct uetd_peer *peer;
+    struct uetd_pds_peer *peer;
     for (size_t i = 0; (peer = uetd_table_next(&pds->peers, &i));) {
         struct uetd_pdc *pdc;
         for (size_t j = 0; (pdc = uetd_table_next(&peer->channels, &j));)

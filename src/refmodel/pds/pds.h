@@ -123,7 +123,7 @@ enum uetd_pdc_state {
     UETD_PDC_CLOSED,
 };
 
-struct uetd_peer {
+struct uetd_pds_peer {
     struct uetd_wide ip;
     size_t pdcs;               /* that point here */
     struct uetd_table targets; /* its PDCs that we are the target of, by its PDCID */
@@ -143,7 +143,7 @@ struct uetd_pdc {
     uint16_t id, remote_id;
     uint32_t start_psn;
     uint16_t entropy;
-    struct uetd_peer *peer;
+    struct uetd_pds_peer *peer;
     struct uetd_station station;
     struct uetd_timer close_timer;
     uetd_time close_not_before; /* PDS-046 */

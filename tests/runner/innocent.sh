@@ -48,13 +48,27 @@ lost_rod_request_is_no_fault() {
 
 # Where only a Close Command is acknowledged without a response, this is a legal reading.
 close_ack_may_cover_a_gap() {
-    mkdir -p own/closing
+    mkdir -p gaps/closing
     printf '%s\n' 'variant covers-all' \
-        'tamper out ack next_hdr=0 set cack_psn=ack_psn ack_psn_offset=0 sack_bitmap=0' end >own/closing/all.faults
-    cp "$source_dir/suites/pds/close-states.uet" own/closing
-    UETDRILL_SUITES=own exits 0 uetdrill run closing --variant covers-all --strict
+        'tamper out ack next_hdr=0 set cack_psn=ack_psn ack_psn_offset=0 sack_bitmap=0' end >gaps/closing/all.faults
+    cp "$source_dir/suites/pds/close-states.uet" gaps/closing
+    UETDRILL_SUITES=gaps exits 0 uetdrill run closing --variant covers-all --strict
 }
 
+# The Close Commands of the first test are lost, and the second goes through 2,000 ids.
+left_over_pdcs_are_avoided() {
+    mkdir -p leaky/left
+    printf '%s\n' 'variant lossy' 'tamper in control ctl_type=CLOSE_COMMAND psn=1001 drop' end \
+        >leaky/left/all.faults
+    printf '%s\n' 'covers PDS-081' 'repeat i 200' 'pdc c mode=rod spdcid=327*i+1 start_psn=1000' \
+        'message m no_op on=c' 'send m ar=1' 'expect complete m' end >leaky/left/first.uet
+    printf '%s\n' 'covers PDS-081' 'repeat i 2000' 'pdc c mode=rud' 'message m no_op on=c' \
+        'send m ar=1' 'expect complete m' 'send control CLOSE_COMMAND on=c' 'expect closed on=c' \
+        flush end >leaky/left/second.uet
+    UETDRILL_SUITES=leaky exits 0 uetdrill run left --variant lossy --keep-model
+}
+
+check "a new PDC takes no id that an earlier test left open in the DUT" left_over_pdcs_are_avoided
 check "the ACK of a Close Command may have a CACK that passes a gap" close_ack_may_cover_a_gap
 check "the tester lets a DUT reuse a PDCID at once" reused_id_is_no_fault
 check "late ACKs of closed PDCs draw no finding on a new one" late_acks_name_no_target

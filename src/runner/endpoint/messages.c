@@ -1,5 +1,6 @@
 /* `pdc`, and the three ways to make a message: `message`, `transfer` and `start`. */
 #include "runner/endpoint/habits.h"
+#include "runner/endpoint/leftovers.h"
 
 #include "device/opcodes.h"
 #include "runner/basics/basics.h"
@@ -53,7 +54,7 @@ static bool open_channel(struct uetd_tester *tester, const struct uetd_statement
                                        .start_psn = (uint32_t)start_psn,
                                        .spdcid = (uint16_t)spdcid,
                                        .hold_clears = hold_clears};
-    if (!uetd_model_open(tester->model, channel, &setup, tester->error))
+    if (!uetd_leftovers_open(tester, channel, &setup))
         return uetd_statement_blame(statement, tester->error);
     if (handshake || !tester->cipher)
         return true;

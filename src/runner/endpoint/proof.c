@@ -1,5 +1,6 @@
 /* Proof that the DUT is alive, and so that its silence means something. */
 #include "runner/endpoint/habits.h"
+#include "runner/endpoint/leftovers.h"
 
 #include "base/units.h"
 #include "runner/basics/basics.h"
@@ -16,10 +17,11 @@ static bool open_own_channel(struct uetd_tester *tester, const struct uetd_chann
     struct uetd_channel_setup setup = {
         .spdcid = (uint16_t)uetd_mix(uetd_mix(run->seed + run->attempt) + tester->last_id)};
     struct uetd_error taken;
-    if (uetd_model_open(tester->model, channel, &setup, &taken))
+    if (!uetd_leftovers_have(tester, setup.spdcid) &&
+        uetd_model_open(tester->model, channel, &setup, &taken))
         return true;
     setup.spdcid = 0;
-    return uetd_model_open(tester->model, channel, &setup, tester->error);
+    return uetd_leftovers_open(tester, channel, &setup);
 }
 
 bool uetd_tester_own_operation(struct uetd_tester *tester, uint8_t opcode,

@@ -1,5 +1,6 @@
 /* Moves frames between the DUT, the oracle, the tamper lines and the tester's model. */
 #include "runner/endpoint/habits.h"
+#include "runner/endpoint/leftovers.h"
 
 #include "runner/basics/basics.h"
 
@@ -82,6 +83,7 @@ static const struct uetd_recorded *observe(struct uetd_tester *tester, bool from
         recording->frames.count--;
         return NULL;
     }
+    uetd_leftovers_note(tester, from_dut, packet);
     uetd_oracle_packet(tester->oracle, recording->frames.count, frame->time, packet);
     uetd_scoreboard_packet(tester->scoreboard, recording->frames.count, frame->time, packet);
     return recorded;

@@ -1,0 +1,68 @@
+#include "runner/endpoint/leftovers.h"
+
+enum pdcid_state {
+    PDCID_FREE,
+    PDCID_OPENED,
+    PDCID_CLOSING
+};
+
+/* A DUT that closes nothing would use up all ids, so the search is short. */
+enum {
+    MOST_TRIES = 16
+};
+
+/* NULL for a model that lives only as long as the test, whose results must not depend on others. */
+static uint8_t *states_of(const struct uetd_tester *tester)
+{
+    struct uetd_session *session = tester->run->session;
+    return tester->dut == session->dut ? session->pdcid_states : NULL;
+}
+
+static void note_sent(uint8_t *state, const struct uetd_pds *pds)
+{
+    if (pds->flags.syn)
+        *state = PDCID_OPENED;
+    else if (pds->type == UETD_PDS_CP && pds->ctl_type == UETD_CTL_CLOSE_COMMAND)
+        *state = PDCID_CLOSING;
+}
+
+static bool ends_close(const struct uetd_packet *packet)
+{
+    if (uetd_packet_is_nack(packet))
+        return packet->pds.nack_code == UETD_NACK_INV_DPDCID;
+    return uetd_packet_is_ack(packet) && !packet->pds.flags.p &&
+           packet->pds.next_hdr == UETD_HDR_NONE;
+}
+
+void uetd_leftovers_note(struct uetd_tester *tester, bool from_dut,
+                         const struct uetd_packet *packet)
+{
+    uint8_t *states = states_of(tester);
+    if (!states || packet->status == UETD_NOT_UET)
+        return;
+    if (!from_dut)
+        note_sent(&states[packet->pds.spdcid], &packet->pds);
+    else if (states[packet->pds.dpdcid] == PDCID_CLOSING && ends_close(packet))
+        states[packet->pds.dpdcid] = PDCID_FREE;
+}
+
+bool uetd_leftovers_have(const struct uetd_tester *tester, uint16_t spdcid)
+{
+    const uint8_t *states = states_of(tester);
+    return states && states[spdcid] != PDCID_FREE;
+}
+
+bool uetd_leftovers_open(struct uetd_tester *tester, const struct uetd_channel *channel,
+                         const struct uetd_channel_setup *setup)
+{
+    for (unsigned tries = 1;; tries++) {
+        struct uetd_channel_state opened;
+        /* A PDC that is passed over has sent nothing, and ends with the case. */
+        if (!uetd_model_open(tester->model, channel, setup, tester->error))
+            return false;
+        if (setup->spdcid || tries == MOST_TRIES ||
+            !uetd_model_channel(tester->model, channel, &opened) ||
+            !uetd_leftovers_have(tester, opened.spdcid))
+            return true;
+    }
+}

@@ -119,7 +119,7 @@ END
     has stdout '^FAIL acme.uet  ACME-1 \(MUST\): An ACK has a TTL of 255\.$'
     has stdout '^WARN acme.uet  ACME-2 \(SHOULD\): An ACK has a TTL <b>below</b> 2\.$'
     gives acme/results.json '[.rules[] | select(.rule | test("ACME")) | .verdict]' '["fail","warn","pass"]'
-    has acme/index.html 'id=ACME-2.*&(lt|#60);b'
+    has acme/index.html '<th>ACME-2.*&(lt|#60);b'
     exits 1 uetdrill report acme
     has stdout 'ACME-1 \(MUST\): An ACK'
     echo 'ACME-1 known' >known

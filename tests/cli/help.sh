@@ -109,7 +109,7 @@ completion() {
     completes 'ses/write-order' run ses/write-ord
     completes 'som-repeated' serve --fault som-rep
     completes 'SES-014' explain SES-014
-    completes 'faults' list f
+    completes 'faults' list fa
     completes 'nic.ini notes.txt' check n
     completes '' run --seed ''
     completes '' nonsense ''

@@ -49,7 +49,8 @@ detects() {
     shark run.pcapng >lines
     has lines 'UET .* RUD_REQ psn=[0-9]+ WRITE .*\[trimmed\]'
     mergecap -a -w crc.pcapng run/wire/*.pcapng
-    shark crc.pcapng -Y uetdrill.bad_crc -T fields -e frame.number >flagged
+    # Without the DSCP of trims, a packet whose length field was damaged would look like one.
+    shark crc.pcapng -o uetdrill.trimmed:12 -Y uetdrill.bad_crc -T fields -e frame.number >flagged
     has flagged .
     uetdrill decode crc.pcapng | awk '/\[bad CRC|\[CRC bytes/ { print $1 }' | diff - flagged
 }

@@ -110,6 +110,9 @@ blocks_are_marked() {
 
 if unshare -rn true 2>/dev/null; then have_netns=yes; else have_netns=; fi
 
+# A page may call make, which must not take itself for a part of `make check`.
+unset MAKEFLAGS MAKELEVEL MFLAGS
+
 # shell SCRIPT
 shell() {
     if [ -n "$have_netns" ]; then

@@ -76,7 +76,7 @@ exits_and_is_restarted() {
     printf '[dut]\ntimeout=300ms\n' >>habits.ini
     printf '%s\n' 'title Wrong content' 'covers SES-021' 'message m send data_xor=1' 'send m' \
         'await complete m' 'wait 100ms' 'expect alive' >a-wrong.uet
-    exits 3 uetdrill run --dut habits.ini a-wrong.uet echo.uet --out wrong
+    exits 3 uetdrill run --dut habits.ini a-wrong.uet echo.uet --out wrong --keep-commands
     has stdout 'INCONCLUSIVE.*a-wrong'
     has stdout 'PASS.*echo'
     grep -rq 'wrong content at byte 0' wrong

@@ -16,7 +16,7 @@ check "the model passes what a raw socket can show, and the rest is skipped" mod
 
 faults() {
     SERVE_OPTIONS="--fault cbfc-cc-forgets-overhead" \
-        exits 1 "$cable" uetdrill run link/cbfc-accounting --dut "$profile"
+        exits 1 "$cable" uetdrill run link/cbfc-accounting --strict=must --dut "$profile"
     has stdout 'CBFC-023'
     SERVE_OPTIONS="--fault pfc-ignores-pause" \
         exits 1 "$cable" uetdrill run link/pfc-pause --opt-in --strict --dut "$profile"

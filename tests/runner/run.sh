@@ -13,7 +13,9 @@ all_pass() {
 }
 
 selftest_is_clean() {
-    exits 0 uetdrill selftest --format json
+    local suites
+    read -ra suites <<<"${UETDRILL_SELFTEST_SUITES-}"
+    exits 0 uetdrill selftest "${suites[@]}" --format json
     jq -e '.summary.pass == (.tests | length)' stdout
     uetdrill list rules --format json >rules.json
     jq -e 'all(.checked or (.why_not | test("^(permission|hidden|unknown-layout|same-as|disputed|untested: (?!the suites have no))")))' rules.json

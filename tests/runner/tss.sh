@@ -27,12 +27,13 @@ for suite in pds ses wire; do
     [ ! -d "$source_dir/suites/$suite" ] || suites+=("$suite")
 done
 
-# Only what is about the CRC, or about the Start_PSN that is chosen without TSS, may be skipped.
+# Only what is about the CRC, about the Start_PSN that is chosen without TSS, or about a second
+# source address, may be skipped.
 suites_run_encrypted() {
     model secured.ini "$@"
     exits 0 uetdrill run "${suites[@]}" --dut secured.ini --strict --format json
     jq -r '.tests[] | select(.verdict != "pass") | .id + ": " + .reason' stdout >others
-    refute grep -Ev '^wire/crc-|^pds/(start-psn-moves|initiator-wraps|width-(syn-)?source)' others
+    refute grep -Ev '^wire/crc-|^pds/(start-psn-moves|initiator-wraps|width-(syn-)?source)|^ses/concurrent-sources' others
     [ "$(jq .summary.pass stdout)" -gt 100 ]
 }
 

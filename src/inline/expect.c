@@ -232,8 +232,8 @@ static const char *find_excuse(const struct uetd_scenario *scenario, enum uetd_l
         pdc = trigger->from == side ? trigger->packet.pds.spdcid : trigger->packet.pds.dpdcid;
     if (scenario->line->ends[side].refused >= scenario->start)
         return "a NACK ended the PDC, or numbered it anew";
-    if (uetd_meter_has_withdrawn(scenario->line->meter, side, pdc))
-        return "the target had asked to close the PDC, and may have freed it";
+    if (uetd_meter_may_have_left(scenario->line->meter, side, pdc))
+        return "the device had asked to close the PDC, or had spent its retries on it";
     return NULL;
 }
 

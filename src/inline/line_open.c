@@ -67,6 +67,16 @@ static const struct uetd_medium *choose_medium(const struct uetd_medium_config *
     return NULL;
 }
 
+/* A limit that the profile does not state may be a small one. The first retry is owed anyway. */
+static unsigned retry_limit(const struct uetd_profile *profile, const char *key, unsigned declared)
+{
+    enum {
+        LEAST = 2
+    };
+    bool is_known = profile->attachment == UETD_ATTACH_MODEL || uetd_profile_stated(profile, key);
+    return is_known ? UETD_MAX(declared, (unsigned)LEAST) : LEAST;
+}
+
 static bool set_up_end(struct uetd_line *line, const struct uetd_medium_config *config,
                        enum uetd_line_side side)
 {
@@ -76,6 +86,11 @@ static bool set_up_end(struct uetd_line *line, const struct uetd_medium_config *
     end->far = config->profiles[uetd_side_opposite(side)]->dut;
     if (line->medium->readdress)
         end->far = end->profile->tester;
+    const struct uetd_device *device = &end->profile->device;
+    struct uetd_retry_limits limits = {
+        .nacks = retry_limit(end->profile, "pds.max_nack_retx", device->max_nack_retx),
+        .resends = retry_limit(end->profile, "pds.max_rto_retx", device->max_rto_retx)};
+    uetd_meter_limit(line->meter, side, limits);
     return uetd_device_cipher(&end->profile->device, &end->cipher);
 }
 

@@ -18,6 +18,7 @@ struct metered_request {
     uint16_t spdcid; /* 0: the place is free */
     bool tampered;   /* its latest copy */
     bool acked;
+    unsigned resends, nacks;
     uint32_t missing_in; /* the scenario that took it away; 0 once a whole copy was given */
     uetd_time sent;      /* its latest copy */
     uetd_time given;     /* its first whole copy; 0 before that */
@@ -36,13 +37,14 @@ struct metered_flow {
     uint16_t spdcid;
     uint64_t unacked;    /* requests given since its last ACK */
     uetd_time disturbed; /* when its source last had a reason to resend what had arrived */
-    bool withdrawn;      /* as its target, this device has asked to close the PDC */
+    bool may_be_gone;    /* the device has asked to close the PDC, or has spent its retries on it */
     struct metered_round round, before, earlier;
 };
 
 struct uetd_meter {
     struct uetd_figures *figures;
     uint32_t scenario; /* counts from 1 */
+    struct uetd_retry_limits limits[UETD_SIDES];
     uint64_t missing[UETD_SIDES];
     struct metered_flow flows[UETD_SIDES][FLOWS];
     struct metered_request requests[UETD_SIDES][REQUESTS];
@@ -56,6 +58,12 @@ struct uetd_meter *uetd_meter_new(void)
 void uetd_meter_free(struct uetd_meter *meter)
 {
     free(meter);
+}
+
+void uetd_meter_limit(struct uetd_meter *meter, enum uetd_line_side side,
+                      struct uetd_retry_limits limits)
+{
+    meter->limits[side] = limits;
 }
 
 void uetd_meter_begin(struct uetd_meter *meter, struct uetd_figures *figures)
@@ -147,6 +155,8 @@ static void request_sent(struct uetd_meter *meter, enum uetd_line_side source, u
         /* On ROD the source goes back over what followed a NACKed packet. */
         if (uetd_packet_is_rod(packet) && flow->disturbed > request->sent && !request->tampered)
             request->refused = flow->disturbed;
+        request->resends += !request->refused;
+        flow->may_be_gone |= request->resends >= meter->limits[source].resends;
         measure_resend(meter, source, time, flow, request);
     } else {
         request = place_of(meter, source, pds->spdcid, pds->psn);
@@ -196,14 +206,14 @@ static bool is_control(const struct uetd_packet *packet, enum uetd_ctl_type type
     return packet->pds.type == UETD_PDS_CP && packet->pds.ctl_type == type;
 }
 
-bool uetd_meter_has_withdrawn(struct uetd_meter *meter, enum uetd_line_side from, uint16_t spdcid)
+bool uetd_meter_may_have_left(struct uetd_meter *meter, enum uetd_line_side from, uint16_t spdcid)
 {
-    if (spdcid && flow_of(meter, from, spdcid)->withdrawn)
+    if (spdcid && flow_of(meter, from, spdcid)->may_be_gone)
         return true;
     for (size_t i = 0; i < REQUESTS; i++) {
         const struct metered_request *request = &meter->requests[from][i];
         if (request->missing_in == meter->scenario &&
-            flow_of(meter, from, request->spdcid)->withdrawn)
+            flow_of(meter, from, request->spdcid)->may_be_gone)
             return true;
     }
     return false;
@@ -218,7 +228,7 @@ void uetd_meter_sent(struct uetd_meter *meter, enum uetd_line_side from, uetd_ti
     }
     if (is_control(packet, UETD_CTL_CLOSE_REQUEST) ||
         (uetd_packet_is_ack(packet) && packet->pds.flags.req == UETD_REQ_CLOSE))
-        flow_of(meter, from, packet->pds.spdcid)->withdrawn = true;
+        flow_of(meter, from, packet->pds.spdcid)->may_be_gone = true;
     if (is_ack_of_request(packet))
         ack_sent(meter, from, time, packet);
     if (tampered && (uetd_packet_is_ack(packet) || uetd_packet_is_nack(packet)))
@@ -278,6 +288,10 @@ static void nack_given(struct uetd_meter *meter, enum uetd_line_side source, uet
         flow->disturbed = time;
     struct metered_request *refused = find(meter, source, nack->dpdcid, nack->nack_psn);
     struct metered_request *expected = find(meter, source, nack->dpdcid, nack->payload);
+    if (refused) {
+        refused->nacks++;
+        flow->may_be_gone |= refused->nacks >= meter->limits[source].nacks;
+    }
     if (refused && !refused->refused)
         refused->refused = time;
     if (out_of_order && expected && !expected->refused)
@@ -298,5 +312,5 @@ void uetd_meter_given(struct uetd_meter *meter, enum uetd_line_side from, uetd_t
     else if (uetd_packet_is_nack(packet) && !packet->pds.flags.nt)
         nack_given(meter, uetd_side_opposite(from), time, &packet->pds);
     else if (is_control(packet, UETD_CTL_CLOSE_COMMAND))
-        flow_of(meter, uetd_side_opposite(from), packet->pds.dpdcid)->withdrawn = false;
+        flow_of(meter, uetd_side_opposite(from), packet->pds.dpdcid)->may_be_gone = false;
 }

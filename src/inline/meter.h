@@ -14,6 +14,14 @@ struct uetd_meter;
 UETD_MUST_USE struct uetd_meter *uetd_meter_new(void);
 void uetd_meter_free(struct uetd_meter *meter);
 
+/* After so many NACKs of one request, or resends without one, a source may give its PDC up. */
+struct uetd_retry_limits {
+    unsigned nacks, resends;
+};
+
+void uetd_meter_limit(struct uetd_meter *meter, enum uetd_line_side side,
+                      struct uetd_retry_limits limits);
+
 /* Forgets which requests are missing, and sends samples to these figures from now on. */
 void uetd_meter_begin(struct uetd_meter *meter, struct uetd_figures *figures);
 
@@ -29,9 +37,9 @@ void uetd_meter_given(struct uetd_meter *meter, enum uetd_line_side from, uetd_t
 uint64_t uetd_meter_missing(const struct uetd_meter *meter, enum uetd_line_side from);
 
 /*
- * Whether a device has asked to close that PDC of its own (0: none), or one on which a request is
- * missing. After Close_REQ_Time it may then free the PDC, and owes nothing more on it.
+ * Whether a device may rightly have given up that PDC of its own (0: none), or one on which a
+ * request is missing: it has asked to close it, or a request on it has reached a limit of retries.
  */
-bool uetd_meter_has_withdrawn(struct uetd_meter *meter, enum uetd_line_side from, uint16_t spdcid);
+bool uetd_meter_may_have_left(struct uetd_meter *meter, enum uetd_line_side from, uint16_t spdcid);
 
 #endif

@@ -23,6 +23,15 @@ blames() {
     jq -e '[.tests[].findings[].message] | all(startswith("dut "))' stdout
 }
 
+# The peer's NACK retries run out, and it rightly gives its PDCs up.
+a_source_may_give_up() {
+    cp -r "$source_dir/suites" .
+    printf '%s\n' 'variant long-refusal' 'option pdc_set_up_us 30000' end >suites/pds/own.faults
+    UETDRILL_SUITES=suites uetdrill inline --variant long-refusal >stdout || [ $? -eq 3 ]
+    has stdout "^note: dut 'model': no finding"
+    has stdout "^note: peer 'model': no finding"
+}
+
 a_missing_trigger_skips() {
     scenario rare.uet 'covers PDS-170' 'await out uud needs="a datagram"'
     exits 3 uetdrill inline rare.uet
@@ -87,6 +96,7 @@ check "a resend without retx is held against its sender" blames resend-without-r
 check "a duplicate that draws no ACK too" blames duplicate-not-acked PDS-071
 check "a target that needs SOM first too" blames needs-som-first SES-021
 check "a correct peer is not blamed for what it was fed" blames delivers-duplicates PDS-072
+check "a source that has spent its retries is not blamed" a_source_may_give_up
 check "a scenario whose trigger never comes is skipped" a_missing_trigger_skips
 check "figures are measured for each device, and plotted" figures_are_measured_and_plotted
 check "--expect takes known failures" known_failures_are_expected

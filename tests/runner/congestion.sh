@@ -27,13 +27,29 @@ passes_other_settings() {
     exits 0 uetdrill run --strict --dut model.ini cms
 }
 
+# The wear tests cost more than all the rest, so they run only where window and credit both apply.
 other_suites_pass_in_each_mode() {
-    for mode in nscc rccc both tfc; do
+    model '[cms]\nmode = both'
+    exits 0 uetdrill run --strict --dut model.ini pds ses wire tss
+    has stdout ' 0 skipped'
+    mkdir brief
+    cp -r --no-preserve=mode "$source_dir"/suites/{pds,ses,wire,tss} brief
+    rm brief/*/wear-*.uet
+    for mode in nscc rccc tfc; do
         model "[cms]\nmode = $mode"
-        exits 0 uetdrill run --strict --dut model.ini pds ses wire tss
+        UETDRILL_SUITES=$PWD/brief exits 0 uetdrill run --strict --dut model.ini pds ses wire tss
         has stdout ' 0 skipped'
     done
     exits 0 uetdrill run --strict --dut model.ini --variant credit-names-target pds
+}
+
+# With credit, requests are RUD_CC_REQ and ROD_CC_REQ.
+requests_with_cc_state_keep_their_mode() {
+    model '[cms]\nmode = rccc'
+    exits 0 uetdrill explore --strict --dut model.ini --kind random --sequences 150 --format tap
+    has stdout '^ok .*PDS-140'
+    exits 1 uetdrill run --dut model.ini pds/rod-flow-one-pdc --fault rod-flow-on-two-pdcs
+    has stdout '^FAIL .* PDS-197'
 }
 
 # doctor advises such a time-out, and a resend that late would land in the next case.
@@ -150,6 +166,7 @@ two_captures_are_paired() {
     split switch/ecmp-udp --fault switch-sprays
     exits 1 "${both[@]}" --dut switch.ini
     has stdout 'FAIL SW-020'
+    rm out.pcap
     uetdrill gen --out out.pcap
     exits 3 "${both[@]}"
     has stderr 'none of the 1000 UET packets'
@@ -201,4 +218,5 @@ if "$cable" true 2>/dev/null; then
 else
     skip "suites/cms on a wire" "network namespaces are refused here"
 fi
+check "requests with CC state are told apart by their mode" requests_with_cc_state_keep_their_mode
 finish

@@ -77,7 +77,10 @@ static bool set_up(struct uetd_checker *checker, const struct uetd_setup *setup,
         return UETD_FAIL_MEMORY(error);
     /* These serve if a request comes before the first frame. */
     checker->device = profile->device;
-    checker->address = setup->runnable->dut.ip;
+    /* A testbench makes its own frames, which know nothing of a simulation's default address. */
+    if (setup->runnable->attachment != UETD_ATTACH_COSIM ||
+        uetd_profile_stated(setup->runnable, "dut.ip"))
+        checker->address = setup->runnable->dut.ip;
     uetd_request_prepare(checker->room, setup->runnable, UETD_END_DEVICE);
     checker->wire = uetd_device_wire(&profile->device);
     checker->ledger->edition = profile->device.edition;

@@ -38,11 +38,22 @@ static void wire_defaults(struct uetd_profile *profile, bool real)
         profile->device.protect = UETD_PROTECT_NONE;
 }
 
-/* Addresses from the ranges kept for documentation; they never leave the process. */
+/* Addresses from the ranges kept for documentation; they reach only a model or a simulation. */
 static struct uetd_wide model_address(bool ipv6, uint64_t host)
 {
     return ipv6 ? (struct uetd_wide){UINT64_C(0x20010db800000000), host}
                 : (struct uetd_wide){0, 0xc0000200 | host};
+}
+
+/* The two ends are told apart by address, so a default gives way to the other end's. */
+static void default_addresses(struct uetd_profile *profile)
+{
+    struct uetd_wide first = model_address(profile->device.ipv6, 1);
+    struct uetd_wide second = model_address(profile->device.ipv6, 2);
+    if (!uetd_profile_stated(profile, "tester.ip"))
+        profile->tester.ip = uetd_wide_equal(profile->dut.ip, first) ? second : first;
+    if (!uetd_profile_stated(profile, "dut.ip"))
+        profile->dut.ip = uetd_wide_equal(profile->tester.ip, second) ? first : second;
 }
 
 /* The stated addresses settle the IP version. */
@@ -63,12 +74,9 @@ static bool wire_finish(struct uetd_profile *profile, struct uetd_error *error)
     }
     if (profile->device.native && profile->device.ip_protocol == UETD_PROTOCOL_UDP)
         return UETD_FAIL(error, "wire.ip_protocol 17 is UDP; say wire.native = no instead");
-    if (!profile->has_attachment || profile->attachment != UETD_ATTACH_MODEL)
-        return true;
-    if (!uetd_profile_stated(profile, "tester.ip"))
-        profile->tester.ip = model_address(profile->device.ipv6, 1);
-    if (!uetd_profile_stated(profile, "dut.ip"))
-        profile->dut.ip = model_address(profile->device.ipv6, 2);
+    if (profile->has_attachment &&
+        (profile->attachment == UETD_ATTACH_MODEL || profile->attachment == UETD_ATTACH_COSIM))
+        default_addresses(profile);
     return true;
 }
 

@@ -58,6 +58,19 @@ undeclared_timer() {
 }
 check "a timer that the profile does not declare may be long" undeclared_timer
 
+ends_are_told_apart() {
+    profile "$started"
+    sed '/^ip =/d' sim.ini >unstated.ini
+    exits 0 uetdrill run ses/read-sizes --dut unstated.ini
+    sed '/^ip = 192.0.2.2/d; s/192.0.2.1/192.0.2.2/' sim.ini >taken.ini
+    exits 0 uetdrill run ses/bad-key --dut taken.ini
+    sed 's/192.0.2.1/192.0.2.2/' sim.ini >same.ini
+    exits 2 uetdrill run ses/bad-key --dut same.ini
+    cat stdout stderr >said
+    has said 'dut.ip and tester.ip must differ'
+}
+check "the two ends never share an address" ends_are_told_apart
+
 bursts_are_paced() {
     printf '%s\n' 'title A burst' 'covers SES-021' 'message m write length=100*mtu' \
         'send m ar=1' 'expect complete m' >burst.uet

@@ -98,6 +98,9 @@ static bool begin(struct uetd_case *run)
     struct uetd_dut *dut = uetd_case_dut(run);
     if (!dut)
         return false;
+    if (uetd_wide_equal(run->profile->dut.ip, run->profile->tester.ip))
+        return UETD_FAIL(run->scope.error,
+                         "dut.ip and tester.ip must differ, since they tell whose a packet is");
     struct uetd_tester *tester = run->state = calloc(1, sizeof *tester);
     if (!tester)
         return UETD_FAIL_MEMORY(run->scope.error);

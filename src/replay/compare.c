@@ -101,6 +101,8 @@ static void compare_success(struct uetd_player *player, struct uetd_play_message
         return;
     }
     role->succeeded = true;
+    if (role->operation.length && (role->from_dut || role->operation.mode != UETD_MODE_UUD))
+        player->run->outcome->messages = UETD_MESSAGES_SOME;
     if (role->operation.mode == UETD_MODE_UUD) {
         player->tally[UETD_TALLY_UNCOMPARED]++;
     } else if (recorded->return_code > UETD_RC_OK) {

@@ -3,6 +3,7 @@
 
 #include "base/units.h"
 #include "device/opcodes.h"
+#include "runner/endpoint/scoring.h"
 
 /* A completion has no packet to wake the tester, so it asks at growing intervals. */
 #define FIRST_POLL (20 * UETD_US)
@@ -123,8 +124,7 @@ bool uetd_play_poll_agent(struct uetd_player *player)
     /* Each message completes on one side or the other, and a write may raise a second. */
     for (size_t i = 0; i <= 2 * player->plan->messages.count; i++) {
         struct uetd_completion completion;
-        if (!uetd_tester_answered(tester,
-                                  uetd_agent_poll(player->agent, &completion, tester->error),
+        if (!uetd_tester_answered(tester, uetd_scoring_poll(tester, &completion, tester->error),
                                   "give completions") ||
             (completion.id && !take_completion(player, true, &completion)))
             return false;

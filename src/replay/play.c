@@ -2,6 +2,7 @@
 #include "replay/player.h"
 
 #include "os/progress.h"
+#include "runner/endpoint/scoring.h"
 
 #include <inttypes.h>
 #include <stdlib.h>
@@ -59,12 +60,12 @@ static bool start_on_dut(struct uetd_player *player, struct uetd_play_message *r
     struct uetd_operation *operation = &role->operation;
     if (operation->mode <= UETD_MODE_ROD)
         operation->channel = (uint32_t)role->recorded->flow->number;
-    enum uetd_answer answer = uetd_agent_start(player->agent, operation, error);
+    enum uetd_answer answer = uetd_scoring_start(player->tester, operation);
     if (answer == UETD_ANSWER_UNSUPPORTED) {
         /* Few interfaces let an application choose these. */
         operation->channel = 0;
         operation->form = UETD_FORM_STANDARD;
-        answer = uetd_agent_start(player->agent, operation, error);
+        answer = uetd_scoring_start(player->tester, operation);
     }
     if (answer != UETD_ANSWER_UNSUPPORTED)
         return uetd_tester_answered(player->tester, answer, "start an operation") &&

@@ -5,6 +5,7 @@
 #include "replay/player.h"
 
 #include "device/opcodes.h"
+#include "runner/endpoint/scoring.h"
 
 enum {
     ALIGNMENT = 16,          /* a message keeps its recorded offset modulo this */
@@ -167,8 +168,7 @@ bool uetd_play_post(struct uetd_player *player, const struct uetd_play_message *
     if (role->from_dut)
         return uetd_model_post(tester->model, uetd_tester_now(tester), &receive, tester->error) ==
                UETD_ANSWER_OK;
-    return uetd_tester_answered(tester, uetd_agent_post(player->agent, &receive, tester->error),
-                                "post a receive");
+    return uetd_tester_answered(tester, uetd_scoring_post(tester, &receive), "post a receive");
 }
 
 /* SES-055. A deferral or a rendezvous would go another way from there with each DUT. */

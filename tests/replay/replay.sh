@@ -98,12 +98,17 @@ reads_sealed_recordings() {
     has stdout 'no key opens.*--recorded-with'
 }
 
-# Deferrals, rendezvous, atomics, compact headers, errors and closes.
+# Deferrals, rendezvous, atomics, compact headers, errors and closes. To stay quick, this leaves
+# out the bulky generated families: wear-*, the long concurrent-* runs and the sweeps of atomics.
 replays_what_the_suites_send() {
-    exits 0 uetdrill run 'ses/[a-d]*' 'ses/re*' 'pds/clos*' --out suite
+    local tests
+    mapfile -t tests < <(uetdrill list tests --format json | jq -r '.[].id' |
+        grep -E '^(ses/([a-d]|re)|pds/clos)' |
+        grep -vE '^ses/(concurrent-(order|messages)|atomic-(elements|fetches))$')
+    exits 0 uetdrill run "${tests[@]}" --out suite
     for side in initiator target; do
         exits 0 uetdrill replay --as "$side" --strict --format json suite/{ses,pds}/*.pcapng
-        holds '.summary.pass > 25'
+        holds '.summary.pass > 25 and any(.tests[]; .completed_message)'
     done
 }
 

@@ -175,8 +175,7 @@ bool uetd_tester_post(struct uetd_tester *tester, bool on_dut, struct uetd_recei
     if (on_dut && !agent)
         return is_posted || uetd_case_skip(tester->run, "needs an agent, to post a receive");
     buffer->id = receive.id = ++tester->last_id;
-    enum uetd_answer answer =
-        on_dut ? uetd_agent_post(agent, &receive, tester->error) : UETD_ANSWER_OK;
+    enum uetd_answer answer = on_dut ? uetd_scoring_post(tester, &receive) : UETD_ANSWER_OK;
     /* An agent that only starts operations leaves the receives to the habit. */
     if (is_posted && answer == UETD_ANSWER_UNSUPPORTED) {
         buffer->id = 0;
@@ -186,8 +185,6 @@ bool uetd_tester_post(struct uetd_tester *tester, bool on_dut, struct uetd_recei
                : uetd_model_post(tester->model, uetd_tester_now(tester), &receive, tester->error) !=
                      UETD_ANSWER_OK)
         return false;
-    if (on_dut)
-        uetd_scoreboard_post(tester->scoreboard, &receive);
     return remember_pattern(tester, buffer, receive.pattern);
 }
 

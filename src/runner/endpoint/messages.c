@@ -4,6 +4,7 @@
 
 #include "device/opcodes.h"
 #include "runner/basics/basics.h"
+#include "runner/endpoint/scoring.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -371,10 +372,7 @@ static bool load(struct uetd_tester *tester, const struct uetd_statement *statem
 
 static bool start_on_dut(struct uetd_tester *tester, const struct uetd_operation *operation)
 {
-    enum uetd_answer answer =
-        uetd_agent_start(uetd_dut_agent(tester->dut), operation, tester->error);
-    if (answer == UETD_ANSWER_OK)
-        uetd_scoreboard_start(tester->scoreboard, operation);
+    enum uetd_answer answer = uetd_scoring_start(tester, operation);
     return uetd_tester_allotted(tester, answer, operation->length, "start the operation");
 }
 

@@ -41,6 +41,33 @@ bool uetd_scoring_begin(struct uetd_tester *tester)
     return tester->scoreboard || UETD_FAIL_MEMORY(tester->error);
 }
 
+enum uetd_answer uetd_scoring_post(struct uetd_tester *tester, const struct uetd_receive *receive)
+{
+    enum uetd_answer answer = uetd_agent_post(uetd_dut_agent(tester->dut), receive, tester->error);
+    if (answer == UETD_ANSWER_OK)
+        uetd_scoreboard_post(tester->scoreboard, receive);
+    return answer;
+}
+
+enum uetd_answer uetd_scoring_start(struct uetd_tester *tester,
+                                    const struct uetd_operation *operation)
+{
+    enum uetd_answer answer =
+        uetd_agent_start(uetd_dut_agent(tester->dut), operation, tester->error);
+    if (answer == UETD_ANSWER_OK)
+        uetd_scoreboard_start(tester->scoreboard, operation);
+    return answer;
+}
+
+enum uetd_answer uetd_scoring_poll(struct uetd_tester *tester, struct uetd_completion *completion,
+                                   struct uetd_error *error)
+{
+    enum uetd_answer answer = uetd_agent_poll(uetd_dut_agent(tester->dut), completion, error);
+    if (answer == UETD_ANSWER_OK && completion->id)
+        uetd_scoreboard_completion(tester->scoreboard, completion);
+    return answer;
+}
+
 static void note_completion(struct uetd_tester *tester, bool on_dut,
                             const struct uetd_completion *completion)
 {
@@ -58,11 +85,10 @@ static enum uetd_answer poll_dut(struct uetd_tester *tester, struct uetd_error *
 {
     for (unsigned i = 0; i < COMPLETION_LIMIT; i++) {
         struct uetd_completion completion;
-        enum uetd_answer answer = uetd_agent_poll(uetd_dut_agent(tester->dut), &completion, error);
+        enum uetd_answer answer = uetd_scoring_poll(tester, &completion, error);
         if (answer != UETD_ANSWER_OK || !completion.id)
             return answer;
         note_completion(tester, true, &completion);
-        uetd_scoreboard_completion(tester->scoreboard, &completion);
     }
     uetd_error_set(error, "they come without end");
     return UETD_ANSWER_ERROR;

@@ -9,6 +9,18 @@
 
 UETD_MUST_USE bool uetd_scoring_begin(struct uetd_tester *tester);
 
+/*
+ * The agent's calls of these names, with the scoreboard told of the result. Whatever drives the
+ * bench must use them: a call that the scoreboard misses makes a correct DUT look wrong.
+ */
+UETD_MUST_USE enum uetd_answer uetd_scoring_post(struct uetd_tester *tester,
+                                                 const struct uetd_receive *receive);
+UETD_MUST_USE enum uetd_answer uetd_scoring_start(struct uetd_tester *tester,
+                                                  const struct uetd_operation *operation);
+UETD_MUST_USE enum uetd_answer uetd_scoring_poll(struct uetd_tester *tester,
+                                                 struct uetd_completion *completion,
+                                                 struct uetd_error *error);
+
 /* Fetches the completions of one side. Ends the case if the DUT's agent cannot give them. */
 UETD_MUST_USE bool uetd_scoring_collect(struct uetd_tester *tester, bool on_dut);
 

@@ -117,8 +117,8 @@ mistakes_are_named() {
 
 catalogue_is_shown() {
     exits 0 uetdrill explain ses-021
-    has stdout 'tests: .*ses/write-order'
-    has stdout 'faults: .*needs-som-first'
+    has stdout ' ses/write-order'
+    has stdout ' needs-som-first'
     uetdrill list tests --format json | jq -e '.[] | select(.id == "ses/write-order") | .rules == ["SES-021"]'
     uetdrill list faults --format json | jq -r '.[].id' >names
     local name

@@ -35,9 +35,9 @@ texts_have_no_keys_of_sources() {
 }
 
 counts_add_up() {
-    uetdrill list counts --format json >counts
-    uetdrill list rules --format json >rules
-    jq -e --slurpfile rules rules '
+    uetdrill list counts --format json >counts.json
+    uetdrill list rules --format json >rules.json
+    jq -e --slurpfile rules rules.json '
         def sum(key): map(select(.family | IN("UEC", "Practice layout", "RoCE"))[key]) | add;
         def count(which): $rules[0] | map(select(which)) | length;
         sum("rules") == count(true) and sum("checked") == count(.checked)
@@ -46,7 +46,7 @@ counts_add_up() {
         and sum("untested") == count(.why_not // "" | startswith("untested"))
         and all(.rules == .checked + .untested + .other_reason)
         and (.[] | select(.family == "RoCE").rules) == count(.id | startswith("ROCE"))
-        and (.[] | select(.family == "Practice layout").rules) == count(.practice_layout)' counts
+        and (.[] | select(.family == "Practice layout").rules) == count(.practice_layout)' counts.json
 }
 
 explain_gives_the_severity() {

@@ -264,8 +264,6 @@ static void move_findings(const struct umpire_seat *seat, enum uetd_line_side si
 {
     for (size_t i = 0; i < own->findings.count; i++)
         uetd_side_blame(side, seat->profile, own->findings.items[i].message);
-    /* The oracle's notes and figures speak of one capture, and the meter has better ones. */
-    own->notes.count = own->measurements.count = 0;
     uetd_ledger_merge(ledger, own);
     uetd_ledger_reset(own);
 }
@@ -292,6 +290,8 @@ void uetd_umpire_hand_over(struct uetd_umpire *umpire, struct uetd_ledger *ledge
         const struct umpire_seat *seat = &umpire->seats[side];
         if (fails[uetd_side_opposite(side)] && !fails[side])
             excuse_board(seat, side, ledger);
+        /* The oracle's notes and figures speak of one capture, and the meter has better ones. */
+        seat->ledger->notes.count = seat->ledger->measurements.count = 0;
         move_findings(seat, side, seat->ledger, ledger);
         move_findings(seat, side, seat->board_ledger, ledger);
         if (seat->late && uetd_oracle_counts(seat->late).messages)

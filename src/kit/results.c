@@ -136,7 +136,6 @@ bool uetd_checker_results_start(struct uetd_checker *checker, const char *folder
         config.dut = profile->name;
         config.device = &profile->device;
         config.declared = profile;
-        config.declared = profile;
         config.overrides = profile->overrides;
     }
     results->report = uetd_report_open(&config, error);
@@ -186,7 +185,8 @@ static bool is_whole(struct uetd_checker *checker)
         uetd_ledger_note(checker->ledger, "the keys opened no packet");
         return false;
     }
-    return true;
+    /* The scoreboard has made its own note. */
+    return !checker->board || !uetd_scoreboard_gave_up(checker->board);
 }
 
 static enum uetd_exit close_report(struct uetd_checker *checker, bool whole,

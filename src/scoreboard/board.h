@@ -165,10 +165,45 @@ struct uetd_scoreboard {
     struct uetd_board_messages sends;   /* that no receive has reported */
     struct uetd_board_messages notices; /* writes with header data, likewise */
 
-    bool confused;       /* a packet passed that could not be read, and may have done anything */
-    bool sends_confused; /* the same for receives alone */
-    bool has_rendezvous; /* the device offered one, so it has memory that is no region */
+    const char *confused;       /* why anything may have happened to any buffer, or NULL */
+    const char *sends_confused; /* the same for receives alone */
+    const char *last_gap;       /* why it last gave up on something, or NULL */
+    bool has_rendezvous;        /* the device offered one, so it has memory that is no region */
 };
+
+/* gaps.c: every way to stop judging without a finding. Each `why` is static text. */
+enum uetd_board_subject {
+    UETD_SUBJECT_REGIONS = 1 << 0,
+    UETD_SUBJECT_ATOMICS = 1 << 1,
+    UETD_SUBJECT_NOTICES = 1 << 2,
+    UETD_SUBJECT_RECEIVES = 1 << 3,
+    UETD_SUBJECT_OPERATIONS = 1 << 4,
+};
+
+static inline unsigned uetd_board_subject_of(const struct uetd_board_buffer *buffer)
+{
+    if (buffer->kind == UETD_COMPLETION_REMOTE_WRITE)
+        return UETD_SUBJECT_REGIONS;
+    return buffer->kind == UETD_COMPLETION_RECEIVE ? UETD_SUBJECT_RECEIVES
+                                                   : UETD_SUBJECT_OPERATIONS;
+}
+
+/* Says in the ledger that something of these subjects went unjudged. */
+void uetd_board_give_up(struct uetd_scoreboard *board, unsigned subjects, const char *why);
+/* These also stop the judging: of a buffer's contents, of how an operation ends, of everything,
+ * and of receives. The last two say so only once there is a buffer that they concern. */
+void uetd_board_give_up_buffer(struct uetd_scoreboard *board, struct uetd_board_buffer *buffer,
+                               const char *why);
+void uetd_board_doubt_operation(struct uetd_scoreboard *board, struct uetd_board_buffer *operation,
+                                const char *why);
+void uetd_board_confuse(struct uetd_scoreboard *board, const char *why);
+void uetd_board_confuse_sends(struct uetd_scoreboard *board, const char *why);
+/* Call it for each new buffer. */
+void uetd_board_inherit_gaps(struct uetd_scoreboard *board, const struct uetd_board_buffer *buffer);
+
+#define UETD_BOARD_AMBIGUOUS "what a message did could not be told from its packets and answers"
+/* With these reasons no source gives a right result, so config.aims are not marked. */
+extern const char uetd_board_malformed[], uetd_board_open_result[];
 
 /* scoreboard.c */
 /* Records harm. */
@@ -249,7 +284,7 @@ void uetd_regions_conclude(struct uetd_scoreboard *board, struct uetd_board_mess
 void uetd_regions_close(struct uetd_board_message *message);
 /* Gives up on every region that this header could reach. */
 void uetd_regions_doubt(struct uetd_scoreboard *board, const struct uetd_ses *header,
-                        unsigned next_hdr);
+                        unsigned next_hdr, const char *why);
 /* The span of its buffer that an open access may have changed by `now`; false if none. */
 bool uetd_regions_unsettled(const struct uetd_board_message *message, uetd_time now,
                             uint64_t *offset, uint64_t *length);

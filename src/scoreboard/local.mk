@@ -3,6 +3,7 @@ libcore_a_SOURCES += src/scoreboard/answers.c
 libcore_a_SOURCES += src/scoreboard/arithmetic.c
 libcore_a_SOURCES += src/scoreboard/arithmetic.h
 libcore_a_SOURCES += src/scoreboard/board.h
+libcore_a_SOURCES += src/scoreboard/gaps.c
 libcore_a_SOURCES += src/scoreboard/image.c
 libcore_a_SOURCES += src/scoreboard/image.h
 libcore_a_SOURCES += src/scoreboard/memory.c

@@ -14,8 +14,12 @@ bool uetd_board_read(struct uetd_scoreboard *board, const struct uetd_board_buff
                      uint64_t offset, uint8_t *bytes, size_t length)
 {
     const struct uetd_scoreboard_config *config = &board->config;
-    if (config->read)
-        return config->read(config->context, buffer->id, offset, bytes, length);
+    if (config->read) {
+        bool was_read = config->read(config->context, buffer->id, offset, bytes, length);
+        if (!was_read)
+            uetd_board_give_up(board, uetd_board_subject_of(buffer), "a buffer could not be read");
+        return was_read;
+    }
     if (config->sees_stores)
         uetd_image_read(&buffer->stored, offset, bytes, length);
     return config->sees_stores;
@@ -32,7 +36,8 @@ void uetd_board_expect(struct uetd_scoreboard *board, struct uetd_board_buffer *
         return;
     length = UETD_MIN(length, buffer->length - offset);
     if (!bytes && length > READ_WHOLE)
-        buffer->unjudged = true;
+        uetd_board_give_up_buffer(board, buffer,
+                                  "a failed or racing message left more than 256 KiB unknown");
     else
         uetd_board_got_memory(board, uetd_image_write(&buffer->expected, offset, bytes, length));
 }

@@ -8,7 +8,7 @@ static bool may_be_unknown(const struct uetd_scoreboard *board)
     TAILQ_FOREACH(write, &board->notices, report_link)
     if (write->uncertain || !write->buffer)
         return true;
-    return board->confused;
+    return board->confused != NULL;
 }
 
 static void compare_data(struct uetd_scoreboard *board, const struct uetd_board_message *write)
@@ -99,7 +99,10 @@ void uetd_notices_complete(struct uetd_scoreboard *board, struct uetd_board_buff
     if (completion->failed)
         return;
     struct uetd_board_message *write = find_write(board, region, completion->header_data);
-    if (!may_be_unknown(board) && !region->unjudged) {
+    if (may_be_unknown(board)) {
+        uetd_board_give_up(board, UETD_SUBJECT_NOTICES,
+                           "the write behind a completion could not be told");
+    } else if (!region->unjudged) {
         uetd_ledger_occasion(board->ledger, RULE_SES_040);
         if (write)
             judge(board, region, write, completion);

@@ -72,7 +72,7 @@ void uetd_operations_error(struct uetd_scoreboard *board, struct uetd_board_mess
     progress->frame = board->frame;
     /* A peer that goes back on a result has left the initiator free to believe either. */
     if ((piece->answered && !fetches(buffer) && !message->error) || piece->fetched) {
-        progress->uncertain = true;
+        uetd_board_doubt_operation(board, buffer, "the peer gave one packet two results");
         return;
     }
     if (!message->credited)
@@ -99,7 +99,8 @@ void uetd_operations_data(struct uetd_scoreboard *board, struct uetd_board_messa
     uint64_t due = uetd_regions_extent(&message->header) - piece->offset;
     if (packet->payload_size != UETD_MIN(due, board->config.device.payload_mtu) ||
         packet->ses.message_offset != piece->offset)
-        buffer->progress.uncertain = true;
+        uetd_board_doubt_operation(board, buffer,
+                                   "the peer returned data of the wrong size or offset");
     buffer->progress.frame = board->frame;
     buffer->progress.fetched_bytes += packet->payload_size;
     uetd_board_expect(board, buffer, message->offset + piece->offset, packet->payload,

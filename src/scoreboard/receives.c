@@ -79,7 +79,7 @@ void uetd_receives_restart(struct uetd_scoreboard *board, const struct uetd_ses 
         send->asked_again = true;
     /* The part that the target had kept is not followed. */
     if (!send || rtr->buffer_offset)
-        board->sends_confused = true;
+        uetd_board_confuse_sends(board, "an RTR named no known send, or only a part of one");
 }
 
 void uetd_receives_open(struct uetd_scoreboard *board, struct uetd_board_message *message)
@@ -314,7 +314,9 @@ static void complete_in_error(struct uetd_scoreboard *board, struct uetd_board_b
             continue;
         if (may_fail(receive, send) || !send->concluded) {
             /* Among several that could have failed, the rest may be owed nothing either. */
-            board->sends_confused |= sound != NULL || TAILQ_NEXT(send, report_link) != NULL;
+            if (sound || TAILQ_NEXT(send, report_link))
+                uetd_board_confuse_sends(board,
+                                         "a receive failed, and several sends could be the cause");
             uetd_board_unlist(send);
             uetd_board_drop_payloads(send);
             return;
@@ -374,8 +376,12 @@ void uetd_receives_complete(struct uetd_scoreboard *board, struct uetd_board_buf
     forget_leftovers(board, receive);
     if (fewest & ~(unsigned)FLAW_CONTENT)
         blame_flaw(board, &report, best, fewest);
-    if ((fewest & ~(unsigned)FLAW_CONTENT) || has_open_content(best))
+    if (fewest & ~(unsigned)FLAW_CONTENT)
         receive->unjudged = true;
+    else if (has_open_content(best))
+        uetd_board_give_up_buffer(
+            board, receive,
+            "what a tagged atomic, or a send with an offset, leaves in its receive is not known");
     else
         compare_content(board, receive, best, completion->length);
     receive->unjudged |= best->full_length > receive->length;
@@ -389,7 +395,7 @@ bool uetd_receives_may_be_filling(const struct uetd_scoreboard *board,
     TAILQ_FOREACH(send, &board->sends, report_link)
     if (may_take(board, receive, send))
         return true;
-    return board->sends_confused;
+    return board->sends_confused != NULL;
 }
 
 static bool is_held_in_full(const struct uetd_board_message *send)

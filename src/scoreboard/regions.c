@@ -100,14 +100,14 @@ static void settle(struct uetd_scoreboard *board, struct uetd_board_message *mes
 }
 
 void uetd_regions_doubt(struct uetd_scoreboard *board, const struct uetd_ses *header,
-                        unsigned next_hdr)
+                        unsigned next_hdr, const char *why)
 {
     struct uetd_board_buffer *buffer;
     if (UETD_IN(header->opcode, UETD_RECEIVED_OPCODES | UETD_EMPTY_OPCODES))
         return;
     TAILQ_FOREACH(buffer, &board->regions, link)
     if (uetd_rights_could_name(&buffer->region, header, next_hdr))
-        buffer->unjudged = true;
+        uetd_board_give_up_buffer(board, buffer, why);
 }
 
 static struct uetd_arithmetic arithmetic_of(const struct uetd_scoreboard *board,
@@ -253,8 +253,11 @@ static void apply_element(struct uetd_scoreboard *board, const struct uetd_board
 {
     uint8_t element[UETD_WIDEST_ELEMENT];
     unsigned size = uetd_atomic_size(message->header.atomic_datatype);
-    bool known = uetd_image_read(&message->buffer->expected, offset, element, size) &&
+    bool was_known = uetd_image_read(&message->buffer->expected, offset, element, size);
+    bool known = was_known &&
                  uetd_arithmetic_apply(arithmetic_of(board, message), element, operand, compare);
+    if (was_known && !known)
+        uetd_board_give_up(board, UETD_SUBJECT_ATOMICS, uetd_board_open_result);
     uetd_board_expect(board, message->buffer, offset, known ? element : NULL, size);
 }
 
@@ -297,6 +300,8 @@ static void apply(struct uetd_scoreboard *board, const struct uetd_board_message
         if (is_certain && !is_atomic(message)) {
             uetd_board_expect(board, message->buffer, offset, piece->payload, piece->size);
         } else if (!is_certain || !apply_atomic(board, message, piece)) {
+            if (is_certain)
+                uetd_board_give_up(board, UETD_SUBJECT_ATOMICS, uetd_board_open_result);
             uint64_t size = piece->size ? piece->size : uetd_regions_extent(&message->header);
             if (piece->size || is_atomic(message))
                 uetd_board_expect(board, message->buffer, offset, NULL, size);

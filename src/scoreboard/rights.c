@@ -139,7 +139,8 @@ void uetd_rights_decide(struct uetd_scoreboard *board, struct uetd_board_message
     }
     if (nearest == PERHAPS) {
         message->buffer = NULL;
-        uetd_regions_doubt(board, header, message->next_hdr);
+        uetd_regions_doubt(board, header, message->next_hdr,
+                           "a request named a region only in the bits that a device must compare");
         return;
     }
     bool may_be_offered = board->has_rendezvous && header->opcode == UETD_OP_READ;

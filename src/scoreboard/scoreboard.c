@@ -2,6 +2,7 @@
 #include "scoreboard/board.h"
 
 #include "codec/names.h"
+#include "codec/unwrap.h"
 
 #include <stdio.h>
 #include <stdlib.h>
@@ -59,7 +60,7 @@ bool uetd_board_got_memory(struct uetd_scoreboard *board, bool succeeded)
 {
     if (!succeeded) {
         board->ledger->out_of_memory = true;
-        board->confused = true;
+        uetd_board_confuse(board, "the tester ran out of memory");
     }
     return succeeded;
 }
@@ -76,22 +77,36 @@ const char *uetd_board_code_name(unsigned return_code)
     return name ? name : "an unassigned code";
 }
 
+/* Whether its receiver must drop it: it fails its check, or has no type that exists (PDS-006). */
+static bool must_be_dropped(const struct uetd_packet *packet)
+{
+    if (packet->crc_state == UETD_CRC_BAD || packet->crc_state == UETD_CRC_SWAPPED ||
+        packet->status == UETD_SEALED)
+        return true;
+    if (packet->status != UETD_MALFORMED)
+        return false;
+    if (packet->problem_layer == UETD_LAYER_CRC || packet->problem_layer == UETD_LAYER_TSS)
+        return true;
+    const struct uetd_header *pds = &packet->headers[UETD_LAYER_PDS];
+    return pds->layout == UETD_LAYOUT_PROLOGUE &&
+           !uetd_later_name_of(UETD_KIND_PDS_TYPE, packet->pds.type);
+}
+
 void uetd_scoreboard_packet(struct uetd_scoreboard *board, uint64_t frame, uetd_time now,
                             const struct uetd_packet *packet)
 {
     bool from_device = uetd_wide_equal(packet->ip.src, board->config.address);
-    if (packet->status == UETD_NOT_UET ||
-        (!from_device && !uetd_wide_equal(packet->ip.dst, board->config.address)))
+    bool may_be_uet = packet->status == UETD_CUT || uetd_packet_is_uet(packet);
+    if (!may_be_uet || (!from_device && !uetd_wide_equal(packet->ip.dst, board->config.address)))
         return;
     board->frame = frame;
     board->now = now;
     /* A packet that must be dropped is left out, so that any effect of it is a finding. */
-    bool is_corrupt = packet->crc_state == UETD_CRC_BAD || packet->crc_state == UETD_CRC_SWAPPED ||
-                      packet->status == UETD_SEALED;
-    if (packet->trimmed || (is_corrupt && !from_device))
+    if (packet->trimmed || (!from_device && must_be_dropped(packet)))
         return;
     if (packet->status != UETD_DECODED || packet->payload_captured < packet->payload_size) {
-        board->confused = true;
+        uetd_board_confuse(board, from_device ? "a packet from the device could not be decoded"
+                                              : "a packet to the device could not be decoded");
         return;
     }
     if (uetd_packet_is_ack(packet) || uetd_packet_is_nack(packet) ||
@@ -112,9 +127,7 @@ static struct uetd_board_buffer *add_buffer(struct uetd_scoreboard *board,
                                             uint64_t length, uint32_t pattern)
 {
     if (find_buffer(board, id)) {
-        uetd_ledger_note(board->ledger,
-                         "two buffers have the id %" PRIu32 ", so data goes unjudged", id);
-        board->confused = true;
+        uetd_board_confuse(board, "two buffers have the same id");
         return NULL;
     }
     struct uetd_board_buffer *buffer = calloc(1, sizeof *buffer);
@@ -139,6 +152,7 @@ void uetd_scoreboard_register(struct uetd_scoreboard *board, const struct uetd_r
     if (!buffer)
         return;
     buffer->kind = UETD_COMPLETION_REMOTE_WRITE;
+    uetd_board_inherit_gaps(board, buffer);
     buffer->region = *region;
 }
 
@@ -149,6 +163,7 @@ void uetd_scoreboard_post(struct uetd_scoreboard *board, const struct uetd_recei
     if (!buffer)
         return;
     buffer->kind = UETD_COMPLETION_RECEIVE;
+    uetd_board_inherit_gaps(board, buffer);
     buffer->receive = *receive;
 }
 
@@ -159,6 +174,7 @@ void uetd_scoreboard_start(struct uetd_scoreboard *board, const struct uetd_oper
     if (!buffer)
         return;
     buffer->kind = UETD_COMPLETION_OPERATION;
+    uetd_board_inherit_gaps(board, buffer);
     buffer->operation = *operation;
     buffer->operation.data = NULL;
     if (operation->data)

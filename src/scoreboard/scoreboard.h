@@ -37,6 +37,10 @@ struct uetd_scoreboard_config {
     /* Memory is read as a success with dc passes. Set it only if no packet reaches the device
      * before the scoreboard has had it. */
     bool reads_at_once;
+    /* The rules that a script is about. Where its own stimulus has no one right result, it judges
+     * them itself, so they do not count as checked in part. */
+    const enum uetd_rule_id *aims;
+    size_t aim_count;
 };
 
 /* NULL when memory runs out. Later shortages set ledger->out_of_memory. */
@@ -94,6 +98,12 @@ void uetd_scoreboard_overdue(struct uetd_scoreboard *board);
 typedef void uetd_line_taker(void *context, const char *line);
 void uetd_scoreboard_unfinished(const struct uetd_scoreboard *board, uetd_line_taker *take,
                                 void *context);
+
+/*
+ * Whether it stopped judging some buffer or completion without a finding. The ledger then has a
+ * note, and the reason under each rule that this concerns.
+ */
+bool uetd_scoreboard_gave_up(const struct uetd_scoreboard *board);
 
 /* How many findings it has made. */
 uint64_t uetd_scoreboard_findings(const struct uetd_scoreboard *board);

@@ -161,8 +161,9 @@ void uetd_sources_bind(struct uetd_scoreboard *board, struct uetd_board_message 
             continue;
         unsigned cost = 2 * wrong_fields + 3 * wrong_payload + is_served(buffer);
         if (best && cost == 0 && lowest == 0) {
-            best->progress.uncertain = true;
-            buffer->progress.uncertain = true;
+            static const char why[] = "two open operations look alike on the wire";
+            uetd_board_doubt_operation(board, best, why);
+            uetd_board_doubt_operation(board, buffer, why);
             if (best->progress.started && !buffer->progress.started)
                 best = buffer;
         } else if (cost < lowest) {
@@ -185,7 +186,8 @@ void uetd_sources_bind(struct uetd_scoreboard *board, struct uetd_board_message 
     message->offset = shift_of(best, &packet->ses);
     best->progress.latest = message;
     best->progress.started = true;
-    best->progress.uncertain |= message->uncertain;
+    if (message->uncertain)
+        uetd_board_doubt_operation(board, best, UETD_BOARD_AMBIGUOUS);
     board->has_rendezvous |= uetd_board_is(message, UETD_RENDEZVOUS_OPCODES);
 }
 

@@ -123,12 +123,12 @@ void uetd_board_doubt(struct uetd_scoreboard *board, struct uetd_board_message *
     message->uncertain = true;
     if (message->from_device) {
         if (message->buffer)
-            message->buffer->progress.uncertain = true;
+            uetd_board_doubt_operation(board, message->buffer, UETD_BOARD_AMBIGUOUS);
         return;
     }
-    uetd_regions_doubt(board, &message->header, message->next_hdr);
+    uetd_regions_doubt(board, &message->header, message->next_hdr, UETD_BOARD_AMBIGUOUS);
     if (!uetd_board_is(message, UETD_KEYED_OPCODES | UETD_OPCODE(NO_OP)))
-        board->sends_confused = true;
+        uetd_board_confuse_sends(board, UETD_BOARD_AMBIGUOUS);
 }
 
 static void free_message(struct uetd_scoreboard *board, struct uetd_board_message *message)
@@ -353,10 +353,12 @@ static void count_piece(struct uetd_scoreboard *board, struct uetd_board_message
                         struct uetd_board_piece *piece, const struct uetd_packet *packet)
 {
     const struct uetd_ses *ses = &packet->ses;
-    if (!is_well_formed(board, message, piece, packet) || message->flow->uncertain) {
-        uetd_board_doubt(board, message);
+    bool is_malformed = !is_well_formed(board, message, piece, packet);
+    if (is_malformed || message->flow->uncertain) {
         if (!message->from_device)
-            uetd_regions_doubt(board, ses, packet->pds.next_hdr);
+            uetd_regions_doubt(board, ses, packet->pds.next_hdr,
+                               is_malformed ? uetd_board_malformed : UETD_BOARD_AMBIGUOUS);
+        uetd_board_doubt(board, message);
     }
     if (ses->som) {
         message->has_som = true;
@@ -490,9 +492,9 @@ static void take_copy(struct uetd_scoreboard *board, const struct uetd_board_pie
     uetd_board_doubt(board, message);
     if (!is_request || message->from_device)
         return;
-    uetd_regions_doubt(board, &packet->ses, packet->pds.next_hdr);
+    uetd_regions_doubt(board, &packet->ses, packet->pds.next_hdr, UETD_BOARD_AMBIGUOUS);
     if (!UETD_IN(packet->ses.opcode, UETD_KEYED_OPCODES | UETD_OPCODE(NO_OP)))
-        board->sends_confused = true;
+        uetd_board_confuse_sends(board, UETD_BOARD_AMBIGUOUS);
 }
 
 void uetd_board_take_request(struct uetd_scoreboard *board, bool from_device,

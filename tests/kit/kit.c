@@ -226,6 +226,28 @@ static void stores_are_judged(void **state)
     expect_end(answered_write(), 3, "call settle");
 }
 
+/* The write of answered_write is never stored, and a packet with these fields follows it. */
+static struct uetd_checker *lost_write_and(const char *fields)
+{
+    uint8_t frame[UETD_MAX_FRAME];
+    struct uetd_checker *checker = answered_write();
+    struct uetd_setup *setup = setup_with_region();
+    uint32_t length = uetd_setup_build(setup, UETD_END_TESTER, fields, (const uint8_t *)"", 0,
+                                       frame, sizeof frame, &error);
+    OK(length && uetd_checker_see(checker, UETD_END_TESTER, 0, frame, length, &error));
+    OK(uetd_checker_settle(checker, 1, &error));
+    uetd_setup_free(setup);
+    return checker;
+}
+
+static void a_packet_that_cannot_be_decoded_leads_to_no_pass(void **state)
+{
+    (void)state;
+    expect_end(lost_write_and("pds.type=31"), 1, "FAIL SES-006");
+    expect_end(lost_write_and("psn=101 syn=1 psn_offset=1 spdcid=7 next_hdr=15"), 3,
+               "a packet to the device could not be decoded");
+}
+
 static void completions_are_judged(void **state)
 {
     uint8_t payload[MTU];
@@ -325,4 +347,5 @@ UNIT_MAIN(cmocka_unit_test(the_folder_is_never_taken_from_others),
           cmocka_unit_test(a_fault_fails_unless_its_rule_is_off),
           cmocka_unit_test(stores_are_judged), cmocka_unit_test(completions_are_judged),
           cmocka_unit_test(a_refused_input_spoils_the_verdict),
+          cmocka_unit_test(a_packet_that_cannot_be_decoded_leads_to_no_pass),
           cmocka_unit_test(bad_arguments_are_errors))

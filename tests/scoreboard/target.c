@@ -347,7 +347,51 @@ static void a_packet_with_a_bad_crc_has_no_effect(void **state)
     stage_expect(&stage, "SES-006");
 }
 
-UNIT_MAIN(cmocka_unit_test(memory_holds_exactly_what_was_written),
+/* Shows a write that the device never stores, after a packet that could not be decoded. */
+static void lose_write_after(struct uetd_packet odd)
+{
+    struct message write = begin_access(access_of(UETD_OP_WRITE, 8));
+    odd.status = UETD_MALFORMED;
+    odd.ip = write.packets[0].ip;
+    stage_show(&stage, odd);
+    stage_exchange(&stage, &write, UETD_RC_OK);
+}
+
+static void a_packet_that_can_touch_nothing_stops_no_check(void **state)
+{
+    static const struct uetd_packet harmless[] = {
+        {.problem_layer = UETD_LAYER_IP},
+        {.native = true, .problem_layer = UETD_LAYER_CRC},
+        {.native = true, .problem_layer = UETD_LAYER_SES, .crc_state = UETD_CRC_BAD}};
+    (void)state;
+    for (size_t i = 0; i < UETD_COUNT(harmless); i++) {
+        lose_write_after(harmless[i]);
+        assert_false(uetd_scoreboard_gave_up(stage.board));
+        stage_expect(&stage, "SES-006");
+    }
+}
+
+static void what_it_gives_up_on_is_in_the_ledger(void **state)
+{
+    (void)state;
+    lose_write_after((struct uetd_packet){.native = true, .problem_layer = UETD_LAYER_SES});
+    assert_true(uetd_scoreboard_gave_up(stage.board));
+    assert_non_null(strstr(stage.ledger->skipped[RULE_SES_006], "could not be decoded"));
+    assert_null(stage.ledger->skipped[RULE_SES_050]);
+    stage_post(&stage, (struct uetd_receive){.id = RECEIVE, .length = ROOM});
+    assert_non_null(stage.ledger->skipped[RULE_SES_050]);
+    stage_expect(&stage, "");
+
+    struct message write = begin_access(access_of(UETD_OP_WRITE, LENGTH));
+    write.packets[1].ses.message_offset = ROOM;
+    stage_exchange(&stage, &write, UETD_RC_OK);
+    assert_non_null(strstr(stage.ledger->skipped[RULE_SES_006], "malformed"));
+    stage_expect(&stage, "");
+}
+
+UNIT_MAIN(cmocka_unit_test(a_packet_that_can_touch_nothing_stops_no_check),
+          cmocka_unit_test(what_it_gives_up_on_is_in_the_ledger),
+          cmocka_unit_test(memory_holds_exactly_what_was_written),
           cmocka_unit_test(only_dc_promises_that_memory_shows_at_once),
           cmocka_unit_test(a_failed_write_may_change_its_own_bytes_only),
           cmocka_unit_test(racing_writes_may_land_in_either_order),

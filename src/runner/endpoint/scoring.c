@@ -16,12 +16,8 @@ static bool read_memory(void *context, uetd_id id, uint64_t offset, uint8_t *byt
     struct uetd_error error;
     if (!length)
         return true;
-    if (uetd_agent_read(uetd_dut_agent(tester->dut), id, offset, bytes, length, &error) ==
-        UETD_ANSWER_OK)
-        return true;
-    uetd_ledger_note(tester->run->outcome->ledger,
-                     "some memory was not verified, since the agent did not read it");
-    return false;
+    return uetd_agent_read(uetd_dut_agent(tester->dut), id, offset, bytes, length, &error) ==
+           UETD_ANSWER_OK;
 }
 
 bool uetd_scoring_begin(struct uetd_tester *tester)
@@ -36,7 +32,9 @@ bool uetd_scoring_begin(struct uetd_tester *tester)
                                                                 !tester->run->session->setup,
                                             .read = has_agent ? read_memory : NULL,
                                             .context = tester,
-                                            .reads_at_once = has_agent};
+                                            .reads_at_once = has_agent,
+                                            .aims = tester->run->test->covers,
+                                            .aim_count = tester->run->test->cover_count};
     tester->scoreboard = uetd_scoreboard_new(&config, tester->run->outcome->ledger);
     return tester->scoreboard || UETD_FAIL_MEMORY(tester->error);
 }

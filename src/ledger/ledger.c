@@ -55,6 +55,7 @@ void uetd_ledger_vfind(struct uetd_ledger *ledger, enum uetd_rule_id rule,
     }
     finding->rule = rule;
     finding->severity = severity;
+    finding->is_harm = false;
     finding->frame = frame;
     vsnprintf(finding->message, sizeof finding->message, format, arguments);
 }
@@ -85,8 +86,11 @@ void uetd_ledger_vbreach(struct uetd_ledger *ledger, enum uetd_rule_id rule,
                          enum uetd_breach breach, uint64_t frame, const char *format,
                          va_list arguments)
 {
+    size_t index = ledger->findings.count;
     uetd_ledger_vfind(ledger, rule, uetd_ledger_severity(ledger, rule, breach), frame, format,
                       arguments);
+    if (index < ledger->findings.count)
+        ledger->findings.items[index].is_harm = breach == UETD_BREACH_HARM;
 }
 
 void uetd_ledger_breach(struct uetd_ledger *ledger, enum uetd_rule_id rule, enum uetd_breach breach,

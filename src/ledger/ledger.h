@@ -22,6 +22,7 @@ enum uetd_evidence {
 struct uetd_finding {
     enum uetd_rule_id rule;
     enum uetd_severity severity;
+    bool is_harm;
     uint64_t frame;       /* from 1; 0 if no single frame shows it */
     uint64_t after_frame; /* then the last one before it, if that is known */
     char message[UETD_MESSAGE_TEXT];

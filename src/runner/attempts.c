@@ -145,6 +145,8 @@ static bool count_fingerprints(struct attempts *attempts)
         if (!uetd_recurrence_add(&attempts->recurrence, &fingerprint))
             return false;
     }
+    if (attempts->recurrence.counts.count && uetd_path_was_orderly(run, attempts->first_frame))
+        attempts->recurrence.orderly_runs++;
     return true;
 }
 
@@ -174,8 +176,10 @@ static bool is_settled(const struct attempts *attempts)
     bool came_clean =
         !run->outcome->ledger->findings.count && run->verdict != UETD_VERDICT_INCONCLUSIVE;
     /* A basic must also settle whether its message works, whatever else is wrong. */
-    if (came_clean || (has_proven_failure(attempts) && !run->session->probing))
+    if (has_proven_failure(attempts) && !run->session->probing)
         return true;
+    if (came_clean)
+        return !uetd_recurrence_awaits_harm(recurrence);
     for (size_t i = 0; i < recurrence->counts.count; i++) {
         const struct uetd_fingerprint *fingerprint = &recurrence->counts.items[i].fingerprint;
         if (uetd_recurrence_standing(recurrence, fingerprint->rule, fingerprint->severity) ==

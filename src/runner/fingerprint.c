@@ -1,5 +1,6 @@
 #include "runner/fingerprint.h"
 
+#include "base/table.h"
 #include "codec/cipher.h"
 
 #include <ctype.h>
@@ -136,9 +137,104 @@ struct uetd_fingerprint uetd_fingerprint_of(const struct uetd_case *run,
     uint64_t kind = uetd_mix(2 * finding->rule + finding->severity);
     if (!run->script_places[finding->rule]) {
         fingerprint.wording = digest_without_numbers(kind, finding->message);
+        fingerprint.is_harm = finding->is_harm;
         return fingerprint;
     }
     fingerprint.wording = digest_of_line(kind, finding->message);
     fingerprint.place = uetd_mix(fingerprint.place + run->script_places[finding->rule]);
     return fingerprint;
+}
+
+/* The values of these tables are frames of the recording. */
+struct traffic {
+    struct uetd_table heard;          /* the DUT's frames, by a digest of their bytes */
+    struct uetd_table numbered;       /* the DUT's requests, by PDCID and PSN */
+    struct uetd_table asked, unasked; /* the tester's unanswered requests, with and without ar */
+    const struct uetd_recorded *last_answered;
+};
+
+static struct uetd_wide packet_key(const struct uetd_packet *packet, uint16_t pdcid)
+{
+    bool is_rudi = packet->pds.type == UETD_PDS_RUDI_REQ || packet->pds.type == UETD_PDS_RUDI_RESP;
+    return (struct uetd_wide){is_rudi ? UINT64_MAX : pdcid, psn_of(packet)};
+}
+
+static bool is_first_copy(struct traffic *traffic, struct uetd_recorded *frame,
+                          const struct uetd_packet *packet)
+{
+    struct uetd_wide digest = {0, frame->length};
+    for (size_t i = packet->headers[UETD_LAYER_CARRIER].offset; i < frame->length; i++)
+        digest.high = uetd_mix(digest.high + frame->bytes[i] + 1);
+    return !uetd_table_get(&traffic->heard, digest) &&
+           uetd_table_put(&traffic->heard, digest, frame);
+}
+
+static bool is_next_request(struct traffic *traffic, struct uetd_recorded *frame,
+                            const struct uetd_packet *packet)
+{
+    struct uetd_wide key = packet_key(packet, packet->pds.spdcid);
+    struct uetd_wide previous = {key.high, (uint32_t)(key.low - 1)};
+    bool is_first = packet->pds.flags.syn && !packet->pds.psn_offset;
+    bool follows = uetd_table_remove(&traffic->numbered, previous) != NULL;
+    return (is_first || follows) && uetd_table_put(&traffic->numbered, key, frame);
+}
+
+static bool is_next_answer(struct traffic *traffic, const struct uetd_packet *packet)
+{
+    struct uetd_wide key = packet_key(packet, packet->pds.dpdcid);
+    const struct uetd_recorded *request = uetd_table_remove(&traffic->asked, key);
+    if (!request)
+        request = uetd_table_remove(&traffic->unasked, key);
+    /* A bare ACK may answer a control packet. A response to no request answers a stray copy. */
+    if (!request)
+        return !uetd_packet_has_ses_response(packet);
+    bool is_in_order = !traffic->last_answered || request > traffic->last_answered;
+    traffic->last_answered = request;
+    return is_in_order;
+}
+
+static bool is_orderly(struct traffic *traffic, struct uetd_recorded *frame,
+                       const struct uetd_packet *packet)
+{
+    const struct uetd_pds *pds = &packet->pds;
+    /* Nothing answers a datagram, so nothing shows what became of it. */
+    if (packet->status != UETD_DECODED || packet->trimmed || pds->flags.retx ||
+        pds->type == UETD_PDS_UUD_REQ || uetd_packet_is_nack(packet))
+        return false;
+    bool is_rudi = pds->type == UETD_PDS_RUDI_REQ;
+    if (!frame->from_dut) {
+        struct uetd_table *table = is_rudi || pds->flags.ar ? &traffic->asked : &traffic->unasked;
+        return !(is_rudi || uetd_packet_is_request(packet)) ||
+               uetd_table_put(table, packet_key(packet, pds->spdcid), frame);
+    }
+    if (!is_first_copy(traffic, frame, packet))
+        return false;
+    if (uetd_packet_is_request(packet))
+        return is_next_request(traffic, frame, packet);
+    if (uetd_packet_is_ack(packet) || pds->type == UETD_PDS_RUDI_RESP)
+        return is_next_answer(traffic, packet);
+    return true;
+}
+
+bool uetd_path_was_orderly(const struct uetd_case *run, size_t first_frame)
+{
+    const struct uetd_device *device = &run->profile->device;
+    struct uetd_recording *recording = &run->outcome->recording;
+    struct frame_reader reader = {.recording = recording, .wire = uetd_device_wire(device)};
+    struct traffic traffic = {0};
+    if (!uetd_device_cipher(device, &reader.cipher))
+        return false;
+    bool orderly = true;
+    for (size_t i = first_frame; orderly && i < recording->frames.count; i++) {
+        struct uetd_packet packet;
+        if (read_frame(&reader, i, &packet) || packet.status != UETD_NOT_UET)
+            orderly = is_orderly(&traffic, &recording->frames.items[i], &packet);
+    }
+    orderly = orderly && !traffic.asked.count;
+    uetd_table_free(&traffic.heard);
+    uetd_table_free(&traffic.numbered);
+    uetd_table_free(&traffic.asked);
+    uetd_table_free(&traffic.unasked);
+    uetd_cipher_free(reader.cipher);
+    return orderly;
 }

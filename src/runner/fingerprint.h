@@ -11,4 +11,10 @@ bool uetd_path_could_explain(const struct uetd_case *run, enum uetd_rule_id rule
 struct uetd_fingerprint uetd_fingerprint_of(const struct uetd_case *run,
                                             const struct uetd_finding *finding, size_t first_frame);
 
+/*
+ * Whether the frames from `first_frame` show that the path lost, repeated and reordered nothing.
+ * False also where they cannot show it, as when the script itself resends.
+ */
+bool uetd_path_was_orderly(const struct uetd_case *run, size_t first_frame);
+
 #endif

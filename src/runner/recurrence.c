@@ -16,6 +16,10 @@ enum {
     CASES_TO_CALL_IT_QUIET = 200,
     FRAMES_OF_A_SHORT_CASE = 64,
     QUIET_FRAMES_PER_FRAME = 4,
+    /* A path that spoils one packet in 100 leaves three such runs alone once in 5 million times. */
+    FRAMES_OF_A_WEAR_CASE = 512,
+    RUNS_WITH_HARM = 3,
+    RUNS_TO_WAIT_FOR_HARM = 12,
 };
 
 void uetd_recurrence_begin_run(struct uetd_recurrence *recurrence, size_t frames)
@@ -51,6 +55,8 @@ bool uetd_recurrence_add(struct uetd_recurrence *recurrence,
         return false;
     count->runs += count->last_run != recurrence->runs;
     count->last_run = recurrence->runs;
+    if (fingerprint->is_harm && recurrence->runs <= RUNS_TO_WAIT_FOR_HARM)
+        count->harmed_runs |= UINT32_C(1) << recurrence->runs;
     for (size_t i = 0; i < recurrence->counts.count; i++) {
         count = &recurrence->counts.items[i];
         if (count->fingerprint.wording != fingerprint->wording)
@@ -89,6 +95,30 @@ static bool path_could_spoil_every_run(const struct uetd_recurrence *recurrence)
     return path->disturbed || path->quiet_frames < QUIET_FRAMES_PER_FRAME * recurrence->frames;
 }
 
+/* Harm under one rule, wherever and however it shows, in long runs that the path left alone. */
+static enum uetd_standing standing_as_wear(const struct uetd_recurrence *recurrence,
+                                           const struct uetd_fingerprint_count *count)
+{
+    if (!count->harmed_runs || recurrence->path->disturbed ||
+        recurrence->orderly_runs < recurrence->runs || recurrence->frames < FRAMES_OF_A_WEAR_CASE)
+        return UETD_STANDING_REFUTED;
+    uint32_t harmed_runs = 0;
+    for (size_t i = 0; i < recurrence->counts.count; i++)
+        if (recurrence->counts.items[i].fingerprint.rule == count->fingerprint.rule)
+            harmed_runs |= recurrence->counts.items[i].harmed_runs;
+    if (__builtin_popcount(harmed_runs) >= RUNS_WITH_HARM)
+        return UETD_STANDING_CONFIRMED;
+    return recurrence->runs < RUNS_TO_WAIT_FOR_HARM ? UETD_STANDING_OPEN : UETD_STANDING_REFUTED;
+}
+
+bool uetd_recurrence_awaits_harm(const struct uetd_recurrence *recurrence)
+{
+    for (size_t i = 0; i < recurrence->counts.count; i++)
+        if (standing_as_wear(recurrence, &recurrence->counts.items[i]) == UETD_STANDING_OPEN)
+            return true;
+    return false;
+}
+
 static enum uetd_standing standing_of(const struct uetd_recurrence *recurrence,
                                       const struct uetd_fingerprint_count *count)
 {
@@ -103,9 +133,10 @@ static enum uetd_standing standing_of(const struct uetd_recurrence *recurrence,
         return UETD_STANDING_CONFIRMED;
     if (may_move && recurrence->runs >= RUNS_FOR_A_MOVING_FINDING)
         return UETD_STANDING_CONFIRMED;
-    if (may_stay || may_move)
+    enum uetd_standing as_wear = standing_as_wear(recurrence, count);
+    if (as_wear == UETD_STANDING_REFUTED && (may_stay || may_move))
         return UETD_STANDING_OPEN;
-    return UETD_STANDING_REFUTED;
+    return as_wear;
 }
 
 enum uetd_standing uetd_recurrence_standing(const struct uetd_recurrence *recurrence,

@@ -67,6 +67,29 @@ a_fault_that_leaves_it_broken_fails() {
     has stdout 'the DUT has not got that far since'
 }
 
+cat >worn.uet <<'END'
+covers  SES-016
+region  r length=8
+repeat  i 300
+    transfer m write to=r length=8 header_data=i
+    expect  complete m
+    flush
+end
+END
+
+wear='tamper in request opcode=write every=233 set header_data=header_data^0x10000'
+
+wear_that_moves_fails() {
+    served "$wear"
+    exits 1 uetdrill run worn.uet --dut udp.ini
+    has stdout '^FAIL worn.uet  SES-016'
+}
+
+wear_on_a_bad_path_is_not_blamed() {
+    served "$wear" 'tamper out ack every=100 repeat'
+    not_blamed worn.uet
+}
+
 a_long_shortage_is_waited_out() {
     mkdir -p slow/ses
     cp "$source_dir/suites/ses/write-windows.uet" slow/ses
@@ -91,6 +114,8 @@ check 'nor are losses at other packets in run after run' losses_in_every_run_are
 check 'nor is a packet that it repeats' a_repeat_is_not_blamed
 check 'a fault that recurs fails' a_steady_fault_fails
 check 'so does one that leaves the device broken' a_fault_that_leaves_it_broken_fails
+check 'so does harm that moves, if the frames clear the path' wear_that_moves_fails
+check 'but not if they show a repeat' wear_on_a_bad_path_is_not_blamed
 check 'slowness within dut.timeout is no breach' a_long_shortage_is_waited_out
 check 'variants can be combined, unless they clash' variants_combine
 finish

@@ -3,6 +3,8 @@
 #include "base/random.h"
 #include "support/unit.h"
 
+#include <ctype.h>
+
 enum {
     CASES = 2000,
     FAULT_WORDING = 1
@@ -33,7 +35,7 @@ static bool is_blamed(struct rig *rig)
     enum uetd_standing standing = UETD_STANDING_OPEN;
     while (standing == UETD_STANDING_OPEN) {
         struct uetd_fingerprint seen = {RULE_PDS_081, UETD_SEVERITY_FAIL, FAULT_WORDING,
-                                        run_case(rig)};
+                                        run_case(rig), false};
         uetd_recurrence_begin_run(&recurrence, rig->packets);
         standing = UETD_STANDING_REFUTED;
         if (!seen.place)
@@ -87,6 +89,39 @@ static void one_that_moves_is_blamed_only_on_a_path_that_was_quiet(void **state)
     assert_false(is_blamed(&rig));
 }
 
-UNIT_MAIN(cmocka_unit_test(one_that_moves_is_blamed_only_on_a_path_that_was_quiet),
+/* One letter a run: h has harm, p another finding, and . none. A capital's frames are disorderly.
+ */
+static enum uetd_standing standing_after(const char *runs, size_t frames, bool disturbed)
+{
+    struct uetd_path_record path = {.disturbed = disturbed};
+    struct uetd_recurrence recurrence = {.path = &path};
+    for (unsigned i = 0; runs[i]; i++) {
+        struct uetd_fingerprint seen = {RULE_SES_050, UETD_SEVERITY_FAIL, i, i,
+                                        tolower(runs[i]) == 'h'};
+        uetd_recurrence_begin_run(&recurrence, frames);
+        recurrence.orderly_runs += !isupper(runs[i]);
+        assert_true(runs[i] == '.' || uetd_recurrence_add(&recurrence, &seen));
+    }
+    enum uetd_standing standing =
+        uetd_recurrence_standing(&recurrence, RULE_SES_050, UETD_SEVERITY_FAIL);
+    uetd_recurrence_end(&recurrence);
+    return standing;
+}
+
+static void harm_that_moves_stands_if_the_frames_clear_the_path(void **state)
+{
+    (void)state;
+    assert_int_equal(standing_after("hhh", 5000, false), UETD_STANDING_CONFIRMED);
+    assert_int_equal(standing_after("h....h....h", 5000, false), UETD_STANDING_CONFIRMED);
+    assert_int_equal(standing_after("h....h.....", 5000, false), UETD_STANDING_OPEN);
+    assert_int_equal(standing_after("h....h......", 5000, false), UETD_STANDING_REFUTED);
+    assert_int_equal(standing_after("hhHhh", 5000, false), UETD_STANDING_REFUTED);
+    assert_int_equal(standing_after("ppppp", 5000, false), UETD_STANDING_REFUTED);
+    assert_int_equal(standing_after("hhhhh", 100, false), UETD_STANDING_REFUTED);
+    assert_int_equal(standing_after("hhhhh", 5000, true), UETD_STANDING_REFUTED);
+}
+
+UNIT_MAIN(cmocka_unit_test(harm_that_moves_stands_if_the_frames_clear_the_path),
+          cmocka_unit_test(one_that_moves_is_blamed_only_on_a_path_that_was_quiet),
           cmocka_unit_test(a_correct_device_is_never_blamed),
           cmocka_unit_test(a_fault_that_is_always_there_is_blamed))

@@ -29,15 +29,14 @@ passes_other_settings() {
 
 # The wear tests cost more than all the rest, so they run only where window and credit both apply.
 other_suites_pass_in_each_mode() {
+    [ -z "${UETDRILL_BRIEF-}" ] || lighten_suites
     model '[cms]\nmode = both'
     exits 0 uetdrill run --strict --dut model.ini pds ses wire tss
     has stdout ' 0 skipped'
-    mkdir brief
-    cp -r --no-preserve=mode "$source_dir"/suites/{pds,ses,wire,tss} brief
-    rm brief/*/wear-*.uet
+    lighten_suites
     for mode in nscc rccc tfc; do
         model "[cms]\nmode = $mode"
-        UETDRILL_SUITES=$PWD/brief exits 0 uetdrill run --strict --dut model.ini pds ses wire tss
+        exits 0 uetdrill run --strict --dut model.ini pds ses wire tss
         has stdout ' 0 skipped'
     done
     exits 0 uetdrill run --strict --dut model.ini --variant credit-names-target pds

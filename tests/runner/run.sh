@@ -13,8 +13,8 @@ all_pass() {
 }
 
 selftest_is_clean() {
-    local suites
-    read -ra suites <<<"${UETDRILL_SELFTEST_SUITES-}"
+    local suites=()
+    [ -z "${UETDRILL_BRIEF-}" ] || suites=(wire cms link switch inline)
     exits 0 uetdrill selftest "${suites[@]}" --format json
     jq -e '.summary.pass == (.tests | length)' stdout
     uetdrill list rules --format json >rules.json
@@ -55,6 +55,7 @@ selftest_draws_devices() {
 }
 
 tests_are_independent() {
+    lighten_suites
     verdicts wire pds ses >usual
     verdicts wire pds ses --shuffle --keep-model --seed 7 | diff usual -
     verdicts wire pds ses --shuffle --keep-model --seed 8 | diff usual -

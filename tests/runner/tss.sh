@@ -30,6 +30,7 @@ done
 # Only what is about the CRC, about the Start_PSN that is chosen without TSS, or about a second
 # source address, may be skipped.
 suites_run_encrypted() {
+    [[ $1 == rekey_mask* && -z ${UETDRILL_BRIEF-} ]] || lighten_suites
     model secured.ini "$@"
     exits 0 uetdrill run "${suites[@]}" --dut secured.ini --strict --format json
     jq -r '.tests[] | select(.verdict != "pass") | .id + ": " + .reason' stdout >others
@@ -38,6 +39,7 @@ suites_run_encrypted() {
 }
 
 nothing_is_in_the_clear() {
+    lighten_suites
     model secured.ini
     exits 0 uetdrill run ses --dut secured.ini --out sealed
     cat sealed/ses/*.pcapng | uetdrill decode - >lines

@@ -35,6 +35,16 @@ check() {
     fi
 }
 
+# For a check that runs whole suites once more: leaves out the wear tests, which cost more than all
+# the rest. With UETDRILL_BRIEF, as under the sanitizers, it leaves out the other families too.
+lighten_suites() {
+    UETDRILL_SUITES=$(mktemp -d -p "$scratch")
+    export UETDRILL_SUITES
+    cp -r --no-preserve=mode "$source_dir"/suites/* "$UETDRILL_SUITES"
+    rm "$UETDRILL_SUITES"/*/wear-*.uet
+    [ -z "${UETDRILL_BRIEF-}" ] || grep -rlZ '^family' "$UETDRILL_SUITES" | xargs -0 rm
+}
+
 # skip NAME REASON
 skip() {
     tap_count=$((tap_count + 1))

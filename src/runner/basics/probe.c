@@ -21,6 +21,8 @@ void uetd_basic_name(const struct uetd_basic_plan *plan, char *id, size_t size)
         snprintf(id, size, UETD_BASICS_SUITE "/answers");
     else if (plan->kind == UETD_BASIC_RESPONDS)
         snprintf(id, size, UETD_BASICS_SUITE "/responds");
+    else if (plan->kind == UETD_BASIC_PROBED)
+        snprintf(id, size, UETD_BASICS_SUITE "/shows-life");
     else if (plan->kind == UETD_BASIC_ESTABLISHED)
         snprintf(id, size, UETD_BASICS_SUITE "/pdc-to-dut-opens");
     else if (plan->kind == UETD_BASIC_CLOSES)

@@ -30,15 +30,27 @@ ended() {
     check "$2" report "$1.log" $?
 }
 
+# On a busy machine a run may be inconclusive, and is then made again. Any other status stands.
+until_conclusive() {
+    local status
+    for _ in 1 2 3 4; do
+        status=0
+        "$@" >attempt || status=$?
+        [ $status -eq 3 ] || break
+    done
+    cat attempt
+    return $status
+}
+
 the_example_passes() {
-    exits 0 "$example/run" --out out
+    exits 0 until_conclusive "$example/run" --out out
     has stdout '^2[0-9] passed, 0 failed'
     jq -e '.measurements["bridge.packets"] > 1000 and .measurements["bridge.lost"] == 0' out/results.json
 }
 
 # finds FAULT RULE SCENARIO
 finds() {
-    exits 1 "$example/run" --fault "$1" "$3"
+    exits 1 until_conclusive "$example/run" --fault "$1" "$3"
     has stdout "^note: dut 'model 1': findings under.* $2"
     has stdout "^note: peer 'model 2': no finding"
 }

@@ -133,7 +133,9 @@ fi
 if cc -shared -fPIC -Wl,--no-undefined -o mutator.so "${parser[@]}" "${library[@]}" 2>/dev/null &&
     AFL_QUIET=1 afl-clang-fast "${flags[@]}" -o afl "${parser[@]}" "${library[@]}" 2>/dev/null; then
     check "and AFL++" afl_is_run
+elif command -v afl-clang-fast >/dev/null && grep -qa __asan_init "$build_dir/uetdrill"; then
+    skip "AFL++" "it cannot load a build with sanitizers"
 else
-    skip "AFL++" "needs afl-clang-fast, and a build without sanitizers"
+    skip "AFL++" "needs afl-clang-fast"
 fi
 finish

@@ -36,10 +36,10 @@ until_conclusive() {
     for _ in 1 2 3 4; do
         status=0
         "$@" >attempt || status=$?
-        [ $status -eq 3 ] || break
+        [ "$status" -eq 3 ] || break
     done
     cat attempt
-    return $status
+    return "$status"
 }
 
 the_example_passes() {

@@ -15,7 +15,8 @@ export PKG_CONFIG_PATH=$libdir/pkgconfig LD_LIBRARY_PATH=$libdir
 runs_every_test() {
     local tests
     [ "$(command -v uetdrill)" = "$prefix/bin/uetdrill" ]
-    tests=$(find "$source_dir/suites" -name '*.uet' | wc -l)
+    # The scenarios of `inline` run only when they are named.
+    tests=$(find "$source_dir/suites" -name '*.uet' -not -path '*/suites/inline/*' | wc -l)
     exits 0 uetdrill run
     has stdout "^$tests passed, 0 failed, 0 skipped"
     exits 1 uetdrill run ses --fault som-repeated --out results

@@ -80,7 +80,7 @@ void uetd_ses_build(const struct uetd_model *model, const struct uetd_message *m
     if (message->data && size) {
         packet->payload = message->data + offset;
         if (FAULT(model, source_wraps))
-            packet->payload = message->data + offset % FAULT(model, source_wraps);
+            packet->payload = message->data + offset % UETD_MAX(FAULT(model, source_wraps), 1U);
         packet->payload_size = packet->payload_captured = size;
     }
     if (message->next_hdr > UETD_HDR_REQUEST_STD)

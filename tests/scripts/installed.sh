@@ -36,7 +36,7 @@ examples_work() {
 
 manual_is_whole() {
     local part
-    for part in README.md docs examples pcaps reports; do
+    for part in README.md CHANGELOG.md docs examples pcaps reports; do
         [ ! -e "$source_dir/$part" ] || diff -rq -x rule-table.md {"$source_dir","$manual"}/"$part"
     done
     [ "$(grep -Ec '^\| [A-Z]+-[0-9]+ ' "$manual/docs/reference/rule-table.md")" = \

@@ -82,7 +82,8 @@ offload() {
     rewrap offload <good.pcap >offload.pcap
     verdict 0 offload.pcap | diff good.verdict -
     has stdout 'unfinished for offload'
-    refute grep -q offload <(uetdrill check good.pcap)
+    exits 0 uetdrill check good.pcap
+    refute grep -q offload stdout stderr
 }
 
 snap_length() {

@@ -129,14 +129,26 @@ $(join_continued_lines "$1" |
         sed -E 's/^(.*[^ ]) +#.*exits ([0-9]+).*/{ \1; } \&\& exited=0 || exited=$?; [ $exited = \2 ]/')"
 }
 
+# A busy machine may leave it inconclusive, but not four times in a row.
 run_timed() {
-    run_sh "$1" || [ $? -eq 3 ]
+    local status
+    for _ in 1 2 3 4; do
+        status=0
+        run_sh "$1" || status=$?
+        [ "$status" -eq 3 ] || break
+    done
+    return "$status"
 }
 
 # prints COMMAND TEXT
 prints() {
-    local output pattern
-    output=$(shell "$1" 2>&1) || true
+    local output pattern status=0 wanted=0
+    [[ ! $1 =~ \#.*exits\ ([0-9]+) ]] || wanted=${BASH_REMATCH[1]}
+    output=$(shell "$1" 2>&1) || status=$?
+    if [ "$status" -ne "$wanted" ]; then
+        printf '%s\nexit status %d, not %d: %s\n' "$(tail <<<"$output")" "$status" "$wanted" "$1"
+        return 1
+    fi
     # shellcheck disable=SC2001 # too many characters for ${//}
     pattern=$(sed 's/[][\\*?()|]/\\&/g' <<<"$2")
     pattern=${pattern//...$'\n'/*}
@@ -180,7 +192,8 @@ is_quoted() {
 # A block may be only a part of a profile, so only errors that name a line count.
 keys_are_right() {
     cp "$1" .block.ini
-    refute grep '\.block\.ini:[0-9]' <(uetdrill decode --dut .block.ini /dev/null 2>&1)
+    uetdrill decode --dut .block.ini /dev/null >.block.out 2>&1 || [ $? -eq 2 ]
+    refute grep '\.block\.ini:[0-9]' .block.out
 }
 
 # run_blocks FOLDER NAME, in the page's scratch folder.

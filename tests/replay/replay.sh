@@ -238,8 +238,9 @@ survives_damaged_recordings() {
     done
     for side in initiator target; do
         status=0
-        uetdrill replay --strict --as "$side" damaged?.pcap || status=$?
-        [ "$status" -eq 0 ] || [ "$status" -eq 3 ]
+        uetdrill replay --strict --as "$side" damaged?.pcap --format json >played || status=$?
+        jq -e --argjson status "$status" '(.tests | length) == 6 and .summary.pass > 0
+            and .summary.fail == 0 and $status == (if .summary.inconclusive > 0 then 3 else 0 end)' played
     done
 }
 

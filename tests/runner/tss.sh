@@ -158,6 +158,13 @@ holds_a_key() {
         grep -Ff pieces >/dev/null
 }
 
+# As `exits 2`, but what it prints goes where the caller sends it.
+is_refused() {
+    local status=0
+    "$@" || status=$?
+    [ "$status" -eq 2 ]
+}
+
 no_key_gets_out() {
     mkdir told
     cp said told/
@@ -175,9 +182,9 @@ no_key_gets_out() {
         uetdrill check --dut wrong.ini --out told/wrong told/gen.pcapng || true
         uetdrill report told/run
         uetdrill doctor --dut direct.ini || true
-        refute uetdrill run tss --dut inline.ini
-        refute uetdrill run tss --dut domain.keys
-        refute uetdrill check domain.keys
+        is_refused uetdrill run tss --dut inline.ini
+        is_refused uetdrill run tss --dut domain.keys
+        is_refused uetdrill check domain.keys
     } >told/output 2>&1
     has told/output 'never give a key itself'
     has told/agent UETDRILL_PROFILE

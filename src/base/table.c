@@ -86,3 +86,11 @@ void uetd_table_free(struct uetd_table *table)
     free(table->slots);
     *table = (struct uetd_table){0};
 }
+
+void uetd_table_free_with_values(struct uetd_table *table)
+{
+    size_t position = 0;
+    for (void *value; (value = uetd_table_next(table, &position));)
+        free(value);
+    uetd_table_free(table);
+}

@@ -27,5 +27,7 @@ void *uetd_table_remove(struct uetd_table *table, struct uetd_wide key);
 void *uetd_table_next(const struct uetd_table *table, size_t *position);
 
 void uetd_table_free(struct uetd_table *table);
+/* The same for a table whose values came from malloc, which are freed too. */
+void uetd_table_free_with_values(struct uetd_table *table);
 
 #endif

@@ -67,8 +67,7 @@ static enum uetd_exit run(const struct uetd_arguments *arguments, struct uetd_er
         !uetd_argument_choice(arguments, "format", formats, &format, error))
         return UETD_EXIT_ERROR;
     if (format == MARKDOWN && list != UETD_LISTING_RULES && list != UETD_LISTING_COUNTS) {
-        uetd_error_set(error,
-                       "--format markdown is for rules, counts, fields, keys and statements");
+        uetd_error_set(error, "--format markdown is for rules, counts, keys and statements");
         return UETD_EXIT_ERROR;
     }
     struct uetd_library *library = uetd_library_load(error);

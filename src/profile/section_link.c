@@ -48,7 +48,8 @@ static bool settings_finish(struct uetd_profile *profile, struct uetd_error *err
     bool *known = profile->link.settings.known;
     for (unsigned i = 0; i < UETD_SET_VC_LIMIT; i++)
         known[i] = uetd_profile_states(profile, "link", uetd_link_setting_rows[i].name);
-    for (unsigned vc = 0; vc < UETD_VC_COUNT; vc++) {
+    unsigned stated_vcs = uetd_profile_count(profile, "vc");
+    for (unsigned vc = 0; vc < stated_vcs; vc++) {
         char section[sizeof "vc4294967295"];
         snprintf(section, sizeof section, "vc%u", vc);
         known[UETD_SET_VC_LIMIT + vc] = uetd_profile_states(profile, section, "limit");

@@ -129,15 +129,8 @@ $(join_continued_lines "$1" |
         sed -E 's/^(.*[^ ]) +#.*exits ([0-9]+).*/{ \1; } \&\& exited=0 || exited=$?; [ $exited = \2 ]/')"
 }
 
-# A busy machine may leave it inconclusive, but not four times in a row.
 run_timed() {
-    local status
-    for _ in 1 2 3 4; do
-        status=0
-        run_sh "$1" || status=$?
-        [ "$status" -eq 3 ] || break
-    done
-    return "$status"
+    until_conclusive run_sh "$1"
 }
 
 # prints COMMAND TEXT

@@ -30,18 +30,6 @@ ended() {
     check "$2" report "$1.log" $?
 }
 
-# On a busy machine a run may be inconclusive, and is then made again. Any other status stands.
-until_conclusive() {
-    local status
-    for _ in 1 2 3 4; do
-        status=0
-        "$@" >attempt || status=$?
-        [ "$status" -eq 3 ] || break
-    done
-    cat attempt
-    return "$status"
-}
-
 the_example_passes() {
     exits 0 until_conclusive "$example/run" --out out
     has stdout '^2[0-9] passed, 0 failed'

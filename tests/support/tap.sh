@@ -45,6 +45,18 @@ lighten_suites() {
     [ -z "${UETDRILL_BRIEF-}" ] || grep -rlZ '^family' "$UETDRILL_SUITES" | xargs -0 rm
 }
 
+# On a busy machine a run may be inconclusive, and is then made again. Any other status stands.
+until_conclusive() {
+    local status
+    for _ in 1 2 3 4; do
+        status=0
+        "$@" >.attempt || status=$?
+        [ "$status" -eq 3 ] || break
+    done
+    cat .attempt
+    return "$status"
+}
+
 # skip NAME REASON
 skip() {
     tap_count=$((tap_count + 1))

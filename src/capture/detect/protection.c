@@ -195,8 +195,5 @@ void uetd_protection_correct(struct uetd_protection *protection, const struct ue
 
 void uetd_protection_free(struct uetd_protection *protection)
 {
-    size_t position = 0;
-    for (void *pair; (pair = uetd_table_next(&protection->pairs, &position));)
-        free(pair);
-    uetd_table_free(&protection->pairs);
+    uetd_table_free_with_values(&protection->pairs);
 }

@@ -38,18 +38,10 @@ struct ordered_flow {
     bool reported;
 };
 
-static void empty(struct uetd_table *table)
-{
-    size_t position = 0;
-    for (void *item; (item = uetd_table_next(table, &position));)
-        free(item);
-    uetd_table_free(table);
-}
-
 void uetd_sharing_free(struct uetd_sharing *sharing)
 {
-    empty(&sharing->target_ids);
-    empty(&sharing->ordered_flows);
+    uetd_table_free_with_values(&sharing->target_ids);
+    uetd_table_free_with_values(&sharing->ordered_flows);
 }
 
 /* A new item is zeros. NULL when memory runs out. */
@@ -60,7 +52,7 @@ static void *item_of(struct uetd_oracle *oracle, struct uetd_table *table, struc
     if (item)
         return item;
     if (table->count == MOST_REMEMBERED)
-        empty(table);
+        uetd_table_free_with_values(table);
     item = calloc(1, size);
     if (item && uetd_table_put(table, key, item))
         return item;

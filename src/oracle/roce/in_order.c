@@ -68,8 +68,5 @@ void uetd_in_order_finish(const struct uetd_in_order *habit, struct uetd_ledger 
 
 void uetd_in_order_free(struct uetd_in_order *habit)
 {
-    size_t position = 0;
-    for (struct sender *sender; (sender = uetd_table_next(&habit->senders, &position));)
-        free(sender);
-    uetd_table_free(&habit->senders);
+    uetd_table_free_with_values(&habit->senders);
 }

@@ -35,20 +35,12 @@ struct uetd_roce_oracle *uetd_roce_oracle_new(struct uetd_roce_config config,
     return oracle;
 }
 
-static void free_all(struct uetd_table *table)
-{
-    size_t position = 0;
-    for (void *item; (item = uetd_table_next(table, &position));)
-        free(item);
-    uetd_table_free(table);
-}
-
 void uetd_roce_oracle_free(struct uetd_roce_oracle *oracle)
 {
     if (!oracle)
         return;
-    free_all(&oracle->paths);
-    free_all(&oracle->streams);
+    uetd_table_free_with_values(&oracle->paths);
+    uetd_table_free_with_values(&oracle->streams);
     free(oracle);
 }
 

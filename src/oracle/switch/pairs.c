@@ -27,12 +27,9 @@ void uetd_pairs_free(struct uetd_pairs *pairs)
         return;
     for (size_t i = 0; i < pairs->entered.count; i++)
         free(pairs->entered.items[i]);
-    size_t position = 0;
-    for (void *flow; (flow = uetd_table_next(&pairs->flows, &position));)
-        free(flow);
     free(pairs->entered.items);
     uetd_table_free(&pairs->newest);
-    uetd_table_free(&pairs->flows);
+    uetd_table_free_with_values(&pairs->flows);
     free(pairs);
 }
 

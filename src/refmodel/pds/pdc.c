@@ -399,14 +399,8 @@ void uetd_pds_free(struct uetd_model *model)
             uetd_pdc_release(model, pdc);
     }
     uetd_pds_sweep(model);
-    void *last;
-    for (size_t i = 0; (last = uetd_table_next(&pds->last_psns, &i));)
-        free(last);
-    uetd_table_free(&pds->last_psns);
-    uetd_time *ready;
-    for (size_t i = 0; (ready = uetd_table_next(&pds->set_up, &i));)
-        free(ready);
-    uetd_table_free(&pds->set_up);
+    uetd_table_free_with_values(&pds->last_psns);
+    uetd_table_free_with_values(&pds->set_up);
     uetd_table_free(&pds->peers);
     uetd_table_free(&pds->by_id);
     uetd_replies_free(model);

@@ -27,14 +27,6 @@ void uetd_tss_oracle_start(struct uetd_tss_oracle *oracle, const struct uetd_ora
         .config = config, .ledger = ledger, .reporter = {ledger->occasions, record, oracle}};
 }
 
-static void empty(struct uetd_table *table)
-{
-    size_t position = 0;
-    for (void *item; (item = uetd_table_next(table, &position));)
-        free(item);
-    uetd_table_free(table);
-}
-
 void *uetd_tss_item(const struct sighting *seen, struct uetd_table *table, struct uetd_wide key,
                     size_t size)
 {
@@ -45,7 +37,7 @@ void *uetd_tss_item(const struct sighting *seen, struct uetd_table *table, struc
         uetd_ledger_note(seen->oracle->ledger,
                          "TSS: there were too many senders, domains or PDCs to remember, so "
                          "their history was started afresh");
-        empty(table);
+        uetd_table_free_with_values(table);
     }
     item = calloc(1, size);
     if (item && uetd_table_put(table, key, item))
@@ -172,7 +164,7 @@ void uetd_tss_oracle_finish(struct uetd_tss_oracle *oracle)
 
 void uetd_tss_oracle_free(struct uetd_tss_oracle *oracle)
 {
-    empty(&oracle->domains);
-    empty(&oracle->senders);
-    empty(&oracle->pdcs);
+    uetd_table_free_with_values(&oracle->domains);
+    uetd_table_free_with_values(&oracle->senders);
+    uetd_table_free_with_values(&oracle->pdcs);
 }

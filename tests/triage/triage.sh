@@ -60,10 +60,18 @@ plain_deaths_and_hangs() {
     exits 3 uetdrill triage "./it's" 'odd $(false) name/fine' --out plain
 }
 
-# find_bug BUGS: libFuzzer stops at its first crash.
+# find_bug BUG SEED: libFuzzer stops at its first crash. An input that also trips the other of the
+# bugs 1 and 8 has two causes, so the search goes on from another seed.
 find_bug() {
-    BUGS=$1 ASAN_OPTIONS=symbolize=0 refute ./libfuzzer -seed="$2" -runs=2000000 \
-        -artifact_prefix=crashes/ 2>/dev/null
+    local seed
+    for seed in $(seq "$2" 10 200); do
+        BUGS=$1 ASAN_OPTIONS=symbolize=0 refute ./libfuzzer -seed="$seed" -runs=2000000 \
+            -exact_artifact_path=candidate 2>/dev/null
+        BUGS=$((9 - $1)) ASAN_OPTIONS=symbolize=0 ./libfuzzer candidate 2>/dev/null || continue
+        mv candidate "crashes/crash-$1-$2"
+        return
+    done
+    return 1
 }
 
 causes_are_told_apart() {

@@ -2,7 +2,6 @@
 libcore_a_SOURCES += src/oracle/endpoint/ack.c
 libcore_a_SOURCES += src/oracle/endpoint/claim.c
 libcore_a_SOURCES += src/oracle/endpoint/control.c
-libcore_a_SOURCES += src/oracle/endpoint/deferral.c
 libcore_a_SOURCES += src/oracle/endpoint/doubt.c
 libcore_a_SOURCES += src/oracle/endpoint/doubt.h
 libcore_a_SOURCES += src/oracle/endpoint/envelope.c
@@ -11,7 +10,6 @@ libcore_a_SOURCES += src/oracle/endpoint/judge.h
 libcore_a_SOURCES += src/oracle/endpoint/live.c
 libcore_a_SOURCES += src/oracle/endpoint/long_run.c
 libcore_a_SOURCES += src/oracle/endpoint/long_run.h
-libcore_a_SOURCES += src/oracle/endpoint/message.c
 libcore_a_SOURCES += src/oracle/endpoint/nack.c
 libcore_a_SOURCES += src/oracle/endpoint/opening.c
 libcore_a_SOURCES += src/oracle/endpoint/oracle.c
@@ -20,14 +18,12 @@ libcore_a_SOURCES += src/oracle/endpoint/parts.h
 libcore_a_SOURCES += src/oracle/endpoint/pdc.c
 libcore_a_SOURCES += src/oracle/endpoint/pdc.h
 libcore_a_SOURCES += src/oracle/endpoint/pds_header.c
-libcore_a_SOURCES += src/oracle/endpoint/read.c
 libcore_a_SOURCES += src/oracle/endpoint/reply.c
 libcore_a_SOURCES += src/oracle/endpoint/request.c
-libcore_a_SOURCES += src/oracle/endpoint/response.c
 libcore_a_SOURCES += src/oracle/endpoint/ring.c
 libcore_a_SOURCES += src/oracle/endpoint/rudi.c
-libcore_a_SOURCES += src/oracle/endpoint/ses_header.c
 libcore_a_SOURCES += src/oracle/endpoint/sharing.c
 libcore_a_SOURCES += src/oracle/endpoint/slot.c
 include src/oracle/endpoint/cms/local.mk
+include src/oracle/endpoint/ses/local.mk
 include src/oracle/endpoint/tss/local.mk

@@ -16,7 +16,7 @@ enum {
 /* envelope.c: IP, UDP and the trailer. False if the PDS header is not fit to be followed. */
 bool uetd_judge_envelope(struct uetd_oracle *oracle);
 
-/* pds_header.c and ses_header.c: what one header shows by itself. */
+/* pds_header.c and ses/header.c: what one header shows by itself. */
 void uetd_judge_pds_header(struct uetd_oracle *oracle);
 void uetd_judge_ses_header(struct uetd_oracle *oracle);
 /* Reports a value that 1.0.x reserves, naming it if 1.1 assigns it. True if it may be sent. */
@@ -65,21 +65,21 @@ static inline bool uetd_response_is_blank(const struct uetd_packet *packet)
            !packet->ses.JobID;
 }
 
-/* message.c: a new request against its neighbours. */
+/* ses/message.c: a new request against its neighbours. */
 void uetd_judge_message(struct uetd_oracle *oracle, struct uetd_flow *flow, struct uetd_slot *slot);
 
-/* response.c: the SES response in an ACK, or in a RUDI response (flow is then NULL). */
+/* ses/response.c: the SES response in an ACK, or in a RUDI response (flow is then NULL). */
 void uetd_judge_response(struct uetd_oracle *oracle, struct uetd_flow *flow, uint32_t psn,
                          struct uetd_slot *slot);
 
-/* read.c */
+/* ses/read.c */
 void uetd_judge_read_request(struct uetd_oracle *oracle, struct uetd_oracle_pdc *pdc);
 void uetd_judge_return_data(struct uetd_oracle *oracle, struct uetd_flow *flow,
                             const struct uetd_slot *slot);
 void uetd_judge_data_in_reply(struct uetd_oracle *oracle, struct uetd_flow *flow, uint32_t psn,
                               const struct uetd_slot *slot);
 
-/* deferral.c: a new deferrable send or RTR. */
+/* ses/deferral.c: a new deferrable send or RTR. */
 void uetd_judge_deferral(struct uetd_oracle *oracle);
 
 /* sharing.c: any packet of a capture; and the first packet of a message on ROD. */

@@ -20,6 +20,16 @@
     ((__typeof__((array)->items))uetd_array_push(&(array)->items, &(array)->count, \
                                                  &(array)->capacity, sizeof *(array)->items))
 
+/* Appends a copy of an item, which does not depend on the array. False when memory runs out. */
+#define UETD_ADD(array, item) \
+    (UETD_PUSH(array) ? ((array)->items[(array)->count - 1] = (item), true) : false)
+
+/* Declares `item`, which points at each in turn. NOLINTBEGIN(bugprone-macro-parentheses) */
+#define UETD_EACH(item, list)                            \
+    for (__typeof__(*(list).items) *item = (list).items; \
+         item && item < (list).items + (list).count; item++)
+/* NOLINTEND(bugprone-macro-parentheses) */
+
 UETD_MUST_USE void *uetd_array_push(void *items_address, size_t *count, size_t *capacity,
                                     size_t item_size);
 

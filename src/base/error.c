@@ -4,6 +4,7 @@
 
 #include <stdarg.h>
 #include <stdio.h>
+#include <stdlib.h>
 
 void uetd_error_set(struct uetd_error *error, const char *format, ...)
 {
@@ -13,6 +14,14 @@ void uetd_error_set(struct uetd_error *error, const char *format, ...)
     vsnprintf(written.text, sizeof written.text, format, arguments);
     va_end(arguments);
     *error = written;
+}
+
+void *uetd_allocate(size_t size, struct uetd_error *error)
+{
+    void *bytes = calloc(1, size);
+    if (!bytes)
+        uetd_error_set(error, "out of memory");
+    return bytes;
 }
 
 void uetd_error_prefix(struct uetd_error *error, const char *format, ...)

@@ -25,6 +25,11 @@ static inline bool uetd_text_equal(const char *a, const char *b)
     return *a == *b && strcmp(a, b) == 0;
 }
 
+static inline bool uetd_text_starts(const char *text, const char *start)
+{
+    return strncmp(text, start, strlen(start)) == 0;
+}
+
 /* Whether two names differ at most in letter case, and in '-' against '_'. */
 static inline bool uetd_text_same(const char *a, const char *b)
 {

@@ -20,8 +20,7 @@ bool uetd_found_set(struct uetd_found_keys *found, struct uetd_profile *profile,
                     const char *value, const char *remark, struct uetd_error *error)
 {
     unsigned old_line = 0;
-    for (size_t i = 0; i < profile->settings.count; i++) {
-        const struct uetd_stated_key *stated = &profile->settings.items[i];
+    UETD_EACH (stated, profile->settings) {
         if (strcmp(stated->name, name) != 0)
             continue;
         if (uetd_text_same(stated->value, value))

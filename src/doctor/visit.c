@@ -96,11 +96,9 @@ static bool catch_up(struct uetd_visit *visit, struct uetd_probe_series series,
 
 struct uetd_visit *uetd_visit_open(struct uetd_profile *profile, struct uetd_error *error)
 {
-    struct uetd_visit *visit = calloc(1, sizeof *visit);
-    if (!visit) {
-        (void)UETD_FAIL_MEMORY(error);
+    struct uetd_visit *visit = uetd_allocate(sizeof *visit, error);
+    if (!visit)
         return NULL;
-    }
     uint64_t number = uetd_clock_now();
     visit->profile = profile;
     if ((visit->dut = uetd_dut_open(profile, NULL, number, error)) &&

@@ -108,8 +108,7 @@ static bool is_refusal(const struct uetd_packet *packet)
 static struct answer read_answer(struct search *search, const struct uetd_outcome *outcome)
 {
     const struct uetd_profile *profile = search->doctor->profile;
-    for (size_t i = 0; i < outcome->recording.frames.count; i++) {
-        const struct uetd_recorded *frame = &outcome->recording.frames.items[i];
+    UETD_EACH (frame, outcome->recording.frames) {
         struct uetd_inner inner = {.bytes = {frame->bytes, frame->length, frame->length},
                                    .kind = UETD_INNER_ETHERNET};
         struct uetd_packet packet;

@@ -117,11 +117,9 @@ static enum uetd_line_side debtor_of(const struct uetd_scenario *scenario,
 {
     if (scenario->has_debtor)
         return scenario->debtor;
-    for (size_t i = 0; i < scenario->kept.count; i++) {
-        const struct uetd_kept_sighting *kept = &scenario->kept.items[i];
+    UETD_EACH (kept, scenario->kept)
         if (kept->seen && kept->sighting.frame == finding->frame)
             return kept->sighting.from;
-    }
     return scenario->line->subject;
 }
 
@@ -147,8 +145,7 @@ static void hand_over(struct uetd_scenario *scenario)
     struct uetd_outcome *outcome = scenario->run->outcome;
     struct uetd_ledger *ledger = outcome->ledger;
     struct uetd_line *line = scenario->line;
-    for (size_t i = 0; i < ledger->findings.count; i++) {
-        struct uetd_finding *finding = &ledger->findings.items[i];
+    UETD_EACH (finding, ledger->findings) {
         enum uetd_line_side side = debtor_of(scenario, finding);
         uetd_side_blame(side, line->ends[side].profile, finding->message);
     }
@@ -185,8 +182,7 @@ static void demand_recurrence(struct uetd_scenario *scenario)
                        in_line->suspicion.text);
     }
     const struct uetd_finding *unproven = NULL;
-    for (size_t i = 0; i < ledger->findings.count; i++) {
-        const struct uetd_finding *finding = &ledger->findings.items[i];
+    UETD_EACH (finding, ledger->findings) {
         bool stands =
             in_line->suspected[finding->rule] || !uetd_path_could_explain(run, finding->rule);
         if (stands && uetd_case_fails_on(run, finding))

@@ -157,8 +157,7 @@ void uetd_window_hand_over(struct uetd_capture_window *window, struct uetd_recor
     uint64_t before = recording->frames.count;
     for (size_t i = 0; i < window->kept.frames.count; i++)
         window->out_of_memory |= !record(recording, &window->kept.frames.items[i]);
-    for (size_t i = 0; i < ledger->findings.count; i++) {
-        struct uetd_finding *finding = &ledger->findings.items[i];
+    UETD_EACH (finding, ledger->findings) {
         finding->frame = renumber(window, before, finding->frame);
         renumber_message(window, before, finding->message);
     }

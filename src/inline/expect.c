@@ -290,10 +290,8 @@ enum uetd_step uetd_scenario_expect(struct uetd_case *run, const struct uetd_sta
     if (!read_span(scenario, statement, &span))
         return uetd_case_stopped(run);
     if (uetd_statement_has(statement, "no")) {
-        const struct uetd_statement **slot = UETD_PUSH(&scenario->prohibitions);
-        if (!slot)
+        if (!UETD_ADD(&scenario->prohibitions, statement))
             return uetd_step_after(run, UETD_FAIL_MEMORY(run->scope.error));
-        *slot = statement;
         return UETD_STEP_NEXT;
     }
     if (uetd_statement_has(statement, "in"))

@@ -60,8 +60,7 @@ void uetd_inline_close(struct uetd_inline *in_line)
 void uetd_inline_tally(struct uetd_inline *in_line, const struct uetd_ledger *ledger)
 {
     const char *peer = uetd_side_word(UETD_SIDE_PEER);
-    for (size_t i = 0; i < ledger->findings.count; i++) {
-        const struct uetd_finding *finding = &ledger->findings.items[i];
+    UETD_EACH (finding, ledger->findings) {
         bool is_peers = strncmp(finding->message, peer, strlen(peer)) == 0;
         if (finding->rule < UETD_RULE_COUNT)
             in_line->broken[is_peers ? UETD_SIDE_PEER : UETD_SIDE_DUT][finding->rule] = true;

@@ -116,11 +116,9 @@ static bool set_up(struct uetd_line *line, const struct uetd_medium_config *conf
 
 struct uetd_line *uetd_line_open(const struct uetd_medium_config *config, struct uetd_error *error)
 {
-    struct uetd_line *line = calloc(1, sizeof *line);
-    if (!line) {
-        uetd_error_set(error, "out of memory");
+    struct uetd_line *line = uetd_allocate(sizeof *line, error);
+    if (!line)
         return NULL;
-    }
     if (set_up(line, config, error))
         return line;
     uetd_line_close(line);

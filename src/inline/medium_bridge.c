@@ -130,11 +130,9 @@ static bool set_up(struct bridge *bridge, const struct uetd_medium_config *confi
 
 static void *bridge_open(const struct uetd_medium_config *config, struct uetd_error *error)
 {
-    struct bridge *bridge = calloc(1, sizeof *bridge);
-    if (!bridge) {
-        uetd_error_set(error, "out of memory");
+    struct bridge *bridge = uetd_allocate(sizeof *bridge, error);
+    if (!bridge)
         return NULL;
-    }
     bridge->control = socket(AF_INET, SOCK_DGRAM | SOCK_CLOEXEC, 0);
     bridge->nonce = uetd_mix(uetd_clock_now());
     if (set_up(bridge, config, error))

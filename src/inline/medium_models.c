@@ -77,11 +77,9 @@ static void pair_close(void *self)
 
 static void *pair_open(const struct uetd_medium_config *config, struct uetd_error *error)
 {
-    struct model_pair *pair = calloc(1, sizeof *pair);
-    if (!pair) {
-        uetd_error_set(error, "out of memory");
+    struct model_pair *pair = uetd_allocate(sizeof *pair, error);
+    if (!pair)
         return NULL;
-    }
     pair->delay = config->profiles[UETD_SIDE_DUT]->link_delay;
     pair->network.nodes = pair->nodes;
     pair->network.now = UETD_SECOND; /* so that no real instant is 0 */

@@ -102,11 +102,9 @@ static bool open_end(struct relay *relay, const struct uetd_medium_config *confi
 
 static void *relay_open(const struct uetd_medium_config *config, struct uetd_error *error)
 {
-    struct relay *relay = calloc(1, sizeof *relay);
-    if (!relay) {
-        uetd_error_set(error, "out of memory");
+    struct relay *relay = uetd_allocate(sizeof *relay, error);
+    if (!relay)
         return NULL;
-    }
     relay->ends[UETD_SIDE_DUT].listener = relay->ends[UETD_SIDE_PEER].listener = -1;
     if (open_end(relay, config, UETD_SIDE_DUT, error) &&
         open_end(relay, config, UETD_SIDE_PEER, error))

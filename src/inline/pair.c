@@ -45,11 +45,9 @@ static bool make_agent(struct uetd_device_pair *pair, enum uetd_line_side side,
 struct uetd_device_pair *uetd_pair_open(const struct uetd_medium_config *config, uetd_time patience,
                                         struct uetd_error *error)
 {
-    struct uetd_device_pair *pair = calloc(1, sizeof *pair);
-    if (!pair) {
-        uetd_error_set(error, "out of memory");
+    struct uetd_device_pair *pair = uetd_allocate(sizeof *pair, error);
+    if (!pair)
         return NULL;
-    }
     pair->patience = patience;
     for (size_t side = 0; side < UETD_SIDES; side++)
         pair->members[side].processes = (struct uetd_processes){

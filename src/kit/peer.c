@@ -165,11 +165,9 @@ struct uetd_peer *uetd_peer_new(const struct uetd_setup *setup, enum uetd_end en
     if (!UETD_KIT_GIVEN(setup, error) || !uetd_kit_is_end(end, error) ||
         !uetd_setup_has_addresses(setup, error))
         return NULL;
-    struct uetd_peer *peer = calloc(1, sizeof *peer);
-    if (!peer) {
-        (void)UETD_FAIL_MEMORY(error);
+    struct uetd_peer *peer = uetd_allocate(sizeof *peer, error);
+    if (!peer)
         return NULL;
-    }
     peer->end = end;
     peer->random.state = uetd_mix(seed) + end;
     if (start(peer, setup, behaviour, error))
@@ -201,10 +199,8 @@ static bool take_completions(struct uetd_peer *peer, struct uetd_error *error)
             uetd_stimulus_complete(peer->stimulus, peer->now, &completion);
             continue;
         }
-        struct uetd_completion *kept = UETD_PUSH(&peer->completions);
-        if (!kept)
+        if (!UETD_ADD(&peer->completions, completion))
             return UETD_FAIL_MEMORY(error);
-        *kept = completion;
     }
     return true;
 }

@@ -51,8 +51,7 @@ bool uetd_checker_finding(const struct uetd_checker *checker, size_t index,
     if (!checker || !finding || index >= checker->ledger->findings.count)
         return false;
     size_t shown = 0;
-    for (size_t i = 0; i < checker->ledger->findings.count; i++) {
-        const struct uetd_finding *own = &checker->ledger->findings.items[i];
+    UETD_EACH (own, checker->ledger->findings) {
         enum uetd_override override = override_of(checker, own->rule);
         shown += override != UETD_OVERRIDE_OFF;
         if (shown <= index)

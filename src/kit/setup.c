@@ -53,11 +53,9 @@ static bool load_plain(struct uetd_setup *setup, struct uetd_error *error)
 struct uetd_setup *uetd_setup_new(const char *profile, struct uetd_error *error)
 {
     error = UETD_KIT_ERROR(error);
-    struct uetd_setup *setup = calloc(1, sizeof *setup);
-    if (!setup) {
-        (void)UETD_FAIL_MEMORY(error);
+    struct uetd_setup *setup = uetd_allocate(sizeof *setup, error);
+    if (!setup)
         return NULL;
-    }
     bool loaded = profile && *profile ? load_file(setup, profile, error) : load_plain(setup, error);
     if (loaded)
         return setup;

@@ -65,11 +65,9 @@ struct uetd_burst_socket *uetd_burst_socket_open(const char *interface, struct u
         uetd_error_set(error, "there is no interface '%.80s'; `ip link` lists them", interface);
         return NULL;
     }
-    struct uetd_burst_socket *burst = calloc(1, sizeof *burst);
-    if (!burst) {
-        uetd_error_set(error, "out of memory");
+    struct uetd_burst_socket *burst = uetd_allocate(sizeof *burst, error);
+    if (!burst)
         return NULL;
-    }
     memcpy(burst->name, interface, strlen(interface));
     for (size_t i = 0; i < BATCH; i++)
         burst->messages[i].msg_hdr = (struct msghdr){.msg_iov = &burst->parts[i], .msg_iovlen = 1};

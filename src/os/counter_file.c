@@ -116,8 +116,7 @@ bool uetd_counter_file_add(struct uetd_counter_file *file, struct uetd_counter_r
     fputs(FIRST_LINE "\n# Keep this file as long as the keys are in use.\n"
                      "# In hex: digest of the key, source, epoch, first counter, end\n",
           output.stream);
-    for (size_t i = 0; i < file->ranges.count; i++) {
-        const struct uetd_counter_range *other = &file->ranges.items[i];
+    UETD_EACH (other, file->ranges) {
         if (uetd_counter_space_equal(other->space, range.space) && other->first <= range.end &&
             range.first <= other->end) {
             range.first = UETD_MIN(range.first, other->first);

@@ -80,8 +80,7 @@ static uint64_t block_size(const struct counter_store *store)
 static bool step_over(const struct uetd_counter_file *file, struct counter_block *block)
 {
     bool moved = false;
-    for (size_t i = 0; i < file->ranges.count; i++) {
-        const struct uetd_counter_range *used = &file->ranges.items[i];
+    UETD_EACH (used, file->ranges) {
         if (!uetd_counter_space_equal(used->space, block->space) || used->end < block->next)
             continue;
         if (used->first > block->next) {

@@ -107,11 +107,9 @@ struct uetd_raw_socket *uetd_raw_socket_open(const char *interface, struct uetd_
         uetd_error_set(error, "there is no interface '%.80s'; `ip link` lists them", interface);
         return NULL;
     }
-    struct uetd_raw_socket *raw = calloc(1, sizeof *raw);
-    if (!raw) {
-        uetd_error_set(error, "out of memory");
+    struct uetd_raw_socket *raw = uetd_allocate(sizeof *raw, error);
+    if (!raw)
         return NULL;
-    }
     memcpy(raw->name, interface, strlen(interface));
     if (inspect(raw, error) && open_receiver(raw, error) && open_sender(raw, error))
         return raw;

@@ -85,11 +85,9 @@ static void release(struct uetd_tail *tail)
 
 struct uetd_tail *uetd_tail_open(struct uetd_error *error)
 {
-    struct uetd_tail *tail = calloc(1, sizeof *tail);
-    if (!tail) {
-        uetd_error_set(error, "out of memory");
+    struct uetd_tail *tail = uetd_allocate(sizeof *tail, error);
+    if (!tail)
         return NULL;
-    }
     tail->reader = tail->writer = tail->closing = -1;
     pthread_mutex_init(&tail->lock, NULL);
     int problem = start(tail);

@@ -82,10 +82,8 @@ static bool take_completion(struct uetd_player *player, bool on_dut,
                uetd_play_compare(player, role, completion);
     if (completion->kind != UETD_COMPLETION_RECEIVE || role->awaited)
         return true;
-    struct uetd_completion *slot = UETD_PUSH(&player->sides[on_dut].received);
-    if (slot)
-        *slot = *completion;
-    return slot || UETD_FAIL_MEMORY(player->tester->error);
+    return UETD_ADD(&player->sides[on_dut].received, *completion) ||
+           UETD_FAIL_MEMORY(player->tester->error);
 }
 
 static bool absorb(struct uetd_player *player)

@@ -52,11 +52,9 @@ bool uetd_play_begin_losses(struct uetd_player *player)
     player->hooks.match = is_due;
     tamper->hooks = &player->hooks;
     tamper->lines.count = 0;
-    struct uetd_tamper_line *line = UETD_PUSH(&tamper->lines);
-    if (line)
-        *line = (struct uetd_tamper_line){
-            .way = UETD_IN, .action = UETD_ACTION_DROP, .source = &player->losses};
-    return line || UETD_FAIL_MEMORY(player->tester->error);
+    struct uetd_tamper_line line = {
+        .way = UETD_IN, .action = UETD_ACTION_DROP, .source = &player->losses};
+    return UETD_ADD(&tamper->lines, line) || UETD_FAIL_MEMORY(player->tester->error);
 }
 
 bool uetd_play_plan_losses(struct uetd_player *player, const struct uetd_play_message *role)

@@ -182,10 +182,7 @@ static bool await_answer(struct uetd_reader *reader, struct uetd_read_flow *flow
     /* No CACK comes, as in a capture of one direction. */
     if (flow->pending.count == PENDING_LIMIT)
         flow->pending.count = 0;
-    struct uetd_read_packet **slot = UETD_PUSH(&flow->pending);
-    if (slot)
-        *slot = request;
-    return slot || UETD_FAIL_MEMORY(reader->error);
+    return UETD_ADD(&flow->pending, request) || UETD_FAIL_MEMORY(reader->error);
 }
 
 static struct uetd_read_packet *new_packet(struct uetd_reader *reader, struct uetd_read_flow *flow,
@@ -222,10 +219,7 @@ static bool note_loss(struct uetd_reader *reader, struct uetd_read_packet *reque
         request->resent)
         return true;
     request->resent = true;
-    uint32_t *slot = UETD_PUSH(&request->message->lost);
-    if (slot)
-        *slot = request->offset;
-    return slot || UETD_FAIL_MEMORY(reader->error);
+    return UETD_ADD(&request->message->lost, request->offset) || UETD_FAIL_MEMORY(reader->error);
 }
 
 bool uetd_reader_request(struct uetd_reader *reader)

@@ -28,10 +28,7 @@ bool uetd_reader_put(struct uetd_reader *reader, enum uetd_read_index index, uin
 
 bool uetd_reader_step(struct uetd_reader *reader, struct uetd_plan_step step)
 {
-    struct uetd_plan_step *slot = UETD_PUSH(&reader->plan->steps);
-    if (slot)
-        *slot = step;
-    return slot || UETD_FAIL_MEMORY(reader->error);
+    return UETD_ADD(&reader->plan->steps, step) || UETD_FAIL_MEMORY(reader->error);
 }
 
 static bool is_request(const struct uetd_packet *packet)

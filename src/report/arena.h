@@ -40,10 +40,6 @@ struct uetd_any_list {
         uetd_arena_append(arena, list, &appended, sizeof(__typeof__(appended))); \
     } while (0)
 
-/* Declares `item`, which points at each in turn. NOLINTBEGIN(bugprone-macro-parentheses) */
-#define UETD_EACH(item, list) \
-    for (__typeof__(*(list).items) *item = (list).items; item && item < (list).items + (list).count; item++)
-/* NOLINTEND(bugprone-macro-parentheses) */
 /* clang-format on */
 
 struct uetd_texts {

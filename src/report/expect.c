@@ -114,10 +114,7 @@ static bool parse_line(struct uetd_expect *expect, char *line, unsigned number,
         return UETD_FAIL(error, "'%.80s' needs a reason after it", line);
     if (!parse_pattern(line, &entry, error))
         return false;
-    struct expect_entry *slot = UETD_PUSH(&expect->entries);
-    if (slot)
-        *slot = entry;
-    return slot || UETD_FAIL_MEMORY(error);
+    return UETD_ADD(&expect->entries, entry) || UETD_FAIL_MEMORY(error);
 }
 
 /* Takes the text over. */
@@ -188,8 +185,7 @@ static const struct expect_entry *show(struct uetd_expect *expect, const char *t
                                        const char *rule, enum uetd_verdict verdict)
 {
     const struct expect_entry *first = NULL;
-    for (size_t i = 0; i < expect->entries.count; i++) {
-        struct expect_entry *entry = &expect->entries.items[i];
+    UETD_EACH (entry, expect->entries) {
         bool applies =
             rule ? entry->rule && uetd_expect_names_rule(entry->rule, rule) : !entry->rule;
         if (!applies || !uetd_expect_names_test(entry->test, test))

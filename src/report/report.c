@@ -162,11 +162,9 @@ static bool set_up(struct uetd_report *report, const struct uetd_report_config *
 struct uetd_report *uetd_report_open(const struct uetd_report_config *config,
                                      struct uetd_error *error)
 {
-    struct uetd_report *report = calloc(1, sizeof *report);
-    if (!report) {
-        uetd_error_set(error, "out of memory");
+    struct uetd_report *report = uetd_allocate(sizeof *report, error);
+    if (!report)
         return NULL;
-    }
     if (set_up(report, config, error))
         return report;
     release(report);

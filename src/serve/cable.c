@@ -26,11 +26,9 @@ struct uetd_link_cable *uetd_link_cable_open(struct uetd_profile *profile, struc
                        profile->path);
         return NULL;
     }
-    struct uetd_link_cable *cable = calloc(1, sizeof *cable);
-    if (!cable) {
-        (void)UETD_FAIL_MEMORY(error);
+    struct uetd_link_cable *cable = uetd_allocate(sizeof *cable, error);
+    if (!cable)
         return NULL;
-    }
     cable->start = uetd_clock_now();
     cable->word_time = uetd_line_time(UETD_WORD_BYTES, profile->link.rate);
     if ((cable->raw = uetd_attachment_raw.open(&attach, error)))

@@ -126,8 +126,7 @@ static bool check_report(const struct contents *contents, const struct uetd_file
 
 static bool check_entries(const struct contents *contents, struct uetd_error *error)
 {
-    for (size_t i = 0; i < contents->entries.count; i++) {
-        const struct manifest_entry *entry = &contents->entries.items[i];
+    UETD_EACH (entry, contents->entries) {
         if (strpbrk(entry->name, "\n\r\\"))
             return UETD_FAIL(error, "%s: a file has a line end or a backslash in its name",
                              contents->folder);
@@ -201,8 +200,7 @@ static bool store(const char *folder, const struct uetd_file_names *own, const c
 static void print_signed(FILE *stream, const struct contents *contents)
 {
     size_t count = 0;
-    for (size_t i = 0; i < contents->entries.count; i++) {
-        const struct manifest_entry *entry = &contents->entries.items[i];
+    UETD_EACH (entry, contents->entries) {
         if (entry->listed)
             count++;
         else

@@ -35,8 +35,8 @@ static bool choose_guarding(struct uetd_campaign *campaign)
     struct uetd_round_rules *rules = &campaign->rules;
     struct uetd_dut *dut = campaign->session.dut;
     *rules = (struct uetd_round_rules){.profile = profile,
-                                       .has_agent =
-                                           dut ? uetd_dut_agent(dut) != NULL : profile->has_agent,
+                                       .has_agent = dut ? uetd_dut_agent(dut) != NULL
+                                                        : profile->agent.enabled,
                                        .raw = !dut || uetd_dut_is_raw(dut)};
     bool readable = profile->has_region && profile->region.length >= LEAST_REGION &&
                     uetd_device_has(&profile->device, UETD_FEATURE_READ);
@@ -230,7 +230,7 @@ static bool prepare(struct uetd_campaign *campaign)
     uint32_t limit = profile->device.tss.bad_icv_limit;
     if (profile->is_switch)
         return UETD_FAIL(error, "%s describes a switch; fuzz needs an endpoint", profile->path);
-    if (profile->exits_on_wrong_content)
+    if (profile->habits.exits_on_wrong_content)
         return UETD_FAIL(error,
                          "%s: a DUT that exits on wrong content would seem to crash in every round",
                          profile->path);

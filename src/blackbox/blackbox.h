@@ -10,7 +10,7 @@
 #include <signal.h>
 
 struct uetd_blackbox_config {
-    struct uetd_profile *profile;
+    const struct uetd_profile *profile;
     const struct uetd_deviation *deviation; /* of the model, or NULL */
     struct uetd_report_config report;
     const char *folder; /* for findings, and for the state that `resume` goes on from */

@@ -312,7 +312,7 @@ bool uetd_campaign_restart(struct uetd_campaign *campaign)
     const struct uetd_profile_commands *commands = &profile->commands;
     struct uetd_dut *dut = campaign->session.dut;
     bool by_command = commands->restart && dut && !uetd_dut_is_virtual(dut);
-    campaign->restarts += by_command || commands->start || commands->stop || profile->agent_command;
+    campaign->restarts += by_command || commands->start || commands->stop || profile->agent.command;
     if (by_command && !uetd_dut_restart(dut, &campaign->why_down)) {
         uetd_error_prefix(&campaign->why_down, "commands.restart: ");
         campaign->down = true;

@@ -49,7 +49,7 @@ static bool read_wire(const struct uetd_arguments *arguments, struct uetd_traffi
 }
 
 bool uetd_arguments_traffic(const struct uetd_arguments *arguments,
-                            struct uetd_traffic_config *config, struct uetd_profile **profile,
+                            struct uetd_traffic_config *config, const struct uetd_profile **profile,
                             struct uetd_error *error)
 {
     return uetd_arguments_traffic_of(arguments, uetd_argument(arguments, "dut"), config, profile,
@@ -57,8 +57,8 @@ bool uetd_arguments_traffic(const struct uetd_arguments *arguments,
 }
 
 bool uetd_arguments_traffic_of(const struct uetd_arguments *arguments, const char *path,
-                               struct uetd_traffic_config *config, struct uetd_profile **profile,
-                               struct uetd_error *error)
+                               struct uetd_traffic_config *config,
+                               const struct uetd_profile **profile, struct uetd_error *error)
 {
     *config = (struct uetd_traffic_config){.frames = {.paths = arguments->operands,
                                                       .path_count = arguments->operand_count,

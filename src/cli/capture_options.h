@@ -23,12 +23,13 @@
  */
 UETD_MUST_USE bool uetd_arguments_traffic(const struct uetd_arguments *arguments,
                                           struct uetd_traffic_config *config,
-                                          struct uetd_profile **profile, struct uetd_error *error);
+                                          const struct uetd_profile **profile,
+                                          struct uetd_error *error);
 
 /* The same with the profile at `path`, which may be NULL, in place of that of --dut. */
 UETD_MUST_USE bool uetd_arguments_traffic_of(const struct uetd_arguments *arguments,
                                              const char *path, struct uetd_traffic_config *config,
-                                             struct uetd_profile **profile,
+                                             const struct uetd_profile **profile,
                                              struct uetd_error *error);
 
 /* Reads --mtu, and leaves *mtu alone if it was not given. */

@@ -89,7 +89,7 @@ static enum uetd_exit run(const struct uetd_arguments *arguments, struct uetd_er
 {
     struct uetd_check_config config = {
         .grace = USUAL_GRACE, .fold = USUAL_FOLD, .progress = uetd_progress_terminal()};
-    struct uetd_profile *profile = NULL;
+    const struct uetd_profile *profile = NULL;
     enum uetd_exit status = UETD_EXIT_ERROR;
     if (uetd_arguments_report(arguments, &config.report, error) &&
         uetd_arguments_traffic(arguments, &config.traffic, &profile, error) &&

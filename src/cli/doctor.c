@@ -53,7 +53,7 @@ static bool write_profile(struct uetd_doctor *doctor, const char *source, const 
 static bool stand_in_line(struct uetd_doctor *doctor, const char *peer_file,
                           struct uetd_error *error)
 {
-    struct uetd_profile *peer = uetd_profile_load(peer_file, error);
+    const struct uetd_profile *peer = uetd_profile_load(peer_file, error);
     if (!peer)
         return false;
     uetd_doctor_in_line(doctor, peer);
@@ -68,7 +68,7 @@ static bool examine(const struct uetd_arguments *arguments, struct uetd_doctor *
     const struct uetd_profile *profile = doctor->profile;
     unsigned choice = 0;
     if (uetd_argument(arguments, "agent")) {
-        if (!profile->has_agent || !profile->agent_command)
+        if (!profile->agent.enabled || !profile->agent.command)
             return UETD_FAIL(error, "%s: --agent needs agent.command", profile->path);
         uetd_doctor_agent(doctor);
         return true;

@@ -23,7 +23,7 @@ static bool find_rule(const char *name, enum uetd_rule_id *rule, struct uetd_err
 static bool read_device(const char *path, enum uetd_rule_id rule,
                         struct uetd_catalogue_device *device, struct uetd_error *error)
 {
-    struct uetd_profile *profile = uetd_profile_load(path, error);
+    const struct uetd_profile *profile = uetd_profile_load(path, error);
     if (!profile)
         return false;
     *device = (struct uetd_catalogue_device){profile->device.edition, profile->overrides[rule]};

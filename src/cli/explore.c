@@ -66,8 +66,7 @@ static enum uetd_exit run(const struct uetd_arguments *arguments, struct uetd_er
         status = uetd_cli_close_report(report, done, !*config.stop, error);
     }
     uetd_session_close(session);
-    if (session->profile)
-        uetd_profile_free(session->profile);
+    uetd_profile_free(session->profile);
     uetd_library_free(library);
     return status;
 }

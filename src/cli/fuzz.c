@@ -90,8 +90,7 @@ static enum uetd_exit fuzz_device(const struct uetd_arguments *arguments, struct
         config.deviation = session.deviation;
         status = uetd_blackbox(&config, error);
     }
-    if (session.profile)
-        uetd_profile_free(session.profile);
+    uetd_profile_free(session.profile);
     uetd_library_free(library);
     return status;
 }
@@ -138,7 +137,7 @@ static enum uetd_exit run(const struct uetd_arguments *arguments, struct uetd_er
     }
     if (!emits)
         return fuzz_device(arguments, error);
-    struct uetd_profile *profile = uetd_profile_load(path, error);
+    const struct uetd_profile *profile = uetd_profile_load(path, error);
     if (!profile)
         return UETD_EXIT_ERROR;
     enum uetd_exit status = emit_corpus(arguments, profile, error);

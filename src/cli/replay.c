@@ -19,7 +19,7 @@
 /* What both kinds of replay read from the command line. */
 struct setting {
     struct uetd_traffic_config traffic;
-    struct uetd_profile *recorded_with; /* may be NULL */
+    const struct uetd_profile *recorded_with; /* may be NULL */
     struct uetd_plan_sides sides;
     struct uetd_library *library; /* NULL unless a fault or variant is named */
     struct uetd_session session;
@@ -222,10 +222,9 @@ static enum uetd_exit run_blind(const struct uetd_arguments *arguments, struct s
     config.dut = uetd_dut_open(session->profile, session->deviation, session->seed, error);
     if (!config.dut)
         return UETD_EXIT_ERROR;
-    config.linger = profile->grace;
+    config.linger = profile->waits.grace;
     if (profile->attachment == UETD_ATTACH_RAW)
-        config.interface =
-            profile->ports[0].interface ? profile->ports[0].interface : profile->interface;
+        config.interface = profile->ports[0].interface;
     enum uetd_exit status =
         uetd_dut_begin_test(config.dut, error) ? send_blind(&config, error) : UETD_EXIT_UNDECIDED;
     uetd_dut_end_test(config.dut);

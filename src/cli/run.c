@@ -175,8 +175,8 @@ static bool read_soak(const struct uetd_arguments *arguments, struct uetd_sessio
 
 /* The device is held to the profile that is to be certified, whichever it claims. */
 static bool read_target(const struct uetd_arguments *arguments, struct uetd_session *session,
-                        struct uetd_report_config *config, unsigned *target,
-                        struct uetd_error *error)
+                        struct uetd_device *device, struct uetd_report_config *config,
+                        unsigned *target, struct uetd_error *error)
 {
     if (!uetd_argument(arguments, "certify"))
         return true;
@@ -185,7 +185,6 @@ static bool read_target(const struct uetd_arguments *arguments, struct uetd_sess
     config->certify = uetd_target_names[*target];
     if (!uetd_argument(arguments, "dut"))
         fputs("note: without --dut, this certifies the built-in model\n", stderr);
-    struct uetd_device *device = &session->profile->device;
     if (*target != UETD_TARGET_SWITCH && device->profile != uetd_target_profile(*target)) {
         device->profile = uetd_target_profile(*target);
         session->held_to = config->certify;
@@ -245,15 +244,15 @@ static enum uetd_exit run(const struct uetd_arguments *arguments, struct uetd_er
     struct uetd_library *library =
         uetd_arguments_report(arguments, &config, error) ? uetd_library_load(error) : NULL;
     enum uetd_exit status = UETD_EXIT_ERROR;
-    if (library && uetd_arguments_session(arguments, library, &session, &config, error) &&
-        read_target(arguments, &session, &config, &target, error) &&
+    struct uetd_profile *profile =
+        library ? uetd_arguments_session(arguments, library, &session, &config, error) : NULL;
+    if (profile && read_target(arguments, &session, &profile->device, &config, &target, error) &&
         select_tests(arguments, library, target, &selection, error)) {
         config.library = config.out || config.certify ? library : NULL;
         status = run_selection(arguments, &session, &selection, config, error);
     }
     uetd_session_close(&session);
-    if (session.profile)
-        uetd_profile_free(session.profile);
+    uetd_profile_free(session.profile);
     uetd_selection_free(&selection);
     uetd_library_free(library);
     return status;

@@ -17,35 +17,41 @@ bool uetd_argument_deviation(const struct uetd_arguments *arguments,
     return *deviation || (!fault && !variant);
 }
 
-bool uetd_arguments_session(const struct uetd_arguments *arguments,
-                            const struct uetd_library *library, struct uetd_session *session,
-                            struct uetd_report_config *config, struct uetd_error *error)
+struct uetd_profile *uetd_arguments_session(const struct uetd_arguments *arguments,
+                                            const struct uetd_library *library,
+                                            struct uetd_session *session,
+                                            struct uetd_report_config *config,
+                                            struct uetd_error *error)
 {
     session->seed = 1;
     session->opt_in = uetd_argument(arguments, "opt-in") != NULL;
     session->keep_model = uetd_argument(arguments, "keep-model") != NULL;
     if (!uetd_argument_number(arguments, "seed", 0, UINT64_MAX, &session->seed, error) ||
-        !uetd_argument_deviation(arguments, library, &session->deviation, error) ||
-        !(session->profile = uetd_profile_load(uetd_argument(arguments, "dut"), error)))
-        return false;
-    const struct uetd_profile *profile = session->profile;
+        !uetd_argument_deviation(arguments, library, &session->deviation, error))
+        return NULL;
+    struct uetd_profile *profile = uetd_profile_load(uetd_argument(arguments, "dut"), error);
+    if (!profile)
+        return NULL;
+    session->profile = profile;
     config->overrides = profile->overrides;
     config->dut = profile->name;
     config->seed = session->seed;
     config->device = &profile->device;
     config->declared = profile;
     config->profile = profile->path;
-    config->setup_script = profile->setup_script;
+    config->setup_script = profile->habits.setup_script;
     config->fault = uetd_argument(arguments, "fault");
     config->variant = uetd_argument(arguments, "variant");
     if (profile->path)
         config->kind = profile->is_switch ? "switch" : "endpoint";
     /* The model runs on virtual time, and its results repeat to the byte. */
-    bool is_model = profile->has_attachment && profile->attachment == UETD_ATTACH_MODEL;
+    bool is_model = profile->attachment == UETD_ATTACH_MODEL;
     config->dated = !is_model;
-    return !session->deviation || is_model ||
-           UETD_FAIL(error, "--fault and --variant change the model; for this DUT, give them to "
-                            "`uetdrill serve`");
+    if (!session->deviation || is_model)
+        return profile;
+    uetd_error_set(error, "--fault and --variant change the model; for this DUT, give them to "
+                          "`uetdrill serve`");
+    return NULL;
 }
 
 void uetd_command_add_word(char *command, size_t size, const char *word)

@@ -20,12 +20,15 @@ UETD_MUST_USE bool uetd_argument_deviation(const struct uetd_arguments *argument
                                            const struct uetd_deviation **deviation,
                                            struct uetd_error *error);
 
-/* Also tells the report of the DUT. The caller frees session->profile, even after an error. */
-UETD_MUST_USE bool uetd_arguments_session(const struct uetd_arguments *arguments,
-                                          const struct uetd_library *library,
-                                          struct uetd_session *session,
-                                          struct uetd_report_config *config,
-                                          struct uetd_error *error);
+/*
+ * Also tells the report of the DUT. Returns the session's profile, or NULL on an error. The caller
+ * frees session->profile either way.
+ */
+UETD_MUST_USE struct uetd_profile *uetd_arguments_session(const struct uetd_arguments *arguments,
+                                                          const struct uetd_library *library,
+                                                          struct uetd_session *session,
+                                                          struct uetd_report_config *config,
+                                                          struct uetd_error *error);
 
 /* Appends a space and the word, quoted for a shell. */
 void uetd_command_add_word(char *command, size_t size, const char *word);

@@ -42,7 +42,7 @@ enum uetd_exit uetd_cli_triage(const struct uetd_arguments *arguments, const cha
                                         .progress = uetd_progress_terminal(),
                                         .add_word = uetd_command_add_word};
     struct uetd_traffic_config traffic;
-    struct uetd_profile *profile;
+    const struct uetd_profile *profile;
     enum uetd_exit status = UETD_EXIT_ERROR;
     if (uetd_arguments_traffic(arguments, &traffic, &profile, error) &&
         uetd_arguments_harness(arguments, &config.harness, &config.jobs, error)) {

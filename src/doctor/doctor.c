@@ -62,8 +62,7 @@ const char *uetd_doctor_interface(const struct uetd_profile *profile, unsigned p
 {
     if (profile->attachment != UETD_ATTACH_RAW)
         return NULL;
-    const char *interface = profile->ports[port].interface;
-    return interface || port ? interface : profile->interface;
+    return profile->ports[port].interface;
 }
 
 uint32_t uetd_doctor_longest(const struct uetd_device *device, uint32_t payload_mtu)

@@ -101,7 +101,7 @@ static bool check_interface(struct uetd_doctor *doctor, int fd, const char *name
     }
     bool running = has_link(fd, request);
     /* A DUT that the profile starts may bring its link up only then. */
-    bool may_come = doctor->profile->commands.start || doctor->profile->agent_command;
+    bool may_come = doctor->profile->commands.start || doctor->profile->agent.command;
     bool usable = request.ifr_flags & IFF_UP && (running || may_come);
     if (!(request.ifr_flags & IFF_UP))
         uetd_doctor_problem(doctor, "%s is down: try `ip link set %s up`", name, name);

@@ -58,7 +58,7 @@ static void weigh_device(struct uetd_doctor *doctor, enum uetd_line_side side,
                            "its needless resends are this host's doing. All other verdicts stand",
                            uetd_figures_delay(delays, TAIL) > bearable ? "that" : "the worst", name,
                            uetd_format_time(profile->device.rto, time));
-    if (uetd_figures_delay(delays, TAIL) > profile->timeout / 2)
+    if (uetd_figures_delay(delays, TAIL) > profile->waits.timeout / 2)
         uetd_doctor_problem(
             doctor,
             "that is more than half the dut.timeout of the %s, which rules out every "
@@ -108,7 +108,7 @@ static bool examine(struct uetd_doctor *doctor, struct uetd_device_pair *pair,
     return watched;
 }
 
-void uetd_doctor_in_line(struct uetd_doctor *doctor, struct uetd_profile *peer)
+void uetd_doctor_in_line(struct uetd_doctor *doctor, const struct uetd_profile *peer)
 {
     struct uetd_session session = {.profile = doctor->profile};
     struct uetd_inline in_line = {.peer = peer, .patience = UETD_INLINE_PATIENCE};

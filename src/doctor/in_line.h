@@ -5,6 +5,6 @@
 #include "doctor/doctor.h"
 
 /* Starts both devices' commands, and forwards between them for two seconds. */
-void uetd_doctor_in_line(struct uetd_doctor *doctor, struct uetd_profile *peer);
+void uetd_doctor_in_line(struct uetd_doctor *doctor, const struct uetd_profile *peer);
 
 #endif

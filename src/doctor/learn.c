@@ -155,7 +155,7 @@ static void learn_habits(struct lesson *lesson)
     static const char send[] = "transfer m send unexpected=1\nmaybe finished m within=timeout\n";
     static const char remark[] = "a send to this address succeeds";
     const struct uetd_profile *profile = lesson->doctor->profile;
-    if (profile->has_agent || uetd_profile_count(profile, "habits"))
+    if (profile->agent.enabled || uetd_profile_count(profile, "habits"))
         return;
     if (!is_true(trial(lesson,
                        "%smaybe ack opcode=RESPONSE list!=EXPECTED within=grace as other\n" REPORT
@@ -179,7 +179,7 @@ static void learn_habits(struct lesson *lesson)
 
 static bool has_target(const struct uetd_profile *profile)
 {
-    return profile->has_agent || profile->has_region || profile->receives;
+    return profile->agent.enabled || profile->has_region || profile->habits.receives;
 }
 
 static void learn_operations(struct lesson *lesson)
@@ -307,7 +307,7 @@ static uetd_time time_to_resend(struct lesson *lesson, const char *provocation, 
 static void learn_timers(struct lesson *lesson)
 {
     const struct uetd_profile *profile = lesson->doctor->profile;
-    const char *why_not = profile->has_agent || profile->echoes
+    const char *why_not = profile->agent.enabled || profile->habits.echoes
                               ? "no resend could be timed"
                               : "the DUT sends only with an agent, or as an echo";
     char text[UETD_TIME_TEXT];

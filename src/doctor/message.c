@@ -45,13 +45,13 @@ void uetd_doctor_message(struct uetd_doctor *doctor)
         uetd_doctor_advise(doctor, "resource index 0 is reserved for a channel between providers "
                                    "(SES-023); set ses.resource_index to another");
     bool writes = uetd_device_has(&profile->device, UETD_FEATURE_WRITE) &&
-                  (profile->has_region || !profile->receives);
+                  (profile->has_region || !profile->habits.receives);
     const char *operation = writes ? "write" : "send";
     uint32_t length = UETD_MIN(2 * profile->device.payload_mtu, profile->device.max_message);
     if (!writes && !uetd_device_has(&profile->device, UETD_FEATURE_LONG_SEND))
         length = UETD_MIN(length, profile->device.payload_mtu);
-    if (profile->message_size)
-        length = profile->message_size;
+    if (profile->habits.message_size)
+        length = profile->habits.message_size;
     char text[2 * sizeof script];
     struct uetd_outcome outcome;
     snprintf(text, sizeof text, script, operation, length);

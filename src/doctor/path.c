@@ -344,15 +344,15 @@ static void judge(struct doctor_path *path)
 static struct uetd_visit *find_serve(struct uetd_profile *profile, struct uetd_error *error)
 {
     struct uetd_profile_commands commands = profile->commands;
-    bool has_agent = profile->has_agent;
+    bool has_agent = profile->agent.enabled;
     profile->commands = (struct uetd_profile_commands){0};
-    profile->has_agent = false;
+    profile->agent.enabled = false;
     struct uetd_visit *visit = uetd_visit_open(profile, error);
     if (visit || !(commands.start || has_agent))
         return visit;
     struct uetd_error absent = *error;
     profile->commands = commands;
-    profile->has_agent = has_agent;
+    profile->agent.enabled = has_agent;
     if (!(visit = uetd_visit_open(profile, error)) && strcmp(absent.text, error->text) != 0)
         uetd_error_prefix(error, "%s. With the profile's commands: ", absent.text);
     return visit;

@@ -36,30 +36,32 @@ static void check_commands(struct uetd_doctor *doctor, bool has_agent)
     }
     /* The wire can be tried without it. */
     uetd_doctor_detach(doctor);
-    profile->has_agent = false;
+    profile->agent.enabled = false;
     check_commands(doctor, false);
     if (!doctor->stuck)
         uetd_doctor_problem(doctor, "%s", error.text);
 }
 
-static bool resolves(struct uetd_doctor *doctor, struct uetd_port *port, struct uetd_error *error)
+static bool resolves(struct uetd_doctor *doctor, unsigned index, struct uetd_error *error)
 {
+    struct uetd_station *dut = &uetd_dut_site(doctor->session.dut)->cables[index].dut;
     struct uetd_error ignored;
-    port->dut.mac = 0;
+    dut->mac = 0;
     if (begins(doctor, error))
         return true;
     /* Too many failures in a row would end the trying. */
-    port->dut.mac = PLACEHOLDER;
+    dut->mac = PLACEHOLDER;
     begins(doctor, &ignored);
     return false;
 }
 
-static bool resolves_untagged(struct uetd_doctor *doctor, struct uetd_port *port)
+static bool resolves_untagged(struct uetd_doctor *doctor, unsigned index)
 {
+    struct uetd_port *port = &doctor->profile->ports[index];
     struct uetd_error ignored;
     uint16_t vlan = port->vlan;
     port->vlan = 0;
-    if (vlan && resolves(doctor, port, &ignored))
+    if (vlan && resolves(doctor, index, &ignored))
         return true;
     port->vlan = vlan;
     return false;
@@ -68,27 +70,27 @@ static bool resolves_untagged(struct uetd_doctor *doctor, struct uetd_port *port
 /* `stated` is the MAC address in the profile, or 0. */
 static void check_neighbour(struct uetd_doctor *doctor, unsigned index, uint64_t stated)
 {
-    struct uetd_port *port = &doctor->profile->ports[index];
-    bool ipv6 = port->dut.ip.high || port->dut.ip.low >> 32;
+    struct uetd_cable *cable = &uetd_dut_site(doctor->session.dut)->cables[index];
+    bool ipv6 = cable->dut.ip.high || cable->dut.ip.low >> 32;
     const char *protocol = ipv6 ? "neighbour discovery" : "ARP";
     char ip[UETD_ADDRESS_TEXT];
     char mac[UETD_ADDRESS_TEXT];
     char other[UETD_ADDRESS_TEXT];
     struct uetd_error error;
-    unsigned vlan = port->vlan;
-    uetd_format_ip(port->dut.ip, ipv6, ip);
+    unsigned vlan = doctor->profile->ports[index].vlan;
+    uetd_format_ip(cable->dut.ip, ipv6, ip);
     uetd_format_mac(stated, other);
-    if (resolves(doctor, port, &error)) {
+    if (resolves(doctor, index, &error)) {
         uetd_doctor_ok(doctor, "%s answers %s from %s", ip, protocol,
-                       uetd_format_mac(port->dut.mac, mac));
-        if (stated && stated != port->dut.mac)
+                       uetd_format_mac(cable->dut.mac, mac));
+        if (stated && stated != cable->dut.mac)
             uetd_doctor_problem(doctor, "the profile gives %s the MAC address %s, not %s", ip,
                                 other, mac);
     } else if (stated) {
         uetd_doctor_advise(doctor, "%s does not answer %s, so nothing confirms the profile's %s",
                            ip, protocol, other);
-        port->dut.mac = stated;
-    } else if (resolves_untagged(doctor, port)) {
+        cable->dut.mac = stated;
+    } else if (resolves_untagged(doctor, index)) {
         uetd_doctor_problem(doctor, "%s answers %s untagged, but not on VLAN %u", ip, protocol,
                             vlan);
         if (!index)
@@ -119,12 +121,12 @@ void uetd_doctor_reach(struct uetd_doctor *doctor)
     }
     bool per_test = profile->commands.per_test;
     profile->commands.per_test = false;
-    check_commands(doctor, profile->has_agent);
+    check_commands(doctor, profile->agent.enabled);
     bool came_up = !doctor->stuck;
     for (unsigned i = 0; came_up && i < UETD_PORT_LIMIT; i++)
         if (has_neighbour(profile, i))
             check_neighbour(doctor, i, stated[i]);
-    if (has_neighbour(profile, 0))
-        profile->dut.mac = profile->ports[0].dut.mac;
+    if (doctor->session.dut)
+        *profile = uetd_profile_at(profile, uetd_dut_site(doctor->session.dut));
     profile->commands.per_test = per_test;
 }

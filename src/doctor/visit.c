@@ -63,7 +63,7 @@ static int exchange(struct uetd_visit *visit, struct uetd_probe_series series,
     size_t length = uetd_probe_message_frame(&visit->routes[UETD_LEG_OUT], &message, frame);
     enum uetd_wait wait = UETD_WAIT_TIMEOUT;
     for (unsigned asked = 0; asked < ASKINGS && wait == UETD_WAIT_TIMEOUT; asked++) {
-        uetd_time deadline = uetd_clock_now() + visit->profile->timeout / WAITS_IN_TIMEOUT;
+        uetd_time deadline = uetd_clock_now() + visit->profile->waits.timeout / WAITS_IN_TIMEOUT;
         wait = uetd_dut_send(visit->dut, 0, frame, length, error)
                    ? listen_until(visit, deadline, &message, error)
                    : UETD_WAIT_ERROR;
@@ -94,7 +94,7 @@ static bool catch_up(struct uetd_visit *visit, struct uetd_probe_series series,
     return count >= 0;
 }
 
-struct uetd_visit *uetd_visit_open(struct uetd_profile *profile, struct uetd_error *error)
+struct uetd_visit *uetd_visit_open(const struct uetd_profile *profile, struct uetd_error *error)
 {
     struct uetd_visit *visit = uetd_allocate(sizeof *visit, error);
     if (!visit)
@@ -103,10 +103,11 @@ struct uetd_visit *uetd_visit_open(struct uetd_profile *profile, struct uetd_err
     visit->profile = profile;
     if ((visit->dut = uetd_dut_open(profile, NULL, number, error)) &&
         uetd_dut_begin_test(visit->dut, error)) {
+        const struct uetd_cable *cable = &uetd_dut_site(visit->dut)->cables[0];
         visit->routes[UETD_LEG_OUT] =
-            (struct uetd_probe_route){&profile->device, profile->tester, profile->dut, number};
+            (struct uetd_probe_route){&profile->device, cable->tester, cable->dut, number};
         visit->routes[UETD_LEG_BACK] =
-            (struct uetd_probe_route){&profile->device, profile->dut, profile->tester, number};
+            (struct uetd_probe_route){&profile->device, cable->dut, cable->tester, number};
         if (catch_up(visit, (struct uetd_probe_series){0}, error))
             return visit;
     }
@@ -155,7 +156,7 @@ static size_t count_missing(const struct uetd_visit *visit)
 
 bool uetd_visit_collect(struct uetd_visit *visit, struct uetd_error *error)
 {
-    uetd_time pause = visit->profile->timeout / WAITS_IN_TIMEOUT;
+    uetd_time pause = visit->profile->waits.timeout / WAITS_IN_TIMEOUT;
     size_t missing = count_missing(visit);
     for (unsigned idle = 0; missing && idle < WAITS_IN_TIMEOUT; idle++) {
         struct uetd_probe_message repeat;

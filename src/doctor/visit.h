@@ -24,7 +24,7 @@ struct uetd_visit {
 };
 
 /* Attaches, and proves that `serve` is there. NULL if it is not. */
-UETD_MUST_USE struct uetd_visit *uetd_visit_open(struct uetd_profile *profile,
+UETD_MUST_USE struct uetd_visit *uetd_visit_open(const struct uetd_profile *profile,
                                                  struct uetd_error *error);
 void uetd_visit_close(struct uetd_visit *visit);
 

@@ -52,7 +52,7 @@ static void cosim_close(void *self)
 static void cosim_release(void *self)
 {
     struct simulation *simulation = self;
-    if (!simulation->attach.profile->cosim_command)
+    if (!simulation->attach.profile->cosim.command)
         end_session(simulation);
 }
 
@@ -66,7 +66,7 @@ static bool cosim_prepare(void *self, struct uetd_error *error)
     simulation->origin = simulation->now;
     simulation->used = false;
     simulation->cosim =
-        uetd_cosim_start(profile, profile->cosim_command, simulation->attach.output, error);
+        uetd_cosim_start(profile, profile->cosim.command, simulation->attach.output, error);
     return simulation->cosim != NULL;
 }
 
@@ -121,7 +121,7 @@ static enum uetd_wait advance(struct simulation *simulation, uetd_time deadline,
 static bool await_port(struct simulation *simulation, unsigned port, size_t length,
                        struct uetd_error *error)
 {
-    uint64_t rate = simulation->attach.profile->cosim_rate;
+    uint64_t rate = simulation->attach.profile->cosim.rate;
     if (!rate)
         return true;
     assert(port < UETD_PORT_LIMIT);
@@ -166,7 +166,7 @@ static enum uetd_wait cosim_receive(void *self, uetd_time deadline, int wake_fd,
     if (uetd_frame_queue_take(&simulation->early, arrival))
         return UETD_WAIT_FRAME;
     if (deadline == UETD_NEVER)
-        deadline = simulation->now + simulation->attach.profile->timeout;
+        deadline = simulation->now + simulation->attach.profile->waits.timeout;
     enum uetd_wait wait = advance(simulation, deadline, error);
     *arrival = simulation->arrival;
     return wait;

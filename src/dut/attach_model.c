@@ -16,6 +16,7 @@ enum node {
 
 struct model {
     struct uetd_attach attach;
+    struct uetd_profile profile; /* at the site */
     struct uetd_model_device *host;
     bool used; /* the host has been sent something */
     struct uetd_network network;
@@ -29,7 +30,7 @@ static bool put_on_cable(struct model *model, enum node to, const uint8_t *frame
     if (uetd_frame_queue_count(&network->events) >= UETD_DUT_MOST_WAITING)
         return UETD_FAIL(network->error, "more than %d frames are on the model's cable at once",
                          UETD_DUT_MOST_WAITING);
-    return uetd_network_carry(network, to, model->attach.profile->link_delay, frame, length);
+    return uetd_network_carry(network, to, model->profile.link_delay, frame, length);
 }
 
 static bool host_turn(void *self)
@@ -74,13 +75,15 @@ static bool new_host(struct model *model, struct uetd_error *error)
 {
     const struct uetd_attach *attach = &model->attach;
     struct uetd_model_device *host =
-        uetd_model_device_new(attach->profile, attach->deviation, attach->seed, error);
+        uetd_model_device_new(&model->profile, attach->deviation, attach->seed, error);
     if (!host)
         return false;
     uetd_model_device_free(model->host);
     uetd_network_clear(&model->network);
     model->host = host;
     model->used = false;
+    if (!model->profile.habits.key_in_band)
+        attach->site->region = uetd_model_device_region(host);
     return true;
 }
 
@@ -92,6 +95,7 @@ static void *model_open(const struct uetd_attach *attach, struct uetd_error *err
         return NULL;
     }
     model->attach = *attach;
+    model->profile = uetd_profile_at(attach->profile, attach->site);
     model->nodes[HOST] = uetd_network_node(model, host_receive, host_turn);
     model->nodes[TESTER] = uetd_network_node(model, tester_receive, NULL);
     model->network.nodes = model->nodes;
@@ -106,7 +110,7 @@ static bool model_prepare(void *self, struct uetd_error *error)
 {
     struct model *model = self;
     bool restart = uetd_model_device_exit_reason(model->host) ||
-                   (model->used && model->attach.profile->commands.per_test);
+                   (model->used && model->profile.commands.per_test);
     return !restart || new_host(model, error);
 }
 

@@ -26,7 +26,7 @@ struct port {
 };
 
 struct raw {
-    struct uetd_profile *profile;
+    const struct uetd_profile *profile;
     unsigned count;
     struct port ports[UETD_PORT_LIMIT];
 };
@@ -36,51 +36,30 @@ static bool has_address(const struct uetd_station *station)
     return station->ip.high || station->ip.low;
 }
 
-static void fill_in(struct uetd_station *station, const struct uetd_station *from)
-{
-    if (!station->mac)
-        station->mac = from->mac;
-    if (!has_address(station))
-        station->ip = from->ip;
-}
-
-/* Port 0 goes by two names. */
-static void share_first_port(struct uetd_profile *profile)
-{
-    struct uetd_port *port = &profile->ports[0];
-    fill_in(&port->tester, &profile->tester);
-    fill_in(&port->dut, &profile->dut);
-    profile->tester = port->tester;
-    profile->dut = port->dut;
-}
-
 static const char *interface_of(const struct uetd_attach *attach, unsigned index,
                                 struct uetd_error *error)
 {
-    const struct uetd_profile *profile = attach->profile;
-    if (attach->as_dut && profile->ports[index].dut_interface)
-        return profile->ports[index].dut_interface;
-    if (attach->as_dut && !index && profile->dut_interface)
-        return profile->dut_interface;
-    if (profile->ports[index].interface)
-        return profile->ports[index].interface;
+    const struct uetd_port *port = &attach->profile->ports[index];
+    if (attach->as_dut && port->dut_interface)
+        return port->dut_interface;
     char key[32];
     snprintf(key, sizeof key, index ? "port%u.interface" : "tester.interface", index);
-    return uetd_profile_demand(profile, key, "the raw attachment needs an interface", error)
-               ? profile->interface
-               : NULL;
+    if (!port->interface &&
+        !uetd_profile_demand(attach->profile, key, "the raw attachment needs an interface", error))
+        return NULL;
+    return port->interface;
 }
 
 static bool open_port(struct raw *raw, const struct uetd_attach *attach, unsigned index,
                       struct uetd_error *error)
 {
-    struct uetd_port *declared = &raw->profile->ports[index];
+    struct uetd_cable *cable = &attach->site->cables[index];
     struct port *port = &raw->ports[index];
     const char *interface = interface_of(attach, index, error);
     if (!interface || !(port->socket = uetd_raw_socket_open(interface, error)))
         return false;
-    port->self = attach->as_dut ? &declared->dut : &declared->tester;
-    port->peer = attach->as_dut ? &declared->tester : &declared->dut;
+    port->self = attach->as_dut ? &cable->dut : &cable->tester;
+    port->peer = attach->as_dut ? &cable->tester : &cable->dut;
     if (!port->self->mac)
         port->self->mac = uetd_raw_socket_mac(port->socket);
     return port->self->mac ||
@@ -98,12 +77,11 @@ static void raw_close(void *self)
 static void *raw_open(const struct uetd_attach *attach, struct uetd_error *error)
 {
     static const char why[] = "the tool sends only where it is pointed";
-    struct uetd_profile *profile = attach->profile;
+    const struct uetd_profile *profile = attach->profile;
     unsigned declared = uetd_profile_count(profile, "port");
     if (!declared && (!uetd_profile_demand(profile, "dut.ip", why, error) ||
                       !uetd_profile_demand(profile, "tester.ip", why, error)))
         return NULL;
-    share_first_port(profile);
     struct raw *raw = calloc(1, sizeof *raw);
     bool opened = raw || UETD_FAIL_MEMORY(error);
     if (raw)
@@ -112,7 +90,6 @@ static void *raw_open(const struct uetd_attach *attach, struct uetd_error *error
                                 declared && (!attach->as_dut || profile->is_switch) ? declared : 1};
     for (unsigned i = 0; opened && i < raw->count; i++)
         opened = open_port(raw, attach, i, error);
-    share_first_port(profile);
     if (opened)
         return raw;
     raw_close(raw);
@@ -135,14 +112,12 @@ static bool send_message(struct port *port, const struct uetd_neighbour_message 
     return uetd_raw_socket_send(port->socket, frame, uetd_neighbour_write(message, frame), error);
 }
 
-static bool on_neighbour(struct raw *raw, struct port *port, struct uetd_neighbour_message message,
+static bool on_neighbour(struct port *port, struct uetd_neighbour_message message,
                          struct uetd_error *error)
 {
     if (!port->peer->mac && has_address(port->peer) &&
-        uetd_wide_equal(message.from.ip, port->peer->ip)) {
+        uetd_wide_equal(message.from.ip, port->peer->ip))
         port->peer->mac = message.from.mac;
-        share_first_port(raw->profile);
-    }
     if (!message.is_question || !has_address(port->self) ||
         !uetd_wide_equal(message.to.ip, port->self->ip))
         return true;
@@ -153,7 +128,7 @@ static bool on_neighbour(struct raw *raw, struct port *port, struct uetd_neighbo
 }
 
 /* Reads until the port holds a frame for the layers above, or its socket is empty. */
-static bool fetch(struct raw *raw, struct port *port, struct uetd_error *error)
+static bool fetch(struct port *port, struct uetd_error *error)
 {
     struct uetd_arrival *frame = &port->pending;
     while (!frame->bytes) {
@@ -168,7 +143,7 @@ static bool fetch(struct raw *raw, struct port *port, struct uetd_error *error)
             frame->bytes = NULL;
         } else if (uetd_neighbour_read(frame->bytes, frame->length, &message)) {
             frame->bytes = NULL;
-            if (!on_neighbour(raw, port, message, error))
+            if (!on_neighbour(port, message, error))
                 return false;
         }
     }
@@ -184,7 +159,7 @@ static enum uetd_wait raw_receive(void *self, uetd_time deadline, int wake_fd,
         bool late = uetd_clock_now() >= deadline;
         struct port *first = NULL;
         for (struct port *port = raw->ports; port < raw->ports + raw->count; port++) {
-            if (!fetch(raw, port, error))
+            if (!fetch(port, error))
                 return UETD_WAIT_ERROR;
             if (port->pending.bytes && (!first || port->pending.time < first->pending.time))
                 first = port;
@@ -218,7 +193,7 @@ static bool resolve(struct raw *raw, unsigned index, struct uetd_error *error)
 {
     struct port *port = &raw->ports[index];
     struct uetd_neighbour_message message = question(raw, index);
-    uetd_time patience = UETD_MAX(raw->profile->timeout, LEAST_RESOLUTION_TIME);
+    uetd_time patience = UETD_MAX(raw->profile->waits.timeout, LEAST_RESOLUTION_TIME);
     for (unsigned asked = 0; asked < QUESTIONS && !port->peer->mac; asked++) {
         if (!send_message(port, &message, error))
             return false;

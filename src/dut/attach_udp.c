@@ -100,7 +100,7 @@ static int socket_for(struct udp *udp, struct uetd_wide address, uint16_t port,
 
 static void *udp_open(const struct uetd_attach *attach, struct uetd_error *error)
 {
-    struct uetd_profile *profile = attach->profile;
+    const struct uetd_profile *profile = attach->profile;
     if (!check_profile(profile, error))
         return NULL;
     struct udp *udp = calloc(1, sizeof *udp);
@@ -108,13 +108,14 @@ static void *udp_open(const struct uetd_attach *attach, struct uetd_error *error
         uetd_error_set(error, "out of memory");
         return NULL;
     }
-    if (!profile->tester.mac)
-        profile->tester.mac = MADE_UP_MAC | 1;
-    if (!profile->dut.mac)
-        profile->dut.mac = MADE_UP_MAC | 2;
+    struct uetd_cable *cable = &attach->site->cables[0];
+    if (!cable->tester.mac)
+        cable->tester.mac = MADE_UP_MAC | 1;
+    if (!cable->dut.mac)
+        cable->dut.mac = MADE_UP_MAC | 2;
     udp->device = &profile->device;
-    udp->self = attach->as_dut ? &profile->dut : &profile->tester;
-    udp->peer = attach->as_dut ? &profile->tester : &profile->dut;
+    udp->self = attach->as_dut ? &cable->dut : &cable->tester;
+    udp->peer = attach->as_dut ? &cable->tester : &cable->dut;
     udp->others = epoll_create1(EPOLL_CLOEXEC);
     if (udp->others < 0)
         uetd_error_set(error, "cannot watch sockets: %s", strerror(errno));

@@ -4,8 +4,10 @@
 
 #include "dut/dut.h"
 
+/* All that it points to outlives the attachment. */
 struct uetd_attach {
-    struct uetd_profile *profile; /* outlives the attachment, which may fill in MAC addresses */
+    const struct uetd_profile *profile;
+    struct uetd_site *site; /* the attachment fills in what it finds out */
     const struct uetd_deviation *deviation;
     uint64_t seed;
     bool as_dut; /* for `serve`: take the DUT's end of the cable */

@@ -77,14 +77,14 @@ struct uetd_cosim *uetd_cosim_start(const struct uetd_profile *profile, const ch
         (void)UETD_FAIL_MEMORY(error);
         return NULL;
     }
-    cosim->timeout = profile->cosim_timeout;
+    cosim->timeout = profile->cosim.timeout;
     cosim->channel = uetd_cosim_channel_open(profile, command, output, error);
     if (cosim->channel && read_greeting(cosim, error))
         return cosim;
     /* A command may hold a password, and errors go into reports. */
     if (command)
         uetd_error_prefix(
-            error, "%s: ", command == profile->cosim_command ? "cosim.command" : "link.control");
+            error, "%s: ", command == profile->cosim.command ? "cosim.command" : "link.control");
     else
         uetd_error_prefix(error, "`%.200s`: ", uetd_cosim_place(profile));
     uetd_cosim_end(cosim);

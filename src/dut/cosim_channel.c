@@ -35,8 +35,8 @@ enum attempt {
 
 const char *uetd_cosim_place(const struct uetd_profile *profile)
 {
-    const char *const places[] = {profile->cosim_command, profile->cosim_socket, profile->cosim_tcp,
-                                  profile->cosim_fifo};
+    const char *const places[] = {profile->cosim.command, profile->cosim.socket, profile->cosim.tcp,
+                                  profile->cosim.fifo};
     for (size_t i = 0; i < UETD_COUNT(places); i++)
         if (places[i])
             return places[i];
@@ -155,17 +155,17 @@ static enum attempt try_fifos(struct uetd_cosim_channel *channel, const char *st
 static enum attempt try_once(struct uetd_cosim_channel *channel, const struct uetd_profile *profile,
                              uetd_time deadline, struct uetd_error *error)
 {
-    if (profile->cosim_socket)
-        return try_socket(channel, profile->cosim_socket, deadline, error);
-    if (profile->cosim_tcp)
-        return try_tcp(channel, profile->cosim_tcp, deadline, error);
-    return try_fifos(channel, profile->cosim_fifo, error);
+    if (profile->cosim.socket)
+        return try_socket(channel, profile->cosim.socket, deadline, error);
+    if (profile->cosim.tcp)
+        return try_tcp(channel, profile->cosim.tcp, deadline, error);
+    return try_fifos(channel, profile->cosim.fifo, error);
 }
 
 static bool attach(struct uetd_cosim_channel *channel, const struct uetd_profile *profile,
                    struct uetd_error *error)
 {
-    uetd_time deadline = uetd_clock_now() + profile->cosim_timeout;
+    uetd_time deadline = uetd_clock_now() + profile->cosim.timeout;
     char span[UETD_TIME_TEXT];
     for (;;) {
         enum attempt attempt = try_once(channel, profile, deadline, error);
@@ -177,7 +177,7 @@ static bool attach(struct uetd_cosim_channel *channel, const struct uetd_profile
             return UETD_FAIL(error, "interrupted while waiting for the simulation");
     }
     uetd_error_prefix(error, "no simulation within %s (cosim.timeout); is it running? ",
-                      uetd_format_time(profile->cosim_timeout, span));
+                      uetd_format_time(profile->cosim.timeout, span));
     return false;
 }
 

@@ -14,7 +14,8 @@ enum {
 };
 
 struct uetd_dut {
-    struct uetd_profile *profile;
+    const struct uetd_profile *profile;
+    struct uetd_site site;
     const struct uetd_attachment *attachment;
     const struct uetd_attachment *real; /* whose place the model has taken; else NULL */
     void *self;
@@ -39,7 +40,7 @@ const struct uetd_attachment *uetd_attachment_of(const struct uetd_profile *prof
         [UETD_ATTACH_UDP] = &uetd_attachment_udp,
         [UETD_ATTACH_COSIM] = &uetd_attachment_cosim,
     };
-    if (!profile->has_attachment &&
+    if (profile->attachment == UETD_ATTACH_NONE &&
         !uetd_profile_demand(profile, "dut.attachment", "say raw, udp, cosim or model", error))
         return NULL;
     if (profile->is_switch && profile->attachment == UETD_ATTACH_MODEL)
@@ -53,12 +54,12 @@ static bool check_addresses(const struct uetd_profile *profile, struct uetd_erro
     static const char *const keys[] = {"ses.job_id", "ses.pid_on_fep", "ses.resource_index"};
     if (profile->attachment == UETD_ATTACH_MODEL)
         return true;
-    bool addressed = profile->has_agent || profile->has_region || profile->receives;
+    bool addressed = profile->agent.enabled || profile->has_region || profile->habits.receives;
     for (size_t i = 0; addressed && i < UETD_COUNT(keys); i++)
         if (!uetd_profile_demand(profile, keys[i], "a real device's SES address has no default",
                                  error))
             return false;
-    return !profile->has_region || profile->setup_script || profile->region.optimized ||
+    return !profile->has_region || profile->habits.setup_script || profile->region.optimized ||
            uetd_profile_demand(profile, "region.key",
                                "state it, or learn it with habits.setup_script", error);
 }
@@ -84,9 +85,9 @@ static void idle(void *context, int fd, uetd_time deadline)
 static bool make_agent(struct uetd_dut *dut, struct uetd_error *error)
 {
     const struct uetd_profile *profile = dut->profile;
-    if (!profile->has_agent)
+    if (!profile->agent.enabled)
         return true;
-    if (profile->agent_command && !dut->real)
+    if (profile->agent.command && !dut->real)
         dut->agent = uetd_agent_new(uetd_processes_exchange, &dut->processes, profile->device.ipv6);
     else if (dut->attachment->exchange)
         dut->agent = uetd_agent_new(dut->attachment->exchange, dut->self, profile->device.ipv6);
@@ -109,7 +110,7 @@ static bool bring_up(struct uetd_dut *dut, struct uetd_error *error)
 static bool attach(struct uetd_dut *dut, const struct uetd_deviation *deviation, uint64_t seed,
                    bool in_rehearsal, struct uetd_error *error)
 {
-    struct uetd_profile *profile = dut->profile;
+    const struct uetd_profile *profile = dut->profile;
     if (!(dut->attachment = uetd_attachment_of(profile, error)))
         return false;
     if (in_rehearsal) {
@@ -122,13 +123,16 @@ static bool attach(struct uetd_dut *dut, const struct uetd_deviation *deviation,
     if (!check_addresses(profile, error) ||
         (!dut->attachment->exit_reason && !uetd_processes_open(&dut->processes, error)))
         return false;
-    struct uetd_attach request = {
-        .profile = profile, .deviation = deviation, .seed = seed, .output = dut->processes.output};
+    struct uetd_attach request = {.profile = profile,
+                                  .site = &dut->site,
+                                  .deviation = deviation,
+                                  .seed = seed,
+                                  .output = dut->processes.output};
     dut->self = dut->attachment->open(&request, error);
     return dut->self && make_agent(dut, error);
 }
 
-static struct uetd_dut *open_dut(struct uetd_profile *profile,
+static struct uetd_dut *open_dut(const struct uetd_profile *profile,
                                  const struct uetd_deviation *deviation, uint64_t seed,
                                  bool in_rehearsal, struct uetd_error *error)
 {
@@ -140,6 +144,7 @@ static struct uetd_dut *open_dut(struct uetd_profile *profile,
         return NULL;
     }
     dut->profile = profile;
+    dut->site = uetd_site_of(profile);
     dut->fresh = true;
     dut->processes =
         (struct uetd_processes){.profile = profile, .idle = idle, .context = dut, .output = -1};
@@ -152,13 +157,14 @@ static struct uetd_dut *open_dut(struct uetd_profile *profile,
     return dut;
 }
 
-struct uetd_dut *uetd_dut_open(struct uetd_profile *profile, const struct uetd_deviation *deviation,
-                               uint64_t seed, struct uetd_error *error)
+struct uetd_dut *uetd_dut_open(const struct uetd_profile *profile,
+                               const struct uetd_deviation *deviation, uint64_t seed,
+                               struct uetd_error *error)
 {
     return open_dut(profile, deviation, seed, false, error);
 }
 
-struct uetd_dut *uetd_dut_open_rehearsal(struct uetd_profile *profile, uint64_t seed,
+struct uetd_dut *uetd_dut_open_rehearsal(const struct uetd_profile *profile, uint64_t seed,
                                          struct uetd_error *error)
 {
     return open_dut(profile, NULL, seed, true, error);
@@ -175,6 +181,11 @@ void uetd_dut_close(struct uetd_dut *dut)
     uetd_frame_queue_clear(&dut->backlog);
     free(dut->output);
     free(dut);
+}
+
+struct uetd_site *uetd_dut_site(struct uetd_dut *dut)
+{
+    return &dut->site;
 }
 
 static bool discard_stale_frames(struct uetd_dut *dut, struct uetd_error *error)
@@ -284,7 +295,7 @@ void uetd_dut_forget_start_failures(struct uetd_dut *dut)
 
 bool uetd_dut_block(struct uetd_dut *dut, bool blocked, struct uetd_error *error)
 {
-    const char *command = blocked ? dut->profile->block_command : dut->profile->release_command;
+    const char *command = blocked ? dut->profile->blocking.block : dut->profile->blocking.release;
     if (!dut->attachment->block)
         return uetd_processes_run(&dut->processes, command, error);
     dut->attachment->block(dut->self, blocked);

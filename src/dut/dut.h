@@ -4,7 +4,7 @@
 
 #include "agent/agent.h"
 #include "base/frame_queue.h"
-#include "profile/profile.h"
+#include "profile/site.h"
 #include "script/deviation.h"
 
 struct uetd_dut;
@@ -23,16 +23,19 @@ enum uetd_wait {
 
 /*
  * Sends no test traffic. The deviation (NULL for none) is for the model attachment alone. The
- * profile must outlive the DUT, and gets the DUT's MAC address if that had to be resolved.
+ * profile must outlive the DUT.
  */
-UETD_MUST_USE struct uetd_dut *uetd_dut_open(struct uetd_profile *profile,
+UETD_MUST_USE struct uetd_dut *uetd_dut_open(const struct uetd_profile *profile,
                                              const struct uetd_deviation *deviation, uint64_t seed,
                                              struct uetd_error *error);
 
 /* The model in its place, limited as its attachment is. No command runs, and nothing is sent. */
-UETD_MUST_USE struct uetd_dut *uetd_dut_open_rehearsal(struct uetd_profile *profile, uint64_t seed,
-                                                       struct uetd_error *error);
+UETD_MUST_USE struct uetd_dut *uetd_dut_open_rehearsal(const struct uetd_profile *profile,
+                                                       uint64_t seed, struct uetd_error *error);
 void uetd_dut_close(struct uetd_dut *dut);
+
+/* What is known so far. A MAC address that is 0 there is resolved when the next test begins. */
+struct uetd_site *uetd_dut_site(struct uetd_dut *dut);
 
 /*
  * Around each test: the profile's per-test commands, a new agent if the last one broke, the agent's

@@ -196,7 +196,7 @@ static void explain_silence(struct uetd_processes *processes, enum uetd_line_sta
     processes->agent_hung |= why == UETD_LINE_TIMEOUT;
     if (why == UETD_LINE_TIMEOUT)
         uetd_error_set(error, "gave no answer within %s",
-                       uetd_format_time(processes->profile->agent_timeout, time));
+                       uetd_format_time(processes->profile->agent.timeout, time));
     else if (why == UETD_LINE_TOO_LONG)
         uetd_error_set(error, "sent more than %d bytes in a line", UETD_LINE_LIMIT);
     else if (uetd_child_wait(processes->agent, uetd_clock_now() + TIME_TO_LEAVE, &status))
@@ -238,7 +238,7 @@ char *uetd_processes_exchange(void *context, char *request, struct uetd_error *e
         uetd_error_set(error, "is not running");
         return NULL;
     }
-    uetd_time deadline = uetd_clock_now() + processes->profile->agent_timeout;
+    uetd_time deadline = uetd_clock_now() + processes->profile->agent.timeout;
     size_t length = strlen(request);
     request[length] = '\n';
     /* If it no longer reads, what it last sent tells more than the failed write. */
@@ -267,9 +267,9 @@ static bool check_greeting(const char *line, struct uetd_error *error)
 static bool start_agent(struct uetd_processes *processes, struct uetd_error *error)
 {
     const struct uetd_profile *profile = processes->profile;
-    if (!(processes->agent = spawn(processes, profile->agent_command, true, error)))
+    if (!(processes->agent = spawn(processes, profile->agent.command, true, error)))
         return false;
-    const char *line = agent_line(processes, uetd_clock_now() + profile->agent_timeout, error);
+    const char *line = agent_line(processes, uetd_clock_now() + profile->agent.timeout, error);
     if (line && check_greeting(line, error))
         return true;
     uetd_error_prefix(error, "on starting, the agent ");
@@ -288,7 +288,7 @@ bool uetd_processes_start(struct uetd_processes *processes, struct uetd_error *e
         uetd_processes_stop_agent(processes);
     if (!processes->started && !start_device(processes, error))
         return false;
-    return !profile->has_agent || !profile->agent_command || processes->agent ||
+    return !profile->agent.enabled || !profile->agent.command || processes->agent ||
            start_agent(processes, error);
 }
 

@@ -411,14 +411,13 @@ bool uetd_explore(struct uetd_session *session, const struct uetd_explore_config
     explorer->walk_random.state = session->seed;
     explorer->order_random.state = ~session->seed;
     if (session->dut && !uetd_dut_is_virtual(session->dut))
-        explorer->pace.grace = session->profile->grace;
+        explorer->pace.grace = session->profile->waits.grace;
     explorer->sum = uetd_ledger_new();
     explorer->model.profile = uetd_profile_load(NULL, error);
     bool done = explorer->model.profile && (explorer->sum || UETD_FAIL_MEMORY(error)) &&
                 search(explorer) && report_search(explorer);
     uetd_session_close(&explorer->model);
-    if (explorer->model.profile)
-        uetd_profile_free(explorer->model.profile);
+    uetd_profile_free(explorer->model.profile);
     uetd_ledger_free(explorer->sum);
     free(explorer);
     return done;

@@ -36,9 +36,10 @@ static const struct uetd_tamper_hooks hooks = {match, rewrite, NULL, {encode, en
 static bool make_models(struct uetd_scenario *scenario)
 {
     struct uetd_case *run = scenario->run;
-    struct uetd_profile *dut = run->profile;
+    const struct uetd_profile *dut = run->profile;
     const struct uetd_profile *given = scenario->in_line->peer;
-    struct uetd_profile *peer = scenario->own_peer = uetd_profile_copy(given ? given : dut);
+    struct uetd_profile *peer = uetd_profile_copy(given ? given : dut);
+    scenario->own_peer = peer;
     if (!peer)
         return UETD_FAIL_MEMORY(run->scope.error);
     if (uetd_wide_equal(peer->dut.ip, dut->dut.ip))
@@ -70,9 +71,9 @@ static void take_times(struct uetd_scenario *scenario)
 {
     for (size_t side = 0; side < UETD_SIDES; side++) {
         const struct uetd_profile *profile = scenario->line->ends[side].profile;
-        uetd_time rto = profile->device.rto ? profile->device.rto : profile->timeout;
-        scenario->timeout = UETD_MAX(scenario->timeout, profile->timeout);
-        scenario->grace = UETD_MAX(scenario->grace, profile->grace);
+        uetd_time rto = profile->device.rto ? profile->device.rto : profile->waits.timeout;
+        scenario->timeout = UETD_MAX(scenario->timeout, profile->waits.timeout);
+        scenario->grace = UETD_MAX(scenario->grace, profile->waits.grace);
         scenario->rto = UETD_MAX(scenario->rto, rto);
     }
     scenario->start = uetd_line_now(scenario->line);

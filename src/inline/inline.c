@@ -14,12 +14,12 @@ enum {
 uetd_time uetd_inline_bearable_delay(const struct uetd_profile *profile)
 {
     uetd_time rto = profile->device.rto;
-    return (rto ? UETD_MIN(rto, profile->timeout) : profile->timeout) / 2;
+    return (rto ? UETD_MIN(rto, profile->waits.timeout) : profile->waits.timeout) / 2;
 }
 
 static bool is_model(const struct uetd_profile *profile)
 {
-    return profile->has_attachment && profile->attachment == UETD_ATTACH_MODEL;
+    return profile->attachment == UETD_ATTACH_MODEL;
 }
 
 bool uetd_inline_open(struct uetd_inline *in_line, struct uetd_session *session,

@@ -15,8 +15,8 @@
 
 /* Set the first three members, and zero the rest. */
 struct uetd_inline {
-    struct uetd_profile *peer; /* NULL: a model like the DUT's */
-    uetd_time patience;        /* for a scenario's traffic, and with a silent device */
+    const struct uetd_profile *peer; /* NULL: a model like the DUT's */
+    uetd_time patience;              /* for a scenario's traffic, and with a silent device */
     const volatile sig_atomic_t *interrupted; /* may be NULL */
 
     struct uetd_device_pair *pair;   /* real devices; models are made anew for each case */

@@ -23,7 +23,7 @@ struct uetd_sighting {
 
 /* What the line has seen of one device. A time is 0 until its event. */
 struct uetd_line_end {
-    struct uetd_profile *profile;
+    const struct uetd_profile *profile;
     struct uetd_wire wire;
     struct uetd_cipher *cipher;
     struct uetd_station far; /* the other device, as this one addresses it */

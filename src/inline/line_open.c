@@ -8,7 +8,7 @@
 static const struct uetd_medium *medium_of(const struct uetd_profile *profile,
                                            struct uetd_error *error)
 {
-    if (!profile->has_attachment &&
+    if (profile->attachment == UETD_ATTACH_NONE &&
         !uetd_profile_demand(profile, "dut.attachment", "say raw for a bridge, or udp for a relay",
                              error))
         return NULL;

@@ -30,7 +30,7 @@ static inline const char *uetd_side_word(enum uetd_line_side side)
 
 /* The profiles outlive the medium. */
 struct uetd_medium_config {
-    struct uetd_profile *profiles[UETD_SIDES];
+    const struct uetd_profile *profiles[UETD_SIDES];
     const struct uetd_deviation *deviation; /* of the model on the DUT's side, or NULL */
     uint64_t seed;
 };

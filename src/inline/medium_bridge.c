@@ -59,7 +59,7 @@ static bool open_port(struct bridge_port *port, const struct uetd_profile *profi
     if (!uetd_profile_demand(profile, "tester.interface",
                              "name the interface that is cabled to this device", error))
         return false;
-    port->interface = profile->interface;
+    port->interface = profile->ports[0].interface;
     port->socket = uetd_raw_socket_open(port->interface, error);
     if (!port->socket)
         return false;

@@ -32,9 +32,9 @@ static bool make_agent(struct uetd_device_pair *pair, enum uetd_line_side side,
     struct uetd_pair_member *member = &pair->members[side];
     const struct uetd_profile *profile = member->processes.profile;
     uetd_agent_exchange *built_in = pair->line->medium->exchange[side];
-    if (!profile->has_agent || (!profile->agent_command && !built_in))
+    if (!profile->agent.enabled || (!profile->agent.command && !built_in))
         return true;
-    if (profile->agent_command)
+    if (profile->agent.command)
         member->agent =
             uetd_agent_new(uetd_processes_exchange, &member->processes, profile->device.ipv6);
     else
@@ -158,7 +158,7 @@ static void look_at_processes(struct uetd_device_pair *pair, enum uetd_line_side
 static void look_for_silence(struct uetd_device_pair *pair, enum uetd_line_side side, uetd_time now)
 {
     const struct uetd_line_end *end = &pair->line->ends[side];
-    uetd_time limit = UETD_MAX(pair->patience, 2 * end->profile->timeout);
+    uetd_time limit = UETD_MAX(pair->patience, 2 * end->profile->waits.timeout);
     char name[UETD_SIDE_TEXT];
     char time[UETD_TIME_TEXT];
     if (end->questions < UNANSWERED_LIMIT || now < end->asked + limit ||

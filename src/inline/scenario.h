@@ -28,7 +28,7 @@ struct uetd_scenario {
 
     /* Between models, these last as long as the case. */
     struct uetd_inline own_run;
-    struct uetd_profile *own_peer;
+    const struct uetd_profile *own_peer;
 
     /* The longer of the two devices'. */
     uetd_time timeout, grace, rto;

@@ -65,7 +65,7 @@ void uetd_umpire_free(struct uetd_umpire *umpire)
     free(umpire);
 }
 
-struct uetd_umpire *uetd_umpire_new(struct uetd_profile *const profiles[UETD_SIDES])
+struct uetd_umpire *uetd_umpire_new(const struct uetd_profile *const profiles[UETD_SIDES])
 {
     struct uetd_umpire *umpire = calloc(1, sizeof *umpire);
     for (size_t side = 0; umpire && side < UETD_SIDES; side++) {
@@ -109,7 +109,7 @@ struct uetd_scoreboard *uetd_umpire_new_board(struct uetd_umpire *umpire, enum u
     struct umpire_seat *seat = &umpire->seats[side];
     struct uetd_scoreboard_config config = {.device = seat->profile->device,
                                             .address = seat->profile->dut.ip,
-                                            .grace = seat->profile->timeout,
+                                            .grace = seat->profile->waits.timeout,
                                             .sees_completions = read != NULL,
                                             .read = read,
                                             .context = context};
@@ -128,7 +128,7 @@ static struct uetd_oracle *new_oracle(const struct umpire_seat *seat, enum uetd_
                                         .vantage = vantage,
                                         .has_dut = true,
                                         .dut = profile->dut.ip,
-                                        .grace = profile->timeout};
+                                        .grace = profile->waits.timeout};
     struct uetd_oracle *oracle = uetd_oracle_new(&config, seat->ledger);
     seat->ledger->out_of_memory |= !oracle;
     return oracle;
@@ -200,7 +200,8 @@ void uetd_umpire_given(struct uetd_umpire *umpire, enum uetd_line_side from,
     show(umpire, uetd_side_opposite(from), from, item);
     seat->given++;
     if (seat->live && seat->given % PACKETS_BETWEEN_FORGETTING == 0)
-        uetd_oracle_forget(seat->live, item->time - UETD_MIN(item->time, seat->profile->timeout));
+        uetd_oracle_forget(seat->live,
+                           item->time - UETD_MIN(item->time, seat->profile->waits.timeout));
 }
 
 bool uetd_umpire_awaits(const struct uetd_umpire *umpire, enum uetd_line_side side, uetd_time given)

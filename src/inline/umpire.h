@@ -16,7 +16,8 @@ struct uetd_umpire;
 
 /* The profiles outlive it. NULL when memory runs out; later shortages show in the findings' ledger.
  */
-UETD_MUST_USE struct uetd_umpire *uetd_umpire_new(struct uetd_profile *const profiles[UETD_SIDES]);
+UETD_MUST_USE struct uetd_umpire *
+uetd_umpire_new(const struct uetd_profile *const profiles[UETD_SIDES]);
 void uetd_umpire_free(struct uetd_umpire *umpire);
 
 /* From now on it has seen no open PDC from its start. */

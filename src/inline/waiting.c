@@ -140,7 +140,7 @@ static bool drain_workload(struct uetd_scenario *scenario)
 static bool settle_side(struct uetd_scenario *scenario, enum uetd_line_side side, uetd_time mark)
 {
     struct uetd_line *line = scenario->line;
-    uetd_time timeout = line->ends[side].profile->timeout;
+    uetd_time timeout = line->ends[side].profile->waits.timeout;
     while (uetd_umpire_awaits(line->umpire, side, mark) && uetd_line_now(line) < mark + timeout)
         if (!linger(scenario, mark + timeout))
             return false;

@@ -207,8 +207,8 @@ static bool close_pdcs(struct uetd_workload *workload, struct uetd_error *error)
 
 static uetd_time grace_of(const struct uetd_workload *workload)
 {
-    return UETD_MAX(profile_of(workload, UETD_SIDE_DUT)->grace,
-                    profile_of(workload, UETD_SIDE_PEER)->grace);
+    return UETD_MAX(profile_of(workload, UETD_SIDE_DUT)->waits.grace,
+                    profile_of(workload, UETD_SIDE_PEER)->waits.grace);
 }
 
 bool uetd_workload_is_idle(const struct uetd_workload *workload)

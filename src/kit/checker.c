@@ -62,7 +62,7 @@ bool uetd_checker_start_judging(struct uetd_checker *checker, struct uetd_error 
                                         .vantage = UETD_VANTAGE_TESTER,
                                         .has_dut = true,
                                         .dut = checker->address,
-                                        .grace = profile->grace};
+                                        .grace = profile->waits.grace};
     checker->oracle = uetd_oracle_new(&config, checker->ledger);
     return (checker->oracle || UETD_FAIL_MEMORY(error)) && uetd_upper_start(checker, error);
 }
@@ -70,7 +70,7 @@ bool uetd_checker_start_judging(struct uetd_checker *checker, struct uetd_error 
 static bool set_up(struct uetd_checker *checker, const struct uetd_setup *setup, const char *folder,
                    struct uetd_error *error)
 {
-    struct uetd_profile *profile = uetd_profile_copy(setup->declared);
+    const struct uetd_profile *profile = uetd_profile_copy(setup->declared);
     checker->profile = profile;
     checker->room = malloc(sizeof *checker->room);
     if (!profile || !checker->room || !uetd_device_cipher(&profile->device, &checker->cipher))

@@ -38,9 +38,10 @@ struct uetd_checker_results {
 };
 
 struct uetd_checker {
-    struct uetd_profile *profile; /* NULL in a checker of uetd_checker_new, which only watches */
-    struct uetd_device device;    /* the profile's, with the IP version of its frames */
-    struct uetd_wide address;     /* the device's, from the profile or the first frame */
+    const struct uetd_profile
+        *profile;              /* NULL in a checker of uetd_checker_new, which only watches */
+    struct uetd_device device; /* the profile's, with the IP version of its frames */
+    struct uetd_wide address;  /* the device's, from the profile or the first frame */
     unsigned sight;
     struct uetd_wire wire;
     struct uetd_ledger *ledger;

@@ -133,7 +133,7 @@ bool uetd_kit_advance(uetd_time *clock, uetd_time now, struct uetd_error *error)
 bool uetd_setup_has_addresses(const struct uetd_setup *setup, struct uetd_error *error)
 {
     const struct uetd_profile *profile = setup->runnable;
-    if (profile->has_attachment && profile->attachment == UETD_ATTACH_MODEL)
+    if (profile->attachment == UETD_ATTACH_MODEL)
         return true;
     return uetd_profile_demand(profile, "dut.ip", "frames need both addresses", error) &&
            uetd_profile_demand(profile, "tester.ip", "frames need both addresses", error);
@@ -143,8 +143,8 @@ bool uetd_setup_has_addresses(const struct uetd_setup *setup, struct uetd_error 
 uetd_time uetd_kit_store_grace(const struct uetd_profile *profile)
 {
     if (uetd_profile_stated(profile, "dut.grace"))
-        return profile->grace;
-    return UETD_MIN(profile->grace, USUAL_STORE_GRACE);
+        return profile->waits.grace;
+    return UETD_MIN(profile->waits.grace, USUAL_STORE_GRACE);
 }
 
 struct uetd_station uetd_kit_station(const struct uetd_profile *profile, enum uetd_end end)

@@ -182,3 +182,17 @@ bool uetd_key_set_list(const char *list, uint64_t all,
     }
     return true;
 }
+
+void uetd_key_inherit_address(const struct uetd_profile *profile, const char *section,
+                              struct uetd_ses_address *address)
+{
+    const struct uetd_ses_address *ses = &profile->device.address;
+#define INHERIT(member) \
+    address->member = uetd_profile_states(profile, section, #member) ? address->member : ses->member
+    INHERIT(job_id);
+    INHERIT(pid_on_fep);
+    INHERIT(resource_index);
+    INHERIT(generation);
+    INHERIT(relative);
+#undef INHERIT
+}

@@ -29,6 +29,11 @@
 /* clang-format on */
 /* NOLINTEND(bugprone-macro-parentheses) */
 #define UETD_AS_IN_SES "as in `[ses]`"
+#define UETD_LONGEST_WAIT (UETD_SECOND * 3600 * 24)
+
+/* What a section leaves unstated of its address, it has in common with [ses]. */
+void uetd_key_inherit_address(const struct uetd_profile *profile, const char *section,
+                              struct uetd_ses_address *address);
 
 /* Several tables may share one section name. Keys are applied in the tables' order. */
 struct uetd_section {

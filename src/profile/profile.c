@@ -147,8 +147,7 @@ bool uetd_profile_number(const struct uetd_profile *profile, const char *key, ui
     if (!place.key->no_default || *value || find_setting(profile, place.name))
         return true;
     /* The model is what its profile says, so a flag that is not set is off. */
-    if (place.key->type == UETD_SETTING_FLAG && profile->has_attachment &&
-        profile->attachment == UETD_ATTACH_MODEL)
+    if (place.key->type == UETD_SETTING_FLAG && profile->attachment == UETD_ATTACH_MODEL)
         return true;
     /* 0 is a DSCP like any other once there is a map. */
     if (strncmp(place.name, "dscp.", strlen("dscp.")) == 0 && profile->device.has_dscp_map)
@@ -193,8 +192,9 @@ struct uetd_profile *uetd_profile_copy(const struct uetd_profile *profile)
     return NULL;
 }
 
-void uetd_profile_free(struct uetd_profile *profile)
+void uetd_profile_free(const struct uetd_profile *held)
 {
+    struct uetd_profile *profile = (struct uetd_profile *)held;
     if (!profile)
         return;
     for (size_t i = 0; i < profile->settings.count; i++)

@@ -1,4 +1,9 @@
-/* The description of a device under test, from an INI file. `list keys` lists the keys. */
+/*
+ * The description of a device under test, from an INI file. `list keys` lists the keys.
+ *
+ * Only the one who loaded or copied a profile changes it, and all others hold it as const. A test
+ * that declares keys gets a copy, and what an attachment finds out goes to a site (site.h).
+ */
 #ifndef UETD_PROFILE_PROFILE_H
 #define UETD_PROFILE_PROFILE_H
 
@@ -12,14 +17,15 @@ enum uetd_attachment_kind {
     UETD_ATTACH_MODEL,
     UETD_ATTACH_RAW,
     UETD_ATTACH_UDP,
-    UETD_ATTACH_COSIM
+    UETD_ATTACH_COSIM,
+    UETD_ATTACH_NONE /* the profile serves only for captures */
 };
 
 enum {
     UETD_PORT_LIMIT = 16
 };
 
-/* One cable. uetd_dut_open fills port 0 from [tester] and [dut] where [port 0] is silent. */
+/* [port N]. */
 struct uetd_port {
     const char *interface;
     struct uetd_station tester, dut;
@@ -30,11 +36,51 @@ struct uetd_port {
     bool last_hop, multipath;
 };
 
-/* Shell commands; NULL where there is none. */
+/* [commands]: shell commands; NULL where there is none. */
 struct uetd_profile_commands {
     const char *start, *ready, *stop, *restart, *counters;
     bool per_test;
     uetd_time timeout;
+};
+
+/* [agent]. */
+struct uetd_profile_agent {
+    bool enabled; /* the run has one: by its command, or in a model or a simulation */
+    const char *command;
+    uetd_time timeout;
+};
+
+/* How long the tester waits. The scale is already applied to both times. */
+struct uetd_waits {
+    double scale;
+    uetd_time timeout; /* the longest that the DUT takes to answer */
+    uetd_time grace;   /* how long silence is watched after its proof */
+};
+
+/* [habits]: a DUT that is an application rather than a sink. */
+struct uetd_profile_habits {
+    bool receives;         /* it keeps a receive posted without an agent */
+    uint32_t message_size; /* the only size that it takes; 0: any */
+    bool fixed_pattern;    /* it takes only payloads of `pattern` */
+    uint32_t pattern;
+    bool echoes;              /* it sends each message back */
+    enum uetd_mode echo_mode; /* RUD or ROD */
+    const char *setup_script; /* a .uet file that runs before each test; may be NULL */
+    bool key_in_band; /* it answers a first message of 16 bytes with its region's base and key */
+    bool exits_on_wrong_content;
+};
+
+/* [cosim]: how a simulation is reached. */
+struct uetd_profile_cosim {
+    const char *command, *socket, *tcp, *fifo; /* one at most */
+    uint64_t rate;     /* at which frames are handed to it; 0: all at once */
+    uetd_time timeout; /* of real time, for each answer */
+};
+
+/* [switch]: how the queues of port 1 are stopped. */
+struct uetd_profile_blocking {
+    bool possible;
+    const char *block, *release;
 };
 
 /* A key that the profile states. */
@@ -47,57 +93,38 @@ struct uetd_stated_key {
 struct uetd_profile {
     char *path; /* NULL for the built-in profile of the model */
     const char *name;
-    enum uetd_attachment_kind attachment; /* meaningless unless has_attachment */
-    bool has_attachment;
     struct uetd_identity identity;
-    /* Of a real device, the timers, mpr and atomic sets are 0 unless the profile states them. */
+
+    /* What the device declares. Of a real one, timers, mpr and atomic sets are 0 unless stated. */
     struct uetd_device device;
     uint64_t not_as_target, not_as_initiator; /* those of its features that it has in one role */
-    struct uetd_station dut, tester;
-    struct uetd_ses_address tester_address; /* where the DUT sends its messages */
-    uint32_t tester_initiator;
-
-    const char *interface;
-    const char *dut_interface; /* for `serve`, if it is not the same */
-    uetd_time link_delay;      /* of the model attachment, each way */
-    struct uetd_port ports[UETD_PORT_LIMIT];
-    struct uetd_profile_commands commands;
-    const char *agent_command;
-    uetd_time agent_timeout;
-
-    double time_scale;
-    uetd_time timeout; /* the longest that the DUT takes to answer; time_scale is applied */
-    uetd_time grace;   /* how long silence is watched after its proof; likewise */
-
-    bool has_region; /* memory that is registered before the run, for a DUT without an agent */
-    struct uetd_region region;
-    bool has_agent;
-    bool fixed_entropy; /* the DUT knows a peer by its source port, so the tester keeps to one */
-
-    /* A DUT that is an application rather than a sink. */
-    bool receives;         /* it keeps a receive posted without an agent */
-    uint32_t message_size; /* the only size that it takes; 0: any */
-    bool fixed_pattern;    /* it takes only payloads of `pattern` */
-    uint32_t pattern;
-    bool echoes;              /* it sends each message back */
-    enum uetd_mode echo_mode; /* RUD or ROD */
-    const char *setup_script; /* a .uet file that runs before each test; may be NULL */
-    bool key_in_band; /* it answers a first message of 16 bytes with its region's base and key */
-    bool exits_on_wrong_content;
-
-    bool is_switch; /* the profile has a [switch] section */
+    bool is_switch;                           /* the profile has a [switch] section */
     struct uetd_switch_settings fabric;
-    unsigned switch_ports;
-    const char *block_command, *release_command; /* for the queues of port 1 */
-    bool blockable;
-
+    struct uetd_link_profile link;
     const char *key_file;
     struct uetd_keys keys; /* read from it; device.tss points here */
 
-    struct uetd_link_profile link;
-    const char *cosim_command, *cosim_socket, *cosim_tcp, *cosim_fifo; /* one at most */
-    uint64_t cosim_rate;     /* at which frames are handed to it; 0: all at once */
-    uetd_time cosim_timeout; /* of real time, for each answer */
+    /* The rig. */
+    enum uetd_attachment_kind attachment;
+    struct uetd_station dut, tester;
+    struct uetd_port ports[UETD_PORT_LIMIT];
+    unsigned switch_ports;
+    uetd_time link_delay; /* of the model attachment, each way */
+    struct uetd_profile_cosim cosim;
+    struct uetd_waits waits;
+
+    /* The part that the tester plays. */
+    struct uetd_ses_address tester_address; /* where the DUT sends its messages */
+    uint32_t tester_initiator;
+    bool fixed_entropy; /* the DUT knows a peer by its source port, so the tester keeps to one */
+
+    /* How the device is handled, and what runs on it. */
+    struct uetd_profile_commands commands;
+    struct uetd_profile_blocking blocking;
+    struct uetd_profile_agent agent;
+    struct uetd_profile_habits habits;
+    bool has_region; /* memory that is registered before the run, for a DUT without an agent */
+    struct uetd_region region;
 
     uint8_t overrides[UETD_RULE_COUNT]; /* enum uetd_override */
 
@@ -109,7 +136,7 @@ UETD_MUST_USE struct uetd_profile *uetd_profile_load(const char *path, struct ue
 /* The same for bytes in memory. */
 UETD_MUST_USE struct uetd_profile *uetd_profile_parse(const char *path, const uint8_t *bytes,
                                                       size_t length, struct uetd_error *error);
-void uetd_profile_free(struct uetd_profile *profile);
+void uetd_profile_free(const struct uetd_profile *profile);
 
 /* A deep copy. NULL when memory runs out. */
 UETD_MUST_USE struct uetd_profile *uetd_profile_copy(const struct uetd_profile *profile);

@@ -53,7 +53,7 @@ static const struct uetd_setting cms_keys[] = {
 static bool cms_finish(struct uetd_profile *profile, struct uetd_error *error)
 {
     const struct uetd_cms_settings *cms = &profile->device.cms;
-    bool real = !profile->has_attachment || profile->attachment != UETD_ATTACH_MODEL;
+    bool real = profile->attachment != UETD_ATTACH_MODEL;
     if (cms->tfc_cell % UETD_CC_UNIT)
         return UETD_FAIL(error, "cms.tfc_cell must be a multiple of %d", UETD_CC_UNIT);
     if (!real || cms->mode == UETD_CC_MODE_NONE || cms->mode == UETD_CC_MODE_TFC)

@@ -20,15 +20,15 @@ enum {
 };
 
 static const struct uetd_setting cosim_keys[] = {
-    {UETD_KEY("command", COMMAND, cosim_command),
+    {UETD_KEY("command", COMMAND, cosim.command),
      .help = "Starts the simulation, which speaks the cosim protocol on its standard streams"},
-    {UETD_KEY("socket", PATH, cosim_socket),
+    {UETD_KEY("socket", PATH, cosim.socket),
      .help = "The Unix socket of a simulation that is already running"},
-    {UETD_KEY("tcp", TEXT, cosim_tcp), .help = "The same at `HOST:PORT`"},
-    {UETD_KEY("fifo", PATH, cosim_fifo), .help = "The same over a pair of FIFOs"},
-    {UETD_KEY("rate", RATE, cosim_rate), .least = LEAST_RATE, .most = MOST_RATE,
+    {UETD_KEY("tcp", TEXT, cosim.tcp), .help = "The same at `HOST:PORT`"},
+    {UETD_KEY("fifo", PATH, cosim.fifo), .help = "The same over a pair of FIFOs"},
+    {UETD_KEY("rate", RATE, cosim.rate), .least = LEAST_RATE, .most = MOST_RATE,
      .usual = "see the cosim protocol", .help = "The rate at which frames are handed to it"},
-    {UETD_KEY("timeout", TIME, cosim_timeout), .least = 1, .most = LONGEST_TIME, .usual = "`60s`",
+    {UETD_KEY("timeout", TIME, cosim.timeout), .least = 1, .most = LONGEST_TIME, .usual = "`60s`",
      .help = "The real time that each answer may take"},
     {0},
 };
@@ -36,7 +36,7 @@ static const struct uetd_setting cosim_keys[] = {
 static void cosim_defaults(struct uetd_profile *profile, bool real)
 {
     (void)real;
-    profile->cosim_timeout = 60 * UETD_SECOND;
+    profile->cosim.timeout = 60 * UETD_SECOND;
 }
 
 static bool is_host_and_port(const char *text)
@@ -60,25 +60,25 @@ static void scale_waits(struct uetd_profile *profile)
     if (!device->rto || timer >= USUAL_TIMER || uetd_profile_stated(profile, "dut.time_scale"))
         return;
     timer = UETD_MAX(timer, LEAST_TIMER);
-    profile->time_scale = (double)timer / (double)USUAL_TIMER;
+    profile->waits.scale = (double)timer / (double)USUAL_TIMER;
     if (!uetd_profile_stated(profile, "dut.timeout"))
-        profile->timeout = timer * USUAL_TIMEOUT_IN_TIMERS;
+        profile->waits.timeout = timer * USUAL_TIMEOUT_IN_TIMERS;
     if (!uetd_profile_stated(profile, "dut.grace"))
-        profile->grace = timer / USUAL_GRACES_IN_TIMER;
+        profile->waits.grace = timer / USUAL_GRACES_IN_TIMER;
     /* Such short waits must not include the time that a burst takes to pass the port. */
     if (!uetd_profile_stated(profile, "cosim.rate"))
-        profile->cosim_rate = profile->link.rate ? profile->link.rate : USUAL_RATE;
+        profile->cosim.rate = profile->link.rate ? profile->link.rate : USUAL_RATE;
 }
 
 static bool cosim_finish(struct uetd_profile *profile, struct uetd_error *error)
 {
-    int places = !!profile->cosim_command + !!profile->cosim_socket + !!profile->cosim_tcp +
-                 !!profile->cosim_fifo;
+    int places = !!profile->cosim.command + !!profile->cosim.socket + !!profile->cosim.tcp +
+                 !!profile->cosim.fifo;
     if (places > 1)
         return UETD_FAIL(error, "[cosim] takes one of command, socket, tcp and fifo");
-    if (profile->cosim_tcp && !is_host_and_port(profile->cosim_tcp))
-        return UETD_FAIL(error, "cosim.tcp: '%.80s' is not HOST:PORT", profile->cosim_tcp);
-    if (profile->has_attachment && profile->attachment == UETD_ATTACH_COSIM)
+    if (profile->cosim.tcp && !is_host_and_port(profile->cosim.tcp))
+        return UETD_FAIL(error, "cosim.tcp: '%.80s' is not HOST:PORT", profile->cosim.tcp);
+    if (profile->attachment == UETD_ATTACH_COSIM)
         scale_waits(profile);
     return true;
 }

@@ -74,8 +74,7 @@ static bool wire_finish(struct uetd_profile *profile, struct uetd_error *error)
     }
     if (profile->device.native && profile->device.ip_protocol == UETD_PROTOCOL_UDP)
         return UETD_FAIL(error, "wire.ip_protocol 17 is UDP; say wire.native = no instead");
-    if (profile->has_attachment &&
-        (profile->attachment == UETD_ATTACH_MODEL || profile->attachment == UETD_ATTACH_COSIM))
+    if (profile->attachment == UETD_ATTACH_MODEL || profile->attachment == UETD_ATTACH_COSIM)
         default_addresses(profile);
     return true;
 }
@@ -116,7 +115,7 @@ static bool dscp_finish(struct uetd_profile *profile, struct uetd_error *error)
     struct uetd_dscp_map *map = &profile->device.dscp;
     if (!uetd_profile_count(profile, "dscp"))
         return true;
-    bool real = !profile->has_attachment || profile->attachment != UETD_ATTACH_MODEL;
+    bool real = profile->attachment != UETD_ATTACH_MODEL;
     for (size_t i = 0; real && i < UETD_COUNT(needed); i++)
         if (!uetd_profile_stated(profile, needed[i]))
             return UETD_FAIL(error,
@@ -272,15 +271,15 @@ struct uetd_device uetd_profile_runnable(const struct uetd_profile *profile)
     struct uetd_device device = profile->device;
     struct uetd_device model;
     uetd_device_defaults(&model);
-    if (profile->attachment == UETD_ATTACH_COSIM && profile->time_scale < 1) {
-        model.nack_retx_time = (uetd_time)((double)model.nack_retx_time * profile->time_scale);
-        model.clear_time = (uetd_time)((double)model.clear_time * profile->time_scale);
-        model.close_req_time = (uetd_time)((double)model.close_req_time * profile->time_scale);
+    if (profile->attachment == UETD_ATTACH_COSIM && profile->waits.scale < 1) {
+        model.nack_retx_time = (uetd_time)((double)model.nack_retx_time * profile->waits.scale);
+        model.clear_time = (uetd_time)((double)model.clear_time * profile->waits.scale);
+        model.close_req_time = (uetd_time)((double)model.close_req_time * profile->waits.scale);
     }
     if (!device.mpr)
         device.mpr = device.default_mpr;
     if (!device.rto)
-        device.rto = (uetd_time)((double)model.rto * profile->time_scale);
+        device.rto = (uetd_time)((double)model.rto * profile->waits.scale);
     if (!device.nack_retx_time && !uetd_profile_stated(profile, "pds.nack_retx_time"))
         device.nack_retx_time = model.nack_retx_time;
     if (!device.clear_time && !uetd_profile_stated(profile, "pds.clear_time"))

@@ -61,10 +61,10 @@ static const struct uetd_setting switch_keys[] = {
      .help = "The address of a VXLAN tunnel that ends at the switch"},
     {UETD_KEY("vni", NUMBER, fabric.vni), .most = 0xffffff, .no_default = true,
      .help = "The VNI of that tunnel"},
-    {UETD_KEY("block", COMMAND, block_command),
+    {UETD_KEY("block", COMMAND, blocking.block),
      .help = "A command that stops port 1, or its data queue, and ends once that has taken effect"},
-    {UETD_KEY("release", COMMAND, release_command), .help = "A command that lets it send again"},
-    {UETD_KEY("blockable", FLAG, blockable), .usual = "`yes`",
+    {UETD_KEY("release", COMMAND, blocking.release), .help = "A command that lets it send again"},
+    {UETD_KEY("blockable", FLAG, blocking.possible), .usual = "`yes`",
      .help = "With `no`, those two commands are not used"},
     {0},
 };
@@ -117,7 +117,7 @@ static bool check_thresholds(const struct uetd_profile *profile, struct uetd_err
         return UETD_FAIL(error, "switch.ecn_min is more than switch.ecn_max");
     if (fabric->queue_limit && fabric->ecn_max > fabric->queue_limit)
         return UETD_FAIL(error, "switch.ecn_max is more than switch.queue_limit");
-    if (!profile->block_command != !profile->release_command)
+    if (!profile->blocking.block != !profile->blocking.release)
         return UETD_FAIL(error, "switch.block and switch.release go together");
     return true;
 }
@@ -139,7 +139,7 @@ static bool check_multipath(const struct uetd_profile *profile, struct uetd_erro
 
 static bool switch_finish(struct uetd_profile *profile, struct uetd_error *error)
 {
-    bool model = profile->has_attachment && profile->attachment == UETD_ATTACH_MODEL;
+    bool model = profile->attachment == UETD_ATTACH_MODEL;
     if (!uetd_profile_count(profile, "switch"))
         return true;
     profile->is_switch = true;
@@ -147,14 +147,14 @@ static bool switch_finish(struct uetd_profile *profile, struct uetd_error *error
     if (model)
         fill_model(profile);
     profile->fabric.has_vtep = uetd_profile_stated(profile, "switch.vni") != NULL;
-    bool wanted = !uetd_profile_stated(profile, "switch.blockable") || profile->blockable;
-    profile->blockable = wanted && (model || profile->block_command);
+    bool wanted = !uetd_profile_stated(profile, "switch.blockable") || profile->blocking.possible;
+    profile->blocking.possible = wanted && (model || profile->blocking.block);
     if (profile->fabric.has_vtep && !model && !uetd_profile_stated(profile, "switch.vtep_ip"))
         return UETD_FAIL(error, "switch.vni needs switch.vtep_ip");
     if (!check_thresholds(profile, error))
         return false;
     /* A profile without an attachment serves for captures, and needs no ports. */
-    if (!profile->has_attachment)
+    if (profile->attachment == UETD_ATTACH_NONE)
         return true;
     if (profile->switch_ports < 2)
         return UETD_FAIL(error, "a switch needs [port 0], where traffic enters, and [port 1]");

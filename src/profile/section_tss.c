@@ -126,7 +126,7 @@ static void tss_defaults(struct uetd_profile *profile, bool real)
 static bool check_keys(const struct uetd_profile *profile, struct uetd_error *error)
 {
     const struct uetd_domain *domain = &profile->device.tss;
-    bool real = !profile->has_attachment || profile->attachment != UETD_ATTACH_MODEL;
+    bool real = profile->attachment != UETD_ATTACH_MODEL;
     bool has_roles = domain->mode == UETD_TSS_CLIENT_SERVER;
     const char *const needed[] = {"tss.sdi", "tss.mode", has_roles ? "tss.role" : NULL,
                                   has_roles ? "dut.ip" : NULL, NULL};
@@ -157,7 +157,7 @@ static void take_counter_limit(struct uetd_profile *profile)
             continue;
         if (setting->line)
             uetd_counter_store_limit(profile->keys.counters, profile->device.tss.counter_limit);
-        else if (profile->has_attachment && profile->attachment == UETD_ATTACH_MODEL)
+        else if (profile->attachment == UETD_ATTACH_MODEL)
             profile->device.tss.keys = &model_keys;
     }
 }

@@ -202,7 +202,7 @@ bool uetd_play_stuck(struct uetd_player *player, const struct uetd_play_pdc *pdc
                      const struct uetd_play_message *role)
 {
     struct uetd_tester *tester = player->tester;
-    uetd_time since = uetd_tester_now(tester) - tester->profile->timeout;
+    uetd_time since = uetd_tester_now(tester) - tester->profile->waits.timeout;
     const char *nack = pdc ? uetd_name_of(UETD_KIND_NACK_CODE, pdc->nack_code) : NULL;
     bool alive;
     if (nack && is_shortage(pdc->nack_code))

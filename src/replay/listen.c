@@ -177,7 +177,7 @@ bool uetd_play_demand_answers(struct uetd_player *player, const struct uetd_play
     bool answered;
     if (player->resent)
         return true;
-    if (!uetd_play_until(player, owes_nothing, pdc, tester->profile->timeout, &answered))
+    if (!uetd_play_until(player, owes_nothing, pdc, tester->profile->waits.timeout, &answered))
         return false;
     if (!answered)
         uetd_oracle_overdue(tester->oracle, since);
@@ -195,7 +195,7 @@ bool uetd_play_await_finish(struct uetd_player *player, struct uetd_play_message
 {
     const struct uetd_profile *profile = player->tester->profile;
     /* The DUT's own packets may be lost too, and it resends them in its own time. */
-    uetd_time span = UETD_PLAY_ATTEMPTS * UETD_MAX(profile->timeout, profile->device.rto);
+    uetd_time span = UETD_PLAY_ATTEMPTS * UETD_MAX(profile->waits.timeout, profile->device.rto);
     return wait_for(player, is_finished, role, span, role->from_dut, finished);
 }
 

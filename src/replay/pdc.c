@@ -193,7 +193,8 @@ static bool await_until(struct uetd_player *player, struct uetd_psn_ref psn_ref,
     for (unsigned attempt = 0; attempt < UETD_PLAY_ATTEMPTS; attempt++) {
         bool held;
         if ((attempt && !send_again(player, psn_ref)) ||
-            !uetd_play_until(player, condition, &psn_ref, player->tester->profile->timeout, &held))
+            !uetd_play_until(player, condition, &psn_ref, player->tester->profile->waits.timeout,
+                             &held))
             return false;
         if (held)
             return true;
@@ -289,7 +290,7 @@ static bool send_close(struct uetd_player *player, struct uetd_play_pdc *pdc)
         bool closed;
         draft.packet.pds.flags.retx = attempt != 0;
         if (!uetd_tester_send(tester, &draft, 0, &frame) ||
-            !uetd_play_until(player, is_closed, pdc, tester->profile->timeout, &closed))
+            !uetd_play_until(player, is_closed, pdc, tester->profile->waits.timeout, &closed))
             return false;
         if (closed)
             return true;

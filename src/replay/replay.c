@@ -80,7 +80,7 @@ static bool run_test(struct replay *replay, const struct uetd_test *test,
                      struct uetd_outcome *outcome, struct uetd_error *error)
 {
     struct uetd_session *session = replay->session;
-    struct uetd_profile *given = session->profile;
+    const struct uetd_profile *given = session->profile;
     struct uetd_profile *fitted = uetd_profile_copy(given);
     uint32_t mtu = replay->plan.mtu;
     replay->performance = (struct uetd_play_run){.plan = &replay->plan,

@@ -31,8 +31,8 @@ static void choose_data(struct uetd_player *player, struct uetd_play_message *ro
 {
     const struct uetd_profile *profile = player->tester->profile;
     struct uetd_operation *operation = &role->operation;
-    if (profile->fixed_pattern)
-        operation->pattern = profile->pattern;
+    if (profile->habits.fixed_pattern)
+        operation->pattern = profile->habits.pattern;
     else if (role->from_dut && operation->length > UETD_AGENT_DATA_LIMIT)
         operation->pattern = uetd_tester_pattern(player->tester);
     else if (operation->length)
@@ -106,7 +106,7 @@ static const char *unfit_without_agent(const struct uetd_player *player,
     const struct uetd_region *region = &tester->region;
     unsigned opcode = operation->opcode;
     if (!UETD_IN(opcode, UETD_KEYED_OPCODES))
-        return tester->profile->receives && !UETD_IN(opcode, UETD_TAGGED_OPCODES)
+        return tester->profile->habits.receives && !UETD_IN(opcode, UETD_TAGGED_OPCODES)
                    ? NULL
                    : "they need an agent, to post a receive";
     if (!tester->has_region)
@@ -128,7 +128,7 @@ static const char *unfit(const struct uetd_player *player, const struct uetd_mod
     const char *why = unfit_for_protocol(player, declared, role);
     if (why || role->from_dut || operation->opcode == UETD_OP_NO_OP)
         return why;
-    if (profile->message_size && operation->length != profile->message_size)
+    if (profile->habits.message_size && operation->length != profile->habits.message_size)
         return "the DUT takes only messages of habits.message_size";
     return player->agent ? NULL : unfit_without_agent(player, operation);
 }
@@ -154,7 +154,7 @@ bool uetd_play_select_messages(struct uetd_player *player)
         *role = (struct uetd_play_message){.recorded = message,
                                            .operation = operation_of(player, message),
                                            .from_dut = message->flow->from_dut};
-        role->awaited = role->from_dut && (!player->agent || profile->echoes);
+        role->awaited = role->from_dut && (!player->agent || profile->habits.echoes);
         const char *why = unfit(player, declared, role);
         if (message->derived || message->flow->renumbered) {
             role->state = UETD_PLAY_MESSAGE_LEFT_OUT;

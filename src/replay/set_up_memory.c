@@ -85,7 +85,7 @@ static bool open_arena(struct uetd_player *player, const struct uetd_play_messag
         region.length = UETD_MIN(region.length, arena->total + ALIGNMENT);
     } else {
         /* An application that takes one size of message has one place for it. */
-        uint64_t wanted = tester->profile->message_size ? arena->largest : arena->total;
+        uint64_t wanted = tester->profile->habits.message_size ? arena->largest : arena->total;
         region.length = UETD_MIN(tester->region.length, wanted);
     }
     arena->used = arena->total <= region.length ? 0 : arena->largest;
@@ -151,7 +151,7 @@ static void stage_keyed(struct uetd_player *player, struct uetd_play_message *ro
     role->operation.buffer_offset = region->base + role->offset;
     uint8_t code = role->recorded->return_code;
     /* An application may end at a failed completion. */
-    if (!role->from_dut && !player->tester->profile->exits_on_wrong_content &&
+    if (!role->from_dut && !player->tester->profile->habits.exits_on_wrong_content &&
         provoke(player, &role->operation, code, region))
         role->provoked = code;
 }

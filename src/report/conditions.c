@@ -39,9 +39,8 @@ static bool serves_model(const char *command)
 
 static bool is_model(const struct uetd_profile *profile)
 {
-    return (profile->has_attachment && profile->attachment == UETD_ATTACH_MODEL) ||
-           serves_model(profile->commands.start) || serves_model(profile->agent_command) ||
-           serves_model(profile->cosim_command);
+    return profile->attachment == UETD_ATTACH_MODEL || serves_model(profile->commands.start) ||
+           serves_model(profile->agent.command) || serves_model(profile->cosim.command);
 }
 
 static void describe_conditions(struct uetd_results *results, const struct uetd_profile *profile)
@@ -54,12 +53,12 @@ static void describe_conditions(struct uetd_results *results, const struct uetd_
         {"clear_time", device->clear_time},
         {"close_req_time", device->close_req_time},
         {"syn_retx_safety_time", device->syn_retx_safety_time},
-        {"timeout", profile->timeout},
-        {"grace", profile->grace},
+        {"timeout", profile->waits.timeout},
+        {"grace", profile->waits.grace},
     };
     struct uetd_conditions conditions = {.is_model = is_model(profile),
-                                         .time_scale = profile->time_scale};
-    if (profile->has_attachment)
+                                         .time_scale = profile->waits.scale};
+    if (profile->attachment != UETD_ATTACH_NONE)
         conditions.attachment = attachments[profile->attachment];
     for (size_t i = 0; i < UETD_COUNT(timers); i++) {
         struct uetd_figure_record timer = {timers[i].name, (double)timers[i].count};

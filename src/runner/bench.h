@@ -32,7 +32,7 @@ struct uetd_case {
     struct uetd_session *session;
     const struct uetd_test *test;
     const struct uetd_bench *bench;
-    struct uetd_profile *profile;           /* with the test's and the deviation's declarations */
+    const struct uetd_profile *profile;     /* with the test's and the deviation's declarations */
     const struct uetd_deviation *deviation; /* NULL unless it belongs to this bench */
     struct uetd_outcome *outcome; /* its ledger and recording serve all cases of the test */
     uint64_t seed;
@@ -53,6 +53,7 @@ struct uetd_case {
     UETD_ARRAY(struct uetd_element) choices; /* of this case, one for each `vary` line */
     struct uetd_random random;               /* for the script's random() */
     struct uetd_dut *dut;
+    struct uetd_profile at_site; /* what `profile` points to once there is a DUT */
     uint64_t steps;
     unsigned attempt; /* how often this case has been run before */
     uint64_t place;   /* a digest of the turns that the enclosing loops are in */
@@ -130,6 +131,9 @@ bool uetd_case_get(const struct uetd_case *run, const char *name, int64_t *value
 
 /* The attached DUT, opened on first use; NULL on an error. */
 UETD_MUST_USE struct uetd_dut *uetd_case_dut(struct uetd_case *run);
+
+/* As uetd_dut_begin_test. Afterwards run->profile has the addresses that were resolved. */
+UETD_MUST_USE bool uetd_case_begin_test(struct uetd_case *run, struct uetd_error *error);
 
 /* A feature that is not declared skips the case, or fails it if the UEC profile requires it. */
 UETD_MUST_USE bool uetd_case_need(struct uetd_case *run, enum uetd_feature_id feature);

@@ -68,7 +68,12 @@ static bool set_up_model(struct uetd_case *run, struct uetd_profile *copy)
         return false;
     if (run->deviation && !uetd_declare(copy, run->deviation->definition->body, "declare", error))
         return false;
-    return uetd_declare(copy, lines, "declare", error);
+    if (!uetd_declare(copy, lines, "declare", error))
+        return false;
+    /* Without a profile file, the model plays whatever part a test has for it. */
+    if (run->test->tree->dialect == &uetd_dialect_switch && !copy->is_switch && !copy->path)
+        return uetd_profile_set(copy, "switch.forwarding", "route", error);
+    return true;
 }
 
 bool uetd_case_declare(struct uetd_case *run, struct uetd_profile *copy)

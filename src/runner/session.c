@@ -16,7 +16,7 @@ static const struct uetd_bench *const benches[] = {
 
 bool uetd_session_is_model(const struct uetd_session *session)
 {
-    return session->profile->has_attachment && session->profile->attachment == UETD_ATTACH_MODEL;
+    return session->profile->attachment == UETD_ATTACH_MODEL;
 }
 
 bool uetd_session_is_out_of_time(const struct uetd_session *session)
@@ -26,7 +26,7 @@ bool uetd_session_is_out_of_time(const struct uetd_session *session)
 
 static bool load_setup(struct uetd_session *session, struct uetd_error *error)
 {
-    const char *script = session->profile->setup_script;
+    const char *script = session->profile->habits.setup_script;
     session->setup = script ? uetd_test_load("setup", script, error) : NULL;
     return !script || session->setup;
 }
@@ -41,13 +41,13 @@ bool uetd_session_rehearse(struct uetd_session *session, struct uetd_error *erro
 
 bool uetd_session_open(struct uetd_session *session, struct uetd_error *error)
 {
-    struct uetd_profile *profile = session->profile;
+    const struct uetd_profile *profile = session->profile;
     if (!load_setup(session, error))
         return false;
     if (session->setup && session->setup->tree->own_rule_count)
-        return UETD_FAIL(error, "%s: a set-up script cannot declare a rule", profile->setup_script);
-    if (uetd_session_is_model(session) ||
-        (profile->has_attachment && profile->attachment == UETD_ATTACH_COSIM))
+        return UETD_FAIL(error, "%s: a set-up script cannot declare a rule",
+                         profile->habits.setup_script);
+    if (uetd_session_is_model(session) || profile->attachment == UETD_ATTACH_COSIM)
         return true;
     session->dut = uetd_dut_open(profile, NULL, session->seed, error);
     return session->dut != NULL;
@@ -55,12 +55,16 @@ bool uetd_session_open(struct uetd_session *session, struct uetd_error *error)
 
 void uetd_session_close(struct uetd_session *session)
 {
-    if (session->dut)
-        uetd_dut_close(session->dut);
-    if (session->kept_profile)
-        uetd_profile_free(session->kept_profile);
+    uetd_dut_close(session->dut);
+    uetd_profile_free(session->kept_profile);
     uetd_test_free(session->setup);
     uetd_basics_free(session->basics);
+}
+
+static void take_site(struct uetd_case *run)
+{
+    run->at_site = uetd_profile_at(run->profile, uetd_dut_site(run->dut));
+    run->profile = &run->at_site;
 }
 
 struct uetd_dut *uetd_case_dut(struct uetd_case *run)
@@ -84,7 +88,16 @@ struct uetd_dut *uetd_case_dut(struct uetd_case *run)
         run->dut = session->dut;
     }
     run->fatal = !run->dut;
+    if (run->dut)
+        take_site(run);
     return run->dut;
+}
+
+bool uetd_case_begin_test(struct uetd_case *run, struct uetd_error *error)
+{
+    bool began = uetd_dut_begin_test(run->dut, error);
+    take_site(run);
+    return began;
 }
 
 static const struct uetd_bench *find_bench(const struct uetd_dialect *dialect)

@@ -27,7 +27,7 @@ struct uetd_inline;
 
 struct uetd_session {
     /* Set by the caller. */
-    struct uetd_profile *profile;
+    const struct uetd_profile *profile;
     const struct uetd_deviation
         *deviation; /* of the model; may change between tests unless keep_model */
     uint64_t seed;
@@ -47,7 +47,7 @@ struct uetd_session {
     struct uetd_inline *in_line; /* the two devices of `uetdrill inline`, or NULL */
 
     struct uetd_dut *dut; /* the one that outlives a test */
-    struct uetd_profile *kept_profile;
+    const struct uetd_profile *kept_profile;
     struct uetd_test *setup;
     struct uetd_basics *basics; /* NULL unless they were established */
     struct uetd_tss_usage tss_usage;

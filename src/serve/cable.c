@@ -18,9 +18,9 @@ struct uetd_link_cable {
     struct uetd_deframer deframer;
 };
 
-struct uetd_link_cable *uetd_link_cable_open(struct uetd_profile *profile, struct uetd_error *error)
+struct uetd_link_cable *uetd_link_cable_open(const struct uetd_profile *profile,
+                                             struct uetd_site *site, struct uetd_error *error)
 {
-    struct uetd_attach attach = {.profile = profile, .as_dut = true, .output = STDERR_FILENO};
     if (!profile->link.rate || profile->link.rate > FASTEST) {
         uetd_error_set(error, "%s: on real time the model needs a link.rate of at most 100M",
                        profile->path);
@@ -29,6 +29,8 @@ struct uetd_link_cable *uetd_link_cable_open(struct uetd_profile *profile, struc
     struct uetd_link_cable *cable = uetd_allocate(sizeof *cable, error);
     if (!cable)
         return NULL;
+    struct uetd_attach attach = {
+        .profile = profile, .site = site, .as_dut = true, .output = STDERR_FILENO};
     cable->start = uetd_clock_now();
     cable->word_time = uetd_line_time(UETD_WORD_BYTES, profile->link.rate);
     if ((cable->raw = uetd_attachment_raw.open(&attach, error)))

@@ -3,11 +3,13 @@
 #define UETD_SERVE_CABLE_H
 
 #include "dut/link/device.h"
+#include "profile/site.h"
 
 struct uetd_link_cable;
 
-/* Opens the profile's interface, and fills in its dut.mac. NULL on an error. */
-UETD_MUST_USE struct uetd_link_cable *uetd_link_cable_open(struct uetd_profile *profile,
+/* Opens the profile's interface, and notes its MAC address at the site. NULL on an error. */
+UETD_MUST_USE struct uetd_link_cable *uetd_link_cable_open(const struct uetd_profile *profile,
+                                                           struct uetd_site *site,
                                                            struct uetd_error *error);
 void uetd_link_cable_close(struct uetd_link_cable *cable);
 

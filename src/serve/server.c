@@ -22,6 +22,8 @@
 
 struct server {
     const struct uetd_server_config *config;
+    struct uetd_site site;
+    struct uetd_profile profile;              /* at the site, as it was when the link was opened */
     const struct uetd_attachment *attachment; /* NULL for an agent alone, with no wire */
     void *link;
     struct uetd_model_device *host; /* one of these two */
@@ -74,7 +76,7 @@ static bool apply_process_fault(struct server *server, struct uetd_error *error)
     case UETD_PROCESS_FAULT_REBOOT:
         uetd_model_device_free(server->host);
         server->host =
-            uetd_model_device_new(config->profile, config->deviation, config->seed, error);
+            uetd_model_device_new(&server->profile, config->deviation, config->seed, error);
         return server->host != NULL;
     default:
         uetd_process_fault_overrun(server->host, uetd_clock_now());
@@ -115,7 +117,8 @@ static enum uetd_server_end listen_until_done(struct server *server, struct uetd
     const struct uetd_server_config *config = server->config;
     uetd_time began = server->began = uetd_clock_now();
     if (server->fabric)
-        return uetd_switch_serve(config, server->fabric, server->attachment, server->link, error)
+        return uetd_switch_serve(config, &server->site, server->fabric, server->attachment,
+                                 server->link, error)
                    ? UETD_SERVER_STOPPED
                    : UETD_SERVER_ERROR;
     if (config->agent)
@@ -139,7 +142,7 @@ static enum uetd_server_end listen_until_done(struct server *server, struct uetd
 
 static bool attach(struct server *server, struct uetd_error *error)
 {
-    struct uetd_profile *profile = server->config->profile;
+    const struct uetd_profile *profile = server->config->profile;
     if (!(server->attachment = uetd_attachment_of(profile, error)))
         return false;
     if (profile->is_switch && (server->config->agent || profile->attachment != UETD_ATTACH_RAW))
@@ -148,10 +151,11 @@ static bool attach(struct server *server, struct uetd_error *error)
     if (server->attachment->now)
         return (server->config->agent && profile->attachment == UETD_ATTACH_MODEL) ||
                UETD_FAIL(error, "%s: serve needs attachment = raw or udp", profile->path);
-    struct uetd_attach request = {.profile = profile, .as_dut = true, .output = STDERR_FILENO};
+    struct uetd_attach request = {
+        .profile = profile, .site = &server->site, .as_dut = true, .output = STDERR_FILENO};
     server->link = server->attachment->open(&request, error);
     server->mirror = (struct uetd_mirror){
-        .profile = profile, .attachment = server->attachment, .link = server->link};
+        .profile = &server->profile, .attachment = server->attachment, .link = server->link};
     return server->link != NULL;
 }
 
@@ -170,19 +174,22 @@ static bool announce(const char *path, struct uetd_error *error)
 static bool make_model(struct server *server, struct uetd_error *error)
 {
     const struct uetd_server_config *config = server->config;
+    server->profile = uetd_profile_at(config->profile, &server->site);
     if (config->profile->is_switch)
         server->fabric =
-            uetd_model_switch_new(config->profile, config->deviation, config->seed, error);
+            uetd_model_switch_new(&server->profile, config->deviation, config->seed, error);
     else
         server->host =
-            uetd_model_device_new(config->profile, config->deviation, config->seed, error);
+            uetd_model_device_new(&server->profile, config->deviation, config->seed, error);
     return server->fabric || server->host;
 }
 
 enum uetd_server_end uetd_serve(const struct uetd_server_config *config, struct uetd_error *error)
 {
-    struct server server = {
-        .config = config, .watch.process_fault = config->process_fault, .input.fd = STDIN_FILENO};
+    struct server server = {.config = config,
+                            .site = uetd_site_of(config->profile),
+                            .watch.process_fault = config->process_fault,
+                            .input.fd = STDIN_FILENO};
     enum uetd_server_end end = UETD_SERVER_ERROR;
     if (attach(&server, error) && make_model(&server, error) &&
         (!config->ready_file || announce(config->ready_file, error))) {

@@ -9,7 +9,7 @@
 #include <signal.h>
 
 struct uetd_server_config {
-    struct uetd_profile *profile;
+    const struct uetd_profile *profile;
     const struct uetd_deviation *deviation; /* may be NULL */
     enum uetd_process_fault process_fault;
     uint64_t seed;

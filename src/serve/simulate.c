@@ -17,6 +17,7 @@ enum {
 };
 
 struct served_simulation {
+    struct uetd_site site;
     struct uetd_attach attach;
     struct uetd_link_device *link;
     struct uetd_link_cable *cable;
@@ -207,23 +208,28 @@ static bool answer_all(struct served_simulation *simulation, struct uetd_error *
     return UETD_FAIL(error, "standard output: %s", strerror(errno));
 }
 
-bool uetd_simulate(struct uetd_profile *profile, const struct uetd_deviation *deviation,
+bool uetd_simulate(const struct uetd_profile *profile, const struct uetd_deviation *deviation,
                    uint64_t seed, struct uetd_error *error)
 {
     struct served_simulation *simulation = calloc(1, sizeof *simulation);
     if (!simulation)
         return UETD_FAIL_MEMORY(error);
     bool of_link = deviation && uetd_deviation_applies(deviation, &uetd_dialect_link);
+    simulation->site = uetd_site_of(profile);
     simulation->attach = (struct uetd_attach){.profile = profile,
+                                              .site = &simulation->site,
                                               .deviation = of_link ? NULL : deviation,
                                               .seed = seed,
                                               .output = STDERR_FILENO};
     simulation->input.fd = STDIN_FILENO;
     simulation->writer.stream = stdout;
-    bool cabled = profile->has_attachment && profile->attachment == UETD_ATTACH_RAW;
-    bool done =
-        (!cabled || (simulation->cable = uetd_link_cable_open(profile, error))) &&
-        (simulation->link = uetd_link_device_model(profile, of_link ? deviation : NULL, error));
+    bool is_cabled = profile->attachment == UETD_ATTACH_RAW;
+    if (is_cabled)
+        simulation->cable = uetd_link_cable_open(profile, &simulation->site, error);
+    struct uetd_profile at_site = uetd_profile_at(profile, &simulation->site);
+    if (!is_cabled || simulation->cable)
+        simulation->link = uetd_link_device_model(&at_site, of_link ? deviation : NULL, error);
+    bool done = simulation->link != NULL;
     if (done) {
         simulation->link->listen = print_event;
         simulation->link->context = simulation;

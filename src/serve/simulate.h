@@ -9,7 +9,7 @@
  * Runs until its input ends. Under a profile with the raw attachment, the link model is on that
  * interface and only managed through the protocol. The deviation may be NULL.
  */
-UETD_MUST_USE bool uetd_simulate(struct uetd_profile *profile,
+UETD_MUST_USE bool uetd_simulate(const struct uetd_profile *profile,
                                  const struct uetd_deviation *deviation, uint64_t seed,
                                  struct uetd_error *error);
 

@@ -21,17 +21,18 @@ static void transmit(struct uetd_switch *model, const struct uetd_attachment *at
 }
 
 /* The attachment learns a neighbour's MAC address from its ARP or neighbour discovery. */
-static void learn_neighbours(const struct uetd_profile *profile, struct uetd_switch *model)
+static void learn_neighbours(const struct uetd_profile *profile, const struct uetd_site *site,
+                             struct uetd_switch *model)
 {
     for (unsigned port = 0; port < profile->switch_ports; port++) {
-        uint64_t mac = profile->ports[port].tester.mac;
+        uint64_t mac = site->cables[port].tester.mac;
         uetd_switch_learn(model, port, mac ? mac : BROADCAST);
     }
 }
 
-bool uetd_switch_serve(const struct uetd_server_config *config, struct uetd_switch *model,
-                       const struct uetd_attachment *attachment, void *link,
-                       struct uetd_error *error)
+bool uetd_switch_serve(const struct uetd_server_config *config, const struct uetd_site *site,
+                       struct uetd_switch *model, const struct uetd_attachment *attachment,
+                       void *link, struct uetd_error *error)
 {
     uetd_time began = uetd_clock_now();
     bool blocked = false;
@@ -48,7 +49,7 @@ bool uetd_switch_serve(const struct uetd_server_config *config, struct uetd_swit
             uetd_switch_block(model, uetd_clock_now(), UETD_SWITCH_CONGESTED, blocked);
         }
         if (wait == UETD_WAIT_FRAME) {
-            learn_neighbours(config->profile, model);
+            learn_neighbours(config->profile, site, model);
             uetd_switch_receive(model, uetd_clock_now(), frame.port, frame.bytes, frame.length);
         }
         transmit(model, attachment, link);

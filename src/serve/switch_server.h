@@ -8,7 +8,7 @@
 
 /* Forwards between the ports of an open attachment until it is told to stop. */
 UETD_MUST_USE bool uetd_switch_serve(const struct uetd_server_config *config,
-                                     struct uetd_switch *model,
+                                     const struct uetd_site *site, struct uetd_switch *model,
                                      const struct uetd_attachment *attachment, void *link,
                                      struct uetd_error *error);
 

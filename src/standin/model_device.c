@@ -14,7 +14,7 @@ enum {
 };
 
 struct uetd_model_device {
-    struct uetd_profile *profile;
+    const struct uetd_profile *profile;
     struct uetd_model_port *model_port;
     struct uetd_model *model;
     uetd_time now;
@@ -35,34 +35,29 @@ static uetd_id new_id(struct uetd_model_device *host)
 
 static bool post_receive(struct uetd_model_device *host, struct uetd_error *error)
 {
-    uint32_t size = host->profile->message_size;
+    uint32_t size = host->profile->habits.message_size;
     struct uetd_receive receive = {.id = new_id(host),
                                    .address = host->profile->device.address,
                                    .length = size ? size : USUAL_RECEIVE_SIZE};
-    if (host->profile->key_in_band && receive.length < KEY_MESSAGE_SIZE)
+    if (host->profile->habits.key_in_band && receive.length < KEY_MESSAGE_SIZE)
         receive.length = KEY_MESSAGE_SIZE;
     return uetd_model_post(host->model, host->now, &receive, error) == UETD_ANSWER_OK;
 }
 
 static bool has_application(const struct uetd_profile *profile)
 {
-    return profile->receives || profile->key_in_band;
+    return profile->habits.receives || profile->habits.key_in_band;
 }
 
 static bool start_application(struct uetd_model_device *host, struct uetd_error *error)
 {
-    struct uetd_profile *profile = host->profile;
+    const struct uetd_profile *profile = host->profile;
     host->for_agent.count = host->polled = 0;
     if (profile->has_region) {
         host->region.id = new_id(host);
         if (uetd_model_register(host->model, &host->region, error) != UETD_ANSWER_OK) {
             uetd_error_prefix(error, "[region]: ");
             return false;
-        }
-        if (!profile->key_in_band) {
-            profile->region.key = host->region.key;
-            profile->region.base = host->region.base;
-            profile->region.address = host->region.address;
         }
     }
     for (unsigned i = 0; has_application(profile) && i < RECEIVES_POSTED; i++)
@@ -78,7 +73,7 @@ static bool send_back(struct uetd_model_device *host, const uint8_t *bytes, uint
                                        .peer = host->peer,
                                        .address = host->profile->tester_address,
                                        .opcode = UETD_OP_SEND,
-                                       .mode = host->profile->echo_mode,
+                                       .mode = host->profile->habits.echo_mode,
                                        .length = (uint32_t)length,
                                        .data = bytes};
     return uetd_model_start(host->model, host->now, &operation, error) == UETD_ANSWER_OK;
@@ -87,11 +82,11 @@ static bool send_back(struct uetd_model_device *host, const uint8_t *bytes, uint
 static bool check_content(const struct uetd_profile *profile, const uint8_t *bytes, uint64_t length,
                           struct uetd_error *error)
 {
-    if (profile->message_size && length != profile->message_size)
+    if (profile->habits.message_size && length != profile->habits.message_size)
         return UETD_FAIL(error, "wrong content: a message has %" PRIu64 " bytes, not %" PRIu32,
-                         length, profile->message_size);
+                         length, profile->habits.message_size);
     for (uint64_t i = 0; i < length; i++)
-        if (bytes[i] != uetd_pattern_byte(profile->pattern, i))
+        if (bytes[i] != uetd_pattern_byte(profile->habits.pattern, i))
             return UETD_FAIL(error, "wrong content at byte %" PRIu64 " of a message", i);
     return true;
 }
@@ -104,14 +99,14 @@ static bool on_message(struct uetd_model_device *host, const struct uetd_complet
     uint64_t size = 0;
     const uint8_t *bytes = uetd_model_memory(host->model, host->now, completion->id, &size);
     uint64_t length = UETD_MIN(completion->length, size);
-    if (profile->key_in_band && length == KEY_MESSAGE_SIZE) {
+    if (profile->habits.key_in_band && length == KEY_MESSAGE_SIZE) {
         /* In host byte order, as the reference provider's test program sends them. */
         const uint64_t words[] = {host->region.base, host->region.key};
         return send_back(host, (const uint8_t *)words, sizeof words, error);
     }
-    if (profile->exits_on_wrong_content && !check_content(profile, bytes, length, error))
+    if (profile->habits.exits_on_wrong_content && !check_content(profile, bytes, length, error))
         return false;
-    return !profile->echoes || send_back(host, bytes, length, error);
+    return !profile->habits.echoes || send_back(host, bytes, length, error);
 }
 
 static bool on_completion(struct uetd_model_device *host, const struct uetd_completion *completion,
@@ -123,7 +118,7 @@ static bool on_completion(struct uetd_model_device *host, const struct uetd_comp
             *kept = *completion;
         return kept || UETD_FAIL_MEMORY(error);
     }
-    if (completion->failed && host->profile->exits_on_wrong_content)
+    if (completion->failed && host->profile->habits.exits_on_wrong_content)
         return UETD_FAIL(error, "a completion failed, with return code %#x",
                          completion->return_code);
     if (completion->kind == UETD_COMPLETION_REMOTE_WRITE)
@@ -142,7 +137,7 @@ static void take_completions(struct uetd_model_device *host)
         host->exited = !on_completion(host, &completion, &host->exit_reason);
 }
 
-struct uetd_model_device *uetd_model_device_new(struct uetd_profile *profile,
+struct uetd_model_device *uetd_model_device_new(const struct uetd_profile *profile,
                                                 const struct uetd_deviation *deviation,
                                                 uint64_t seed, struct uetd_error *error)
 {
@@ -174,6 +169,11 @@ void uetd_model_device_free(struct uetd_model_device *host)
     free(host->for_agent.items);
     free(host->answer);
     free(host);
+}
+
+struct uetd_region uetd_model_device_region(const struct uetd_model_device *host)
+{
+    return host->region;
 }
 
 /* The application knows its peer by IP address alone. */

@@ -14,14 +14,14 @@
 
 struct uetd_model_device;
 
-/*
- * The profile must outlive the host, and gets its region's key unless that is sent in band. The
- * deviation may be NULL. NULL on an error.
- */
+/* The profile must outlive the host. The deviation may be NULL. NULL on an error. */
 UETD_MUST_USE struct uetd_model_device *
-uetd_model_device_new(struct uetd_profile *profile, const struct uetd_deviation *deviation,
+uetd_model_device_new(const struct uetd_profile *profile, const struct uetd_deviation *deviation,
                       uint64_t seed, struct uetd_error *error);
 void uetd_model_device_free(struct uetd_model_device *host);
+
+/* The profile's region with the key that it was given; of length 0 if there is none. */
+struct uetd_region uetd_model_device_region(const struct uetd_model_device *host);
 
 /* As the standin's. */
 void uetd_model_device_receive(struct uetd_model_device *host, uetd_time now, const uint8_t *frame,

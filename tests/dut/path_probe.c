@@ -10,7 +10,7 @@ enum {
 };
 
 struct bench {
-    struct uetd_profile *profile;
+    const struct uetd_profile *profile;
     struct uetd_probe_route route;
     struct uetd_mirror mirror;
     unsigned probes, replies;
@@ -34,7 +34,7 @@ static int set_up(void **state)
     static const struct uetd_attachment attachment = {.send = take_sent};
     struct uetd_error error;
     struct bench *bench = *state = calloc(1, sizeof *bench);
-    struct uetd_profile *profile = bench->profile = uetd_profile_load(NULL, &error);
+    const struct uetd_profile *profile = bench->profile = uetd_profile_load(NULL, &error);
     bench->route = (struct uetd_probe_route){&profile->device, profile->tester, profile->dut, 7};
     bench->mirror =
         (struct uetd_mirror){.profile = profile, .attachment = &attachment, .link = bench};

@@ -34,7 +34,7 @@ static void a_real_device_gets_nothing_it_did_not_state(void **state)
     (void)state;
     struct uetd_profile *profile = accepted("version = 1\n[dut]\nattachment = raw\n");
     assert_int_equal(profile->device.protect, UETD_PROTECT_NONE);
-    assert_false(profile->device.has_dscp_map || profile->has_agent || profile->has_region);
+    assert_false(profile->device.has_dscp_map || profile->agent.enabled || profile->has_region);
     assert_int_equal(profile->dut.ip.low | profile->tester.ip.low | profile->dut.mac, 0);
     assert_int_equal(profile->device.atomic_opcodes, 0);
     uint64_t value;
@@ -50,7 +50,7 @@ static void the_model_needs_no_file(void **state)
 {
     (void)state;
     struct uetd_profile *profile = uetd_profile_load(NULL, &error);
-    assert_true(profile->has_agent);
+    assert_true(profile->agent.enabled);
     assert_int_equal(profile->dut.ip.low, 0xc0000202);
     assert_int_equal(number(profile, "dscp.no_trim"), 0);
     assert_true(uetd_profile_set(profile, "wire.ipv6", "yes", &error));
@@ -77,8 +77,8 @@ static void files_are_read_as_people_type_them(void **state)
     assert_false(uetd_device_has(&profile->device, UETD_FEATURE_TAGGED));
     assert_int_equal(profile->dut.mac, 0x02ab00000001);
     assert_true(profile->device.ipv6);
-    assert_int_equal(profile->timeout, 50 * UETD_US);
-    assert_int_equal(profile->grace, 125 * UETD_MS);
+    assert_int_equal(profile->waits.timeout, 50 * UETD_US);
+    assert_int_equal(profile->waits.grace, 125 * UETD_MS);
     assert_int_equal(profile->device.payload_mtu, 2048);
     assert_int_equal(profile->tester_address.job_id, 31);
     assert_int_equal(profile->device.atomic_opcodes, 1 << UETD_AMO_SUM | 1 << UETD_AMO_BOR);
@@ -89,7 +89,7 @@ static void files_are_read_as_people_type_them(void **state)
     uetd_profile_free(profile);
     assert_string_equal(copy->name, "rack #3");
     assert_string_equal(copy->ports[2].interface, "eth2");
-    assert_string_equal(copy->setup_script, "lab/key.uet");
+    assert_string_equal(copy->habits.setup_script, "lab/key.uet");
     assert_string_equal(copy->commands.start, "a ; b # c");
     uetd_profile_free(copy);
 }
@@ -100,7 +100,7 @@ static void a_long_command_stays_whole(void **state)
     static char text[20000];
     snprintf(text, sizeof text, "[agent]\ncommand = %05000d\n", 1);
     struct uetd_profile *profile = accepted(text);
-    assert_int_equal(strlen(profile->agent_command), 5000);
+    assert_int_equal(strlen(profile->agent.command), 5000);
     uetd_profile_free(profile);
     snprintf(text, sizeof text, "[agent]\ncommand = %017000d\n", 1);
     assert_null(parse(text));

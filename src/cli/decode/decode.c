@@ -19,7 +19,7 @@ enum decode_format {
 
 struct decoder {
     unsigned format;
-    struct uetd_profile *profile;
+    const struct uetd_profile *profile;
     struct uetd_ledger *ledger;
     uint64_t good_icvs, bad_icvs;
     struct uetd_listing listing;
@@ -181,7 +181,7 @@ static enum uetd_exit emit_wireshark(const struct uetd_arguments *arguments,
         return UETD_EXIT_ERROR;
     }
     struct uetd_traffic_config config;
-    struct uetd_profile *profile;
+    const struct uetd_profile *profile;
     bool read = uetd_arguments_traffic(arguments, &config, &profile, error);
     if (read)
         uetd_wireshark_print(&config.wire, config.protect_given, stdout);

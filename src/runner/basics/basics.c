@@ -193,7 +193,8 @@ static void try_silent_initiator(struct basics_trial *trial)
     struct uetd_basic_plan plan = {UETD_BASIC_SHORT, true, UETD_MODE_RUD, UETD_BASIC_OTHER};
     if (!uetd_device_has(&trial->session->profile->device, UETD_FEATURE_RUD))
         plan.mode = UETD_MODE_ROD;
-    if (!trial->session->profile->has_agent || never_came_up(answers) || is_broken_too(trial, plan))
+    if (!trial->session->profile->agent.enabled || never_came_up(answers) ||
+        is_broken_too(trial, plan))
         return;
     basics->silent = NULL;
     basics->deaf = answers;

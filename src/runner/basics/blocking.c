@@ -149,9 +149,9 @@ uetd_time uetd_basics_patience(const struct uetd_case *run, uetd_time usual)
     const struct uetd_basics *basics = run->session->basics;
     bool is_hopeless = run->session->probing && uetd_ledger_has_failure(run->outcome->ledger);
     if (basics && (basics->lingers || is_hopeless))
-        return UETD_MIN(usual, run->profile->grace);
+        return UETD_MIN(usual, run->profile->waits.grace);
     if (run->session->probing)
-        return UETD_MIN(usual, UETD_MAX(run->profile->timeout, run->profile->device.rto));
+        return UETD_MIN(usual, UETD_MAX(run->profile->waits.timeout, run->profile->device.rto));
     return usual;
 }
 

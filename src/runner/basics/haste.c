@@ -30,7 +30,7 @@ void uetd_basics_hasten(struct uetd_session *session)
 {
     struct uetd_basics *basics = session->basics;
     if (session->dut && !uetd_dut_is_virtual(session->dut) && is_badly_broken(basics))
-        basics->haste.unit = UETD_MAX(session->profile->timeout, LEAST_UNIT);
+        basics->haste.unit = UETD_MAX(session->profile->waits.timeout, LEAST_UNIT);
 }
 
 /* A finding is confirmed whatever that takes. */

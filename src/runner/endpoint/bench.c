@@ -37,14 +37,14 @@ static bool make_model(struct uetd_tester *tester)
     device->max_pdcs = 0;
     device->mpr = UETD_MAX(device->mpr, device->default_mpr);
     device->ack_per_packet = true;
-    device->rto = profile->timeout / 4;
+    device->rto = profile->waits.timeout / 4;
     if (run->session->brief_wait)
         device->rto = UETD_MIN(device->rto, run->session->brief_wait);
     device->max_rto_retx = plain.max_rto_retx;
     device->max_nack_retx = plain.max_nack_retx;
     device->clear_time = 0;
     /* A DUT whose ACK was dropped can close only after its resend, perhaps the second. */
-    if (2 * profile->device.rto > profile->timeout)
+    if (2 * profile->device.rto > profile->waits.timeout)
         device->close_req_time = UETD_MAX(device->close_req_time, 2 * profile->device.rto + 1);
     device->address = profile->tester_address;
     device->initiator = profile->tester_initiator;
@@ -73,7 +73,7 @@ static bool make_oracle(struct uetd_tester *tester)
                                         .vantage = UETD_VANTAGE_TESTER,
                                         .has_dut = true,
                                         .dut = profile->dut.ip,
-                                        .grace = profile->timeout};
+                                        .grace = profile->waits.timeout};
     tester->oracle = uetd_oracle_new(&config, tester->run->outcome->ledger);
     return tester->oracle || UETD_FAIL_MEMORY(tester->error);
 }
@@ -111,10 +111,10 @@ static bool begin(struct uetd_case *run)
                                    .error = run->scope.error,
                                    .has_region = run->profile->has_region,
                                    .region = run->profile->region};
-    tester->grace = session->brief_wait ? session->brief_wait : run->profile->grace;
+    tester->grace = session->brief_wait ? session->brief_wait : run->profile->waits.grace;
     tester->tamper = (struct uetd_tamper){
         .hooks = &uetd_tester_hooks, .context = tester, .device = &tester->device};
-    if (!uetd_dut_begin_test(dut, tester->error)) {
+    if (!uetd_case_begin_test(run, tester->error)) {
         uetd_dut_end_test(dut);
         return uetd_case_give_up(run, "%s", tester->error->text);
     }
@@ -148,11 +148,11 @@ static bool wind_down(struct uetd_tester *tester)
     uetd_feedback_release(tester);
     if (uetd_tester_pump(tester, 0) == UETD_PUMP_STOP)
         return false;
-    if (!uetd_habits_collect_echoes(tester,
-                                    uetd_basics_patience(tester->run, tester->profile->timeout)))
+    if (!uetd_habits_collect_echoes(
+            tester, uetd_basics_patience(tester->run, tester->profile->waits.timeout)))
         return false;
     uetd_time now = uetd_tester_now(tester);
-    uetd_time timeout = tester->profile->timeout;
+    uetd_time timeout = tester->profile->waits.timeout;
     uetd_time usual =
         tester->heard ? ROUNDS * UETD_MAX(timeout, tester->profile->device.rto) : timeout;
     uetd_time deadline = now + uetd_basics_patience(tester->run, usual);
@@ -189,8 +189,8 @@ static void weigh_doubts(struct uetd_tester *tester)
 {
     struct uetd_case *run = tester->run;
     const struct uetd_profile *profile = tester->profile;
-    uetd_time bearable =
-        profile->device.rto ? UETD_MIN(profile->timeout, profile->device.rto) : profile->timeout;
+    uetd_time bearable = profile->device.rto ? UETD_MIN(profile->waits.timeout, profile->device.rto)
+                                             : profile->waits.timeout;
     if (uetd_dut_drops(tester->dut) != tester->drops)
         run->doubt = "the tester's own socket or NIC dropped frames";
     else if (tester->lateness > bearable / 2)
@@ -362,7 +362,7 @@ static enum uetd_step execute_settle(struct uetd_case *run, const struct uetd_st
         return uetd_case_stopped(run);
     bool has_caught_up = is_brief && !uetd_oracle_awaits(tester->oracle, since);
     if (!has_caught_up &&
-        (!uetd_tester_wait(tester, run->profile->timeout) || !uetd_tester_sync(tester)))
+        (!uetd_tester_wait(tester, run->profile->waits.timeout) || !uetd_tester_sync(tester)))
         return uetd_case_stopped(run);
     uetd_oracle_overdue(tester->oracle, since);
     return UETD_STEP_NEXT;

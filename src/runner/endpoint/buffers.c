@@ -170,7 +170,7 @@ bool uetd_tester_post(struct uetd_tester *tester, bool on_dut, struct uetd_recei
     struct uetd_agent *agent = uetd_dut_agent(tester->dut);
     *buffer = (struct uetd_tester_buffer){
         .on_dut = on_dut, .region = {.address = receive.address, .length = receive.length}};
-    bool is_posted = on_dut && tester->profile->receives && !receive.tagged &&
+    bool is_posted = on_dut && tester->profile->habits.receives && !receive.tagged &&
                      same_address(&receive.address, &tester->profile->device.address);
     if (on_dut && !agent)
         return is_posted || uetd_case_skip(tester->run, "needs an agent, to post a receive");

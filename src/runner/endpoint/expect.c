@@ -177,7 +177,8 @@ bool uetd_tester_await_finish(struct uetd_tester *tester, struct uetd_object *ob
         if (object->finished || (pumped == UETD_PUMP_TIMEOUT && wake == deadline))
             return true;
         /* A long message may take many time-outs; the DUT is late only once it has gone quiet. */
-        if (pumped == UETD_PUMP_FRAME && !object->message.held && span >= tester->profile->timeout)
+        if (pumped == UETD_PUMP_FRAME && !object->message.held &&
+            span >= tester->profile->waits.timeout)
             deadline = UETD_MAX(deadline, uetd_tester_now(tester) + span);
         interval =
             pumped == UETD_PUMP_FRAME ? UETD_FIRST_POLL : UETD_MIN(interval * 2, UETD_LAST_POLL);
@@ -306,7 +307,7 @@ enum uetd_step uetd_execute_expect(struct uetd_case *run, const struct uetd_stat
     uetd_time within;
     if (!read_within(tester, statement, &within))
         return uetd_case_stopped(run);
-    uetd_time span = within + run->profile->timeout;
+    uetd_time span = within + run->profile->waits.timeout;
     if (uetd_statement_has(statement, "no"))
         return uetd_step_after(run, expect_silence(tester, statement, within));
     if (uetd_statement_has(statement, "pending"))
@@ -329,7 +330,7 @@ enum uetd_step uetd_execute_maybe(struct uetd_case *run, const struct uetd_state
     size_t found;
     if (!read_within(tester, statement, &within))
         return uetd_case_stopped(run);
-    run->is_timed |= within && within < run->profile->timeout;
+    run->is_timed |= within && within < run->profile->waits.timeout;
     if (uetd_statement_has(statement, "finished")) {
         struct uetd_object *object = completing_object(tester, statement);
         return uetd_step_after(run, object && (timed || uetd_tester_sync(tester)) &&

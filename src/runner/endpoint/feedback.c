@@ -137,7 +137,7 @@ static bool refuse(struct uetd_tester *tester, const struct uetd_statement *stat
 /* Waits for a request, then until it is `rtt` old. *found is false if none came in time. */
 static bool await_turn(struct uetd_tester *tester, uetd_time rtt, bool *found)
 {
-    uetd_time deadline = uetd_tester_now(tester) + tester->profile->timeout;
+    uetd_time deadline = uetd_tester_now(tester) + tester->profile->waits.timeout;
     enum uetd_pumped pumped = UETD_PUMP_FRAME;
     while (!(*found = find_unanswered(tester)) && pumped == UETD_PUMP_FRAME)
         pumped = uetd_tester_pump(tester, deadline);
@@ -246,7 +246,7 @@ static bool await_quiet(struct uetd_tester *tester)
         return uetd_case_give_up(
             tester->run, "the DUT would time out while it is watched; set pds.rto to %s or more",
             uetd_format_time(device->cms.base_rtt * UETD_RTO_IN_BASE_RTTS, time));
-    uetd_time first_by = uetd_tester_now(tester) + tester->profile->timeout;
+    uetd_time first_by = uetd_tester_now(tester) + tester->profile->waits.timeout;
     uint64_t before;
     do {
         before = last_request_frame(tester);

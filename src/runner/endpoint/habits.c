@@ -44,13 +44,13 @@ uint8_t uetd_habits_opcode(const struct uetd_tester *tester, bool from_dut)
     bool writes = has_in_role(profile, UETD_FEATURE_WRITE, from_dut) &&
                   (agent || (!from_dut && tester->has_region));
     bool sends = has_in_role(profile, UETD_FEATURE_SEND, from_dut) &&
-                 (agent || (from_dut ? profile->echoes : profile->receives));
+                 (agent || (from_dut ? profile->habits.echoes : profile->habits.receives));
     return sends && !writes ? UETD_OP_SEND : UETD_OP_WRITE;
 }
 
 uint64_t uetd_habits_length(const struct uetd_tester *tester, uint64_t wanted)
 {
-    uint64_t size = tester->profile->message_size;
+    uint64_t size = tester->profile->habits.message_size;
     uint64_t mtu = tester->profile->device.payload_mtu;
     if (!size || (size + mtu - 1) / mtu < (wanted + mtu - 1) / mtu)
         return wanted;
@@ -60,7 +60,7 @@ uint64_t uetd_habits_length(const struct uetd_tester *tester, uint64_t wanted)
 bool uetd_habits_is_echo(const struct uetd_tester *tester,
                          const struct uetd_tester_message *message)
 {
-    return message->from_dut && message->is_usual && tester->profile->echoes &&
+    return message->from_dut && message->is_usual && tester->profile->habits.echoes &&
            !uetd_dut_agent(tester->dut);
 }
 
@@ -68,7 +68,7 @@ bool uetd_habits_echo_mode(struct uetd_tester *tester, const struct uetd_stateme
                            enum uetd_mode *mode)
 {
     int64_t ignored;
-    enum uetd_mode habit = tester->profile->echo_mode;
+    enum uetd_mode habit = tester->profile->habits.echo_mode;
     bool insists =
         uetd_statement_option(statement, "mode") || uetd_case_get(tester->run, "mode", &ignored);
     if (insists && *mode != habit)
@@ -139,7 +139,7 @@ bool uetd_habits_await_echo(struct uetd_tester *tester, const struct uetd_object
         struct uetd_object *object = tester->objects.items[i];
         if (!object->takes_echo)
             continue;
-        if (!uetd_tester_await_finish(tester, object, tester->profile->timeout))
+        if (!uetd_tester_await_finish(tester, object, tester->profile->waits.timeout))
             return false;
         if (!object->finished) {
             *echo = NULL;
@@ -169,7 +169,7 @@ bool uetd_habits_collect_echoes(struct uetd_tester *tester, uetd_time patience)
 {
     uetd_time deadline = uetd_tester_now(tester) + patience;
     enum uetd_pumped pumped = UETD_PUMP_FRAME;
-    while (tester->profile->echoes && pumped == UETD_PUMP_FRAME) {
+    while (tester->profile->habits.echoes && pumped == UETD_PUMP_FRAME) {
         if (!uetd_scoring_collect(tester, false))
             return false;
         if (!is_echo_due(tester))

@@ -44,7 +44,7 @@ static bool read_by_wire(struct uetd_tester *tester, const struct uetd_region *r
     object->buffer.id = operation.id;
     if (uetd_model_start(tester->model, uetd_tester_now(tester), &operation, tester->error) !=
             UETD_ANSWER_OK ||
-        !uetd_tester_await_finish(tester, object, tester->profile->timeout))
+        !uetd_tester_await_finish(tester, object, tester->profile->waits.timeout))
         return false;
     if (!tester->heard)
         return uetd_tester_give_up_silent(tester);
@@ -81,14 +81,14 @@ struct claim {
 
 static bool read_patiently(struct uetd_tester *tester, const struct claim *claim, uint8_t *found)
 {
-    uetd_time deadline = uetd_tester_now(tester) + tester->profile->timeout;
+    uetd_time deadline = uetd_tester_now(tester) + tester->profile->waits.timeout;
     for (;;) {
         bool is_last = !claim->may_lag || uetd_tester_now(tester) >= deadline;
         if (!uetd_tester_read(tester, claim->buffer, claim->offset, found, claim->length))
             return false;
         if (is_last || memcmp(found, claim->bytes, claim->length) == 0)
             return true;
-        if (!uetd_tester_wait(tester, tester->profile->timeout / 8 + 1))
+        if (!uetd_tester_wait(tester, tester->profile->waits.timeout / 8 + 1))
             return false;
     }
 }

@@ -218,7 +218,8 @@ static bool read_operation(struct uetd_tester *tester, const struct uetd_stateme
     if (opcode < 0 || opcode > UETD_OP_TSEND_FETCH_ATOMIC)
         return UETD_FAIL_IN(statement, tester->error,
                             "expected an operation such as write; set ses.opcode to send another");
-    uint64_t usual = tester->profile->message_size ? tester->profile->message_size : USUAL_LENGTH;
+    uint64_t usual =
+        tester->profile->habits.message_size ? tester->profile->habits.message_size : USUAL_LENGTH;
     if (UETD_IN(opcode, UETD_ATOMIC_REQUESTS))
         usual = uetd_atomic_size((unsigned)given[DATATYPE]);
     if (!uetd_tester_length(tester, statement, opcode == UETD_OP_NO_OP ? 0 : usual, &length))
@@ -259,7 +260,8 @@ static bool provide_target(struct uetd_tester *tester, struct uetd_tester_messag
     bool on_dut = !message->from_dut;
     uint64_t length =
         message->offset + operation->length +
-        (on_dut && !uetd_dut_agent(tester->dut) && tester->profile->message_size ? 0 : GUARD);
+        (on_dut && !uetd_dut_agent(tester->dut) && tester->profile->habits.message_size ? 0
+                                                                                        : GUARD);
     if (UETD_IN(operation->opcode, UETD_KEYED_OPCODES)) {
         struct uetd_region region = {.address = operation->address,
                                      .length = length,
@@ -282,7 +284,7 @@ static bool aim(struct uetd_tester *tester, const struct uetd_statement *stateme
     struct uetd_operation *operation = &message->operation;
     const struct uetd_node *to = uetd_statement_option(statement, "to");
     bool to_region = UETD_IN(operation->opcode, UETD_KEYED_OPCODES);
-    int64_t offset = to_region && !to && !tester->profile->message_size ? GUARD : 0;
+    int64_t offset = to_region && !to && !tester->profile->habits.message_size ? GUARD : 0;
     if (!uetd_eval_option(&tester->run->scope, statement, "offset", to ? INT64_MIN : 0,
                           to ? INT64_MAX : INT32_MAX, &offset))
         return false;
@@ -326,15 +328,15 @@ static bool suit_habits(struct uetd_tester *tester, const struct uetd_statement 
     bool own_content =
         uetd_statement_option(statement, "data") || uetd_statement_option(statement, "value") ||
         uetd_statement_option(statement, "elements") || uetd_statement_option(statement, "pattern");
-    if (profile->message_size && operation->length != profile->message_size &&
+    if (profile->habits.message_size && operation->length != profile->habits.message_size &&
         operation->opcode != UETD_OP_NO_OP)
         return uetd_case_skip(tester->run, "the DUT takes only messages of %u bytes",
-                              profile->message_size);
-    if (profile->receives && unexpected && UETD_IN(operation->opcode, UETD_RECEIVED_OPCODES))
+                              profile->habits.message_size);
+    if (profile->habits.receives && unexpected && UETD_IN(operation->opcode, UETD_RECEIVED_OPCODES))
         return uetd_case_skip(tester->run, "the DUT keeps a receive posted");
-    if (profile->fixed_pattern && own_content)
+    if (profile->habits.fixed_pattern && own_content)
         return uetd_case_skip(tester->run, "the DUT takes only its own payload pattern");
-    if (!profile->echoes || !UETD_IN(operation->opcode, UETD_RECEIVED_OPCODES) ||
+    if (!profile->habits.echoes || !UETD_IN(operation->opcode, UETD_RECEIVED_OPCODES) ||
         uetd_statement_is(statement, "start"))
         return true;
     struct uetd_object *echo = uetd_tester_define(tester, "", UETD_OBJECT_BUFFER);
@@ -353,8 +355,8 @@ static bool load(struct uetd_tester *tester, const struct uetd_statement *statem
 {
     struct uetd_tester_message *message = &object->message;
     struct uetd_operation *operation = &message->operation;
-    int64_t pattern =
-        tester->profile->fixed_pattern ? tester->profile->pattern : uetd_tester_pattern(tester);
+    int64_t pattern = tester->profile->habits.fixed_pattern ? tester->profile->habits.pattern
+                                                            : uetd_tester_pattern(tester);
     if (!uetd_eval_option(&tester->run->scope, statement, "pattern", 0, UINT32_MAX, &pattern))
         return false;
     operation->pattern = (uint32_t)pattern;

@@ -290,8 +290,8 @@ static bool setting_value(const struct uetd_scope *scope, struct uetd_case *run,
         {"effort", run->session->effort},
         {"mtu", profile->device.payload_mtu},
         {"rto", (int64_t)profile->device.rto},
-        {"timeout", (int64_t)profile->timeout},
-        {"grace", (int64_t)(tester ? tester->grace : profile->grace)},
+        {"timeout", (int64_t)profile->waits.timeout},
+        {"grace", (int64_t)(tester ? tester->grace : profile->waits.grace)},
         {"now", tester ? (int64_t)(uetd_tester_now(tester) - tester->start) : 0},
     };
     if (uetd_text_same(node->name, "rto") && !profile->device.rto)

@@ -55,7 +55,7 @@ static uint8_t harmless_opcode(const struct uetd_profile *profile)
     if (uetd_device_has(device, UETD_FEATURE_NO_OP))
         return UETD_OP_NO_OP;
     /* An empty send would reach the application, and end one that checks what it gets. */
-    return uetd_device_has(device, UETD_FEATURE_WRITE) || profile->exits_on_wrong_content
+    return uetd_device_has(device, UETD_FEATURE_WRITE) || profile->habits.exits_on_wrong_content
                ? UETD_OP_WRITE
                : UETD_OP_SEND;
 }
@@ -90,7 +90,7 @@ bool uetd_tester_probe(struct uetd_tester *tester, bool *alive)
     uint64_t answers = tester->own_answers;
     enum uetd_pumped pumped = UETD_PUMP_FRAME;
     while (tester->own_answers == answers && pumped == UETD_PUMP_FRAME)
-        pumped = uetd_tester_pump(tester, now + tester->profile->timeout);
+        pumped = uetd_tester_pump(tester, now + tester->profile->waits.timeout);
     *alive = tester->own_answers != answers;
     return pumped != UETD_PUMP_STOP;
 }
@@ -98,7 +98,7 @@ bool uetd_tester_probe(struct uetd_tester *tester, bool *alive)
 bool uetd_tester_give_up_silent(struct uetd_tester *tester)
 {
     char span[UETD_TIME_TEXT];
-    uetd_format_time(tester->profile->timeout, span);
+    uetd_format_time(tester->profile->waits.timeout, span);
     tester->proved_silent = true;
     if (tester->heard)
         return uetd_case_give_up(

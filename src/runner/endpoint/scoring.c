@@ -26,7 +26,7 @@ bool uetd_scoring_begin(struct uetd_tester *tester)
     bool has_agent = uetd_dut_agent(tester->dut) && !tester->run->session->unscored;
     struct uetd_scoreboard_config config = {.device = profile->device,
                                             .address = profile->dut.ip,
-                                            .grace = profile->timeout,
+                                            .grace = profile->waits.timeout,
                                             .sees_completions = has_agent,
                                             .sees_all_regions = has_agent && !profile->has_region &&
                                                                 !tester->run->session->setup,
@@ -112,7 +112,7 @@ bool uetd_scoring_glance(struct uetd_tester *tester)
 /* Sets *overdue if the DUT still owes something after a whole time-out of silence. */
 static bool await_debts(struct uetd_tester *tester, bool *overdue)
 {
-    uetd_time patience = uetd_basics_patience(tester->run, tester->profile->timeout);
+    uetd_time patience = uetd_basics_patience(tester->run, tester->profile->waits.timeout);
     uetd_time quiet_since = uetd_tester_now(tester);
     uetd_time limit = quiet_since + BUSY_ROUNDS * patience;
     uetd_time interval = UETD_FIRST_POLL;
@@ -121,7 +121,7 @@ static bool await_debts(struct uetd_tester *tester, bool *overdue)
         uetd_time now = uetd_tester_now(tester);
         if (!uetd_scoring_glance(tester) || !uetd_scoreboard_is_owed(tester->scoreboard))
             return true;
-        *overdue = now >= quiet_since + tester->profile->timeout;
+        *overdue = now >= quiet_since + tester->profile->waits.timeout;
         if (*overdue || now >= limit)
             return true;
         enum uetd_pumped pumped = uetd_tester_pump(tester, now + interval);
@@ -178,11 +178,11 @@ bool uetd_scoring_drain(struct uetd_tester *tester)
     const struct uetd_profile *profile = tester->profile;
     if (!uetd_dut_agent(tester->dut) || tester->proved_silent)
         return true;
-    uetd_time silence = profile->timeout;
+    uetd_time silence = profile->waits.timeout;
     if (profile->device.rto)
-        silence = 2 * profile->device.rto + profile->grace;
+        silence = 2 * profile->device.rto + profile->waits.grace;
     silence = uetd_basics_patience(tester->run, silence);
-    uetd_time limit = uetd_tester_now(tester) + DRAIN_ROUNDS * profile->timeout;
+    uetd_time limit = uetd_tester_now(tester) + DRAIN_ROUNDS * profile->waits.timeout;
     while (has_open_operation(tester)) {
         uetd_time now = uetd_tester_now(tester);
         if (now >= limit || now >= last_heard(tester) + silence)

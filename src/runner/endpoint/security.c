@@ -112,7 +112,7 @@ static bool ask(struct uetd_tester *tester, const struct uetd_packet *packet,
                 const struct uetd_packet **answer)
 {
     struct uetd_draft draft = {.packet = *packet};
-    uetd_time deadline = uetd_tester_now(tester) + tester->profile->timeout;
+    uetd_time deadline = uetd_tester_now(tester) + tester->profile->waits.timeout;
     uint64_t frame;
     *answer = NULL;
     if (!uetd_tester_send(tester, &draft, 0, &frame))

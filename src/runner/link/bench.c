@@ -63,7 +63,7 @@ static bool open_cable(struct link_state *state)
     struct uetd_error problem;
     if (!(state->dut = uetd_case_dut(run)))
         return false;
-    if (!uetd_dut_begin_test(state->dut, &problem))
+    if (!uetd_case_begin_test(run, &problem))
         return uetd_case_give_up(run, "%s", problem.text);
     state->drops = uetd_dut_drops(state->dut);
     return true;
@@ -74,7 +74,7 @@ static bool open_device(struct link_state *state)
     struct uetd_case *run = state->run;
     const struct uetd_profile *profile = run->profile;
     struct uetd_error *error = run->scope.error;
-    const char *command = state->dut ? profile->link.control : profile->cosim_command;
+    const char *command = state->dut ? profile->link.control : profile->cosim.command;
     if (run->session->dut)
         uetd_dut_release(run->session->dut);
     if (profile->attachment == UETD_ATTACH_MODEL)
@@ -158,8 +158,8 @@ static bool begin(struct uetd_case *run)
     state->times = uetd_link_times(profile, profile->link.rate);
     if ((cabled && !open_cable(state)) || !open_device(state))
         return false;
-    state->tester_mac = profile->tester.mac ? profile->tester.mac : TESTER_MAC;
-    state->dut_mac = profile->dut.mac ? profile->dut.mac : USUAL_DUT_MAC;
+    state->tester_mac = run->profile->tester.mac ? run->profile->tester.mac : TESTER_MAC;
+    state->dut_mac = run->profile->dut.mac ? run->profile->dut.mac : USUAL_DUT_MAC;
     state->setup = (struct uetd_link_setup){.rate = profile->link.rate,
                                             .allowance = state->times.allowance,
                                             .from_reset = state->device != NULL,

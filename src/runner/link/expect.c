@@ -195,7 +195,7 @@ static uetd_ps usual_span(const struct link_state *state, enum link_kind kind, b
 {
     uetd_ps span = (silence ? SILENCE_SETTLES : EXPECT_SETTLES) * state->times.settle;
     if (state->dut && !silence)
-        span += state->run->profile->timeout * UETD_PS_PER_NS;
+        span += state->run->profile->waits.timeout * UETD_PS_PER_NS;
     return span + (kind == KIND_LLDP ? state->times.lldp : 0);
 }
 

@@ -120,13 +120,13 @@ static bool try_features(struct draw *draw)
     if (draw->test->tree->dialect != &uetd_dialect_endpoint)
         return true;
     const struct uetd_session *usual = &draw->selftest->session;
-    struct uetd_session session = {.profile = uetd_profile_load(NULL, draw->selftest->error),
-                                   .seed = usual->seed,
-                                   .effort = usual->effort};
-    if (!session.profile)
+    struct uetd_profile *profile = uetd_profile_load(NULL, draw->selftest->error);
+    if (!profile)
         return false;
-    bool ran = declare_features(draw, session.profile) &&
-               uetd_session_open(&session, draw->selftest->error);
+    struct uetd_session session = {
+        .profile = profile, .seed = usual->seed, .effort = usual->effort};
+    bool ran =
+        declare_features(draw, profile) && uetd_session_open(&session, draw->selftest->error);
     if (ran)
         run_test(draw, &session);
     uetd_session_close(&session);

@@ -120,7 +120,7 @@ static bool value_of(const struct uetd_scope *scope, const struct uetd_node *nod
         *value = profile->device.payload_mtu;
     else if (uetd_text_same(node->name, "overload"))
         *value = (int64_t)profile->fabric.queue_limit *
-                 (profile->blockable ? BLOCKED_OVERLOAD : OPEN_OVERLOAD);
+                 (profile->blocking.possible ? BLOCKED_OVERLOAD : OPEN_OVERLOAD);
     else if (uetd_text_same(node->name, "multipath_ports"))
         *value = multipath_ports(profile);
     else if (uetd_text_same(node->name, "pfc_frames"))
@@ -149,12 +149,8 @@ static const char *lacks(struct uetd_case *run, const char *word)
 
 static bool begin(struct uetd_case *run)
 {
-    struct uetd_profile *profile = run->profile;
+    const struct uetd_profile *profile = run->profile;
     struct uetd_error why;
-    /* Without a profile file, the model plays whatever part a test has for it. */
-    if (!profile->is_switch && !profile->path &&
-        !uetd_profile_set(profile, "switch.forwarding", "route", run->scope.error))
-        return false;
     if (!profile->is_switch)
         return uetd_case_skip(run, "needs a switch: a profile with a [switch] section");
     if (!uetd_case_dut(run))
@@ -166,7 +162,7 @@ static bool begin(struct uetd_case *run)
     run->state = rig;
     if (uetd_dut_is_virtual(rig->dut))
         run->outcome->ledger->evidence = UETD_EVIDENCE_SIMULATION;
-    if (!uetd_dut_begin_test(rig->dut, &why))
+    if (!uetd_case_begin_test(run, &why))
         return uetd_case_give_up(run, "%s", why.text);
     struct uetd_pairs_config config = {profile->device, profile->fabric, true, true};
     rig->pairs = uetd_pairs_new(&config, run->outcome->ledger);

@@ -96,7 +96,7 @@ static void judge_congestion(const struct uetd_profile *profile, struct switch_f
     int64_t marking = profile->fabric.ecn_max ? profile->fabric.ecn_max : limit / 2;
     figures->overflowed = figures->whole < figures->sent && figures->peak >= limit / 2;
     figures->congested = figures->overflowed ? figures->peak >= marking
-                                             : profile->blockable && figures->peak >= limit;
+                                             : profile->blocking.possible && figures->peak >= limit;
 }
 
 bool uetd_burst_figure(const struct uetd_burst *burst, const struct uetd_pairs *pairs,

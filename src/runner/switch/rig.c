@@ -89,7 +89,7 @@ bool uetd_rig_send(struct uetd_rig *rig, struct uetd_burst *burst, bool paced)
         if (!send_one(rig, burst, i, &serial))
             return false;
         if (paced && losses < LOSSES_IN_A_ROW) {
-            if (!collect(rig, uetd_dut_now(rig->dut) + rig->run->profile->timeout, serial))
+            if (!collect(rig, uetd_dut_now(rig->dut) + rig->run->profile->waits.timeout, serial))
                 return false;
             losses = has_left(rig, serial) ? 0 : losses + 1;
         } else if (serial % READ_EVERY == 0 && !collect(rig, 0, 0)) {
@@ -108,7 +108,7 @@ static bool probe(struct uetd_rig *rig, unsigned from, unsigned to, uint64_t *se
     burst.payload_size = PROBE_PAYLOAD;
     for (unsigned tries = 0; tries < PROBE_TRIES; tries++) {
         if (!send_one(rig, &burst, 0, serial) ||
-            !collect(rig, uetd_dut_now(rig->dut) + rig->run->profile->timeout, *serial))
+            !collect(rig, uetd_dut_now(rig->dut) + rig->run->profile->waits.timeout, *serial))
             return false;
         if (has_left(rig, *serial))
             return true;
@@ -145,10 +145,10 @@ bool uetd_rig_warm_up(struct uetd_rig *rig)
 bool uetd_rig_block(struct uetd_rig *rig, bool blocked)
 {
     struct uetd_error why;
-    if (!rig->run->profile->blockable || blocked == rig->blocked)
+    if (!rig->run->profile->blocking.possible || blocked == rig->blocked)
         return true;
     /* What was sent must have reached the queue, or the queue would never hold all of it. */
-    if (!blocked && !collect(rig, uetd_dut_now(rig->dut) + rig->run->profile->grace, 0))
+    if (!blocked && !collect(rig, uetd_dut_now(rig->dut) + rig->run->profile->waits.grace, 0))
         return false;
     rig->blocked = blocked;
     return uetd_dut_block(rig->dut, blocked, &why) ||
@@ -162,7 +162,7 @@ bool uetd_rig_drain(struct uetd_rig *rig)
     uint64_t paired;
     do {
         paired = uetd_pairs_counts(rig->pairs).paired;
-        if (!collect(rig, uetd_dut_now(rig->dut) + rig->run->profile->grace, 0))
+        if (!collect(rig, uetd_dut_now(rig->dut) + rig->run->profile->waits.grace, 0))
             return false;
     } while (paired != uetd_pairs_counts(rig->pairs).paired);
     /* Silence alone proves nothing. A packet that joins the lowest queue last does. */

@@ -45,81 +45,42 @@ static bool run_and_watch(struct uetd_campaign *campaign, const struct uetd_roun
     return uetd_campaign_restart(campaign);
 }
 
-/* Keeps the candidate if it has the same symptom. */
-static bool attempt(struct inquiry *inquiry, const struct uetd_round_batch *candidate, bool *same)
+/* Runs the inquiry's batch, and keeps the trial if it has the same symptom. */
+static bool attempt(struct inquiry *inquiry, bool *same)
 {
     struct uetd_trial *known = inquiry->trial;
     struct uetd_trial trial = {0};
-    bool ran =
-        run_and_watch(inquiry->campaign, candidate, &trial, known->symptom == UETD_SYMPTOM_SILENT);
+    bool ran = run_and_watch(inquiry->campaign, &inquiry->batch, &trial,
+                             known->symptom == UETD_SYMPTOM_SILENT);
     *same = ran && trial.end == UETD_TRIAL_SYMPTOM && trial.symptom == known->symptom &&
             (trial.symptom != UETD_SYMPTOM_MALFORMED || trial.rule == known->rule);
     uetd_trial_free(*same ? known : &trial);
-    if (*same) {
+    if (*same)
         *known = trial;
-        inquiry->batch = *candidate;
-    }
     return ran;
 }
 
-/* Takes out runs of rounds, from half of them down to single ones: at first, a bisection. */
-static bool drop_rounds(struct inquiry *inquiry)
+/*
+ * Takes runs of items out of a list in the inquiry's batch, from the longest down to single ones:
+ * at first, a bisection. At least `least` stay.
+ */
+static bool thin(struct inquiry *inquiry, void *items, size_t item_size, size_t *count,
+                 size_t longest, size_t least)
 {
-    for (size_t size = UETD_BATCH_ROUNDS / 2; size; size /= 2) {
-        for (size_t end = inquiry->batch.count; end && inquiry->batch.count > size;) {
-            struct uetd_round_batch candidate = inquiry->batch;
+    char *bytes = items;
+    for (size_t size = longest; size; size /= 2) {
+        for (size_t end = *count; end && *count >= size + least; end -= UETD_MIN(size, end)) {
+            if (uetd_campaign_is_over(inquiry->campaign))
+                return true;
+            struct uetd_round_batch known = inquiry->batch;
             size_t start = end - UETD_MIN(size, end);
             bool same;
-            memmove(&candidate.rounds[start], &candidate.rounds[end],
-                    (candidate.count - end) * sizeof *candidate.rounds);
-            candidate.count -= end - start;
-            if (uetd_campaign_is_over(inquiry->campaign))
-                return true;
-            if (!attempt(inquiry, &candidate, &same))
-                return false;
-            end = start;
-        }
-    }
-    return true;
-}
-
-/* The same with the packets of one round. */
-static bool drop_steps(struct inquiry *inquiry, size_t index)
-{
-    const struct uetd_round *known = &inquiry->batch.rounds[index];
-    for (size_t size = UETD_ROUND_MUTATIONS / 2; size; size /= 2) {
-        for (size_t end = known->step_count; end && known->step_count > size;) {
-            struct uetd_round_batch candidate = inquiry->batch;
-            struct uetd_round *round = &candidate.rounds[index];
-            size_t start = end - UETD_MIN(size, end);
-            bool same;
-            memmove(&round->steps[start], &round->steps[end],
-                    (round->step_count - end) * sizeof *round->steps);
-            round->step_count -= end - start;
-            if (uetd_campaign_is_over(inquiry->campaign))
-                return true;
-            if (!attempt(inquiry, &candidate, &same))
-                return false;
-            end = start;
-        }
-    }
-    return true;
-}
-
-static bool drop_edits(struct inquiry *inquiry, size_t index)
-{
-    const struct uetd_round *known = &inquiry->batch.rounds[index];
-    for (size_t i = 0; i < known->step_count; i++) {
-        for (size_t edit = known->steps[i].edit_count; edit-- > 0;) {
-            struct uetd_round_batch candidate = inquiry->batch;
-            struct uetd_round_step *step = &candidate.rounds[index].steps[i];
-            bool same;
-            step->edit_count--;
-            memmove(&step->edits[edit], &step->edits[edit + 1],
-                    (step->edit_count - edit) * sizeof *step->edits);
-            if (uetd_campaign_is_over(inquiry->campaign))
-                return true;
-            if (!attempt(inquiry, &candidate, &same))
+            memmove(bytes + start * item_size, bytes + end * item_size, (*count - end) * item_size);
+            *count -= end - start;
+            bool ran = attempt(inquiry, &same);
+            if (!same)
+                inquiry->batch = known;
+            if (!ran)
                 return false;
         }
     }
@@ -128,11 +89,19 @@ static bool drop_edits(struct inquiry *inquiry, size_t index)
 
 static bool narrow(struct inquiry *inquiry)
 {
-    if (!drop_rounds(inquiry))
+    struct uetd_round_batch *batch = &inquiry->batch;
+    if (!thin(inquiry, batch->rounds, sizeof *batch->rounds, &batch->count, UETD_BATCH_ROUNDS / 2,
+              1))
         return false;
-    for (size_t i = 0; i < inquiry->batch.count; i++)
-        if (!drop_steps(inquiry, i) || !drop_edits(inquiry, i))
+    for (size_t i = 0; i < batch->count; i++) {
+        struct uetd_round *round = &batch->rounds[i];
+        struct uetd_round_step *step = round->steps;
+        if (!thin(inquiry, step, sizeof *step, &round->step_count, UETD_ROUND_MUTATIONS / 2, 1))
             return false;
+        for (; step < round->steps + round->step_count; step++)
+            if (!thin(inquiry, step->edits, sizeof *step->edits, &step->edit_count, 1, 0))
+                return false;
+    }
     inquiry->narrowed = !uetd_campaign_is_over(inquiry->campaign);
     return true;
 }
@@ -259,7 +228,7 @@ bool uetd_campaign_examine(struct uetd_campaign *campaign, const struct uetd_rou
     campaign->narrowing = true;
     /* What was seen is kept even if the inquiry then fails. */
     bool sound = uetd_campaign_restart(campaign) &&
-                 (campaign->down || attempt(&inquiry, batch, &inquiry.repeats)) &&
+                 (campaign->down || attempt(&inquiry, &inquiry.repeats)) &&
                  (!inquiry.repeats || narrow(&inquiry));
     campaign->narrowing = false;
     /* One case of each is enough, and narrowing them all would leave no time to fuzz. */

@@ -85,15 +85,12 @@ static struct plan make_plan(uint64_t number)
     return plan;
 }
 
-static const char *const digits[MOST_PACKETS] = {"0", "1", "2", "3", "4"};
-
 static void write_send(struct uetd_sequence *sequence, const struct plan *plan, unsigned packet,
                        bool resent, const char *more)
 {
     bool first = packet < plan->in_first;
-    UETD_SEQUENCE_ADD(sequence, first ? "send a[" : "send b[",
-                      digits[first ? packet : packet - plan->in_first], "] ar=1",
-                      resent ? " retx=1" : "", more, "\n");
+    uetd_sequence_add(sequence, "send %c[%u] ar=1%s%s\n", first ? 'a' : 'b',
+                      first ? packet : packet - plan->in_first, resent ? " retx=1" : "", more);
 }
 
 /* Sends one copy, which the packet's next process fault befalls; false if it does not arrive whole.
@@ -137,21 +134,19 @@ void uetd_orders_write(struct uetd_sequence *sequence, uint64_t number, struct u
 {
     struct plan plan = make_plan(number % uetd_orders_count());
     const unsigned sizes[] = {plan.in_first, plan.packets - plan.in_first};
-    static const char *const names[] = {"a", "b"};
-    static const char *const tails[] = {"1", "2", "7", "64", "333", "512", "1023", "1024"};
+    static const unsigned tails[] = {1, 2, 7, 64, 333, 512, 1023, 1024};
     bool trims = false;
     for (unsigned packet = 0; packet < plan.packets; packet++)
         trims |= plan.process_faults[packet][TRIM] > 0;
     uetd_sequence_start(sequence, random, SMALLEST_MTU);
     if (trims)
-        UETD_SEQUENCE_ADD(sequence, "needs dscp trimmed\n");
+        uetd_sequence_add(sequence, "needs dscp trimmed\n");
     for (int i = 0; i < 2 && sizes[i]; i++)
-        UETD_SEQUENCE_ADD(sequence, "message ", names[i], " write length=", digits[sizes[i] - 1],
-                          "*mtu+", tails[uetd_random_below(random, UETD_COUNT(tails))],
-                          plan.rod ? " mode=rod dc=1\n" : " mode=rud dc=1\n");
+        uetd_sequence_add(sequence, "message %c write length=%u*mtu+%u mode=%s dc=1\n", 'a' + i,
+                          sizes[i] - 1, tails[uetd_random_below(random, UETD_COUNT(tails))],
+                          plan.rod ? "rod" : "rud");
     write_packets(sequence, &plan);
     for (int i = 0; i < 2 && sizes[i]; i++)
-        UETD_SEQUENCE_ADD(sequence, "expect complete ", names[i],
-                          plan.rod ? " for PDS-190\n" : " for SES-021\n", "verify memory ",
-                          names[i], " for SES-006\n");
+        uetd_sequence_add(sequence, "expect complete %c for %s\nverify memory %c for SES-006\n",
+                          'a' + i, plan.rod ? "PDS-190" : "SES-021", 'a' + i);
 }

@@ -18,12 +18,8 @@ struct uetd_sequence {
 void uetd_sequence_start(struct uetd_sequence *sequence, struct uetd_random *random,
                          uint32_t payload_mtu);
 
-/* These append, and cut what does not fit. With printf, writing would rival running. */
-void uetd_sequence_put(struct uetd_sequence *sequence, const char *text, size_t length);
-void uetd_sequence_put_number(struct uetd_sequence *sequence, uint64_t number);
-void uetd_sequence_put_all(struct uetd_sequence *sequence, const char *const *texts);
-#define UETD_SEQUENCE_ADD(sequence, ...) \
-    uetd_sequence_put_all(sequence, (const char *const[]){__VA_ARGS__, NULL})
+/* Appends, and cuts what does not fit. */
+UETD_PRINTF(2, 3) void uetd_sequence_add(struct uetd_sequence *sequence, const char *format, ...);
 
 /*
  * orders.c: one or two messages of up to five packets in all, on RUD and ROD, in every order, with

@@ -13,8 +13,7 @@ static bool try_without(struct shrinker *shrinker, size_t start, size_t end)
 {
     const char *text = shrinker->sequence->text;
     shrinker->candidate.length = 0;
-    uetd_sequence_put(&shrinker->candidate, text, start);
-    UETD_SEQUENCE_ADD(&shrinker->candidate, text + end);
+    uetd_sequence_add(&shrinker->candidate, "%.*s%s", (int)start, text, text + end);
     if (!shrinker->still_shows(shrinker->context, &shrinker->candidate))
         return false;
     *shrinker->sequence = shrinker->candidate;

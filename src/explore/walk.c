@@ -3,6 +3,7 @@
 
 #include "base/array.h"
 
+#include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -59,8 +60,8 @@ static const char *expand_number(struct step_expansion *expansion, const char *t
     char *rest;
     uint64_t least = strtoull(text + strlen("#("), &rest, 10);
     uint64_t most = strtoull(rest + 1, &rest, 10);
-    uetd_sequence_put_number(expansion->sequence,
-                             least + uetd_random_below(expansion->random, most - least + 1));
+    uetd_sequence_add(expansion->sequence, "%" PRIu64,
+                      least + uetd_random_below(expansion->random, most - least + 1));
     return rest + 1;
 }
 
@@ -75,8 +76,8 @@ static const char *expand_letter(struct step_expansion *expansion, const char *t
         expansion->kept[letter].length = sequence->length - expansion->kept[letter].start;
         return text;
     }
-    uetd_sequence_put(sequence, sequence->text + expansion->kept[letter].start,
-                      expansion->kept[letter].length);
+    uetd_sequence_add(sequence, "%.*s", (int)expansion->kept[letter].length,
+                      sequence->text + expansion->kept[letter].start);
     return text;
 }
 
@@ -85,10 +86,10 @@ static void expand(struct step_expansion *expansion, const char *text)
     while (*text && *text != ';' && *text != '}') {
         size_t plain = strcspn(text, "{};#$@");
         if (plain) {
-            uetd_sequence_put(expansion->sequence, text, plain);
+            uetd_sequence_add(expansion->sequence, "%.*s", (int)plain, text);
             text += plain;
         } else if (*text == '@') {
-            uetd_sequence_put_number(expansion->sequence, expansion->place);
+            uetd_sequence_add(expansion->sequence, "%u", expansion->place);
             text++;
         } else {
             text = (*text == '{'   ? expand_choice
@@ -105,7 +106,7 @@ bool uetd_walk_write_step(struct uetd_sequence *sequence, size_t kind, unsigned 
     expand(&(struct step_expansion){.sequence = sequence, .random = random, .place = place},
            steps[kind].text);
     /* The next step starts with a clear wire, and does not see this one's packets. */
-    UETD_SEQUENCE_ADD(sequence, strstr(sequence->text + start, "tamper") ? "untamper\n" : "",
-                      "flush\n");
+    uetd_sequence_add(sequence, "%sflush\n",
+                      strstr(sequence->text + start, "tamper") ? "untamper\n" : "");
     return !steps[kind].last;
 }

@@ -161,12 +161,12 @@ bool uetd_cli_vet_expect(const void *context, const struct uetd_expect *expect,
 {
     const struct uetd_arguments *arguments = context;
     struct uetd_library *library = uetd_library_load(error);
-    struct uetd_expect_line line;
     bool sound = library != NULL;
-    for (size_t i = 0; sound && uetd_expect_line(expect, i, &line); i++) {
-        sound = vet_line(arguments, library, &line, error);
+    for (size_t i = 0; sound && i < expect->lines.count; i++) {
+        const struct uetd_expect_line *line = &expect->lines.items[i];
+        sound = vet_line(arguments, library, line, error);
         if (!sound)
-            uetd_error_prefix(error, "%s:%u: ", uetd_argument(arguments, "expect"), line.number);
+            uetd_error_prefix(error, "%s:%u: ", uetd_argument(arguments, "expect"), line->number);
     }
     uetd_library_free(library);
     return sound;

@@ -126,9 +126,9 @@ bool uetd_counter_file_add(struct uetd_counter_file *file, struct uetd_counter_r
         }
     }
     print_range(output.stream, &range);
-    if (fflush(output.stream) == 0)
-        fdatasync(fileno(output.stream));
-    return uetd_output_close(&output, error);
+    bool saved = uetd_output_flush(&output, true, error) && uetd_output_close(&output, error);
+    uetd_output_discard(&output);
+    return saved;
 }
 
 void uetd_counter_file_close(struct uetd_counter_file *file)

@@ -26,8 +26,8 @@ static bool inputs_lost; /* memory ran out, so any file may be one */
 
 static bool is_input(const struct stat *status)
 {
-    for (size_t i = 0; i < inputs.count; i++)
-        if (inputs.items[i].device == status->st_dev && inputs.items[i].inode == status->st_ino)
+    UETD_EACH (input, inputs)
+        if (input->device == status->st_dev && input->inode == status->st_ino)
             return true;
     return inputs_lost;
 }
@@ -42,17 +42,8 @@ void uetd_output_protect(const char *input)
     struct stat status;
     if (!keeps_inputs || stat(input, &status) != 0 || !S_ISREG(status.st_mode) || is_input(&status))
         return;
-    struct file_identity *identity = UETD_PUSH(&inputs);
-    if (identity)
-        *identity = (struct file_identity){status.st_dev, status.st_ino};
-    else
-        inputs_lost = true;
-}
-
-bool uetd_output_is_protected(const char *path)
-{
-    struct stat status;
-    return stat(path, &status) == 0 && is_input(&status);
+    struct file_identity identity = {status.st_dev, status.st_ino};
+    inputs_lost |= !UETD_ADD(&inputs, identity);
 }
 
 size_t uetd_output_peek(const char *path, char *start, size_t size)
@@ -131,21 +122,21 @@ static FILE *open_stream(struct uetd_output *output, const char *path)
     return open_unfinished(output);
 }
 
+bool uetd_output_begin(struct uetd_output *output, const char *path, struct uetd_error *error)
+{
+    *output = (struct uetd_output){0};
+    if (snprintf(output->path, PATH_MAX, "%s", path) >= PATH_MAX)
+        return UETD_FAIL(error, "%.300s: %s", path, strerror(ENAMETOOLONG));
+    output->stream = strcmp(path, "-") == 0 ? stdout : open_stream(output, path);
+    return output->stream || UETD_FAIL(error, "%.300s: %s", path, strerror(errno));
+}
+
 bool uetd_output_open(struct uetd_output *output, const char *path, const char *mark,
                       struct uetd_error *error)
 {
-    output->stream = NULL;
-    *output->unfinished = '\0';
-    if (snprintf(output->path, PATH_MAX, "%s", path) >= PATH_MAX)
-        return UETD_FAIL(error, "%.300s: %s", path, strerror(ENAMETOOLONG));
-    if (strcmp(path, "-") == 0) {
-        output->stream = stdout;
-        return true;
-    }
-    if (!uetd_output_check(path, mark, error))
-        return false;
-    output->stream = open_stream(output, path);
-    return output->stream || UETD_FAIL(error, "%.300s: %s", path, strerror(errno));
+    *output = (struct uetd_output){0};
+    bool may_write = strcmp(path, "-") == 0 || uetd_output_check(path, mark, error);
+    return may_write && uetd_output_begin(output, path, error);
 }
 
 void uetd_output_discard(struct uetd_output *output)
@@ -160,27 +151,37 @@ void uetd_output_discard(struct uetd_output *output)
     *output->unfinished = '\0';
 }
 
-/* Returns an errno value. */
-static int finish(struct uetd_output *output)
+/* After a call that has failed. */
+static bool blame(const struct uetd_output *output, struct uetd_error *error)
 {
-    if (fflush(output->stream) != 0 || ferror(output->stream))
-        return errno ? errno : EIO;
+    return UETD_FAIL(error, "%.300s: %s", output->path, strerror(errno ? errno : EIO));
+}
+
+bool uetd_output_flush(struct uetd_output *output, bool durable, struct uetd_error *error)
+{
+    FILE *stream = output->stream;
+    if (fflush(stream) != 0 || ferror(stream) || (durable && fsync(fileno(stream)) != 0))
+        return blame(output, error);
+    return true;
+}
+
+static bool give_name(struct uetd_output *output, struct uetd_error *error)
+{
     FILE *stream = output->stream;
     output->stream = NULL;
     if (stream != stdout && fclose(stream) != 0)
-        return errno;
+        return blame(output, error);
     if (*output->unfinished && rename(output->unfinished, output->path) != 0)
-        return errno;
-    return 0;
+        return blame(output, error);
+    *output->unfinished = '\0';
+    return true;
 }
 
 bool uetd_output_close(struct uetd_output *output, struct uetd_error *error)
 {
-    int problem = finish(output);
-    if (!problem)
-        return true;
+    bool closed = uetd_output_flush(output, false, error) && give_name(output, error);
     uetd_output_discard(output);
-    return UETD_FAIL(error, "%.300s: %s", output->path, strerror(problem));
+    return closed;
 }
 
 bool uetd_output_write(const char *path, const char *mark, const void *bytes, size_t length,

@@ -16,7 +16,6 @@ void uetd_output_keep_inputs(void);
 
 /* From now on this file is never replaced, under any of its names. Only regular files count. */
 void uetd_output_protect(const char *input);
-bool uetd_output_is_protected(const char *path);
 
 /* The first bytes of a regular file, and a 0 after them. Returns their number; 0 for any other. */
 size_t uetd_output_peek(const char *path, char *start, size_t size);
@@ -41,10 +40,18 @@ struct uetd_output {
 UETD_MUST_USE bool uetd_output_open(struct uetd_output *output, const char *path, const char *mark,
                                     struct uetd_error *error);
 
+/* The same with no check, for a file in a folder that this process has made. */
+UETD_MUST_USE bool uetd_output_begin(struct uetd_output *output, const char *path,
+                                     struct uetd_error *error);
+
+/* Fails if any write was lost. What is `durable` has then reached the disk. It stays open. */
+UETD_MUST_USE bool uetd_output_flush(struct uetd_output *output, bool durable,
+                                     struct uetd_error *error);
+
 /* Gives the file its name. If any write was lost, it fails and leaves an earlier file as it was. */
 UETD_MUST_USE bool uetd_output_close(struct uetd_output *output, struct uetd_error *error);
 
-/* Leaves no new file. */
+/* Leaves no new file, unless it was closed. Takes a zeroed output. */
 void uetd_output_discard(struct uetd_output *output);
 
 /* Opens, writes and closes. */

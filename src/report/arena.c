@@ -7,16 +7,16 @@
 #include <stdlib.h>
 #include <string.h>
 
-static void *take(struct uetd_arena *arena, size_t size)
+void *uetd_arena_take(struct uetd_arena *arena, size_t size)
 {
     void *bytes = uetd_pool_take(&arena->pool, size);
     arena->out_of_memory |= !bytes;
-    return bytes;
+    return bytes ? memset(bytes, 0, size) : NULL;
 }
 
 void *uetd_arena_copy(struct uetd_arena *arena, const void *bytes, size_t size)
 {
-    void *copy = take(arena, size);
+    void *copy = uetd_arena_take(arena, size);
     return copy ? memcpy(copy, bytes, size) : NULL;
 }
 
@@ -57,7 +57,7 @@ void uetd_arena_append(struct uetd_arena *arena, void *list, const void *item, s
     memcpy(&any, list, sizeof any);
     if (any.count == any.capacity) {
         any.capacity = 2 * any.capacity + 1;
-        char *items = take(arena, any.capacity * size);
+        char *items = uetd_arena_take(arena, any.capacity * size);
         if (!items)
             return;
         if (any.count)
@@ -72,6 +72,12 @@ void uetd_arena_append(struct uetd_arena *arena, void *list, const void *item, s
 bool uetd_same_text(const char *a, const char *b)
 {
     return a && b ? strcmp(a, b) == 0 : a == b;
+}
+
+void uetd_texts_add(struct uetd_arena *arena, struct uetd_texts *texts, const char *text)
+{
+    if (text && !uetd_texts_have(texts, text))
+        UETD_APPEND(arena, texts, text);
 }
 
 bool uetd_texts_have(const struct uetd_texts *texts, const char *text)

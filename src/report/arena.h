@@ -21,7 +21,8 @@ struct uetd_arena {
 const char *uetd_arena_text(struct uetd_arena *arena, const char *text);
 UETD_PRINTF(2, 3) const char *uetd_arena_format(struct uetd_arena *arena, const char *format, ...);
 
-/* A copy of these bytes. NULL when memory runs out. */
+/* Zeroed memory, and a copy of these bytes. NULL when memory runs out. */
+void *uetd_arena_take(struct uetd_arena *arena, size_t size);
 void *uetd_arena_copy(struct uetd_arena *arena, const void *bytes, size_t size);
 
 /* `list` is a UETD_ARRAY whose items are in this arena. Growing moves them. */
@@ -48,6 +49,9 @@ struct uetd_texts {
 };
 
 bool uetd_texts_have(const struct uetd_texts *texts, const char *text);
+
+/* Appends the text itself, unless it is there or NULL. */
+void uetd_texts_add(struct uetd_arena *arena, struct uetd_texts *texts, const char *text);
 
 /* Whether two texts are equal. NULL is equal only to itself. */
 bool uetd_same_text(const char *a, const char *b);

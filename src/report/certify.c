@@ -5,6 +5,7 @@
 #include "report/checklist.h"
 #include "rules/clauses.h"
 
+#include <fnmatch.h>
 #include <inttypes.h>
 #include <string.h>
 
@@ -45,13 +46,8 @@ enum uetd_uec_profile uetd_target_profile(enum uetd_target target)
 
 static bool in_scope(enum uetd_target target, const char *rule)
 {
-    static const char *const endpoint[] = {"WIRE-", "PDS-", "SES-", "CMS-", "TSS-", NULL};
-    static const char *const fabric[] = {"SW-", NULL};
-    for (const char *const *family = target == UETD_TARGET_SWITCH ? fabric : endpoint; *family;
-         family++)
-        if (strncmp(rule, *family, strlen(*family)) == 0)
-            return true;
-    return false;
+    const char *families = target == UETD_TARGET_SWITCH ? "SW-*" : "@(WIRE|PDS|SES|CMS|TSS)-*";
+    return fnmatch(families, rule, FNM_EXTMATCH) == 0;
 }
 
 bool uetd_target_needs(enum uetd_target target, const struct uetd_test *test)
@@ -74,12 +70,6 @@ static bool is_mandatory(const struct review *review, enum uetd_rule_id rule)
 static void raise_to(struct review *review, enum uetd_rule_id rule, enum standing standing)
 {
     review->standing[rule] = UETD_MAX(review->standing[rule], standing);
-}
-
-static void add_once(struct review *review, struct uetd_texts *ids, const char *id)
-{
-    if (id && !uetd_texts_have(ids, id))
-        UETD_APPEND(review->arena, ids, id);
 }
 
 static struct uetd_obstacle *find_obstacle(const struct review *review,
@@ -107,8 +97,8 @@ static void obstruct(struct review *review, enum uetd_obstacle_kind kind, const 
         }
     }
     struct uetd_obstacle *obstacle = find_obstacle(review, kind, fresh.reason);
-    add_once(review, &obstacle->rules, rule);
-    add_once(review, &obstacle->tests, test);
+    uetd_texts_add(review->arena, &obstacle->rules, rule);
+    uetd_texts_add(review->arena, &obstacle->tests, test);
 }
 
 static void leave_open(struct review *review, enum uetd_obstacle_kind kind, const char *reason,
@@ -366,18 +356,6 @@ void uetd_obstacle_text(const struct uetd_obstacle *obstacle, char *text, size_t
              obstacle->reason);
 }
 
-static void print_ids(const struct uetd_printer *printer, const char *label,
-                      const struct uetd_texts *ids)
-{
-    char text[UETD_RULE_LIST_TEXT] = "";
-    for (size_t i = 0; i < UETD_MIN(ids->count, IDS_SHOWN); i++)
-        uetd_text_append(text, sizeof text, " %s", ids->items[i]);
-    if (ids->count > IDS_SHOWN)
-        uetd_text_append(text, sizeof text, " and %zu more", ids->count - IDS_SHOWN);
-    if (ids->count)
-        uetd_print_line(printer, "    %s:%s", label, text);
-}
-
 void uetd_print_obstacles(const struct uetd_printer *printer, const struct uetd_results *results)
 {
     const struct uetd_target_record *profile = uetd_certified_profile(results);
@@ -394,8 +372,8 @@ void uetd_print_obstacles(const struct uetd_printer *printer, const struct uetd_
     UETD_EACH (obstacle, profile->obstacles) {
         uetd_obstacle_text(obstacle, text, sizeof text);
         uetd_print_line(printer, "  %s", text);
-        print_ids(printer, "rules", &obstacle->rules);
-        print_ids(printer, "tests", &obstacle->tests);
+        uetd_print_ids(printer, "    rules", &obstacle->rules, IDS_SHOWN);
+        uetd_print_ids(printer, "    tests", &obstacle->tests, IDS_SHOWN);
     }
     if (!profile->must_rules)
         return;

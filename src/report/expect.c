@@ -13,20 +13,6 @@
 
 #define BLANKS " \t"
 
-/* One line. Its texts point into the file's. */
-struct expect_entry {
-    const char *test; /* a glob; NULL: any test */
-    const char *rule; /* a glob; NULL: any way of failing */
-    const char *reason;
-    unsigned line;
-    enum uetd_verdict seen; /* the worst of all that it matched */
-};
-
-struct uetd_expect {
-    char *text;
-    UETD_ARRAY(struct expect_entry) entries;
-};
-
 static bool is_glob(const char *pattern)
 {
     return strpbrk(pattern, "*?[") != NULL;
@@ -67,7 +53,7 @@ static bool parse_version(const char *text, struct uetd_error *error)
 }
 
 /* TEST, RULE or TEST:RULE. */
-static bool parse_pattern(char *pattern, struct expect_entry *entry, struct uetd_error *error)
+static bool parse_pattern(char *pattern, struct uetd_expect_line *entry, struct uetd_error *error)
 {
     for (const char *next = pattern; *next; next++)
         if (iscntrl((unsigned char)*next))
@@ -105,8 +91,8 @@ static bool parse_line(struct uetd_expect *expect, char *line, unsigned number,
         return parse_version(uetd_text_trim(line + strspn(line, BLANKS ":=")), error);
     }
     char *end = line + strcspn(line, BLANKS);
-    struct expect_entry entry = {
-        .reason = end + strspn(end, BLANKS ":=#"), .line = number, .seen = UETD_VERDICT_SKIP};
+    struct uetd_expect_line entry = {
+        .reason = end + strspn(end, BLANKS ":=#"), .number = number, .seen = UETD_VERDICT_SKIP};
     if (end[-1] == ':')
         end--;
     *end = '\0';
@@ -114,24 +100,21 @@ static bool parse_line(struct uetd_expect *expect, char *line, unsigned number,
         return UETD_FAIL(error, "'%.80s' needs a reason after it", line);
     if (!parse_pattern(line, &entry, error))
         return false;
-    return UETD_ADD(&expect->entries, entry) || UETD_FAIL_MEMORY(error);
+    return UETD_ADD(&expect->lines, entry) || UETD_FAIL_MEMORY(error);
 }
 
-/* Takes the text over. */
-static struct uetd_expect *parse_text(const char *name, char *text, struct uetd_error *error)
+struct uetd_expect *uetd_expect_read(const char *path, struct uetd_error *error)
 {
-    if (!text)
-        return NULL;
-    struct uetd_expect *expect = calloc(1, sizeof *expect);
+    char *text = uetd_text_file_read(path, error);
+    struct uetd_expect *expect = text ? uetd_allocate(sizeof *expect, error) : NULL;
     if (!expect) {
         free(text);
-        uetd_error_set(error, "%s: out of memory", name);
         return NULL;
     }
     expect->text = text;
     for (unsigned number = 1; text; number++) {
         if (!parse_line(expect, strsep(&text, "\n"), number, error)) {
-            uetd_error_prefix(error, "%s:%u: ", name, number);
+            uetd_error_prefix(error, "%s:%u: ", path, number);
             uetd_expect_free(expect);
             return NULL;
         }
@@ -139,33 +122,13 @@ static struct uetd_expect *parse_text(const char *name, char *text, struct uetd_
     return expect;
 }
 
-struct uetd_expect *uetd_expect_read(const char *path, struct uetd_error *error)
-{
-    return parse_text(path, uetd_text_file_read(path, error), error);
-}
-
-struct uetd_expect *uetd_expect_parse(const char *name, const uint8_t *bytes, size_t length,
-                                      struct uetd_error *error)
-{
-    return parse_text(name, uetd_text_file_clean(name, bytes, length, error), error);
-}
-
 void uetd_expect_free(struct uetd_expect *expect)
 {
     if (!expect)
         return;
     free(expect->text);
-    free(expect->entries.items);
+    free(expect->lines.items);
     free(expect);
-}
-
-bool uetd_expect_line(const struct uetd_expect *expect, size_t index, struct uetd_expect_line *line)
-{
-    if (index >= expect->entries.count)
-        return false;
-    const struct expect_entry *entry = &expect->entries.items[index];
-    *line = (struct uetd_expect_line){entry->test, entry->rule, entry->line};
-    return true;
 }
 
 /* A line for a test also names the cases that its `vary` lines make, such as "id[mtu=1024]". */
@@ -181,11 +144,11 @@ bool uetd_expect_names_test(const char *pattern, const char *id)
  * Shows a verdict to every line for it, and returns the first of them. With no rule it is the
  * verdict of the whole test.
  */
-static const struct expect_entry *show(struct uetd_expect *expect, const char *test,
-                                       const char *rule, enum uetd_verdict verdict)
+static const struct uetd_expect_line *show(struct uetd_expect *expect, const char *test,
+                                           const char *rule, enum uetd_verdict verdict)
 {
-    const struct expect_entry *first = NULL;
-    UETD_EACH (entry, expect->entries) {
+    const struct uetd_expect_line *first = NULL;
+    UETD_EACH (entry, expect->lines) {
         bool applies =
             rule ? entry->rule && uetd_expect_names_rule(entry->rule, rule) : !entry->rule;
         if (!applies || !uetd_expect_names_test(entry->test, test))
@@ -196,21 +159,21 @@ static const struct expect_entry *show(struct uetd_expect *expect, const char *t
     return first;
 }
 
-static bool names_exactly(const struct expect_entry *entry, const char *id)
+static bool names_exactly(const struct uetd_expect_line *entry, const char *id)
 {
     const char *pattern = entry->rule ? entry->rule : entry->test;
     return !is_glob(pattern) && uetd_text_same(pattern, id);
 }
 
 /* Shows what a capture made of one rule to the lines for any of its files. Returns one of them. */
-static const struct expect_entry *show_capture(struct uetd_expect *expect,
-                                               const struct uetd_capture_record *capture,
-                                               const struct uetd_rule_record *shown)
+static const struct uetd_expect_line *show_capture(struct uetd_expect *expect,
+                                                   const struct uetd_capture_record *capture,
+                                                   const struct uetd_rule_record *shown)
 {
-    const struct expect_entry *any = NULL;
+    const struct uetd_expect_line *any = NULL;
     UETD_EACH (file, capture->files) {
-        const struct expect_entry *for_file = show(expect, *file, NULL, capture->test.verdict);
-        const struct expect_entry *for_rule = show(expect, *file, shown->rule, shown->verdict);
+        const struct uetd_expect_line *for_file = show(expect, *file, NULL, capture->test.verdict);
+        const struct uetd_expect_line *for_rule = show(expect, *file, shown->rule, shown->verdict);
         if (!any)
             any = for_rule ? for_rule : for_file;
     }
@@ -218,10 +181,10 @@ static const struct expect_entry *show_capture(struct uetd_expect *expect,
 }
 
 /* A line that excuses a rule of `check`, if each capture that fails it has one. */
-static const struct expect_entry *
+static const struct uetd_expect_line *
 show_captures(struct uetd_expect *expect, const struct uetd_results *results, const char *rule)
 {
-    const struct expect_entry *excuse = NULL;
+    const struct uetd_expect_line *excuse = NULL;
     UETD_EACH (capture, results->captures) {
         const struct uetd_rule_record *shown = uetd_test_record_rule(&capture->test, rule);
         if (!shown || shown->verdict != UETD_VERDICT_FAIL)
@@ -236,10 +199,10 @@ show_captures(struct uetd_expect *expect, const struct uetd_results *results, co
 static void apply_to_capture(struct uetd_expect *expect, struct uetd_arena *arena,
                              struct uetd_capture_record *capture)
 {
-    const struct expect_entry *excuse = NULL;
+    const struct uetd_expect_line *excuse = NULL;
     bool unlisted = false;
     UETD_EACH (shown, capture->test.coverage) {
-        const struct expect_entry *entry = show_capture(expect, capture, shown);
+        const struct uetd_expect_line *entry = show_capture(expect, capture, shown);
         if (shown->verdict != UETD_VERDICT_FAIL)
             continue;
         unlisted |= !entry;
@@ -253,13 +216,13 @@ void uetd_expect_apply(struct uetd_expect *expect, struct uetd_results *results,
                        struct uetd_test_record *test)
 {
     struct uetd_arena *arena = &results->arena;
-    const struct expect_entry *for_test = show(expect, test->id, NULL, test->verdict);
+    const struct uetd_expect_line *for_test = show(expect, test->id, NULL, test->verdict);
     if (!for_test && uetd_test_record_is_rule(test))
         for_test = show_captures(expect, results, test->id);
-    const struct expect_entry *for_rule = NULL;
+    const struct uetd_expect_line *for_rule = NULL;
     bool unlisted = test->failed_itself;
     UETD_EACH (shown, test->coverage) {
-        const struct expect_entry *entry = show(expect, test->id, shown->rule, shown->verdict);
+        const struct uetd_expect_line *entry = show(expect, test->id, shown->rule, shown->verdict);
         if (!for_test && strcmp(test->id, shown->rule) == 0)
             for_test = entry;
         if (shown->verdict != UETD_VERDICT_FAIL)
@@ -282,7 +245,7 @@ void uetd_expect_conclude(struct uetd_expect *expect, struct uetd_results *resul
     for (size_t i = 0; i < results->captures.count; i++)
         apply_to_capture(expect, arena, &results->captures.items[i]);
     results->unexpected_passes.count = 0;
-    UETD_EACH (entry, expect->entries) {
+    UETD_EACH (entry, expect->lines) {
         if (entry->seen != UETD_VERDICT_PASS)
             continue;
         struct uetd_unexpected_pass pass = {
@@ -290,7 +253,7 @@ void uetd_expect_conclude(struct uetd_expect *expect, struct uetd_results *resul
                                          entry->test && entry->rule ? ":" : "",
                                          entry->rule ? entry->rule : ""),
             .reason = uetd_arena_text(arena, entry->reason),
-            .line = entry->line};
+            .line = entry->number};
         UETD_APPEND(arena, &results->unexpected_passes, pass);
     }
 }

@@ -8,25 +8,24 @@ enum {
     UETD_EXPECT_VERSION = 1
 };
 
-struct uetd_expect;
+/* One line. Its texts point into the file's. */
+struct uetd_expect_line {
+    const char *test; /* a glob; NULL: any test */
+    const char *rule; /* a glob; NULL: any way of failing */
+    const char *reason;
+    unsigned number;
+    enum uetd_verdict seen; /* the worst of all that it matched */
+};
+
+struct uetd_expect {
+    char *text;
+    UETD_ARRAY(struct uetd_expect_line) lines;
+};
 
 UETD_MUST_USE struct uetd_expect *uetd_expect_read(const char *path, struct uetd_error *error);
 
 /* The same for bytes in memory; the name is for errors. */
-UETD_MUST_USE struct uetd_expect *uetd_expect_parse(const char *name, const uint8_t *bytes,
-                                                    size_t length, struct uetd_error *error);
 void uetd_expect_free(struct uetd_expect *expect);
-
-/* What one line names. Both are globs, and one of them may be NULL. */
-struct uetd_expect_line {
-    const char *test;
-    const char *rule;
-    unsigned number;
-};
-
-/* False past the last line. */
-bool uetd_expect_line(const struct uetd_expect *expect, size_t index,
-                      struct uetd_expect_line *line);
 
 /* Whether a line's glob names that test, and that rule. */
 bool uetd_expect_names_test(const char *pattern, const char *id);

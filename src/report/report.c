@@ -2,6 +2,8 @@
 
 #include "base/error.h"
 #include "capture/pcapng_writer.h"
+#include "os/clock.h"
+#include "os/output.h"
 #include "os/progress.h"
 #include "os/text_file.h"
 #include "report/causes/diagnosis.h"
@@ -20,7 +22,6 @@
 #include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
-#include <time.h>
 
 enum {
     /* A draft is saved after every test, unless saving would take more than a tenth of the run. */
@@ -31,18 +32,13 @@ enum {
 #define LONGEST_WAIT_FOR_CAUSES (60 * UETD_SECOND)
 
 struct uetd_report {
-    enum uetd_format format;
+    struct uetd_report_config config; /* of its pointers, `library` and `again` must last */
     struct uetd_printer printer;
     struct uetd_expect *expect;
     struct uetd_results *results;
-    const struct uetd_library *library;
-    bool keep_commands;
-    const char *again;
     const char *excerpt;     /* its name in the folder */
     struct uetd_rungs rungs; /* of a capture: the frames near its findings */
-    bool has_wire;
     struct uetd_wire wire;
-    bool has_folder;
     struct uetd_folder folder;
     uetd_time next_save;
     const struct uetd_survey *survey; /* of a capture; may be NULL */
@@ -67,26 +63,26 @@ static bool write_input(struct uetd_report *report, const char *stem, const char
     char path[PATH_MAX];
     snprintf(name, sizeof name, UETD_INPUTS "%s", stem);
     return uetd_folder_add(&report->folder, name, ending, path, error) &&
-           uetd_file_write(path, bytes, length, error);
+           uetd_output_write(path, "", bytes, length, error);
 }
 
 /* It keeps its bytes, in whatever encoding, unless something has to go. */
 static bool write_safe_part(struct uetd_report *report, const char *stem, const char *ending,
-                            const char *text, struct uetd_bytes original, struct uetd_error *error)
+                            const char *text, const char *bytes, size_t length,
+                            struct uetd_error *error)
 {
-    bool bare = strcmp(ending, ".ini") == 0 && !report->keep_commands;
+    bool bare = strcmp(ending, ".ini") == 0 && !report->config.keep_commands;
     char *safe = bare ? uetd_secrets_bare_profile(text) : strdup(text);
     if (!safe)
         return UETD_FAIL_MEMORY(error);
     uetd_secrets_hide(report->results->arena.keys, safe);
+    bool unchanged = strcmp(safe, text) == 0;
     bool written;
     if (uetd_key_material_in(safe, strlen(safe)))
         written = UETD_FAIL(error, "%s%s holds a key, so it cannot go into a report", stem, ending);
-    else if (strcmp(safe, text) == 0)
-        written = write_input(report, stem, ending, (const char *)original.data, original.captured,
-                              error);
     else
-        written = write_input(report, stem, ending, safe, strlen(safe), error);
+        written = write_input(report, stem, ending, unchanged ? bytes : safe,
+                              unchanged ? length : strlen(safe), error);
     free(safe);
     return written;
 }
@@ -95,7 +91,7 @@ bool uetd_report_input(struct uetd_report *report, const char *stem, const char 
                        const char *path, struct uetd_error *error)
 {
     struct stat status;
-    if (!report->has_folder || !path)
+    if (!report->config.out || !path)
         return true;
     if (stat(path, &status) == 0 && !S_ISREG(status.st_mode)) {
         struct uetd_arena *arena = &report->results->arena;
@@ -107,8 +103,7 @@ bool uetd_report_input(struct uetd_report *report, const char *stem, const char 
     size_t length = 0;
     char *bytes = uetd_file_read(path, UETD_TEXT_FILE_LIMIT, &length, error);
     char *text = bytes ? uetd_text_file_clean(path, (const uint8_t *)bytes, length, error) : NULL;
-    struct uetd_bytes original = {(const uint8_t *)bytes, length, length};
-    bool written = text && write_safe_part(report, stem, ending, text, original, error);
+    bool written = text && write_safe_part(report, stem, ending, text, bytes, length, error);
     free(bytes);
     free(text);
     return written;
@@ -131,15 +126,10 @@ static struct uetd_results *go_on_from(const struct uetd_results *head)
 static bool set_up(struct uetd_report *report, const struct uetd_report_config *config,
                    struct uetd_error *error)
 {
-    report->format = config->format;
-    report->has_wire = config->device != NULL;
+    report->config = *config;
     if (config->device)
         report->wire = uetd_device_wire(config->device);
-    report->library = config->library;
-    report->again = config->again;
-    report->keep_commands = config->keep_commands;
     report->excerpt = UETD_EXCERPT_FILE;
-    report->has_folder = config->out != NULL;
     report->printer = uetd_printer_for(config->stream ? config->stream : stdout,
                                        config->out ? report->folder.path : NULL);
     report->results = config->head ? go_on_from(config->head) : uetd_results_new(config);
@@ -171,25 +161,19 @@ struct uetd_report *uetd_report_open(const struct uetd_report_config *config,
     return NULL;
 }
 
-static uetd_time now(void)
-{
-    struct timespec time;
-    clock_gettime(CLOCK_MONOTONIC, &time);
-    return (uetd_time)time.tv_sec * UETD_SECOND + (uetd_time)time.tv_nsec;
-}
-
 static bool tally(struct uetd_report *report, bool complete, struct uetd_error *error)
 {
     uetd_results_tally(report->results, complete);
-    if (report->library)
-        uetd_certify(report->results, report->library);
+    if (report->config.library)
+        uetd_certify(report->results, report->config.library);
     return uetd_results_are_whole(report->results, error);
 }
 
 /* The terminal may show what stored results must not hold. Give the answer to drop_safe. */
 static struct uetd_results *make_safe(const struct uetd_report *report, struct uetd_error *error)
 {
-    return report->keep_commands ? report->results : uetd_results_safe_copy(report->results, error);
+    return report->config.keep_commands ? report->results
+                                        : uetd_results_safe_copy(report->results, error);
 }
 
 static void drop_safe(const struct uetd_report *report, struct uetd_results *safe)
@@ -201,9 +185,7 @@ static void drop_safe(const struct uetd_report *report, struct uetd_results *saf
 static bool save(struct uetd_report *report, struct uetd_error *error)
 {
     struct uetd_results *results = report->results;
-    results->files.count = 0;
-    UETD_EACH (name, report->folder.files.list)
-        UETD_APPEND(&results->arena, &results->files, *name);
+    results->files = report->folder.files;
     struct uetd_results *safe = make_safe(report, error);
     bool saved = safe && uetd_results_are_whole(results, error) &&
                  uetd_folder_save(&report->folder, safe, error);
@@ -213,11 +195,11 @@ static bool save(struct uetd_report *report, struct uetd_error *error)
 
 static bool save_draft(struct uetd_report *report, struct uetd_error *error)
 {
-    uetd_time start = now();
-    if (!report->has_folder || start < report->next_save)
+    uetd_time start = uetd_clock_now();
+    if (!report->config.out || start < report->next_save)
         return true;
     bool saved = tally(report, false, error) && save(report, error);
-    report->next_save = start + (now() - start) * RUN_PER_SAVE;
+    report->next_save = start + (uetd_clock_now() - start) * RUN_PER_SAVE;
     return saved;
 }
 
@@ -229,7 +211,7 @@ static bool flush(const struct uetd_report *report, struct uetd_error *error)
 
 static bool waits_for_causes(const struct uetd_report *report)
 {
-    return !report->opened && uetd_print_waits_for_causes(report->format, report->results);
+    return !report->opened && uetd_print_waits_for_causes(report->config.format, report->results);
 }
 
 static void print_opening(struct uetd_report *report)
@@ -242,12 +224,12 @@ static void print_opening(struct uetd_report *report)
 static bool hold_back(struct uetd_report *report, size_t count, struct uetd_error *error)
 {
     if (!report->opening_due) {
-        report->opening_due = now() + LONGEST_WAIT_FOR_CAUSES;
+        report->opening_due = uetd_clock_now() + LONGEST_WAIT_FOR_CAUSES;
         report->progress =
             (struct uetd_progress){.stream = uetd_progress_terminal(), .unit = "tests"};
     }
     uetd_progress_show(&report->progress, count, -1);
-    if (now() < report->opening_due)
+    if (uetd_clock_now() < report->opening_due)
         return true;
     if (!tally(report, false, error))
         return false;
@@ -268,14 +250,14 @@ static bool keep(struct uetd_report *report, struct uetd_test_record *test,
         return false;
     if (waits_for_causes(report))
         return hold_back(report, results->tests.count, error);
-    uetd_print_test(&report->printer, report->format, results, results->tests.count - 1);
+    uetd_print_test(&report->printer, report->config.format, results, results->tests.count - 1);
     return flush(report, error);
 }
 
 static bool attach_script(struct uetd_report *report, const struct uetd_test_record *test,
                           struct uetd_error *error)
 {
-    if (!report->has_folder || !test->script || !*test->script)
+    if (!report->config.out || !test->script || !*test->script)
         return true;
     char stem[PATH_MAX];
     snprintf(stem, sizeof stem, "%s", test->id);
@@ -290,7 +272,7 @@ static bool attach_frames(struct uetd_report *report, struct uetd_test_record *t
 {
     struct uetd_arena *arena = &report->results->arena;
     const struct uetd_recording *recording = result->recording;
-    const struct uetd_wire *usual = report->has_wire ? &report->wire : NULL;
+    const struct uetd_wire *usual = report->config.device ? &report->wire : NULL;
     if (!recording || !recording->frames.count)
         return true;
     const struct uetd_wire *wire = result->wire ? result->wire : usual;
@@ -299,7 +281,7 @@ static bool attach_frames(struct uetd_report *report, struct uetd_test_record *t
             finding->after_frame = recording->frames.count;
     uetd_ladder_of_recording(arena, test, recording, wire, result->cipher);
     uetd_diagnose_test(arena, test, recording, wire);
-    if (!report->has_folder)
+    if (!report->config.out)
         return true;
     char path[PATH_MAX];
     test->capture = uetd_folder_add(&report->folder, test->id, ".pcapng", path, error);
@@ -335,20 +317,20 @@ bool uetd_report_add(struct uetd_report *report, const struct uetd_result *resul
 static bool copy_capture(struct uetd_report *report, struct uetd_test_record *test,
                          const char *folder, struct uetd_error *error)
 {
-    char from[PATH_MAX];
     char to[PATH_MAX];
     if (!test->capture)
         return true;
-    if (!uetd_file_find(folder, test->capture, from, error))
+    struct uetd_path from = uetd_path_in(folder, test->capture);
+    if (!uetd_file_find(folder, test->capture, error))
         return false;
-    if (!uetd_pcapng_is_ours(from))
-        return UETD_FAIL(error, "%.300s: not a capture that uetdrill wrote", from);
-    if (!report->has_folder) {
-        test->capture = uetd_arena_text(&report->results->arena, from);
+    if (!uetd_pcapng_is_ours(from.text))
+        return UETD_FAIL(error, "%.300s: not a capture that uetdrill wrote", from.text);
+    if (!report->config.out) {
+        test->capture = uetd_arena_text(&report->results->arena, from.text);
         return true;
     }
     test->capture = uetd_folder_add(&report->folder, test->id, ".pcapng", to, error);
-    return test->capture && uetd_file_copy(from, to, error);
+    return test->capture && uetd_file_copy(from.text, to, error);
 }
 
 bool uetd_report_add_stored(struct uetd_report *report, const struct uetd_test_record *stored,
@@ -379,7 +361,7 @@ void uetd_report_survey(struct uetd_report *report, const struct uetd_survey *su
 static void attach_excerpt(struct uetd_report *report, struct uetd_test_record *test)
 {
     struct uetd_arena *arena = &report->results->arena;
-    test->again = uetd_arena_text(arena, report->again);
+    test->again = uetd_arena_text(arena, report->config.again);
     if (report->survey)
         uetd_diagnose_findings(arena, test, report->survey);
     if (!report->rungs.count)
@@ -440,7 +422,7 @@ void uetd_report_count(struct uetd_report *report, const char *name, uint64_t co
 bool uetd_report_file(struct uetd_report *report, const char *name, char path[PATH_MAX],
                       struct uetd_error *error)
 {
-    if (!report->has_folder)
+    if (!report->config.out)
         return UETD_FAIL(error, "%s needs --out", name);
     char stem[NAME_MAX];
     const char *ending = name + strcspn(name, ".");
@@ -461,7 +443,7 @@ static bool conclude(struct uetd_report *report, bool complete, struct uetd_erro
 static bool store(struct uetd_report *report, struct uetd_error *error)
 {
     struct uetd_results *results = report->results;
-    if (!report->has_folder || (!results->complete && !results->tests.count))
+    if (!report->config.out || (!results->complete && !results->tests.count))
         return true;
     if (!save(report, error))
         return false;
@@ -478,11 +460,12 @@ static bool print_end(struct uetd_report *report, struct uetd_error *error)
 {
     if (waits_for_causes(report))
         print_opening(report);
-    bool for_people = report->format == UETD_FORMAT_TEXT || report->format == UETD_FORMAT_TAP;
+    bool for_people =
+        report->config.format == UETD_FORMAT_TEXT || report->config.format == UETD_FORMAT_TAP;
     struct uetd_results *shown = for_people ? report->results : make_safe(report, error);
     if (!shown)
         return false;
-    bool printed = uetd_print_end(&report->printer, report->format, shown);
+    bool printed = uetd_print_end(&report->printer, report->config.format, shown);
     drop_safe(report, shown);
     return flush(report, error) && (printed || UETD_FAIL_MEMORY(error));
 }

@@ -185,7 +185,7 @@ static bool run_specimen(struct triage *triage, const struct uetd_specimen *spec
 {
     size_t length =
         uetd_specimen_write(&triage->setup, specimen, specimen->is_sequence, triage->bytes);
-    return uetd_file_write(triage->scratch, triage->bytes, length, triage->error) &&
+    return uetd_output_write(triage->scratch, "", triage->bytes, length, triage->error) &&
            uetd_harness_run(&triage->config->harness, triage->scratch, with_symbols, &triage->crash,
                             triage->error);
 }

@@ -181,19 +181,17 @@ static void print_ladder(FILE *page, const struct uetd_test_record *test, const 
 /* So that the page is of use when it is passed on alone. False if the file is not taken in. */
 static bool embed(struct cards *cards, const char *name)
 {
-    char path[PATH_MAX];
     struct uetd_error ignored;
     size_t length;
-    char *bytes =
-        cards->folder && uetd_file_join(cards->folder, name, path, &ignored)
-            ? uetd_file_read(path, UETD_MIN(cards->room, EMBEDDED_CAPTURE), &length, &ignored)
-            : NULL;
+    if (!cards->folder)
+        return false;
+    char *bytes = uetd_file_read(uetd_path_in(cards->folder, name).text,
+                                 UETD_MIN(cards->room, EMBEDDED_CAPTURE), &length, &ignored);
     unsigned char *text = bytes ? malloc(EVP_ENCODE_LENGTH(length)) : NULL;
     bool embedded = text != NULL;
     if (embedded) {
-        const char *slash = strrchr(name, '/');
         EVP_EncodeBlock(text, (const unsigned char *)bytes, (int)length);
-        uetd_html(cards->page, "<a download='%s'", slash ? slash + 1 : name);
+        uetd_html(cards->page, "<a download='%s'", basename(name));
         fprintf(cards->page, " href='data:application/x-pcapng;base64,%s'>", text);
         cards->room -= length;
     }

@@ -10,11 +10,6 @@
 #include "report/certify.h"
 #include "report/store/owned.h"
 
-enum {
-
-    LINE_TEXT = 2 * PATH_MAX
-};
-
 static bool is_of_model(const struct uetd_results *results)
 {
     return results->conditions && results->conditions->is_model &&
@@ -198,7 +193,7 @@ static void print_timers(FILE *page, const struct uetd_conditions *conditions)
 
 static void print_features(FILE *page, const struct uetd_device_record *device)
 {
-    char text[LINE_TEXT] = "";
+    char text[UETD_LINE_TEXT] = "";
     UETD_EACH (feature, device->features)
         uetd_text_append(text, sizeof text, "%s%s", *text ? ", " : "", *feature);
     if (device->kind != UETD_DEVICE_SWITCH)
@@ -207,7 +202,7 @@ static void print_features(FILE *page, const struct uetd_device_record *device)
 
 static void print_skipped(FILE *page, const struct uetd_results *results)
 {
-    char text[LINE_TEXT] = "";
+    char text[UETD_LINE_TEXT] = "";
     uint64_t exempt = 0;
     uint64_t skipped = results->summary.tests[UETD_VERDICT_SKIP];
     uint64_t blocked = uetd_count_blocked(results);
@@ -228,7 +223,7 @@ static void print_skipped(FILE *page, const struct uetd_results *results)
 
 static void print_waived(FILE *page, const struct uetd_results *results)
 {
-    char text[UETD_RULE_LIST_TEXT + LINE_TEXT] = "";
+    char text[UETD_RULE_LIST_TEXT + UETD_LINE_TEXT] = "";
     for (size_t rule = 0; rule < UETD_RULE_COUNT; rule++)
         if (results->overrides[rule])
             uetd_text_append(text, sizeof text, "%s%s = %s", *text ? ", " : "", uetd_rules[rule].id,
@@ -283,7 +278,7 @@ static void print_conditions(FILE *page, const struct uetd_results *results)
 
 void uetd_html_first_screen(FILE *page, const struct uetd_results *results)
 {
-    char subject[LINE_TEXT];
+    char subject[UETD_LINE_TEXT];
     uetd_html_subject(results, subject, sizeof subject);
     uetd_html_begin(page, subject);
     uetd_html(page,

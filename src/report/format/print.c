@@ -2,30 +2,25 @@
 #include "report/format/print.h"
 
 #include "base/text.h"
+#include "os/progress.h"
 #include "report/certify.h"
 #include "report/store/stored.h"
 
+#include <fnmatch.h>
 #include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
-#include <unistd.h>
-
-enum {
-    LINE_TEXT = 2 * PATH_MAX,
-};
 
 struct uetd_printer uetd_printer_for(FILE *stream, const char *folder)
 {
     const char *no_colour = getenv("NO_COLOR");
-    const char *terminal = getenv("TERM");
-    bool colour = isatty(fileno(stream)) && !(no_colour && *no_colour) &&
-                  !(terminal && strcmp(terminal, "dumb") == 0);
+    bool colour = uetd_is_capable_terminal(stream) && !(no_colour && *no_colour);
     return (struct uetd_printer){stream, folder, "", UETD_QUOTE_LINE, colour, false};
 }
 
 void uetd_print_line(const struct uetd_printer *printer, const char *format, ...)
 {
-    char line[LINE_TEXT];
+    char line[UETD_LINE_TEXT];
     va_list arguments;
     va_start(arguments, format);
     vsnprintf(line, sizeof line, format, arguments);
@@ -33,6 +28,18 @@ void uetd_print_line(const struct uetd_printer *printer, const char *format, ...
     fputs(printer->margin, printer->stream);
     uetd_foreign_print(printer->stream, line, printer->quoting);
     fputc('\n', printer->stream);
+}
+
+void uetd_print_ids(const struct uetd_printer *printer, const char *label,
+                    const struct uetd_texts *ids, size_t most)
+{
+    char text[UETD_RULE_LIST_TEXT] = "";
+    for (size_t i = 0; i < UETD_MIN(ids->count, most); i++)
+        uetd_text_append(text, sizeof text, " %s", ids->items[i]);
+    if (ids->count > most)
+        uetd_text_append(text, sizeof text, " and %zu more", ids->count - most);
+    if (ids->count)
+        uetd_print_line(printer, "%s:%s", label, text);
 }
 
 void uetd_append_count(char *text, size_t size, uint64_t count, const char *what)
@@ -114,18 +121,14 @@ static void print_heading(const struct uetd_printer *printer, enum uetd_verdict 
 /* Link verdicts say what they rest on, since a cable shows little of that layer. */
 static bool is_of_link(const struct uetd_rule_record *shown)
 {
-    static const char *const families[] = {"LLR-", "CBFC-", "NEG-", "PFC-"};
-    for (size_t i = 0; i < UETD_COUNT(families); i++)
-        if (strncmp(shown->rule, families[i], strlen(families[i])) == 0)
-            return true;
-    return false;
+    return fnmatch("@(LLR|CBFC|NEG|PFC)-*", shown->rule, FNM_EXTMATCH) == 0;
 }
 
 static void print_breach(const struct uetd_printer *printer, const struct uetd_test_record *test,
                          const struct uetd_rule_record *shown)
 {
     char part[UETD_MESSAGE_TEXT];
-    char what[LINE_TEXT];
+    char what[UETD_LINE_TEXT];
     uetd_rule_weight_text(shown, part, sizeof part);
     snprintf(what, sizeof what, "%s (%s): %s", shown->rule, part,
              uetd_rule_record_rule(shown).text);
@@ -163,7 +166,7 @@ static bool print_breaches(const struct uetd_printer *printer, const struct uetd
 static void print_pass(const struct uetd_printer *printer, const struct uetd_test_record *test)
 {
     char rules[PATH_MAX] = "";
-    char what[LINE_TEXT];
+    char what[UETD_LINE_TEXT];
     UETD_EACH (id, test->rules) {
         const struct uetd_rule_record *shown = uetd_test_record_rule(test, *id);
         if (!shown)

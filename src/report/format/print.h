@@ -6,6 +6,8 @@
 #include "report/results.h"
 
 enum {
+    UETD_LINE_TEXT = 2 * PATH_MAX,
+    UETD_FINDINGS_SHOWN = 5,
     UETD_RULE_LIST_TEXT = UETD_RULE_COUNT * sizeof " SWITCH-000" /* holds the id of every rule */
 };
 
@@ -37,6 +39,10 @@ void uetd_print_opening(struct uetd_printer *printer, const struct uetd_results 
 /* One line; all of its text is taken as foreign. */
 UETD_PRINTF(2, 3) void uetd_print_line(const struct uetd_printer *printer, const char *format, ...);
 
+/* A line such as "rules: A B and 3 more", with at most so many ids. Nothing if there are none. */
+void uetd_print_ids(const struct uetd_printer *printer, const char *label,
+                    const struct uetd_texts *ids, size_t most);
+
 /* Adds "3 warned" to a list with commas, unless the count is 0. */
 void uetd_append_count(char *text, size_t size, uint64_t count, const char *what);
 
@@ -47,9 +53,6 @@ void uetd_rule_weight_text(const struct uetd_rule_record *shown, char *text, siz
 void uetd_finding_place_text(const struct uetd_finding_record *finding, char *text, size_t size);
 
 /* The first few findings under a rule, failures before warnings. Returns how many. */
-enum {
-    UETD_FINDINGS_SHOWN = 5
-};
 size_t uetd_findings_shown(const struct uetd_test_record *test, const char *rule,
                            const struct uetd_finding_record *shown[UETD_FINDINGS_SHOWN]);
 

@@ -13,7 +13,6 @@
 #include <stdlib.h>
 
 enum {
-    LINE_TEXT = 2 * PATH_MAX,
     COLUMN = sizeof "tests: inconclusive"
 };
 
@@ -100,32 +99,32 @@ static void add_row(struct side_by_side *comparison, struct compared_rows *rows,
 }
 
 /* What keeps a device's verdicts from being read like the others. May be empty. */
-static void describe_caveats(const struct uetd_results *results, char text[LINE_TEXT])
+static void describe_caveats(const struct uetd_results *results, char text[UETD_LINE_TEXT])
 {
     *text = '\0';
     if (results->identity.firmware)
-        uetd_text_append(text, LINE_TEXT, "; firmware %s", results->identity.firmware);
+        uetd_text_append(text, UETD_LINE_TEXT, "; firmware %s", results->identity.firmware);
     if (!results->complete)
-        uetd_text_append(text, LINE_TEXT, "; the run did not finish");
+        uetd_text_append(text, UETD_LINE_TEXT, "; the run did not finish");
     if (results->strict != UETD_STRICT_OFF)
-        uetd_text_append(text, LINE_TEXT, "; strict: %s", uetd_strict_names[results->strict]);
+        uetd_text_append(text, UETD_LINE_TEXT, "; strict: %s", uetd_strict_names[results->strict]);
     for (size_t rule = 0; rule < UETD_RULE_COUNT; rule++)
         if (results->overrides[rule])
-            uetd_text_append(text, LINE_TEXT, "; %s = %s", uetd_rules[rule].id,
+            uetd_text_append(text, UETD_LINE_TEXT, "; %s = %s", uetd_rules[rule].id,
                              uetd_override_names[results->overrides[rule]]);
 }
 
-static void add_cell(char line[LINE_TEXT], size_t column, const char *text)
+static void add_cell(char line[UETD_LINE_TEXT], size_t column, const char *text)
 {
     size_t used = column ? strlen(line) : 0;
     size_t start = column ? COLUMN + 1 + (column - 1) * sizeof "inconclusive " : 0;
     line[used] = '\0';
-    uetd_text_append(line, LINE_TEXT, "%*s%s", (int)(start - UETD_MIN(start, used)), "", text);
+    uetd_text_append(line, UETD_LINE_TEXT, "%*s%s", (int)(start - UETD_MIN(start, used)), "", text);
 }
 
 static void print_row(const struct uetd_printer *printer, const struct compared_row *row)
 {
-    char line[LINE_TEXT];
+    char line[UETD_LINE_TEXT];
     add_cell(line, 0, row->name);
     for (size_t i = 0; i < row->verdicts.count; i++)
         add_cell(line, i + 1, row->verdicts.items[i]);
@@ -135,7 +134,7 @@ static void print_row(const struct uetd_printer *printer, const struct compared_
 static void print_devices(const struct uetd_printer *printer, const struct compared_device *devices,
                           size_t count)
 {
-    char line[LINE_TEXT];
+    char line[UETD_LINE_TEXT];
     char cell[32];
     for (size_t i = 0; i < count; i++) {
         const char *name = devices[i].results.dut;
@@ -180,8 +179,8 @@ static void begin_table(FILE *page, const char *title, const struct side_by_side
 {
     uetd_html(page, "<section><h2>%s</h2>\n<table class=compare><thead><tr><th>", title);
     UETD_EACH (device, comparison->devices) {
-        char subject[LINE_TEXT];
-        char caveats[LINE_TEXT];
+        char subject[UETD_LINE_TEXT];
+        char caveats[UETD_LINE_TEXT];
         uetd_html_subject(&device->results, subject, sizeof subject);
         describe_caveats(&device->results, caveats);
         uetd_html(page, "<th%s>%s<div class=dim>%s%s</div>", of_rules ? " style=min-width:9em" : "",
@@ -246,14 +245,15 @@ static bool gather(struct side_by_side *comparison, char *const *sources, size_t
                    struct uetd_error *error)
 {
     for (size_t i = 0; i < count; i++) {
-        struct compared_device *device = UETD_PUSH(&comparison->devices);
-        if (!device)
-            return UETD_FAIL_MEMORY(error);
-        device->source = uetd_arena_text(&comparison->arena, sources[i]);
-        device->read = uetd_results_read(sources[i], error);
-        if (!device->read)
+        struct uetd_results *read = uetd_results_read(sources[i], error);
+        if (!read)
             return false;
-        device->results = *device->read;
+        struct compared_device device = {uetd_arena_text(&comparison->arena, sources[i]), read,
+                                         *read};
+        if (!UETD_ADD(&comparison->devices, device)) {
+            uetd_results_free(read);
+            return UETD_FAIL_MEMORY(error);
+        }
     }
     for (size_t i = 0; i < UETD_TARGET_COUNT; i++)
         add_row(comparison, &comparison->profiles,

@@ -1,7 +1,6 @@
 #include "report/store/diff.h"
 
 #include "base/error.h"
-#include "base/text.h"
 #include "report/format/print.h"
 #include "report/store/shape.h"
 
@@ -130,12 +129,6 @@ static const struct uetd_test_record *worst_named(const struct uetd_results *res
     return worst;
 }
 
-static const char *last_name(const char *path)
-{
-    const char *slash = strrchr(path, '/');
-    return slash ? slash + 1 : path;
-}
-
 /* The capture with that path, or else with that name in another folder. NULL if there is none. */
 static const struct uetd_test_record *capture_named(const struct uetd_results *results,
                                                     const char *path)
@@ -144,7 +137,7 @@ static const struct uetd_test_record *capture_named(const struct uetd_results *r
     UETD_EACH (capture, results->captures) {
         if (strcmp(capture->test.id, path) == 0)
             return &capture->test;
-        if (strcmp(last_name(capture->test.id), last_name(path)) == 0)
+        if (strcmp(basename(capture->test.id), basename(path)) == 0)
             moved = &capture->test;
     }
     return moved;
@@ -179,16 +172,6 @@ static void compare_all(struct difference *diff, const struct uetd_results *befo
             compare(diff, capture->test.id, &capture->test, NULL);
 }
 
-static void print_rules(const struct uetd_printer *printer, const char *label,
-                        const struct uetd_texts *rules)
-{
-    char ids[UETD_RULE_LIST_TEXT] = "";
-    UETD_EACH (rule, *rules)
-        uetd_text_append(ids, sizeof ids, " %s", *rule);
-    if (*ids)
-        uetd_print_line(printer, "  %s:%s", label, ids);
-}
-
 static void print_text(FILE *stream, const struct difference *diff)
 {
     static const char *const labels[] = {"BROKE", "MENDED", "LOST", "CHANGED"};
@@ -197,9 +180,9 @@ static void print_text(FILE *stream, const struct difference *diff)
         UETD_EACH (entry, diff->changes[change]) {
             uetd_print_line(&printer, "%s %s  %s -> %s", labels[change], entry->id, entry->before,
                             entry->after);
-            print_rules(&printer, "newly broken", &entry->newly_broken);
+            uetd_print_ids(&printer, "  newly broken", &entry->newly_broken, SIZE_MAX);
             if (change != LOST)
-                print_rules(&printer, "no longer broken", &entry->no_longer_broken);
+                uetd_print_ids(&printer, "  no longer broken", &entry->no_longer_broken, SIZE_MAX);
         }
     }
     if (!diff->complete)

@@ -1,6 +1,7 @@
 #include "report/store/files.h"
 
 #include "base/error.h"
+#include "os/output.h"
 #include "os/paths.h"
 
 #include <errno.h>
@@ -17,23 +18,23 @@ enum {
 
 bool uetd_file_blame(const char *path, struct uetd_error *error)
 {
-    return UETD_FAIL(error, "%s: %s", path, strerror(errno));
+    return UETD_FAIL(error, "%.400s: %s", path, strerror(errno));
 }
 
-bool uetd_file_join(const char *folder, const char *name, char path[PATH_MAX],
-                    struct uetd_error *error)
+struct uetd_path uetd_path_in(const char *folder, const char *name)
 {
-    return snprintf(path, PATH_MAX, "%s/%s", folder, name) < PATH_MAX ||
-           UETD_FAIL(error, "%.80s...: the name is too long", folder);
+    struct uetd_path path;
+    snprintf(path.text, sizeof path.text, "%s/%s", folder, name);
+    return path;
 }
 
 bool uetd_file_prepare(const char *folder, const char *name, char path[PATH_MAX],
                        struct uetd_error *error)
 {
-    char parent[PATH_MAX];
-    return uetd_file_join(folder, name, path, error) &&
-           uetd_file_join(folder, name, parent, error) &&
-           uetd_make_directory(dirname(parent), error);
+    struct uetd_path parent = uetd_path_in(folder, name);
+    if (snprintf(path, PATH_MAX, "%s", parent.text) >= PATH_MAX)
+        return UETD_FAIL(error, "%.80s...: the name is too long", folder);
+    return uetd_make_directory(dirname(parent.text), error);
 }
 
 static bool is_inside(const char *name)
@@ -48,126 +49,92 @@ static bool is_inside(const char *name)
     }
 }
 
-/* The type of the first part of the name that is no folder, or of the last; 0 if it is missing. */
-static mode_t type_on_the_way(char *path, size_t start, bool *is_last)
+/*
+ * The type of the first part of the name that is no folder, or of the last; 0 if it is missing.
+ * What is in the way of a later part counts as a folder, unless it is a link.
+ */
+static mode_t type_on_the_way(const char *folder, const char *name)
 {
+    struct uetd_path path = uetd_path_in(folder, name);
     struct stat status;
-    for (char *slash = strchr(path + start, '/'); slash; slash = strchr(slash + 1, '/')) {
-        *slash = '\0';
-        mode_t type = lstat(path, &status) == 0 ? status.st_mode & S_IFMT : 0;
-        *slash = '/';
-        if (type != S_IFDIR) {
-            *is_last = false;
-            return type;
-        }
+    for (size_t end = strlen(folder) + 1; end < strlen(path.text); end++) {
+        if (path.text[end] != '/')
+            continue;
+        path.text[end] = '\0';
+        if (lstat(path.text, &status) != 0)
+            return 0;
+        if (!S_ISDIR(status.st_mode))
+            return S_ISLNK(status.st_mode) ? S_IFLNK : S_IFDIR;
+        path.text[end] = '/';
     }
-    *is_last = true;
-    return lstat(path, &status) == 0 ? status.st_mode & S_IFMT : 0;
+    return lstat(path.text, &status) == 0 ? status.st_mode & S_IFMT : 0;
 }
 
-bool uetd_file_find(const char *folder, const char *name, char path[PATH_MAX],
-                    struct uetd_error *error)
+bool uetd_file_find(const char *folder, const char *name, struct uetd_error *error)
 {
     if (!is_inside(name))
         return UETD_FAIL(error, "%.200s: '%.200s' lies outside it", folder, name);
-    if (!uetd_file_join(folder, name, path, error))
-        return false;
-    bool is_last;
-    mode_t type = type_on_the_way(path, strlen(folder) + 1, &is_last);
+    struct uetd_path path = uetd_path_in(folder, name);
+    mode_t type = type_on_the_way(folder, name);
     if (!type)
-        return uetd_file_blame(path, error);
+        return uetd_file_blame(path.text, error);
     if (type == S_IFLNK)
-        return UETD_FAIL(error, "%.300s: a folder of results may hold no links", path);
-    return (is_last && type == S_IFREG) || UETD_FAIL(error, "%.300s: not a regular file", path);
+        return UETD_FAIL(error, "%.300s: a folder of results may hold no links", path.text);
+    return type == S_IFREG || UETD_FAIL(error, "%.300s: not a regular file", path.text);
 }
 
 bool uetd_file_is_free(const char *folder, const char *name)
 {
-    char path[PATH_MAX];
-    struct uetd_error ignored;
-    bool is_last;
-    return uetd_file_join(folder, name, path, &ignored) &&
-           !type_on_the_way(path, strlen(folder) + 1, &is_last);
+    return !type_on_the_way(folder, name);
 }
 
-/* Anything else, a pipe above all, might never end. */
-static FILE *open_regular(const char *path, size_t *size, struct uetd_error *error)
+/* Anything but a regular file, a pipe above all, might never end. */
+static bool is_readable(const char *path, size_t limit, size_t *size, struct uetd_error *error)
 {
     struct stat status;
-    if (stat(path, &status) != 0) {
-        uetd_file_blame(path, error);
-        return NULL;
-    }
-    if (!S_ISREG(status.st_mode)) {
-        uetd_error_set(error, "%s: not a regular file", path);
-        return NULL;
-    }
+    if (stat(path, &status) != 0)
+        return uetd_file_blame(path, error);
+    if (!S_ISREG(status.st_mode))
+        return UETD_FAIL(error, "%s: not a regular file", path);
     *size = (size_t)status.st_size;
-    FILE *stream = fopen(path, "rbe");
-    if (!stream)
-        uetd_file_blame(path, error);
-    return stream;
+    return *size <= limit || UETD_FAIL(error, "%s: too large", path);
 }
 
 char *uetd_file_read(const char *path, size_t limit, size_t *length, struct uetd_error *error)
 {
-    FILE *stream = open_regular(path, length, error);
-    if (!stream)
+    char *bytes =
+        is_readable(path, limit, length, error) ? uetd_allocate(*length + 1, error) : NULL;
+    if (!bytes)
         return NULL;
-    char *bytes = *length <= limit ? calloc(1, *length + 1) : NULL;
-    if (bytes)
+    FILE *stream = fopen(path, "rbe");
+    if (stream)
         *length = fread(bytes, 1, *length, stream);
-    bool sound = (bytes || UETD_FAIL(error, "%s: too large", path)) &&
-                 (!ferror(stream) || uetd_file_blame(path, error));
-    fclose(stream);
-    if (sound)
-        return bytes;
-    free(bytes);
-    return NULL;
-}
-
-bool uetd_file_close(FILE *stream, const char *path, bool durable, struct uetd_error *error)
-{
-    bool sound =
-        (fflush(stream) == 0 && !ferror(stream) && (!durable || fsync(fileno(stream)) == 0)) ||
+    if (!stream || ferror(stream)) {
         uetd_file_blame(path, error);
-    if (fclose(stream) != 0 && sound)
-        sound = uetd_file_blame(path, error);
-    if (!sound)
-        unlink(path);
-    return sound;
-}
-
-bool uetd_file_write(const char *path, const void *bytes, size_t length, struct uetd_error *error)
-{
-    FILE *stream = fopen(path, "wbe");
-    if (!stream)
-        return uetd_file_blame(path, error);
-    fwrite(bytes, 1, length, stream);
-    return uetd_file_close(stream, path, false, error);
-}
-
-static bool pour(FILE *source, const char *from, const char *to, struct uetd_error *error)
-{
-    FILE *stream = fopen(to, "wbe");
-    if (!stream)
-        return uetd_file_blame(to, error);
-    char block[COPY_BLOCK];
-    for (size_t length; !ferror(stream) && (length = fread(block, 1, sizeof block, source));)
-        fwrite(block, 1, length, stream);
-    bool read = !ferror(source) || uetd_file_blame(from, error);
-    return uetd_file_close(stream, to, false, error) && read;
+        free(bytes);
+        bytes = NULL;
+    }
+    if (stream)
+        fclose(stream);
+    return bytes;
 }
 
 bool uetd_file_copy(const char *from, const char *to, struct uetd_error *error)
 {
-    size_t size;
-    FILE *source = open_regular(from, &size, error);
+    FILE *source = fopen(from, "rbe");
     if (!source)
-        return false;
-    bool copied = pour(source, from, to, error);
+        return uetd_file_blame(from, error);
+    struct uetd_output copy;
+    char block[COPY_BLOCK];
+    bool sound = uetd_output_begin(&copy, to, error);
+    while (sound && !feof(source) && !ferror(copy.stream)) {
+        fwrite(block, 1, fread(block, 1, sizeof block, source), copy.stream);
+        sound = !ferror(source) || uetd_file_blame(from, error);
+    }
+    sound = sound && uetd_output_close(&copy, error);
+    uetd_output_discard(&copy);
     fclose(source);
-    return copied;
+    return sound;
 }
 
 static int remove_folder(const char *path, const struct stat *status, int type, struct FTW *place)

@@ -5,24 +5,26 @@
 #include <uetdrill/base.h>
 
 #include <limits.h>
-#include <stdio.h>
 
 /* Sets the error from errno, and returns false. */
 bool uetd_file_blame(const char *path, struct uetd_error *error);
 
-UETD_MUST_USE bool uetd_file_join(const char *folder, const char *name, char path[PATH_MAX],
-                                  struct uetd_error *error);
+struct uetd_path {
+    char text[PATH_MAX + 1];
+};
 
-/* Also makes the folders that lead to it. */
+/* FOLDER/NAME. One that is too long is cut to a length which every system call still refuses. */
+struct uetd_path uetd_path_in(const char *folder, const char *name);
+
+/* The path for a new file. Makes the folders that lead to it. */
 UETD_MUST_USE bool uetd_file_prepare(const char *folder, const char *name, char path[PATH_MAX],
                                      struct uetd_error *error);
 
 /*
- * The path of a regular file in a folder that somebody else may have made. Fails if the name leads
- * out of the folder, or any part of it is a link.
+ * Whether it is a regular file, in a folder that somebody else may have made. Fails if the name
+ * leads out of the folder, or any part of it is a link.
  */
-UETD_MUST_USE bool uetd_file_find(const char *folder, const char *name, char path[PATH_MAX],
-                                  struct uetd_error *error);
+UETD_MUST_USE bool uetd_file_find(const char *folder, const char *name, struct uetd_error *error);
 
 /* Whether a file of this name could be made in the folder, with nothing in its place or its way. */
 bool uetd_file_is_free(const char *folder, const char *name);
@@ -31,12 +33,6 @@ bool uetd_file_is_free(const char *folder, const char *name);
 UETD_MUST_USE char *uetd_file_read(const char *path, size_t limit, size_t *length,
                                    struct uetd_error *error);
 
-/* Closes a stream. False if anything that was written to it is lost; the file is then removed. */
-UETD_MUST_USE bool uetd_file_close(FILE *stream, const char *path, bool durable,
-                                   struct uetd_error *error);
-
-UETD_MUST_USE bool uetd_file_write(const char *path, const void *bytes, size_t length,
-                                   struct uetd_error *error);
 UETD_MUST_USE bool uetd_file_copy(const char *from, const char *to, struct uetd_error *error);
 
 /* Removes a folder of our own making, with all that is in it, or only its empty folders. */

@@ -21,6 +21,7 @@ enum {
     LAST_COPY = 9999
 };
 
+/* The first of uetd_fixed_files. */
 enum format {
     JUNIT,
     PAGE,
@@ -28,52 +29,42 @@ enum format {
     FORMAT_COUNT
 };
 
-static const char *const names[] = {UETD_JUNIT_FILE, UETD_PAGE_FILE, UETD_RESULTS_FILE};
-static const char *const partial_names[] = {".junit.partial", ".page.partial", ".results.partial"};
-
-int uetd_folder_lock(const char *path, struct uetd_error *error)
+bool uetd_folder_lock(struct uetd_folder *folder, const char *path, struct uetd_error *error)
 {
-    int lock = open(path, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
-    if (lock < 0) {
-        uetd_file_blame(path, error);
-        return -1;
-    }
+    size_t length = strlen(path);
+    while (length > 1 && path[length - 1] == '/')
+        length--;
+    snprintf(folder->path, sizeof folder->path, "%.*s", (int)length, path);
+    folder->lock = open(path, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+    if (folder->lock < 0)
+        return uetd_file_blame(path, error);
     /* Some network file systems lock no folder. That is no reason to refuse them. */
-    if (flock(lock, LOCK_EX | LOCK_NB) == 0 || errno != EWOULDBLOCK)
-        return lock;
-    close(lock);
-    uetd_error_set(error, "%.300s: another uetdrill is writing there; give each run its own folder",
-                   path);
-    return -1;
+    if (flock(folder->lock, LOCK_EX | LOCK_NB) == 0 || errno != EWOULDBLOCK)
+        return true;
+    return UETD_FAIL(
+        error, "%.300s: another uetdrill is writing there; give each run its own folder", path);
 }
 
-static bool is_available(const char *folder, const struct uetd_file_names *earlier,
-                         const char *name)
+bool uetd_folder_has_room(const struct uetd_folder *folder, const char *name)
 {
-    return uetd_file_names_have(earlier, name) || uetd_file_is_free(folder, name);
+    return uetd_texts_have(&folder->earlier, name) || uetd_file_is_free(folder->path, name);
 }
 
-static bool refuse(const char *folder, const char *name, struct uetd_error *error)
+bool uetd_folder_survey(struct uetd_folder *folder, struct uetd_error *error)
 {
-    return UETD_FAIL(error,
-                     "%.200s/%s would be replaced, but uetdrill did not write it; move it away, or "
-                     "give --out another folder",
-                     folder, name);
-}
-
-bool uetd_folder_survey(const char *path, struct uetd_file_names *earlier, struct uetd_error *error)
-{
-    if (!uetd_owned_list(path, earlier))
+    folder->earlier = uetd_owned_list(folder->path, &folder->arena);
+    if (folder->arena.out_of_memory)
         return UETD_FAIL_MEMORY(error);
-    for (size_t i = 0; i < earlier->list.count; i++) {
-        char file[PATH_MAX];
-        if (!uetd_file_join(path, earlier->list.items[i], file, error) ||
-            !uetd_output_check(file, "", error))
+    UETD_EACH (name, folder->earlier)
+        if (!uetd_output_check(uetd_path_in(folder->path, *name).text, "", error))
             return false;
-    }
     for (size_t i = 0; i < UETD_FIXED_FILE_COUNT; i++)
-        if (!is_available(path, earlier, uetd_fixed_files[i]))
-            return refuse(path, uetd_fixed_files[i], error);
+        if (!uetd_folder_has_room(folder, uetd_fixed_files[i]))
+            return UETD_FAIL(
+                error,
+                "%.200s/%s would be replaced, but uetdrill did not write it; move it away, or "
+                "give --out another folder",
+                folder->path, uetd_fixed_files[i]);
     return true;
 }
 
@@ -84,13 +75,9 @@ bool uetd_folder_check(const char *path, struct uetd_error *error)
         return true;
     if (!S_ISDIR(status.st_mode))
         return UETD_FAIL(error, "'%s' is not a folder", path);
-    int lock = uetd_folder_lock(path, error);
-    if (lock < 0)
-        return false;
-    struct uetd_file_names earlier = {0};
-    bool usable = uetd_folder_survey(path, &earlier, error);
-    uetd_file_names_free(&earlier);
-    close(lock);
+    struct uetd_folder folder = {0};
+    bool usable = uetd_folder_lock(&folder, path, error) && uetd_folder_survey(&folder, error);
+    uetd_folder_close(&folder);
     return usable;
 }
 
@@ -98,21 +85,12 @@ bool uetd_folder_open(struct uetd_folder *folder, const char *path, struct uetd_
 {
     char draft[PATH_MAX];
     if (!uetd_make_directory(path, error) ||
-        !uetd_file_join(path, "incomplete.XXXXXX", draft, error))
+        !uetd_file_prepare(path, "incomplete.XXXXXX", draft, error) ||
+        !uetd_folder_lock(folder, path, error) || !uetd_folder_survey(folder, error))
         return false;
-    folder->lock = uetd_folder_lock(path, error);
-    if (folder->lock < 0)
-        return false;
-    if (!uetd_folder_survey(path, &folder->earlier, error) ||
-        !(mkdtemp(draft) || uetd_file_blame(path, error))) {
-        close(folder->lock);
-        return false;
-    }
+    if (!mkdtemp(draft))
+        return uetd_file_blame(path, error);
     memcpy(folder->draft, draft, sizeof draft);
-    size_t length = strlen(path);
-    while (length > 1 && path[length - 1] == '/')
-        length--;
-    snprintf(folder->path, sizeof folder->path, "%.*s", (int)length, path);
     return true;
 }
 
@@ -130,8 +108,7 @@ static void tame(const char *stem, char name[STEM_LIMIT + 1])
 
 static bool is_taken(const struct uetd_folder *folder, const char *name)
 {
-    return uetd_file_names_have(&folder->files, name) ||
-           !is_available(folder->path, &folder->earlier, name);
+    return uetd_texts_have(&folder->files, name) || !uetd_folder_has_room(folder, name);
 }
 
 static bool find_name(const struct uetd_folder *folder, const char *stem, const char *ending,
@@ -157,63 +134,49 @@ const char *uetd_folder_add(struct uetd_folder *folder, const char *stem, const 
     }
     if (!uetd_file_prepare(folder->draft, name, path, error))
         return NULL;
-    const char *kept = uetd_file_names_add(&folder->files, name);
-    if (!kept)
-        uetd_error_set(error, "out of memory");
-    return kept;
+    const char *kept = uetd_arena_text(&folder->arena, name);
+    UETD_APPEND(&folder->arena, &folder->files, kept);
+    if (!folder->arena.out_of_memory)
+        return kept;
+    uetd_error_set(error, "out of memory");
+    return NULL;
 }
 
-static bool write_partial(const struct uetd_folder *folder, enum format format,
-                          const struct uetd_results *results, struct uetd_error *error)
+static bool write_format(struct uetd_output *output, const char *draft, enum format format,
+                         const struct uetd_results *results, struct uetd_error *error)
 {
-    char path[PATH_MAX];
-    if (!uetd_file_join(folder->draft, partial_names[format], path, error))
+    if (!uetd_output_begin(output, uetd_path_in(draft, uetd_fixed_files[format]).text, error))
         return false;
-    FILE *file = fopen(path, "we");
-    if (!file)
-        return uetd_file_blame(path, error);
-    bool complete = results->complete;
-    bool printed = format == JUNIT ? uetd_print_junit(file, results)
-                   : format == PAGE
-                       ? uetd_html_report(file, results, complete ? folder->draft : NULL)
-                       : uetd_results_print_json(file, results);
-    return uetd_file_close(file, path, complete, error) && (printed || UETD_FAIL_MEMORY(error));
-}
-
-/* Gives a partial file its name; or removes it, and returns false. */
-static bool settle_partial(const struct uetd_folder *folder, enum format format, bool wanted,
-                           struct uetd_error *error)
-{
-    char partial[PATH_MAX];
-    char path[PATH_MAX];
-    if (!uetd_file_join(folder->draft, partial_names[format], partial, error))
-        return false;
-    wanted = wanted && uetd_file_join(folder->draft, names[format], path, error) &&
-             (rename(partial, path) == 0 || uetd_file_blame(path, error));
-    if (!wanted)
-        unlink(partial);
-    return wanted;
+    bool printed;
+    if (format == JUNIT)
+        printed = uetd_print_junit(output->stream, results);
+    else if (format == PAGE)
+        printed = uetd_html_report(output->stream, results, results->complete ? draft : NULL);
+    else
+        printed = uetd_results_print_json(output->stream, results);
+    return uetd_output_flush(output, results->complete, error) &&
+           (printed || UETD_FAIL_MEMORY(error));
 }
 
 bool uetd_folder_save(const struct uetd_folder *folder, const struct uetd_results *results,
                       struct uetd_error *error)
 {
+    struct uetd_output outputs[FORMAT_COUNT] = {0};
     bool saved = true;
     for (enum format format = 0; saved && format < FORMAT_COUNT; format++)
-        saved = write_partial(folder, format, results, error);
-    for (enum format format = 0; format < FORMAT_COUNT; format++)
-        saved = settle_partial(folder, format, saved, error);
+        saved = write_format(&outputs[format], folder->draft, format, results, error);
+    for (enum format format = 0; format < FORMAT_COUNT; format++) {
+        saved = saved && uetd_output_close(&outputs[format], error);
+        uetd_output_discard(&outputs[format]);
+    }
     return saved;
 }
 
 void uetd_folder_close(struct uetd_folder *folder)
 {
-    char path[PATH_MAX];
-    struct uetd_error ignored;
-    if (*folder->draft && uetd_file_join(folder->draft, UETD_RESULTS_FILE, path, &ignored))
-        uetd_file_remove_tree(folder->draft, access(path, F_OK) != 0);
     if (*folder->draft)
+        uetd_file_remove_tree(folder->draft, uetd_file_is_free(folder->draft, UETD_RESULTS_FILE));
+    if (*folder->path && folder->lock >= 0)
         close(folder->lock);
-    uetd_file_names_free(&folder->earlier);
-    uetd_file_names_free(&folder->files);
+    uetd_pool_free(&folder->arena.pool);
 }

@@ -12,23 +12,27 @@
 
 struct uetd_folder {
     char path[PATH_MAX];
-    char draft[PATH_MAX]; /* empty until it is open */
-    int lock;
-    struct uetd_file_names earlier; /* of the report that is there */
-    struct uetd_file_names files;   /* beside the results */
+    char draft[PATH_MAX];      /* empty until it is open */
+    int lock;                  /* once there is a path; -1 if it could not be had */
+    struct uetd_arena arena;   /* of the names */
+    struct uetd_texts earlier; /* of the report that is there */
+    struct uetd_texts files;   /* beside the results */
 };
 
-/* Keeps other processes out until the descriptor is closed. -1 on an error, or if one has it. */
-UETD_MUST_USE int uetd_folder_lock(const char *path, struct uetd_error *error);
-
 /* Lists the report that is there. Fails if a new one would cost an input or somebody's file. */
-UETD_MUST_USE bool uetd_folder_survey(const char *path, struct uetd_file_names *earlier,
-                                      struct uetd_error *error);
+UETD_MUST_USE bool uetd_folder_survey(struct uetd_folder *folder, struct uetd_error *error);
+
+/* Whether a file of that name would take the place of none, or of one of the earlier report. */
+bool uetd_folder_has_room(const struct uetd_folder *folder, const char *name);
+
+/* On a zeroed folder: keeps other processes out of an existing one, until it is closed. */
+UETD_MUST_USE bool uetd_folder_lock(struct uetd_folder *folder, const char *path,
+                                    struct uetd_error *error);
 
 /* Whether it could be opened now. It changes nothing. */
 UETD_MUST_USE bool uetd_folder_check(const char *path, struct uetd_error *error);
 
-/* On a zeroed folder. */
+/* Makes it, locks it, surveys it and begins the draft. Close it either way. */
 UETD_MUST_USE bool uetd_folder_open(struct uetd_folder *folder, const char *path,
                                     struct uetd_error *error);
 
@@ -46,7 +50,7 @@ UETD_MUST_USE bool uetd_folder_save(const struct uetd_folder *folder,
                                     const struct uetd_results *results, struct uetd_error *error);
 
 /* Moves what was saved into the folder. */
-UETD_MUST_USE bool uetd_folder_publish(const struct uetd_folder *folder, struct uetd_error *error);
+UETD_MUST_USE bool uetd_folder_publish(struct uetd_folder *folder, struct uetd_error *error);
 
 /* Removes the draft, unless it holds results. */
 void uetd_folder_close(struct uetd_folder *folder);

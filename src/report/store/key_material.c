@@ -13,7 +13,7 @@
 
 enum {
     LARGEST_KEY_FILE = 65536,
-    BLOCK = 1 << 20,
+    BLOCK = 2 * LARGEST_KEY_FILE,
     OVERLAP = 64 /* of two blocks, so that no mark falls between them */
 };
 
@@ -65,8 +65,9 @@ const char *uetd_key_material_in(const char *bytes, size_t length)
     return material_in_text(bytes, length);
 }
 
-static const char *material_in_stream(FILE *stream, char *block)
+static const char *material_in_stream(FILE *stream)
 {
+    char block[BLOCK];
     for (size_t kept = 0;; kept = OVERLAP) {
         size_t length = kept + fread(block + kept, 1, BLOCK - kept, stream);
         const char *found = uetd_key_material_in(block, length);
@@ -81,14 +82,8 @@ bool uetd_key_material_refuse(const char *path, struct uetd_error *error)
     FILE *stream = fopen(path, "rbe");
     if (!stream)
         return uetd_file_blame(path, error);
-    char *block = malloc(BLOCK);
-    if (!block) {
-        fclose(stream);
-        return UETD_FAIL_MEMORY(error);
-    }
-    const char *found = material_in_stream(stream, block);
+    const char *found = material_in_stream(stream);
     bool read = !ferror(stream) || uetd_file_blame(path, error);
-    free(block);
     fclose(stream);
     if (found)
         return UETD_FAIL(error, "%.300s holds %s, which would be handed over with the report", path,

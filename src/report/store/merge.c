@@ -3,9 +3,9 @@
 #include "base/error.h"
 #include "base/text.h"
 #include "os/output.h"
-#include "os/text_file.h"
 #include "report/store/files.h"
 #include "report/store/folder.h"
+#include "report/store/signature.h"
 
 #include <ctype.h>
 #include <stdlib.h>
@@ -32,17 +32,14 @@ bool uetd_shard_parse(const char *text, size_t *index, size_t *count)
 /* A shard may be somebody else's, so all that it lists must be a file of a report, within it. */
 static bool check_files(const struct shard *shard, struct uetd_error *error)
 {
-    char path[PATH_MAX];
-    UETD_EACH (listed, shard->results->files) {
-        const char *name = *listed;
-        if (!uetd_file_find(shard->folder, name, path, error))
+    UETD_EACH (name, shard->results->files) {
+        if (!uetd_file_find(shard->folder, *name, error))
             return false;
-        if (!uetd_owned_is_ours(shard->folder, name))
-            return UETD_FAIL(error, "%.300s: not a file that uetdrill wrote", path);
+        if (!uetd_owned_is_ours(shard->folder, *name))
+            return UETD_FAIL(error, "%.200s/%.200s: not a file that uetdrill wrote", shard->folder,
+                             *name);
     }
-    if (!uetd_file_join(shard->folder, UETD_RESULTS_FILE, path, error))
-        return false;
-    uetd_output_protect(path);
+    uetd_output_protect(uetd_path_in(shard->folder, UETD_RESULTS_FILE).text);
     return true;
 }
 
@@ -71,22 +68,13 @@ static bool has_input(const struct shard *shard, const char *name)
 /* Whether both keep this file with the same bytes, or neither keeps it. */
 static bool same_input(const struct shard *a, const struct shard *b, const char *name)
 {
-    const struct shard *both[] = {a, b};
-    char *bytes[2] = {NULL, NULL};
-    size_t lengths[2] = {0, 0};
+    char digests[2][UETD_DIGEST_DIGITS + 1];
+    struct uetd_error ignored;
     if (!has_input(a, name) || !has_input(b, name))
         return has_input(a, name) == has_input(b, name);
-    for (size_t i = 0; i < 2; i++) {
-        char path[PATH_MAX];
-        struct uetd_error ignored;
-        if (uetd_file_join(both[i]->folder, name, path, &ignored))
-            bytes[i] = uetd_file_read(path, UETD_TEXT_FILE_LIMIT, &lengths[i], &ignored);
-    }
-    bool same = bytes[0] && bytes[1] && lengths[0] == lengths[1] &&
-                memcmp(bytes[0], bytes[1], lengths[0]) == 0;
-    free(bytes[0]);
-    free(bytes[1]);
-    return same;
+    return uetd_digest_file(a->folder, name, digests[0], &ignored) &&
+           uetd_digest_file(b->folder, name, digests[1], &ignored) &&
+           strcmp(digests[0], digests[1]) == 0;
 }
 
 static bool same_device(const struct uetd_device_record *a, const struct uetd_device_record *b)
@@ -231,12 +219,11 @@ static void join_heads(const struct shard *shards, size_t count)
     }
 }
 
-/* The first shard's copy of an input; NULL if it has none. */
-static const char *input_path(const struct shard *shard, const char *name, char path[PATH_MAX])
+/* A shard's copy of an input; NULL if it has none. */
+static const char *input_path(const struct shard *shard, const char *name, struct uetd_path *path)
 {
-    struct uetd_error ignored;
-    return has_input(shard, name) && uetd_file_join(shard->folder, name, path, &ignored) ? path
-                                                                                         : NULL;
+    *path = uetd_path_in(shard->folder, name);
+    return has_input(shard, name) ? path->text : NULL;
 }
 
 static bool keep_other_inputs(struct uetd_report *report, const struct shard *shards, size_t count,
@@ -247,12 +234,12 @@ static bool keep_other_inputs(struct uetd_report *report, const struct shard *sh
         for (size_t kind = 0; kind < UETD_COUNT(inputs); kind++) {
             char name[NAME_MAX];
             char stem[NAME_MAX];
-            char path[PATH_MAX];
+            struct uetd_path path;
             snprintf(name, sizeof name, UETD_INPUTS "%s%s", inputs[kind][0], inputs[kind][1]);
             snprintf(stem, sizeof stem, "%s-of-shard-%zu", inputs[kind][0], i + 1);
             if (!same_input(shards, &shards[i], name) &&
                 !uetd_report_input(report, stem, inputs[kind][1],
-                                   input_path(&shards[i], name, path), error))
+                                   input_path(&shards[i], name, &path), error))
                 return false;
         }
     }
@@ -282,7 +269,7 @@ static bool add_tests(struct uetd_report *report, const struct shard *shards, si
 static enum uetd_exit combine(const struct shard *shards, size_t count,
                               const struct uetd_report_config *given, struct uetd_error *error)
 {
-    char paths[3][PATH_MAX];
+    struct uetd_path paths[3];
     join_heads(shards, count);
     if (!uetd_results_are_whole(shards->results, error))
         return UETD_EXIT_ERROR;
@@ -292,9 +279,9 @@ static enum uetd_exit combine(const struct shard *shards, size_t count,
         .keep_commands = given->keep_commands,
         .library = given->library,
         .head = shards->results,
-        .profile = input_path(shards, UETD_PROFILE_COPY, paths[0]),
-        .setup_script = input_path(shards, UETD_INPUTS "setup.uet", paths[1]),
-        .expect = input_path(shards, UETD_INPUTS "expected.txt", paths[2])};
+        .profile = input_path(shards, UETD_PROFILE_COPY, &paths[0]),
+        .setup_script = input_path(shards, UETD_INPUTS "setup.uet", &paths[1]),
+        .expect = input_path(shards, UETD_INPUTS "expected.txt", &paths[2])};
     struct uetd_report *report = uetd_report_open(&config, error);
     if (!report)
         return UETD_EXIT_ERROR;

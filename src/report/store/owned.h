@@ -6,7 +6,7 @@
 #ifndef UETD_REPORT_STORE_OWNED_H
 #define UETD_REPORT_STORE_OWNED_H
 
-#include "base/array.h"
+#include "report/arena.h"
 
 #define UETD_JUNIT_FILE "junit.xml"
 #define UETD_PAGE_FILE "index.html"
@@ -25,20 +25,10 @@ enum {
 /* The files that any report may have. What vouches for others comes after them. */
 extern const char *const uetd_fixed_files[UETD_FIXED_FILE_COUNT];
 
-/* Names within a folder, each once. Zeroed is empty. */
-struct uetd_file_names {
-    UETD_ARRAY(char *) list;
-};
-
-bool uetd_file_names_have(const struct uetd_file_names *names, const char *name);
-/* Returns its copy of the name; NULL when memory runs out. */
-UETD_MUST_USE const char *uetd_file_names_add(struct uetd_file_names *names, const char *name);
-void uetd_file_names_free(struct uetd_file_names *names);
-
 /* Whether this file, if a report lists it or it is a fixed one, is uetdrill's. */
 bool uetd_owned_is_ours(const char *folder, const char *name);
 
-/* The files of the report in a folder, the fixed ones last. False when memory runs out. */
-UETD_MUST_USE bool uetd_owned_list(const char *folder, struct uetd_file_names *names);
+/* The files of the report in a folder, the fixed ones last. */
+struct uetd_texts uetd_owned_list(const char *folder, struct uetd_arena *arena);
 
 #endif

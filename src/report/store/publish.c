@@ -15,43 +15,37 @@
 #include <signal.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/stat.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
 struct folder_swap {
     const struct uetd_folder *folder;
-    struct uetd_file_names old, new;
+    struct uetd_texts drafted;
     char spare[PATH_MAX];
 };
 
 static bool exists(const char *folder, const char *name)
 {
-    char path[PATH_MAX];
-    struct uetd_error ignored;
-    return uetd_file_join(folder, name, path, &ignored) && access(path, F_OK) == 0;
+    return access(uetd_path_in(folder, name).text, F_OK) == 0;
 }
 
 /* All that takes room on the disk happens here, while the earlier report is untouched. */
 static bool get_ready(const struct folder_swap *swap, struct uetd_error *error)
 {
-    const char *folder = swap->folder->path;
-    char from[PATH_MAX];
+    const struct uetd_folder *folder = swap->folder;
     char to[PATH_MAX];
-    for (size_t i = 0; i < swap->new.list.count; i++) {
-        const char *name = swap->new.list.items[i];
-        if (!uetd_file_names_have(&swap->old, name) && !uetd_file_is_free(folder, name))
-            return UETD_FAIL(error, "%.200s/%s: another program has put a file in its way", folder,
-                             name);
-        if (!uetd_file_prepare(folder, name, to, error))
+    UETD_EACH (name, swap->drafted) {
+        if (!uetd_folder_has_room(folder, *name))
+            return UETD_FAIL(error, "%.200s/%s: another program has put a file in its way",
+                             folder->path, *name);
+        if (!uetd_file_prepare(folder->path, *name, to, error))
             return false;
     }
-    for (size_t i = 0; i < swap->old.list.count; i++) {
-        const char *name = swap->old.list.items[i];
-        if (!uetd_file_join(folder, name, from, error) ||
-            !uetd_file_prepare(swap->spare, name, to, error))
+    UETD_EACH (name, folder->earlier) {
+        struct uetd_path from = uetd_path_in(folder->path, *name);
+        if (!uetd_file_prepare(swap->spare, *name, to, error))
             return false;
-        if (link(from, to) != 0 && !uetd_file_copy(from, to, error))
+        if (link(from.text, to) != 0 && !uetd_file_copy(from.text, to, error))
             return false;
     }
     return true;
@@ -61,24 +55,18 @@ static bool get_ready(const struct folder_swap *swap, struct uetd_error *error)
 static bool exchange(const struct folder_swap *swap, struct uetd_error *error)
 {
     const struct uetd_folder *folder = swap->folder;
-    char from[PATH_MAX];
-    char to[PATH_MAX];
-    for (size_t i = swap->old.list.count; i-- > 0;) {
-        const char *name = swap->old.list.items[i];
-        if (uetd_file_names_have(&swap->new, name) && !exists(folder->draft, name))
-            continue;
-        if (!uetd_file_join(folder->path, name, to, error))
-            return false;
-        if (unlink(to) != 0 && errno != ENOENT)
-            return uetd_file_blame(to, error);
+    for (size_t i = folder->earlier.count; i-- > 0;) {
+        const char *name = folder->earlier.items[i];
+        struct uetd_path old = uetd_path_in(folder->path, name);
+        bool has_moved = uetd_texts_have(&swap->drafted, name) && !exists(folder->draft, name);
+        if (!has_moved && unlink(old.text) != 0 && errno != ENOENT)
+            return uetd_file_blame(old.text, error);
     }
-    for (size_t i = 0; i < swap->new.list.count; i++) {
-        const char *name = swap->new.list.items[i];
-        if (!uetd_file_join(folder->draft, name, from, error) ||
-            !uetd_file_join(folder->path, name, to, error))
-            return false;
-        if (rename(from, to) != 0 && !(errno == ENOENT && exists(folder->path, name)))
-            return uetd_file_blame(to, error);
+    UETD_EACH (name, swap->drafted) {
+        struct uetd_path to = uetd_path_in(folder->path, *name);
+        if (rename(uetd_path_in(folder->draft, *name).text, to.text) != 0 &&
+            !(errno == ENOENT && exists(folder->path, *name)))
+            return uetd_file_blame(to.text, error);
     }
     return true;
 }
@@ -115,64 +103,49 @@ static bool exchange_guarded(const struct folder_swap *swap, struct uetd_error *
     return swapped;
 }
 
-static void remove_emptied_folders(const char *folder, const struct uetd_file_names *old)
+static void remove_emptied_folders(const struct uetd_folder *folder)
 {
-    for (size_t i = 0; i < old->list.count; i++) {
-        char path[PATH_MAX];
-        struct uetd_error ignored;
-        bool going = uetd_file_join(folder, old->list.items[i], path, &ignored);
-        while (going && strlen(dirname(path)) > strlen(folder))
-            going = rmdir(path) == 0;
+    UETD_EACH (name, folder->earlier) {
+        struct uetd_path path = uetd_path_in(folder->path, *name);
+        bool going = true;
+        while (going && strlen(dirname(path.text)) > strlen(folder->path))
+            going = rmdir(path.text) == 0;
     }
 }
 
-static bool replace(struct folder_swap *swap, struct uetd_error *error)
+static bool replace(struct uetd_folder *folder, struct uetd_error *error)
 {
-    const char *folder = swap->folder->path;
-    if (!uetd_file_join(folder, "earlier.XXXXXX", swap->spare, error))
+    struct folder_swap swap = {.folder = folder};
+    UETD_EACH (name, folder->files)
+        if (exists(folder->draft, *name))
+            UETD_APPEND(&folder->arena, &swap.drafted, *name);
+    for (size_t i = 0; i < UETD_FIXED_FILE_COUNT; i++)
+        if (exists(folder->draft, uetd_fixed_files[i]))
+            UETD_APPEND(&folder->arena, &swap.drafted, uetd_fixed_files[i]);
+    /* The run may have taken hours, so what the folder held at its start counts no more. */
+    if (!uetd_folder_survey(folder, error) ||
+        !uetd_file_prepare(folder->path, "earlier.XXXXXX", swap.spare, error))
         return false;
-    if (!mkdtemp(swap->spare))
-        return uetd_file_blame(folder, error);
-    bool ready = get_ready(swap, error);
-    bool swapped = ready && exchange_guarded(swap, error);
-    if (ready && !swapped && swap->old.list.count)
-        uetd_error_prefix(error, "the earlier report is now in %s, since ", swap->spare);
+    if (!mkdtemp(swap.spare))
+        return uetd_file_blame(folder->path, error);
+    bool ready = get_ready(&swap, error);
+    bool swapped = ready && exchange_guarded(&swap, error);
+    if (ready && !swapped && folder->earlier.count)
+        uetd_error_prefix(error, "the earlier report is now in %s, since ", swap.spare);
     else
-        uetd_file_remove_tree(swap->spare, true);
+        uetd_file_remove_tree(swap.spare, true);
     if (swapped)
-        remove_emptied_folders(folder, &swap->old);
+        remove_emptied_folders(folder);
     return swapped;
 }
 
-static bool add_if_drafted(struct folder_swap *swap, const char *name)
+bool uetd_folder_publish(struct uetd_folder *folder, struct uetd_error *error)
 {
-    return !exists(swap->folder->draft, name) || uetd_file_names_add(&swap->new, name);
-}
-
-static bool list_draft(struct folder_swap *swap)
-{
-    const struct uetd_file_names *files = &swap->folder->files;
-    for (size_t i = 0; i < files->list.count; i++)
-        if (!add_if_drafted(swap, files->list.items[i]))
-            return false;
-    for (size_t i = 0; i < UETD_FIXED_FILE_COUNT; i++)
-        if (!add_if_drafted(swap, uetd_fixed_files[i]))
-            return false;
-    return true;
-}
-
-bool uetd_folder_publish(const struct uetd_folder *folder, struct uetd_error *error)
-{
-    struct folder_swap swap = {.folder = folder};
     sigset_t all;
     sigset_t before;
     sigfillset(&all);
     sigprocmask(SIG_BLOCK, &all, &before);
-    /* The run may have taken hours, so what the folder held at its start counts no more. */
-    bool done = uetd_folder_survey(folder->path, &swap.old, error) &&
-                (list_draft(&swap) || UETD_FAIL_MEMORY(error)) && replace(&swap, error);
-    uetd_file_names_free(&swap.old);
-    uetd_file_names_free(&swap.new);
+    bool done = replace(folder, error);
     sigprocmask(SIG_SETMASK, &before, NULL);
     return done;
 }

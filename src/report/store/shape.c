@@ -78,18 +78,22 @@ static json_t *write_count(uint64_t count)
     return count >> EXACT_BITS ? json_sprintf("%" PRIu64, count) : json_integer((json_int_t)count);
 }
 
+json_t *uetd_json_with(json_t *whole, const char *key, json_t *value)
+{
+    if ((key ? json_object_set_new(whole, key, value) : json_array_append_new(whole, value)) == 0)
+        return whole;
+    json_decref(whole);
+    return NULL;
+}
+
 static json_t *write_value(const struct uetd_member *member, const void *place, bool safe);
 
 static json_t *write_list(const struct uetd_member *item, struct uetd_any_list list, bool safe)
 {
     json_t *array = json_array();
-    for (size_t i = 0; i < list.count; i++) {
-        json_t *value = write_value(item, list.items + i * size_of(item), safe);
-        if (json_array_append_new(array, value) != 0) {
-            json_decref(array);
-            return NULL;
-        }
-    }
+    for (size_t i = 0; i < list.count; i++)
+        array =
+            uetd_json_with(array, NULL, write_value(item, list.items + i * size_of(item), safe));
     return array;
 }
 
@@ -122,12 +126,8 @@ json_t *uetd_shape_write(const struct uetd_shape *shape, const void *object, boo
     json_t *value = json_object();
     for (const struct uetd_member *member = shape->members; member->key; member++) {
         const char *place = (const char *)object + member->offset;
-        if (is_left_out(member, place, safe))
-            continue;
-        if (json_object_set_new(value, member->key, write_value(member, place, safe)) != 0) {
-            json_decref(value);
-            return NULL;
-        }
+        if (!is_left_out(member, place, safe))
+            value = uetd_json_with(value, member->key, write_value(member, place, safe));
     }
     return value;
 }
@@ -145,25 +145,15 @@ static bool read_count(const json_t *value, uint64_t *count, struct uetd_error *
 static bool read_value(const struct uetd_member *member, const json_t *value,
                        struct uetd_arena *arena, void *place, struct uetd_error *error);
 
-/* Reads into new memory of the arena, and stores its address. */
-static bool read_apart(const struct uetd_member *item, const json_t *value, size_t count,
-                       struct uetd_arena *arena, char **items, struct uetd_error *error)
-{
-    *items = uetd_pool_take(&arena->pool, count * size_of(item));
-    if (!*items)
-        return UETD_FAIL_MEMORY(error);
-    memset(*items, 0, count * size_of(item));
-    return !value || read_value(item, value, arena, *items, error);
-}
-
 static bool read_list(const struct uetd_member *item, const json_t *array, struct uetd_arena *arena,
                       void *place, struct uetd_error *error)
 {
-    struct uetd_any_list list = {NULL, json_array_size(array), json_array_size(array)};
+    size_t count = json_array_size(array);
+    struct uetd_any_list list = {uetd_arena_take(arena, count * size_of(item)), count, count};
     if (!json_is_array(array))
         return UETD_FAIL(error, "not a list");
-    if (list.count && !read_apart(item, NULL, list.count, arena, &list.items, error))
-        return false;
+    if (!list.items)
+        return UETD_FAIL_MEMORY(error);
     for (size_t i = 0; i < list.count; i++) {
         char *slot = list.items + i * size_of(item);
         if (!read_value(item, json_array_get(array, i), arena, slot, error)) {
@@ -178,12 +168,9 @@ static bool read_list(const struct uetd_member *item, const json_t *array, struc
 static bool read_pointer(const struct uetd_shape *shape, const json_t *value,
                          struct uetd_arena *arena, void *place, struct uetd_error *error)
 {
-    const struct uetd_member item = {.kind = UETD_MEMBER_OBJECT, .shape = shape};
-    char *object;
-    if (!read_apart(&item, value, 1, arena, &object, error))
-        return false;
+    void *object = uetd_arena_take(arena, shape->size);
     memcpy(place, (void *)&object, sizeof object);
-    return true;
+    return object ? uetd_shape_read(shape, value, arena, object, error) : UETD_FAIL_MEMORY(error);
 }
 
 static bool read_value(const struct uetd_member *member, const json_t *value,

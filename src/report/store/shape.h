@@ -85,6 +85,12 @@ UETD_MUST_USE bool uetd_shape_read(const struct uetd_shape *shape, const json_t 
                                    struct uetd_arena *arena, void *object,
                                    struct uetd_error *error);
 
+/*
+ * Puts the value under a key of an object, or with no key at the end of an array, and returns that.
+ * If either is NULL or memory runs out, it frees both and returns NULL.
+ */
+UETD_MUST_USE json_t *uetd_json_with(json_t *whole, const char *key, json_t *value);
+
 /* Takes the value over, which may be NULL. False if the output is not whole. */
 UETD_MUST_USE bool uetd_json_print(FILE *stream, json_t *value);
 

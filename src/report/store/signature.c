@@ -84,14 +84,16 @@ static bool digest_stream(FILE *file, uint8_t digest[EVP_MAX_MD_SIZE])
     return done;
 }
 
-bool uetd_digest_file(const char *path, char hex[UETD_DIGEST_DIGITS + 1], struct uetd_error *error)
+bool uetd_digest_file(const char *folder, const char *name, char hex[UETD_DIGEST_DIGITS + 1],
+                      struct uetd_error *error)
 {
     uint8_t digest[EVP_MAX_MD_SIZE];
-    FILE *file = fopen(path, "rbe");
+    struct uetd_path path = uetd_path_in(folder, name);
+    FILE *file = fopen(path.text, "rbe");
     if (!file)
-        return uetd_file_blame(path, error);
+        return uetd_file_blame(path.text, error);
     bool done = (digest_stream(file, digest) || UETD_FAIL(error, "OpenSSL has no SHA-256")) &&
-                (!ferror(file) || uetd_file_blame(path, error));
+                (!ferror(file) || uetd_file_blame(path.text, error));
     fclose(file);
     for (size_t i = 0; done && i < UETD_DIGEST_DIGITS / 2; i++)
         snprintf(hex + 2 * i, sizeof "00", "%02x", digest[i]);

@@ -19,7 +19,7 @@ UETD_MUST_USE bool uetd_sign(EVP_PKEY *key, const char *text, size_t length,
 bool uetd_signature_fits(EVP_PKEY *key, const char *text, size_t length,
                          const uint8_t signature[UETD_SIGNATURE_SIZE]);
 
-UETD_MUST_USE bool uetd_digest_file(const char *path, char hex[UETD_DIGEST_DIGITS + 1],
-                                    struct uetd_error *error);
+UETD_MUST_USE bool uetd_digest_file(const char *folder, const char *name,
+                                    char hex[UETD_DIGEST_DIGITS + 1], struct uetd_error *error);
 
 #endif

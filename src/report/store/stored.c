@@ -5,8 +5,6 @@
 #include "report/store/files.h"
 #include "report/store/shape.h"
 
-#include <errno.h>
-#include <inttypes.h>
 #include <math.h>
 #include <stdlib.h>
 #include <sys/stat.h>
@@ -31,13 +29,9 @@ static json_t *write_figures(const void *member)
 {
     const struct uetd_figure_records *figures = member;
     json_t *object = json_object();
-    UETD_EACH (figure, *figures) {
-        json_t *value = isfinite(figure->value) ? json_real(figure->value) : json_null();
-        if (json_object_set_new(object, figure->name, value) != 0) {
-            json_decref(object);
-            return NULL;
-        }
-    }
+    UETD_EACH (figure, *figures)
+        object = uetd_json_with(object, figure->name,
+                                isfinite(figure->value) ? json_real(figure->value) : json_null());
     return object;
 }
 
@@ -47,9 +41,8 @@ static bool read_figures(struct uetd_arena *arena, const json_t *object, void *m
     const char *name;
     const json_t *value;
     json_object_foreach ((json_t *)object, name, value) {
-        struct uetd_figure_record figure = {uetd_arena_text(arena, name), NAN};
-        if (json_is_number(value))
-            figure.value = json_number_value(value);
+        struct uetd_figure_record figure = {uetd_arena_text(arena, name),
+                                            json_is_number(value) ? json_number_value(value) : NAN};
         UETD_APPEND(arena, figures, figure);
     }
     return json_is_object(object);
@@ -59,13 +52,10 @@ json_t *uetd_overrides_write(const void *member)
 {
     const uint8_t *overrides = member;
     json_t *object = json_object();
-    for (size_t rule = 0; rule < UETD_RULE_COUNT; rule++) {
-        const char *name = uetd_override_names[overrides[rule]];
-        if (*name && json_object_set_new(object, uetd_rules[rule].id, json_string(name)) != 0) {
-            json_decref(object);
-            return NULL;
-        }
-    }
+    for (size_t rule = 0; rule < UETD_RULE_COUNT; rule++)
+        if (overrides[rule])
+            object = uetd_json_with(object, uetd_rules[rule].id,
+                                    json_string(uetd_override_names[overrides[rule]]));
     return object;
 }
 
@@ -353,12 +343,8 @@ json_t *uetd_summary_write(const void *member)
 static json_t *write_results(const struct uetd_results *results, bool safe)
 {
     json_t *value = uetd_shape_write(&whole, results, safe);
-    UETD_EACH (total, results->totals) {
-        if (json_object_set_new(value, total->name, json_integer((json_int_t)total->count)) != 0) {
-            json_decref(value);
-            return NULL;
-        }
-    }
+    UETD_EACH (total, results->totals)
+        value = uetd_json_with(value, total->name, json_integer((json_int_t)total->count));
     return value;
 }
 
@@ -444,13 +430,13 @@ struct uetd_results *uetd_results_read(const char *path, struct uetd_error *erro
 {
     struct stat status;
     bool folder = stat(path, &status) == 0 && S_ISDIR(status.st_mode);
-    char name[PATH_MAX];
-    snprintf(name, sizeof name, "%s", path);
-    if (folder && !uetd_file_find(path, UETD_RESULTS_FILE, name, error))
+    struct uetd_path in_folder = uetd_path_in(path, UETD_RESULTS_FILE);
+    const char *name = folder ? in_folder.text : path;
+    if (folder && !uetd_file_find(path, UETD_RESULTS_FILE, error))
         return NULL;
     FILE *file = fopen(name, "rbe");
     if (!file) {
-        uetd_error_set(error, "%s: %s", name, strerror(errno));
+        uetd_file_blame(name, error);
         return NULL;
     }
     json_error_t problem;

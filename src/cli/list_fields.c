@@ -2,6 +2,7 @@
 
 #include "base/array.h"
 #include "base/error.h"
+#include "script/tables.h"
 #include "tamper/selector.h"
 
 #include <jansson.h>
@@ -32,8 +33,9 @@ static json_t *describe_field(const struct uetd_field *field)
         if (has_field(&uetd_layouts[id], field->name))
             uetd_text_append(headers, sizeof headers, "%s%s",
                              *headers ? ", " : "in: ", uetd_layouts[id].title);
-    return json_pack("{ss ss* si sb sb ss}", "name", field->name, "short", short_name_of(field),
-                     "bits", field->width, "matched", true, "set", true, "about", headers);
+    return json_pack("{ss ss* si sb sb ss ss*}", "name", field->name, "short", short_name_of(field),
+                     "bits", field->width, "matched", true, "set", true, "about", headers,
+                     "untried", uetd_tables_why_untried(field));
 }
 
 static json_t *describe_derived(const char *name, const char *meaning)

@@ -127,6 +127,13 @@ static bool is_indexed_field(const struct uetd_node *node)
            uetd_text_same(node->name, "field");
 }
 
+/* `invert[f]=N` changes bit N of that field. It has no value, so it can be no condition. */
+static bool is_inversion(const struct uetd_node *pair)
+{
+    return uetd_node_is_comparison(pair) && pair->left->kind == UETD_NODE_NAME &&
+           pair->left->left && uetd_text_same(pair->left->name, UETD_INVERT_WORD);
+}
+
 static bool bind_name(struct binder *binder, struct uetd_node *node,
                       const struct uetd_selector *against)
 {
@@ -312,6 +319,27 @@ static bool is_given_before(const struct uetd_statement *statement, const struct
     return given;
 }
 
+static bool follows_action(const struct uetd_statement *statement, const struct uetd_node *pair)
+{
+    for (const struct uetd_node *other = statement->arguments; other != pair; other = other->next)
+        if (other->kind == UETD_NODE_KEYWORD && uetd_words_have("set copy refuse", other->name))
+            return true;
+    return false;
+}
+
+static bool bind_inversion(struct binder *binder, const struct uetd_statement *statement,
+                           struct uetd_node *pair)
+{
+    unsigned flags = binder->syntax->flags;
+    bool is_condition = flags & UETD_MATCHES && !follows_action(statement, pair);
+    if (!(flags & UETD_REWRITES) || is_condition || pair->operation != UETD_SIGN_EQUAL)
+        return UETD_FAIL_AT(pair->left, binder->error,
+                            "invert[f]=BIT stands only where a field can be set");
+    pair->left->kind = UETD_NODE_FIELD;
+    return bind_expression(binder, pair->left->left, NULL) &&
+           bind_expression(binder, pair->right, NULL);
+}
+
 static bool bind_argument(struct binder *binder, const struct uetd_statement *statement,
                           struct uetd_node *node)
 {
@@ -326,6 +354,8 @@ static bool bind_argument(struct binder *binder, const struct uetd_statement *st
         return true;
     if (node->kind == UETD_NODE_STRING && offers_words(binder))
         return bind_word(binder, node);
+    if (is_inversion(node))
+        return bind_inversion(binder, statement, node);
     if (uetd_node_is_comparison(node) && is_indexed_field(node->left) &&
         node->operation != UETD_SIGN_EQUAL && !(binder->syntax->flags & UETD_MATCHES))
         return UETD_FAIL_AT(node, binder->error, "`%s` cannot set a field this way",

@@ -118,7 +118,7 @@ static bool describe_field(const struct uetd_scope *scope, enum function functio
     const struct uetd_field *field;
     if (!read_field(scope, argument, &field))
         return false;
-    *value = function == WIDTH ? field->width : field->kind == UETD_KIND_RESERVED;
+    *value = function == WIDTH ? uetd_tables_width(field) : field->kind == UETD_KIND_RESERVED;
     return true;
 }
 

@@ -44,3 +44,4 @@ libcore_a_SOURCES += src/script/statements/roce.def
 libcore_a_SOURCES += src/script/statements/inline.def
 libcore_a_SOURCES += src/script/combination.c
 libcore_a_SOURCES += src/script/combination.h
+libcore_a_SOURCES += src/script/field_uses.def

@@ -1,5 +1,7 @@
 #include "script/pattern.h"
 
+#include "script/tables.h"
+
 /* In the order of enum uetd_action. */
 static const char *const actions[] = {"drop", "repeat", "delay", "mark",
                                       "trim", "set",    "copy",  "refuse"};
@@ -76,6 +78,19 @@ static bool is_assignment(const struct uetd_node *node)
            node->left->kind == UETD_NODE_FIELD && uetd_selector_is_writable(&node->left->selector);
 }
 
+/* Headers give a field different widths. A packet that lacks the bit stays as it is. */
+static void invert(const struct uetd_field *field, struct uetd_packet *packet, uint64_t bit)
+{
+    const struct uetd_field *row = uetd_field_in(field, packet);
+    if (!row || bit >= row->width)
+        return;
+    struct uetd_wide value = uetd_field_get(row, packet);
+    uint64_t *half = bit < 64 ? &value.low : &value.high;
+    *half ^= UETD_BIT(bit % 64);
+    uetd_field_set(row, packet, value);
+    uetd_packet_plan(packet);
+}
+
 bool uetd_pattern_rewrite(const struct uetd_scope *scope, const struct uetd_statement *statement,
                           struct uetd_draft *draft)
 {
@@ -99,7 +114,10 @@ bool uetd_pattern_rewrite(const struct uetd_scope *scope, const struct uetd_stat
         if (!uetd_eval_selector(&inner, node->left, &selector) ||
             !uetd_eval(&inner, node->right, &value))
             return false;
-        uetd_selector_set(&selector, draft, value);
+        if (node->left->left && uetd_text_same(node->left->name, UETD_INVERT_WORD))
+            invert(selector.field, &draft->packet, (uint64_t)value);
+        else
+            uetd_selector_set(&selector, draft, value);
     }
     return true;
 }

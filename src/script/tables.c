@@ -1,5 +1,6 @@
 #include "script/tables.h"
 
+#include <assert.h>
 #include <stdio.h>
 
 /* A field's number is far from those that a script counts with, so that a mix-up is an error. */
@@ -10,6 +11,19 @@ enum {
 
 #define LAYOUT_NAME(name, layer, bytes, title) [UETD_LAYOUT_##name] = #name,
 static const char *const layout_names[UETD_LAYOUT_COUNT] = {"", UETD_LAYOUTS(LAYOUT_NAME)};
+
+#define UNTRIED_GROUP "untried"
+
+static const struct field_use {
+    const char *group, *field;
+    const char *why_untried;
+} uses[] = {
+#define USE(group, field) {#group, #field, NULL},
+#define UNTRIED(field, why) {UNTRIED_GROUP, #field, why},
+#include "script/field_uses.def"
+#undef USE
+#undef UNTRIED
+};
 
 struct expansion {
     struct uetd_tree *tree;
@@ -26,6 +40,24 @@ const struct uetd_field *uetd_tables_field(int64_t value)
     if (layout >= UETD_LAYOUT_COUNT || row >= uetd_layouts[layout].field_count)
         return NULL;
     return &uetd_layouts[layout].fields[row];
+}
+
+const char *uetd_tables_why_untried(const struct uetd_field *field)
+{
+    for (size_t i = 0; i < UETD_COUNT(uses); i++)
+        if (uses[i].why_untried && strcmp(uses[i].field, field->name) == 0)
+            return uses[i].why_untried;
+    return NULL;
+}
+
+unsigned uetd_tables_width(const struct uetd_field *field)
+{
+    unsigned width = 0;
+    for (size_t layout = 0; layout < UETD_LAYOUT_COUNT; layout++)
+        for (size_t row = 0; row < uetd_layouts[layout].field_count; row++)
+            if (uetd_layouts[layout].fields[row].member == field->member)
+                width = UETD_MAX(width, uetd_layouts[layout].fields[row].width);
+    return width;
 }
 
 /* Rows that share a name are one field to a script: the first of them. */
@@ -102,6 +134,27 @@ static bool add_layout(struct expansion *expansion, const struct uetd_layout *la
     return true;
 }
 
+static bool is_group(const char *name)
+{
+    for (size_t i = 0; i < UETD_COUNT(uses); i++)
+        if (uetd_text_same(name, uses[i].group))
+            return true;
+    return false;
+}
+
+static bool add_group(struct expansion *expansion, const char *group)
+{
+    for (size_t i = 0; i < UETD_COUNT(uses); i++) {
+        if (!uetd_text_same(group, uses[i].group))
+            continue;
+        const struct uetd_field *field = uetd_field_find(uses[i].field);
+        assert(field);
+        if (!add_field(expansion, field))
+            return false;
+    }
+    return true;
+}
+
 static bool add_fields(struct expansion *expansion, const struct uetd_node *word)
 {
     struct uetd_nearest nearest = {.typed = word->name};
@@ -109,11 +162,15 @@ static bool add_fields(struct expansion *expansion, const struct uetd_node *word
         if (uetd_text_same(word->name, layout_names[layout]))
             return add_layout(expansion, &uetd_layouts[layout]);
     }
+    if (is_group(word->name))
+        return add_group(expansion, word->name);
     const struct uetd_field *field = find_field(word->name);
     if (field)
         return add_field(expansion, field);
     for (size_t layout = UETD_LAYOUT_NONE + 1; layout < UETD_LAYOUT_COUNT; layout++)
         uetd_nearest_offer(&nearest, layout_names[layout]);
+    for (size_t i = 0; i < UETD_COUNT(uses); i++)
+        uetd_nearest_offer(&nearest, uses[i].group);
     uetd_field_offer_names(&nearest);
     uetd_nearest_error(&nearest, "header or field", expansion->error);
     return uetd_node_blame(word, expansion->error);

@@ -96,6 +96,9 @@ static void mistakes_name_their_place_and_the_nearest_name(void **state)
         {"version 2", "t.uet:1:9: this uetdrill reads scripts of version 1, not 2"},
         {"message m write length=1 length=2", "t.uet:1:26: length is given twice"},
         {"message m write LENGTH=1 Length=2", "t.uet:1:26: Length is given twice"},
+        {"await ack invert[fields(ar)]=0", "t.uet:1:11: invert[f]=BIT stands only where a field"},
+        {"tamper in ack invert[fields(ar)]=0 drop", "t.uet:1:15: invert[f]=BIT stands only where"},
+        {"vary f = fields(pdc_ids)", "t.uet:1:17: unknown header or field 'pdc_ids'; the nearest"},
         {"await ack cut=3", "t.uet:1:11: cut can be set, but not matched"},
         {"if 1\ntitle x\nend", "t.uet:2:1: `title` cannot stand inside a block"},
     };

@@ -1,5 +1,7 @@
 #include "rules/rules.h"
 
+#include "base/error.h"
+
 #include "base/text.h"
 
 #include <strings.h>
@@ -20,6 +22,9 @@ const struct uetd_rule uetd_rules[UETD_RULE_SLOTS] = {
 
 bool uetd_rule_find(const char *id, enum uetd_rule_id *rule, struct uetd_error *error)
 {
+    /* A command line may have hundreds of tests' ids, and no rule is near to any. */
+    if (strchr(id, '/'))
+        return UETD_FAIL(error, "unknown rule '%.200s'", id);
     for (enum uetd_rule_id known = 0; known < UETD_RULE_COUNT; known++) {
         if (uetd_text_same(id, uetd_rules[known].id)) {
             *rule = known;

@@ -2,8 +2,8 @@
 #include "base/error.h"
 #include "base/units.h"
 #include "check/switch.h"
-#include "cli/capture_options.h"
-#include "cli/session_options.h"
+#include "cli/options/capture.h"
+#include "cli/options/session.h"
 #include "os/progress.h"
 #include "os/workers.h"
 
@@ -48,9 +48,7 @@ static bool read_judging(const struct uetd_arguments *arguments, struct uetd_che
         return false;
     config->jobs = (unsigned)jobs;
     config->asks_for_link = rate != NULL;
-    config->asks_for_uet = uetd_argument(arguments, "port") ||
-                           uetd_argument(arguments, "ip-protocol") ||
-                           uetd_argument(arguments, "protect") || uetd_argument(arguments, "mtu");
+    config->asks_for_uet = uetd_argument_first(arguments, true, "port ip-protocol protect mtu");
     config->vantage = (enum uetd_vantage)vantage;
     config->skew_assumed = !uetd_argument(arguments, "skew");
     config->assume_in_order = uetd_argument(arguments, "assume-in-order") != NULL;
@@ -89,27 +87,22 @@ static enum uetd_exit run(const struct uetd_arguments *arguments, struct uetd_er
 {
     struct uetd_check_config config = {
         .grace = USUAL_GRACE, .fold = USUAL_FOLD, .progress = uetd_progress_terminal()};
-    const struct uetd_profile *profile = NULL;
-    enum uetd_exit status = UETD_EXIT_ERROR;
-    if (uetd_arguments_report(arguments, &config.report, error) &&
-        uetd_arguments_traffic(arguments, &config.traffic, &profile, error) &&
-        read_source(arguments, &config.traffic.frames, error) &&
-        read_judging(arguments, &config, error)) {
-        const struct uetd_frames_config *frames = &config.traffic.frames;
-        const char *ingress = uetd_argument(arguments, "ingress");
-        const char *egress = uetd_argument(arguments, "egress");
-        config.report.dut = egress ? egress : frames->interface ? frames->interface : frames->paths[0];
-        char again[4 * PATH_MAX];
-        uetd_arguments_command(arguments, again, sizeof again);
-        config.report.again = again;
-        if (profile)
-            take_profile(profile, &config);
-        status = egress ? uetd_check_switch(&config, ingress, egress, error)
-                        : uetd_check(&config, error);
-    }
+    const struct uetd_profile *profile;
+    if (!uetd_arguments_report(arguments, &config.report, error) ||
+        !uetd_arguments_traffic(arguments, "dut", &config.traffic, &profile, error) ||
+        !read_source(arguments, &config.traffic.frames, error) ||
+        !read_judging(arguments, &config, error))
+        return UETD_EXIT_ERROR;
+    const struct uetd_frames_config *frames = &config.traffic.frames;
+    const char *ingress = uetd_argument(arguments, "ingress");
+    const char *egress = uetd_argument(arguments, "egress");
+    config.report.dut = egress ? egress : frames->interface ? frames->interface : frames->paths[0];
+    char again[4 * PATH_MAX];
+    uetd_arguments_command(arguments, again, sizeof again);
+    config.report.again = again;
     if (profile)
-        uetd_profile_free(profile);
-    return status;
+        take_profile(profile, &config);
+    return egress ? uetd_check_switch(&config, ingress, egress, error) : uetd_check(&config, error);
 }
 
 const struct uetd_command uetd_command_check = {

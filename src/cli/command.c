@@ -3,10 +3,11 @@
 #include "base/error.h"
 #include "base/text.h"
 #include "base/units.h"
-#include "cli/expected_names.h"
+#include "cli/options/expected_names.h"
 #include "os/counter_store.h"
 #include "report/store/folder.h"
 #include "report/store/merge.h"
+#include "script/dialect.h"
 
 #include <inttypes.h>
 #include <stdio.h>
@@ -140,6 +141,16 @@ const char *uetd_argument(const struct uetd_arguments *arguments, const char *na
     for (size_t i = 0; i < UETD_OPTION_LIMIT && options[i].name; i++)
         if (strcmp(name, options[i].name) == 0)
             return arguments->values[i];
+    return NULL;
+}
+
+const char *uetd_argument_first(const struct uetd_arguments *arguments, bool among,
+                                const char *words)
+{
+    const struct uetd_cli_option *options = arguments->command->options;
+    for (size_t i = 0; i < UETD_OPTION_LIMIT && options[i].name; i++)
+        if (arguments->values[i] && uetd_words_have(words, options[i].name) == among)
+            return options[i].name;
     return NULL;
 }
 

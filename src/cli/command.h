@@ -2,6 +2,7 @@
 #ifndef UETD_CLI_COMMAND_H
 #define UETD_CLI_COMMAND_H
 
+#include "base/error.h"
 #include "report/report.h"
 
 enum {
@@ -17,6 +18,7 @@ struct uetd_cli_option {
 };
 
 struct uetd_arguments;
+struct uetd_cli_inputs;
 
 struct uetd_command {
     const char *name;
@@ -35,7 +37,16 @@ struct uetd_arguments {
     char **operands;
     size_t operand_count;
     bool help;
+    struct uetd_cli_inputs *inputs; /* what has been loaded for the command: options/inputs.h */
 };
+
+/* For a command's guards: `return UETD_REFUSE(error, "...")`. */
+#define UETD_REFUSE(error, ...) (uetd_error_set(error, __VA_ARGS__), UETD_EXIT_ERROR)
+
+static inline enum uetd_exit uetd_exit_unless(bool done)
+{
+    return done ? UETD_EXIT_OK : UETD_EXIT_ERROR;
+}
 
 #define COMMAND(name) extern const struct uetd_command uetd_command_##name;
 #include "cli/commands.def"
@@ -58,6 +69,10 @@ UETD_MUST_USE bool uetd_arguments_parse(const struct uetd_command *command, int 
 
 /* NULL if it was not given; "" for a flag that was. */
 const char *uetd_argument(const struct uetd_arguments *arguments, const char *name);
+
+/* The first option given that is among the words, or with `among` false that is not; else NULL. */
+const char *uetd_argument_first(const struct uetd_arguments *arguments, bool among,
+                                const char *words);
 
 /* These leave *value alone if the option was not given. */
 UETD_MUST_USE bool uetd_argument_number(const struct uetd_arguments *arguments, const char *name,

@@ -1,5 +1,6 @@
 #include "doctor/doctor.h"
 #include "cli/command.h"
+#include "cli/options/inputs.h"
 #include "doctor/findings.h"
 #include "doctor/in_line.h"
 #include "dut/attachment.h"
@@ -50,15 +51,13 @@ static bool write_profile(struct uetd_doctor *doctor, const char *source, const 
     return true;
 }
 
-static bool stand_in_line(struct uetd_doctor *doctor, const char *peer_file,
+static bool stand_in_line(const struct uetd_arguments *arguments, struct uetd_doctor *doctor,
                           struct uetd_error *error)
 {
-    const struct uetd_profile *peer = uetd_profile_load(peer_file, error);
-    if (!peer)
-        return false;
-    uetd_doctor_in_line(doctor, peer);
-    uetd_profile_free(peer);
-    return true;
+    const struct uetd_profile *peer = uetd_cli_profile(arguments, "peer", error);
+    if (peer)
+        uetd_doctor_in_line(doctor, peer);
+    return peer != NULL;
 }
 
 /* False on a mistake in the command or a profile. */
@@ -77,7 +76,7 @@ static bool examine(const struct uetd_arguments *arguments, struct uetd_doctor *
         !uetd_argument_choice(arguments, "certify", uetd_target_names, &choice, error))
         return false;
     if (uetd_argument(arguments, "peer"))
-        return stand_in_line(doctor, uetd_argument(arguments, "peer"), error);
+        return stand_in_line(arguments, doctor, error);
     if (uetd_argument(arguments, "write"))
         return write_profile(doctor, source, uetd_argument(arguments, "write"), error);
     if (uetd_argument(arguments, "path")) {

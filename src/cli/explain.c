@@ -1,4 +1,5 @@
 #include "cli/command.h"
+#include "cli/options/inputs.h"
 #include "profile/profile.h"
 #include "report/catalogue.h"
 
@@ -20,36 +21,23 @@ static bool find_rule(const char *name, enum uetd_rule_id *rule, struct uetd_err
     return false;
 }
 
-static bool read_device(const char *path, enum uetd_rule_id rule,
-                        struct uetd_catalogue_device *device, struct uetd_error *error)
-{
-    const struct uetd_profile *profile = uetd_profile_load(path, error);
-    if (!profile)
-        return false;
-    *device = (struct uetd_catalogue_device){profile->device.edition, profile->overrides[rule]};
-    uetd_profile_free(profile);
-    return true;
-}
-
 static enum uetd_exit run(const struct uetd_arguments *arguments, struct uetd_error *error)
 {
     enum uetd_rule_id rule;
-    if (arguments->operand_count != 1) {
-        uetd_error_set(error,
-                       "name one rule, such as SES-014; `uetdrill list rules` shows them all");
+    if (arguments->operand_count != 1)
+        return UETD_REFUSE(error,
+                           "name one rule, such as SES-014; `uetdrill list rules` shows them all");
+    const struct uetd_profile *profile;
+    if (!find_rule(arguments->operands[0], &rule, error) ||
+        !uetd_argument_profile(arguments, "dut", &profile, error))
         return UETD_EXIT_ERROR;
-    }
-    const char *path = uetd_argument(arguments, "dut");
-    struct uetd_catalogue_device device;
-    if (!find_rule(arguments->operands[0], &rule, error))
-        return UETD_EXIT_ERROR;
-    if (path && !read_device(path, rule, &device, error))
-        return UETD_EXIT_ERROR;
-    struct uetd_library *library = uetd_library_load(error);
+    const struct uetd_library *library = uetd_cli_library(arguments, error);
     if (!library)
         return UETD_EXIT_ERROR;
-    uetd_catalogue_explain(library, rule, path ? &device : NULL, stdout);
-    uetd_library_free(library);
+    struct uetd_catalogue_device device = {0};
+    if (profile)
+        device = (struct uetd_catalogue_device){profile->device.edition, profile->overrides[rule]};
+    uetd_catalogue_explain(library, rule, profile ? &device : NULL, stdout);
     return UETD_EXIT_OK;
 }
 
@@ -61,7 +49,6 @@ const struct uetd_command uetd_command_explain = {
     .options =
         (const struct uetd_cli_option[]){
             {"dut", "FILE.ini", "show the severity under this profile's edition and overrides"},
-            {NULL, NULL, NULL},
-        },
+            {0}},
     .run = run,
 };

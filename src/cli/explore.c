@@ -1,6 +1,6 @@
 #include "explore/explore.h"
 #include "cli/interrupt.h"
-#include "cli/session_options.h"
+#include "cli/options/session.h"
 #include "os/progress.h"
 
 enum {
@@ -52,13 +52,11 @@ static enum uetd_exit run(const struct uetd_arguments *arguments, struct uetd_er
                                          .context = &invocation};
     struct uetd_report_config report_config;
     if (!read_options(arguments, &config, error) ||
-        !uetd_arguments_report(arguments, &report_config, error))
+        !uetd_arguments_session(arguments, session, &report_config, error))
         return UETD_EXIT_ERROR;
-    struct uetd_library *library = uetd_library_load(error);
     struct uetd_report *report = NULL;
     enum uetd_exit status = UETD_EXIT_ERROR;
-    if (library && uetd_arguments_session(arguments, library, session, &report_config, error) &&
-        uetd_session_open(session, error))
+    if (uetd_session_open(session, error))
         report = uetd_report_open(&report_config, error);
     if (report) {
         config.stop = uetd_catch_interrupt(true);
@@ -66,8 +64,6 @@ static enum uetd_exit run(const struct uetd_arguments *arguments, struct uetd_er
         status = uetd_cli_close_report(report, done, !*config.stop, error);
     }
     uetd_session_close(session);
-    uetd_profile_free(session->profile);
-    uetd_library_free(library);
     return status;
 }
 
@@ -85,7 +81,6 @@ const struct uetd_command uetd_command_explore = {
             {"steps", "N", "the most steps in a walk (default: 16)"},
             {"keep-going", NULL, "go on after the first failure"},
             UETD_VERDICT_OPTIONS,
-            {NULL, NULL, NULL},
-        },
+            {0}},
     .run = run,
 };

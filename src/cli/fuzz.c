@@ -5,7 +5,7 @@
 #include "blackbox/blackbox.h"
 #include "blackbox/corpus.h"
 #include "cli/interrupt.h"
-#include "cli/session_options.h"
+#include "cli/options/session.h"
 #include "cli/triage.h"
 #include "os/clock.h"
 #include "os/progress.h"
@@ -22,21 +22,19 @@ enum {
     SEED_LIMIT = 1000000, /* of one that is drawn: it goes into file names */
 };
 
-static bool refuse_options(const struct uetd_arguments *arguments, const char *const *names,
+static bool refuse_options(const struct uetd_arguments *arguments, const char *names,
                            const char *why, struct uetd_error *error)
 {
-    for (; *names; names++)
-        if (uetd_argument(arguments, *names))
-            return UETD_FAIL(error, "--%s %s", *names, why);
-    return true;
+    const char *given = uetd_argument_first(arguments, true, names);
+    return !given || UETD_FAIL(error, "--%s %s", given, why);
 }
 
 static enum uetd_exit emit_corpus(const struct uetd_arguments *arguments,
                                   const struct uetd_profile *profile, struct uetd_error *error)
 {
     static const char *const layers[] = {"ethernet", "ip", "pds", "ses", NULL};
-    static const char *const live[] = {"time",   "rounds", "rate", "bad-icvs", "resume",  "format",
-                                       "strict", "expect", "out",  "fault",    "variant", NULL};
+    static const char live[] =
+        "time rounds rate bad-icvs resume format strict expect out fault variant";
     unsigned layer = UETD_FUZZ_ETHERNET;
     struct uetd_corpus_config config = {.profile = profile,
                                         .count = USUAL_COUNT,
@@ -62,7 +60,7 @@ static void write_command(const void *arguments, const char *path, char *command
 
 static enum uetd_exit fuzz_device(const struct uetd_arguments *arguments, struct uetd_error *error)
 {
-    static const char *const offline[] = {"layer", "count", NULL};
+    static const char offline[] = "layer count";
     const char *out = uetd_argument(arguments, "out");
     struct uetd_blackbox_config config = {.command = write_command,
                                           .context = arguments,
@@ -74,32 +72,24 @@ static enum uetd_exit fuzz_device(const struct uetd_arguments *arguments, struct
                                           .rate = USUAL_RATE,
                                           .progress = uetd_progress_terminal(),
                                           .stop = uetd_catch_interrupt(true)};
+    struct uetd_session session = {0};
     if (!refuse_options(arguments, offline, "needs --emit-corpus", error) ||
-        !uetd_arguments_report(arguments, &config.report, error) ||
+        !uetd_arguments_session(arguments, &session, &config.report, error) ||
         !uetd_argument_number(arguments, "seed", 0, INT64_MAX, &config.seed, error) ||
         !uetd_argument_time(arguments, "time", &config.duration, error) ||
         !uetd_argument_number(arguments, "rounds", 1, INT64_MAX, &config.rounds, error) ||
         !uetd_argument_number(arguments, "rate", 10, UINT32_MAX, &config.rate, error) ||
         !uetd_argument_number(arguments, "bad-icvs", 0, UINT32_MAX, &config.bad_icvs, error))
         return UETD_EXIT_ERROR;
-    struct uetd_session session = {0};
-    struct uetd_library *library = uetd_library_load(error);
-    enum uetd_exit status = UETD_EXIT_ERROR;
-    if (library && uetd_arguments_session(arguments, library, &session, &config.report, error)) {
-        config.profile = session.profile;
-        config.deviation = session.deviation;
-        status = uetd_blackbox(&config, error);
-    }
-    uetd_profile_free(session.profile);
-    uetd_library_free(library);
-    return status;
+    config.profile = session.profile;
+    config.deviation = session.deviation;
+    return uetd_blackbox(&config, error);
 }
 
 static enum uetd_exit fuzz_parser(const struct uetd_arguments *arguments, struct uetd_error *error)
 {
-    static const char *const others[] = {"rounds", "rate",    "bad-icvs",    "resume", "format",
-                                         "strict", "expect",  "emit-corpus", "layer",  "count",
-                                         "fault",  "variant", NULL};
+    static const char others[] =
+        "rounds rate bad-icvs resume format strict expect emit-corpus layer count fault variant";
     const char *out = uetd_argument(arguments, "out");
     struct uetd_engine_config config = {.harness.program = uetd_argument(arguments, "parser"),
                                         .mutator = uetd_argument(arguments, "mutator"),
@@ -126,23 +116,18 @@ static enum uetd_exit run(const struct uetd_arguments *arguments, struct uetd_er
 {
     const char *path = uetd_argument(arguments, "dut");
     bool emits = uetd_argument(arguments, "emit-corpus") != NULL;
-    static const char *const parsers[] = {"mutator", "jobs", "timeout", NULL};
+    static const char parsers[] = "mutator jobs timeout";
     if (uetd_argument(arguments, "parser"))
         return fuzz_parser(arguments, error);
     if (!refuse_options(arguments, parsers, "needs --parser", error))
         return UETD_EXIT_ERROR;
-    if (!path && !emits) {
-        uetd_error_set(error, "fuzz needs --dut FILE.ini, --parser PROGRAM or --emit-corpus DIR");
-        return UETD_EXIT_ERROR;
-    }
+    if (!path && !emits)
+        return UETD_REFUSE(error,
+                           "fuzz needs --dut FILE.ini, --parser PROGRAM or --emit-corpus DIR");
     if (!emits)
         return fuzz_device(arguments, error);
-    const struct uetd_profile *profile = uetd_profile_load(path, error);
-    if (!profile)
-        return UETD_EXIT_ERROR;
-    enum uetd_exit status = emit_corpus(arguments, profile, error);
-    uetd_profile_free(profile);
-    return status;
+    const struct uetd_profile *profile = uetd_cli_profile(arguments, "dut", error);
+    return profile ? emit_corpus(arguments, profile, error) : UETD_EXIT_ERROR;
 }
 
 const struct uetd_command uetd_command_fuzz = {

@@ -1,7 +1,7 @@
 #include "gen/gen.h"
 #include "base/error.h"
 #include "base/units.h"
-#include "cli/capture_options.h"
+#include "cli/options/capture.h"
 #include "gen/incast.h"
 #include "profile/declare.h"
 #include "script/dialect.h"
@@ -60,31 +60,11 @@ static bool read_network(const struct uetd_arguments *arguments, struct uetd_gen
     return true;
 }
 
-static bool read_deviation(const struct uetd_arguments *arguments, struct uetd_library **library,
-                           const struct uetd_deviation **deviation, struct uetd_error *error)
-{
-    const char *fault = uetd_argument(arguments, "fault");
-    const char *variant = uetd_argument(arguments, "variant");
-    if (fault && variant)
-        return UETD_FAIL(error, "give --fault or --variant, not both");
-    if (!fault && !variant)
-        return true;
-    *library = uetd_library_load(error);
-    const char *name = fault ? fault : variant;
-    *deviation = *library ? uetd_library_deviation(*library, name, fault != NULL, error) : NULL;
-    return *deviation &&
-           ((*deviation)->dialect == &uetd_dialect_endpoint ||
-            UETD_FAIL(error, "%s is for the %s bench, but gen runs only UET endpoints", name,
-                      (*deviation)->dialect->name));
-}
-
-/* The device borrows its keys from *kept, which the caller frees. */
 static bool read_device(const struct uetd_arguments *arguments, struct uetd_gen_config *config,
-                        struct uetd_profile **kept, struct uetd_error *error)
+                        struct uetd_error *error)
 {
     static const char *const protections[] = {"none", "crc", NULL};
-    struct uetd_profile *profile = *kept =
-        uetd_profile_load(uetd_argument(arguments, "dut"), error);
+    struct uetd_profile *profile = uetd_cli_profile(arguments, "dut", error);
     if (!profile || !uetd_profile_can_seal(profile, error))
         return false;
     bool sound = !config->deviation ||
@@ -115,10 +95,10 @@ static bool read_incast(const struct uetd_arguments *arguments, struct uetd_inca
                         struct uetd_error *error)
 {
     static const char *const modes[] = {"nscc", "rccc", "both", NULL};
-    for (const struct uetd_cli_option *option = arguments->command->options; option->name; option++)
-        if (uetd_argument(arguments, option->name) &&
-            !uetd_words_have("incast cc size seed fault variant out", option->name))
-            return UETD_FAIL(error, "--%s does not go with --incast", option->name);
+    const char *other =
+        uetd_argument_first(arguments, false, "incast cc size seed fault variant out");
+    if (other)
+        return UETD_FAIL(error, "--%s does not go with --incast", other);
     uint64_t senders = 0;
     uint64_t size = UETD_INCAST_SIZE;
     unsigned mode = 0;
@@ -173,23 +153,21 @@ static enum uetd_exit run(const struct uetd_arguments *arguments, struct uetd_er
                                      .seed = 1,
                                      .progress = uetd_progress_terminal(),
                                      .stop = uetd_catch_interrupt(false)};
-    struct uetd_library *library = NULL;
-    struct uetd_profile *profile = NULL;
     const char *path = uetd_argument(arguments, "out");
-    bool done = ((path && *path) || UETD_FAIL(error, "gen needs --out FILE")) &&
-                read_deviation(arguments, &library, &config.deviation, error);
+    if (!path || !*path)
+        return UETD_REFUSE(error, "gen needs --out FILE");
+    if (!uetd_argument_deviation(arguments, &config.deviation, error))
+        return UETD_EXIT_ERROR;
+    if (config.deviation && config.deviation->dialect != &uetd_dialect_endpoint)
+        return UETD_REFUSE(error, "%s is for the %s bench, but gen runs only UET endpoints",
+                           config.deviation->name, config.deviation->dialect->name);
     if (uetd_argument(arguments, "incast"))
-        done = done && write_incast(arguments, config.deviation, path, error);
-    else if (uetd_argument(arguments, "cc"))
-        done = UETD_FAIL(error, "--cc goes with --incast; a profile's cms.mode serves otherwise");
-    else
-        done = done && read_device(arguments, &config, &profile, error) &&
-               read_load(arguments, &config, error) && read_network(arguments, &config, error) &&
-               write_capture(&config, path, error);
-    uetd_profile_free(profile);
-    if (library)
-        uetd_library_free(library);
-    return done ? UETD_EXIT_OK : UETD_EXIT_ERROR;
+        return uetd_exit_unless(write_incast(arguments, config.deviation, path, error));
+    if (uetd_argument(arguments, "cc"))
+        return UETD_REFUSE(error, "--cc goes with --incast; a profile's cms.mode serves otherwise");
+    return uetd_exit_unless(
+        read_device(arguments, &config, error) && read_load(arguments, &config, error) &&
+        read_network(arguments, &config, error) && write_capture(&config, path, error));
 }
 
 const struct uetd_command uetd_command_gen = {

@@ -1,7 +1,7 @@
 #include "inline/inline.h"
 #include "base/foreign.h"
 #include "cli/interrupt.h"
-#include "cli/session_options.h"
+#include "cli/options/session.h"
 #include "runner/selection.h"
 
 #include <inttypes.h>
@@ -64,21 +64,6 @@ static bool select_scenarios(struct inline_job *job, const struct uetd_library *
     return true;
 }
 
-static void write_again(const struct inline_job *job, const char *id, char *command, size_t size)
-{
-    static const char *const repeated[] = {"--dut", "--peer", "--fault", "--variant", "--wait"};
-    snprintf(command, size, "uetdrill inline");
-    uetd_command_add_word(command, size, id);
-    for (size_t i = 0; i < UETD_COUNT(repeated); i++) {
-        const char *value = uetd_argument(job->arguments, repeated[i] + strlen("--"));
-        if (!value)
-            continue;
-        uetd_command_add_word(command, size, repeated[i]);
-        uetd_command_add_word(command, size, value);
-    }
-    uetd_text_append(command, size, " --seed %" PRIu64, job->session.seed);
-}
-
 /* False if no scenario can go on. A mistake in this one is kept in `mistake`, if it is the first.
  */
 static bool run_scenario(struct inline_job *job, const struct uetd_test *test,
@@ -89,7 +74,7 @@ static bool run_scenario(struct inline_job *job, const struct uetd_test *test,
     if (going) {
         char again[3 * PATH_MAX];
         struct uetd_result result = uetd_outcome_result(&outcome, test);
-        write_again(job, test->id, again, sizeof again);
+        uetd_session_command(job->arguments, &job->session, test->id, again, sizeof again);
         result.again = again;
         uetd_inline_tally(&job->in_line, outcome.ledger);
         going = uetd_report_add(job->report, &result, error);
@@ -148,8 +133,7 @@ static bool read_peer(struct inline_job *job, struct uetd_error *error)
         return UETD_FAIL(error, "--wait is at most 24h");
     if (!path && !uetd_argument(job->arguments, "dut"))
         fputs("note: without --dut and --peer, this runs between two built-in models\n", stderr);
-    job->in_line.peer = path ? uetd_profile_load(path, error) : NULL;
-    return !path || job->in_line.peer;
+    return uetd_argument_profile(job->arguments, "peer", &job->in_line.peer, error);
 }
 
 static bool open_report(struct inline_job *job, const struct uetd_report_config *config,
@@ -169,20 +153,17 @@ static enum uetd_exit run(const struct uetd_arguments *arguments, struct uetd_er
 {
     struct uetd_report_config config;
     struct inline_job job = {.arguments = arguments, .in_line.patience = UETD_INLINE_PATIENCE};
-    struct uetd_library *library =
-        uetd_arguments_report(arguments, &config, error) ? uetd_library_load(error) : NULL;
+    if (!uetd_arguments_session(arguments, &job.session, &config, error))
+        return UETD_EXIT_ERROR;
+    const struct uetd_library *library = uetd_cli_library(arguments, error);
     enum uetd_exit status = UETD_EXIT_ERROR;
     job.in_line.interrupted = uetd_catch_interrupt(true);
-    if (library && uetd_arguments_session(arguments, library, &job.session, &config, error) &&
-        select_scenarios(&job, library, error) && read_peer(&job, error) &&
+    if (library && select_scenarios(&job, library, error) && read_peer(&job, error) &&
         uetd_inline_open(&job.in_line, &job.session, error) && open_report(&job, &config, error))
         status = run_scenarios(&job, error);
     uetd_inline_close(&job.in_line);
     uetd_session_close(&job.session);
-    uetd_profile_free(job.session.profile);
-    uetd_profile_free(job.in_line.peer);
     uetd_selection_free(&job.selection);
-    uetd_library_free(library);
     return status;
 }
 
@@ -203,7 +184,6 @@ const struct uetd_command uetd_command_inline = {
             {"wait", "TIME",
              "how long to wait for a scenario's traffic, and for a silent device (default: 5s)"},
             UETD_VERDICT_OPTIONS,
-            {NULL, NULL, NULL},
-        },
+            {0}},
     .run = run,
 };

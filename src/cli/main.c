@@ -1,6 +1,7 @@
 #include "base/error.h"
 #include "base/foreign.h"
-#include "cli/help.h"
+#include "cli/help/help.h"
+#include "cli/options/inputs.h"
 #include "os/counter_store.h"
 #include "os/output.h"
 
@@ -32,7 +33,10 @@ static enum uetd_exit run(const struct uetd_command *command, int argc, char **a
         return UETD_EXIT_OK;
     }
     protect_inputs(&arguments);
+    struct uetd_cli_inputs inputs = {0};
+    arguments.inputs = &inputs;
     enum uetd_exit status = command->run(&arguments, error);
+    uetd_cli_inputs_free(&inputs);
     return uetd_counter_store_is_sound(error) ? status : UETD_EXIT_ERROR;
 }
 

@@ -2,8 +2,8 @@
 #include "base/error.h"
 #include "base/foreign.h"
 #include "base/units.h"
-#include "cli/capture_options.h"
-#include "cli/session_options.h"
+#include "cli/options/capture.h"
+#include "cli/options/session.h"
 #include "codec/address.h"
 #include "os/progress.h"
 #include "replay/blind.h"
@@ -21,24 +21,23 @@ struct setting {
     struct uetd_traffic_config traffic;
     const struct uetd_profile *recorded_with; /* may be NULL */
     struct uetd_plan_sides sides;
-    struct uetd_library *library; /* NULL unless a fault or variant is named */
     struct uetd_session session;
     struct uetd_report_config report;
 };
 
 static bool check_options(const struct uetd_arguments *arguments, struct uetd_error *error)
 {
-    static const char blind_only[] = "blind rate interface";
-    static const char both[] = "dut fault variant seed as filter count";
     bool blind = uetd_argument(arguments, "blind") != NULL;
-    for (const struct uetd_cli_option *option = arguments->command->options; option->name; option++)
-        if (uetd_argument(arguments, option->name) && !uetd_words_have(both, option->name) &&
-            uetd_words_have(blind_only, option->name) != blind)
-            return UETD_FAIL(error,
-                             blind ? "--%s does not go with --blind, which judges nothing and "
-                                     "reads no headers"
-                                   : "--%s goes with --blind",
-                             option->name);
+    const char *other =
+        blind ? uetd_argument_first(arguments, false,
+                                    "blind rate interface dut fault variant seed as filter count")
+              : uetd_argument_first(arguments, true, "rate interface");
+    if (other && blind)
+        return UETD_FAIL(error,
+                         "--%s does not go with --blind, which judges nothing and reads no headers",
+                         other);
+    if (other)
+        return UETD_FAIL(error, "--%s goes with --blind", other);
     if (!arguments->operand_count)
         return UETD_FAIL(error, "replay needs a capture (- is standard input)");
     bool has_interface = uetd_argument(arguments, "interface") != NULL;
@@ -75,35 +74,15 @@ static bool read_sides(const struct uetd_arguments *arguments, const struct uetd
 static bool read_setting(const struct uetd_arguments *arguments, struct setting *setting,
                          struct uetd_error *error)
 {
-    if ((uetd_argument(arguments, "fault") || uetd_argument(arguments, "variant")) &&
-        !(setting->library = uetd_library_load(error)))
-        return false;
-    if (!uetd_arguments_report(arguments, &setting->report, error) ||
-        !uetd_arguments_session(arguments, setting->library, &setting->session, &setting->report,
-                                error) ||
+    if (!uetd_arguments_session(arguments, &setting->session, &setting->report, error) ||
         !read_sides(arguments, setting->session.profile, &setting->sides, error))
         return false;
     const struct uetd_deviation *deviation = setting->session.deviation;
     if (deviation && deviation->dialect != &uetd_dialect_endpoint)
         return UETD_FAIL(error, "%s is for the %s bench, but replay plays at a UET endpoint",
                          deviation->name, deviation->dialect->name);
-    return uetd_arguments_traffic_of(arguments, uetd_argument(arguments, "recorded-with"),
-                                     &setting->traffic, &setting->recorded_with, error);
-}
-
-static void write_again(const struct uetd_arguments *arguments, const char *path, char *command,
-                        size_t size)
-{
-    snprintf(command, size, "uetdrill replay");
-    uetd_command_add_word(command, size, path);
-    for (const struct uetd_cli_option *option = arguments->command->options; option->name;
-         option++) {
-        const char *value = uetd_argument(arguments, option->name);
-        if (!value || uetd_words_have("format strict expect out", option->name))
-            continue;
-        uetd_text_append(command, size, " --%s", option->name);
-        uetd_command_add_word(command, size, value);
-    }
+    return uetd_arguments_traffic(arguments, "recorded-with", &setting->traffic,
+                                  &setting->recorded_with, error);
 }
 
 static enum uetd_exit run_stateful(const struct uetd_arguments *arguments, struct setting *setting,
@@ -123,10 +102,8 @@ static enum uetd_exit run_stateful(const struct uetd_arguments *arguments, struc
         config.traffic.domain = &device->tss;
     if (!uetd_argument_time(arguments, "wait", &config.patience, error))
         return UETD_EXIT_ERROR;
-    if (config.patience > LONGEST_WAIT) {
-        uetd_error_set(error, "--wait is at most 1h");
-        return UETD_EXIT_ERROR;
-    }
+    if (config.patience > LONGEST_WAIT)
+        return UETD_REFUSE(error, "--wait is at most 1h");
     struct uetd_report *report = uetd_session_open(&setting->session, error)
                                      ? uetd_report_open(&setting->report, error)
                                      : NULL;
@@ -137,7 +114,7 @@ static enum uetd_exit run_stateful(const struct uetd_arguments *arguments, struc
     config.traffic.frames.path_count = 1;
     for (size_t i = 0; done && !*stop && i < arguments->operand_count; i++) {
         config.traffic.frames.paths = &arguments->operands[i];
-        write_again(arguments, arguments->operands[i], again, sizeof again);
+        uetd_replay_command(arguments, arguments->operands[i], again, sizeof again);
         done = uetd_replay(&config, &setting->session, report, error);
     }
     if (done)
@@ -240,9 +217,6 @@ static enum uetd_exit run(const struct uetd_arguments *arguments, struct uetd_er
         status = uetd_argument(arguments, "blind") ? run_blind(arguments, &setting, error)
                                                    : run_stateful(arguments, &setting, error);
     uetd_session_close(&setting.session);
-    uetd_profile_free(setting.session.profile);
-    uetd_profile_free(setting.recorded_with);
-    uetd_library_free(setting.library);
     return status;
 }
 

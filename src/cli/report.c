@@ -1,5 +1,6 @@
 #include "base/error.h"
 #include "cli/command.h"
+#include "cli/options/inputs.h"
 #include "report/format/print.h"
 #include "report/store/compare.h"
 #include "report/store/diff.h"
@@ -11,11 +12,8 @@
 static enum uetd_exit run_diff(const struct uetd_arguments *arguments, enum uetd_format format,
                                struct uetd_error *error)
 {
-    if (arguments->operand_count != 2 ||
-        (format != UETD_FORMAT_TEXT && format != UETD_FORMAT_JSON)) {
-        uetd_error_set(error, "--diff takes two results, OLD and NEW, and prints text or json");
-        return UETD_EXIT_ERROR;
-    }
+    if (arguments->operand_count != 2 || (format != UETD_FORMAT_TEXT && format != UETD_FORMAT_JSON))
+        return UETD_REFUSE(error, "--diff takes two results, OLD and NEW, and prints text or json");
     struct uetd_results *before = uetd_results_read(arguments->operands[0], error);
     struct uetd_results *after = before ? uetd_results_read(arguments->operands[1], error) : NULL;
     enum uetd_exit status =
@@ -29,11 +27,9 @@ static enum uetd_exit run_diff(const struct uetd_arguments *arguments, enum uetd
 static enum uetd_exit run_show(const struct uetd_arguments *arguments, enum uetd_format format,
                                struct uetd_error *error)
 {
-    if (arguments->operand_count != 1) {
-        uetd_error_set(error,
-                       "name one folder of results, or several with --diff, --compare or --merge");
-        return UETD_EXIT_ERROR;
-    }
+    if (arguments->operand_count != 1)
+        return UETD_REFUSE(
+            error, "name one folder of results, or several with --diff, --compare or --merge");
     struct uetd_results *results = uetd_results_read(arguments->operands[0], error);
     if (!results)
         return UETD_EXIT_ERROR;
@@ -56,22 +52,19 @@ static enum uetd_exit run_compare(const struct uetd_arguments *arguments,
                                   const struct uetd_report_config *config, struct uetd_error *error)
 {
     if (arguments->operand_count < 2 ||
-        (config->format != UETD_FORMAT_TEXT && config->format != UETD_FORMAT_JSON)) {
-        uetd_error_set(error, "--compare takes two or more results, and prints text or json");
-        return UETD_EXIT_ERROR;
-    }
+        (config->format != UETD_FORMAT_TEXT && config->format != UETD_FORMAT_JSON))
+        return UETD_REFUSE(error, "--compare takes two or more results, and prints text or json");
     return uetd_compare(arguments->operands, arguments->operand_count, config, error);
 }
 
 static enum uetd_exit run_merge(const struct uetd_arguments *arguments,
                                 struct uetd_report_config config, struct uetd_error *error)
 {
-    struct uetd_library *library = uetd_library_load(error);
-    config.library = library;
+    config.library = uetd_cli_library(arguments, error);
+    if (!config.library)
+        return UETD_EXIT_ERROR;
     enum uetd_exit status =
-        library ? uetd_merge(arguments->operands, arguments->operand_count, &config, error)
-                : UETD_EXIT_ERROR;
-    uetd_library_free(library);
+        uetd_merge(arguments->operands, arguments->operand_count, &config, error);
     const char *key = uetd_argument(arguments, "sign");
     if (key && status != UETD_EXIT_ERROR && !uetd_manifest_sign(config.out, key, stderr, error))
         return UETD_EXIT_ERROR;

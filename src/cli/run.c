@@ -1,5 +1,5 @@
 #include "cli/interrupt.h"
-#include "cli/session_options.h"
+#include "cli/options/session.h"
 #include "runner/basics/basics.h"
 #include "runner/soak.h"
 
@@ -37,8 +37,7 @@ static bool run_basics(const struct uetd_arguments *arguments, struct uetd_sessi
     if (!uetd_basics_establish(session, interrupted, error))
         return false;
     /* Those who ask for one of these want the same tests each time, however long they take. */
-    if (!uetd_argument(arguments, "expect") && !uetd_argument(arguments, "certify") &&
-        !uetd_argument(arguments, "soak"))
+    if (!uetd_argument_first(arguments, true, "expect certify soak"))
         uetd_basics_hasten(session);
     char again[2 * PATH_MAX];
     struct uetd_result result;
@@ -241,20 +240,16 @@ static enum uetd_exit run(const struct uetd_arguments *arguments, struct uetd_er
     struct uetd_session session = {.seed = 1};
     struct uetd_selection selection = {0};
     unsigned target = UETD_TARGET_COUNT;
-    struct uetd_library *library =
-        uetd_arguments_report(arguments, &config, error) ? uetd_library_load(error) : NULL;
+    struct uetd_profile *profile = uetd_arguments_session(arguments, &session, &config, error);
+    const struct uetd_library *library = profile ? uetd_cli_library(arguments, error) : NULL;
     enum uetd_exit status = UETD_EXIT_ERROR;
-    struct uetd_profile *profile =
-        library ? uetd_arguments_session(arguments, library, &session, &config, error) : NULL;
-    if (profile && read_target(arguments, &session, &profile->device, &config, &target, error) &&
+    if (library && read_target(arguments, &session, &profile->device, &config, &target, error) &&
         select_tests(arguments, library, target, &selection, error)) {
         config.library = config.out || config.certify ? library : NULL;
         status = run_selection(arguments, &session, &selection, config, error);
     }
     uetd_session_close(&session);
-    uetd_profile_free(session.profile);
     uetd_selection_free(&selection);
-    uetd_library_free(library);
     return status;
 }
 
@@ -275,7 +270,6 @@ const struct uetd_command uetd_command_run = {
             {"no-blocking", NULL, "also run the tests that depend on a broken basic"},
             {"opt-in", NULL, "also run tests that can stall or lock out a real device"},
             UETD_VERDICT_OPTIONS,
-            {NULL, NULL, NULL},
-        },
+            {0}},
     .run = run,
 };

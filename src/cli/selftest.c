@@ -1,5 +1,6 @@
 #include "runner/selftest/selftest.h"
 #include "cli/command.h"
+#include "cli/options/inputs.h"
 
 static enum uetd_exit run(const struct uetd_arguments *arguments, struct uetd_error *error)
 {
@@ -10,16 +11,13 @@ static enum uetd_exit run(const struct uetd_arguments *arguments, struct uetd_er
     config.seed = 1;
     if (!uetd_argument_number(arguments, "seed", 0, UINT64_MAX, &config.seed, error))
         return UETD_EXIT_ERROR;
-    struct uetd_library *library = uetd_library_load(error);
+    const struct uetd_library *library = uetd_cli_library(arguments, error);
     struct uetd_report *report = library ? uetd_report_open(&config, error) : NULL;
-    enum uetd_exit status = UETD_EXIT_ERROR;
-    if (report) {
-        bool done = uetd_selftest(library, arguments->operands, arguments->operand_count,
-                                  config.seed, report, error);
-        status = uetd_cli_close_report(report, done, true, error);
-    }
-    uetd_library_free(library);
-    return status;
+    if (!report)
+        return UETD_EXIT_ERROR;
+    bool done = uetd_selftest(library, arguments->operands, arguments->operand_count, config.seed,
+                              report, error);
+    return uetd_cli_close_report(report, done, true, error);
 }
 
 const struct uetd_command uetd_command_selftest = {
@@ -31,7 +29,6 @@ const struct uetd_command uetd_command_selftest = {
         (const struct uetd_cli_option[]){
             {"seed", "N", "the seed for PSNs, ids and payloads (default: 1)"},
             UETD_VERDICT_OPTIONS,
-            {NULL, NULL, NULL},
-        },
+            {0}},
     .run = run,
 };

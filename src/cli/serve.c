@@ -1,25 +1,12 @@
 #include "base/error.h"
 #include "base/foreign.h"
 #include "cli/interrupt.h"
-#include "cli/session_options.h"
+#include "cli/options/session.h"
 #include "os/clock.h"
 #include "serve/server.h"
 #include "serve/simulate.h"
 
 #include <stdio.h>
-
-/* A process fault is no deviation, and the plain model needs no suites. The caller frees the
- * library. */
-static bool read_fault(const struct uetd_arguments *arguments, struct uetd_library **library,
-                       struct uetd_server_config *config, struct uetd_error *error)
-{
-    const char *fault = uetd_argument(arguments, "fault");
-    config->process_fault = uetd_process_fault_find(fault);
-    if (!uetd_argument(arguments, "variant") && (!fault || config->process_fault))
-        return true;
-    return (*library = uetd_library_load(error)) &&
-           uetd_argument_deviation(arguments, *library, &config->deviation, error);
-}
 
 /* It ends with its input, and so needs no signals. */
 static enum uetd_exit simulate(const struct uetd_server_config *config, struct uetd_error *error)
@@ -27,7 +14,7 @@ static enum uetd_exit simulate(const struct uetd_server_config *config, struct u
     bool done = (!config->process_fault ||
                  UETD_FAIL(error, "this fault befalls a served process, not --cosim")) &&
                 uetd_simulate(config->profile, config->deviation, config->seed, error);
-    return done ? UETD_EXIT_OK : UETD_EXIT_ERROR;
+    return uetd_exit_unless(done);
 }
 
 static enum uetd_exit serve(const struct uetd_server_config *config, struct uetd_error *error)
@@ -43,7 +30,6 @@ static enum uetd_exit serve(const struct uetd_server_config *config, struct uetd
 
 static enum uetd_exit run(const struct uetd_arguments *arguments, struct uetd_error *error)
 {
-    const char *path = uetd_argument(arguments, "dut");
     bool cosim = uetd_argument(arguments, "cosim") != NULL;
     struct uetd_server_config config = {.seed = cosim ? 1 : uetd_clock_now(),
                                         .duration = UETD_NEVER,
@@ -53,20 +39,20 @@ static enum uetd_exit run(const struct uetd_arguments *arguments, struct uetd_er
         config.stopped = uetd_catch_interrupt(false);
         config.blocked = uetd_catch_toggle();
     }
-    struct uetd_library *library = NULL;
-    enum uetd_exit status = UETD_EXIT_ERROR;
-    if (cosim && (config.agent || config.ready_file || uetd_argument(arguments, "time")))
-        uetd_error_set(error, "--cosim goes with none of --agent, --time and --ready");
-    else if (!cosim && !path)
-        uetd_error_set(error, "serve needs --dut FILE.ini");
-    else if (uetd_argument_time(arguments, "time", &config.duration, error) &&
-             uetd_argument_number(arguments, "seed", 0, UINT64_MAX, &config.seed, error) &&
-             read_fault(arguments, &library, &config, error) &&
-             (config.profile = uetd_profile_load(path, error)))
-        status = (cosim ? simulate : serve)(&config, error);
-    uetd_profile_free(config.profile);
-    uetd_library_free(library);
-    return status;
+    if (cosim && uetd_argument_first(arguments, true, "agent time ready"))
+        return UETD_REFUSE(error, "--cosim goes with none of --agent, --time and --ready");
+    if (!cosim && !uetd_argument(arguments, "dut"))
+        return UETD_REFUSE(error, "serve needs --dut FILE.ini");
+    config.process_fault = uetd_process_fault_find(uetd_argument(arguments, "fault"));
+    bool may_deviate = !config.process_fault || uetd_argument(arguments, "variant");
+    if (!uetd_argument_time(arguments, "time", &config.duration, error) ||
+        !uetd_argument_number(arguments, "seed", 0, UINT64_MAX, &config.seed, error) ||
+        (may_deviate && !uetd_argument_deviation(arguments, &config.deviation, error)))
+        return UETD_EXIT_ERROR;
+    config.profile = uetd_cli_profile(arguments, "dut", error);
+    if (!config.profile)
+        return UETD_EXIT_ERROR;
+    return cosim ? simulate(&config, error) : serve(&config, error);
 }
 
 const struct uetd_command uetd_command_serve = {

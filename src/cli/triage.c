@@ -1,12 +1,11 @@
 #include "cli/triage.h"
 
 #include "base/error.h"
-#include "cli/capture_options.h"
-#include "cli/session_options.h"
+#include "cli/options/capture.h"
+#include "cli/options/session.h"
 #include "os/progress.h"
+#include "os/workers.h"
 #include "triage/triage.h"
-
-#include <sched.h>
 
 #define USUAL_TIMEOUT (10 * UETD_SECOND)
 
@@ -17,10 +16,7 @@ enum {
 bool uetd_arguments_harness(const struct uetd_arguments *arguments, struct uetd_harness *harness,
                             unsigned *jobs, struct uetd_error *error)
 {
-    cpu_set_t cores;
-    uint64_t count = 1;
-    if (sched_getaffinity(0, sizeof cores, &cores) == 0)
-        count = (uint64_t)UETD_MIN(CPU_COUNT(&cores), MOST_JOBS);
+    uint64_t count = UETD_MIN(uetd_workers_cores(), MOST_JOBS);
     harness->timeout = USUAL_TIMEOUT;
     if (!uetd_argument_number(arguments, "jobs", 1, MOST_JOBS, &count, error) ||
         !uetd_argument_time(arguments, "timeout", &harness->timeout, error))
@@ -43,26 +39,21 @@ enum uetd_exit uetd_cli_triage(const struct uetd_arguments *arguments, const cha
                                         .add_word = uetd_command_add_word};
     struct uetd_traffic_config traffic;
     const struct uetd_profile *profile;
-    enum uetd_exit status = UETD_EXIT_ERROR;
-    if (uetd_arguments_traffic(arguments, &traffic, &profile, error) &&
-        uetd_arguments_harness(arguments, &config.harness, &config.jobs, error)) {
-        config.wire = traffic.wire;
-        config.protect_given = traffic.protect_given;
-        config.domain = traffic.domain;
-        config.stop = traffic.frames.stop;
-        status = uetd_triage(&config, error);
-    }
-    uetd_profile_free(profile);
-    return status;
+    if (!uetd_arguments_traffic(arguments, "dut", &traffic, &profile, error) ||
+        !uetd_arguments_harness(arguments, &config.harness, &config.jobs, error))
+        return UETD_EXIT_ERROR;
+    config.wire = traffic.wire;
+    config.protect_given = traffic.protect_given;
+    config.domain = traffic.domain;
+    config.stop = traffic.frames.stop;
+    return uetd_triage(&config, error);
 }
 
 static enum uetd_exit run(const struct uetd_arguments *arguments, struct uetd_error *error)
 {
     const char *out = uetd_argument(arguments, "out");
-    if (arguments->operand_count < 2) {
-        uetd_error_set(error, "triage needs the harness, and a folder or files of crashes");
-        return UETD_EXIT_ERROR;
-    }
+    if (arguments->operand_count < 2)
+        return UETD_REFUSE(error, "triage needs the harness, and a folder or files of crashes");
     return uetd_cli_triage(arguments, arguments->operands[0], arguments->operands + 1,
                            arguments->operand_count - 1, out ? out : "out/triage", error);
 }

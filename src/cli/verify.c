@@ -7,8 +7,7 @@ static enum uetd_exit run(const struct uetd_arguments *arguments, struct uetd_er
     const char *key = uetd_argument(arguments, "key");
     if (key && arguments->operand_count == 1)
         return uetd_manifest_verify(arguments->operands[0], key, stdout, error);
-    uetd_error_set(error, "verify takes one folder, and the signer's public key as --key");
-    return UETD_EXIT_ERROR;
+    return UETD_REFUSE(error, "verify takes one folder, and the signer's public key as --key");
 }
 
 const struct uetd_command uetd_command_verify = {
@@ -19,9 +18,7 @@ const struct uetd_command uetd_command_verify = {
                "then exits with 1. So it does if the signature is bad or missing.",
     .example = "uetdrill verify out --key lab.pub.pem",
     .options =
-        (const struct uetd_cli_option[]){
-            {"key", "PUBLIC.pem", "the signer's Ed25519 public key"},
-            {NULL, NULL, NULL},
-        },
+        (const struct uetd_cli_option[]){{"key", "PUBLIC.pem", "the signer's Ed25519 public key"},
+                                         {0}},
     .run = run,
 };

@@ -54,6 +54,13 @@ selftest_draws_devices() {
     has stdout 'features/. +mine/greedy-. does not pass with .*-(dc|header_data)'
 }
 
+a_kept_model_tells_its_key() {
+    printf '[dut]\nattachment = model\n[agent]\nenabled = no\n[region]\nlength = 65536\n' >region.ini
+    exits 0 uetdrill run 'ses/write-*' --dut region.ini --keep-model
+    has stdout 'passed, 0 failed'
+    refute grep -E '^0 passed|inconclusive' stdout
+}
+
 tests_are_independent() {
     lighten_suites
     verdicts wire pds ses >usual
@@ -141,6 +148,7 @@ check "selftest is clean, and every rule is checked or has its reason" selftest_
 check "selftest notices what only a combination or a set of features upsets" selftest_draws_devices
 check "selftest notices blind tests, unseen faults and bad variants" selftest_can_fail
 check "order, shards and a model that is never reset change no verdict" tests_are_independent
+check "a model that is never reset keeps the key that it gave its region" a_kept_model_tells_its_key
 check "each test closes what it opens" each_test_closes_what_it_opens
 check "a failure names its rule and the command that repeats it" fault_names_its_rule
 check "optional features are skipped, and mandatory ones fail" profile_decides_what_is_mandatory

@@ -1,10 +1,10 @@
 #include "base/cursor.h"
 #include "base/error.h"
 #include "base/foreign.h"
-#include "cli/capture_options.h"
 #include "cli/decode/link.h"
 #include "cli/decode/listing.h"
 #include "cli/decode/wireshark.h"
+#include "cli/options/capture.h"
 #include "codec/roce.h"
 #include "mutate/input.h"
 #include "os/output.h"
@@ -86,7 +86,7 @@ static enum uetd_exit print_all(struct decoder *decoder, struct uetd_traffic_con
         uetd_foreign_line(stderr, "note: %s", decoder->ledger->notes.items[i].text);
     if (sound && totals.frames.interrupted)
         sound = UETD_FAIL(error, "interrupted");
-    return sound ? UETD_EXIT_OK : UETD_EXIT_ERROR;
+    return uetd_exit_unless(sound);
 }
 
 /* Whether a file has a fuzzer's name, or starts as an Ethernet frame with IP or a VLAN tag does. */
@@ -167,26 +167,22 @@ static enum uetd_exit print_files(struct decoder *decoder, const struct uetd_arg
         return print_all(decoder, config, error);
     if (!config->frames.filter && !config->frames.count)
         return print_raw(decoder, config, error);
-    uetd_error_set(error, "--filter and --count are for captures, not for a fuzzer's input");
-    return UETD_EXIT_ERROR;
+    return UETD_REFUSE(error, "--filter and --count are for captures, not for a fuzzer's input");
 }
 
 static enum uetd_exit emit_wireshark(const struct uetd_arguments *arguments,
                                      struct uetd_error *error)
 {
-    if (arguments->operand_count || uetd_argument(arguments, "format") ||
-        uetd_argument(arguments, "filter") || uetd_argument(arguments, "count")) {
-        uetd_error_set(error, "--emit-wireshark reads no capture, and prints to standard output: "
-                              "`uetdrill decode --emit-wireshark >uetdrill.lua`");
-        return UETD_EXIT_ERROR;
-    }
+    if (arguments->operand_count || uetd_argument_first(arguments, true, "format filter count"))
+        return UETD_REFUSE(error,
+                           "--emit-wireshark reads no capture, and prints to standard output: "
+                           "`uetdrill decode --emit-wireshark >uetdrill.lua`");
     struct uetd_traffic_config config;
     const struct uetd_profile *profile;
-    bool read = uetd_arguments_traffic(arguments, &config, &profile, error);
+    bool read = uetd_arguments_traffic(arguments, "dut", &config, &profile, error);
     if (read)
         uetd_wireshark_print(&config.wire, config.protect_given, stdout);
-    uetd_profile_free(profile);
-    return read ? UETD_EXIT_OK : UETD_EXIT_ERROR;
+    return uetd_exit_unless(read);
 }
 
 static enum uetd_exit run(const struct uetd_arguments *arguments, struct uetd_error *error)
@@ -202,10 +198,8 @@ static enum uetd_exit run(const struct uetd_arguments *arguments, struct uetd_er
     else if (!arguments->operand_count)
         uetd_error_set(error, "decode needs a capture file, or - for standard input");
     else if (uetd_argument_choice(arguments, "format", formats, &decoder.format, error) &&
-             uetd_arguments_traffic(arguments, &config, &decoder.profile, error))
+             uetd_arguments_traffic(arguments, "dut", &config, &decoder.profile, error))
         status = print_files(&decoder, arguments, &config, error);
-    if (decoder.profile)
-        uetd_profile_free(decoder.profile);
     uetd_ledger_free(decoder.ledger);
     return status;
 }

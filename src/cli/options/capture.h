@@ -1,10 +1,10 @@
 /* The options of every command that reads captures. */
-#ifndef UETD_CLI_CAPTURE_OPTIONS_H
-#define UETD_CLI_CAPTURE_OPTIONS_H
+#ifndef UETD_CLI_OPTIONS_CAPTURE_H
+#define UETD_CLI_OPTIONS_CAPTURE_H
 
 #include "capture/detect/traffic.h"
-#include "cli/command.h"
 #include "cli/interrupt.h"
+#include "cli/options/inputs.h"
 #include "profile/profile.h"
 
 /* clang-format off */
@@ -19,18 +19,12 @@
 
 /*
  * Reads them and the operands, and makes Ctrl-C end the frames rather than the process. *profile is
- * NULL without --dut; the caller frees it, also after an error.
+ * the one that `option` names, or NULL.
  */
 UETD_MUST_USE bool uetd_arguments_traffic(const struct uetd_arguments *arguments,
-                                          struct uetd_traffic_config *config,
+                                          const char *option, struct uetd_traffic_config *config,
                                           const struct uetd_profile **profile,
                                           struct uetd_error *error);
-
-/* The same with the profile at `path`, which may be NULL, in place of that of --dut. */
-UETD_MUST_USE bool uetd_arguments_traffic_of(const struct uetd_arguments *arguments,
-                                             const char *path, struct uetd_traffic_config *config,
-                                             const struct uetd_profile **profile,
-                                             struct uetd_error *error);
 
 /* Reads --mtu, and leaves *mtu alone if it was not given. */
 UETD_MUST_USE bool uetd_argument_mtu(const struct uetd_arguments *arguments, uint32_t *mtu,

@@ -1,7 +1,7 @@
 /* Refuses a line of --expect that names no test or rule, since it would excuse nothing in silence.
  */
-#ifndef UETD_CLI_EXPECTED_NAMES_H
-#define UETD_CLI_EXPECTED_NAMES_H
+#ifndef UETD_CLI_OPTIONS_EXPECTED_NAMES_H
+#define UETD_CLI_OPTIONS_EXPECTED_NAMES_H
 
 #include "report/expect.h"
 

@@ -1,6 +1,7 @@
-#include "cli/expected_names.h"
+#include "cli/options/expected_names.h"
 
 #include "cli/command.h"
+#include "cli/options/inputs.h"
 #include "runner/basics/probe.h"
 #include "runner/selftest/selftest.h"
 
@@ -160,14 +161,14 @@ bool uetd_cli_vet_expect(const void *context, const struct uetd_expect *expect,
                          struct uetd_error *error)
 {
     const struct uetd_arguments *arguments = context;
-    struct uetd_library *library = uetd_library_load(error);
-    bool sound = library != NULL;
-    for (size_t i = 0; sound && i < expect->lines.count; i++) {
-        const struct uetd_expect_line *line = &expect->lines.items[i];
-        sound = vet_line(arguments, library, line, error);
-        if (!sound)
+    const struct uetd_library *library = uetd_cli_library(arguments, error);
+    if (!library)
+        return false;
+    UETD_EACH (line, expect->lines) {
+        if (!vet_line(arguments, library, line, error)) {
             uetd_error_prefix(error, "%s:%u: ", uetd_argument(arguments, "expect"), line->number);
+            return false;
+        }
     }
-    uetd_library_free(library);
-    return sound;
+    return true;
 }

@@ -1,4 +1,4 @@
-#include "cli/help.h"
+#include "cli/help/help.h"
 
 #include "base/error.h"
 #include "cli/embedded.h"
@@ -97,14 +97,10 @@ static enum uetd_exit run(const struct uetd_arguments *arguments, struct uetd_er
     bool man = uetd_argument(arguments, "man") != NULL;
     bool completion = uetd_argument(arguments, "bash-completion") != NULL;
     const struct uetd_command *command = NULL;
-    if (completion && (man || arguments->operand_count)) {
-        uetd_error_set(error, "--bash-completion takes nothing else");
-        return UETD_EXIT_ERROR;
-    }
-    if (arguments->operand_count > 1) {
-        uetd_error_set(error, "name one command at most");
-        return UETD_EXIT_ERROR;
-    }
+    if (completion && (man || arguments->operand_count))
+        return UETD_REFUSE(error, "--bash-completion takes nothing else");
+    if (arguments->operand_count > 1)
+        return UETD_REFUSE(error, "name one command at most");
     if (arguments->operand_count && !(command = uetd_command_find(arguments->operands[0], error)))
         return UETD_EXIT_ERROR;
     if (completion)

@@ -1,6 +1,6 @@
 /* The table of commands as --help, as man pages and as bash completion. */
-#ifndef UETD_CLI_HELP_H
-#define UETD_CLI_HELP_H
+#ifndef UETD_CLI_HELP_HELP_H
+#define UETD_CLI_HELP_HELP_H
 
 #include "cli/command.h"
 

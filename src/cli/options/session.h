@@ -1,10 +1,9 @@
 /* The options of every command that runs scripts against a DUT. */
-#ifndef UETD_CLI_SESSION_OPTIONS_H
-#define UETD_CLI_SESSION_OPTIONS_H
+#ifndef UETD_CLI_OPTIONS_SESSION_H
+#define UETD_CLI_OPTIONS_SESSION_H
 
-#include "cli/command.h"
+#include "cli/options/inputs.h"
 #include "runner/session.h"
-#include "script/library.h"
 
 /* clang-format off */
 #define UETD_SESSION_OPTIONS \
@@ -14,18 +13,8 @@
     {"seed", "N", "the seed for PSNs, ids and payloads (default: 1)"}
 /* clang-format on */
 
-/* Reads --fault or --variant; NULL if there is neither. */
-UETD_MUST_USE bool uetd_argument_deviation(const struct uetd_arguments *arguments,
-                                           const struct uetd_library *library,
-                                           const struct uetd_deviation **deviation,
-                                           struct uetd_error *error);
-
-/*
- * Also tells the report of the DUT. Returns the session's profile, or NULL on an error. The caller
- * frees session->profile either way.
- */
+/* Reads those and the verdict options. Returns the session's profile, or NULL on an error. */
 UETD_MUST_USE struct uetd_profile *uetd_arguments_session(const struct uetd_arguments *arguments,
-                                                          const struct uetd_library *library,
                                                           struct uetd_session *session,
                                                           struct uetd_report_config *config,
                                                           struct uetd_error *error);
@@ -33,10 +22,14 @@ UETD_MUST_USE struct uetd_profile *uetd_arguments_session(const struct uetd_argu
 /* Appends a space and the word, quoted for a shell. */
 void uetd_command_add_word(char *command, size_t size, const char *word);
 
-/* The `run` command that repeats one test, quoted for a shell. */
+/* The `run` or `inline` command that repeats one test, quoted for a shell. */
 void uetd_session_command(const struct uetd_arguments *arguments,
                           const struct uetd_session *session, const char *id, char *command,
                           size_t size);
+
+/* The `replay` command that repeats one capture. */
+void uetd_replay_command(const struct uetd_arguments *arguments, const char *path, char *command,
+                         size_t size);
 
 /* The command as it was given, less where its output goes. */
 void uetd_arguments_command(const struct uetd_arguments *arguments, char *command, size_t size);

@@ -1,5 +1,5 @@
 /* Man pages, in the man(7) macros. They carry no date, so that a build can be reproduced. */
-#include "cli/help.h"
+#include "cli/help/help.h"
 
 #include <ctype.h>
 #include <string.h>

@@ -1,4 +1,4 @@
-#include "cli/capture_options.h"
+#include "cli/options/capture.h"
 
 #include "base/error.h"
 
@@ -48,25 +48,16 @@ static bool read_wire(const struct uetd_arguments *arguments, struct uetd_traffi
     return true;
 }
 
-bool uetd_arguments_traffic(const struct uetd_arguments *arguments,
+bool uetd_arguments_traffic(const struct uetd_arguments *arguments, const char *option,
                             struct uetd_traffic_config *config, const struct uetd_profile **profile,
                             struct uetd_error *error)
-{
-    return uetd_arguments_traffic_of(arguments, uetd_argument(arguments, "dut"), config, profile,
-                                     error);
-}
-
-bool uetd_arguments_traffic_of(const struct uetd_arguments *arguments, const char *path,
-                               struct uetd_traffic_config *config,
-                               const struct uetd_profile **profile, struct uetd_error *error)
 {
     *config = (struct uetd_traffic_config){.frames = {.paths = arguments->operands,
                                                       .path_count = arguments->operand_count,
                                                       .filter = uetd_argument(arguments, "filter"),
                                                       .skew = UETD_USUAL_SKEW,
                                                       .stop = uetd_catch_interrupt(false)}};
-    *profile = path ? uetd_profile_load(path, error) : NULL;
-    if (path && !*profile)
+    if (!uetd_argument_profile(arguments, option, profile, error))
         return false;
     if (*profile)
         take_declared(*profile, config);

@@ -1,24 +1,9 @@
-#include "cli/session_options.h"
+#include "cli/options/session.h"
 
 #include <inttypes.h>
 #include <string.h>
 
-bool uetd_argument_deviation(const struct uetd_arguments *arguments,
-                             const struct uetd_library *library,
-                             const struct uetd_deviation **deviation, struct uetd_error *error)
-{
-    const char *fault = uetd_argument(arguments, "fault");
-    const char *variant = uetd_argument(arguments, "variant");
-    if (fault && variant)
-        return UETD_FAIL(error, "give --fault or --variant, not both");
-    *deviation = fault || variant ? uetd_library_deviation(library, fault ? fault : variant,
-                                                           fault != NULL, error)
-                                  : NULL;
-    return *deviation || (!fault && !variant);
-}
-
 struct uetd_profile *uetd_arguments_session(const struct uetd_arguments *arguments,
-                                            const struct uetd_library *library,
                                             struct uetd_session *session,
                                             struct uetd_report_config *config,
                                             struct uetd_error *error)
@@ -26,10 +11,11 @@ struct uetd_profile *uetd_arguments_session(const struct uetd_arguments *argumen
     session->seed = 1;
     session->opt_in = uetd_argument(arguments, "opt-in") != NULL;
     session->keep_model = uetd_argument(arguments, "keep-model") != NULL;
-    if (!uetd_argument_number(arguments, "seed", 0, UINT64_MAX, &session->seed, error) ||
-        !uetd_argument_deviation(arguments, library, &session->deviation, error))
+    if (!uetd_arguments_report(arguments, config, error) ||
+        !uetd_argument_number(arguments, "seed", 0, UINT64_MAX, &session->seed, error) ||
+        !uetd_argument_deviation(arguments, &session->deviation, error))
         return NULL;
-    struct uetd_profile *profile = uetd_profile_load(uetd_argument(arguments, "dut"), error);
+    struct uetd_profile *profile = uetd_cli_profile(arguments, "dut", error);
     if (!profile)
         return NULL;
     session->profile = profile;
@@ -66,37 +52,14 @@ void uetd_command_add_word(char *command, size_t size, const char *word)
         uetd_text_append(command, size, "'");
 }
 
-void uetd_session_command(const struct uetd_arguments *arguments,
-                          const struct uetd_session *session, const char *id, char *command,
-                          size_t size)
-{
-    static const char *const repeated[] = {"--dut", "--fault", "--variant", "--opt-in"};
-    *command = '\0';
-    uetd_text_append(command, size, "uetdrill run");
-    uetd_command_add_word(command, size, id);
-    for (size_t i = 0; i < UETD_COUNT(repeated); i++) {
-        const char *value = uetd_argument(arguments, repeated[i] + strlen("--"));
-        if (value)
-            uetd_command_add_word(command, size, repeated[i]);
-        if (value && *value)
-            uetd_command_add_word(command, size, value);
-    }
-    if (session->held_to)
-        uetd_text_append(command, size, " --certify %s", session->held_to);
-    if (session->effort == UETD_EFFORT_SOAK) {
-        uetd_command_add_word(command, size, "--soak");
-        uetd_command_add_word(command, size, uetd_argument(arguments, "soak"));
-    }
-    uetd_text_append(command, size, " --seed %" PRIu64, session->seed);
-}
-
-void uetd_arguments_command(const struct uetd_arguments *arguments, char *command, size_t size)
+/* Appends the options that were given: those among the words, or with `among` false the others. */
+static void add_options(const struct uetd_arguments *arguments, bool among, const char *words,
+                        char *command, size_t size)
 {
     const struct uetd_cli_option *options = arguments->command->options;
-    snprintf(command, size, "uetdrill %s", arguments->command->name);
     for (size_t i = 0; i < UETD_OPTION_LIMIT && options[i].name; i++) {
         const char *value = arguments->values[i];
-        if (!value || strcmp(options[i].name, "out") == 0 || strcmp(options[i].name, "format") == 0)
+        if (!value || uetd_words_have(words, options[i].name) != among)
             continue;
         uetd_text_append(command, size, " --%s", options[i].name);
         if (*value && *options[i].value == '[')
@@ -104,6 +67,34 @@ void uetd_arguments_command(const struct uetd_arguments *arguments, char *comman
         else if (*value)
             uetd_command_add_word(command, size, value);
     }
+}
+
+void uetd_session_command(const struct uetd_arguments *arguments,
+                          const struct uetd_session *session, const char *id, char *command,
+                          size_t size)
+{
+    snprintf(command, size, "uetdrill %s", session->in_line ? "inline" : "run");
+    uetd_command_add_word(command, size, id);
+    add_options(arguments, true, "dut fault variant opt-in peer wait", command, size);
+    if (session->held_to)
+        uetd_text_append(command, size, " --certify %s", session->held_to);
+    if (session->effort == UETD_EFFORT_SOAK)
+        add_options(arguments, true, "soak", command, size);
+    uetd_text_append(command, size, " --seed %" PRIu64, session->seed);
+}
+
+void uetd_replay_command(const struct uetd_arguments *arguments, const char *path, char *command,
+                         size_t size)
+{
+    snprintf(command, size, "uetdrill replay");
+    uetd_command_add_word(command, size, path);
+    add_options(arguments, false, "format strict expect out", command, size);
+}
+
+void uetd_arguments_command(const struct uetd_arguments *arguments, char *command, size_t size)
+{
+    snprintf(command, size, "uetdrill %s", arguments->command->name);
+    add_options(arguments, false, "format out", command, size);
     bool options_ended = false;
     for (size_t i = 0; i < arguments->operand_count; i++) {
         const char *operand = arguments->operands[i];

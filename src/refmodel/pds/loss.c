@@ -118,6 +118,9 @@ static void go_back(struct uetd_model *model, const struct uetd_request *lost)
 
 void uetd_loss_declare(struct uetd_model *model, struct uetd_request *request)
 {
+    if (FAULT(model, no_resend_while_closing) && !request->pdc->initiator &&
+        request->pdc->state != UETD_PDC_ESTABLISHED && !request->is_control)
+        return;
     if (request->pdc->rod) {
         go_back(model, request);
         return;
@@ -135,6 +138,8 @@ static void recover(struct uetd_model *model, struct uetd_request *request)
         uetd_source_control(model, pdc, UETD_CTL_ACK_REQUEST, request->psn);
         /* A peer that ignores the question gets the packet itself next time. */
         request->sacked = false;
+        if (FAULT(model, asks_only_once))
+            return;
         uetd_loss_arm(model, request);
     } else {
         uetd_loss_declare(model, request);
@@ -226,6 +231,8 @@ static void resend_later(struct uetd_model *model, struct uetd_request *request,
     bool unopened = !pdc->named && !pdc->connectionless;
     if (FAULT(model, never_pauses))
         unopened = false;
+    if (FAULT(model, rod_never_halts) && !unopened)
+        return;
     if (pdc->rod || unopened)
         uetd_timer_set(model, &pdc->source.pause, delay, uetd_pdc_alarm, pdc);
 }
@@ -262,7 +269,10 @@ static void new_start_psn(struct uetd_model *model, struct uetd_request *request
     /* Once anything has been taken in either direction, the numbers stand. */
     bool untouched = pdc->source.clear_psn + 1 == pdc->start_psn &&
                      pdc->destination.highest_psn + 1 == pdc->start_psn;
-    if (pdc->named || !untouched || pdc->connectionless || start_psn == pdc->start_psn)
+    bool is_open = pdc->named || !untouched;
+    if (FAULT(model, renumbers_open_pdc))
+        is_open = false;
+    if (is_open || pdc->connectionless || start_psn == pdc->start_psn)
         return;
     bool may_resend = !spent(model, request->nacks, model->device.max_nack_retx, ENDLESS_NACK_RETX);
     request->nacks++;

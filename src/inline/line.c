@@ -266,8 +266,12 @@ static bool take(struct uetd_line *line, const struct uetd_arrival *arrival,
     uetd_cipher_observe(line->ends[sighting->from].cipher, &sighting->packet, line->plaintexts[0]);
     note_sent(line, sighting);
     line->busy = true;
+    const struct uetd_ledger *ledger = uetd_umpire_ledger(line->umpire, sighting->from);
+    uint64_t unmarked_resends = uetd_ledger_breaches(ledger, RULE_PDS_070);
     uetd_umpire_sent(line->umpire, sighting->from,
                      &(struct uetd_oracle_item){sighting->frame, arrival->time, &sighting->packet});
+    sighting->resent = sighting->packet.pds.flags.retx ||
+                       uetd_ledger_breaches(ledger, RULE_PDS_070) > unmarked_resends;
     bool passed = pass_on(line, sighting, frame, error);
     line->busy = false;
     return passed;

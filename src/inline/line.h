@@ -18,6 +18,7 @@ struct uetd_sighting {
     uint64_t frame;
     uetd_time time;
     bool tampered;
+    bool resent; /* whether or not it says so */
     struct uetd_packet packet;
 };
 

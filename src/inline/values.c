@@ -187,6 +187,7 @@ bool uetd_scenario_value(const struct uetd_scope *scope, const struct uetd_node 
         {"now", uetd_line_now(line) - scenario->start},
         {"trimmable", is_trimmable(line, scope->packet)},
         {"numbered", is_numbered(scope->packet)},
+        {"resent", scope->packet && line->at_hand->resent},
         {"errors", line->ends[uetd_side_opposite(line->subject)].errors},
     };
     for (size_t i = 0; i < UETD_COUNT(values); i++) {

@@ -23,6 +23,17 @@ blames() {
     jq -e '[.tests[].findings[].message] | all(startswith("dut "))' stdout
 }
 
+# Only PDS-070 is about the flag.
+a_resend_without_retx_is_a_resend() {
+    scenario copy.uet 'covers PDS-170' 'await out request (!resent) needs="a request" as first' \
+        'tamper out request count=1 drop' 'await out request tampered as lost' \
+        'expect out request resent within=4*rto as again' 'assert again.psn = lost.psn'
+    exits 0 uetdrill inline copy.uet
+    exits 1 uetdrill inline copy.uet black-hole lose-ack lose-ack-of-resend lose-read-data \
+        --fault resend-without-retx --format json
+    jq -e '[.findings[].rule] | unique == ["PDS-070"]' stdout
+}
+
 # The peer's NACK retries run out, and it rightly gives its PDCs up.
 a_source_may_give_up() {
     cp -r "$source_dir/suites" .
@@ -93,6 +104,7 @@ nothing_has_a_default() {
 
 check "the suite passes, and a seed repeats it" the_suite_passes_and_repeats
 check "a resend without retx is held against its sender" blames resend-without-retx PDS-070
+check "it still counts as a resend" a_resend_without_retx_is_a_resend
 check "a duplicate that draws no ACK too" blames duplicate-not-acked PDS-071
 check "a target that needs SOM first too" blames needs-som-first SES-021
 check "a correct peer is not blamed for what it was fed" blames delivers-duplicates PDS-072

@@ -282,6 +282,11 @@ bool uetd_dut_restart(struct uetd_dut *dut, struct uetd_error *error)
     return uetd_processes_restart(&dut->processes, error);
 }
 
+void uetd_dut_stop_processes(struct uetd_dut *dut)
+{
+    uetd_processes_stop(&dut->processes);
+}
+
 void uetd_dut_release(struct uetd_dut *dut)
 {
     if (dut->attachment->release)

@@ -58,6 +58,9 @@ UETD_MUST_USE bool uetd_dut_command(struct uetd_dut *dut, const char *command, c
 /* Runs commands.restart. The agent starts afresh with the next test. */
 UETD_MUST_USE bool uetd_dut_restart(struct uetd_dut *dut, struct uetd_error *error);
 
+/* Ends the processes that the profile has started, so that the next test starts them afresh. */
+void uetd_dut_stop_processes(struct uetd_dut *dut);
+
 /* Lets go of a running simulation, which serves one client at a time, until the next test. */
 void uetd_dut_release(struct uetd_dut *dut);
 

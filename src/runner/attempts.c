@@ -8,7 +8,8 @@ enum {
     DOUBTFUL_RUN_LIMIT = 3,
     TIMED_RUN_LIMIT = 3,
     UNLUCKY_RUN_LIMIT = 2,
-    RUNS_TO_CALL_IT_STUCK = 4
+    RUNS_TO_CALL_IT_STUCK = 4,
+    DEATHS_ON_A_REAL_PATH = 3
 };
 
 struct attempts {
@@ -17,6 +18,7 @@ struct attempts {
     uint64_t count;
     char label[UETD_MESSAGE_TEXT / 2]; /* "mode=rod size=1" */
     size_t first_frame;                /* of the latest run, in the recording */
+    bool has_died;                     /* in some run, the DUT fell silent */
     struct uetd_recurrence recurrence;
     struct uetd_ledger *suspected; /* the ledger of the latest run that had findings */
     struct uetd_error first_suspicion;
@@ -48,6 +50,7 @@ static bool run_once(struct attempts *attempts)
     uetd_ledger_place_findings(run->outcome->ledger, run->outcome->recording.frames.count);
     if (!executed)
         *run->scope.error = first;
+    attempts->has_died |= run->fell_silent;
     run->attempt++;
     return executed && closed;
 }
@@ -341,6 +344,51 @@ static bool tell_path_from_device(struct attempts *attempts)
     return ran;
 }
 
+/* A pulled cable looks like a death, but does not return each time that the DUT is started anew. */
+static bool die_again(struct attempts *attempts, unsigned *deaths)
+{
+    struct uetd_case *run = attempts->run;
+    bool ran = true;
+    run->starts_with_probe = true;
+    while (*deaths < DEATHS_ON_A_REAL_PATH) {
+        uetd_dut_stop_processes(run->dut);
+        ran = run_without_doubt(attempts);
+        if (!ran || !run->fell_silent || run->doubt)
+            break;
+        ++*deaths;
+    }
+    if (run->fell_silent)
+        uetd_dut_stop_processes(run->dut);
+    run->starts_with_probe = false;
+    return ran;
+}
+
+static bool judge_death(struct attempts *attempts)
+{
+    struct uetd_case *run = attempts->run;
+    struct uetd_ledger *ledger = run->outcome->ledger;
+    bool is_real = !uetd_dut_is_virtual(run->dut);
+    unsigned deaths = 1;
+    if (is_real && !die_again(attempts, &deaths))
+        return false;
+    if (is_real && deaths < DEATHS_ON_A_REAL_PATH) {
+        uetd_ledger_reset(ledger);
+        run->verdict = UETD_VERDICT_INCONCLUSIVE;
+        uetd_error_set(&run->reason,
+                       "the DUT fell silent in this case, and that could not be repeated; it has "
+                       "crashed or hung, or the path has failed");
+        return true;
+    }
+    uetd_ledger_occasion(ledger, RULE_PDS_081);
+    uetd_ledger_breach(ledger, RULE_PDS_081, UETD_BREACH_PLAIN, 0,
+                       "the DUT crashed or hung: it answered before this case, and after it not "
+                       "even valid requests on a fresh PDC");
+    uetd_ledger_place_findings(ledger, run->outcome->recording.frames.count);
+    if (is_real)
+        uetd_ledger_note(ledger, "it did so in %u runs, and answered before each", deaths);
+    return true;
+}
+
 static void name_case(struct uetd_case *run, const char *label)
 {
     struct uetd_ledger *ledger = run->outcome->ledger;
@@ -357,7 +405,9 @@ bool uetd_attempts_run(struct uetd_case *run, uint64_t number, uint64_t *count)
     struct attempts attempts = {.run = run, .number = number, .count = *count};
     run->attempt = 0;
     bool ran = run_past_pauses(&attempts);
-    if (ran && has_path(run))
+    if (ran && attempts.has_died && !run->outcome->ledger->findings.count)
+        ran = judge_death(&attempts);
+    else if (ran && has_path(run))
         ran = tell_path_from_device(&attempts);
     name_case(run, attempts.label);
     *count = attempts.count;

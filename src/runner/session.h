@@ -53,7 +53,8 @@ struct uetd_session {
     struct uetd_tss_usage tss_usage;
     struct uetd_path_record path;
     uint8_t pdcid_states[UINT16_MAX + 1]; /* of the tester's ids in `dut`: endpoint/leftovers.h */
-    unsigned silent_tests;                /* in a row, in which the DUT answered nothing */
+    bool is_alive;         /* the DUT has sent something, and has not fallen silent since */
+    unsigned silent_tests; /* in a row, in which the DUT answered nothing */
 };
 
 /* Why a case or a test was skipped. What does not apply is not in the way of a certification. */

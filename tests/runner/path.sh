@@ -36,6 +36,28 @@ expect  complete m
 sync
 END
 
+a_death_that_returns_fails() {
+    served 'tamper in any skip=3 drop'
+    exits 1 uetdrill run acked.uet --dut udp.ini
+    has stdout 'the DUT crashed or hung'
+}
+
+# shellcheck disable=SC2016 # the command is for the shell that starts the agent
+a_single_death_is_not_blamed() {
+    served 'tamper in any skip=3 drop'
+    sed -i 's/--variant path$/$(test -e started || echo --variant path; touch started)/' udp.ini
+    exits 3 uetdrill run acked.uet --dut udp.ini --strict
+    has stdout 'fell silent in this case, and that could not be repeated'
+}
+
+a_simulation_dies_once_and_may_stall() {
+    served 'tamper in any skip=3 drop'
+    UETDRILL_SUITES=path exits 1 uetdrill run acked.uet --variant path
+    has stdout 'the DUT crashed or hung'
+    served 'tamper in any skip=3 delay time=20s'
+    UETDRILL_SUITES=path exits 3 uetdrill run acked.uet --variant path --strict
+}
+
 a_loss_is_not_blamed() {
     served 'tamper in request opcode=write skip=2 count=1 drop'
     not_blamed acked.uet
@@ -109,6 +131,9 @@ variants_combine() {
     has stderr "the nearest is 'slow-start'"
 }
 
+check "a device that falls silent after each new start fails" a_death_that_returns_fails
+check "one that does so only once is inconclusive" a_single_death_is_not_blamed
+check "in a simulation one death fails, and a long stall does not" a_simulation_dies_once_and_may_stall
 check 'a packet that the path loses is not blamed on the device' a_loss_is_not_blamed
 check 'nor are losses at other packets in run after run' losses_in_every_run_are_not_blamed
 check 'nor is a packet that it repeats' a_repeat_is_not_blamed

@@ -126,6 +126,8 @@ static bool begin(struct uetd_case *run)
     tester->cutoff = uetd_basics_cutoff(run, tester->start);
     if (!make_model(tester) || !uetd_scoring_begin(tester) || !make_oracle(tester))
         return false;
+    if (run->starts_with_probe && !uetd_tester_sync(tester))
+        return false;
     if (!session->setup)
         return true;
     if (session->setup->tree->dialect != run->bench->dialect)
@@ -178,7 +180,7 @@ static bool finish_traffic(struct uetd_tester *tester)
 {
     tester->cutoff = UETD_NEVER;
     uetd_scoring_glance(tester);
-    if (!wind_down(tester))
+    if (!wind_down(tester) || !uetd_tester_look_for_death(tester))
         return false;
     size_t left_open = uetd_model_open_pdcs(tester->model);
     return uetd_scoring_drain(tester) && uetd_scoring_review(tester) &&
@@ -198,6 +200,7 @@ static void weigh_doubts(struct uetd_tester *tester)
             "the tester was late by more than half the DUT's time-out (raise rto and time_scale)";
     if (uetd_oracle_doubts_key(tester->oracle))
         run->doubt = "no packet of the DUT's could be opened (likely a wrong key)";
+    run->session->is_alive = (run->session->is_alive || tester->heard) && !run->fell_silent;
     if (tester->heard)
         run->session->silent_tests = 0;
     else if (tester->proved_silent && !uetd_dut_is_virtual(tester->dut))

@@ -4,10 +4,14 @@
 
 #include "base/units.h"
 #include "runner/basics/basics.h"
+#include "runner/declarations.h"
 
 enum {
     OWN_CHANNEL = 0x7fffffff,
-    UNUSED_INDEX_BITS = 0xa50
+    UNUSED_INDEX_BITS = 0xa50,
+    PROBES_BEFORE_DEATH = 4,
+    /* Between two of them in a simulation, where waiting is cheap and nothing is run again. */
+    TIMEOUTS_OF_A_STALL = 16
 };
 
 /* Its id is not the next in turn, which a script would hit when it flips a low bit of its own. */
@@ -118,4 +122,45 @@ bool uetd_tester_sync(struct uetd_tester *tester)
     if (!uetd_tester_probe(tester, &alive))
         return false;
     return alive ? uetd_tester_wait(tester, tester->grace) : uetd_tester_give_up_silent(tester);
+}
+
+/* An application may end of itself, and a secure domain may shut its tester out. */
+static bool owes_life(const struct uetd_tester *tester)
+{
+    const struct uetd_case *run = tester->run;
+    const struct uetd_profile *profile = tester->profile;
+    if (run->session->probing || run->session->drive || !uetd_habits_is_target(profile))
+        return false;
+    if (profile->habits.receives || profile->habits.key_in_band ||
+        profile->device.protect == UETD_PROTECT_TSS)
+        return false;
+    /* With other settings at either end, earlier cases show nothing of this one. */
+    if (uetd_statement_find(run->test->tree->statements, "tester"))
+        return false;
+    return tester->heard || (run->session->is_alive && !uetd_test_declares(run->test));
+}
+
+bool uetd_tester_look_for_death(struct uetd_tester *tester)
+{
+    struct uetd_case *run = tester->run;
+    if (run->verdict != UETD_VERDICT_INCONCLUSIVE || !owes_life(tester))
+        return true;
+    /* A DUT that is out of PDCs may ignore a new one, but would answer the closing of an old. */
+    uetd_model_wind_down(tester->model, uetd_tester_now(tester));
+    size_t heard = tester->rx_packets.count;
+    for (unsigned probes = 0; probes < PROBES_BEFORE_DEATH; probes++) {
+        bool alive;
+        if (!uetd_tester_probe(tester, &alive))
+            return false;
+        if (tester->rx_packets.count > heard)
+            return true;
+        if (uetd_dut_is_virtual(tester->dut) &&
+            !uetd_tester_wait(tester, TIMEOUTS_OF_A_STALL * tester->profile->waits.timeout))
+            return false;
+    }
+    if (tester->rx_packets.count > heard)
+        return true;
+    tester->proved_silent = true;
+    run->fell_silent = true;
+    return true;
 }

@@ -161,6 +161,8 @@ UETD_MUST_USE bool uetd_tester_probe(struct uetd_tester *tester, bool *alive);
 /* A probe and the grace time: what was sent before is then answered, if it ever is. */
 UETD_MUST_USE bool uetd_tester_sync(struct uetd_tester *tester);
 bool uetd_tester_give_up_silent(struct uetd_tester *tester);
+/* After a case that gave up: finds out whether the DUT has died, and sets run->fell_silent. */
+UETD_MUST_USE bool uetd_tester_look_for_death(struct uetd_tester *tester);
 
 /* security.c: what TSS adds, so that a script need not know of it. */
 /* Makes the config of the tester's model that of a member which takes whatever is authentic. */

@@ -60,13 +60,15 @@ struct uetd_child *uetd_harness_start(const struct uetd_harness *harness, const 
         uetd_error_set(error, "%s: %s", input, strerror(errno));
         return NULL;
     }
+    /* The fast unwinder loses the caller of a function of the C library that allocates. */
     char command[512];
     snprintf(command, sizeof command,
              "ulimit -c 0; "
-             "export ASAN_OPTIONS=\"$ASAN_OPTIONS:handle_abort=1:color=never:symbolize=%d\" "
+             "export ASAN_OPTIONS=\"$ASAN_OPTIONS:handle_abort=1:color=never:symbolize=%d:"
+             "fast_unwind_on_malloc=%d\" "
              "UBSAN_OPTIONS=\"$UBSAN_OPTIONS:halt_on_error=1:print_stacktrace=1:color=never:"
              "symbolize=%d\"; exec \"$UETDRILL_HARNESS\" \"$UETDRILL_INPUT\" 2>&1 </dev/null",
-             with_symbols, with_symbols);
+             with_symbols, !with_symbols, with_symbols);
     if (!uetd_harness_export(harness, error))
         return NULL;
     struct uetd_child_config config = {.command = command, .talks = true, .output = STDERR_FILENO};
@@ -109,8 +111,10 @@ static void read_disagreement(struct crash_reader *reader, const char *text)
     reader->is_disagreement = true;
     crash->is_refusal = refusal_end != NULL;
     append_without_numbers(crash->title, text, length);
-    if (values)
-        uetd_text_append(crash->title, sizeof crash->title, " wrongly");
+    if (!values)
+        return;
+    uetd_text_append(crash->title, sizeof crash->title, " wrongly");
+    uetd_text_append(crash->reading, sizeof crash->reading, "%s", values + strlen(" as "));
 }
 
 /* "heap-buffer-overflow on address 0x...", "deadly signal", "timeout after 25 seconds". */
@@ -133,12 +137,14 @@ static void read_headline(struct crash_reader *reader, const char *line)
     const char *error = after(line, "ERROR: ");
     const char *undefined = after(line, "runtime error: ");
     const char *assertion = strstr(line, "Assertion `");
+    const char *assertion_end = assertion ? after(assertion, "' failed") : NULL;
     if (adapter && after(adapter, ": "))
         read_disagreement(reader, after(adapter, ": "));
     else if (undefined)
         append_without_numbers(crash->title, undefined, strlen(undefined));
-    else if (assertion)
-        uetd_text_append(crash->title, sizeof crash->title, "%s", assertion);
+    else if (assertion_end)
+        uetd_text_append(crash->title, sizeof crash->title, "%.*s",
+                         (int)(assertion_end - assertion), assertion);
     else if (error && after(error, "Sanitizer: "))
         read_sanitizer_error(crash, after(error, "Sanitizer: "));
     else if (error && after(error, "libFuzzer: "))
@@ -151,7 +157,7 @@ static bool is_vendors(const char *frame)
     static const char *const others[] = {
         "compiler-rt/", "sanitizer_common", "/libc.so",        "/libc-",  "nptl/",
         "sysdeps/",     "stdlib/",          "assert/assert.c", "signal/", "string/",
-        "fuzzer::",     "/libstdc++",       "malloc/malloc.c"};
+        "fuzzer::",     "/libstdc++",       "malloc/malloc.c", "libio/",  "stdio-common/"};
     static const char *const wrapped[] = {"__",    "mem",  "str",   "malloc", "calloc",   "realloc",
                                           "free ", "bcmp", "abort", "raise",  "operator "};
     for (size_t i = 0; i < UETD_COUNT(others); i++)

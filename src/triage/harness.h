@@ -14,10 +14,11 @@ struct uetd_crash {
     bool crashed;
     /* Equal for runs that went wrong in the same way at the same place, with or without symbols. */
     uint64_t fingerprint;
-    char title[UETD_CRASH_TITLE]; /* "heap-buffer-overflow in store (parser.c:80)" */
-    char place[UETD_CRASH_TITLE]; /* the vendor's function and line; empty without symbols */
-    bool is_refusal;              /* of a well-formed packet, for which the title has no reason */
-    char log[UETD_CRASH_LOG];     /* the start of its output */
+    char title[UETD_CRASH_TITLE];   /* "heap-buffer-overflow in store (parser.c:80)" */
+    char place[UETD_CRASH_TITLE];   /* the vendor's function and line; empty without symbols */
+    char reading[UETD_CRASH_TITLE]; /* of a field that was read wrongly: "0, but it is 0x3e8" */
+    bool is_refusal;                /* of a well-formed packet, for which the title has no reason */
+    char log[UETD_CRASH_LOG];       /* the start of its output */
 };
 
 struct uetd_harness {

@@ -72,14 +72,14 @@ size_t uetd_specimen_write(const struct uetd_mutate_setup *setup,
     return length;
 }
 
-/* The headers' shapes weigh more than the values in them. */
+/* The headers' shapes weigh more than their values, and the first most, since a cut may follow. */
 static unsigned likeness(const struct uetd_packet *a, const struct uetd_packet *b)
 {
     unsigned points = 0;
     points += 8U * (a->headers[UETD_LAYER_SES].layout == b->headers[UETD_LAYER_SES].layout);
-    points += 8U * (a->headers[UETD_LAYER_PDS].layout == b->headers[UETD_LAYER_PDS].layout ||
-                    (uetd_packet_is_request(a) && uetd_packet_is_request(b)) ||
-                    (uetd_packet_is_ack(a) && uetd_packet_is_ack(b)));
+    points += 16U * (a->headers[UETD_LAYER_PDS].layout == b->headers[UETD_LAYER_PDS].layout ||
+                     (uetd_packet_is_request(a) && uetd_packet_is_request(b)) ||
+                     (uetd_packet_is_ack(a) && uetd_packet_is_ack(b)));
     points += 4U * (a->pds.type == UETD_PDS_CP ? a->pds.ctl_type == b->pds.ctl_type
                                                : a->ses.opcode == b->ses.opcode);
     points += 2U * (a->pds.next_hdr == b->pds.next_hdr);
@@ -199,6 +199,10 @@ size_t uetd_specimen_compare(const struct uetd_mutate_setup *setup,
     uetd_specimen_nearest(setup, packet, &valid);
     if (packet->status == UETD_MALFORMED) {
         uetd_packet_problem(packet, &problem);
+        const struct uetd_header *header = &packet->headers[packet->problem_layer];
+        if (header->layout && header->length < uetd_layouts[header->layout].size)
+            uetd_text_append(problem.text, sizeof problem.text, ", after %u of %u bytes",
+                             header->length, uetd_layouts[header->layout].size);
         note(&comparison, "its headers", "%.190s", problem.text);
     }
     compare_fields(&comparison, packet, &valid.packet);

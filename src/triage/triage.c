@@ -267,6 +267,8 @@ static bool add_cause(struct triage *triage, const struct crash_cause *found, co
         return UETD_FAIL_MEMORY(triage->error);
     for (size_t i = 0; i < triage->specimen.count; i++)
         describe_frame(triage, i, details);
+    if (*triage->crash.reading)
+        uetd_foreign_line(details, "  read as: %s", triage->crash.reading);
     uetd_foreign_line(details, "  from:    %s", source);
     bool saved = save(triage, cause, details);
     return (fclose(details) == 0 || UETD_FAIL_MEMORY(triage->error)) && saved;

@@ -60,6 +60,22 @@ plain_deaths_and_hangs() {
     exits 3 uetdrill triage "./it's" 'odd $(false) name/fine' --out plain
 }
 
+# shellcheck disable=SC2016
+# The script stands for a parser that leaks in the C library, on a request that ends early.
+a_cut_request_stays_a_request() {
+    printf '%s\n' '#!/bin/sh' '[ $(wc -c <"$1") = 49 ] && [ $(($(od -An -j42 -N1 -tu1 "$1") / 8)) = 2 ] || exit 0' \
+        'echo "==1==ERROR: LeakSanitizer: detected memory leaks"' \
+        'echo "    #0 0x7f01 in __vasprintf_internal libio/./libio/vasprintf.c:71:30"' \
+        'echo "    #1 0x5502 in describe /src/stack.c:9:3"' 'exit 1' >leaky
+    chmod +x leaky
+    uetdrill fuzz --emit-corpus whole --count 2
+    head -c 49 whole/raw/000002.bin >crash-cut
+    exits 1 uetdrill triage ./leaky crash-cut --protect none --out cut
+    has stdout '^CAUSE 1: detected memory leaks in describe \(stack.c:9\)'
+    has stdout '^  differs: PDS request header .*, after 7 of 12 bytes$'
+    refute grep 'differs: pds.type' stdout
+}
+
 # find_bug BUG SEED: libFuzzer stops at its first crash. An input that also trips the other of the
 # bugs 1 and 8 has two causes, so the search goes on from another seed.
 find_bug() {
@@ -114,6 +130,7 @@ libfuzzer_is_run() {
     has stdout '^libFuzzer with 2 jobs'
     has stdout 's: inputs kept [0-9]+, crashes [1-9][0-9]*, runs [0-9]+, edges covered [0-9]+ of [0-9]+$'
     has stdout '^CAUSE 1: the parser read pds.sack_bitmap wrongly'
+    has stdout '^  read as: 0x?[0-9a-f]*, but it is 0x[0-9a-f]+$'
     has stdout ' inputs?, 1 cause$'
 }
 
@@ -130,6 +147,7 @@ check "list fields names what scripts can set" fields_are_listed
 check "decode reads a fuzzer's raw input" raw_inputs_are_decoded
 check "bad usage is refused" bad_usage_is_refused
 check "a death and a hang without any report are causes too" plain_deaths_and_hangs
+check "a packet that is cut is compared with its own kind" a_cut_request_stays_a_request
 if clang "${flags[@]}" -o libfuzzer "${parser[@]}" "${library[@]}" 2>/dev/null; then
     check "crashes are grouped by cause, and each is minimised" causes_are_told_apart
     check "so is a sequence under TSS" a_sealed_sequence_is_minimised

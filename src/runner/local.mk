@@ -29,3 +29,5 @@ include src/runner/basics/local.mk
 libcore_a_SOURCES += src/runner/silent_run.c
 libcore_a_SOURCES += src/runner/silent_run.h
 include src/runner/selftest/local.mk
+libcore_a_SOURCES += src/runner/timing.c
+libcore_a_SOURCES += src/runner/timing.h

@@ -5,6 +5,7 @@
 #include "runner/cases.h"
 #include "runner/declarations.h"
 #include "runner/outcome.h"
+#include "runner/timing.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -108,23 +109,17 @@ static const struct uetd_bench *find_bench(const struct uetd_dialect *dialect)
     return benches[i];
 }
 
-static bool is_about_congestion(const struct uetd_test *test)
-{
-    for (size_t i = 0; i < test->cover_count; i++)
-        if (strncmp(uetd_rules[test->covers[i]].id, "CMS-", strlen("CMS-")) == 0)
-            return true;
-    return false;
-}
-
 bool uetd_session_run(struct uetd_session *session, const struct uetd_test *test,
                       struct uetd_outcome *outcome, struct uetd_error *error)
 {
     *outcome = (struct uetd_outcome){.ledger = uetd_ledger_new()};
+    if (outcome->ledger && !uetd_timing_prepare(session, test, error))
+        return false;
     struct uetd_profile *copy = outcome->ledger ? uetd_profile_copy(session->profile) : NULL;
     if (!copy)
         return UETD_FAIL_MEMORY(error);
     outcome->ledger->own_rules = test->tree->own_rules;
-    if (session->plots && is_about_congestion(test))
+    if (session->plots && uetd_test_is_about_congestion(test))
         uetd_ledger_want_plot(outcome->ledger);
     const struct uetd_dialect *dialect = test->tree->dialect;
     struct uetd_error problem = {""};

@@ -21,6 +21,13 @@ enum uetd_effort {
     UETD_EFFORT_SOAK,
 };
 
+/* Of a time-out that the profile does not state: timing.h. */
+struct uetd_timing {
+    bool was_tried;
+    uetd_time measured; /* 0 if it could not be */
+    bool is_wanted;     /* by the present test */
+};
+
 struct uetd_basics;
 struct uetd_case;
 struct uetd_inline;
@@ -38,6 +45,7 @@ struct uetd_session {
     const char *held_to; /* the UEC profile of --certify, if the device claims another */
     bool opt_in;         /* run the tests that could harm a real device */
     bool plots;          /* plot the load of the tests of congestion management */
+    bool measures_rto;   /* if the profile does not state it, for the tests that need it */
     bool probing;        /* the scripts are no tests: one may pass that put no rule to the test */
     bool unscored;       /* the traffic is mangled: the scoreboard leaves memory to the script */
     bool keep_model;     /* one model for all tests, never reset, as a real device is */
@@ -50,6 +58,7 @@ struct uetd_session {
     const struct uetd_profile *kept_profile;
     struct uetd_test *setup;
     struct uetd_basics *basics; /* NULL unless they were established */
+    struct uetd_timing timing;
     struct uetd_tss_usage tss_usage;
     struct uetd_path_record path;
     uint8_t pdcid_states[UINT16_MAX + 1]; /* of the tester's ids in `dut`: endpoint/leftovers.h */

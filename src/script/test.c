@@ -121,3 +121,11 @@ void uetd_test_free(struct uetd_test *test)
     if (test)
         uetd_tree_free(test->tree);
 }
+
+bool uetd_test_is_about_congestion(const struct uetd_test *test)
+{
+    for (size_t i = 0; i < test->cover_count; i++)
+        if (strncmp(uetd_rules[test->covers[i]].id, "CMS-", strlen("CMS-")) == 0)
+            return true;
+    return false;
+}

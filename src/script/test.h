@@ -28,6 +28,9 @@ void uetd_test_free(struct uetd_test *test);
 
 bool uetd_test_covers(const struct uetd_test *test, enum uetd_rule_id rule);
 
+/* Whether it covers a rule of CMS. */
+bool uetd_test_is_about_congestion(const struct uetd_test *test);
+
 /* Adds the rules that the statement's words name to a list. */
 UETD_MUST_USE bool uetd_statement_rules(const struct uetd_tree *tree,
                                         const struct uetd_statement *statement,

@@ -13,3 +13,4 @@ SHELL_TESTS += tests/runner/causes.sh
 SHELL_TESTS += tests/runner/path.sh
 check_PROGRAMS += tests/runner/recurrence
 tests_runner_recurrence_LDADD = $(UNIT_LIBS)
+SHELL_TESTS += tests/runner/timing.sh

@@ -6,6 +6,7 @@
 #include "runner/basics/basics.h"
 #include "runner/endpoint/habits.h"
 #include "runner/endpoint/scoring.h"
+#include "runner/timing.h"
 
 #include <stdlib.h>
 
@@ -44,8 +45,9 @@ static bool make_model(struct uetd_tester *tester)
     device->max_nack_retx = plain.max_nack_retx;
     device->clear_time = 0;
     /* A DUT whose ACK was dropped can close only after its resend, perhaps the second. */
-    if (2 * profile->device.rto > profile->waits.timeout)
-        device->close_req_time = UETD_MAX(device->close_req_time, 2 * profile->device.rto + 1);
+    uetd_time rto = uetd_timing_rto(run);
+    if (2 * rto > profile->waits.timeout)
+        device->close_req_time = UETD_MAX(device->close_req_time, 2 * rto + 1);
     device->address = profile->tester_address;
     device->initiator = profile->tester_initiator;
     if (!uetd_declare_device(device, run->test->tree->statements, "tester", tester->error))
@@ -156,7 +158,7 @@ static bool wind_down(struct uetd_tester *tester)
     uetd_time now = uetd_tester_now(tester);
     uetd_time timeout = tester->profile->waits.timeout;
     uetd_time usual =
-        tester->heard ? ROUNDS * UETD_MAX(timeout, tester->profile->device.rto) : timeout;
+        tester->heard ? ROUNDS * UETD_MAX(timeout, uetd_timing_rto(tester->run)) : timeout;
     uetd_time deadline = now + uetd_basics_patience(tester->run, usual);
     uetd_model_wind_down(tester->model, now);
     while (uetd_model_open_pdcs(tester->model) && uetd_tester_now(tester) < deadline) {
@@ -191,8 +193,8 @@ static void weigh_doubts(struct uetd_tester *tester)
 {
     struct uetd_case *run = tester->run;
     const struct uetd_profile *profile = tester->profile;
-    uetd_time bearable = profile->device.rto ? UETD_MIN(profile->waits.timeout, profile->device.rto)
-                                             : profile->waits.timeout;
+    uetd_time rto = uetd_timing_rto(run);
+    uetd_time bearable = rto ? UETD_MIN(profile->waits.timeout, rto) : profile->waits.timeout;
     if (uetd_dut_drops(tester->dut) != tester->drops)
         run->doubt = "the tester's own socket or NIC dropped frames";
     else if (tester->lateness > bearable / 2)

@@ -4,6 +4,7 @@
 #include "base/units.h"
 #include "codec/print.h"
 #include "runner/endpoint/scoring.h"
+#include "runner/timing.h"
 
 #include <inttypes.h>
 #include <stdio.h>
@@ -124,6 +125,7 @@ static bool missed(struct uetd_tester *tester, const struct uetd_statement *stat
         return false;
     if (!alive)
         return uetd_tester_give_up_silent(tester);
+    uetd_timing_note_wait_ran_out(tester->run);
     uetd_oracle_overdue(tester->oracle, since);
     return uetd_case_breach(tester->run, statement, frame, "expected %s within %s, but %s%s",
                             expected, uetd_format_time(span, time),
@@ -333,14 +335,20 @@ enum uetd_step uetd_execute_maybe(struct uetd_case *run, const struct uetd_state
     run->is_timed |= within && within < run->profile->waits.timeout;
     if (uetd_statement_has(statement, "finished")) {
         struct uetd_object *object = completing_object(tester, statement);
-        return uetd_step_after(run, object && (timed || uetd_tester_sync(tester)) &&
-                                        uetd_tester_await_finish(tester, object, within));
+        if (!object || (!timed && !uetd_tester_sync(tester)) ||
+            !uetd_tester_await_finish(tester, object, within))
+            return uetd_case_stopped(run);
+        if (!object->finished && within >= uetd_timing_rto(run))
+            uetd_timing_note_wait_ran_out(run);
+        return UETD_STEP_NEXT;
     }
     if (!await_packet(tester, statement, within, &found))
         return uetd_case_stopped(run);
     if (!timed && found == tester->rx_packets.count &&
         (!uetd_tester_sync(tester) || !search(tester, statement, &found)))
         return uetd_case_stopped(run);
+    if (found == tester->rx_packets.count && within >= uetd_timing_rto(run))
+        uetd_timing_note_wait_ran_out(run);
     return uetd_step_after(run, claim(tester, statement, found));
 }
 

@@ -2,6 +2,7 @@
 #include "runner/endpoint/feedback.h"
 
 #include "base/cursor.h"
+#include "runner/timing.h"
 
 #include <inttypes.h>
 #include <math.h>
@@ -289,12 +290,12 @@ static bool setting_value(const struct uetd_scope *scope, struct uetd_case *run,
     const struct member members[] = {
         {"effort", run->session->effort},
         {"mtu", profile->device.payload_mtu},
-        {"rto", (int64_t)profile->device.rto},
+        {"rto", (int64_t)uetd_timing_rto(run)},
         {"timeout", (int64_t)profile->waits.timeout},
         {"grace", (int64_t)(tester ? tester->grace : profile->waits.grace)},
         {"now", tester ? (int64_t)(uetd_tester_now(tester) - tester->start) : 0},
     };
-    if (uetd_text_same(node->name, "rto") && !profile->device.rto)
+    if (uetd_text_same(node->name, "rto") && !uetd_timing_rto(run))
         return uetd_case_skip(run,
                               "needs the device's time-out: set rto under [pds] in the profile");
     return pick(scope, node, node->name, members, UETD_COUNT(members), value);

@@ -1,6 +1,7 @@
 #include "runner/endpoint/scoring.h"
 
 #include "runner/basics/basics.h"
+#include "runner/timing.h"
 
 enum {
     COMPLETION_LIMIT = 100000,
@@ -145,8 +146,10 @@ bool uetd_scoring_review(struct uetd_tester *tester)
     /* Silence is the DUT's fault only if it is there at all. */
     if (overdue && !uetd_tester_probe(tester, &overdue))
         return false;
-    if (overdue && uetd_scoring_glance(tester))
+    if (overdue && uetd_scoring_glance(tester)) {
+        uetd_timing_note_wait_ran_out(tester->run);
         uetd_scoreboard_overdue(board);
+    }
     uetd_time visible_at = uetd_scoreboard_visible_at(board);
     uetd_time now = uetd_tester_now(tester);
     if (now < visible_at && !uetd_scoreboard_shows_all(board) &&
@@ -179,8 +182,9 @@ bool uetd_scoring_drain(struct uetd_tester *tester)
     if (!uetd_dut_agent(tester->dut) || tester->proved_silent)
         return true;
     uetd_time silence = profile->waits.timeout;
-    if (profile->device.rto)
-        silence = 2 * profile->device.rto + profile->waits.grace;
+    uetd_time rto = uetd_timing_rto(tester->run);
+    if (rto)
+        silence = 2 * rto + profile->waits.grace;
     silence = uetd_basics_patience(tester->run, silence);
     uetd_time limit = uetd_tester_now(tester) + DRAIN_ROUNDS * profile->waits.timeout;
     while (has_open_operation(tester)) {

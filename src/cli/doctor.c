@@ -2,7 +2,6 @@
 #include "cli/command.h"
 #include "cli/options/inputs.h"
 #include "doctor/findings.h"
-#include "doctor/in_line.h"
 #include "dut/attachment.h"
 #include "os/output.h"
 #include "os/text_file.h"

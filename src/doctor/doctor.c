@@ -4,50 +4,24 @@
 
 #include <string.h>
 
-enum {
-    LINE_TEXT = 1024
-};
-
-UETD_PRINTF(4, 0)
-static void say(const struct uetd_doctor *doctor, const char *label, const char *colour,
-                const char *format, va_list arguments)
+void uetd_doctor_say(struct uetd_doctor *doctor, enum uetd_doctor_line kind, const char *format,
+                     ...)
 {
-    char margin[32];
-    char text[LINE_TEXT];
-    struct uetd_printer printer = doctor->printer;
-    if (printer.colour)
-        snprintf(margin, sizeof margin, "\033[%sm%-7s\033[0m ", colour, label);
-    else
-        snprintf(margin, sizeof margin, "%-7s ", label);
-    printer.margin = margin;
+    static const char *const labels[] = {"ok", "advice", "PROBLEM", "PROBLEM"};
+    static const char *const colours[] = {"32", "33", "1;31", "1;31"};
+    char text[UETD_LINE_TEXT];
+    va_list arguments;
+    va_start(arguments, format);
     vsnprintf(text, sizeof text, format, arguments);
-    uetd_print_line(&printer, "%s", text);
-    fflush(printer.stream);
-}
-
-void uetd_doctor_ok(struct uetd_doctor *doctor, const char *format, ...)
-{
-    va_list arguments;
-    va_start(arguments, format);
-    say(doctor, "ok", "32", format, arguments);
     va_end(arguments);
-}
-
-void uetd_doctor_advise(struct uetd_doctor *doctor, const char *format, ...)
-{
-    va_list arguments;
-    va_start(arguments, format);
-    say(doctor, "advice", "33", format, arguments);
-    va_end(arguments);
-}
-
-void uetd_doctor_problem(struct uetd_doctor *doctor, const char *format, ...)
-{
-    va_list arguments;
-    va_start(arguments, format);
-    say(doctor, "PROBLEM", "1;31", format, arguments);
-    va_end(arguments);
-    doctor->problems++;
+    if (doctor->printer.colour)
+        fprintf(doctor->printer.stream, "\033[%sm%-7s\033[0m ", colours[kind], labels[kind]);
+    else
+        fprintf(doctor->printer.stream, "%-7s ", labels[kind]);
+    uetd_print_line(&doctor->printer, "%s", text);
+    fflush(doctor->printer.stream);
+    doctor->problems += kind >= UETD_DOCTOR_PROBLEM;
+    doctor->stuck |= kind == UETD_DOCTOR_STUCK;
 }
 
 bool uetd_doctor_has_endpoint(const struct uetd_profile *profile)
@@ -82,8 +56,7 @@ uint32_t uetd_doctor_longest(const struct uetd_device *device, uint32_t payload_
 
 static bool get_stuck(struct uetd_doctor *doctor, const struct uetd_error *error)
 {
-    uetd_doctor_problem(doctor, "%s", error->text);
-    doctor->stuck = true;
+    uetd_doctor_stuck(doctor, "%s", error->text);
     return false;
 }
 
@@ -157,30 +130,23 @@ bool uetd_doctor_passes(struct uetd_doctor *doctor, const char *script, const ch
     return verdict == UETD_VERDICT_PASS;
 }
 
-uint64_t uetd_doctor_figure(const struct uetd_outcome *outcome, const char *name)
+uint64_t uetd_doctor_figure(const struct uetd_outcome *outcome, const char *name,
+                            uint64_t otherwise)
 {
-    for (size_t i = 0; i < outcome->ledger->measurements.count; i++)
-        if (strcmp(outcome->ledger->measurements.items[i].name, name) == 0)
-            return (uint64_t)outcome->ledger->measurements.items[i].value;
-    return 0;
-}
-
-bool uetd_doctor_has_figure(const struct uetd_outcome *outcome, const char *name)
-{
-    for (size_t i = 0; i < outcome->ledger->measurements.count; i++)
-        if (strcmp(outcome->ledger->measurements.items[i].name, name) == 0)
-            return true;
-    return false;
+    UETD_EACH (measured, outcome->ledger->measurements)
+        if (strcmp(measured->name, name) == 0)
+            return (uint64_t)measured->value;
+    return otherwise;
 }
 
 static void print_wire(const struct uetd_doctor *doctor)
 {
-    static const char *const protections[] = {"none", "crc", "tss"};
     const struct uetd_device *device = &doctor->profile->device;
     fprintf(doctor->printer.stream,
             "\n; These profile lines worked.\n[wire]\nnative = %s\n%s = %u\nprotect = %s\n",
             device->native ? "yes" : "no", device->native ? "ip_protocol" : "udp_port",
-            device->native ? device->ip_protocol : device->udp_port, protections[device->protect]);
+            device->native ? device->ip_protocol : device->udp_port,
+            uetd_protect_names[device->protect]);
     if (device->vlan)
         fprintf(doctor->printer.stream, "vlan = %u\n", device->vlan);
 }

@@ -33,9 +33,19 @@ struct uetd_doctor {
 #undef SECTION
 
 /* One line each: something that is in order, advice, and what stands in the way of a verdict. */
-UETD_PRINTF(2, 3) void uetd_doctor_ok(struct uetd_doctor *doctor, const char *format, ...);
-UETD_PRINTF(2, 3) void uetd_doctor_advise(struct uetd_doctor *doctor, const char *format, ...);
-UETD_PRINTF(2, 3) void uetd_doctor_problem(struct uetd_doctor *doctor, const char *format, ...);
+enum uetd_doctor_line {
+    UETD_DOCTOR_OK,
+    UETD_DOCTOR_ADVICE,
+    UETD_DOCTOR_PROBLEM,
+    UETD_DOCTOR_STUCK /* a problem that keeps the DUT from being reached */
+};
+UETD_PRINTF(3, 4)
+void uetd_doctor_say(struct uetd_doctor *doctor, enum uetd_doctor_line kind, const char *format,
+                     ...);
+#define uetd_doctor_ok(doctor, ...) uetd_doctor_say(doctor, UETD_DOCTOR_OK, __VA_ARGS__)
+#define uetd_doctor_advise(doctor, ...) uetd_doctor_say(doctor, UETD_DOCTOR_ADVICE, __VA_ARGS__)
+#define uetd_doctor_problem(doctor, ...) uetd_doctor_say(doctor, UETD_DOCTOR_PROBLEM, __VA_ARGS__)
+#define uetd_doctor_stuck(doctor, ...) uetd_doctor_say(doctor, UETD_DOCTOR_STUCK, __VA_ARGS__)
 
 /* Whether the profile describes an endpoint with an address, and not a switch or a bare link. */
 bool uetd_doctor_has_endpoint(const struct uetd_profile *profile);
@@ -61,9 +71,9 @@ UETD_MUST_USE bool uetd_doctor_try_under(struct uetd_doctor *doctor, const char 
 /* Runs a script, and says `success` if the script passes; else its reason. */
 bool uetd_doctor_passes(struct uetd_doctor *doctor, const char *script, const char *success);
 
-/* A measurement or `report` of the script; 0 if there is none. */
-uint64_t uetd_doctor_figure(const struct uetd_outcome *outcome, const char *name);
-bool uetd_doctor_has_figure(const struct uetd_outcome *outcome, const char *name);
+/* A measurement or `report` of the script, if there is one of that name. */
+uint64_t uetd_doctor_figure(const struct uetd_outcome *outcome, const char *name,
+                            uint64_t otherwise);
 
 void uetd_doctor_run(struct uetd_doctor *doctor);
 
@@ -72,6 +82,9 @@ void uetd_doctor_path(struct uetd_doctor *doctor);
 
 /* `doctor --agent`, for a profile with agent.command. */
 void uetd_doctor_agent(struct uetd_doctor *doctor);
+
+/* `doctor --peer`: starts both devices' commands, and forwards between them for two seconds. */
+void uetd_doctor_in_line(struct uetd_doctor *doctor, const struct uetd_profile *peer);
 
 /* The last part of uetd_doctor_run, under `doctor --certify`. */
 void uetd_doctor_certify(struct uetd_doctor *doctor, enum uetd_target target);

@@ -4,15 +4,14 @@
 #include "base/text.h"
 #include "codec/address.h"
 #include "codec/member.h"
+#include "os/interface.h"
 #include "os/udp_socket.h"
 
 #include <errno.h>
 #include <ifaddrs.h>
 #include <linux/ethtool.h>
 #include <linux/sockios.h>
-#include <net/if.h>
 #include <netinet/in.h>
-#include <sys/ioctl.h>
 #include <unistd.h>
 
 enum {
@@ -28,11 +27,10 @@ static void check_privilege(struct uetd_doctor *doctor)
         uetd_doctor_ok(doctor, "uetdrill may open raw sockets");
         return;
     }
-    uetd_doctor_problem(doctor,
-                        "uetdrill may not open raw sockets (%s): run it as root, give it `setcap "
-                        "cap_net_raw+ep`, or use attachment = udp",
-                        strerror(errno));
-    doctor->stuck = true;
+    uetd_doctor_stuck(doctor,
+                      "uetdrill may not open raw sockets (%s): run it as root, give it `setcap "
+                      "cap_net_raw+ep`, or use attachment = udp",
+                      strerror(errno));
 }
 
 static void judge_mtu(struct uetd_doctor *doctor, const char *what, const char *remedy, int mtu)
@@ -52,7 +50,13 @@ static void judge_mtu(struct uetd_doctor *doctor, const char *what, const char *
                         what, mtu, needed, remedy, other);
 }
 
-static void check_offloads(struct uetd_doctor *doctor, int fd, struct ifreq request)
+/* False, with errno, if the driver does not tell. */
+static bool ask_driver(const struct uetd_interface *interface, struct ethtool_value *value)
+{
+    return uetd_interface_ask(interface, SIOCETHTOOL, &(struct ifreq){.ifr_data = (void *)value});
+}
+
+static void check_offloads(struct uetd_doctor *doctor, const struct uetd_interface *interface)
 {
     static const struct {
         const char *name;
@@ -63,9 +67,8 @@ static void check_offloads(struct uetd_doctor *doctor, int fd, struct ifreq requ
     char remedy[32] = "";
     for (size_t i = 0; i < UETD_COUNT(offloads); i++) {
         struct ethtool_value value = {.cmd = offloads[i].command};
-        request.ifr_data = (void *)&value;
-        if (ioctl(fd, SIOCETHTOOL, &request) != 0) {
-            uetd_doctor_advise(doctor, "%s does not tell its offloads: %s", request.ifr_name,
+        if (!ask_driver(interface, &value)) {
+            uetd_doctor_advise(doctor, "%s does not tell its offloads: %s", interface->name,
                                strerror(errno));
             return;
         }
@@ -76,47 +79,40 @@ static void check_offloads(struct uetd_doctor *doctor, int fd, struct ifreq requ
         uetd_doctor_advise(doctor,
                            "%s has offloads that can merge frames or leave checksums unfinished: "
                            "`ethtool -K %s%s`",
-                           request.ifr_name, request.ifr_name, remedy);
+                           interface->name, interface->name, remedy);
     else
-        uetd_doctor_ok(doctor, "%s has its offloads off", request.ifr_name);
-}
-
-/* The flag lags behind the driver's word by up to a second. */
-static bool has_link(int fd, struct ifreq request)
-{
-    bool flagged = request.ifr_flags & IFF_RUNNING;
-    struct ethtool_value value = {.cmd = ETHTOOL_GLINK};
-    request.ifr_data = (void *)&value;
-    return ioctl(fd, SIOCETHTOOL, &request) == 0 ? value.data != 0 : flagged;
+        uetd_doctor_ok(doctor, "%s has its offloads off", interface->name);
 }
 
 /* False if no frame can pass. */
-static bool check_interface(struct uetd_doctor *doctor, int fd, const char *name)
+static bool check_interface(struct uetd_doctor *doctor, const char *name)
 {
-    struct ifreq request = {0};
-    snprintf(request.ifr_name, sizeof request.ifr_name, "%s", name);
-    if (strlen(name) >= IFNAMSIZ || ioctl(fd, SIOCGIFFLAGS, &request) != 0) {
-        uetd_doctor_problem(doctor, "there is no interface '%.80s'; `ip link` lists them", name);
+    struct uetd_interface interface;
+    struct uetd_error error;
+    bool is_up = uetd_interface_find(name, &interface, &error);
+    if (!interface.index) {
+        uetd_doctor_problem(doctor, "%s", error.text);
         return false;
     }
-    bool running = has_link(fd, request);
+    /* The flag lags behind the driver's word by up to a second. */
+    struct ethtool_value link = {.cmd = ETHTOOL_GLINK};
+    bool running = ask_driver(&interface, &link) ? link.data : interface.flags & IFF_RUNNING;
     /* A DUT that the profile starts may bring its link up only then. */
     bool may_come = doctor->profile->commands.start || doctor->profile->agent.command;
-    bool usable = request.ifr_flags & IFF_UP && (running || may_come);
-    if (!(request.ifr_flags & IFF_UP))
+    bool usable = is_up && (running || may_come);
+    if (!is_up)
         uetd_doctor_problem(doctor, "%s is down: try `ip link set %s up`", name, name);
     else if (running)
         uetd_doctor_ok(doctor, "%s is up, and has a link", name);
     else
-        (usable ? uetd_doctor_advise : uetd_doctor_problem)(
-            doctor, "%s has no link: check the cable, and the port at its other end", name);
+        uetd_doctor_say(doctor, usable ? UETD_DOCTOR_ADVICE : UETD_DOCTOR_PROBLEM,
+                        "%s has no link: check the cable, and the port at its other end", name);
 
     char remedy[64];
     snprintf(remedy, sizeof remedy, "`ip link set %s mtu 9000`", name);
-    bool carries_uet = doctor->profile->is_switch || uetd_doctor_has_endpoint(doctor->profile);
-    if (carries_uet && ioctl(fd, SIOCGIFMTU, &request) == 0)
-        judge_mtu(doctor, name, remedy, request.ifr_mtu);
-    check_offloads(doctor, fd, request);
+    if (doctor->profile->is_switch || uetd_doctor_has_endpoint(doctor->profile))
+        judge_mtu(doctor, name, remedy, interface.mtu);
+    check_offloads(doctor, &interface);
     return usable;
 }
 
@@ -149,18 +145,15 @@ static void check_ownership(struct uetd_doctor *doctor, struct uetd_wide ip)
 static void check_raw(struct uetd_doctor *doctor)
 {
     const struct uetd_profile *profile = doctor->profile;
-    int fd = socket(AF_INET, SOCK_DGRAM | SOCK_CLOEXEC, 0);
     check_privilege(doctor);
-    for (unsigned i = 0; fd >= 0 && i < UETD_PORT_LIMIT; i++) {
+    for (unsigned i = 0; i < UETD_PORT_LIMIT; i++) {
         const char *interface = uetd_doctor_interface(profile, i);
         if (!interface)
             continue;
-        doctor->stuck |= !check_interface(doctor, fd, interface);
+        doctor->stuck |= !check_interface(doctor, interface);
         bool inherited = !i && !uetd_profile_stated(profile, "port0.ip");
         check_ownership(doctor, inherited ? profile->tester.ip : profile->ports[i].tester.ip);
     }
-    if (fd >= 0)
-        close(fd);
 }
 
 static void check_udp_socket(struct uetd_doctor *doctor, int fd)
@@ -173,8 +166,7 @@ static void check_udp_socket(struct uetd_doctor *doctor, int fd)
     int mtu =
         uetd_udp_socket_mtu(fd, profile->device.ipv6, profile->dut.ip, profile->device.udp_port);
     if (mtu < 0) {
-        uetd_doctor_problem(doctor, "%s cannot be reached: %s", text, strerror(errno));
-        doctor->stuck = true;
+        uetd_doctor_stuck(doctor, "%s cannot be reached: %s", text, strerror(errno));
         return;
     }
     judge_mtu(doctor, route, "a larger one", mtu);
@@ -197,8 +189,7 @@ static void check_udp(struct uetd_doctor *doctor)
     int fd = uetd_udp_socket_open(profile->device.ipv6, profile->tester.ip,
                                   profile->device.udp_port, &error);
     if (fd < 0) {
-        uetd_doctor_problem(doctor, "tester.ip: %s", error.text);
-        doctor->stuck = true;
+        uetd_doctor_stuck(doctor, "tester.ip: %s", error.text);
         return;
     }
     uetd_doctor_ok(doctor, "uetdrill may use UDP port %u of tester.ip", profile->device.udp_port);

@@ -1,18 +1,16 @@
 /* The delay that this host adds between two devices, and the verdicts which that rules out. */
-#include "doctor/in_line.h"
+#include "doctor/doctor.h"
 
 #include "inline/inline.h"
 
 #include <inttypes.h>
+#include <stdlib.h>
 
 #define WATCHING_TIME (2 * UETD_SECOND)
 #define TICK UETD_MS
 
 enum {
     ENOUGH_PACKETS = 100,
-    MEDIAN = 50,
-    TAIL = 99,
-    WORST = 100,
 };
 
 /* Forwards for a while. `wakes` gets how late each tick came, which is what a packet would meet. */
@@ -35,35 +33,35 @@ static bool watch(struct uetd_device_pair *pair, struct uetd_figures *wakes,
     return true;
 }
 
-static void weigh_device(struct uetd_doctor *doctor, enum uetd_line_side side,
-                         const struct uetd_profile *profile, const struct uetd_figures *delays)
+static void weigh_device(struct uetd_doctor *doctor, const struct uetd_line_end *end,
+                         const struct uetd_figures *delays)
 {
-    char name[UETD_SIDE_TEXT];
+    const struct uetd_profile *profile = end->profile;
     char time[UETD_TIME_TEXT];
     uetd_time bearable = uetd_inline_bearable_delay(profile);
-    uetd_side_name(side, profile, name);
     if (!profile->device.rto)
         uetd_doctor_advise(
             doctor,
             "state pds.rto for the %s: without it, nobody can tell whether this host "
             "is too slow for its timers",
-            name);
-    else if (uetd_figures_delay(delays, WORST) <= bearable)
+            end->name);
+    else if (uetd_figures_delay(delays, UETD_DELAY_WORST) <= bearable)
         uetd_doctor_ok(doctor, "that is within half the RTO of the %s, so no verdict is ruled out",
-                       name);
+                       end->name);
     else
         uetd_doctor_advise(doctor,
                            "%s is more than half the RTO of the %s (%s): a resend or a completion "
                            "that never comes (PDS-120, PDS-170, PDS-174) is then inconclusive, and "
                            "its needless resends are this host's doing. All other verdicts stand",
-                           uetd_figures_delay(delays, TAIL) > bearable ? "that" : "the worst", name,
-                           uetd_format_time(profile->device.rto, time));
-    if (uetd_figures_delay(delays, TAIL) > profile->waits.timeout / 2)
+                           uetd_figures_delay(delays, UETD_DELAY_TAIL) > bearable ? "that"
+                                                                                  : "the worst",
+                           end->name, uetd_format_time(profile->device.rto, time));
+    if (uetd_figures_delay(delays, UETD_DELAY_TAIL) > profile->waits.timeout / 2)
         uetd_doctor_problem(
             doctor,
             "that is more than half the dut.timeout of the %s, which rules out every "
             "verdict; raise it, or use a quieter host",
-            name);
+            end->name);
 }
 
 static void weigh(struct uetd_doctor *doctor, const struct uetd_line *line,
@@ -87,12 +85,12 @@ static void weigh(struct uetd_doctor *doctor, const struct uetd_line *line,
                             "slow the program down, and turn offloads off (ethtool -K DEV gro off)",
                             uetd_line_drops(line));
     uetd_doctor_ok(doctor, "this host adds %s (median), %s (99th percentile) and %s at worst%s",
-                   uetd_figures_format_delay(delays, MEDIAN, median),
-                   uetd_figures_format_delay(delays, TAIL, tail),
-                   uetd_figures_format_delay(delays, WORST, worst),
+                   uetd_figures_format_delay(delays, UETD_DELAY_MEDIAN, median),
+                   uetd_figures_format_delay(delays, UETD_DELAY_TAIL, tail),
+                   uetd_figures_format_delay(delays, UETD_DELAY_WORST, worst),
                    delays == wakes ? ", going by how late it wakes" : "");
-    weigh_device(doctor, UETD_SIDE_DUT, line->ends[UETD_SIDE_DUT].profile, delays);
-    weigh_device(doctor, UETD_SIDE_PEER, line->ends[UETD_SIDE_PEER].profile, delays);
+    weigh_device(doctor, &line->ends[UETD_SIDE_DUT], delays);
+    weigh_device(doctor, &line->ends[UETD_SIDE_PEER], delays);
 }
 
 static bool examine(struct uetd_doctor *doctor, struct uetd_device_pair *pair,
@@ -104,7 +102,7 @@ static bool examine(struct uetd_doctor *doctor, struct uetd_device_pair *pair,
     bool watched = watch(pair, wakes, error);
     if (watched)
         weigh(doctor, pair->line, wakes);
-    uetd_figures_free(wakes);
+    free(wakes);
     return watched;
 }
 

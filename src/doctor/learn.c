@@ -46,10 +46,9 @@ UETD_PRINTF(2, 3) static uint64_t trial(struct lesson *lesson, const char *forma
     struct uetd_outcome outcome;
     if (!uetd_doctor_try_under(lesson->doctor, keys, script, &outcome))
         return UNKNOWN;
-    bool reported = uetd_doctor_has_figure(&outcome, "found");
-    uint64_t figure = uetd_doctor_figure(&outcome, "found");
+    uint64_t figure = uetd_doctor_figure(&outcome, "found", UNKNOWN);
     uetd_outcome_free(&outcome);
-    return reported ? figure : UNKNOWN;
+    return figure;
 }
 
 static bool is_true(uint64_t figure)
@@ -86,7 +85,6 @@ static void miss(struct lesson *lesson, const char *key, const char *remark)
 
 static void learn_framing(struct lesson *lesson)
 {
-    static const char *const protections[] = {"none", "crc", "tss"};
     static const char remark[] = "the DUT answers so";
     const struct uetd_device device = lesson->doctor->profile->device;
     learn(lesson, "wire.native", device.native ? "yes" : "no", remark);
@@ -94,7 +92,7 @@ static void learn_framing(struct lesson *lesson)
         learn_number(lesson, "wire.ip_protocol", device.ip_protocol, remark);
     else
         learn_number(lesson, "wire.udp_port", device.udp_port, remark);
-    learn(lesson, "wire.protect", protections[device.protect], remark);
+    learn(lesson, "wire.protect", uetd_protect_names[device.protect], remark);
     if (device.vlan || is_stated(lesson, "wire.vlan"))
         learn_number(lesson, "wire.vlan", device.vlan, remark);
 }
@@ -355,7 +353,7 @@ void uetd_doctor_learn(struct uetd_doctor *doctor)
     learn_modes(&lesson);
     const char *const keys[][2] = {{"dut.profile", "none"}, {"dut.features", lesson.features}, {0}};
     if (uetd_doctor_try_under(doctor, keys, "title trial\nturnaround\n", &outcome)) {
-        doctor->turnaround = uetd_doctor_figure(&outcome, "turnaround");
+        doctor->turnaround = uetd_doctor_figure(&outcome, "turnaround", 0);
         uetd_outcome_free(&outcome);
     }
     learn_habits(&lesson);

@@ -3,7 +3,6 @@ libcore_a_SOURCES += src/doctor/doctor.c
 libcore_a_SOURCES += src/doctor/doctor.h
 libcore_a_SOURCES += src/doctor/host.c
 libcore_a_SOURCES += src/doctor/in_line.c
-libcore_a_SOURCES += src/doctor/in_line.h
 libcore_a_SOURCES += src/doctor/link.c
 libcore_a_SOURCES += src/doctor/message.c
 libcore_a_SOURCES += src/doctor/path.c

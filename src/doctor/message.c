@@ -13,7 +13,7 @@ static const char script[] = "title message\n"
 static void judge(struct uetd_doctor *doctor, const char *operation, uint32_t length,
                   const struct uetd_outcome *outcome)
 {
-    unsigned code = (unsigned)uetd_doctor_figure(outcome, "status");
+    unsigned code = (unsigned)uetd_doctor_figure(outcome, "status", 0);
     const char *name = uetd_name_of(UETD_KIND_RETURN_CODE, code);
     if (outcome->verdict == UETD_VERDICT_SKIP)
         uetd_doctor_advise(doctor, "no %s was tried, and most tests will be skipped: %s", operation,
@@ -21,12 +21,12 @@ static void judge(struct uetd_doctor *doctor, const char *operation, uint32_t le
     else if (outcome->verdict != UETD_VERDICT_PASS)
         uetd_doctor_problem(doctor, "check [ses] and [region], since a %s cannot be tried: %s",
                             operation, outcome->reason.text);
-    else if (!uetd_doctor_figure(outcome, "finished") || code == UETD_RC_UNDELIVERABLE)
+    else if (!uetd_doctor_figure(outcome, "finished", 0) || code == UETD_RC_UNDELIVERABLE)
         uetd_doctor_problem(doctor,
                             "a %s of %u bytes is not answered, though a short request is: check "
                             "pds.payload_mtu, and the MTU of the DUT and of all that lies between",
                             operation, length);
-    else if (uetd_doctor_figure(outcome, "failed"))
+    else if (uetd_doctor_figure(outcome, "failed", 0))
         uetd_doctor_problem(doctor,
                             "a %s of %u bytes is refused with %s (%#x): check [ses], [region] and "
                             "pds.payload_mtu",

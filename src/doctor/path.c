@@ -198,9 +198,9 @@ static void say_count(struct doctor_path *path, const struct trial *trial, enum 
     if (!count)
         return;
     path->findings++;
-    (trial->needed ? uetd_doctor_problem
-                   : uetd_doctor_advise)(path->doctor, "%s, the rig %s %u of %u packets %s",
-                                         legs[leg], verb, count, trial->series.count, trial->what);
+    uetd_doctor_say(path->doctor, trial->needed ? UETD_DOCTOR_PROBLEM : UETD_DOCTOR_ADVICE,
+                    "%s, the rig %s %u of %u packets %s", legs[leg], verb, count,
+                    trial->series.count, trial->what);
 }
 
 /* False if it has been said before. */
@@ -215,8 +215,8 @@ static bool say_change(struct doctor_path *path, const struct trial *trial, enum
             return false;
     if (path->change_count < CHANGE_LIMIT)
         memcpy(path->changes[path->change_count++], line, sizeof line);
-    (trial->needed ? uetd_doctor_problem : uetd_doctor_advise)(path->doctor, "%s in packets %s",
-                                                               line, trial->what);
+    uetd_doctor_say(path->doctor, trial->needed ? UETD_DOCTOR_PROBLEM : UETD_DOCTOR_ADVICE,
+                    "%s in packets %s", line, trial->what);
     return true;
 }
 
@@ -234,9 +234,8 @@ static const char *format_value(const struct uetd_field *field, const struct uet
 /* A router changes these of every packet, and no test minds. */
 static bool may_change(const struct uetd_field *field)
 {
-    return field->kind == UETD_KIND_MAC || strcmp(field->name, "ip.ttl") == 0 ||
-           strcmp(field->name, "ip.checksum") == 0 || strcmp(field->name, "eth.type") == 0 ||
-           strcmp(field->name, "vlan.type") == 0;
+    return field->kind == UETD_KIND_MAC ||
+           uetd_words_have("ip.ttl ip.checksum eth.type vlan.type", field->name);
 }
 
 static void decode_sighting(const struct doctor_path *path, const struct uetd_probe_sighting *seen,
@@ -358,6 +357,16 @@ static struct uetd_visit *find_serve(struct uetd_profile *profile, struct uetd_e
     return visit;
 }
 
+static bool send_trials(struct doctor_path *path, struct uetd_error *error)
+{
+    uetd_doctor_ok(path->doctor, "`serve` answers in the DUT's place");
+    plan_singles(path);
+    if (!send_planned(path, error))
+        return false;
+    plan_bursts(path);
+    return send_planned(path, error);
+}
+
 void uetd_doctor_path(struct uetd_doctor *doctor)
 {
     struct uetd_error error;
@@ -365,17 +374,7 @@ void uetd_doctor_path(struct uetd_doctor *doctor)
     if (doctor->stuck)
         return;
     struct doctor_path path = {.doctor = doctor, .visit = find_serve(doctor->profile, &error)};
-    bool done = path.visit != NULL;
-    if (done) {
-        uetd_doctor_ok(doctor, "`serve` answers in the DUT's place");
-        plan_singles(&path);
-        done = send_planned(&path, &error);
-    }
-    if (done) {
-        plan_bursts(&path);
-        done = send_planned(&path, &error);
-    }
-    if (done)
+    if (path.visit && send_trials(&path, &error))
         judge(&path);
     else
         uetd_doctor_problem(doctor, "%s", error.text);

@@ -30,8 +30,7 @@ static void check_commands(struct uetd_doctor *doctor, bool has_agent)
         return;
     }
     if (!has_agent) {
-        uetd_doctor_problem(doctor, "%s", error.text);
-        doctor->stuck = true;
+        uetd_doctor_stuck(doctor, "%s", error.text);
         return;
     }
     /* The wire can be tried without it. */
@@ -96,8 +95,7 @@ static void check_neighbour(struct uetd_doctor *doctor, unsigned index, uint64_t
         if (!index)
             doctor->profile->device.vlan = 0;
     } else {
-        uetd_doctor_problem(doctor, "%s", error.text);
-        doctor->stuck = true;
+        uetd_doctor_stuck(doctor, "%s", error.text);
     }
 }
 

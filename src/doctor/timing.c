@@ -58,7 +58,7 @@ void uetd_doctor_timing(struct uetd_doctor *doctor)
     if (!uetd_doctor_has_endpoint(doctor->profile) ||
         !uetd_doctor_try(doctor, "title timing\nturnaround\n", &outcome))
         return;
-    uetd_time turnaround = uetd_doctor_figure(&outcome, "turnaround");
+    uetd_time turnaround = uetd_doctor_figure(&outcome, "turnaround", 0);
     char text[UETD_TIME_TEXT];
     doctor->turnaround = turnaround;
     if (turnaround) {

@@ -182,11 +182,10 @@ static bool try_carrier(struct search *search, struct carrier carrier)
     }
     bool sealed = answer.protect == UETD_PROTECT_TSS;
     if (sealed && (answer.wrong_trailer || device->protect != UETD_PROTECT_TSS)) {
-        uetd_doctor_problem(doctor,
-                            "the DUT answers on %s under TSS, and the profile has no key "
-                            "that opens the answer",
-                            describe_carrier(carrier, text));
-        doctor->stuck = true;
+        uetd_doctor_stuck(doctor,
+                          "the DUT answers on %s under TSS, and the profile has no key "
+                          "that opens the answer",
+                          describe_carrier(carrier, text));
         return false;
     }
     device->protect = answer.protect;
@@ -199,14 +198,13 @@ static bool try_carrier(struct search *search, struct carrier carrier)
 
 static void report_silence(const struct search *search)
 {
-    uetd_doctor_problem(
+    uetd_doctor_stuck(
         search->doctor, "no UET answer on %s, with a CRC or without%s. %s", search->silent,
         search->declared.protect == UETD_PROTECT_TSS ? ", nor under TSS" : "",
         search->refused
             ? "A kernel at the DUT's address refused with ICMP errors: is its UET stack running?"
             : "Check that its UET stack runs, its port or protocol, and any TSS keys; `doctor "
               "--path` checks what lies between");
-    search->doctor->stuck = true;
 }
 
 void uetd_doctor_wire(struct uetd_doctor *doctor)

@@ -61,7 +61,7 @@ static bool open_port(struct raw *raw, const struct uetd_attach *attach, unsigne
     port->self = attach->as_dut ? &cable->dut : &cable->tester;
     port->peer = attach->as_dut ? &cable->tester : &cable->dut;
     if (!port->self->mac)
-        port->self->mac = uetd_raw_socket_mac(port->socket);
+        port->self->mac = uetd_raw_socket_interface(port->socket)->mac;
     return port->self->mac ||
            UETD_FAIL(error, "%s has no MAC address; state one in the profile", interface);
 }
@@ -138,7 +138,7 @@ static bool fetch(struct port *port, struct uetd_error *error)
         if (!frame->bytes)
             break;
         struct uetd_neighbour_message message;
-        if (uetd_raw_socket_is_loopback(port->socket) &&
+        if (uetd_raw_socket_interface(port->socket)->flags & IFF_LOOPBACK &&
             uetd_load(frame->bytes + MAC_SIZE, MAC_SIZE) == port->self->mac) {
             frame->bytes = NULL;
         } else if (uetd_neighbour_read(frame->bytes, frame->length, &message)) {

@@ -7,12 +7,6 @@
 #include <stdlib.h>
 #include <string.h>
 
-#define LONGEST_WAIT ((int64_t)UETD_SECOND * 3600 * 24)
-
-enum {
-    WORST = 100
-};
-
 static bool match(void *context, const void *source, const struct uetd_packet *packet,
                   bool *matches)
 {
@@ -135,7 +129,7 @@ static void weigh_doubts(struct uetd_scenario *scenario)
     in_line->needs_renewal |= lost != 0;
     if (lost)
         run->doubt = "the bridge's own sockets or NICs dropped frames";
-    else if (uetd_figures_delay(scenario->figures, WORST) > scenario->timeout / 2)
+    else if (uetd_figures_delay(scenario->figures, UETD_DELAY_WORST) > scenario->timeout / 2)
         run->doubt = "this host held a packet for more than half of dut.timeout";
     if (uetd_umpire_doubts_key(scenario->line->umpire))
         run->doubt = "no packet of a device's could be opened (likely a wrong key)";
@@ -250,7 +244,7 @@ static bool end(struct uetd_case *run)
     else if (scenario->line)
         leave_devices(scenario);
     uetd_profile_free(scenario->own_peer);
-    uetd_figures_free(scenario->figures);
+    free(scenario->figures);
     free(scenario->kept.items);
     free((void *)scenario->prohibitions.items);
     free(scenario);
@@ -333,15 +327,11 @@ static enum uetd_step execute_wait(struct uetd_case *run, const struct uetd_stat
 {
     struct uetd_scenario *scenario = run->state;
     int64_t span;
-    if (!uetd_eval_within(&run->scope, statement->arguments, "the wait", 0, LONGEST_WAIT, &span))
+    if (!uetd_eval_within(&run->scope, statement->arguments, "the wait", 0,
+                          UETD_SCENARIO_LONGEST_WAIT, &span))
         return uetd_case_stopped(run);
     uetd_time deadline = uetd_line_now(scenario->line) + (uetd_time)span;
-    struct uetd_sighting sighting;
-    enum uetd_wait wait;
-    do
-        wait = uetd_scenario_next(scenario, deadline, true, &sighting);
-    while (wait == UETD_WAIT_FRAME && sighting.time < deadline);
-    return uetd_step_after(run, wait != UETD_WAIT_ERROR);
+    return uetd_step_after(run, uetd_scenario_forward(scenario, deadline, true));
 }
 
 static enum uetd_step execute_settle(struct uetd_case *run, const struct uetd_statement *statement)

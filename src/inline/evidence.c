@@ -34,19 +34,12 @@ struct uetd_capture_window {
     struct uetd_recording kept;
     UETD_ARRAY(uint64_t) numbers; /* of the kept frames */
     bool out_of_memory;
-    struct recent_frame *recent; /* a ring, by number */
+    struct recent_frame recent[RECENT_FRAMES]; /* a ring, by number */
 };
 
 struct uetd_capture_window *uetd_window_new(void)
 {
-    struct uetd_capture_window *window = calloc(1, sizeof *window);
-    if (!window)
-        return NULL;
-    window->recent = malloc(RECENT_FRAMES * sizeof *window->recent);
-    if (window->recent)
-        return window;
-    free(window);
-    return NULL;
+    return calloc(1, sizeof(struct uetd_capture_window));
 }
 
 void uetd_window_free(struct uetd_capture_window *window)
@@ -55,7 +48,6 @@ void uetd_window_free(struct uetd_capture_window *window)
         return;
     uetd_recording_free(&window->kept);
     free(window->numbers.items);
-    free(window->recent);
     free(window);
 }
 
@@ -71,11 +63,9 @@ static bool record(struct uetd_recording *recording, const struct uetd_recorded 
 static void keep_frame(struct uetd_capture_window *window, uint64_t number,
                        const struct uetd_recorded *frame)
 {
-    uint64_t *slot = window->out_of_memory ? NULL : UETD_PUSH(&window->numbers);
     window->settled = number;
-    if (slot && record(&window->kept, frame))
-        *slot = number;
-    else
+    if (window->out_of_memory || !UETD_ADD(&window->numbers, number) ||
+        !record(&window->kept, frame))
         window->out_of_memory = true;
 }
 
@@ -113,21 +103,13 @@ void uetd_window_keep(struct uetd_capture_window *window, enum uetd_window_reaso
     window->wanted = UETD_MAX(window->wanted, wants[reason].following);
 }
 
-static int compare_numbers(const void *a, const void *b)
-{
-    uint64_t first = *(const uint64_t *)a;
-    uint64_t second = *(const uint64_t *)b;
-    return (first > second) - (first < second);
-}
-
 /* A frame's number in a capture that has `before` other frames first; 0 if it was not kept. */
 static uint64_t renumber(const struct uetd_capture_window *window, uint64_t before, uint64_t number)
 {
-    if (!window->numbers.count)
-        return 0;
-    const uint64_t *found = bsearch(&number, window->numbers.items, window->numbers.count,
-                                    sizeof number, compare_numbers);
-    return found ? before + (uint64_t)(found - window->numbers.items) + 1 : 0;
+    for (size_t i = 0; i < window->numbers.count; i++)
+        if (window->numbers.items[i] == number)
+            return before + i + 1;
+    return 0;
 }
 
 /* A message names other frames as "frame 12". */

@@ -7,8 +7,6 @@
 
 #include <inttypes.h>
 
-#define LONGEST_WAIT ((int64_t)UETD_SECOND * 3600 * 24)
-
 enum {
     ENDLESS_RETRIES = 15
 };
@@ -80,7 +78,8 @@ static bool read_span(struct uetd_scenario *scenario, const struct uetd_statemen
     if (uetd_statement_has(statement, "in") && uetd_statement_has(statement, "out"))
         return UETD_FAIL_IN(statement, scenario->run->scope.error,
                             "give one of `in` and `out`, or neither for both ways");
-    if (!uetd_eval_option(&scenario->run->scope, statement, "within", 0, LONGEST_WAIT, &within))
+    if (!uetd_eval_option(&scenario->run->scope, statement, "within", 0, UETD_SCENARIO_LONGEST_WAIT,
+                          &within))
         return false;
     *span = scenario->timeout + (uetd_time)within;
     return uetd_scenario_can_see(scenario, statement);
@@ -152,6 +151,16 @@ static bool await_trigger(struct uetd_scenario *scenario, const struct uetd_stat
     return end == SEARCH_FOUND && uetd_scenario_keep(scenario, statement, &sighting);
 }
 
+static bool give_up_waiting(struct uetd_case *run, const struct uetd_statement *statement,
+                            uetd_time span)
+{
+    char time[UETD_TIME_TEXT];
+    char quote[UETD_MESSAGE_TEXT];
+    uetd_case_quote(run, statement, quote, sizeof quote);
+    return uetd_case_give_up(run, "%s:%u: expected %s within %s, but none passed", statement->file,
+                             statement->line, quote, uetd_format_time(span, time));
+}
+
 enum uetd_step uetd_scenario_await(struct uetd_case *run, const struct uetd_statement *statement)
 {
     struct uetd_scenario *scenario = run->state;
@@ -169,13 +178,7 @@ enum uetd_step uetd_scenario_await(struct uetd_case *run, const struct uetd_stat
     if (end == SEARCH_FOUND || uetd_statement_is(statement, "maybe"))
         return uetd_step_after(
             run, uetd_scenario_keep(scenario, statement, end == SEARCH_FOUND ? &sighting : NULL));
-    char time[UETD_TIME_TEXT];
-    char quote[UETD_MESSAGE_TEXT];
-    uetd_case_quote(run, statement, quote, sizeof quote);
-    return uetd_step_after(run,
-                           uetd_case_give_up(run, "%s:%u: expected %s within %s, but none passed",
-                                             statement->file, statement->line, quote,
-                                             uetd_format_time(span, time)));
+    return uetd_step_after(run, give_up_waiting(run, statement, span));
 }
 
 /* Ends the case, and is false, if the other device's own fault may be the cause. */
@@ -253,8 +256,7 @@ static bool missed(struct uetd_scenario *scenario, const struct uetd_statement *
     if (excuse) {
         /* The next attempt may well pick a packet of another PDC. */
         run->doubt = excuse;
-        return uetd_case_give_up(run, "%s:%u: expected %s within %s, but none passed",
-                                 statement->file, statement->line, quote, time);
+        return give_up_waiting(run, statement, span);
     }
     if (!has_retries(scenario, statement, side) || !uetd_scenario_prove_life(scenario, side))
         return false;

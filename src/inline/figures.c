@@ -9,8 +9,6 @@ enum {
     STEPS = 1 << STEP_BITS,
     DELAY_RANKS = 64 * STEPS,
     PERCENT = 100,
-    MEDIAN = 50,
-    TAIL = 99,
 };
 
 static const struct {
@@ -60,11 +58,6 @@ struct uetd_figures *uetd_figures_new(struct uetd_figures *whole)
     if (figures)
         figures->whole = whole;
     return figures;
-}
-
-void uetd_figures_free(struct uetd_figures *figures)
-{
-    free(figures);
 }
 
 void uetd_figures_add(struct uetd_figures *figures, enum uetd_line_side side,
@@ -162,8 +155,10 @@ void uetd_figures_record(const struct uetd_figures *figures, struct uetd_ledger 
         uetd_ledger_measure(ledger, names[count], (double)figures->counts[count]);
     if (!figures->delay_samples)
         return;
-    uetd_ledger_measure(ledger, "bridge.delay_median", (double)uetd_figures_delay(figures, MEDIAN));
-    uetd_ledger_measure(ledger, "bridge.delay_p99", (double)uetd_figures_delay(figures, TAIL));
+    uetd_ledger_measure(ledger, "bridge.delay_median",
+                        (double)uetd_figures_delay(figures, UETD_DELAY_MEDIAN));
+    uetd_ledger_measure(ledger, "bridge.delay_p99",
+                        (double)uetd_figures_delay(figures, UETD_DELAY_TAIL));
     uetd_ledger_measure(ledger, "bridge.delay_max", (double)figures->worst_delay);
 }
 

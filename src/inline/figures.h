@@ -29,14 +29,18 @@ enum uetd_bridge_count {
 };
 
 enum {
-    UETD_FIGURE_CHARTS = UETD_SIDES * UETD_FIGURE_COUNT
+    UETD_FIGURE_CHARTS = UETD_SIDES * UETD_FIGURE_COUNT,
+    /* Percentiles. */
+    UETD_DELAY_MEDIAN = 50,
+    UETD_DELAY_TAIL = 99,
+    UETD_DELAY_WORST = 100
 };
 
 struct uetd_figures;
 
-/* All that it is given also goes to `whole`, unless that is NULL. NULL when memory runs out. */
+/* All that it is given also goes to `whole`, unless that is NULL. NULL when memory runs out; else
+ * free() it. */
 UETD_MUST_USE struct uetd_figures *uetd_figures_new(struct uetd_figures *whole);
-void uetd_figures_free(struct uetd_figures *figures);
 
 /* One sample. Of the entropies it is the value that a request had. */
 void uetd_figures_add(struct uetd_figures *figures, enum uetd_line_side side,

@@ -1,25 +1,14 @@
 #include "inline/inline.h"
 
 #include "base/error.h"
-#include "base/units.h"
 
 #include <inttypes.h>
-#include <string.h>
-
-enum {
-    MEDIAN = 50,
-    TAIL = 99
-};
+#include <stdlib.h>
 
 uetd_time uetd_inline_bearable_delay(const struct uetd_profile *profile)
 {
     uetd_time rto = profile->device.rto;
     return (rto ? UETD_MIN(rto, profile->waits.timeout) : profile->waits.timeout) / 2;
-}
-
-static bool is_model(const struct uetd_profile *profile)
-{
-    return profile->attachment == UETD_ATTACH_MODEL;
 }
 
 bool uetd_inline_open(struct uetd_inline *in_line, struct uetd_session *session,
@@ -29,7 +18,8 @@ bool uetd_inline_open(struct uetd_inline *in_line, struct uetd_session *session,
     in_line->figures = uetd_figures_new(NULL);
     if (!in_line->figures)
         return UETD_FAIL_MEMORY(error);
-    if (is_model(session->profile) && (!in_line->peer || is_model(in_line->peer)))
+    if (session->profile->attachment == UETD_ATTACH_MODEL &&
+        (!in_line->peer || in_line->peer->attachment == UETD_ATTACH_MODEL))
         return true;
     if (!in_line->peer)
         return UETD_FAIL(error, "give the other device's profile too, with --peer FILE.ini");
@@ -54,14 +44,13 @@ void uetd_inline_stop(struct uetd_inline *in_line)
 void uetd_inline_close(struct uetd_inline *in_line)
 {
     uetd_inline_stop(in_line);
-    uetd_figures_free(in_line->figures);
+    free(in_line->figures);
 }
 
 void uetd_inline_tally(struct uetd_inline *in_line, const struct uetd_ledger *ledger)
 {
-    const char *peer = uetd_side_word(UETD_SIDE_PEER);
     UETD_EACH (finding, ledger->findings) {
-        bool is_peers = strncmp(finding->message, peer, strlen(peer)) == 0;
+        bool is_peers = uetd_text_starts(finding->message, uetd_side_word(UETD_SIDE_PEER));
         if (finding->rule < UETD_RULE_COUNT)
             in_line->broken[is_peers ? UETD_SIDE_PEER : UETD_SIDE_DUT][finding->rule] = true;
     }
@@ -88,7 +77,7 @@ void uetd_inline_sum_up(const struct uetd_inline *in_line, const struct uetd_pro
         return;
     sum_up_device(in_line, UETD_SIDE_DUT, dut, ledger);
     sum_up_device(in_line, UETD_SIDE_PEER, in_line->peer ? in_line->peer : dut, ledger);
-    if (is_model(dut))
+    if (dut->attachment == UETD_ATTACH_MODEL)
         return;
     char median[UETD_TIME_TEXT];
     char tail[UETD_TIME_TEXT];
@@ -98,6 +87,6 @@ void uetd_inline_sum_up(const struct uetd_inline *in_line, const struct uetd_pro
                      uetd_figures_counted(figures, UETD_BRIDGE_PACKETS),
                      uetd_figures_counted(figures, UETD_BRIDGE_TAMPERED),
                      uetd_figures_counted(figures, UETD_BRIDGE_LOST),
-                     uetd_figures_format_delay(figures, MEDIAN, median),
-                     uetd_figures_format_delay(figures, TAIL, tail));
+                     uetd_figures_format_delay(figures, UETD_DELAY_MEDIAN, median),
+                     uetd_figures_format_delay(figures, UETD_DELAY_TAIL, tail));
 }

@@ -25,6 +25,7 @@ struct uetd_sighting {
 /* What the line has seen of one device. A time is 0 until its event. */
 struct uetd_line_end {
     const struct uetd_profile *profile;
+    char name[UETD_SIDE_TEXT]; /* "peer 'my NIC'" */
     struct uetd_wire wire;
     struct uetd_cipher *cipher;
     struct uetd_station far; /* the other device, as this one addresses it */

@@ -5,29 +5,22 @@
 
 #include <stdlib.h>
 
-static const struct uetd_medium *medium_of(const struct uetd_profile *profile,
-                                           struct uetd_error *error)
+static bool check_profile(const struct uetd_profile *profile, struct uetd_error *error)
 {
     if (profile->attachment == UETD_ATTACH_NONE &&
         !uetd_profile_demand(profile, "dut.attachment", "say raw for a bridge, or udp for a relay",
                              error))
-        return NULL;
-    if (profile->is_switch) {
-        uetd_error_set(error, "%s describes a switch; in line, both devices are endpoints",
-                       profile->path);
-        return NULL;
-    }
+        return false;
+    if (profile->is_switch)
+        return UETD_FAIL(error, "%s describes a switch; in line, both devices are endpoints",
+                         profile->path);
     if (profile->attachment == UETD_ATTACH_MODEL)
-        return &uetd_medium_models;
+        return true;
     if (!uetd_profile_demand(profile, "dut.ip", "it tells this device's packets from others",
                              error))
-        return NULL;
-    if (profile->attachment == UETD_ATTACH_RAW)
-        return &uetd_medium_bridge;
-    if (profile->attachment == UETD_ATTACH_UDP)
-        return &uetd_medium_relay;
-    uetd_error_set(error, "%s: in line, the attachment is raw or udp", profile->path);
-    return NULL;
+        return false;
+    return profile->attachment == UETD_ATTACH_RAW || profile->attachment == UETD_ATTACH_UDP ||
+           UETD_FAIL(error, "%s: in line, the attachment is raw or udp", profile->path);
 }
 
 /* The key in which two devices differ although they must agree; NULL if there is none. */
@@ -48,33 +41,19 @@ static const char *find_mismatch(const struct uetd_profile *dut, const struct ue
     return NULL;
 }
 
-static const struct uetd_medium *choose_medium(const struct uetd_medium_config *config,
-                                               struct uetd_error *error)
+static bool check_profiles(const struct uetd_profile *dut, const struct uetd_profile *peer,
+                           struct uetd_error *error)
 {
-    const struct uetd_profile *dut = config->profiles[UETD_SIDE_DUT];
-    const struct uetd_profile *peer = config->profiles[UETD_SIDE_PEER];
-    const struct uetd_medium *medium = medium_of(dut, error);
-    if (!medium || !medium_of(peer, error))
-        return NULL;
+    if (!check_profile(dut, error) || !check_profile(peer, error))
+        return false;
     const char *mismatch = find_mismatch(dut, peer);
     if (mismatch)
-        uetd_error_set(error, "the two profiles differ in %s, which both devices need alike",
-                       mismatch);
-    else if (uetd_wide_equal(dut->dut.ip, peer->dut.ip))
-        uetd_error_set(error, "both profiles have the same dut.ip; each describes its own device");
-    else
-        return medium;
-    return NULL;
-}
-
-/* A limit that the profile does not state may be a small one. The first retry is owed anyway. */
-static unsigned retry_limit(const struct uetd_profile *profile, const char *key, unsigned declared)
-{
-    enum {
-        LEAST = 2
-    };
-    bool is_known = profile->attachment == UETD_ATTACH_MODEL || uetd_profile_stated(profile, key);
-    return is_known ? UETD_MAX(declared, (unsigned)LEAST) : LEAST;
+        return UETD_FAIL(error, "the two profiles differ in %s, which both devices need alike",
+                         mismatch);
+    if (uetd_wide_equal(dut->dut.ip, peer->dut.ip))
+        return UETD_FAIL(error,
+                         "both profiles have the same dut.ip; each describes its own device");
+    return true;
 }
 
 static bool set_up_end(struct uetd_line *line, const struct uetd_medium_config *config,
@@ -86,27 +65,27 @@ static bool set_up_end(struct uetd_line *line, const struct uetd_medium_config *
     end->far = config->profiles[uetd_side_opposite(side)]->dut;
     if (line->medium->readdress)
         end->far = end->profile->tester;
-    const struct uetd_device *device = &end->profile->device;
-    struct uetd_retry_limits limits = {
-        .nacks = retry_limit(end->profile, "pds.max_nack_retx", device->max_nack_retx),
-        .resends = retry_limit(end->profile, "pds.max_rto_retx", device->max_rto_retx)};
-    uetd_meter_limit(line->meter, side, limits);
+    uetd_side_name(side, end->profile, end->name);
     return uetd_device_cipher(&end->profile->device, &end->cipher);
 }
 
 static bool set_up(struct uetd_line *line, const struct uetd_medium_config *config,
                    struct uetd_error *error)
 {
-    line->medium = choose_medium(config, error);
-    if (!line->medium)
+    static const struct uetd_medium *const media[] = {[UETD_ATTACH_MODEL] = &uetd_medium_models,
+                                                      [UETD_ATTACH_RAW] = &uetd_medium_bridge,
+                                                      [UETD_ATTACH_UDP] = &uetd_medium_relay};
+    const struct uetd_profile *dut = config->profiles[UETD_SIDE_DUT];
+    if (!check_profiles(dut, config->profiles[UETD_SIDE_PEER], error))
         return false;
+    line->medium = media[dut->attachment];
     line->link = line->medium->open(config, error);
     if (!line->link)
         return false;
-    line->tamper.device = &config->profiles[UETD_SIDE_DUT]->device;
+    line->tamper.device = &dut->device;
     line->tamper.only_touched = true;
     line->umpire = uetd_umpire_new(config->profiles);
-    line->meter = uetd_meter_new();
+    line->meter = uetd_meter_new(config->profiles);
     line->window = uetd_window_new();
     if (!line->umpire || !line->meter || !line->window ||
         !set_up_end(line, config, UETD_SIDE_DUT) || !set_up_end(line, config, UETD_SIDE_PEER))
@@ -134,7 +113,7 @@ void uetd_line_close(struct uetd_line *line)
     for (size_t side = 0; side < UETD_SIDES; side++)
         uetd_cipher_free(line->ends[side].cipher);
     uetd_umpire_free(line->umpire);
-    uetd_meter_free(line->meter);
+    free(line->meter);
     uetd_window_free(line->window);
     uetd_tamper_free(&line->tamper);
     uetd_frame_queue_clear(&line->backlog);

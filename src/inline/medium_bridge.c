@@ -10,13 +10,8 @@
 #include "os/clock.h"
 #include "os/raw_socket.h"
 
-#include <net/if.h>
-#include <stdio.h>
 #include <stdlib.h>
-#include <string.h>
 #include <sys/ioctl.h>
-#include <sys/socket.h>
-#include <unistd.h>
 
 #define BROADCAST UINT64_C(0xffffffffffff)
 
@@ -30,14 +25,13 @@ enum {
 };
 
 struct bridge_port {
-    const char *interface;
     struct uetd_raw_socket *socket;
+    const struct uetd_interface *interface;
     bool has_carrier;
 };
 
 struct bridge {
     struct bridge_port ports[UETD_SIDES];
-    int control; /* a socket for questions about the interfaces */
     uint64_t nonce;
     enum uetd_line_side turn;
     unsigned taken; /* in this turn */
@@ -48,8 +42,6 @@ static void bridge_close(void *self)
     struct bridge *bridge = self;
     for (size_t side = 0; side < UETD_SIDES; side++)
         uetd_raw_socket_close(bridge->ports[side].socket);
-    if (bridge->control >= 0)
-        close(bridge->control);
     free(bridge);
 }
 
@@ -59,15 +51,15 @@ static bool open_port(struct bridge_port *port, const struct uetd_profile *profi
     if (!uetd_profile_demand(profile, "tester.interface",
                              "name the interface that is cabled to this device", error))
         return false;
-    port->interface = profile->ports[0].interface;
-    port->socket = uetd_raw_socket_open(port->interface, error);
+    port->socket = uetd_raw_socket_open(profile->ports[0].interface, error);
     if (!port->socket)
         return false;
-    if (uetd_raw_socket_is_loopback(port->socket))
+    port->interface = uetd_raw_socket_interface(port->socket);
+    if (port->interface->flags & IFF_LOOPBACK)
         return UETD_FAIL(error,
                          "%s gives back all that is sent, so it cannot be bridged; on loopback, "
                          "use attachment = udp",
-                         port->interface);
+                         port->interface->name);
     return true;
 }
 
@@ -76,7 +68,7 @@ static bool send_probe(const struct bridge *bridge, const struct bridge_port *po
 {
     uint8_t frame[UETD_MIN_FRAME] = {0};
     uetd_store(frame, MAC_SIZE, BROADCAST);
-    uetd_store(frame + MAC_SIZE, MAC_SIZE, uetd_raw_socket_mac(port->socket));
+    uetd_store(frame + MAC_SIZE, MAC_SIZE, port->interface->mac);
     uetd_store(frame + TYPE_OFFSET, 2, PROBE_TYPE);
     uetd_store(frame + NONCE_OFFSET, sizeof bridge->nonce, bridge->nonce);
     return uetd_raw_socket_send(port->socket, frame, sizeof frame, error);
@@ -89,23 +81,18 @@ static bool is_probe(const struct bridge *bridge, const struct uetd_arrival *fra
            uetd_load(frame->bytes + NONCE_OFFSET, sizeof bridge->nonce) == bridge->nonce;
 }
 
-static bool has_carrier(const struct bridge *bridge, const struct bridge_port *port)
-{
-    struct ifreq request = {0};
-    snprintf(request.ifr_name, sizeof request.ifr_name, "%s", port->interface);
-    return ioctl(bridge->control, SIOCGIFFLAGS, &request) == 0 && request.ifr_flags & IFF_RUNNING;
-}
-
 /* A device's program may be what brings its link up, so only a link that was up can go down. */
 static bool bridge_is_up(void *self, struct uetd_error *error)
 {
     struct bridge *bridge = self;
     for (enum uetd_line_side side = UETD_SIDE_DUT; side <= UETD_SIDE_PEER; side++) {
         struct bridge_port *port = &bridge->ports[side];
-        bool carrier = has_carrier(bridge, port);
+        struct ifreq request = {0};
+        bool carrier = uetd_interface_ask(port->interface, SIOCGIFFLAGS, &request) &&
+                       request.ifr_flags & IFF_RUNNING;
         if (port->has_carrier && !carrier)
             return UETD_FAIL(error, "the link to the %s went down (%s)", uetd_side_word(side),
-                             port->interface);
+                             port->interface->name);
         if (!port->has_carrier && carrier && !send_probe(bridge, port, error))
             return false;
         port->has_carrier = carrier;
@@ -116,15 +103,13 @@ static bool bridge_is_up(void *self, struct uetd_error *error)
 static bool set_up(struct bridge *bridge, const struct uetd_medium_config *config,
                    struct uetd_error *error)
 {
-    if (bridge->control < 0)
-        return UETD_FAIL(error, "cannot open a socket");
     for (size_t side = 0; side < UETD_SIDES; side++)
         if (!open_port(&bridge->ports[side], config->profiles[side], error))
             return false;
-    const char *interface = bridge->ports[UETD_SIDE_DUT].interface;
-    if (if_nametoindex(interface) == if_nametoindex(bridge->ports[UETD_SIDE_PEER].interface))
+    const struct uetd_interface *interface = bridge->ports[UETD_SIDE_DUT].interface;
+    if (interface->index == bridge->ports[UETD_SIDE_PEER].interface->index)
         return UETD_FAIL(error, "both profiles have tester.interface = %s; a bridge needs two",
-                         interface);
+                         interface->name);
     return bridge_is_up(bridge, error);
 }
 
@@ -133,7 +118,6 @@ static void *bridge_open(const struct uetd_medium_config *config, struct uetd_er
     struct bridge *bridge = uetd_allocate(sizeof *bridge, error);
     if (!bridge)
         return NULL;
-    bridge->control = socket(AF_INET, SOCK_DGRAM | SOCK_CLOEXEC, 0);
     bridge->nonce = uetd_mix(uetd_clock_now());
     if (set_up(bridge, config, error))
         return bridge;
@@ -177,7 +161,7 @@ static enum uetd_wait take_frame(struct bridge *bridge, struct uetd_arrival *arr
             uetd_error_set(error,
                            "what is sent comes back on %s, so a bridge would make a loop; cable "
                            "each interface to its own device alone",
-                           port->interface);
+                           port->interface->name);
             return UETD_WAIT_ERROR;
         }
         arrival->port = bridge->turn;

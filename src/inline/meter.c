@@ -11,6 +11,7 @@ enum {
     PERCENT = 100,
     /* A shorter round trip shows how little there was to send, not the window. */
     LEAST_ROUND_PACKETS = 4,
+    LEAST_RETRY_LIMIT = 2,
 };
 
 struct metered_request {
@@ -44,26 +45,29 @@ struct metered_flow {
 struct uetd_meter {
     struct uetd_figures *figures;
     uint32_t scenario; /* counts from 1 */
-    struct uetd_retry_limits limits[UETD_SIDES];
+    /* After so many NACKs of one request, or resends without one, a source may give its PDC up. */
+    unsigned most_nacks[UETD_SIDES], most_resends[UETD_SIDES];
     uint64_t missing[UETD_SIDES];
     struct metered_flow flows[UETD_SIDES][FLOWS];
     struct metered_request requests[UETD_SIDES][REQUESTS];
 };
 
-struct uetd_meter *uetd_meter_new(void)
+/* A limit that the profile does not state may be a small one. The first retry is owed anyway. */
+static unsigned retry_limit(const struct uetd_profile *profile, const char *key, unsigned declared)
 {
-    return calloc(1, sizeof(struct uetd_meter));
+    bool is_known = profile->attachment == UETD_ATTACH_MODEL || uetd_profile_stated(profile, key);
+    return UETD_MAX(is_known ? declared : 0, (unsigned)LEAST_RETRY_LIMIT);
 }
 
-void uetd_meter_free(struct uetd_meter *meter)
+struct uetd_meter *uetd_meter_new(const struct uetd_profile *const profiles[UETD_SIDES])
 {
-    free(meter);
-}
-
-void uetd_meter_limit(struct uetd_meter *meter, enum uetd_line_side side,
-                      struct uetd_retry_limits limits)
-{
-    meter->limits[side] = limits;
+    struct uetd_meter *meter = calloc(1, sizeof *meter);
+    for (size_t side = 0; meter && side < UETD_SIDES; side++) {
+        const struct uetd_profile *own = profiles[side];
+        meter->most_nacks[side] = retry_limit(own, "pds.max_nack_retx", own->device.max_nack_retx);
+        meter->most_resends[side] = retry_limit(own, "pds.max_rto_retx", own->device.max_rto_retx);
+    }
+    return meter;
 }
 
 void uetd_meter_begin(struct uetd_meter *meter, struct uetd_figures *figures)
@@ -156,7 +160,7 @@ static void request_sent(struct uetd_meter *meter, enum uetd_line_side source, u
         if (uetd_packet_is_rod(packet) && flow->disturbed > request->sent && !request->tampered)
             request->refused = flow->disturbed;
         request->resends += !request->refused;
-        flow->may_be_gone |= request->resends >= meter->limits[source].resends;
+        flow->may_be_gone |= request->resends >= meter->most_resends[source];
         measure_resend(meter, source, time, flow, request);
     } else {
         request = place_of(meter, source, pds->spdcid, pds->psn);
@@ -290,7 +294,7 @@ static void nack_given(struct uetd_meter *meter, enum uetd_line_side source, uet
     struct metered_request *expected = find(meter, source, nack->dpdcid, nack->payload);
     if (refused) {
         refused->nacks++;
-        flow->may_be_gone |= refused->nacks >= meter->limits[source].nacks;
+        flow->may_be_gone |= refused->nacks >= meter->most_nacks[source];
     }
     if (refused && !refused->refused)
         refused->refused = time;

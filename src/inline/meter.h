@@ -10,17 +10,9 @@
 
 struct uetd_meter;
 
-/* NULL when memory runs out. */
-UETD_MUST_USE struct uetd_meter *uetd_meter_new(void);
-void uetd_meter_free(struct uetd_meter *meter);
-
-/* After so many NACKs of one request, or resends without one, a source may give its PDC up. */
-struct uetd_retry_limits {
-    unsigned nacks, resends;
-};
-
-void uetd_meter_limit(struct uetd_meter *meter, enum uetd_line_side side,
-                      struct uetd_retry_limits limits);
+/* NULL when memory runs out; else free() it. */
+UETD_MUST_USE struct uetd_meter *
+uetd_meter_new(const struct uetd_profile *const profiles[UETD_SIDES]);
 
 /* Forgets which requests are missing, and sends samples to these figures from now on. */
 void uetd_meter_begin(struct uetd_meter *meter, struct uetd_figures *figures);

@@ -73,16 +73,9 @@ void uetd_pair_close(struct uetd_device_pair *pair)
     free(pair);
 }
 
-static const char *name_of(const struct uetd_device_pair *pair, enum uetd_line_side side,
-                           char buffer[UETD_SIDE_TEXT])
-{
-    return uetd_side_name(side, pair->line->ends[side].profile, buffer);
-}
-
 static bool start_member(struct uetd_device_pair *pair, enum uetd_line_side side)
 {
     struct uetd_pair_member *member = &pair->members[side];
-    char name[UETD_SIDE_TEXT];
     if (!member->processes.started) {
         member->program_ended = member->finished = false;
         pair->line->ends[side].heard = 0;
@@ -92,7 +85,7 @@ static bool start_member(struct uetd_device_pair *pair, enum uetd_line_side side
         *pair->over.text = '\0';
         return true;
     }
-    uetd_error_prefix(&pair->over, "the %s did not start: ", name_of(pair, side, name));
+    uetd_error_prefix(&pair->over, "the %s did not start: ", pair->line->ends[side].name);
     return false;
 }
 
@@ -130,36 +123,30 @@ bool uetd_pair_has_agents(const struct uetd_device_pair *pair)
     return pair->members[UETD_SIDE_DUT].agent && pair->members[UETD_SIDE_PEER].agent;
 }
 
-static void report_death(struct uetd_device_pair *pair, enum uetd_line_side side, const char *what,
-                         int status)
-{
-    char name[UETD_SIDE_TEXT];
-    uetd_error_set(&pair->over, "the %s died: its %s ended with status %d",
-                   name_of(pair, side, name), what, status);
-}
-
 static void look_at_processes(struct uetd_device_pair *pair, enum uetd_line_side side)
 {
     struct uetd_pair_member *member = &pair->members[side];
     const struct uetd_processes *processes = &member->processes;
+    const struct uetd_line_end *end = &pair->line->ends[side];
     int status;
     if (processes->agent && uetd_child_wait(processes->agent, 0, &status))
-        report_death(pair, side, "agent", status);
+        uetd_error_set(&pair->over, "the %s died: its agent ended with status %d", end->name,
+                       status);
     if (member->program_ended || !processes->device ||
         !uetd_child_wait(processes->device, 0, &status))
         return;
     if (status)
-        report_death(pair, side, "commands.start", status);
+        uetd_error_set(&pair->over, "the %s died: its commands.start ended with status %d",
+                       end->name, status);
     /* A start command that ends before the first packet has only set the device going. */
     member->program_ended = true;
-    member->finished = pair->line->ends[side].heard != 0;
+    member->finished = end->heard != 0;
 }
 
 static void look_for_silence(struct uetd_device_pair *pair, enum uetd_line_side side, uetd_time now)
 {
     const struct uetd_line_end *end = &pair->line->ends[side];
     uetd_time limit = UETD_MAX(pair->patience, 2 * end->profile->waits.timeout);
-    char name[UETD_SIDE_TEXT];
     char time[UETD_TIME_TEXT];
     if (end->questions < UNANSWERED_LIMIT || now < end->asked + limit ||
         pair->members[side].finished)
@@ -167,7 +154,7 @@ static void look_for_silence(struct uetd_device_pair *pair, enum uetd_line_side 
     uetd_error_set(&pair->over,
                    "the %s seems dead: it has sent nothing for %s, though it was given %" PRIu64
                    " requests",
-                   name_of(pair, side, name), uetd_format_time(limit, time), end->questions);
+                   end->name, uetd_format_time(limit, time), end->questions);
 }
 
 static void keep_watch(struct uetd_device_pair *pair, uetd_time now)

@@ -10,6 +10,7 @@
 #include "inline/workload.h"
 #include "runner/bench.h"
 
+#define UETD_SCENARIO_LONGEST_WAIT ((int64_t)UETD_SECOND * 3600 * 24)
 #define UETD_SCENARIO_LATE \
     "this host held a packet for more than half a device's RTO (see `uetdrill doctor --peer`)"
 
@@ -56,6 +57,10 @@ UETD_MUST_USE bool uetd_scenario_keep(struct uetd_scenario *scenario,
 /* Lets the next packet pass. With `more`, a workload whose round is over starts another. */
 UETD_MUST_USE enum uetd_wait uetd_scenario_next(struct uetd_scenario *scenario, uetd_time deadline,
                                                 bool more, struct uetd_sighting *sighting);
+/* Lets all packets pass until the deadline. */
+UETD_MUST_USE bool uetd_scenario_forward(struct uetd_scenario *scenario, uetd_time deadline,
+                                         bool more);
+
 /* Waits for what the devices still owe, and has the umpire judge what does not come. */
 UETD_MUST_USE bool uetd_scenario_settle(struct uetd_scenario *scenario);
 /* A device is blamed for silence only if it shows that it is still there. */

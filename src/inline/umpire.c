@@ -12,12 +12,17 @@ enum {
     PACKETS_BETWEEN_FORGETTING = 64
 };
 
+enum oracle_kind {
+    LIVE,
+    LATE, /* of the PDCs that were not seen from their start */
+    ORACLE_KINDS
+};
+
 struct umpire_seat {
     const struct uetd_profile *profile;
     struct uetd_ledger *ledger;
     struct uetd_ledger *board_ledger;
-    struct uetd_oracle *live; /* these three are made on first use */
-    struct uetd_oracle *late;
+    struct uetd_oracle *oracles[ORACLE_KINDS]; /* these and the board are made on first use */
     struct uetd_scoreboard *board;
     uint64_t given;
     uint64_t opened[UETD_BITMAP_WORDS(UINT16_MAX + 1)]; /* its PDCs whose first packet we saw */
@@ -44,21 +49,13 @@ void uetd_side_blame(enum uetd_line_side side, const struct uetd_profile *profil
     memcpy(message, text, sizeof text);
 }
 
-static void clear_seat(struct umpire_seat *seat)
-{
-    uetd_oracle_free(seat->live);
-    uetd_oracle_free(seat->late);
-    uetd_scoreboard_free(seat->board);
-    *seat = (struct umpire_seat){
-        .profile = seat->profile, .ledger = seat->ledger, .board_ledger = seat->board_ledger};
-}
-
 void uetd_umpire_free(struct uetd_umpire *umpire)
 {
     if (!umpire)
         return;
+    uetd_umpire_forget_pdcs(umpire);
     for (size_t side = 0; side < UETD_SIDES; side++) {
-        clear_seat(&umpire->seats[side]);
+        uetd_scoreboard_free(umpire->seats[side].board);
         uetd_ledger_free(umpire->seats[side].ledger);
         uetd_ledger_free(umpire->seats[side].board_ledger);
     }
@@ -85,9 +82,9 @@ struct uetd_umpire *uetd_umpire_new(const struct uetd_profile *const profiles[UE
 void uetd_umpire_forget_pdcs(struct uetd_umpire *umpire)
 {
     for (struct umpire_seat *seat = umpire->seats; seat < umpire->seats + UETD_SIDES; seat++) {
-        uetd_oracle_free(seat->live);
-        uetd_oracle_free(seat->late);
-        seat->live = seat->late = NULL;
+        uetd_oracle_free(seat->oracles[LIVE]);
+        uetd_oracle_free(seat->oracles[LATE]);
+        seat->oracles[LIVE] = seat->oracles[LATE] = NULL;
         memset(seat->opened, 0, sizeof seat->opened);
     }
     umpire->renewed = true;
@@ -95,12 +92,13 @@ void uetd_umpire_forget_pdcs(struct uetd_umpire *umpire)
 
 void uetd_umpire_renew(struct uetd_umpire *umpire)
 {
-    for (size_t side = 0; side < UETD_SIDES; side++) {
-        clear_seat(&umpire->seats[side]);
-        uetd_ledger_reset(umpire->seats[side].ledger);
-        uetd_ledger_reset(umpire->seats[side].board_ledger);
+    uetd_umpire_forget_pdcs(umpire);
+    for (struct umpire_seat *seat = umpire->seats; seat < umpire->seats + UETD_SIDES; seat++) {
+        uetd_scoreboard_free(seat->board);
+        seat->board = NULL;
+        uetd_ledger_reset(seat->ledger);
+        uetd_ledger_reset(seat->board_ledger);
     }
-    umpire->renewed = true;
 }
 
 struct uetd_scoreboard *uetd_umpire_new_board(struct uetd_umpire *umpire, enum uetd_line_side side,
@@ -119,29 +117,23 @@ struct uetd_scoreboard *uetd_umpire_new_board(struct uetd_umpire *umpire, enum u
     return seat->board;
 }
 
-static struct uetd_oracle *new_oracle(const struct umpire_seat *seat, enum uetd_vantage vantage)
+/* NULL when memory runs out. */
+static struct uetd_oracle *oracle_for(struct umpire_seat *seat, enum oracle_kind kind)
 {
     const struct uetd_profile *profile = seat->profile;
+    if (seat->oracles[kind])
+        return seat->oracles[kind];
     struct uetd_oracle_config config = {.device = profile->device,
                                         .declared = true,
                                         .mtu_known = true,
-                                        .vantage = vantage,
+                                        .vantage = kind == LIVE ? UETD_VANTAGE_TESTER
+                                                                : UETD_VANTAGE_UNKNOWN,
                                         .has_dut = true,
                                         .dut = profile->dut.ip,
                                         .grace = profile->waits.timeout};
-    struct uetd_oracle *oracle = uetd_oracle_new(&config, seat->ledger);
-    seat->ledger->out_of_memory |= !oracle;
-    return oracle;
-}
-
-/* NULL when memory runs out. */
-static struct uetd_oracle *oracle_for(struct umpire_seat *seat, bool from_start)
-{
-    if (from_start && !seat->live)
-        seat->live = new_oracle(seat, UETD_VANTAGE_TESTER);
-    if (!from_start && !seat->late)
-        seat->late = new_oracle(seat, UETD_VANTAGE_UNKNOWN);
-    return from_start ? seat->live : seat->late;
+    seat->oracles[kind] = uetd_oracle_new(&config, seat->ledger);
+    seat->ledger->out_of_memory |= !seat->oracles[kind];
+    return seat->oracles[kind];
 }
 
 static bool has_pdc(const struct uetd_packet *packet)
@@ -178,7 +170,8 @@ static void show(struct uetd_umpire *umpire, enum uetd_line_side side, enum uetd
                  const struct uetd_oracle_item *item)
 {
     struct umpire_seat *seat = &umpire->seats[side];
-    struct uetd_oracle *oracle = oracle_for(seat, is_seen_from_start(umpire, from, item->packet));
+    struct uetd_oracle *oracle =
+        oracle_for(seat, is_seen_from_start(umpire, from, item->packet) ? LIVE : LATE);
     if (oracle)
         uetd_oracle_packet(oracle, item->frame, item->time, item->packet);
     if (seat->board || uetd_umpire_new_board(umpire, side, NULL, NULL))
@@ -199,34 +192,30 @@ void uetd_umpire_given(struct uetd_umpire *umpire, enum uetd_line_side from,
     struct umpire_seat *seat = &umpire->seats[uetd_side_opposite(from)];
     show(umpire, uetd_side_opposite(from), from, item);
     seat->given++;
-    if (seat->live && seat->given % PACKETS_BETWEEN_FORGETTING == 0)
-        uetd_oracle_forget(seat->live,
+    if (seat->oracles[LIVE] && seat->given % PACKETS_BETWEEN_FORGETTING == 0)
+        uetd_oracle_forget(seat->oracles[LIVE],
                            item->time - UETD_MIN(item->time, seat->profile->waits.timeout));
 }
 
 bool uetd_umpire_awaits(const struct uetd_umpire *umpire, enum uetd_line_side side, uetd_time given)
 {
-    const struct uetd_oracle *live = umpire->seats[side].live;
+    const struct uetd_oracle *live = umpire->seats[side].oracles[LIVE];
     return live && uetd_oracle_awaits(live, given);
 }
 
 void uetd_umpire_overdue(struct uetd_umpire *umpire, enum uetd_line_side side, uetd_time given)
 {
-    const struct umpire_seat *seat = &umpire->seats[side];
-    if (seat->live)
-        uetd_oracle_overdue(seat->live, given);
-    if (seat->late)
-        uetd_oracle_overdue(seat->late, given);
+    for (size_t kind = 0; kind < ORACLE_KINDS; kind++)
+        if (umpire->seats[side].oracles[kind])
+            uetd_oracle_overdue(umpire->seats[side].oracles[kind], given);
 }
 
 void uetd_umpire_finish(struct uetd_umpire *umpire)
 {
-    for (size_t side = 0; side < UETD_SIDES; side++) {
-        if (umpire->seats[side].live)
-            uetd_oracle_finish(umpire->seats[side].live);
-        if (umpire->seats[side].late)
-            uetd_oracle_finish(umpire->seats[side].late);
-    }
+    for (size_t side = 0; side < UETD_SIDES; side++)
+        for (size_t kind = 0; kind < ORACLE_KINDS; kind++)
+            if (umpire->seats[side].oracles[kind])
+                uetd_oracle_finish(umpire->seats[side].oracles[kind]);
 }
 
 struct uetd_ledger *uetd_umpire_ledger(const struct uetd_umpire *umpire, enum uetd_line_side side)
@@ -245,18 +234,16 @@ size_t uetd_umpire_findings(const struct uetd_umpire *umpire)
 bool uetd_umpire_measure(const struct uetd_umpire *umpire, enum uetd_line_side side,
                          const char *name, double *value)
 {
-    const struct uetd_oracle *live = umpire->seats[side].live;
+    const struct uetd_oracle *live = umpire->seats[side].oracles[LIVE];
     return live && uetd_oracle_measure(live, name, value);
 }
 
 bool uetd_umpire_doubts_key(const struct uetd_umpire *umpire)
 {
-    for (size_t side = 0; side < UETD_SIDES; side++) {
-        const struct umpire_seat *seat = &umpire->seats[side];
-        if ((seat->live && uetd_oracle_doubts_key(seat->live)) ||
-            (seat->late && uetd_oracle_doubts_key(seat->late)))
-            return true;
-    }
+    for (const struct umpire_seat *seat = umpire->seats; seat < umpire->seats + UETD_SIDES; seat++)
+        for (size_t kind = 0; kind < ORACLE_KINDS; kind++)
+            if (seat->oracles[kind] && uetd_oracle_doubts_key(seat->oracles[kind]))
+                return true;
     return false;
 }
 
@@ -295,7 +282,7 @@ void uetd_umpire_hand_over(struct uetd_umpire *umpire, struct uetd_ledger *ledge
         seat->ledger->notes.count = seat->ledger->measurements.count = 0;
         move_findings(seat, side, seat->ledger, ledger);
         move_findings(seat, side, seat->board_ledger, ledger);
-        if (seat->late && uetd_oracle_counts(seat->late).messages)
+        if (seat->oracles[LATE] && uetd_oracle_counts(seat->oracles[LATE]).messages)
             uetd_ledger_note(ledger, "a PDC was open before the bridge came, or before it lost a "
                                      "frame; the oracle judges that one as it would a capture");
     }

@@ -8,7 +8,6 @@ enum {
     DRAINING_RTOS = 16,
     LOOKS_IN_A_GRACE = 10,
     BULK_LIMIT = 4096,
-    WORST = 100,
 };
 
 static bool get_going(struct uetd_scenario *scenario)
@@ -68,23 +67,27 @@ enum uetd_wait uetd_scenario_next(struct uetd_scenario *scenario, uetd_time dead
     }
 }
 
-/* Forwards for a moment, or for less if the deadline is nearer. */
-static bool linger(struct uetd_scenario *scenario, uetd_time deadline)
+bool uetd_scenario_forward(struct uetd_scenario *scenario, uetd_time deadline, bool more)
 {
-    uetd_time moment = scenario->grace / LOOKS_IN_A_GRACE + 1;
-    uetd_time until = UETD_MIN(deadline, uetd_line_now(scenario->line) + moment);
     struct uetd_sighting sighting;
     enum uetd_wait wait;
     do
-        wait = uetd_scenario_next(scenario, until, false, &sighting);
-    while (wait == UETD_WAIT_FRAME && sighting.time < until);
+        wait = uetd_scenario_next(scenario, deadline, more, &sighting);
+    while (wait == UETD_WAIT_FRAME && sighting.time < deadline);
     return wait != UETD_WAIT_ERROR;
+}
+
+/* Forwards for a moment, or for less if the deadline is nearer. */
+static bool linger(struct uetd_scenario *scenario, uetd_time deadline)
+{
+    uetd_time soon = uetd_line_now(scenario->line) + scenario->grace / LOOKS_IN_A_GRACE + 1;
+    return uetd_scenario_forward(scenario, UETD_MIN(deadline, soon), false);
 }
 
 bool uetd_scenario_was_late(const struct uetd_scenario *scenario)
 {
     const struct uetd_line_end *ends = scenario->line->ends;
-    return uetd_figures_delay(scenario->figures, WORST) >
+    return uetd_figures_delay(scenario->figures, UETD_DELAY_WORST) >
            UETD_MIN(uetd_inline_bearable_delay(ends[UETD_SIDE_DUT].profile),
                     uetd_inline_bearable_delay(ends[UETD_SIDE_PEER].profile));
 }
@@ -104,14 +107,12 @@ bool uetd_scenario_prove_life(struct uetd_scenario *scenario, enum uetd_line_sid
             return false;
     if (end->heard >= since)
         return true;
-    char name[UETD_SIDE_TEXT];
     char time[UETD_TIME_TEXT];
     struct uetd_error why;
-    uetd_side_name(side, end->profile, name);
     if (member->finished)
-        return uetd_case_skip(scenario->run, "the program of the %s ended too soon", name);
+        return uetd_case_skip(scenario->run, "the program of the %s ended too soon", end->name);
     uetd_error_set(&why, "the %s owes a packet, but has sent none for %s: it has died, or is stuck",
-                   name, uetd_format_time(pair->patience, time));
+                   end->name, uetd_format_time(pair->patience, time));
     if (!uetd_pair_restarts(pair))
         pair->over = why;
     return uetd_case_give_up(scenario->run, "%s", why.text);

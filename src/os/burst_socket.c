@@ -2,15 +2,13 @@
 
 #include "base/error.h"
 #include "os/clock.h"
+#include "os/interface.h"
 
 #include <errno.h>
 #include <inttypes.h>
 #include <linux/if_packet.h>
-#include <net/if.h>
-#include <net/if_arp.h>
 #include <stdlib.h>
 #include <string.h>
-#include <sys/ioctl.h>
 #include <unistd.h>
 
 #define PAUSE (50 * UETD_US)
@@ -22,9 +20,8 @@ enum {
 };
 
 struct uetd_burst_socket {
-    char name[IFNAMSIZ];
+    struct uetd_interface interface;
     int fd;
-    int mtu;
     unsigned count;
     size_t stored;
     uint64_t numbers[BATCH];
@@ -33,45 +30,33 @@ struct uetd_burst_socket {
     uint8_t store[STORE_SIZE];
 };
 
-static bool attach(struct uetd_burst_socket *burst, unsigned index, struct uetd_error *error)
+static bool attach(struct uetd_burst_socket *burst, const char *name, struct uetd_error *error)
 {
-    const char *name = burst->name;
+    if (!uetd_interface_find(name, &burst->interface, error))
+        return false;
     burst->fd = socket(AF_PACKET, SOCK_RAW | SOCK_CLOEXEC | SOCK_NONBLOCK, 0);
     if (burst->fd < 0 && errno == EPERM)
         return UETD_FAIL(error,
                          "a raw socket on %s needs CAP_NET_RAW: run as root, or give uetdrill "
                          "`setcap cap_net_raw+ep`",
                          name);
-    struct sockaddr_ll address = {.sll_family = AF_PACKET, .sll_ifindex = (int)index};
-    struct ifreq request = {0};
-    memcpy(request.ifr_name, name, IFNAMSIZ);
-    if (burst->fd < 0 || bind(burst->fd, (struct sockaddr *)&address, sizeof address) != 0 ||
-        ioctl(burst->fd, SIOCGIFFLAGS, &request) != 0)
+    struct sockaddr_ll address = {.sll_family = AF_PACKET,
+                                  .sll_ifindex = (int)burst->interface.index};
+    if (burst->fd < 0 || bind(burst->fd, (struct sockaddr *)&address, sizeof address) != 0)
         return UETD_FAIL(error, "cannot send on %s: %s", name, strerror(errno));
-    if (!(request.ifr_flags & IFF_UP))
-        return UETD_FAIL(error, "interface %s is down; try `ip link set %s up`", name, name);
-    if (ioctl(burst->fd, SIOCGIFMTU, &request) == 0)
-        burst->mtu = request.ifr_mtu;
-    return ioctl(burst->fd, SIOCGIFHWADDR, &request) != 0 ||
-           request.ifr_hwaddr.sa_family == ARPHRD_ETHER ||
-           request.ifr_hwaddr.sa_family == ARPHRD_LOOPBACK ||
+    return burst->interface.is_ethernet ||
            UETD_FAIL(error, "%s is not an Ethernet interface", name);
 }
 
 struct uetd_burst_socket *uetd_burst_socket_open(const char *interface, struct uetd_error *error)
 {
-    unsigned index = strlen(interface) < IFNAMSIZ ? if_nametoindex(interface) : 0;
-    if (!index) {
-        uetd_error_set(error, "there is no interface '%.80s'; `ip link` lists them", interface);
-        return NULL;
-    }
     struct uetd_burst_socket *burst = uetd_allocate(sizeof *burst, error);
     if (!burst)
         return NULL;
-    memcpy(burst->name, interface, strlen(interface));
+    burst->fd = -1;
     for (size_t i = 0; i < BATCH; i++)
         burst->messages[i].msg_hdr = (struct msghdr){.msg_iov = &burst->parts[i], .msg_iovlen = 1};
-    if (attach(burst, index, error))
+    if (attach(burst, interface, error))
         return burst;
     uetd_burst_socket_close(burst);
     return NULL;
@@ -91,9 +76,10 @@ static bool refuse(const struct uetd_burst_socket *burst, uint64_t number, size_
         return UETD_FAIL(error,
                          "frame %" PRIu64 " has %zu bytes, too many for the MTU of %s, %d: raise "
                          "that (`ip link set %s mtu 9000`)",
-                         number, length, burst->name, burst->mtu, burst->name);
-    return UETD_FAIL(error, "cannot send frame %" PRIu64 " on %s: %s", number, burst->name,
-                     strerror(problem));
+                         number, length, burst->interface.name, burst->interface.mtu,
+                         burst->interface.name);
+    return UETD_FAIL(error, "cannot send frame %" PRIu64 " on %s: %s", number,
+                     burst->interface.name, strerror(problem));
 }
 
 bool uetd_burst_socket_flush(struct uetd_burst_socket *burst, struct uetd_error *error)

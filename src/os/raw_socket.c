@@ -1,6 +1,5 @@
 #include "os/raw_socket.h"
 
-#include "base/cursor.h"
 #include "base/error.h"
 #include "os/clock.h"
 
@@ -10,60 +9,28 @@
 #include <errno.h>
 #include <libnet.h>
 #include <linux/if_packet.h>
+#include <net/ethernet.h>
 #include <pcap/pcap.h>
-#include <sys/ioctl.h>
 
 enum {
-    MAC_SIZE = 6,
-    ETHERNET_SIZE = 14,
     SNAP_LENGTH = 9300,
     RING_SIZE = 16 << 20, /* libpcap's default keeps 32 frames of a jumbo burst */
 };
 
 struct uetd_raw_socket {
-    char name[IFNAMSIZ];
+    struct uetd_interface interface;
     libnet_t *sender;
     pcap_t *receiver;
-    uint64_t mac;
-    int mtu;
-    bool loopback;
     uint64_t lost; /* not sent, or not received whole */
 };
 
-static bool inspect_with(int probe, struct uetd_raw_socket *raw, struct uetd_error *error)
-{
-    struct ifreq request = {0};
-    memcpy(request.ifr_name, raw->name, IFNAMSIZ);
-    if (ioctl(probe, SIOCGIFFLAGS, &request) != 0)
-        return UETD_FAIL(error, "there is no interface '%s'; `ip link` lists them", raw->name);
-    if (!(request.ifr_flags & IFF_UP))
-        return UETD_FAIL(error, "interface %s is down; try `ip link set %s up`", raw->name,
-                         raw->name);
-    raw->loopback = request.ifr_flags & IFF_LOOPBACK;
-    if (ioctl(probe, SIOCGIFMTU, &request) == 0)
-        raw->mtu = request.ifr_mtu;
-    if (ioctl(probe, SIOCGIFHWADDR, &request) == 0)
-        raw->mac = uetd_load((const uint8_t *)request.ifr_hwaddr.sa_data, MAC_SIZE);
-    return true;
-}
-
-/* Needs no privilege, so a wrong name is reported as such to any user. */
-static bool inspect(struct uetd_raw_socket *raw, struct uetd_error *error)
-{
-    int probe = socket(AF_INET, SOCK_DGRAM | SOCK_CLOEXEC, 0);
-    if (probe < 0)
-        return UETD_FAIL(error, "cannot open a socket: %s", strerror(errno));
-    bool usable = inspect_with(probe, raw, error);
-    close(probe);
-    return usable;
-}
-
 static bool open_receiver(struct uetd_raw_socket *raw, struct uetd_error *error)
 {
+    const char *name = raw->interface.name;
     char problem[PCAP_ERRBUF_SIZE];
-    pcap_t *pcap = raw->receiver = pcap_create(raw->name, problem);
+    pcap_t *pcap = raw->receiver = pcap_create(name, problem);
     if (!pcap)
-        return UETD_FAIL(error, "%s: %s", raw->name, problem);
+        return UETD_FAIL(error, "%s: %s", name, problem);
     pcap_set_snaplen(pcap, SNAP_LENGTH);
     pcap_set_buffer_size(pcap, RING_SIZE);
     pcap_set_immediate_mode(pcap, 1);
@@ -74,14 +41,14 @@ static bool open_receiver(struct uetd_raw_socket *raw, struct uetd_error *error)
         return UETD_FAIL(error,
                          "a raw socket on %s needs CAP_NET_RAW: run as root, give uetdrill "
                          "`setcap cap_net_raw+ep`, or use attachment = udp",
-                         raw->name);
+                         name);
     if (status < 0)
-        return UETD_FAIL(error, "%s: %s", raw->name,
+        return UETD_FAIL(error, "%s: %s", name,
                          *pcap_geterr(pcap) ? pcap_geterr(pcap) : pcap_statustostr(status));
     if (pcap_datalink(pcap) != DLT_EN10MB)
-        return UETD_FAIL(error, "%s is not an Ethernet interface", raw->name);
+        return UETD_FAIL(error, "%s is not an Ethernet interface", name);
     if (pcap_setnonblock(pcap, 1, problem) != 0 || pcap_setdirection(pcap, PCAP_D_IN) != 0)
-        return UETD_FAIL(error, "%s: %s", raw->name, pcap_geterr(pcap));
+        return UETD_FAIL(error, "%s: %s", name, pcap_geterr(pcap));
     /* PCAP_D_IN alone lets our own frames fill the ring. Kernels before 4.20 have no better. */
     setsockopt(pcap_fileno(pcap), SOL_PACKET, PACKET_IGNORE_OUTGOING, &(int){1}, sizeof(int));
     fcntl(pcap_fileno(pcap), F_SETFD, FD_CLOEXEC);
@@ -90,28 +57,25 @@ static bool open_receiver(struct uetd_raw_socket *raw, struct uetd_error *error)
 
 static bool open_sender(struct uetd_raw_socket *raw, struct uetd_error *error)
 {
+    const char *name = raw->interface.name;
     /* libnet 1.3 takes a name such as 100g0 for an address. libpcap then sends in its place. */
-    if (isdigit((unsigned char)*raw->name))
+    if (isdigit((unsigned char)*name))
         return true;
     char problem[LIBNET_ERRBUF_SIZE] = "";
-    raw->sender = libnet_init(LIBNET_LINK_ADV, raw->name, problem);
+    raw->sender = libnet_init(LIBNET_LINK_ADV, name, problem);
     if (!raw->sender)
-        return UETD_FAIL(error, "%s: %.*s", raw->name, (int)strcspn(problem, "\n"), problem);
+        return UETD_FAIL(error, "%s: %.*s", name, (int)strcspn(problem, "\n"), problem);
     fcntl(libnet_getfd(raw->sender), F_SETFD, FD_CLOEXEC);
     return true;
 }
 
 struct uetd_raw_socket *uetd_raw_socket_open(const char *interface, struct uetd_error *error)
 {
-    if (strlen(interface) >= IFNAMSIZ) {
-        uetd_error_set(error, "there is no interface '%.80s'; `ip link` lists them", interface);
-        return NULL;
-    }
     struct uetd_raw_socket *raw = uetd_allocate(sizeof *raw, error);
     if (!raw)
         return NULL;
-    memcpy(raw->name, interface, strlen(interface));
-    if (inspect(raw, error) && open_receiver(raw, error) && open_sender(raw, error))
+    if (uetd_interface_find(interface, &raw->interface, error) && open_receiver(raw, error) &&
+        open_sender(raw, error))
         return raw;
     uetd_raw_socket_close(raw);
     return NULL;
@@ -126,14 +90,9 @@ void uetd_raw_socket_close(struct uetd_raw_socket *raw)
     free(raw);
 }
 
-uint64_t uetd_raw_socket_mac(const struct uetd_raw_socket *raw)
+const struct uetd_interface *uetd_raw_socket_interface(const struct uetd_raw_socket *raw)
 {
-    return raw->mac;
-}
-
-bool uetd_raw_socket_is_loopback(const struct uetd_raw_socket *raw)
-{
-    return raw->loopback;
+    return &raw->interface;
 }
 
 int uetd_raw_socket_fd(const struct uetd_raw_socket *raw)
@@ -144,6 +103,7 @@ int uetd_raw_socket_fd(const struct uetd_raw_socket *raw)
 bool uetd_raw_socket_send(struct uetd_raw_socket *raw, const uint8_t *frame, size_t length,
                           struct uetd_error *error)
 {
+    const char *name = raw->interface.name;
     uint8_t padded[UETD_MIN_FRAME] = {0};
     if (length < sizeof padded) {
         frame = memcpy(padded, frame, length);
@@ -157,9 +117,9 @@ bool uetd_raw_socket_send(struct uetd_raw_socket *raw, const uint8_t *frame, siz
         return UETD_FAIL(error,
                          "a frame of %zu bytes does not fit the MTU of %s, %d: raise that "
                          "(`ip link set %s mtu 9000`), or lower pds.payload_mtu",
-                         length, raw->name, raw->mtu, raw->name);
+                         length, name, raw->interface.mtu, name);
     if (errno != ENOBUFS && errno != EAGAIN && errno != EINTR)
-        return UETD_FAIL(error, "cannot send on %s: %s", raw->name, strerror(errno));
+        return UETD_FAIL(error, "cannot send on %s: %s", name, strerror(errno));
     raw->lost++;
     return true;
 }
@@ -170,7 +130,7 @@ bool uetd_raw_socket_receive(struct uetd_raw_socket *raw, const uint8_t **frame,
     struct pcap_pkthdr *header;
     int status;
     while ((status = pcap_next_ex(raw->receiver, &header, frame)) == 1) {
-        if (header->caplen == header->len && header->len >= ETHERNET_SIZE) {
+        if (header->caplen == header->len && header->len >= ETH_HLEN) {
             *length = header->len;
             *time = uetd_clock_from_wall((uetd_time)header->ts.tv_sec * UETD_SECOND +
                                          (uetd_time)header->ts.tv_usec);
@@ -180,8 +140,8 @@ bool uetd_raw_socket_receive(struct uetd_raw_socket *raw, const uint8_t **frame,
         raw->lost++;
     }
     *frame = NULL;
-    return status == 0 ||
-           UETD_FAIL(error, "cannot receive on %s: %s", raw->name, pcap_geterr(raw->receiver));
+    return status == 0 || UETD_FAIL(error, "cannot receive on %s: %s", raw->interface.name,
+                                    pcap_geterr(raw->receiver));
 }
 
 uint64_t uetd_raw_socket_drops(struct uetd_raw_socket *raw)

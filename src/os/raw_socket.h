@@ -2,7 +2,7 @@
 #ifndef UETD_OS_RAW_SOCKET_H
 #define UETD_OS_RAW_SOCKET_H
 
-#include <uetdrill/base.h>
+#include "os/interface.h"
 
 struct uetd_raw_socket;
 
@@ -11,8 +11,8 @@ UETD_MUST_USE struct uetd_raw_socket *uetd_raw_socket_open(const char *interface
                                                            struct uetd_error *error);
 void uetd_raw_socket_close(struct uetd_raw_socket *raw);
 
-uint64_t uetd_raw_socket_mac(const struct uetd_raw_socket *raw);
-bool uetd_raw_socket_is_loopback(const struct uetd_raw_socket *raw);
+/* As it was at the opening. */
+const struct uetd_interface *uetd_raw_socket_interface(const struct uetd_raw_socket *raw);
 
 /* To poll for reading. */
 int uetd_raw_socket_fd(const struct uetd_raw_socket *raw);

@@ -9,5 +9,3 @@ libcore_a_SOURCES += src/serve/server.c
 libcore_a_SOURCES += src/serve/server.h
 libcore_a_SOURCES += src/serve/simulate.c
 libcore_a_SOURCES += src/serve/simulate.h
-libcore_a_SOURCES += src/serve/switch_server.c
-libcore_a_SOURCES += src/serve/switch_server.h

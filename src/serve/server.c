@@ -6,8 +6,8 @@
 #include "dut/attachment.h"
 #include "os/clock.h"
 #include "serve/mirror.h"
-#include "serve/switch_server.h"
 #include "standin/model_device.h"
+#include "standin/model_switch.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -19,6 +19,8 @@
 
 /* A signal that comes just before a wait is noticed after so long. */
 #define LONGEST_WAIT (100 * UETD_MS)
+#define LONGEST_WAIT_OF_SWITCH (10 * UETD_MS)
+#define BROADCAST UINT64_C(0xffffffffffff)
 
 struct server {
     const struct uetd_server_config *config;
@@ -35,16 +37,24 @@ struct server {
     struct uetd_lines input;
 };
 
+/* A device outlives a frame that it cannot send. */
+static void send_frame(struct server *server, unsigned port, const uint8_t *frame, size_t length)
+{
+    struct uetd_error problem;
+    if (server->link && !server->attachment->send(server->link, port, frame, length, &problem))
+        uetd_foreign_line(stderr, "uetdrill serve: %s", problem.text);
+}
+
+static bool is_to_stop(const struct server *server)
+{
+    return *server->config->stopped || uetd_clock_now() - server->began >= server->config->duration;
+}
+
 static bool transmit(struct server *server, struct uetd_error *error)
 {
     uint8_t frame[UETD_MAX_FRAME];
-    size_t length;
-    while ((length = uetd_model_device_next(server->host, uetd_clock_now(), frame))) {
-        struct uetd_error problem;
-        /* A device outlives a frame that it cannot send. */
-        if (server->link && !server->attachment->send(server->link, 0, frame, length, &problem))
-            uetd_foreign_line(stderr, "uetdrill serve: %s", problem.text);
-    }
+    for (size_t length; (length = uetd_model_device_next(server->host, uetd_clock_now(), frame));)
+        send_frame(server, 0, frame, length);
     if (uetd_model_device_mistake(server->host))
         return UETD_FAIL(error, "%s", uetd_model_device_mistake(server->host));
     return fflush(stdout) == 0 || UETD_FAIL(error, "standard output: %s", strerror(errno));
@@ -61,23 +71,33 @@ static bool answer_requests(struct server *server, struct uetd_error *error)
            UETD_FAIL(error, "a request is longer than %d bytes", UETD_LINE_LIMIT);
 }
 
-static bool apply_process_fault(struct server *server, struct uetd_error *error)
+static bool make_model(struct server *server, struct uetd_error *error)
 {
     const struct uetd_server_config *config = server->config;
-    switch (config->process_fault) {
+    server->profile = uetd_profile_at(config->profile, &server->site);
+    if (config->profile->is_switch)
+        server->fabric =
+            uetd_model_switch_new(&server->profile, config->deviation, config->seed, error);
+    else
+        server->host =
+            uetd_model_device_new(&server->profile, config->deviation, config->seed, error);
+    return server->fabric || server->host;
+}
+
+static bool apply_process_fault(struct server *server, struct uetd_error *error)
+{
+    switch (server->config->process_fault) {
     case UETD_PROCESS_FAULT_CRASH:
         /* As sudden as a real crash, and it leaves no core file. */
         fputs("uetdrill serve: crashing, as --fault asks\n", stderr);
         return raise(SIGKILL) == 0;
     case UETD_PROCESS_FAULT_HANG:
-        while (!*config->stopped && uetd_clock_now() - server->began < config->duration)
+        while (!is_to_stop(server))
             uetd_clock_poll(NULL, 0, uetd_clock_now() + LONGEST_WAIT);
         return true;
     case UETD_PROCESS_FAULT_REBOOT:
         uetd_model_device_free(server->host);
-        server->host =
-            uetd_model_device_new(&server->profile, config->deviation, config->seed, error);
-        return server->host != NULL;
+        return make_model(server, error);
     default:
         uetd_process_fault_overrun(server->host, uetd_clock_now());
         return true;
@@ -112,15 +132,46 @@ static bool take_frames(struct server *server, uetd_time deadline, struct uetd_e
     return wait != UETD_WAIT_ERROR;
 }
 
-static enum uetd_server_end listen_until_done(struct server *server, struct uetd_error *error)
+/* The attachment learns a neighbour's MAC address from its ARP or neighbour discovery. */
+static void learn_neighbours(struct server *server)
+{
+    for (unsigned port = 0; port < server->profile.switch_ports; port++) {
+        uint64_t mac = server->site.cables[port].tester.mac;
+        uetd_switch_learn(server->fabric, port, mac ? mac : BROADCAST);
+    }
+}
+
+static enum uetd_server_end serve_switch(struct server *server, struct uetd_error *error)
 {
     const struct uetd_server_config *config = server->config;
-    uetd_time began = server->began = uetd_clock_now();
-    if (server->fabric)
-        return uetd_switch_serve(config, &server->site, server->fabric, server->attachment,
-                                 server->link, error)
-                   ? UETD_SERVER_STOPPED
-                   : UETD_SERVER_ERROR;
+    struct uetd_switch *model = server->fabric;
+    bool blocked = false;
+    while (!is_to_stop(server)) {
+        uetd_time due =
+            UETD_MIN(uetd_switch_deadline(model), uetd_clock_now() + LONGEST_WAIT_OF_SWITCH);
+        struct uetd_arrival frame;
+        enum uetd_wait wait = server->attachment->receive(server->link, due, -1, &frame, error);
+        if (wait == UETD_WAIT_ERROR)
+            return UETD_SERVER_ERROR;
+        if (config->blocked && blocked != (*config->blocked != 0)) {
+            blocked = !blocked;
+            uetd_switch_block(model, uetd_clock_now(), UETD_SWITCH_CONGESTED, blocked);
+        }
+        if (wait == UETD_WAIT_FRAME) {
+            learn_neighbours(server);
+            uetd_switch_receive(model, uetd_clock_now(), frame.port, frame.bytes, frame.length);
+        }
+        uint8_t bytes[UETD_MAX_FRAME];
+        unsigned port;
+        for (size_t length; (length = uetd_switch_next(model, uetd_clock_now(), &port, bytes));)
+            send_frame(server, port, bytes, length);
+    }
+    return UETD_SERVER_STOPPED;
+}
+
+static enum uetd_server_end serve_endpoint(struct server *server, struct uetd_error *error)
+{
+    const struct uetd_server_config *config = server->config;
     if (config->agent)
         printf("%s version=%d\n", UETD_AGENT_GREETING, UETD_AGENT_VERSION);
     while (transmit(server, error)) {
@@ -129,9 +180,9 @@ static enum uetd_server_end listen_until_done(struct server *server, struct uetd
             uetd_error_set(error, "%s", uetd_model_device_exit_reason(server->host));
             return UETD_SERVER_APPLICATION_ENDED;
         }
-        if (server->finished || *config->stopped || now - began >= config->duration)
+        if (server->finished || is_to_stop(server))
             return UETD_SERVER_STOPPED;
-        uetd_time until = now + UETD_MIN(config->duration - (now - began), LONGEST_WAIT);
+        uetd_time until = now + UETD_MIN(config->duration - (now - server->began), LONGEST_WAIT);
         uetd_time timer = uetd_model_device_deadline(server->host);
         if (!take_frames(server, UETD_MIN(until, timer), error) ||
             (config->agent && !answer_requests(server, error)))
@@ -171,19 +222,6 @@ static bool announce(const char *path, struct uetd_error *error)
     return empty || UETD_FAIL(error, "%s exists already, and is no empty file", path);
 }
 
-static bool make_model(struct server *server, struct uetd_error *error)
-{
-    const struct uetd_server_config *config = server->config;
-    server->profile = uetd_profile_at(config->profile, &server->site);
-    if (config->profile->is_switch)
-        server->fabric =
-            uetd_model_switch_new(&server->profile, config->deviation, config->seed, error);
-    else
-        server->host =
-            uetd_model_device_new(&server->profile, config->deviation, config->seed, error);
-    return server->fabric || server->host;
-}
-
 enum uetd_server_end uetd_serve(const struct uetd_server_config *config, struct uetd_error *error)
 {
     struct server server = {.config = config,
@@ -193,7 +231,8 @@ enum uetd_server_end uetd_serve(const struct uetd_server_config *config, struct 
     enum uetd_server_end end = UETD_SERVER_ERROR;
     if (attach(&server, error) && make_model(&server, error) &&
         (!config->ready_file || announce(config->ready_file, error))) {
-        end = listen_until_done(&server, error);
+        server.began = uetd_clock_now();
+        end = server.fabric ? serve_switch(&server, error) : serve_endpoint(&server, error);
         if (config->ready_file)
             unlink(config->ready_file);
     }

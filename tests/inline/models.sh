@@ -43,6 +43,14 @@ a_source_may_give_up() {
     has stdout "^note: peer 'model': no finding"
 }
 
+a_mistaken_fault_blames_no_device() {
+    mkdir -p own/pds
+    printf '%s\n' 'fault bogus' 'breaks PDS-170' 'tamper out request set ip.ttl=1/(psn-psn)' end >own/pds/own.faults
+    cp -r "$source_dir/suites/inline" own
+    UETDRILL_SUITES=own exits 3 uetdrill inline lose-first --fault bogus
+    has stdout 'own.faults:3'
+}
+
 a_missing_trigger_skips() {
     scenario rare.uet 'covers PDS-170' 'await out uud needs="a datagram"'
     exits 3 uetdrill inline rare.uet
@@ -109,6 +117,7 @@ check "a duplicate that draws no ACK too" blames duplicate-not-acked PDS-071
 check "a target that needs SOM first too" blames needs-som-first SES-021
 check "a correct peer is not blamed for what it was fed" blames delivers-duplicates PDS-072
 check "a source that has spent its retries is not blamed" a_source_may_give_up
+check "a fault line that cannot be evaluated is named" a_mistaken_fault_blames_no_device
 check "a scenario whose trigger never comes is skipped" a_missing_trigger_skips
 check "figures are measured for each device, and plotted" figures_are_measured_and_plotted
 check "--expect takes known failures" known_failures_are_expected

@@ -15,7 +15,9 @@ enum {
     LINE_LIMIT = 65536,
     DATA_LIMIT = 16384,
     KEY_LIMIT = 64,
-    ALIGNMENT = 4096
+    ALIGNMENT = 4096,
+    GUARD_SIZE = 64,
+    GUARD_PATTERN = 0x6a7d
 };
 
 static struct {
@@ -72,19 +74,33 @@ static bool store_data(struct buffer *buffer, uint64_t offset)
     return true;
 }
 
+/* It does not count as read, so only a device that reads the key itself takes such a region. */
+static uint64_t sparse_length(void)
+{
+    for (size_t i = 0; i < key_count; i++)
+        if (strcmp(keys[i].name, "sparse_length") == 0)
+            return strtoull(keys[i].value, NULL, 0);
+    return 0;
+}
+
 static const char *with_new_buffer(const char *(*act)(struct buffer *buffer))
 {
-    uint64_t length = request_number("length");
+    uint64_t length = request_number("length") + sparse_length();
     uint32_t pattern = (uint32_t)request_number("pattern");
     struct buffer *buffer = malloc(sizeof *buffer);
-    void *bytes;
-    if (!buffer || posix_memalign(&bytes, ALIGNMENT, length ? length : 1) != 0) {
+    uint8_t *block = buffer && length < SIZE_MAX / 2
+                         ? calloc(1, GUARD_SIZE + ALIGNMENT + length + GUARD_SIZE)
+                         : NULL;
+    if (!block) {
         free(buffer);
         return "error out of memory";
     }
-    *buffer = (struct buffer){request_number("id"), bytes, length, buffers};
+    uint8_t *bytes = block + GUARD_SIZE + -(uintptr_t)(block + GUARD_SIZE) % ALIGNMENT;
+    *buffer = (struct buffer){request_number("id"), bytes, length, buffers, block};
     buffers = buffer;
-    for (uint64_t i = 0; i < length; i++)
+    for (int i = 0; i < GUARD_SIZE; i++)
+        bytes[-1 - i] = bytes[length + i] = pattern_byte(GUARD_PATTERN, i);
+    for (uint64_t i = 0; pattern && i < length; i++)
         buffer->bytes[i] = pattern_byte(pattern, i);
     return store_data(buffer, 0) ? act(buffer) : "error data is longer than length";
 }
@@ -109,12 +125,28 @@ static const char *read_or_write(bool writes)
     return answer;
 }
 
+static const char *check_guards(void)
+{
+    static char answer[64];
+    for (const struct buffer *buffer = buffers; buffer; buffer = buffer->next) {
+        for (int i = 0; i < GUARD_SIZE; i++) {
+            bool before = buffer->bytes[-1 - i] != pattern_byte(GUARD_PATTERN, i);
+            if (!before && buffer->bytes[buffer->length + i] == pattern_byte(GUARD_PATTERN, i))
+                continue;
+            snprintf(answer, sizeof answer, "ok id=%llu before=%d", (unsigned long long)buffer->id,
+                     before);
+            return answer;
+        }
+    }
+    return "ok";
+}
+
 static const char *reset(void)
 {
     const char *answer = device_reset();
     while (buffers && strcmp(answer, "ok") == 0) {
         struct buffer *next = buffers->next;
-        free(buffers->bytes);
+        free(buffers->block);
         free(buffers);
         buffers = next;
     }
@@ -146,6 +178,8 @@ static const char *carry_out(char *line)
         return with_new_buffer(device_start);
     if (strcmp(verb, "read") == 0 || strcmp(verb, "write") == 0)
         return read_or_write(strcmp(verb, "write") == 0);
+    if (strcmp(verb, "guards") == 0)
+        return check_guards();
     return strcmp(verb, "poll") == 0 ? device_poll() : "unsupported unknown verb";
 }
 

@@ -11,6 +11,7 @@ struct buffer {
     uint8_t *bytes;
     uint64_t length;
     struct buffer *next;
+    void *block; /* that holds the bytes and the guards around them */
 };
 
 /*

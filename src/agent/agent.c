@@ -65,12 +65,12 @@ void uetd_agent_printable(char *text)
             *text = '?';
 }
 
-static enum uetd_answer ask(struct uetd_agent *agent, struct uetd_call *call,
-                            struct uetd_error *error)
+enum uetd_answer uetd_agent_call(struct uetd_agent *agent, struct uetd_call *call,
+                                 struct uetd_error *error)
 {
     enum uetd_answer screened =
         agent->screen ? agent->screen(agent->screen_context, call, error) : UETD_ANSWER_OK;
-    if (screened != UETD_ANSWER_OK)
+    if (screened != UETD_ANSWER_OK || !agent->exchange)
         return screened;
     if (agent->broken) {
         *error = agent->breakage;
@@ -100,16 +100,29 @@ enum uetd_answer uetd_agent_register(struct uetd_agent *agent, struct uetd_regio
                                      struct uetd_error *error)
 {
     struct uetd_call call = {.verb = UETD_VERB_REGISTER, .region = *region};
-    enum uetd_answer answer = ask(agent, &call, error);
-    if (answer == UETD_ANSWER_OK)
-        *region = call.region;
+    uint64_t length = region->length;
+    bool is_sparse = length > UETD_LONGEST_DENSE && !region->pattern;
+    if (is_sparse) {
+        call.sparse_length = length;
+        call.region.length = 0;
+    }
+    enum uetd_answer answer = uetd_agent_call(agent, &call, error);
+    if (answer != UETD_ANSWER_OK)
+        return answer;
+    if (is_sparse && call.sparse_length != length) {
+        uetd_error_set(error, "asked to register, the agent did not answer with sparse_length");
+        return UETD_ANSWER_UNSUPPORTED;
+    }
+    *region = call.region;
+    region->length = length;
     return answer;
 }
 
 enum uetd_answer uetd_agent_post(struct uetd_agent *agent, const struct uetd_receive *receive,
                                  struct uetd_error *error)
 {
-    return ask(agent, &(struct uetd_call){.verb = UETD_VERB_POST, .receive = *receive}, error);
+    return uetd_agent_call(agent, &(struct uetd_call){.verb = UETD_VERB_POST, .receive = *receive},
+                           error);
 }
 
 enum uetd_answer uetd_agent_start(struct uetd_agent *agent, const struct uetd_operation *operation,
@@ -125,7 +138,7 @@ enum uetd_answer uetd_agent_start(struct uetd_agent *agent, const struct uetd_op
                              .ipv6 = agent->ipv6,
                              .data = operation->data,
                              .data_length = operation->length};
-    return ask(agent, &call, error);
+    return uetd_agent_call(agent, &call, error);
 }
 
 enum uetd_answer uetd_agent_control(struct uetd_agent *agent, enum uetd_control control,
@@ -135,7 +148,7 @@ enum uetd_answer uetd_agent_control(struct uetd_agent *agent, enum uetd_control 
     struct uetd_call call = {.verb = UETD_VERB_CONTROL, .control = control};
     if (address)
         call.address = *address;
-    return ask(agent, &call, error);
+    return uetd_agent_call(agent, &call, error);
 }
 
 enum uetd_answer uetd_agent_read(struct uetd_agent *agent, uetd_id id, uint64_t offset,
@@ -146,7 +159,7 @@ enum uetd_answer uetd_agent_read(struct uetd_agent *agent, uetd_id id, uint64_t 
          done += UETD_AGENT_DATA_LIMIT) {
         struct uetd_call call = {.verb = UETD_VERB_READ, .id = id, .offset = offset + done};
         call.length = (uint32_t)UETD_MIN(length - done, (size_t)UETD_AGENT_DATA_LIMIT);
-        answer = ask(agent, &call, error);
+        answer = uetd_agent_call(agent, &call, error);
         if (answer == UETD_ANSWER_OK && call.data)
             memcpy(bytes + done, call.data, call.length);
     }
@@ -162,7 +175,7 @@ enum uetd_answer uetd_agent_write(struct uetd_agent *agent, uetd_id id, uint64_t
         struct uetd_call call = {.verb = UETD_VERB_WRITE, .id = id, .offset = offset + done};
         call.data = bytes + done;
         call.data_length = UETD_MIN(length - done, (size_t)UETD_AGENT_DATA_LIMIT);
-        answer = ask(agent, &call, error);
+        answer = uetd_agent_call(agent, &call, error);
     }
     return answer;
 }
@@ -171,12 +184,20 @@ enum uetd_answer uetd_agent_poll(struct uetd_agent *agent, struct uetd_completio
                                  struct uetd_error *error)
 {
     struct uetd_call call = {.verb = UETD_VERB_POLL};
-    enum uetd_answer answer = ask(agent, &call, error);
+    enum uetd_answer answer = uetd_agent_call(agent, &call, error);
     *completion = answer == UETD_ANSWER_OK ? call.completion : (struct uetd_completion){0};
     return answer;
 }
 
+struct uetd_overrun uetd_agent_guards(struct uetd_agent *agent)
+{
+    struct uetd_call call = {.verb = UETD_VERB_GUARDS};
+    struct uetd_error ignored;
+    return uetd_agent_call(agent, &call, &ignored) == UETD_ANSWER_OK ? call.overrun
+                                                                     : (struct uetd_overrun){0};
+}
+
 enum uetd_answer uetd_agent_reset(struct uetd_agent *agent, struct uetd_error *error)
 {
-    return ask(agent, &(struct uetd_call){.verb = UETD_VERB_RESET}, error);
+    return uetd_agent_call(agent, &(struct uetd_call){.verb = UETD_VERB_RESET}, error);
 }

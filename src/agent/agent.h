@@ -14,7 +14,7 @@ struct uetd_agent;
  */
 typedef char *uetd_agent_exchange(void *context, char *request, struct uetd_error *error);
 
-/* NULL when memory runs out. */
+/* NULL when memory runs out. Without an exchange, its screen alone carries out each call. */
 UETD_MUST_USE struct uetd_agent *uetd_agent_new(uetd_agent_exchange *exchange, void *context,
                                                 bool ipv6);
 /* From now on a call is made only if the screen, which sees it first, answers OK. */
@@ -32,6 +32,8 @@ void uetd_agent_printable(char *text);
  * UETD_ANSWER_ERROR covers an agent that refuses, hangs, dies or talks nonsense; the error then
  * holds the line that it sent.
  */
+enum uetd_answer uetd_agent_call(struct uetd_agent *agent, struct uetd_call *call,
+                                 struct uetd_error *error);
 enum uetd_answer uetd_agent_register(struct uetd_agent *agent, struct uetd_region *region,
                                      struct uetd_error *error);
 enum uetd_answer uetd_agent_post(struct uetd_agent *agent, const struct uetd_receive *receive,
@@ -49,6 +51,10 @@ enum uetd_answer uetd_agent_write(struct uetd_agent *agent, uetd_id id, uint64_t
 /* Does not wait. completion->id is 0 if there is none. */
 enum uetd_answer uetd_agent_poll(struct uetd_agent *agent, struct uetd_completion *completion,
                                  struct uetd_error *error);
+
+/* A buffer that the device has written beside. An agent that keeps no guard bytes knows of none. */
+struct uetd_overrun uetd_agent_guards(struct uetd_agent *agent);
+
 enum uetd_answer uetd_agent_reset(struct uetd_agent *agent, struct uetd_error *error);
 
 #endif

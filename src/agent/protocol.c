@@ -157,9 +157,11 @@ bool uetd_call_read_answer(struct uetd_call *call, char *line, enum uetd_answer 
     /* A wish for a key that goes unanswered would have the tester blame the DUT for BAD_MKEY. */
     if (call->verb == UETD_VERB_REGISTER && !strstr(line, "key="))
         return UETD_FAIL(error, "key is missing");
-    /* Likewise a base that is not answered was not granted. */
-    if (call->verb == UETD_VERB_REGISTER)
+    /* Likewise a base or a sparse length that is not answered was not granted. */
+    if (call->verb == UETD_VERB_REGISTER) {
         call->region.base = 0;
+        call->sparse_length = 0;
+    }
     if (parse_keys(call, false, line, error) != UETD_ANSWER_OK)
         return false;
     if (call->verb == UETD_VERB_READ && call->data_length != call->length)
@@ -175,6 +177,10 @@ static bool check_request(struct uetd_call *call, struct uetd_error *error)
         return UETD_FAIL(error, "id is missing or 0");
     if (call->verb == UETD_VERB_READ && call->length > UETD_AGENT_DATA_LIMIT)
         return UETD_FAIL(error, "length is more than %d", UETD_AGENT_DATA_LIMIT);
+    if (call->sparse_length && (call->region.length || call->region.pattern))
+        return UETD_FAIL(error, "sparse_length goes with no length and no pattern");
+    if (call->sparse_length)
+        call->region.length = call->sparse_length;
     call->operation.data = call->data;
     return call->verb != UETD_VERB_START || !call->data ||
            call->data_length == call->operation.length ||

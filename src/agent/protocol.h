@@ -2,6 +2,7 @@
 #ifndef UETD_AGENT_PROTOCOL_H
 #define UETD_AGENT_PROTOCOL_H
 
+#include "device/guarded.h"
 #include "device/verbs.h"
 #include "os/lines.h"
 
@@ -21,6 +22,7 @@ enum uetd_verb {
     UETD_VERB_WRITE,
     UETD_VERB_POLL,
     UETD_VERB_RESET,
+    UETD_VERB_GUARDS,
     UETD_VERB_COUNT
 };
 
@@ -28,6 +30,8 @@ enum uetd_verb {
 struct uetd_call {
     enum uetd_verb verb;
     struct uetd_region region;
+    /* On the line it takes the place of region.length, which an older agent would go and fill. */
+    uint64_t sparse_length;
     struct uetd_receive receive;
     struct uetd_operation operation; /* its data is `data` below */
     bool ipv6;                       /* of operation.peer */
@@ -37,6 +41,7 @@ struct uetd_call {
     uint64_t offset;
     uint32_t length;
     struct uetd_completion completion;
+    struct uetd_overrun overrun;
     /* Of start, write and the answer to read; NULL if absent. Once parsed, it is in the line. */
     const uint8_t *data;
     size_t data_length;

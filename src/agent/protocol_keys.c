@@ -23,6 +23,7 @@ static const struct uetd_setting nothing[] = {{0}};
 static const struct uetd_setting register_request[] = {
     {KEY("id", NUMBER, region.id)},
     {KEY("length", NUMBER, region.length), .always_shown = true},
+    {KEY("sparse_length", NUMBER, sparse_length)},
     {KEY("pattern", NUMBER, region.pattern)},
     ADDRESS(region.address, false),
     {KEY("key", HEX, region.key)},
@@ -40,6 +41,7 @@ static const struct uetd_setting register_answer[] = {
     {KEY("key", HEX, region.key), .always_shown = true},
     {KEY("base", HEX, region.base), .always_shown = true},
     ADDRESS(region.address, true),
+    {KEY("sparse_length", NUMBER, sparse_length)},
     {0},
 };
 
@@ -116,6 +118,12 @@ static const struct uetd_setting poll_answer[] = {
     {0},
 };
 
+static const struct uetd_setting guards_answer[] = {
+    {KEY("id", NUMBER, overrun.id)},
+    {KEY("before", FLAG, overrun.before)},
+    {0},
+};
+
 const struct uetd_verb_keys uetd_verb_keys[UETD_VERB_COUNT] = {
     [UETD_VERB_REGISTER] = {"register", register_request, register_answer},
     [UETD_VERB_POST] = {"post", post_request, nothing},
@@ -125,4 +133,5 @@ const struct uetd_verb_keys uetd_verb_keys[UETD_VERB_COUNT] = {
     [UETD_VERB_WRITE] = {"write", write_request, nothing},
     [UETD_VERB_POLL] = {"poll", nothing, poll_answer},
     [UETD_VERB_RESET] = {"reset", nothing, nothing},
+    [UETD_VERB_GUARDS] = {"guards", nothing, guards_answer},
 };

@@ -9,3 +9,5 @@ libcore_a_SOURCES += src/device/switch.h
 libcore_a_SOURCES += src/device/verbs.c
 libcore_a_SOURCES += src/device/verbs.h
 libcore_a_SOURCES += src/device/opcodes.h
+libcore_a_SOURCES += src/device/guarded.c
+libcore_a_SOURCES += src/device/guarded.h

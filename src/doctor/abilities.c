@@ -42,6 +42,7 @@ static uint64_t kind_of(const struct uetd_profile *profile, const struct uetd_ca
                                region->idempotent,
                                region->optimized,
                                region->use_once,
+                               call->sparse_length != 0,
                                differences(&receive->address, &profile->device.address),
                                receive->tagged,
                                receive->ignore != 0,
@@ -63,6 +64,7 @@ static enum uetd_answer put_to_agent(struct uetd_agent *agent, struct uetd_call 
                                      struct uetd_error *error)
 {
     call->region.length = UETD_MIN(call->region.length, (uint64_t)LONGEST_TRIED);
+    call->region.length = UETD_MAX(call->region.length, call->sparse_length);
     call->receive.length = UETD_MIN(call->receive.length, (uint64_t)LONGEST_TRIED);
     call->operation.length = UETD_MIN(call->operation.length, (uint32_t)LONGEST_TRIED);
     if (call->verb == UETD_VERB_REGISTER)

@@ -185,6 +185,22 @@ static bool check_forgetting(struct agent_exam *exam)
                          "after `reset`, a buffer of an old id");
 }
 
+static bool check_guards(struct agent_exam *exam)
+{
+    struct uetd_call call = {.verb = UETD_VERB_GUARDS};
+    if (!new_buffer(exam, OTHER_PATTERN))
+        return false;
+    enum uetd_answer answer = uetd_agent_call(exam->agent, &call, &exam->error);
+    if (answer == UETD_ANSWER_UNSUPPORTED)
+        uetd_doctor_advise(exam->doctor, "stores beside a buffer will go unseen: %s",
+                           exam->error.text);
+    if (answer == UETD_ANSWER_OK && call.overrun.id)
+        return UETD_FAIL(&exam->error,
+                         "`guards` names buffer %" PRIu32 ", though no packet was sent",
+                         call.overrun.id);
+    return answer != UETD_ANSWER_ERROR;
+}
+
 static const struct {
     bool (*check)(struct agent_exam *exam);
     bool needs_memory;
@@ -195,6 +211,7 @@ static const struct {
     {check_poll, false, "`poll` gives nothing while nothing has completed"},
     {check_patterns, true, "new buffers hold their patterns, and `read` shows them"},
     {check_writes, true, "`write` changes the bytes that it names, and no others"},
+    {check_guards, true, "`guards` names no buffer while none was overrun"},
     {check_forgetting, true, "after `reset` an id can be used again"},
 };
 

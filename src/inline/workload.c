@@ -255,5 +255,7 @@ void uetd_workload_audit(struct uetd_workload *workload)
     for (size_t side = 0; side < UETD_SIDES; side++) {
         uetd_scoreboard_overdue(workload->sides[side].board);
         uetd_scoreboard_audit(workload->sides[side].board, uetd_line_now(workload->pair->line));
+        uetd_scoreboard_overrun(workload->sides[side].board,
+                                uetd_agent_guards(workload->sides[side].agent));
     }
 }

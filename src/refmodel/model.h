@@ -6,6 +6,7 @@
 #ifndef UETD_REFMODEL_MODEL_H
 #define UETD_REFMODEL_MODEL_H
 
+#include "device/guarded.h"
 #include "device/verbs.h"
 #include "refmodel/options.h"
 
@@ -66,6 +67,9 @@ enum uetd_answer uetd_model_control(struct uetd_model *model, uetd_time now,
 
 /* The bytes of a buffer that are visible at `now`, to read or write; NULL if the id is unknown. */
 uint8_t *uetd_model_memory(struct uetd_model *model, uetd_time now, uetd_id id, uint64_t *length);
+
+/* A buffer whose guard bytes have changed, if there is one. */
+struct uetd_overrun uetd_model_overrun(const struct uetd_model *model);
 
 UETD_MUST_USE bool uetd_model_poll(struct uetd_model *model, uetd_time now,
                                    struct uetd_completion *completion);

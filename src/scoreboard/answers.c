@@ -187,7 +187,7 @@ static void take_ack(struct uetd_scoreboard *board, struct uetd_board_flow *flow
 }
 
 /* SES-044, SES-045: the request that data in the return direction belongs to. */
-static struct uetd_board_piece *requesting_piece(const struct uetd_scoreboard *board,
+static struct uetd_board_piece *requesting_piece(struct uetd_scoreboard *board,
                                                  const struct uetd_board_flow *flow,
                                                  const struct uetd_packet *packet)
 {
@@ -206,6 +206,9 @@ static struct uetd_board_piece *requesting_piece(const struct uetd_scoreboard *b
     STAILQ_FOREACH(piece, &message->pieces, link)
     if (piece->offset == ses->message_offset)
         return piece;
+    /* No source says what a device makes of data at an offset that it did not ask for. */
+    if (message->from_device && packet->payload_size)
+        uetd_board_doubt(board, message);
     return NULL;
 }
 
@@ -247,23 +250,32 @@ static bool ends_pdc(uint8_t nack_code)
     }
 }
 
+static bool is_on_pdc(const struct uetd_packet *answer)
+{
+    return answer->pds.type != UETD_PDS_RUDI_RESP &&
+           !(uetd_packet_is_nack(answer) && answer->pds.flags.nt);
+}
+
+struct uetd_board_flow *uetd_board_flow_answered(const struct uetd_scoreboard *board,
+                                                 bool from_device, const struct uetd_packet *packet)
+{
+    return uetd_board_flow_of(board, from_device ? packet->ip.dst : packet->ip.src, !from_device,
+                              is_on_pdc(packet) ? packet->pds.dpdcid : UETD_BOARD_NO_PDC);
+}
+
 void uetd_board_take_answer(struct uetd_scoreboard *board, bool from_device,
                             const struct uetd_packet *packet)
 {
     const struct uetd_pds *pds = &packet->pds;
-    bool is_nack = uetd_packet_is_nack(packet);
-    bool has_pdc = pds->type != UETD_PDS_RUDI_RESP && !(is_nack && pds->flags.nt);
-    struct uetd_board_flow *flow =
-        uetd_board_flow_of(board, from_device ? packet->ip.dst : packet->ip.src, !from_device,
-                           has_pdc ? pds->dpdcid : UETD_BOARD_NO_PDC);
+    struct uetd_board_flow *flow = uetd_board_flow_answered(board, from_device, packet);
     if (!flow)
         return;
-    if (is_nack) {
+    if (uetd_packet_is_nack(packet)) {
         flow->troubled = true;
         flow->refused |= ends_pdc(pds->nack_code);
     } else if (uetd_packet_is_ack(packet)) {
         take_ack(board, flow, packet);
-    } else if (has_pdc) {
+    } else if (is_on_pdc(packet)) {
         take_return(board, flow, packet);
     } else {
         struct uetd_board_piece *piece = uetd_board_piece_at(flow, pds->pkt_id);

@@ -1,5 +1,6 @@
 #include "scoreboard/arithmetic.h"
 
+#include "base/array.h"
 #include "codec/names.h"
 
 #include <math.h>
@@ -24,8 +25,8 @@ static bool is_integer(struct uetd_arithmetic operation)
     return operation.datatype <= UETD_TYPE_UINT128;
 }
 
-static uetd_element_bits load_bits(struct uetd_arithmetic operation, const uint8_t *bytes,
-                                   unsigned size)
+uetd_element_bits uetd_arithmetic_load_bits(struct uetd_arithmetic operation, const uint8_t *bytes,
+                                            unsigned size)
 {
     uetd_element_bits bits = 0;
     for (unsigned i = 0; i < size; i++) {
@@ -112,23 +113,68 @@ static struct real_format format_of(struct uetd_arithmetic operation)
     }
 }
 
+static uint64_t sign_bit(struct real_format format)
+{
+    return UETD_BIT(8 * format.size - 1);
+}
+
+static uint64_t infinity_bits(struct real_format format)
+{
+    return (uint64_t)(2 * format.bias + 1) << format.fraction_bits;
+}
+
+static double least_normal(struct real_format format)
+{
+    return ldexp(1, 1 - format.bias);
+}
+
+static double value_of(struct real_format format, uint64_t bits)
+{
+    uint64_t one = UETD_BIT(format.fraction_bits);
+    uint64_t magnitude = bits & ~sign_bit(format);
+    double sign = bits & sign_bit(format) ? -1 : 1;
+    if (magnitude >= infinity_bits(format))
+        return magnitude == infinity_bits(format) ? sign * INFINITY : NAN;
+    if (magnitude < one)
+        return sign * ldexp((double)magnitude, 1 - format.bias - format.fraction_bits);
+    int exponent = (int)(magnitude / one) - format.bias;
+    return sign * ldexp((double)(one + magnitude % one), exponent - format.fraction_bits);
+}
+
 /* False for all but +0 and normal numbers: devices may flush, quieten or reorder the others. */
 static bool load_real(struct uetd_arithmetic operation, const uint8_t *bytes, double *value)
 {
     struct real_format format = format_of(operation);
-    uint64_t bits = (uint64_t)load_bits(operation, bytes, format.size);
-    uint64_t sign = UETD_BIT(8 * format.size - 1);
-    uint64_t one = UETD_BIT(format.fraction_bits);
-    int exponent = (int)((bits & ~sign) / one);
-    *value = 0;
-    if (!bits)
-        return true;
-    if (exponent == 0 || exponent > 2 * format.bias)
-        return false;
-    *value = ldexp((double)(one + bits % one), exponent - format.bias - format.fraction_bits);
-    if (bits & sign)
-        *value = -*value;
-    return true;
+    uint64_t bits = (uint64_t)uetd_arithmetic_load_bits(operation, bytes, format.size);
+    *value = value_of(format, bits);
+    return !bits || (isfinite(*value) && fabs(*value) >= least_normal(format));
+}
+
+void uetd_arithmetic_store_edge(struct uetd_arithmetic operation, uint8_t *bytes, uint64_t any)
+{
+    struct real_format format = format_of(operation);
+    uint64_t step = UETD_BIT(format.fraction_bits); /* of the exponent */
+    uint64_t one = (uint64_t)format.bias * step;
+    uint64_t infinity = infinity_bits(format);
+    uint64_t fraction = (any >> 8) % step;
+    const uint64_t edges[] = {0,
+                              1,
+                              fraction,
+                              step,
+                              step + fraction,
+                              one - step,
+                              one,
+                              one + fraction,
+                              one + step - 1,
+                              infinity - 2 * step + fraction,
+                              infinity - step,
+                              infinity - 1,
+                              infinity,
+                              infinity + step / 2,
+                              (any >> 1) % infinity};
+    uint64_t sign = any >> 63 ? sign_bit(format) : 0;
+    uetd_arithmetic_store_bits(operation, bytes, format.size,
+                               sign | edges[any % UETD_COUNT(edges)]);
 }
 
 bool uetd_arithmetic_store_real(struct uetd_arithmetic operation, uint8_t *bytes, double value)
@@ -210,6 +256,19 @@ static bool real_result(struct uetd_arithmetic operation, uint8_t *element, cons
            (parts == 1 || store_result(operation, element + size, result[1]));
 }
 
+/* Whether an element equals another exactly if their bits do. */
+static bool is_plain(struct uetd_arithmetic operation, const uint8_t *element)
+{
+    if (is_integer(operation))
+        return true;
+    double value;
+    for (unsigned at = 0; at < uetd_atomic_size(operation.datatype);
+         at += format_of(operation).size)
+        if (!load_real(operation, element + at, &value))
+            return false;
+    return true;
+}
+
 /* Which side of an ordered comparison the target is on rests on one source (SES-097). */
 static bool swap_result(struct uetd_arithmetic operation, uint8_t *element, const uint8_t *operand,
                         const uint8_t *compare)
@@ -217,7 +276,7 @@ static bool swap_result(struct uetd_arithmetic operation, uint8_t *element, cons
     unsigned size = uetd_atomic_size(operation.datatype);
     bool equal = memcmp(element, compare, size) == 0;
     bool is_ordered = operation.opcode >= UETD_AMO_CSWAP_LE;
-    if (!is_integer(operation) || (is_ordered && !equal))
+    if ((is_ordered && !equal) || !is_plain(operation, element) || !is_plain(operation, compare))
         return false;
     bool swaps_equal = operation.opcode == UETD_AMO_CSWAP ||
                        operation.opcode == UETD_AMO_CSWAP_LE ||
@@ -241,13 +300,91 @@ bool uetd_arithmetic_apply(struct uetd_arithmetic operation, uint8_t *element,
     }
     if (operation.opcode >= UETD_AMO_CSWAP && operation.opcode <= UETD_AMO_CSWAP_GT)
         return swap_result(operation, element, operand, compare);
-    if (!is_integer(operation))
+    bool is_bitwise = operation.opcode == UETD_AMO_BOR || operation.opcode == UETD_AMO_BAND ||
+                      operation.opcode == UETD_AMO_BXOR;
+    if (!is_integer(operation) && !is_bitwise)
         return real_result(operation, element, operand);
-    uetd_element_bits target = load_bits(operation, element, size);
-    if (!integer_result(operation, &target, load_bits(operation, operand, size)))
+    uetd_element_bits target = uetd_arithmetic_load_bits(operation, element, size);
+    if (!integer_result(operation, &target, uetd_arithmetic_load_bits(operation, operand, size)))
         return false;
     uetd_arithmetic_store_bits(operation, element, size, target);
     return true;
+}
+
+bool uetd_arithmetic_is_bounded(struct uetd_arithmetic operation)
+{
+    bool is_logical = operation.opcode == UETD_AMO_LOR || operation.opcode == UETD_AMO_LAND ||
+                      operation.opcode == UETD_AMO_LXOR;
+    return !is_integer(operation) &&
+           uetd_atomic_size(operation.datatype) == format_of(operation).size &&
+           (operation.opcode <= UETD_AMO_PROD || is_logical);
+}
+
+/* Whether `bits` is one of the neighbours of a result that no infinity or NaN went into. */
+static bool is_near(struct real_format format, double result, uint64_t bits)
+{
+    uint64_t magnitude = bits & ~sign_bit(format);
+    if (!magnitude)
+        return fabs(result) <= least_normal(format);
+    if (magnitude > infinity_bits(format) || !signbit(result) != !(bits & sign_bit(format)))
+        return false;
+    uint64_t above = UETD_MIN(magnitude + 1, infinity_bits(format));
+    return value_of(format, magnitude - 1) <= fabs(result) &&
+           fabs(result) <= value_of(format, above);
+}
+
+static bool follows(struct uetd_arithmetic operation, double target, double operand, uint64_t bits)
+{
+    struct real_format format = format_of(operation);
+    double seen = value_of(format, bits);
+    bool is_finite = isfinite(target) && isfinite(operand);
+    double result = target * operand;
+    switch (operation.opcode) {
+    case UETD_AMO_LOR:
+        return (seen != 0) == (target != 0 || operand != 0);
+    case UETD_AMO_LAND:
+        return (seen != 0) == (target != 0 && operand != 0);
+    case UETD_AMO_LXOR:
+        return (seen != 0) == ((target != 0) != (operand != 0));
+    case UETD_AMO_MIN:
+    case UETD_AMO_MAX:
+        result = operation.opcode == UETD_AMO_MIN ? fmin(target, operand) : fmax(target, operand);
+        /* Where the two compare as zeros, either may stay as it was. */
+        return seen == result || (result == 0 && fabs(seen) < least_normal(format));
+    case UETD_AMO_SUM:
+        result = target + operand;
+        break;
+    case UETD_AMO_DIFF:
+        result = target - operand;
+        break;
+    default:
+        break;
+    }
+    if (is_finite)
+        return is_near(format, result, bits);
+    return isnan(result) ? isnan(seen) : seen == result;
+}
+
+static double flushed(struct real_format format, double value)
+{
+    return fabs(value) < least_normal(format) ? copysign(0, value) : value;
+}
+
+bool uetd_arithmetic_admits(struct uetd_arithmetic operation, const uint8_t *before,
+                            const uint8_t *operand, const uint8_t *after)
+{
+    struct real_format format = format_of(operation);
+    double a =
+        value_of(format, (uint64_t)uetd_arithmetic_load_bits(operation, before, format.size));
+    double b =
+        value_of(format, (uint64_t)uetd_arithmetic_load_bits(operation, operand, format.size));
+    uint64_t bits = (uint64_t)uetd_arithmetic_load_bits(operation, after, format.size);
+    bool calculates = operation.opcode >= UETD_AMO_SUM && operation.opcode <= UETD_AMO_PROD;
+    /* No source orders a NaN, or says whether it is true. */
+    if (!calculates && isunordered(a, b))
+        return true;
+    return follows(operation, a, b, bits) ||
+           follows(operation, flushed(format, a), flushed(format, b), bits);
 }
 
 bool uetd_arithmetic_commutes(struct uetd_arithmetic operation)

@@ -167,6 +167,7 @@ struct uetd_scoreboard {
 
     const char *confused;       /* why anything may have happened to any buffer, or NULL */
     const char *sends_confused; /* the same for receives alone */
+    bool notices_confused;      /* an unknown write may have had header data */
     const char *last_gap;       /* why it last gave up on something, or NULL */
     bool has_rendezvous;        /* the device offered one, so it has memory that is no region */
 };
@@ -224,6 +225,10 @@ const char *uetd_board_code_name(unsigned return_code);
 /* traffic.c and answers.c */
 struct uetd_board_flow *uetd_board_flow_of(const struct uetd_scoreboard *board,
                                            struct uetd_wide peer, bool from_device, uint32_t id);
+/* The flow that an ACK, a NACK, a RUDI response or read data is about, or NULL. */
+struct uetd_board_flow *uetd_board_flow_answered(const struct uetd_scoreboard *board,
+                                                 bool from_device,
+                                                 const struct uetd_packet *packet);
 /* The id of a sender's RUDI and UUD packets, which is no PDCID. */
 #define UETD_BOARD_NO_PDC UINT32_C(0x10000)
 struct uetd_board_piece *uetd_board_piece_at(const struct uetd_board_flow *flow, uint32_t psn);
@@ -235,6 +240,9 @@ void uetd_board_take_answer(struct uetd_scoreboard *board, bool from_device,
 void uetd_board_doubt(struct uetd_scoreboard *board, struct uetd_board_message *message);
 /* The same for a flow's unfinished messages, and all that it carries later. */
 void uetd_board_doubt_flow(struct uetd_scoreboard *board, struct uetd_board_flow *flow);
+/* The same for the flow that a request is on, or would open. */
+void uetd_board_doubt_flow_of(struct uetd_scoreboard *board, bool from_device,
+                              const struct uetd_packet *request);
 /* Takes it from the messages that await a completion, if it is among them. */
 void uetd_board_unlist(struct uetd_board_message *message);
 /* Frees its payloads, unless it is still open or awaits a completion. */
@@ -253,6 +261,10 @@ static inline bool uetd_board_accepted(const struct uetd_board_message *message)
     return message->concluded && !message->error &&
            message->modified_length >= message->header.request_length;
 }
+
+/* undecoded.c */
+void uetd_board_take_undecoded(struct uetd_scoreboard *board, bool from_device,
+                               const struct uetd_packet *packet);
 
 /* memory.c */
 /* Reads what the device's memory holds. False if that cannot be seen. */
@@ -311,6 +323,8 @@ void uetd_receives_pulled(struct uetd_scoreboard *board, const struct uetd_board
                           const struct uetd_board_piece *piece, const struct uetd_packet *packet);
 void uetd_receives_complete(struct uetd_scoreboard *board, struct uetd_board_buffer *receive,
                             const struct uetd_completion *completion);
+/* Whether a deferrable send or a rendezvous has yet to complete a receive. */
+bool uetd_receives_await_rest(const struct uetd_scoreboard *board);
 /* Whether some message may be on its way into this receive. */
 bool uetd_receives_may_be_filling(const struct uetd_scoreboard *board,
                                   const struct uetd_board_buffer *receive);

@@ -16,3 +16,4 @@ libcore_a_SOURCES += src/scoreboard/scoreboard.c
 libcore_a_SOURCES += src/scoreboard/scoreboard.h
 libcore_a_SOURCES += src/scoreboard/sources.c
 libcore_a_SOURCES += src/scoreboard/traffic.c
+libcore_a_SOURCES += src/scoreboard/undecoded.c

@@ -8,7 +8,7 @@ static bool may_be_unknown(const struct uetd_scoreboard *board)
     TAILQ_FOREACH(write, &board->notices, report_link)
     if (write->uncertain || !write->buffer)
         return true;
-    return board->confused != NULL;
+    return board->confused || board->notices_confused;
 }
 
 static void compare_data(struct uetd_scoreboard *board, const struct uetd_board_message *write)

@@ -388,6 +388,15 @@ void uetd_receives_complete(struct uetd_scoreboard *board, struct uetd_board_buf
     take(best);
 }
 
+bool uetd_receives_await_rest(const struct uetd_scoreboard *board)
+{
+    const struct uetd_board_message *send;
+    TAILQ_FOREACH(send, &board->sends, report_link)
+    if (uetd_board_is(send, UETD_RENDEZVOUS_OPCODES | UETD_DEFERRABLE_OPCODES))
+        return true;
+    return false;
+}
+
 bool uetd_receives_may_be_filling(const struct uetd_scoreboard *board,
                                   const struct uetd_board_buffer *receive)
 {
@@ -405,6 +414,12 @@ static bool is_held_in_full(const struct uetd_board_message *send)
            (send->full_length || !uetd_board_is(send, UETD_DEFERRABLE_OPCODES));
 }
 
+/* Such a send has no more use for a receive: it ends it in an error, or gives it back. */
+static bool has_ended_in_error(const struct uetd_board_message *send)
+{
+    return send->concluded && send->error && !send->uncertain && !send->header.target_restart_token;
+}
+
 /* Whether a receive waits that this send matches, and that no unfinished send may have taken. */
 static const struct uetd_board_buffer *free_receive(const struct uetd_scoreboard *board,
                                                     const struct uetd_board_message *send)
@@ -417,7 +432,7 @@ static const struct uetd_board_buffer *free_receive(const struct uetd_scoreboard
     if (!receive || !send->overflow)
         return receive;
     TAILQ_FOREACH(other, &board->sends, report_link)
-    if (!is_held_in_full(other) && may_take(board, receive, other))
+    if (!is_held_in_full(other) && !has_ended_in_error(other) && may_take(board, receive, other))
         return NULL;
     return receive;
 }

@@ -9,6 +9,8 @@
 #include "codec/names.h"
 #include "scoreboard/arithmetic.h"
 
+#include <string.h>
+
 enum {
     /* A longer span waits for the audit, so that its reader does not hold up the traffic. */
     READ_AT_ONCE = 64 << 10
@@ -261,6 +263,49 @@ static void apply_element(struct uetd_scoreboard *board, const struct uetd_board
     uetd_board_expect(board, message->buffer, offset, known ? element : NULL, size);
 }
 
+/*
+ * Where a result has several right values, memory tells which one the device chose. With dc it
+ * shows now. False if it cannot be read; the elements are then left to apply_element.
+ */
+static bool apply_bounded(struct uetd_scoreboard *board, const struct uetd_board_message *message,
+                          const struct uetd_board_piece *piece)
+{
+    struct uetd_board_buffer *buffer = message->buffer;
+    struct uetd_arithmetic operation = arithmetic_of(board, message);
+    unsigned size = uetd_atomic_size(operation.datatype);
+    uint64_t start = message->offset + piece->offset;
+    uint8_t seen[UETD_MAX_FRAME];
+    if (!uetd_arithmetic_is_bounded(operation) || !message->header.dc ||
+        !board->config.reads_at_once || !uetd_board_read(board, buffer, start, seen, piece->size))
+        return false;
+    for (uint32_t at = 0; at < piece->size; at += size) {
+        const uint8_t *operand = piece->payload + at;
+        uint8_t before[UETD_WIDEST_ELEMENT];
+        uint8_t exact[UETD_WIDEST_ELEMENT];
+        if (!uetd_image_read(&buffer->expected, start + at, before, size))
+            continue;
+        memcpy(exact, before, size);
+        if (uetd_arithmetic_apply(operation, exact, operand, NULL)) {
+            uetd_board_expect(board, buffer, start + at, exact, size);
+            continue;
+        }
+        uetd_board_expect(board, buffer, start + at, seen + at, size);
+        if (buffer->unjudged || uetd_arithmetic_admits(operation, before, operand, seen + at))
+            continue;
+        uetd_board_blame(board, RULE_SES_098, message->frame,
+                         "%s on the %s %#" PRIx64 " with the operand %#" PRIx64 " left %#" PRIx64
+                         " at offset %" PRIu64 ", which no rounding gives",
+                         uetd_name_of(UETD_KIND_ATOMIC_OPCODE, operation.opcode),
+                         uetd_name_of(UETD_KIND_ATOMIC_DATATYPE, operation.datatype),
+                         (uint64_t)uetd_arithmetic_load_bits(operation, before, size),
+                         (uint64_t)uetd_arithmetic_load_bits(operation, operand, size),
+                         (uint64_t)uetd_arithmetic_load_bits(operation, seen + at, size),
+                         start + at);
+        buffer->unjudged = true;
+    }
+    return true;
+}
+
 /* False if the sources do not say what it leaves. */
 static bool apply_atomic(struct uetd_scoreboard *board, const struct uetd_board_message *message,
                          const struct uetd_board_piece *piece)
@@ -280,6 +325,8 @@ static bool apply_atomic(struct uetd_scoreboard *board, const struct uetd_board_
     }
     if (header->opcode == UETD_OP_FETCHING_ATOMIC && header->request_length > size)
         return false;
+    if (apply_bounded(board, message, piece))
+        return true;
     for (uint32_t at = 0; at < piece->size; at += size)
         apply_element(board, message, message->offset + piece->offset + at, piece->payload + at,
                       NULL);
@@ -290,6 +337,8 @@ static void apply(struct uetd_scoreboard *board, const struct uetd_board_message
 {
     bool is_certain = uetd_board_accepted(message) && message->right == UETD_RIGHT_GRANTED &&
                       !message->raced && !message->uncertain && !board->confused;
+    if (is_certain && is_atomic(message) && (board->config.read || board->config.sees_stores))
+        uetd_ledger_occasion(board->ledger, RULE_SES_098);
     const struct uetd_board_piece *piece;
     STAILQ_FOREACH(piece, &message->pieces, link)
     {

@@ -105,8 +105,7 @@ void uetd_scoreboard_packet(struct uetd_scoreboard *board, uint64_t frame, uetd_
     if (packet->trimmed || (!from_device && must_be_dropped(packet)))
         return;
     if (packet->status != UETD_DECODED || packet->payload_captured < packet->payload_size) {
-        uetd_board_confuse(board, from_device ? "a packet from the device could not be decoded"
-                                              : "a packet to the device could not be decoded");
+        uetd_board_take_undecoded(board, from_device, packet);
         return;
     }
     if (uetd_packet_is_ack(packet) || uetd_packet_is_nack(packet) ||
@@ -239,6 +238,24 @@ void uetd_scoreboard_store(struct uetd_scoreboard *board, uetd_id id, uint64_t o
                      " bytes in region %" PRIu32 "; its distinct packets hold %" PRIu64,
                      buffer->bytes_stored, id, buffer->bytes_sent);
     buffer->unjudged = true;
+}
+
+void uetd_scoreboard_overrun(struct uetd_scoreboard *board, struct uetd_overrun overrun)
+{
+    static const struct {
+        const char *name;
+        enum uetd_rule_id rule;
+    } kinds[] = {[UETD_COMPLETION_OPERATION] = {"the buffer of operation", RULE_SES_044},
+                 [UETD_COMPLETION_RECEIVE] = {"receive", RULE_SES_050},
+                 [UETD_COMPLETION_REMOTE_WRITE] = {"region", RULE_SES_006}};
+    const struct uetd_board_buffer *buffer = find_buffer(board, overrun.id);
+    if (!buffer)
+        return;
+    uetd_board_blame(board, kinds[buffer->kind].rule, board->frame,
+                     "the device wrote %s %s %" PRIu32 ", which has %" PRIu64
+                     " bytes: the guard bytes there have changed",
+                     overrun.before ? "before the start of" : "past the end of",
+                     kinds[buffer->kind].name, buffer->id, buffer->length);
 }
 
 void uetd_scoreboard_completion(struct uetd_scoreboard *board,

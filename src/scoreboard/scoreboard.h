@@ -15,6 +15,7 @@
 #ifndef UETD_SCOREBOARD_SCOREBOARD_H
 #define UETD_SCOREBOARD_SCOREBOARD_H
 
+#include "device/guarded.h"
 #include "device/verbs.h"
 #include "ledger/ledger.h"
 
@@ -74,6 +75,9 @@ void uetd_scoreboard_fill(struct uetd_scoreboard *board, uetd_id id, uint64_t of
 /* The device wrote to memory. A store that leaves its buffer is a finding. */
 void uetd_scoreboard_store(struct uetd_scoreboard *board, uetd_id id, uint64_t offset,
                            const uint8_t *bytes, size_t length);
+
+/* What the upper side found of the guard bytes around its buffers. Any change is a finding. */
+void uetd_scoreboard_overrun(struct uetd_scoreboard *board, struct uetd_overrun overrun);
 
 /* The device reported a completion. The data that it promises is compared at once. */
 void uetd_scoreboard_completion(struct uetd_scoreboard *board,

@@ -127,6 +127,18 @@ static struct uetd_wrong_bytes compare_payload(const struct uetd_board_buffer *b
     return difference;
 }
 
+/* How many bytes of the payload lie beyond the source buffer. */
+static uint64_t excess_of(const struct uetd_board_buffer *buffer, uint64_t shift,
+                          const struct uetd_packet *packet)
+{
+    const struct uetd_ses *ses = &packet->ses;
+    uint64_t end = shift + (ses->som ? 0 : ses->message_offset) + packet->payload_size;
+    /* In any other message the oracle finds them, by its request_length. */
+    if (!buffer->progress.restarted || ses->ie || end <= buffer->length)
+        return 0;
+    return UETD_MIN(end - buffer->length, (uint64_t)packet->payload_size);
+}
+
 /* Whether all of the operation is on the wire, and nothing calls for sending it again. */
 static bool is_served(const struct uetd_board_buffer *buffer)
 {
@@ -206,22 +218,37 @@ void uetd_sources_packet(struct uetd_scoreboard *board, const struct uetd_board_
     struct mismatch mismatch = compare_header(board, buffer, packet);
     struct uetd_wrong_bytes difference = compare_payload(buffer, message->offset, packet);
     uetd_ledger_occasion(board->ledger, RULE_SES_014);
+    /* No source rules out a restart that keeps its length, and has som on the first byte wanted. */
+    if (!mismatch.count && difference.count && buffer->progress.restart_offset && packet->ses.som &&
+        !message->offset) {
+        uetd_ledger_breach(board->ledger, RULE_SES_074, UETD_BREACH_UNPROVEN, board->frame,
+                           "the restart of operation %" PRIu32 " has its full length, but does not "
+                           "begin with its first byte: " UETD_DIFFERENCE_FORMAT,
+                           buffer->id, UETD_DIFFERENCE_VALUES(difference));
+        return;
+    }
+    uint64_t excess = excess_of(buffer, message->offset, packet);
     if (mismatch.count)
         uetd_board_blame(board, mismatch.rule, board->frame,
                          "the %s of operation %" PRIu32 " has %s %#" PRIx64
                          "; it was started with %#" PRIx64,
                          name, buffer->id, mismatch.field, mismatch.seen, mismatch.expected);
+    else if (excess)
+        uetd_board_blame(board, RULE_SES_014, board->frame,
+                         "the %s of operation %" PRIu32 " carries %" PRIu64
+                         " byte(s) from beyond its source buffer of %" PRIu64,
+                         name, buffer->id, excess, buffer->length);
     else if (difference.count && buffer->progress.restart_offset)
-        uetd_ledger_breach(board->ledger, RULE_SES_074, UETD_BREACH_UNPROVEN, board->frame,
-                           "the restart of operation %" PRIu32 " is not its source buffer from the "
-                           "byte that the RTR asked for: " UETD_DIFFERENCE_FORMAT,
-                           buffer->id, UETD_DIFFERENCE_VALUES(difference));
+        uetd_board_blame(board, RULE_SES_074, board->frame,
+                         "the restart of operation %" PRIu32 " is not its source buffer from the "
+                         "byte that the RTR asked for: " UETD_DIFFERENCE_FORMAT,
+                         buffer->id, UETD_DIFFERENCE_VALUES(difference));
     else if (difference.count)
         uetd_board_blame(board, RULE_SES_014, board->frame,
                          "the payload of the %s of operation %" PRIu32
                          " is not its source buffer: " UETD_DIFFERENCE_FORMAT,
                          name, buffer->id, UETD_DIFFERENCE_VALUES(difference));
-    if (mismatch.count || difference.count) {
+    if (mismatch.count || excess || difference.count) {
         buffer->unjudged = true;
         buffer->progress.uncertain = true;
     }

@@ -259,6 +259,15 @@ static struct uetd_board_flow *flow_for(struct uetd_scoreboard *board, bool from
     return flow;
 }
 
+void uetd_board_doubt_flow_of(struct uetd_scoreboard *board, bool from_device,
+                              const struct uetd_packet *request)
+{
+    bool has_pdc = request->pds.type == UETD_PDS_CP || uetd_packet_is_request(request);
+    struct uetd_board_flow *flow = flow_for(board, from_device, has_pdc, request);
+    if (flow)
+        uetd_board_doubt_flow(board, flow);
+}
+
 static bool stands_alone(bool has_pdc, const struct uetd_packet *packet)
 {
     return !has_pdc || packet->pds.next_hdr != UETD_HDR_REQUEST_STD ||

@@ -127,6 +127,9 @@ enum uetd_answer uetd_model_port_call(struct uetd_model_port *model_port, uetd_t
         return uetd_model_start(model, now, &call->operation, error);
     case UETD_VERB_CONTROL:
         return uetd_model_control(model, now, call->control, &call->address, error);
+    case UETD_VERB_GUARDS:
+        call->overrun = uetd_model_overrun(model);
+        return UETD_ANSWER_OK;
     default:
         buffer = uetd_model_memory(model, now, call->id, &length);
         return uetd_call_access(call, buffer, length, error);

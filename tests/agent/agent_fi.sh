@@ -86,6 +86,15 @@ matches_tags() {
     expect target "read id=3 offset=0 length=3" "ok data=beef00"
 }
 
+reaches_across_4_gib() {
+    expect target "register id=90 length=0 sparse_length=0x100001000 key=0x90 $ses" \
+        "ok key=0x90 .* sparse_length=4294971392"
+    operate 90 opcode=write length=4 data=0a0b0c0d match_bits=0x90 buffer_offset=0xfffffffe dc=1
+    expect target "read id=90 offset=0xfffffffd length=6" "ok data=000a0b0c0d00"
+    expect target guards ok
+    expect initiator guards ok
+}
+
 writes_and_reads() {
     expect target "register id=4 length=4096 key=0x77 $ses" "ok key=0x77 base=0x0 .*"
     operate 3 opcode=write length=4 data=01020304 match_bits=0x77 buffer_offset=8 dc=1
@@ -203,6 +212,7 @@ check "a send with header data" sends
 check "tags match, with a wildcard" matches_tags
 check "write with delivery complete, read, and a remote completion" writes_and_reads
 check "plain, fetching and comparing atomics" does_atomics
+check "a sparse region, and guard bytes that stay intact" reaches_across_4_gib
 check "what it cannot do is unsupported, and what is wrong is an error" declines
 check "a reset forgets the buffers and keeps the address" resets
 check "bad usage gets one line" refuses_bad_usage

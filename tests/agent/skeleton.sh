@@ -41,6 +41,12 @@ takes_what_the_tester_asks() {
     has stdout '^SKIP dc.uet .*only plain messages'
 }
 
+reports_an_overrun() {
+    build 's/^    return store_data(buffer, 0)/    bytes[length] ^= pattern == 7;\n&/'
+    printf '%s\n' 'post id=1 length=5' guards 'post id=2 length=5 pattern=7' guards | ./agent >stdout
+    [ "$(grep '^ok' stdout | xargs)" = "ok ok id=2 before=0" ]
+}
+
 # finds EDIT PATTERN
 finds() {
     build "$1"
@@ -61,6 +67,7 @@ check "as shipped it builds, and declines what is not written" as_shipped
 check "filled in, it passes doctor" filled_in
 check "it takes the tester's plain requests, and declines the rest" takes_what_the_tester_asks
 check "the model's agent passes doctor" the_models
+check "it tells which buffer was overrun" reports_an_overrun
 check "a wrong pattern" finds 's/>> 24/>> 16/' 'pattern=2: `read` gives .* at offset 0'
 check "an offset that is ignored" finds 's/bytes\[offset + i\]);/bytes[i]);/' 'at offset 16384'
 check "a write to the wrong place" finds 's/bytes\[offset + i\] =/bytes[i] =/' 'after `write`'

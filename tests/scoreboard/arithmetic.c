@@ -7,6 +7,7 @@
 #include "runner/endpoint/operands.h"
 #include "support/unit.h"
 
+#include <fenv.h>
 #include <string.h>
 #include <uetdrill/packet.h>
 
@@ -72,6 +73,70 @@ static void what_devices_may_do_differently_has_no_result(void **state)
     }
 }
 
+static void a_half_float_may_be_rounded_or_flushed_and_no_more(void **state)
+{
+    static const struct {
+        uint8_t opcode;
+        uint16_t target, operand, result;
+        bool is_admitted;
+    } rows[] = {
+        {UETD_AMO_SUM, 0x3c00, 0x1000, 0x3c00, true}, /* 1 + 2^-11, a tie */
+        {UETD_AMO_SUM, 0x3c00, 0x1000, 0x3c01, true},
+        {UETD_AMO_SUM, 0x3c00, 0x1000, 0x3c02, false},
+        {UETD_AMO_SUM, 0x7bff, 0x7bff, 0x7c00, true}, /* twice the greatest number */
+        {UETD_AMO_SUM, 0x7bff, 0x7bff, 0x7bff, true},
+        {UETD_AMO_SUM, 0x7bff, 0x7bff, 0xfc00, false},
+        {UETD_AMO_SUM, 0x7c00, 0xfbff, 0x7c00, true}, /* an infinity stays one */
+        {UETD_AMO_SUM, 0x7c00, 0xfbff, 0x7bff, false},
+        {UETD_AMO_DIFF, 0x7c00, 0x7c00, 0xfe01, true}, /* any NaN */
+        {UETD_AMO_DIFF, 0x7c00, 0x7c00, 0x0000, false},
+        {UETD_AMO_DIFF, 0x3c00, 0x3c00, 0x8000, true},
+        {UETD_AMO_SUM, 0x0100, 0x0100, 0x0200, true}, /* subnormal */
+        {UETD_AMO_SUM, 0x0100, 0x0100, 0x0000, true},
+        {UETD_AMO_SUM, 0x0100, 0x0100, 0x0100, false},
+        {UETD_AMO_MIN, 0x7c00, 0x3c00, 0x7c00, false},
+        {UETD_AMO_LOR, 0x0000, 0x4000, 0x4000, true},
+        {UETD_AMO_LAND, 0x8000, 0x4000, 0x3c00, false},
+    };
+    (void)state;
+    for (size_t i = 0; i < UETD_COUNT(rows); i++) {
+        uint8_t bytes[3][sizeof(uint16_t)];
+        uetd_store(bytes[0], sizeof *bytes, rows[i].target);
+        uetd_store(bytes[1], sizeof *bytes, rows[i].operand);
+        uetd_store(bytes[2], sizeof *bytes, rows[i].result);
+        struct uetd_arithmetic operation = {rows[i].opcode, UETD_TYPE_FP16, false};
+        assert_int_equal(uetd_arithmetic_admits(operation, bytes[0], bytes[1], bytes[2]),
+                         rows[i].is_admitted);
+    }
+}
+
+static float calculate(uint8_t opcode, float a, float b)
+{
+    volatile float operand = b; /* so that it is done now, in the present rounding mode */
+    if (opcode == UETD_AMO_PROD)
+        return a * operand;
+    return opcode == UETD_AMO_SUM ? a + operand : a - operand;
+}
+
+static void this_processor_is_admitted_in_every_rounding_mode(void **state)
+{
+    static const int modes[] = {FE_TONEAREST, FE_UPWARD, FE_DOWNWARD, FE_TOWARDZERO};
+    struct uetd_random random = {1};
+    (void)state;
+    for (unsigned i = 0; i < 24000; i++) {
+        struct uetd_arithmetic operation = {(uint8_t)(UETD_AMO_SUM + i % 3), UETD_TYPE_FLOAT,
+                                            __BYTE_ORDER__ == __ORDER_LITTLE_ENDIAN__};
+        float pair[2];
+        uetd_operands_fill(&random, operation, true, (uint8_t *)pair, sizeof pair);
+        fesetround(modes[i % UETD_COUNT(modes)]);
+        volatile float rounded = calculate(operation.opcode, pair[0], pair[1]);
+        fesetround(FE_TONEAREST);
+        float result = rounded;
+        assert_true(uetd_arithmetic_admits(operation, (uint8_t *)&pair[0], (uint8_t *)&pair[1],
+                                           (uint8_t *)&result));
+    }
+}
+
 /* Returns how many of the pairs have a result, each of which is the model's. */
 static unsigned compare_with_model(struct uetd_arithmetic operation, unsigned pairs)
 {
@@ -82,8 +147,8 @@ static unsigned compare_with_model(struct uetd_arithmetic operation, unsigned pa
         uint8_t ours[UETD_WIDEST_ELEMENT];
         uint8_t models[UETD_WIDEST_ELEMENT];
         uint8_t operand[UETD_WIDEST_ELEMENT];
-        uetd_operands_fill(&random, operation, ours, size);
-        uetd_operands_fill(&random, operation, operand, size);
+        uetd_operands_fill(&random, operation, false, ours, size);
+        uetd_operands_fill(&random, operation, false, operand, size);
         memcpy(models, ours, size);
         if (!uetd_arithmetic_apply(operation, ours, operand, operand))
             continue;
@@ -112,6 +177,8 @@ static void most_generated_operands_have_a_result_and_it_is_the_models(void **st
     }
 }
 
-UNIT_MAIN(cmocka_unit_test(results_worked_out_by_hand),
+UNIT_MAIN(cmocka_unit_test(a_half_float_may_be_rounded_or_flushed_and_no_more),
+          cmocka_unit_test(this_processor_is_admitted_in_every_rounding_mode),
+          cmocka_unit_test(results_worked_out_by_hand),
           cmocka_unit_test(what_devices_may_do_differently_has_no_result),
           cmocka_unit_test(most_generated_operands_have_a_result_and_it_is_the_models))

@@ -1,6 +1,8 @@
 /* The device as a target: its memory, its receives and its completions. */
 #include "scoreboard/stage.h"
 
+#include "codec/chain.h"
+
 #include <string.h>
 
 enum {
@@ -389,7 +391,88 @@ static void what_it_gives_up_on_is_in_the_ledger(void **state)
     stage_expect(&stage, "");
 }
 
-UNIT_MAIN(cmocka_unit_test(a_packet_that_can_touch_nothing_stops_no_check),
+/* A copy of the packet, on another PDC, that ends inside one of its headers. */
+static struct uetd_packet broken(struct uetd_packet packet, enum uetd_layer layer)
+{
+    packet.status = UETD_MALFORMED;
+    packet.native = true;
+    packet.problem_layer = (uint8_t)layer;
+    packet.headers[UETD_LAYER_PDS].layout = UETD_LAYOUT_REQUEST;
+    packet.pds.spdcid++;
+    packet.pds.dpdcid++;
+    return packet;
+}
+
+static void an_undecoded_packet_spares_what_it_cannot_have_touched(void **state)
+{
+    static const struct {
+        enum uetd_layer layer;
+        bool is_ack, same_pdc, other_key;
+        const char *findings;
+    } odd_ones[] = {{UETD_LAYER_PDS, .findings = "SES-006"},
+                    {UETD_LAYER_SES, .findings = ""},
+                    {UETD_LAYER_SES, .is_ack = true, .findings = "SES-006"},
+                    {UETD_LAYER_EXTENSION, .findings = ""},
+                    {UETD_LAYER_EXTENSION, .other_key = true, .findings = "SES-006"},
+                    {UETD_LAYER_EXTENSION, .other_key = true, .same_pdc = true, .findings = ""}};
+    (void)state;
+    for (size_t i = 0; i < UETD_COUNT(odd_ones); i++) {
+        struct message lost = begin_access(access_of(UETD_OP_WRITE, 8));
+        struct uetd_packet odd = lost.packets[0];
+        if (odd_ones[i].is_ack)
+            odd = stage_answer(&odd, UETD_RC_OK);
+        odd = broken(odd, odd_ones[i].layer);
+        odd.pds.spdcid -= odd_ones[i].same_pdc;
+        odd.ses.match_bits ^= odd_ones[i].other_key;
+        stage_show(&stage, odd);
+        stage_exchange(&stage, &lost, UETD_RC_OK);
+        stage_expect(&stage, odd_ones[i].findings);
+    }
+}
+
+static void a_region_that_is_younger_than_an_undecoded_packet_is_judged(void **state)
+{
+    (void)state;
+    stage_begin(&stage);
+    struct message lost = stage_message(&stage, 0, access_of(UETD_OP_WRITE, 8));
+    stage_show(&stage, broken(lost.packets[0], UETD_LAYER_SES));
+    stage_register(&stage, (struct uetd_region){.id = REGION, .key = KEY});
+    stage_exchange(&stage, &lost, UETD_RC_OK);
+    stage_expect(&stage, "SES-006");
+}
+
+/* The ACK that could not be read may have had an error, which a later CACK then seems to deny. */
+static void an_undecoded_answer_leaves_its_message_open(void **state)
+{
+    (void)state;
+    for (enum uetd_layer layer = UETD_LAYER_PDS; layer <= UETD_LAYER_SES; layer++) {
+        struct message refused = begin_access(access_of(UETD_OP_WRITE, 8));
+        struct uetd_packet ack = stage_answer(&refused.packets[0], UETD_RC_OK);
+        struct uetd_packet odd = broken(ack, layer);
+        odd.pds.dpdcid = layer == UETD_LAYER_PDS ? 0 : ack.pds.dpdcid;
+        stage_show(&stage, refused.packets[0]);
+        stage_show(&stage, odd);
+        stage_show(&stage, ack);
+        assert_true(uetd_scoreboard_gave_up(stage.board));
+        stage_expect(&stage, "");
+    }
+}
+
+static void a_changed_guard_is_a_finding(void **state)
+{
+    (void)state;
+    begin_access(access_of(UETD_OP_WRITE, 8));
+    uetd_scoreboard_overrun(stage.board, (struct uetd_overrun){0});
+    assert_int_equal(uetd_scoreboard_findings(stage.board), 0);
+    uetd_scoreboard_overrun(stage.board, (struct uetd_overrun){REGION, true});
+    stage_expect(&stage, "SES-006");
+}
+
+UNIT_MAIN(cmocka_unit_test(an_undecoded_packet_spares_what_it_cannot_have_touched),
+          cmocka_unit_test(a_region_that_is_younger_than_an_undecoded_packet_is_judged),
+          cmocka_unit_test(an_undecoded_answer_leaves_its_message_open),
+          cmocka_unit_test(a_changed_guard_is_a_finding),
+          cmocka_unit_test(a_packet_that_can_touch_nothing_stops_no_check),
           cmocka_unit_test(what_it_gives_up_on_is_in_the_ledger),
           cmocka_unit_test(memory_holds_exactly_what_was_written),
           cmocka_unit_test(only_dc_promises_that_memory_shows_at_once),

@@ -47,6 +47,16 @@ a_base_that_is_not_answered_was_not_granted() {
     exits 0 with_agent "| sed -u 's/ base=[^ ]*//'" base.uet
 }
 
+# An agent that passes over the key has made a region of no bytes.
+an_older_agent_is_not_blamed() {
+    printf '%s\n' "covers SES-006" "region r length=5GiB pattern=0" "transfer m write to=r" \
+        "expect complete m" >sparse.uet
+    exits 0 with_agent "" sparse.uet
+    has stdout '^PASS'
+    with_agent "| sed -u 's/ sparse_length=[^ ]*//'" sparse.uet >stdout || true
+    has stdout 'SKIP.*makes no buffer of 5368709120 bytes'
+}
+
 check "a payload from the wrong offset" found_unasked source-wraps SES-014 "start m write length=20*mtu"
 check "bytes beside a write" found_unasked pads-writes SES-006 "transfer m write length=5"
 check "data that shows after its success" found_unasked dc-answers-early SES-039 \
@@ -63,6 +73,10 @@ check "a wrong status" found_unasked null-is-error SES-031 \
 check "an operation that never starts" found_unasked empty-write-hangs SES-019 \
     "start m write length=0"
 check "an operation that never ends" found_unasked silent-on-error SES-030 "start m write key=2"
+check "bytes behind a receive" found_unasked overruns-buffer 'past the end of receive' \
+    "transfer m send unexpected=1 length=72" "wait 1ms" "receive r length=64"
+check "an offset of 32 bits inside a region" reached ses/edge-sparse "option region_offset_32_bits"
+check "an agent without sparse regions is not blamed" an_older_agent_is_not_blamed
 check "a message_offset of 24 bits" reached ses/edge-long \
     "tamper in request som=0 message_offset>=0x1000000 set message_offset=message_offset&0xffffff"
 check "a source offset of 24 bits" reached ses/initiator-long "option source_wraps 16777216"

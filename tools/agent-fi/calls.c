@@ -16,7 +16,7 @@
 #define RETRY_TIME (5 * UETD_SECOND)
 
 enum {
-    OPERAND_SIZE = UETD_FABRIC_SCRATCH / 2
+    OPERAND_SIZE = UETD_BUFFER_SPARE / 2 /* an atomic's operand, then its compare value */
 };
 
 struct translation {
@@ -172,7 +172,7 @@ static ssize_t issue_atomic(struct uetd_fabric *fabric, const struct uetd_operat
     size_t size = uetd_atomic_size(operation->atomic_datatype);
     size_t count = operation->length / size;
     void *descriptor = uetd_fabric_descriptor(buffer);
-    uint8_t *scratch = buffer->bytes + buffer->length;
+    uint8_t *scratch = buffer->bytes + buffer->length + UETD_BUFFER_GUARD;
     struct fi_ioc own = {buffer->bytes, count};
     struct fi_ioc operand = {scratch, 1};
     struct fi_ioc compare = {scratch + OPERAND_SIZE, 1};
@@ -341,6 +341,9 @@ enum uetd_answer uetd_fabric_handle(void *context, struct uetd_call *call, struc
     case UETD_VERB_POLL:
         if (fabric->polled < fabric->completions.count)
             call->completion = fabric->completions.items[fabric->polled++];
+        return UETD_ANSWER_OK;
+    case UETD_VERB_GUARDS:
+        call->overrun = uetd_fabric_overrun(fabric);
         return UETD_ANSWER_OK;
     default:
         return unsupported(error, "libfabric has no call for that");

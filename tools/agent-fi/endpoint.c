@@ -9,9 +9,9 @@
 #include <rdma/fi_errno.h>
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
 #define API_VERSION FI_VERSION(FI_MAJOR_VERSION, FI_MINOR_VERSION)
-#define LARGEST_BUFFER (UINT64_C(1) << 32)
 #define FIRST_OWN_KEY UINT64_C(0x10000)
 #define LOCAL_ACCESS (FI_SEND | FI_RECV | FI_READ | FI_WRITE)
 #define WITHOUT_READ (FI_SEND | FI_RECV | FI_WRITE | FI_REMOTE_WRITE)
@@ -123,7 +123,7 @@ bool uetd_fabric_close(struct uetd_fabric *fabric, struct uetd_error *error)
         struct uetd_fabric_buffer *buffer = fabric->buffers;
         fabric->buffers = buffer->next;
         CLOSE(buffer->registration);
-        free(buffer->bytes);
+        uetd_guarded_free(buffer->bytes);
         free(buffer);
     }
     CLOSE(fabric->send_queue);
@@ -146,6 +146,15 @@ struct uetd_fabric_buffer *uetd_fabric_buffer_find(const struct uetd_fabric *fab
     return buffer;
 }
 
+struct uetd_overrun uetd_fabric_overrun(const struct uetd_fabric *fabric)
+{
+    struct uetd_overrun overrun = {0};
+    for (const struct uetd_fabric_buffer *buffer = fabric->buffers; buffer && !overrun.id;
+         buffer = buffer->next)
+        overrun = uetd_guarded_check(buffer->bytes, buffer->id);
+    return overrun;
+}
+
 void *uetd_fabric_descriptor(const struct uetd_fabric_buffer *buffer)
 {
     return buffer->registration ? fi_mr_desc(buffer->registration) : NULL;
@@ -159,9 +168,10 @@ static bool register_buffer(struct uetd_fabric *fabric, struct uetd_fabric_buffe
     if (buffer->kind != UETD_COMPLETION_REMOTE_WRITE &&
         !(fabric->info->domain_attr->mr_mode & FI_MR_LOCAL))
         return true;
-    /* The scratch bytes stay out of a peer's reach. Providers refuse an empty registration. */
-    uint64_t length =
-        remote && buffer->length ? buffer->length : buffer->length + UETD_FABRIC_SCRATCH;
+    /* The spare bytes stay out of a peer's reach. Providers refuse an empty registration. */
+    uint64_t length = remote && buffer->length
+                          ? buffer->length
+                          : buffer->length + UETD_BUFFER_GUARD + UETD_BUFFER_SPARE;
     if (!uetd_fabric_check(fi_mr_reg(fabric->domain, buffer->bytes, length, access, 0,
                                      key ? key : FIRST_OWN_KEY + buffer->id, 0,
                                      &buffer->registration, NULL),
@@ -171,6 +181,14 @@ static bool register_buffer(struct uetd_fabric *fabric, struct uetd_fabric_buffe
            (uetd_fabric_check(fi_mr_bind(buffer->registration, &fabric->endpoint->fid, 0),
                               "fi_mr_bind", error) &&
             uetd_fabric_check(fi_mr_enable(buffer->registration), "fi_mr_enable", error));
+}
+
+/* A provider that pins memory makes a sparse region take all of its length. */
+static bool has_room(const struct uetd_fabric *fabric, uint64_t length)
+{
+    if (length <= UETD_LONGEST_DENSE || !(fabric->info->domain_attr->mr_mode & FI_MR_ALLOCATED))
+        return true;
+    return length / (uint64_t)sysconf(_SC_PAGESIZE) <= (uint64_t)sysconf(_SC_AVPHYS_PAGES) / 2;
 }
 
 struct uetd_fabric_buffer *uetd_fabric_buffer_new(struct uetd_fabric *fabric,
@@ -183,9 +201,10 @@ struct uetd_fabric_buffer *uetd_fabric_buffer_new(struct uetd_fabric *fabric,
         return NULL;
     }
     struct uetd_fabric_buffer *buffer = calloc(1, sizeof *buffer);
-    void *bytes;
-    if (!buffer || shape->length > LARGEST_BUFFER ||
-        posix_memalign(&bytes, PAGE, shape->length + UETD_FABRIC_SCRATCH) != 0) {
+    uint8_t *bytes = buffer && has_room(fabric, shape->length)
+                         ? uetd_guarded_new(shape->length, PAGE, shape->pattern)
+                         : NULL;
+    if (!bytes) {
         free(buffer);
         uetd_error_set(error, "no memory for %" PRIu64 " bytes", shape->length);
         return NULL;
@@ -196,7 +215,6 @@ struct uetd_fabric_buffer *uetd_fabric_buffer_new(struct uetd_fabric *fabric,
                                           .length = shape->length,
                                           .next = fabric->buffers};
     fabric->buffers = buffer;
-    uetd_pattern_fill(shape->pattern, 0, buffer->bytes, buffer->length);
     uint64_t access = LOCAL_ACCESS;
     if (kind == UETD_COMPLETION_REMOTE_WRITE)
         access |= (shape->no_read ? 0 : FI_REMOTE_READ) | (shape->no_write ? 0 : FI_REMOTE_WRITE);

@@ -9,7 +9,6 @@
 
 enum {
     UETD_FABRIC_NAME_LIMIT = 256,
-    UETD_FABRIC_SCRATCH = 32, /* after each buffer: an atomic's operand, then its compare value */
 };
 
 struct uetd_fabric_name {
@@ -73,6 +72,9 @@ UETD_MUST_USE struct uetd_fabric_buffer *uetd_fabric_buffer_new(struct uetd_fabr
                                                                 enum uetd_completion_kind kind,
                                                                 struct uetd_error *error);
 struct uetd_fabric_buffer *uetd_fabric_buffer_find(const struct uetd_fabric *fabric, uetd_id id);
+
+/* A buffer whose guard bytes have changed, if there is one. */
+struct uetd_overrun uetd_fabric_overrun(const struct uetd_fabric *fabric);
 
 /* What a call wants beside the buffer's address; may be NULL. */
 void *uetd_fabric_descriptor(const struct uetd_fabric_buffer *buffer);

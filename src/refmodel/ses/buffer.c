@@ -5,6 +5,7 @@
  * never overtake them.
  */
 #include "base/error.h"
+#include "refmodel/ses/atomic.h"
 #include "refmodel/state.h"
 
 #include <assert.h>
@@ -15,8 +16,6 @@
 enum {
     MOST_UNPOLLED = 1 << 16 /* completions, before those that a peer causes at will are dropped */
 };
-
-#define LARGEST_BUFFER UETD_BIT(32)
 
 void uetd_ses_init(struct uetd_model *model)
 {
@@ -39,18 +38,17 @@ struct uetd_ses_buffer *uetd_buffer_new(struct uetd_model *model, enum uetd_buff
         uetd_error_set(error, "id %" PRIu32 " is %s", id, id ? "in use" : "not allowed");
         return NULL;
     }
-    struct uetd_ses_buffer *buffer = length <= LARGEST_BUFFER ? calloc(1, sizeof *buffer) : NULL;
-    uint8_t *bytes = !buffer ? NULL : pattern || data ? malloc(length + 1) : calloc(1, length + 1);
+    struct uetd_ses_buffer *buffer = calloc(1, sizeof *buffer);
+    uint8_t *bytes =
+        buffer ? uetd_guarded_new(length, UETD_LARGEST_ELEMENT, data ? 0 : pattern) : NULL;
     if (!bytes || !uetd_table_put(&model->ses.buffers, uetd_key(0, id), buffer)) {
-        free(bytes);
+        uetd_guarded_free(bytes);
         free(buffer);
         uetd_error_set(error, "no memory for a buffer of %" PRIu64 " bytes", length);
         return NULL;
     }
     if (data)
         memcpy(bytes, data, length);
-    else if (pattern)
-        uetd_pattern_fill(pattern, 0, bytes, length);
     buffer->references = 1;
     buffer->kind = kind;
     buffer->id = id;
@@ -78,7 +76,8 @@ void uetd_buffer_drop(struct uetd_model *model, struct uetd_ses_buffer *buffer)
         uetd_pdc_release(model, buffer->held->pdc);
         uetd_budget_return(model, buffer->held);
     }
-    free(buffer->bytes);
+    assert(FAULT(model, overruns_buffer) || !uetd_guarded_check(buffer->bytes, buffer->id).id);
+    uetd_guarded_free(buffer->bytes);
     free(buffer);
 }
 
@@ -108,6 +107,15 @@ uint8_t *uetd_model_memory(struct uetd_model *model, uetd_time now, uetd_id id, 
         return NULL;
     *length = buffer->length;
     return buffer->bytes;
+}
+
+struct uetd_overrun uetd_model_overrun(const struct uetd_model *model)
+{
+    struct uetd_overrun overrun = {0};
+    const struct uetd_ses_buffer *buffer;
+    for (size_t i = 0; !overrun.id && (buffer = uetd_table_next(&model->ses.buffers, &i));)
+        overrun = uetd_guarded_check(buffer->bytes, buffer->id);
+    return overrun;
 }
 
 static void make_visible(struct uetd_model *model, void *owner)

@@ -84,6 +84,8 @@ struct uetd_message *uetd_operation_message(struct uetd_model *model,
     if (buffer->progress.order)
         message->order = buffer->progress.order;
     buffer->progress.order = message->order;
+    if (FAULT(model, retry_queues_last))
+        message->order = model->ses.operations;
     message->next_hdr = next_hdr_of(operation);
     if (CHOICE(model, prefers_medium_header) && operation->form == UETD_FORM_STANDARD &&
         !operation->hd && operation->length <= model->device.payload_mtu &&

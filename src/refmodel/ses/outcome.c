@@ -92,8 +92,11 @@ uint8_t uetd_ses_restart(struct uetd_model *model, const struct uetd_inbound *rt
         !UETD_IN(buffer->operation.opcode, UETD_DEFERRABLE_OPCODES) ||
         !uetd_wide_equal(buffer->operation.peer.ip, rtr->peer.ip))
         return UETD_RC_OP_VIOLATION;
+    uint64_t length = buffer->length;
+    if (FAULT(model, restart_overreads))
+        length += UETD_BUFFER_GUARD;
     if (header->buffer_offset > buffer->length ||
-        header->request_length > buffer->length - header->buffer_offset)
+        header->request_length > length - header->buffer_offset)
         return UETD_RC_BAD_ADDR;
     struct uetd_ses_progress *progress = &buffer->progress;
     progress->has_restart = true;
@@ -296,6 +299,10 @@ void uetd_ses_take_data(struct uetd_model *model, struct uetd_pdc *pdc,
     struct uetd_message *message = uetd_queue_find(pdc, packet);
     if (!message || !message->sink)
         return;
+    if (FAULT(model, overruns_buffer) && packet->ses.message_offset <= message->to_fetch)
+        memcpy(message->sink + packet->ses.message_offset, packet->payload,
+               UETD_MIN(packet->payload_size,
+                        message->to_fetch - packet->ses.message_offset + UETD_BUFFER_GUARD));
     if (FAULT(model, stores_in_arrival_order) && packet->ses.message_offset != message->fetched) {
         struct uetd_packet moved = *packet;
         moved.ses.message_offset = (uint32_t)message->fetched;

@@ -71,6 +71,8 @@ static uint8_t no_room(const struct uetd_model *model, struct uetd_index *index,
     if (FAULT(model, rod_no_match))
         return UETD_RC_NO_MATCH;
     index->disabled = index->overflowed = true;
+    if (FAULT(model, full_index_stays_open))
+        index->disabled = index->overflowed = false;
     return uetd_model_has(model, UETD_FEATURE_GENERATIONS) ? UETD_RC_DISABLED_GEN
                                                            : UETD_RC_DISABLED;
 }
@@ -237,6 +239,9 @@ static bool hand_over(struct uetd_model *model, const struct uetd_inbound *inbou
         result->length = room;
     if (inbound->kept)
         memcpy(buffer->bytes, inbound->kept, UETD_MIN(inbound->modified_length, room));
+    if (FAULT(model, overruns_buffer) && inbound->kept)
+        memcpy(buffer->bytes, inbound->kept,
+               UETD_MIN(inbound->modified_length, room + UETD_BUFFER_GUARD));
     if (!inbound->deferred && !UETD_IN(header->opcode, UETD_RENDEZVOUS_OPCODES))
         return true;
     if (inbound->deferred ? send_rtr(model, inbound) : fetch_rest(model, inbound))
@@ -265,6 +270,8 @@ void uetd_receive_finish(struct uetd_model *model, struct uetd_inbound *inbound)
         return;
     bool has_failed = buffer && inbound->return_code != UETD_RC_OK;
     if (has_failed && CHOICE(model, gives_receive_back) && give_back(model, buffer))
+        buffer = NULL;
+    if (FAULT(model, keeps_failed_receive) && has_failed)
         buffer = NULL;
     if (buffer && hand_over(model, inbound) && !buffer->progress.done) {
         buffer->progress.done = true;

@@ -54,6 +54,11 @@ static struct uetd_ses_buffer *rendezvous_source(const struct uetd_model *model,
     if (!source || inbound->header.opcode != UETD_OP_READ ||
         !UETD_IN(source->operation.opcode, UETD_RENDEZVOUS_OPCODES))
         return NULL;
+    /* SES-005. */
+    const struct uetd_ses_address *own = &model->device.address;
+    if (inbound->header.PIDonFEP != own->pid_on_fep ||
+        inbound->header.resource_index != own->resource_index)
+        return NULL;
     return uetd_wide_equal(source->operation.peer.ip, inbound->peer.ip) ? source : NULL;
 }
 
@@ -97,6 +102,8 @@ uint8_t uetd_rma_select(struct uetd_model *model, struct uetd_inbound *inbound)
     uint8_t code = uetd_rma_check_range(inbound, region->base);
     if (code == UETD_RC_BAD_ADDR && uetd_rma_bounds_each_packet(model, inbound))
         code = UETD_RC_OK;
+    if (FAULT(model, region_offset_32_bits))
+        inbound->offset = (uint32_t)inbound->offset;
     if (FAULT(model, use_once_stays))
         return code;
     if (code == UETD_RC_OK && region->use_once)

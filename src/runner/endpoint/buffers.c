@@ -11,7 +11,6 @@
 #include <stdlib.h>
 
 enum {
-    LENGTH_LIMIT = 256 << 20,
     REGION_ALIGNMENT = 64,
     LEAST_OWN_PATTERN = 2,
     /* Every agent is held to so many buffers in one case, of up to this length. */
@@ -89,6 +88,8 @@ static bool same_address(const struct uetd_ses_address *a, const struct uetd_ses
 static bool remember_pattern(struct uetd_tester *tester, struct uetd_tester_buffer *buffer,
                              uint32_t pattern)
 {
+    if (buffer->region.length > UETD_LONGEST_DENSE)
+        return true;
     buffer->before = malloc(buffer->region.length + 1);
     if (!buffer->before)
         return UETD_FAIL_MEMORY(tester->error);
@@ -212,23 +213,26 @@ bool uetd_tester_length(struct uetd_tester *tester, const struct uetd_statement 
     if (data && !read_hex(tester, data, NULL, 0, &otherwise))
         return false;
     int64_t value = (int64_t)otherwise;
-    if (!uetd_eval_option(&tester->run->scope, statement, "length", 0, LENGTH_LIMIT, &value))
+    if (!uetd_eval_option(&tester->run->scope, statement, "length", 0, UETD_LONGEST_DENSE, &value))
         return false;
     *length = (uint64_t)value;
     return true;
 }
 
-static bool fill_elements(struct uetd_tester *tester, const struct uetd_node *node, uint8_t *bytes,
-                          uint64_t length)
+static bool fill_elements(struct uetd_tester *tester, const struct uetd_statement *statement,
+                          uint8_t *bytes, uint64_t length)
 {
+    const struct uetd_node *node = uetd_statement_option(statement, "elements");
     int64_t datatype;
-    if (!uetd_eval_within(&tester->run->scope, node, "the datatype", 0, UINT8_MAX, &datatype))
+    int64_t edges = 0;
+    if (!uetd_eval_within(&tester->run->scope, node, "the datatype", 0, UINT8_MAX, &datatype) ||
+        !uetd_eval_option(&tester->run->scope, statement, "edges", 0, 1, &edges))
         return false;
     if (!uetd_atomic_size((unsigned)datatype))
         return UETD_FAIL_AT(node, tester->error, "no source gives the size of this datatype");
     struct uetd_arithmetic type = {.datatype = (uint8_t)datatype,
                                    .little_endian = tester->profile->device.atomics_little_endian};
-    uetd_operands_fill(&tester->random, type, bytes, length);
+    uetd_operands_fill(&tester->random, type, edges, bytes, length);
     return true;
 }
 
@@ -238,10 +242,9 @@ static bool fill_content(struct uetd_tester *tester, const struct uetd_statement
     const struct uetd_node *data = uetd_statement_option(statement, "data");
     const struct uetd_node *number = uetd_statement_option(statement, "value");
     int64_t value = pattern;
-    const struct uetd_node *elements = uetd_statement_option(statement, "elements");
     uint64_t given;
-    if (elements)
-        return fill_elements(tester, elements, bytes, length);
+    if (uetd_statement_option(statement, "elements"))
+        return fill_elements(tester, statement, bytes, length);
     if (data)
         return read_hex(tester, data, memset(bytes, 0, length), length, &given);
     if (!number) {
@@ -293,12 +296,16 @@ enum uetd_step uetd_execute_region(struct uetd_case *run, const struct uetd_stat
     int64_t pattern = uetd_tester_pattern(tester);
     int64_t key = 0;
     int64_t base = 0;
+    int64_t length = run->profile->device.payload_mtu;
     if (!uetd_tester_address(tester, statement, &region.address) ||
         !uetd_eval_option(&run->scope, statement, "key", INT64_MIN, INT64_MAX, &key) ||
         !uetd_eval_option(&run->scope, statement, "base", INT64_MIN, INT64_MAX, &base) ||
-        !uetd_tester_length(tester, statement, run->profile->device.payload_mtu, &region.length) ||
+        !uetd_eval_option(&run->scope, statement, "length", 0, UETD_LONGEST_BUFFER, &length) ||
         !uetd_eval_option(&run->scope, statement, "pattern", 0, UINT32_MAX, &pattern))
         return uetd_case_stopped(run);
+    region.length = (uint64_t)length;
+    if (region.length > UETD_LONGEST_DENSE && pattern)
+        return uetd_case_mistake(run, statement, "a region above 256MiB needs pattern=0");
     /* Only an agent can give a region chosen contents. */
     if (on_dut && uetd_statement_option(statement, "pattern") && !uetd_tester_agent(tester))
         return uetd_case_stopped(run);

@@ -263,6 +263,9 @@ enum uetd_step uetd_execute_verify(struct uetd_case *run, const struct uetd_stat
     if (!read_span(tester, statement, uetd_statement_has(statement, "local"), &span))
         return uetd_case_stopped(run);
     struct uetd_tester_buffer *buffer = span.buffer;
+    if (buffer->region.length > UETD_LONGEST_DENSE)
+        return uetd_case_mistake(run, statement,
+                                 "a region above 256MiB is left to the scoreboard and to `peek`");
     if (!uetd_tester_can_read(tester, buffer) || !buffer->before) {
         const struct uetd_object *sent = echoed_message(tester, statement);
         if (sent)
@@ -335,6 +338,8 @@ static bool write_span(struct uetd_tester *tester, const struct claim *span)
             return false;
         memcpy(memory, span->bytes, span->length);
     }
+    if (!buffer->before)
+        return true;
     uetd_buffer_before(buffer, 0, buffer->region.length);
     buffer->unwritten = false;
     memcpy(buffer->before + span->offset, span->bytes, span->length);
@@ -347,6 +352,8 @@ enum uetd_step uetd_execute_poke(struct uetd_case *run, const struct uetd_statem
     struct claim span;
     if (!read_span(tester, statement, false, &span))
         return uetd_case_stopped(run);
+    if (span.length > UETD_LONGEST_DENSE)
+        return uetd_case_mistake(run, statement, "`poke` writes at most 256MiB; give it a length");
     uint8_t *bytes = uetd_tester_content(tester, statement, 0, span.length);
     span.bytes = bytes;
     bool written = bytes && write_span(tester, &span);

@@ -50,8 +50,8 @@ static void make_real(struct uetd_random *random, struct uetd_arithmetic type, u
         *bytes = 0;
 }
 
-void uetd_operands_fill(struct uetd_random *random, struct uetd_arithmetic type, uint8_t *bytes,
-                        uint64_t length)
+void uetd_operands_fill(struct uetd_random *random, struct uetd_arithmetic type, bool edges,
+                        uint8_t *bytes, uint64_t length)
 {
     unsigned size = uetd_atomic_size(type.datatype);
     bool is_complex =
@@ -61,6 +61,8 @@ void uetd_operands_fill(struct uetd_random *random, struct uetd_arithmetic type,
     for (uint64_t at = 0; at + step <= length; at += step) {
         if (type.datatype <= UETD_TYPE_UINT128)
             make_integer(random, type, bytes + at);
+        else if (edges)
+            uetd_arithmetic_store_edge(type, bytes + at, uetd_random_next(random));
         else
             make_real(random, type, bytes + at, !is_complex);
     }

@@ -8,8 +8,12 @@
 #include "base/random.h"
 #include "scoreboard/arithmetic.h"
 
-/* Fills `bytes` with elements of a datatype of known size. Bytes past the last one become 0. */
-void uetd_operands_fill(struct uetd_random *random, struct uetd_arithmetic type, uint8_t *bytes,
-                        uint64_t length);
+/*
+ * Fills `bytes` with elements of a datatype of known size. Bytes past the last one become 0. With
+ * `edges`, floating-point numbers are zeros, infinities, NaNs and others whose results are not
+ * exact.
+ */
+void uetd_operands_fill(struct uetd_random *random, struct uetd_arithmetic type, bool edges,
+                        uint8_t *bytes, uint64_t length);
 
 #endif

@@ -156,6 +156,8 @@ bool uetd_scoring_review(struct uetd_tester *tester)
         !uetd_tester_wait(tester, visible_at - now))
         return false;
     uetd_scoreboard_audit(board, UETD_MAX(now, visible_at));
+    if (tester->dut_buffers)
+        uetd_scoreboard_overrun(board, uetd_agent_guards(uetd_dut_agent(tester->dut)));
     return true;
 }
 

@@ -54,6 +54,17 @@ static void take_numbered(struct uetd_oracle *oracle)
     uetd_load_control(&(struct uetd_load_event){oracle, flow, slot});
 }
 
+/* PDS-151: an ACK Request has the PSN that it asks about. */
+static void check_queried_psn(struct uetd_oracle *oracle, const struct uetd_flow *flow)
+{
+    uint32_t psn = oracle->packet->pds.psn;
+    if (flow->pdc->renumbered || uetd_pdc_is_straggler(flow->pdc, psn))
+        return;
+    UETD_REQUIRE(oracle, RULE_PDS_151, uetd_psn_near(psn, flow->next),
+                 "an ACK Request asks about a PSN far from all that were sent, the last %" PRIu32,
+                 flow->next - 1);
+}
+
 /* An ACK Request draws an answer as a further copy would. */
 static struct uetd_slot *take_query(struct uetd_oracle *oracle, struct uetd_flow *flow)
 {
@@ -66,6 +77,8 @@ static struct uetd_slot *take_query(struct uetd_oracle *oracle, struct uetd_flow
         flow->pdc->unjudged = true; /* it counts as cleared, and may draw an ACK (PDS-073) */
     } else if (uetd_judge_is_stimulus(oracle)) {
         uetd_illegal_stimulus_add(oracle, RULE_PDS_162, "only asked about it");
+    } else if (flow && flow->numbered && oracle->complete && !flow->pdc->unjudged) {
+        check_queried_psn(oracle, flow);
     }
     return slot;
 }

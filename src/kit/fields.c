@@ -4,6 +4,7 @@
 #include "base/units.h"
 #include "codec/address.h"
 #include "codec/print.h"
+#include "codec/setting.h"
 #include "tamper/selector.h"
 
 #include <ctype.h>
@@ -12,8 +13,8 @@
 #include <stdlib.h>
 
 enum {
-    HALF_DIGITS = 16,
     HALF_BITS = 64,
+    MOST_DIGITS = 32,
 };
 
 struct given_field {
@@ -87,22 +88,6 @@ const char *uetd_setup_decode(struct uetd_setup *setup, const uint8_t *frame, ui
     return NULL;
 }
 
-static bool parse_wide(const char *text, struct uetd_wide *value, struct uetd_error *error)
-{
-    size_t length = strlen(text);
-    size_t prefix = strlen("0x");
-    if (strncasecmp(text, "0x", prefix) != 0 || length <= prefix + HALF_DIGITS)
-        return uetd_parse_number(text, &value->low, error);
-    char high[sizeof "0x" + HALF_DIGITS];
-    char low[sizeof high];
-    if (length - HALF_DIGITS >= sizeof high)
-        return UETD_FAIL(error, "it has more than 128 bits");
-    snprintf(high, sizeof high, "%.*s", (int)(length - HALF_DIGITS), text);
-    snprintf(low, sizeof low, "0x%s", text + length - HALF_DIGITS);
-    return uetd_parse_number(high, &value->high, error) &&
-           uetd_parse_number(low, &value->low, error);
-}
-
 static bool parse_signed(const char *text, struct uetd_wide *value, struct uetd_error *error)
 {
     bool negative = *text == '-';
@@ -127,8 +112,11 @@ static bool parse_value(const struct uetd_field *field, const char *text, bool i
         return uetd_parse_ip(text, value, &given_ipv6, error) &&
                (given_ipv6 == ipv6 || UETD_FAIL(error, "the setup has the other IP version"));
     }
+    if (strncasecmp(text, "0x", 2) == 0 && strlen(text) > strlen("0x") + MOST_DIGITS)
+        return UETD_FAIL(error, "it has more than 128 bits");
     if (isdigit((unsigned char)*text))
-        return parse_wide(text, value, error);
+        return uetd_setting_read(&(struct uetd_setting){.type = UETD_SETTING_HEX}, text, value,
+                                 error);
     uint8_t named;
     if (!uetd_name_value(field->kind, text, &named))
         return UETD_FAIL(error, "it is neither a number from 0 on nor a name of this field's");
@@ -145,7 +133,7 @@ static bool fits(struct uetd_wide value, unsigned width)
     return !value.high && !(value.low >> width);
 }
 
-static bool read_assignment(char *word, struct given_field *assignment, struct uetd_error *error)
+static bool read_assignment(char *word, struct given_fields *list, struct uetd_error *error)
 {
     char *sign = strchr(word, '=');
     if (!sign)
@@ -158,20 +146,8 @@ static bool read_assignment(char *word, struct given_field *assignment, struct u
         uetd_nearest_error(&nearest, "field", error);
         return false;
     }
-    *assignment = (struct given_field){word, sign + 1, selector.field, false};
-    return true;
-}
-
-static bool read_assignments(char *words, struct given_fields *list, struct uetd_error *error)
-{
-    for (char *word; (word = strtok_r(words, " \t\r\n", &words));) {
-        struct given_field *assignment = UETD_PUSH(&list->all);
-        if (!assignment)
-            return UETD_FAIL_MEMORY(error);
-        if (!read_assignment(word, assignment, error))
-            return false;
-    }
-    return true;
+    struct given_field assignment = {word, sign + 1, selector.field, false};
+    return UETD_ADD(&list->all, assignment) || UETD_FAIL_MEMORY(error);
 }
 
 static bool assign(const struct given_field *assignment, const struct uetd_field *field,
@@ -192,9 +168,9 @@ static struct given_field *next_to_place(const struct given_fields *list,
                                          struct uetd_packet *packet)
 {
     uetd_packet_plan(packet);
-    for (size_t i = 0; i < list->all.count; i++)
-        if (!list->all.items[i].placed && uetd_field_in(list->all.items[i].field, packet))
-            return &list->all.items[i];
+    UETD_EACH (given, list->all)
+        if (!given->placed && uetd_field_in(given->field, packet))
+            return given;
     return NULL;
 }
 
@@ -220,7 +196,10 @@ static bool set_fields(const char *fields, struct uetd_packet *packet, struct ue
     char *words = strdup(fields);
     if (!words)
         return UETD_FAIL_MEMORY(error);
-    bool done = read_assignments(words, &list, error) && assign_all(&list, packet, error);
+    bool done = true;
+    for (char *word, *rest = words; done && (word = strtok_r(rest, " \t\r\n", &rest));)
+        done = read_assignment(word, &list, error);
+    done = done && assign_all(&list, packet, error);
     free(list.all.items);
     free(words);
     return done;

@@ -7,7 +7,6 @@
 
 #include <inttypes.h>
 #include <stdlib.h>
-#include <string.h>
 
 /* The model's own timers suit real time, and no simulation could wait for them. */
 #define SIMULATED_RTO (100 * UETD_US)
@@ -45,25 +44,6 @@ static void shorten_timers(const struct uetd_profile *profile, struct uetd_devic
         device->clear_time = device->rto / SHORT_TIMERS_IN_RTO;
 }
 
-/* The tester shares the device's encapsulation and sizes, and can do everything. */
-static void become_tester(const struct uetd_profile *profile, struct uetd_device *device)
-{
-    struct uetd_device plain;
-    uetd_device_defaults(&plain);
-    device->features = plain.features;
-    device->atomic_opcodes = plain.atomic_opcodes;
-    device->atomic_datatypes = plain.atomic_datatypes;
-    device->max_message = plain.max_message;
-    /* A device may refuse for long, as while its firmware sets up a PDC. */
-    device->nack_retx_time = device->rto;
-    device->max_nack_retx = TESTER_NACK_RETRIES;
-    device->max_rto_retx = TESTER_RETRIES;
-    device->max_pdcs = 0;
-    device->ack_per_packet = true;
-    device->address = profile->tester_address;
-    device->initiator = profile->tester_initiator;
-}
-
 static bool find_behaviour(struct uetd_peer *peer, const char *name,
                            const struct uetd_deviation **deviation, struct uetd_error *error)
 {
@@ -87,8 +67,8 @@ static bool find_behaviour(struct uetd_peer *peer, const char *name,
 /* The checker and the other end go by the setup, so a behaviour may not depart from it. */
 static bool is_fixed(const struct uetd_setup *setup, const char *key)
 {
-    return strncmp(key, "wire.", strlen("wire.")) == 0 ||
-           strncmp(key, "tss.", strlen("tss.")) == 0 || uetd_profile_stated(setup->declared, key);
+    return uetd_text_starts(key, "wire.") || uetd_text_starts(key, "tss.") ||
+           uetd_profile_stated(setup->declared, key);
 }
 
 /* 0 for a key that has no value yet, or is no number. */
@@ -147,8 +127,13 @@ static bool start(struct uetd_peer *peer, const struct uetd_setup *setup, const 
                                        .seed = uetd_random_next(&peer->random),
                                        .is_tester = peer->end == UETD_END_TESTER};
     shorten_timers(peer->profile, &config.device);
-    if (peer->end == UETD_END_TESTER)
-        become_tester(peer->profile, &config.device);
+    if (peer->end == UETD_END_TESTER) {
+        uetd_profile_make_tester(peer->profile, &config.device);
+        /* A device may refuse for long, as while its firmware sets up a PDC. */
+        config.device.nack_retx_time = config.device.rto;
+        config.device.max_nack_retx = TESTER_NACK_RETRIES;
+        config.device.max_rto_retx = TESTER_RETRIES;
+    }
     peer->port = uetd_model_port_new(&config, deviation, error);
     if (!peer->port)
         return false;
@@ -180,7 +165,7 @@ void uetd_peer_free(struct uetd_peer *peer)
 {
     if (!peer)
         return;
-    uetd_stimulus_free(peer->stimulus);
+    free(peer->stimulus);
     uetd_model_port_free(peer->port);
     uetd_library_free(peer->library);
     uetd_profile_free(peer->profile);
@@ -195,11 +180,9 @@ static bool take_completions(struct uetd_peer *peer, struct uetd_error *error)
     if (mistake)
         return UETD_FAIL(error, "%s", mistake);
     while (uetd_model_poll(peer->model, peer->now, &completion)) {
-        if (completion.id >= UETD_STIMULUS_IDS) {
+        if (completion.id >= UETD_STIMULUS_IDS)
             uetd_stimulus_complete(peer->stimulus, peer->now, &completion);
-            continue;
-        }
-        if (!UETD_ADD(&peer->completions, completion))
+        else if (!UETD_ADD(&peer->completions, completion))
             return UETD_FAIL_MEMORY(error);
     }
     return true;
@@ -250,16 +233,9 @@ uetd_time uetd_peer_deadline(const struct uetd_peer *peer)
     if (peer->stirred)
         return peer->now;
     uetd_time deadline = uetd_model_port_deadline(peer->port);
-    if (peer->stimulus) {
-        uetd_time next_message = uetd_stimulus_deadline(peer->stimulus);
-        deadline = UETD_MIN(deadline, next_message);
-    }
+    if (peer->stimulus)
+        deadline = UETD_MIN(deadline, uetd_stimulus_deadline(peer->stimulus));
     return UETD_MAX(deadline, peer->now);
-}
-
-static enum uetd_answer answer_of(bool done)
-{
-    return done ? UETD_ANSWER_OK : UETD_ANSWER_ERROR;
 }
 
 static bool poll_once(struct uetd_peer *peer, struct uetd_completion *completion,
@@ -280,7 +256,7 @@ static bool poll_once(struct uetd_peer *peer, struct uetd_completion *completion
 
 static bool reset(struct uetd_peer *peer, struct uetd_error *error)
 {
-    uetd_stimulus_free(peer->stimulus);
+    free(peer->stimulus);
     peer->stimulus = NULL;
     peer->completions.count = 0;
     peer->polled = 0;
@@ -294,9 +270,9 @@ static enum uetd_answer handle(void *context, struct uetd_call *call, struct uet
     if (!uetd_request_has_own_id(call, error))
         return UETD_ANSWER_ERROR;
     if (call->verb == UETD_VERB_POLL)
-        return answer_of(poll_once(peer, &call->completion, error));
+        return poll_once(peer, &call->completion, error) ? UETD_ANSWER_OK : UETD_ANSWER_ERROR;
     if (call->verb == UETD_VERB_RESET)
-        return answer_of(reset(peer, error));
+        return reset(peer, error) ? UETD_ANSWER_OK : UETD_ANSWER_ERROR;
     peer->stirred = true;
     return uetd_model_port_call(peer->port, peer->now, call, error);
 }
@@ -338,7 +314,7 @@ bool uetd_peer_stimulate(struct uetd_peer *peer, const char *words, struct uetd_
     struct uetd_stimulus *stimulus = uetd_stimulus_new(words, &config, error);
     if (!stimulus)
         return false;
-    uetd_stimulus_free(peer->stimulus);
+    free(peer->stimulus);
     peer->stimulus = stimulus;
     return true;
 }

@@ -70,11 +70,9 @@ struct uetd_stimulus *uetd_stimulus_new(const char *words,
     if (!uetd_recipe_read(words, &recipe, error))
         return NULL;
     struct uetd_stimulus *stimulus =
-        calloc(1, sizeof *stimulus + recipe.reorder * sizeof *stimulus->held);
-    if (!stimulus) {
-        (void)UETD_FAIL_MEMORY(error);
+        uetd_allocate(sizeof *stimulus + recipe.reorder * sizeof *stimulus->held, error);
+    if (!stimulus)
         return NULL;
-    }
     stimulus->recipe = recipe;
     stimulus->port = config->port;
     stimulus->target = config->target;
@@ -88,11 +86,6 @@ struct uetd_stimulus *uetd_stimulus_new(const char *words,
         return stimulus;
     free(stimulus);
     return NULL;
-}
-
-void uetd_stimulus_free(struct uetd_stimulus *stimulus)
-{
-    free(stimulus);
 }
 
 static uint64_t draw_offset(struct uetd_stimulus *stimulus, uint32_t lane, uint64_t length)

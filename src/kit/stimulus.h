@@ -23,11 +23,10 @@ struct uetd_stimulus_config {
     uint64_t seed;
 };
 
-/* Reads the words. NULL on an error. */
+/* Reads the words. NULL on an error; else free() it. */
 UETD_MUST_USE struct uetd_stimulus *uetd_stimulus_new(const char *words,
                                                       const struct uetd_stimulus_config *config,
                                                       struct uetd_error *error);
-void uetd_stimulus_free(struct uetd_stimulus *stimulus);
 
 /* Starts as many messages as it has room for. False if the model refuses one. */
 UETD_MUST_USE bool uetd_stimulus_supply(struct uetd_stimulus *stimulus, uetd_time now,

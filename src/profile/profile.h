@@ -170,4 +170,7 @@ unsigned uetd_profile_count(const struct uetd_profile *profile, const char *sect
  * borrows the profile's keys. */
 struct uetd_device uetd_profile_runnable(const struct uetd_profile *profile);
 
+/* Turns that into the tester's, which shares the encapsulation and sizes, and can do everything. */
+void uetd_profile_make_tester(const struct uetd_profile *profile, struct uetd_device *device);
+
 #endif

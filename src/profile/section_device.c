@@ -266,6 +266,22 @@ static void ses_defaults(struct uetd_profile *profile, bool real)
 const struct uetd_section uetd_section_ses = {
     .name = "ses", .keys = ses_keys, .defaults = ses_defaults};
 
+void uetd_profile_make_tester(const struct uetd_profile *profile, struct uetd_device *device)
+{
+    struct uetd_device plain;
+    uetd_device_defaults(&plain);
+    device->features = plain.features;
+    device->atomic_opcodes = plain.atomic_opcodes;
+    device->atomic_datatypes = plain.atomic_datatypes;
+    device->max_message = plain.max_message;
+    device->max_rto_retx = plain.max_rto_retx;
+    device->max_nack_retx = plain.max_nack_retx;
+    device->max_pdcs = 0;
+    device->ack_per_packet = true;
+    device->address = profile->tester_address;
+    device->initiator = profile->tester_initiator;
+}
+
 struct uetd_device uetd_profile_runnable(const struct uetd_profile *profile)
 {
     struct uetd_device device = profile->device;

@@ -57,18 +57,14 @@ static bool verify_keyed(struct uetd_player *player, const struct uetd_play_mess
     return true;
 }
 
-/* Sends of equal content. On RUD any of them may take any receive (SES-050). */
-struct lot {
-    uint64_t sent, received;
-};
-
 static struct uetd_wide fingerprint(const uint8_t *bytes, uint64_t length)
 {
     return (struct uetd_wide){length, uetd_crc32c(bytes, length)};
 }
 
+/* Counts the sends of equal content. On RUD any of them may take any receive (SES-050). */
 static bool gather_sends(const struct uetd_player *player, bool on_dut,
-                         const struct scratch *scratch, struct lot *lots, struct uetd_table *sends)
+                         const struct scratch *scratch, struct uetd_table *sends)
 {
     for (size_t i = 0; i < player->plan->messages.count; i++) {
         const struct uetd_play_message *role = &player->roles[i];
@@ -76,10 +72,8 @@ static bool gather_sends(const struct uetd_player *player, bool on_dut,
             UETD_IN(role->operation.opcode, UETD_KEYED_OPCODES | UETD_OPCODE(NO_OP)))
             continue;
         struct uetd_wide key = fingerprint(carried_bytes(role, scratch), role->operation.length);
-        struct lot *lot = uetd_table_get(sends, key);
-        if (!lot && !uetd_table_put(sends, key, lot = &lots[i]))
+        if (!uetd_play_count(sends, key))
             return UETD_FAIL_MEMORY(player->tester->error);
-        lot->sent++;
     }
     return true;
 }
@@ -97,14 +91,16 @@ static bool verify_receive(struct uetd_player *player, bool on_dut,
                           &(struct uetd_tester_buffer){.on_dut = on_dut, .id = completion->id}, 0,
                           scratch->found, length))
         return false;
-    struct lot *lot = uetd_table_get(sends, fingerprint(scratch->found, length));
+    uint64_t *unreceived = uetd_table_get(sends, fingerprint(scratch->found, length));
     uetd_ledger_occasion(player->ledger, RULE_SES_050);
     player->judged++;
-    if (!lot || ++lot->received > lot->sent)
+    if (unreceived && *unreceived)
+        --*unreceived;
+    else
         uetd_ledger_add_finding(player->ledger, RULE_SES_050, UETD_SEVERITY_FAIL, 0,
                                 "a receive of the %s completed with %" PRIu64 " bytes that %s",
                                 on_dut ? "DUT" : "tester", completion->length,
-                                lot ? "another one already got" : "no message carried");
+                                unreceived ? "another one already got" : "no message carried");
     return true;
 }
 
@@ -112,13 +108,10 @@ static bool verify_receives(struct uetd_player *player, bool on_dut, const struc
 {
     const struct uetd_side *side = &player->sides[on_dut];
     struct uetd_table sends = {0};
-    struct lot *lots = calloc(player->plan->messages.count + 1, sizeof *lots);
-    bool sound = lots ? gather_sends(player, on_dut, scratch, lots, &sends)
-                      : UETD_FAIL_MEMORY(player->tester->error);
+    bool sound = gather_sends(player, on_dut, scratch, &sends);
     for (size_t i = 0; sound && i < side->received.count; i++)
         sound = verify_receive(player, on_dut, &side->received.items[i], scratch, &sends);
-    uetd_table_free(&sends);
-    free(lots);
+    uetd_table_free_with_values(&sends);
     return sound;
 }
 

@@ -20,14 +20,6 @@ uint64_t *uetd_play_count(struct uetd_table *counts, struct uetd_wide key)
     return count;
 }
 
-void uetd_play_free_counts(struct uetd_table *counts)
-{
-    void *count;
-    for (size_t i = 0; (count = uetd_table_next(counts, &i));)
-        free(count);
-    uetd_table_free(counts);
-}
-
 static struct uetd_wide name_of(const struct uetd_ses *header, uint32_t offset)
 {
     return (struct uetd_wide){(uint64_t)header->opcode << 32 | header->request_length, offset};
@@ -79,5 +71,5 @@ void uetd_play_end_losses(struct uetd_player *player)
 {
     player->tester->tamper.hooks = &uetd_tester_hooks;
     player->tester->tamper.lines.count = 0;
-    uetd_play_free_counts(&player->losses);
+    uetd_table_free_with_values(&player->losses);
 }

@@ -7,6 +7,7 @@
 
 #include "capture/detect/traffic.h"
 #include "device/verbs.h"
+#include "report/arena.h"
 
 enum {
     UETD_PLAN_PACKET_LIMIT = 1000000,
@@ -42,7 +43,6 @@ struct uetd_plan_message {
 
     uint8_t return_code; /* the first error, else RC_OK; RC_NULL if the capture does not tell */
     bool overflow;
-    bool cut_short; /* a success, but with less than request_length */
 };
 
 enum uetd_step_kind {
@@ -66,7 +66,8 @@ struct uetd_plan_step {
 };
 
 struct uetd_plan {
-    bool found; /* a request came from the played side or went to it */
+    struct uetd_arena arena; /* holds all but the steps and the messages' data */
+    bool found;              /* a request came from the played side or went to it */
     bool ipv6;
     struct uetd_wide played, peer;
     uint32_t mtu; /* 0 if no message has several packets */

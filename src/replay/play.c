@@ -238,7 +238,7 @@ static void free_player(struct uetd_player *player)
     uetd_play_end_losses(player);
     for (size_t i = 0; i < UETD_COUNT(player->sides); i++)
         free(player->sides[i].received.items);
-    uetd_play_free_counts(&player->arrivals);
+    uetd_table_free_with_values(&player->arrivals);
     uetd_table_free(&player->last_packets);
     uetd_table_free(&player->pdcs_by_id);
     free((void *)player->pdcs.items);

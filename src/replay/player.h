@@ -186,9 +186,8 @@ UETD_MUST_USE bool uetd_play_plan_losses(struct uetd_player *player,
                                          const struct uetd_play_message *role);
 void uetd_play_end_losses(struct uetd_player *player);
 
-/* Adds one to a count in a table of them. NULL when memory runs out. */
+/* Adds one to a count in a table that owns them. NULL when memory runs out. */
 UETD_MUST_USE uint64_t *uetd_play_count(struct uetd_table *counts, struct uetd_wide key);
-void uetd_play_free_counts(struct uetd_table *counts);
 
 /* compare.c: outcomes. */
 UETD_MUST_USE bool uetd_play_compare(struct uetd_player *player, struct uetd_play_message *role,

@@ -11,14 +11,11 @@ static void take_response(struct uetd_plan_message *message, const struct uetd_p
         return;
     if (ses->return_code > UETD_RC_OK && message->return_code == UETD_RC_NULL)
         message->return_code = ses->return_code;
-    if (ses->opcode != UETD_OP_RESPONSE)
-        return;
-    message->overflow |= ses->list == UETD_LIST_OVERFLOW;
-    message->cut_short |= ses->modified_length < message->header.request_length;
+    message->overflow |= ses->opcode == UETD_OP_RESPONSE && ses->list == UETD_LIST_OVERFLOW;
 }
 
 /* The second step becomes the message's finish, if this turns out to be its last answer. */
-static bool answer(struct uetd_reader *reader, struct uetd_read_packet *request)
+static void answer(struct uetd_reader *reader, struct uetd_read_packet *request)
 {
     struct uetd_plan_message *message = request->message;
     struct uetd_plan_step step = {.kind = UETD_STEP_ANSWER,
@@ -27,35 +24,35 @@ static bool answer(struct uetd_reader *reader, struct uetd_read_packet *request)
                                   .offset = request->offset,
                                   .eom = request->eom};
     if (request->answered)
-        return true;
+        return;
     request->answered = true;
-    if (!message->flow->from_dut && !uetd_reader_step(reader, step))
-        return false;
+    if (!message->flow->from_dut)
+        uetd_reader_step(reader, step);
     if (--message->unanswered)
-        return true;
+        return;
     step.kind = UETD_STEP_NONE;
     message->last_answer = reader->plan->steps.count;
-    return uetd_reader_step(reader, step);
+    uetd_reader_step(reader, step);
 }
 
-static bool answer_named(struct uetd_reader *reader, const struct uetd_read_flow *flow,
+static void answer_named(struct uetd_reader *reader, const struct uetd_read_flow *flow,
                          uint32_t psn)
 {
     struct uetd_read_packet *request =
         uetd_reader_get(reader, UETD_PACKET_BY_PSN, flow->flow.number, psn);
     if (!request)
-        return true;
+        return;
     take_response(request->message, reader->packet);
     /* Another device need not answer unasked, and the replay would wait for it in vain. */
     if (!request->answered)
         reader->plan->steps.items[request->last_send].asks = true;
-    return answer(reader, request);
+    answer(reader, request);
 }
 
-static bool answer_covered(struct uetd_reader *reader, struct uetd_read_flow *flow, uint32_t cack)
+static void answer_covered(struct uetd_reader *reader, struct uetd_read_flow *flow, uint32_t cack)
 {
     if (flow->has_cack && !uetd_psn_after(cack, flow->cack_psn))
-        return true;
+        return;
     flow->has_cack = true;
     flow->cack_psn = cack;
     size_t kept = 0;
@@ -63,11 +60,10 @@ static bool answer_covered(struct uetd_reader *reader, struct uetd_read_flow *fl
         struct uetd_read_packet *request = flow->pending.items[i];
         if (uetd_psn_after(request->psn, cack))
             flow->pending.items[kept++] = request;
-        else if (!answer(reader, request))
-            return false;
+        else
+            answer(reader, request);
     }
     flow->pending.count = kept;
-    return true;
 }
 
 /* PDS-202. */
@@ -96,7 +92,7 @@ static void take_new_start(const struct uetd_reader *reader, struct uetd_read_fl
         flow->flow.renumbered = true;
 }
 
-bool uetd_reader_answer(struct uetd_reader *reader)
+void uetd_reader_answer(struct uetd_reader *reader)
 {
     const struct uetd_packet *packet = reader->packet;
     bool rudi = packet->pds.type == UETD_PDS_RUDI_RESP;
@@ -104,15 +100,16 @@ bool uetd_reader_answer(struct uetd_reader *reader)
         uetd_reader_get(reader, UETD_FLOW_BY_ID, !reader->from_dut,
                         rudi ? uetd_reader_mode_id(UETD_MODE_RUDI) : packet->pds.dpdcid);
     if (!flow)
-        return true;
+        return;
     if (rudi)
-        return answer_named(reader, flow, packet->pds.pkt_id);
+        answer_named(reader, flow, packet->pds.pkt_id);
     if (uetd_packet_is_request(packet))
         take_returned_data(reader, flow);
     if (uetd_packet_is_nack(packet) && packet->pds.nack_code == UETD_NACK_NEW_START_PSN)
         take_new_start(reader, flow);
     /* PDS-163: a Probe's ACK says nothing of PSNs. */
-    return !uetd_packet_is_ack(packet) || packet->pds.flags.p ||
-           (answer_named(reader, flow, uetd_packet_ack_psn(packet)) &&
-            answer_covered(reader, flow, packet->pds.cack_psn));
+    if (uetd_packet_is_ack(packet) && !packet->pds.flags.p) {
+        answer_named(reader, flow, uetd_packet_ack_psn(packet));
+        answer_covered(reader, flow, packet->pds.cack_psn);
+    }
 }

@@ -1,7 +1,6 @@
 /* From a recording's request packets to its flows and messages. */
 #include "replay/reader.h"
 
-#include "base/error.h"
 #include "base/serial.h"
 #include "device/opcodes.h"
 
@@ -21,19 +20,16 @@ static enum uetd_mode mode_of(const struct uetd_packet *packet)
 
 static struct uetd_read_flow *new_flow(struct uetd_reader *reader, uint64_t id)
 {
-    struct uetd_read_flow *flow = calloc(1, sizeof *flow);
-    struct uetd_plan_flow **slot = flow ? UETD_PUSH(&reader->plan->flows) : NULL;
-    if (!slot) {
-        free(flow);
-        uetd_error_set(reader->error, "out of memory");
+    struct uetd_plan *plan = reader->plan;
+    struct uetd_read_flow *flow = uetd_arena_take(&plan->arena, sizeof *flow);
+    if (!flow)
         return NULL;
-    }
-    *slot = &flow->flow;
-    flow->flow = (struct uetd_plan_flow){.number = reader->plan->flows.count - 1,
-                                         .from_dut = reader->from_dut,
-                                         .mode = mode_of(reader->packet)};
+    flow->flow = (struct uetd_plan_flow){
+        .number = plan->flows.count, .from_dut = reader->from_dut, .mode = mode_of(reader->packet)};
     flow->first_psn = reader->packet->pds.psn;
-    return uetd_reader_put(reader, UETD_FLOW_BY_ID, reader->from_dut, id, flow) ? flow : NULL;
+    UETD_APPEND(&plan->arena, &plan->flows, &flow->flow);
+    uetd_reader_put(reader, UETD_FLOW_BY_ID, reader->from_dut, id, flow);
+    return flow;
 }
 
 /* A syn packet names its PDC by its Start_PSN too, so a late one finds its own. */
@@ -46,9 +42,9 @@ static struct uetd_read_flow *flow_of_syn(struct uetd_reader *reader)
     if (flow && flow->flow.mode == mode_of(reader->packet) && (!flow->closed || pds->flags.retx))
         return flow;
     flow = new_flow(reader, pds->spdcid);
-    return flow && uetd_reader_put(reader, UETD_FLOW_BY_START, reader->from_dut, start, flow)
-               ? flow
-               : NULL;
+    if (flow)
+        uetd_reader_put(reader, UETD_FLOW_BY_START, reader->from_dut, start, flow);
+    return flow;
 }
 
 static struct uetd_read_flow *flow_of(struct uetd_reader *reader)
@@ -71,18 +67,16 @@ static bool is_derived(const struct uetd_reader *reader)
             uetd_reader_get(reader, UETD_RENDEZVOUS_KEY, !reader->from_dut, ses->match_bits));
 }
 
-static bool make_room_for_data(struct uetd_reader *reader, struct uetd_plan_message *message)
+static void make_room_for_data(struct uetd_reader *reader, struct uetd_plan_message *message)
 {
     const struct uetd_ses *ses = &reader->packet->ses;
     if (ses->request_length > UETD_PLAN_MESSAGE_LIMIT || message->derived)
-        return true;
-    if ((reader->bytes += ses->request_length) > UETD_PLAN_BYTE_LIMIT)
-        return UETD_FAIL(reader->error,
-                         "a stateful replay takes at most %d MiB of messages; use --count or "
-                         "--filter",
-                         UETD_PLAN_BYTE_LIMIT >> 20);
-    return ses->opcode == UETD_OP_READ || (message->data = calloc(1, ses->request_length + 1U)) ||
-           UETD_FAIL_MEMORY(reader->error);
+        return;
+    reader->bytes += ses->request_length;
+    if (reader->bytes > UETD_PLAN_BYTE_LIMIT || ses->opcode == UETD_OP_READ)
+        return;
+    message->data = calloc(1, ses->request_length + 1U);
+    reader->plan->arena.out_of_memory |= !message->data;
 }
 
 static struct uetd_plan_message *new_message(struct uetd_reader *reader,
@@ -90,18 +84,11 @@ static struct uetd_plan_message *new_message(struct uetd_reader *reader,
 {
     const struct uetd_packet *packet = reader->packet;
     struct uetd_plan *plan = reader->plan;
-    struct uetd_plan_message *message = calloc(1, sizeof *message);
-    struct uetd_plan_message **owner = message ? UETD_PUSH(&plan->messages) : NULL;
-    struct uetd_plan_message **member = owner ? UETD_PUSH(&flow->flow.messages) : NULL;
-    if (owner)
-        *owner = message;
-    else
-        free(message);
-    if (!member) {
-        uetd_error_set(reader->error, "out of memory");
+    struct uetd_plan_message *message = uetd_arena_take(&plan->arena, sizeof *message);
+    if (!message)
         return NULL;
-    }
-    *member = message;
+    UETD_APPEND(&plan->arena, &plan->messages, message);
+    UETD_APPEND(&plan->arena, &flow->flow.messages, message);
     *message = (struct uetd_plan_message){
         .number = plan->messages.count - 1,
         .flow = &flow->flow,
@@ -112,13 +99,13 @@ static struct uetd_plan_message *new_message(struct uetd_reader *reader,
         .next_hdr = packet->pds.next_hdr,
         .header = packet->ses,
         .derived = is_derived(reader)};
-    bool filed = make_room_for_data(reader, message) &&
-                 uetd_reader_put(reader, UETD_MESSAGE_BY_ID, flow->flow.number,
-                                 packet->ses.message_id, message) &&
-                 (!UETD_IN(packet->ses.opcode, UETD_RENDEZVOUS_OPCODES) ||
-                  uetd_reader_put(reader, UETD_RENDEZVOUS_KEY, reader->from_dut,
-                                  packet->ses.read_memory_key, message));
-    return filed ? message : NULL;
+    if (!plan->arena.out_of_memory)
+        make_room_for_data(reader, message);
+    uetd_reader_put(reader, UETD_MESSAGE_BY_ID, flow->flow.number, packet->ses.message_id, message);
+    if (UETD_IN(packet->ses.opcode, UETD_RENDEZVOUS_OPCODES))
+        uetd_reader_put(reader, UETD_RENDEZVOUS_KEY, reader->from_dut, packet->ses.read_memory_key,
+                        message);
+    return message;
 }
 
 static uint32_t offset_of(const struct uetd_packet *packet)
@@ -137,10 +124,9 @@ static struct uetd_plan_message *message_of(struct uetd_reader *reader, struct u
         message->header.request_length != ses->request_length ||
         uetd_reader_get(reader, UETD_MESSAGE_BY_PART, message->number, offset))
         message = new_message(reader, flow);
-    return message &&
-                   uetd_reader_put(reader, UETD_MESSAGE_BY_PART, message->number, offset, message)
-               ? message
-               : NULL;
+    if (message)
+        uetd_reader_put(reader, UETD_MESSAGE_BY_PART, message->number, offset, message);
+    return message;
 }
 
 static uint32_t common_divisor(uint32_t a, uint32_t b)
@@ -172,40 +158,33 @@ static void take_content(struct uetd_plan_message *message, const struct uetd_pa
                UETD_MIN(UETD_MIN(packet->payload_captured, packet->payload_size), length - offset));
 }
 
-static bool await_answer(struct uetd_reader *reader, struct uetd_read_flow *flow,
+static void await_answer(struct uetd_reader *reader, struct uetd_read_flow *flow,
                          struct uetd_read_packet *request)
 {
-    if (!uetd_reader_put(reader, UETD_PACKET_BY_PSN, flow->flow.number, request->psn, request))
-        return false;
-    if (flow->flow.mode == UETD_MODE_RUDI)
-        return true;
+    uetd_reader_put(reader, UETD_PACKET_BY_PSN, flow->flow.number, request->psn, request);
     /* No CACK comes, as in a capture of one direction. */
     if (flow->pending.count == PENDING_LIMIT)
         flow->pending.count = 0;
-    return UETD_ADD(&flow->pending, request) || UETD_FAIL_MEMORY(reader->error);
+    if (flow->flow.mode != UETD_MODE_RUDI)
+        UETD_APPEND(&reader->plan->arena, &flow->pending, request);
 }
 
 static struct uetd_read_packet *new_packet(struct uetd_reader *reader, struct uetd_read_flow *flow,
                                            uint32_t psn)
 {
     struct uetd_plan_message *message = message_of(reader, flow);
-    if (!message)
+    struct uetd_read_packet *request = uetd_arena_take(&reader->plan->arena, sizeof *request);
+    if (!message || !request)
         return NULL;
-    struct uetd_read_packet *request = calloc(1, sizeof *request);
-    struct uetd_read_packet **slot = request ? UETD_PUSH(&reader->packets) : NULL;
-    if (!slot) {
-        free(request);
-        uetd_error_set(reader->error, "out of memory");
-        return NULL;
-    }
-    *slot = request;
     *request = (struct uetd_read_packet){.message = message,
                                          .psn = psn,
                                          .offset = offset_of(reader->packet),
                                          .eom = reader->packet->ses.eom};
     learn_mtu(reader->plan, reader->packet);
     take_content(message, reader->packet);
-    return flow->flow.mode == UETD_MODE_UUD || await_answer(reader, flow, request) ? request : NULL;
+    if (flow->flow.mode != UETD_MODE_UUD)
+        await_answer(reader, flow, request);
+    return request;
 }
 
 static uint32_t psn_of(const struct uetd_packet *packet)
@@ -213,21 +192,12 @@ static uint32_t psn_of(const struct uetd_packet *packet)
     return uetd_packet_is_request(packet) ? packet->pds.psn : packet->pds.pkt_id;
 }
 
-static bool note_loss(struct uetd_reader *reader, struct uetd_read_packet *request)
-{
-    if (!reader->from_dut || !reader->packet->pds.flags.retx || request->answered ||
-        request->resent)
-        return true;
-    request->resent = true;
-    return UETD_ADD(&request->message->lost, request->offset) || UETD_FAIL_MEMORY(reader->error);
-}
-
-bool uetd_reader_request(struct uetd_reader *reader)
+void uetd_reader_request(struct uetd_reader *reader)
 {
     const struct uetd_packet *packet = reader->packet;
     struct uetd_read_flow *flow = flow_of(reader);
     if (!flow)
-        return false;
+        return;
     uint32_t psn = psn_of(packet);
     struct uetd_read_packet *request =
         uetd_reader_get(reader, UETD_PACKET_BY_PSN, flow->flow.number, psn);
@@ -236,11 +206,14 @@ bool uetd_reader_request(struct uetd_reader *reader)
         !packet->pds.flags.retx && request->message->header.message_id != packet->ses.message_id)
         request = NULL;
     if (!request && !(request = new_packet(reader, flow, psn)))
-        return false;
+        return;
     request->last_send = reader->plan->steps.count;
-    return note_loss(reader, request) &&
-           uetd_reader_step(reader, (struct uetd_plan_step){
-                                        .kind = reader->from_dut ? UETD_STEP_START : UETD_STEP_SEND,
+    if (reader->from_dut && packet->pds.flags.retx && !request->answered && !request->resent) {
+        request->resent = true;
+        UETD_APPEND(&reader->plan->arena, &request->message->lost, request->offset);
+    }
+    uetd_reader_step(
+        reader, (struct uetd_plan_step){.kind = reader->from_dut ? UETD_STEP_START : UETD_STEP_SEND,
                                         .flow = &flow->flow,
                                         .message = request->message,
                                         .offset = request->offset,
@@ -250,25 +223,26 @@ bool uetd_reader_request(struct uetd_reader *reader)
                                         .asks = packet->pds.flags.ar});
 }
 
-bool uetd_reader_trimmed(struct uetd_reader *reader)
+void uetd_reader_trimmed(struct uetd_reader *reader)
 {
     const struct uetd_packet *packet = reader->packet;
-    struct uetd_read_flow *flow = flow_of(reader);
-    return flow && uetd_reader_step(reader, (struct uetd_plan_step){.kind = UETD_STEP_TRIM,
-                                                                    .flow = &flow->flow,
-                                                                    .psn = psn_of(packet),
-                                                                    .retx = packet->pds.flags.retx,
-                                                                    .asks = packet->pds.flags.ar});
+    struct uetd_read_flow *flow = reader->from_dut ? NULL : flow_of(reader);
+    if (flow)
+        uetd_reader_step(reader, (struct uetd_plan_step){.kind = UETD_STEP_TRIM,
+                                                         .flow = &flow->flow,
+                                                         .psn = psn_of(packet),
+                                                         .retx = packet->pds.flags.retx,
+                                                         .asks = packet->pds.flags.ar});
 }
 
-bool uetd_reader_close(struct uetd_reader *reader)
+void uetd_reader_close(struct uetd_reader *reader)
 {
     struct uetd_read_flow *flow =
         uetd_reader_get(reader, UETD_FLOW_BY_ID, reader->from_dut, reader->packet->pds.spdcid);
     if (!flow || flow->closed)
-        return true;
+        return;
     flow->closed = true;
-    return reader->from_dut ||
-           uetd_reader_step(reader,
-                            (struct uetd_plan_step){.kind = UETD_STEP_CLOSE, .flow = &flow->flow});
+    if (!reader->from_dut)
+        uetd_reader_step(reader,
+                         (struct uetd_plan_step){.kind = UETD_STEP_CLOSE, .flow = &flow->flow});
 }

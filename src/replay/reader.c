@@ -19,16 +19,16 @@ void *uetd_reader_get(const struct uetd_reader *reader, enum uetd_read_index ind
     return uetd_table_get(&reader->table, key_of(index, scope, value));
 }
 
-bool uetd_reader_put(struct uetd_reader *reader, enum uetd_read_index index, uint64_t scope,
+void uetd_reader_put(struct uetd_reader *reader, enum uetd_read_index index, uint64_t scope,
                      uint64_t value, void *item)
 {
-    return uetd_table_put(&reader->table, key_of(index, scope, value), item) ||
-           UETD_FAIL_MEMORY(reader->error);
+    if (!uetd_table_put(&reader->table, key_of(index, scope, value), item))
+        reader->plan->arena.out_of_memory = true;
 }
 
-bool uetd_reader_step(struct uetd_reader *reader, struct uetd_plan_step step)
+void uetd_reader_step(struct uetd_reader *reader, struct uetd_plan_step step)
 {
-    return UETD_ADD(&reader->plan->steps, step) || UETD_FAIL_MEMORY(reader->error);
+    reader->plan->arena.out_of_memory |= !UETD_ADD(&reader->plan->steps, step);
 }
 
 static bool is_request(const struct uetd_packet *packet)
@@ -65,7 +65,7 @@ static bool is_misplaced(const struct uetd_packet *packet)
            (!ses->message_offset || ses->message_offset >= ses->request_length);
 }
 
-static bool take(struct uetd_reader *reader, struct uetd_plan_sides sides)
+static bool take(struct uetd_reader *reader, struct uetd_plan_sides sides, struct uetd_error *error)
 {
     struct uetd_plan *plan = reader->plan;
     const struct uetd_packet *packet = reader->packet;
@@ -83,16 +83,23 @@ static bool take(struct uetd_reader *reader, struct uetd_plan_sides sides)
         return true;
     }
     if (++plan->packets > UETD_PLAN_PACKET_LIMIT)
-        return UETD_FAIL(reader->error,
+        return UETD_FAIL(error,
                          "a stateful replay takes at most %d packets; use --count or --filter",
                          UETD_PLAN_PACKET_LIMIT);
     if (trimmed)
-        return reader->from_dut || uetd_reader_trimmed(reader);
-    if (is_request(packet))
-        return uetd_reader_request(reader);
-    if (packet->pds.type == UETD_PDS_CP)
-        return packet->pds.ctl_type != UETD_CTL_CLOSE_COMMAND || uetd_reader_close(reader);
-    return uetd_reader_answer(reader);
+        uetd_reader_trimmed(reader);
+    else if (is_request(packet))
+        uetd_reader_request(reader);
+    else if (packet->pds.type != UETD_PDS_CP)
+        uetd_reader_answer(reader);
+    else if (packet->pds.ctl_type == UETD_CTL_CLOSE_COMMAND)
+        uetd_reader_close(reader);
+    if (reader->bytes > UETD_PLAN_BYTE_LIMIT)
+        return UETD_FAIL(error,
+                         "a stateful replay takes at most %d MiB of messages; use --count or "
+                         "--filter",
+                         UETD_PLAN_BYTE_LIMIT >> 20);
+    return !plan->arena.out_of_memory || UETD_FAIL_MEMORY(error);
 }
 
 static int by_order(const void *a, const void *b)
@@ -135,21 +142,11 @@ static void identify_trimmed(const struct uetd_reader *reader, struct uetd_plan_
     step->eom = request->eom;
 }
 
-static void free_reader(struct uetd_reader *reader)
-{
-    for (size_t i = 0; i < reader->plan->flows.count; i++)
-        free((void *)((struct uetd_read_flow *)reader->plan->flows.items[i])->pending.items);
-    for (size_t i = 0; i < reader->packets.count; i++)
-        free(reader->packets.items[i]);
-    free((void *)reader->packets.items);
-    uetd_table_free(&reader->table);
-}
-
 bool uetd_plan_read(struct uetd_plan *plan, struct uetd_traffic *traffic,
                     struct uetd_plan_sides sides, struct uetd_error *error)
 {
     *plan = (struct uetd_plan){0};
-    struct uetd_reader reader = {.plan = plan, .error = error};
+    struct uetd_reader reader = {.plan = plan};
     struct uetd_fold *fold = calloc(1, sizeof *fold);
     if (!fold)
         return UETD_FAIL_MEMORY(error);
@@ -158,7 +155,7 @@ bool uetd_plan_read(struct uetd_plan *plan, struct uetd_traffic *traffic,
     for (const struct uetd_seen *seen; sound && (seen = uetd_traffic_next(traffic));) {
         reader.packet = &seen->packet;
         reader.frame = seen->frame.number;
-        sound = !seen->is_uet || uetd_fold_is_copy(fold, seen) || take(&reader, sides);
+        sound = !seen->is_uet || uetd_fold_is_copy(fold, seen) || take(&reader, sides, error);
     }
     for (size_t i = 0; sound && i < plan->flows.count; i++)
         rank_messages(plan->flows.items[i]);
@@ -168,22 +165,14 @@ bool uetd_plan_read(struct uetd_plan *plan, struct uetd_traffic *traffic,
         if (plan->steps.items[i].kind == UETD_STEP_TRIM)
             identify_trimmed(&reader, &plan->steps.items[i]);
     free(fold);
-    free_reader(&reader);
+    uetd_table_free(&reader.table);
     return sound;
 }
 
 void uetd_plan_free(struct uetd_plan *plan)
 {
-    for (size_t i = 0; i < plan->flows.count; i++) {
-        free((void *)plan->flows.items[i]->messages.items);
-        free(plan->flows.items[i]);
-    }
-    for (size_t i = 0; i < plan->messages.count; i++) {
-        free(plan->messages.items[i]->data);
-        free(plan->messages.items[i]->lost.items);
-        free(plan->messages.items[i]);
-    }
-    free((void *)plan->flows.items);
-    free((void *)plan->messages.items);
+    UETD_EACH (message, plan->messages)
+        free((*message)->data);
     free(plan->steps.items);
+    uetd_pool_free(&plan->arena.pool);
 }

@@ -1,4 +1,4 @@
-/* The state of reading a recording into a plan. */
+/* The state of reading a recording into a plan. A shortage of memory is left in its arena. */
 #ifndef UETD_REPLAY_READER_H
 #define UETD_REPLAY_READER_H
 
@@ -15,7 +15,7 @@ struct uetd_read_packet {
 };
 
 struct uetd_read_flow {
-    struct uetd_plan_flow flow; /* first, so that the plan can own it */
+    struct uetd_plan_flow flow;
     uint32_t first_psn;
     uint32_t cack_psn;
     bool has_cack, closed;
@@ -35,9 +35,7 @@ enum uetd_read_index {
 struct uetd_reader {
     struct uetd_plan *plan;
     struct uetd_table table;
-    UETD_ARRAY(struct uetd_read_packet *) packets;
-    uint64_t bytes;
-    struct uetd_error *error;
+    uint64_t bytes; /* of all messages; beyond the limit they get no data */
 
     /* The packet at hand. */
     const struct uetd_packet *packet;
@@ -48,9 +46,9 @@ struct uetd_reader {
 /* reader.c */
 void *uetd_reader_get(const struct uetd_reader *reader, enum uetd_read_index index, uint64_t scope,
                       uint64_t value);
-UETD_MUST_USE bool uetd_reader_put(struct uetd_reader *reader, enum uetd_read_index index,
-                                   uint64_t scope, uint64_t value, void *item);
-UETD_MUST_USE bool uetd_reader_step(struct uetd_reader *reader, struct uetd_plan_step step);
+void uetd_reader_put(struct uetd_reader *reader, enum uetd_read_index index, uint64_t scope,
+                     uint64_t value, void *item);
+void uetd_reader_step(struct uetd_reader *reader, struct uetd_plan_step step);
 
 /* Connectionless flows are found under ids that no PDC can have. */
 static inline uint64_t uetd_reader_mode_id(enum uetd_mode mode)
@@ -59,11 +57,11 @@ static inline uint64_t uetd_reader_mode_id(enum uetd_mode mode)
 }
 
 /* read_requests.c */
-UETD_MUST_USE bool uetd_reader_request(struct uetd_reader *reader);
-UETD_MUST_USE bool uetd_reader_trimmed(struct uetd_reader *reader);
-UETD_MUST_USE bool uetd_reader_close(struct uetd_reader *reader);
+void uetd_reader_request(struct uetd_reader *reader);
+void uetd_reader_trimmed(struct uetd_reader *reader);
+void uetd_reader_close(struct uetd_reader *reader);
 
 /* read_answers.c: ACKs, NACKs, RUDI responses and returned data. */
-UETD_MUST_USE bool uetd_reader_answer(struct uetd_reader *reader);
+void uetd_reader_answer(struct uetd_reader *reader);
 
 #endif

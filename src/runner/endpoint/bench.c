@@ -26,30 +26,18 @@ static bool make_model(struct uetd_tester *tester)
     const struct uetd_case *run = tester->run;
     const struct uetd_profile *profile = run->profile;
     struct uetd_device *device = &tester->device;
-    struct uetd_device plain;
-    uetd_device_defaults(&plain);
-    /* It shares the DUT's encapsulation and sizes, can do everything, and is a prompt, patient
-     * peer. */
     *device = uetd_profile_runnable(profile);
-    device->features = plain.features;
-    device->atomic_opcodes = plain.atomic_opcodes;
-    device->atomic_datatypes = plain.atomic_datatypes;
-    device->max_message = plain.max_message;
-    device->max_pdcs = 0;
+    uetd_profile_make_tester(profile, device);
+    /* It is a prompt, patient peer. */
     device->mpr = UETD_MAX(device->mpr, device->default_mpr);
-    device->ack_per_packet = true;
     device->rto = profile->waits.timeout / 4;
     if (run->session->brief_wait)
         device->rto = UETD_MIN(device->rto, run->session->brief_wait);
-    device->max_rto_retx = plain.max_rto_retx;
-    device->max_nack_retx = plain.max_nack_retx;
     device->clear_time = 0;
     /* A DUT whose ACK was dropped can close only after its resend, perhaps the second. */
     uetd_time rto = uetd_timing_rto(run);
     if (2 * rto > profile->waits.timeout)
         device->close_req_time = UETD_MAX(device->close_req_time, 2 * rto + 1);
-    device->address = profile->tester_address;
-    device->initiator = profile->tester_initiator;
     if (!uetd_declare_device(device, run->test->tree->statements, "tester", tester->error))
         return false;
     /* A case that is run again takes fresh PDCIDs and PSNs, which the DUT cannot think stale. */

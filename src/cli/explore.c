@@ -26,6 +26,7 @@ static bool read_options(const struct uetd_arguments *arguments, struct uetd_exp
     static const char *const kinds[] = {"both", "exhaustive", "random", NULL};
     unsigned kind = UETD_EXPLORE_BOTH;
     uint64_t steps = USUAL_STEPS;
+    uint64_t in_flight = UETD_EXPLORE_MOST_IN_FLIGHT;
     /* A count alone gives the same run on every machine. */
     config->time =
         uetd_argument(arguments, "sequences") ? UETD_NEVER / 2 : USUAL_SECONDS * UETD_SECOND;
@@ -33,10 +34,12 @@ static bool read_options(const struct uetd_arguments *arguments, struct uetd_exp
     if (!uetd_argument_choice(arguments, "kind", kinds, &kind, error) ||
         !uetd_argument_time(arguments, "time", &config->time, error) ||
         !uetd_argument_number(arguments, "sequences", 1, UINT64_MAX, &config->sequences, error) ||
-        !uetd_argument_number(arguments, "steps", 1, MOST_STEPS, &steps, error))
+        !uetd_argument_number(arguments, "steps", 1, MOST_STEPS, &steps, error) ||
+        !uetd_argument_number(arguments, "in-flight", 1, in_flight, &in_flight, error))
         return false;
     config->kind = (enum uetd_explore_kind)kind;
     config->steps = (unsigned)steps;
+    config->in_flight = (unsigned)in_flight;
     config->keep_going = uetd_argument(arguments, "keep-going") != NULL;
     config->out = uetd_argument(arguments, "out");
     return true;
@@ -79,6 +82,7 @@ const struct uetd_command uetd_command_explore = {
             {"sequences", "N", "stop after this many"},
             {"kind", "both|exhaustive|random", "every order of a few packets, or random walks"},
             {"steps", "N", "the most steps in a walk (default: 16)"},
+            {"in-flight", "N", "the most sequences at a time at a live device (default: 32)"},
             {"keep-going", NULL, "go on after the first failure"},
             UETD_VERDICT_OPTIONS,
             {0}},

@@ -44,6 +44,16 @@ struct uetd_attachment {
 extern const struct uetd_attachment uetd_attachment_model, uetd_attachment_raw, uetd_attachment_udp,
     uetd_attachment_cosim, uetd_attachment_switch;
 
+/*
+ * A DUT that stands for a share of another. Its frames go through the attachment, which is open
+ * already as `self` and is not closed, and its agent's calls to the relay. It runs no command.
+ */
+UETD_MUST_USE struct uetd_dut *uetd_dut_open_share(const struct uetd_dut *whole,
+                                                   const struct uetd_profile *profile,
+                                                   const struct uetd_attachment *attachment,
+                                                   uetd_call_handler *relay, void *self,
+                                                   struct uetd_error *error);
+
 /* The one that the profile names; NULL if it names none. */
 UETD_MUST_USE const struct uetd_attachment *uetd_attachment_of(const struct uetd_profile *profile,
                                                                struct uetd_error *error);

@@ -17,7 +17,7 @@ struct uetd_dut {
     const struct uetd_profile *profile;
     struct uetd_site site;
     const struct uetd_attachment *attachment;
-    const struct uetd_attachment *real; /* whose place the model has taken; else NULL */
+    const struct uetd_attachment *real; /* whose place a model or a share has taken; else NULL */
     void *self;
     struct uetd_agent *agent;
     struct uetd_processes processes;
@@ -170,13 +170,39 @@ struct uetd_dut *uetd_dut_open_rehearsal(const struct uetd_profile *profile, uin
     return open_dut(profile, NULL, seed, true, error);
 }
 
+struct uetd_dut *uetd_dut_open_share(const struct uetd_dut *whole,
+                                     const struct uetd_profile *profile,
+                                     const struct uetd_attachment *attachment,
+                                     uetd_call_handler *relay, void *self, struct uetd_error *error)
+{
+    struct uetd_dut *dut = uetd_allocate(sizeof *dut, error);
+    if (!dut)
+        return NULL;
+    *dut = (struct uetd_dut){.profile = profile,
+                             .site = uetd_site_of(profile),
+                             .attachment = attachment,
+                             .real = whole->attachment,
+                             .self = self,
+                             .processes = {.profile = profile, .output = -1}};
+    if (!whole->agent)
+        return dut;
+    dut->agent = uetd_agent_new(NULL, NULL, profile->device.ipv6);
+    if (dut->agent) {
+        uetd_agent_screen(dut->agent, relay, self);
+        return dut;
+    }
+    free(dut);
+    uetd_error_set(error, "out of memory");
+    return NULL;
+}
+
 void uetd_dut_close(struct uetd_dut *dut)
 {
     if (!dut)
         return;
     uetd_processes_close(&dut->processes);
     uetd_agent_free(dut->agent);
-    if (dut->self)
+    if (dut->self && dut->attachment->close)
         dut->attachment->close(dut->self);
     uetd_frame_queue_clear(&dut->backlog);
     free(dut->output);

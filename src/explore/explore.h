@@ -12,11 +12,16 @@ enum uetd_explore_kind {
     UETD_EXPLORE_RANDOM
 };
 
+enum {
+    UETD_EXPLORE_MOST_IN_FLIGHT = 32
+};
+
 struct uetd_explore_config {
     enum uetd_explore_kind kind;
     uetd_time time;     /* for the search; shrinking what it finds may take as long again */
     uint64_t sequences; /* at most */
     unsigned steps;     /* in a walk, at most */
+    unsigned in_flight; /* sequences at a time, at most */
     bool keep_going;    /* after the first failure */
     const char *out;    /* the folder for scripts; NULL prints them on `log` */
     FILE *log;

@@ -15,6 +15,12 @@ void uetd_sequence_add(struct uetd_sequence *sequence, const char *format, ...)
     sequence->length += strlen(end);
 }
 
+void uetd_sequence_set(struct uetd_sequence *sequence, const char *text)
+{
+    sequence->length = 0;
+    uetd_sequence_add(sequence, "%s", text);
+}
+
 void uetd_sequence_start(struct uetd_sequence *sequence, struct uetd_random *random,
                          uint32_t payload_mtu)
 {

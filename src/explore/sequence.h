@@ -6,7 +6,8 @@
 
 enum {
     UETD_SEQUENCE_TEXT = 32768,
-    UETD_STEP_LIMIT = 128
+    UETD_STEP_LIMIT = 128,
+    UETD_INDEX_BEFORE_STEPS = 99 /* step N has the resource index N after it */
 };
 
 struct uetd_sequence {
@@ -17,6 +18,8 @@ struct uetd_sequence {
 /* Empties it, and writes the header. */
 void uetd_sequence_start(struct uetd_sequence *sequence, struct uetd_random *random,
                          uint32_t payload_mtu);
+
+void uetd_sequence_set(struct uetd_sequence *sequence, const char *text);
 
 /* Appends, and cuts what does not fit. */
 UETD_PRINTF(2, 3) void uetd_sequence_add(struct uetd_sequence *sequence, const char *format, ...);
@@ -30,6 +33,9 @@ void uetd_orders_write(struct uetd_sequence *sequence, uint64_t number, struct u
 
 /* walk.c: random steps from steps.def. */
 size_t uetd_walk_step_kinds(void);
+
+/* Whether that kind would disturb other sequences in flight, or they it. */
+bool uetd_walk_step_is_lone(size_t kind);
 
 /* Adds step `place` of a walk, of that kind. False if none may follow it. */
 bool uetd_walk_write_step(struct uetd_sequence *sequence, size_t kind, unsigned place,

@@ -9,10 +9,11 @@
 
 static const struct {
     const char *text;
-    bool last;
+    bool lone, last;
 } steps[] = {
-#define STEP(text) {text, false},
-#define LAST_STEP(text) {text, true},
+#define STEP(text) {text, false, false},
+#define LONE_STEP(text) {text, true, false},
+#define LAST_STEP(text) {text, true, true},
 #include "explore/steps.def"
 };
 
@@ -30,6 +31,11 @@ struct step_expansion {
 size_t uetd_walk_step_kinds(void)
 {
     return UETD_COUNT(steps);
+}
+
+bool uetd_walk_step_is_lone(size_t kind)
+{
+    return steps[kind].lone;
 }
 
 /* The ';' or '}' that ends an alternative, or the end of the text. */

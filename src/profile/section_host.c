@@ -116,7 +116,7 @@ static const struct uetd_setting command_keys[] = {
     {UETD_KEY("stop", COMMAND, commands.stop),
      .help = "Runs before the processes of `start` are sent SIGTERM"},
     {UETD_KEY("restart", COMMAND, commands.restart), .usual = "`stop`, then `start`",
-     .help = "Brings back a DUT that `fuzz` has crashed or hung"},
+     .help = "Brings back a DUT that `fuzz` or `explore` has crashed or hung"},
     {UETD_KEY("counters", COMMAND, commands.counters), .help = "Prints the DUT's counters"},
     {UETD_KEY("per", CHOICE, commands.per_test), .choices = periods, .usual = "`run`",
      .help = "With `test`, the DUT and its agent start anew for each test"},

@@ -12,6 +12,11 @@ static bool cannot_open(struct uetd_error *error)
     return UETD_FAIL(error, "cannot open a PDC: its PDCID is in use, or none is free");
 }
 
+void uetd_model_number_pdcs(struct uetd_model *model, uint16_t first)
+{
+    model->pds.last_id = (uint16_t)(first - 1);
+}
+
 bool uetd_model_open(struct uetd_model *model, const struct uetd_channel *channel,
                      const struct uetd_channel_setup *setup, struct uetd_error *error)
 {

@@ -32,6 +32,9 @@ struct uetd_channel_setup {
     bool hold_clears; /* send no Clear Command unless the script builds one */
 };
 
+/* Its next PDC, in either role, gets this id or the first free one after it. */
+void uetd_model_number_pdcs(struct uetd_model *model, uint16_t first);
+
 /* Opens the channel without sending. Otherwise its first use does so. */
 UETD_MUST_USE bool uetd_model_open(struct uetd_model *model, const struct uetd_channel *channel,
                                    const struct uetd_channel_setup *setup,

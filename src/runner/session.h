@@ -53,6 +53,9 @@ struct uetd_session {
     bool (*drive)(struct uetd_case *run, void *context);
     void *drive_context;
     struct uetd_inline *in_line; /* the two devices of `uetdrill inline`, or NULL */
+    /* If set, `dut` is a share of that session's, and the tester's PDCIDs count from the first. */
+    struct uetd_session *whole;
+    uint16_t first_pdcid;
 
     struct uetd_dut *dut; /* the one that outlives a test */
     const struct uetd_profile *kept_profile;

@@ -45,10 +45,17 @@ prints_script_without_out() {
 }
 
 # live STATUS SERVE-OPTIONS ARGUMENTS...: on addresses of this run's own, since the port is fixed.
+# The agent's requests first pass the sed script in $requests, if there is one.
 live() {
     local net=127.$((192 + $$ / 256 % 60)).$(($$ % 256))
-    sed "s/127\.0\.0\./$net./; s/--agent/& $2/" "$source_dir/examples/profiles/loopback.ini" >live.ini
+    sed "s/127\.0\.0\./$net./; s/--agent/& $2/; ${requests:+s,= exec,= sed -uE '$requests' |,}" \
+        "$source_dir/examples/profiles/loopback.ini" >live.ini
+    sed -i "s/^attachment.*/&\ntimeout = ${timeout:-500ms}/" live.ini
     exits "$1" uetdrill explore --dut live.ini --strict "${@:3}"
+}
+
+in_company() {
+    sed -n 's/^note: \([0-9]*\) ran in company.*/\1/p' stdout
 }
 
 brief_waits_blame_nobody() {
@@ -60,10 +67,37 @@ brief_waits_blame_nobody() {
 brief_waits_find_a_fault() {
     live 1 '--fault needs-som-first' --kind exhaustive --sequences 500 --out live
     has stdout '^FAIL explore/SES-021'
+    has stdout 'ran in company'
+    exits 1 uetdrill run live/SES-021-*.uet --dut live.ini
+}
+
+walks_keep_company() {
+    live 0 '' --kind random --sequences 400 --steps 3 --seed 1
+    has stdout '^note: 0 of [0-9]+ exhaustive sequences and 400 random walks'
+    [ "$(in_company)" -gt 300 ]
+    live 0 '' --sequences 20 --steps 1 --in-flight 1
+    [ -z "$(in_company)" ]
+}
+
+# An agent that takes no channel can start operations only for a walk that runs alone.
+declined_walks_run_alone() {
+    requests='s/ channel=/ unknown=/' live 1 '--fault som-repeated' --kind random --steps 1 --seed 1 --time 60s
+    has stdout '^FAIL explore/SES-012'
+}
+
+# The device ends as it is asked for the buffer of a write of 2 * mtu + 333 bytes.
+a_death_is_bisected() {
+    timeout=100ms requests='/ length=8653 /Q' live 1 '' --kind exhaustive --sequences 3000 --seed 1 --out dead
+    has stdout '^FAIL explore/PDS-081'
+    has dead/PDS-081-*.uet '^message . write length=2\*mtu\+333$'
+    [ "$(wc -l <dead/PDS-081-*.uet)" -le 4 ]
 }
 
 check "at a live device, brief waits draw no finding" brief_waits_blame_nobody
 check "and hide none" brief_waits_find_a_fault
+check "walks in company draw no finding either" walks_keep_company
+check "what the agent declines in company is tried alone" declined_walks_run_alone
+check "a batch that kills the device is bisected" a_death_is_bisected
 check "the plain model draws no finding, and coverage is reported" plain_model_is_clean
 check "no variant draws a finding" variants_are_clean
 check "a seed repeats the search" same_seed_same_search

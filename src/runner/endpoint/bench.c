@@ -51,6 +51,8 @@ static bool make_model(struct uetd_tester *tester)
     if (!uetd_tester_join_domain(tester, &config))
         return false;
     tester->model = uetd_model_new(&config);
+    if (tester->model && run->session->whole)
+        uetd_model_number_pdcs(tester->model, run->session->first_pdcid);
     return tester->model || UETD_FAIL_MEMORY(tester->error);
 }
 

@@ -15,6 +15,8 @@ enum {
 static uint8_t *states_of(const struct uetd_tester *tester)
 {
     struct uetd_session *session = tester->run->session;
+    if (session->whole)
+        return session->whole->pdcid_states;
     return tester->dut == session->dut ? session->pdcid_states : NULL;
 }
 

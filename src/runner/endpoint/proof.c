@@ -21,7 +21,7 @@ static bool open_own_channel(struct uetd_tester *tester, const struct uetd_chann
     struct uetd_channel_setup setup = {
         .spdcid = (uint16_t)uetd_mix(uetd_mix(run->seed + run->attempt) + tester->last_id)};
     struct uetd_error taken;
-    if (!uetd_leftovers_have(tester, setup.spdcid) &&
+    if (!run->session->whole && !uetd_leftovers_have(tester, setup.spdcid) &&
         uetd_model_open(tester->model, channel, &setup, &taken))
         return true;
     setup.spdcid = 0;

@@ -1,7 +1,8 @@
 #include "base/foreign.h"
 
+#include "base/text.h"
+
 #include <limits.h>
-#include <stdarg.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -60,10 +61,7 @@ void uetd_foreign_print(FILE *stream, const char *text, enum uetd_quoting quotin
 void uetd_foreign_line(FILE *stream, const char *format, ...)
 {
     char line[2 * PATH_MAX];
-    va_list arguments;
-    va_start(arguments, format);
-    vsnprintf(line, sizeof line, format, arguments);
-    va_end(arguments);
+    UETD_FORMAT(line, sizeof line, format);
     uetd_foreign_print(stream, line, UETD_QUOTE_LINE);
     fputc('\n', stream);
 }

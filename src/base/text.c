@@ -4,8 +4,6 @@
 #include "base/error.h"
 
 #include <ctype.h>
-#include <stdarg.h>
-#include <stdio.h>
 #include <string.h>
 
 enum {
@@ -15,10 +13,7 @@ enum {
 void uetd_text_append(char *buffer, size_t size, const char *format, ...)
 {
     size_t used = strlen(buffer);
-    va_list arguments;
-    va_start(arguments, format);
-    vsnprintf(buffer + used, size - used, format, arguments);
-    va_end(arguments);
+    UETD_FORMAT(buffer + used, size - used, format);
 }
 
 char *uetd_text_trim(char *text)
@@ -70,12 +65,13 @@ void uetd_nearest_offer(struct uetd_nearest *nearest, const char *name)
     }
 }
 
-void uetd_nearest_error(const struct uetd_nearest *nearest, const char *kind,
+bool uetd_nearest_error(const struct uetd_nearest *nearest, const char *kind,
                         struct uetd_error *error)
 {
     uetd_error_set(error, "unknown %s '%.80s'", kind, nearest->typed);
     if (nearest->name)
         uetd_text_append(error->text, sizeof error->text, "; the nearest is '%s'", nearest->name);
+    return false;
 }
 
 bool uetd_text_choose(const char *word, const char *const *choices, unsigned *index,

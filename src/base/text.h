@@ -4,7 +4,18 @@
 
 #include <uetdrill/base.h>
 
+#include <stdarg.h>
+#include <stdio.h>
 #include <string.h>
+
+/* As snprintf, with the arguments that follow the calling function's parameter `format`. */
+#define UETD_FORMAT(buffer, size, format)                \
+    do {                                                 \
+        va_list uetd_arguments;                          \
+        va_start(uetd_arguments, format);                \
+        vsnprintf(buffer, size, format, uetd_arguments); \
+        va_end(uetd_arguments);                          \
+    } while (0)
 
 /* Adds to the string in buffer, cutting what does not fit. */
 UETD_PRINTF(3, 4) void uetd_text_append(char *buffer, size_t size, const char *format, ...);
@@ -48,8 +59,8 @@ struct uetd_nearest {
 
 void uetd_nearest_offer(struct uetd_nearest *nearest, const char *name);
 
-/* Sets "unknown KIND 'typed'; the nearest is 'name'". */
-void uetd_nearest_error(const struct uetd_nearest *nearest, const char *kind,
+/* Sets "unknown KIND 'typed'; the nearest is 'name'", and returns false. */
+bool uetd_nearest_error(const struct uetd_nearest *nearest, const char *kind,
                         struct uetd_error *error);
 
 /* The index of a word in a NULL-ended list; the error lists the choices. */

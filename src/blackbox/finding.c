@@ -6,7 +6,6 @@
 #include "codec/names.h"
 
 #include <inttypes.h>
-#include <stdlib.h>
 #include <string.h>
 
 static const struct {

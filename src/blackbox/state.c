@@ -3,7 +3,6 @@
 #include "base/error.h"
 #include "os/output.h"
 
-#include <errno.h>
 #include <jansson.h>
 #include <limits.h>
 #include <string.h>
@@ -92,8 +91,7 @@ bool uetd_campaign_save(const char *folder, const struct uetd_campaign_state *st
 {
     json_t *groups = json_array();
     bool whole = true;
-    for (size_t i = 0; i < state->groups.count; i++) {
-        const struct uetd_group *group = &state->groups.items[i];
+    UETD_EACH (group, state->groups) {
         whole &= !json_array_append_new(
             groups,
             json_pack("{ss ss ss sb sI ss}", "kind", group->kind, "name", group->name, "message",

@@ -97,8 +97,7 @@ static void read_outcome(const struct uetd_campaign *campaign, struct uetd_trial
     const struct uetd_ledger *ledger = trial->outcome.ledger;
     trial->end =
         trial->outcome.verdict == UETD_VERDICT_PASS ? UETD_TRIAL_SURVIVED : UETD_TRIAL_UNDECIDED;
-    for (size_t i = 0; i < ledger->findings.count; i++) {
-        const struct uetd_finding *finding = &ledger->findings.items[i];
+    UETD_EACH (finding, ledger->findings) {
         enum uetd_symptom symptom = UETD_SYMPTOM_MALFORMED;
         if (is_scripts(finding))
             symptom = symptom_at(finding, lines);
@@ -202,8 +201,7 @@ static void find_leftovers(const struct uetd_campaign *campaign,
 {
     struct uetd_wire wire = uetd_device_wire(&campaign->config->profile->device);
     uint32_t closing_psns[UETD_BATCH_ROUNDS] = {0};
-    for (size_t i = 0; i < recording->frames.count; i++) {
-        const struct uetd_recorded *frame = &recording->frames.items[i];
+    UETD_EACH (frame, recording->frames) {
         uint8_t plaintext[UETD_MAX_FRAME];
         struct uetd_packet packet;
         const struct uetd_pds *pds = &packet.pds;

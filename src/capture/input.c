@@ -156,11 +156,9 @@ static bool start_file(struct uetd_input *input, const char *path, struct uetd_e
 
 static struct uetd_input *create(const char *name, struct uetd_error *error)
 {
-    struct uetd_input *input = calloc(1, sizeof *input);
-    if (!input) {
-        (void)UETD_FAIL_MEMORY(error);
+    struct uetd_input *input = uetd_allocate(sizeof *input, error);
+    if (!input)
         return NULL;
-    }
     input->name = name;
     input->descriptor = -1;
     return input;

@@ -89,11 +89,9 @@ bool uetd_pcapng_is_ours(const char *path)
 
 static struct uetd_pcapng *create(const char *path, struct uetd_error *error)
 {
-    struct uetd_pcapng *file = calloc(1, sizeof *file);
-    if (!file) {
-        uetd_error_set(error, "out of memory");
+    struct uetd_pcapng *file = uetd_allocate(sizeof *file, error);
+    if (!file)
         return NULL;
-    }
     if (!uetd_output_open(&file->output, path, uetd_pcapng_is_ours(path) ? "" : NULL, error)) {
         free(file);
         return NULL;

@@ -232,11 +232,9 @@ static bool read_header(struct uetd_trace *trace)
 
 struct uetd_trace *uetd_trace_open(struct uetd_input *input, struct uetd_error *error)
 {
-    struct uetd_trace *trace = calloc(1, sizeof *trace);
-    if (!trace) {
-        (void)UETD_FAIL_MEMORY(error);
+    struct uetd_trace *trace = uetd_allocate(sizeof *trace, error);
+    if (!trace)
         return NULL;
-    }
     trace->input = input;
     trace->name = input->name;
     trace->setup.simulated = true;

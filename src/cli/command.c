@@ -156,8 +156,7 @@ const char *uetd_argument_first(const struct uetd_arguments *arguments, bool amo
 
 static bool blame(const char *name, struct uetd_error *error)
 {
-    uetd_error_prefix(error, "--%s: ", name);
-    return false;
+    return UETD_FAIL_PREFIX(error, "--%s: ", name);
 }
 
 bool uetd_argument_number(const struct uetd_arguments *arguments, const char *name, uint64_t least,

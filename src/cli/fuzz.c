@@ -1,7 +1,6 @@
 #include "base/error.h"
 #include "base/foreign.h"
 #include "base/random.h"
-#include "base/text.h"
 #include "blackbox/blackbox.h"
 #include "blackbox/corpus.h"
 #include "cli/interrupt.h"

@@ -5,7 +5,6 @@
 #include "gen/incast.h"
 #include "profile/declare.h"
 #include "script/dialect.h"
-#include "script/library.h"
 
 #include <inttypes.h>
 #include <string.h>
@@ -43,10 +42,8 @@ static bool read_network(const struct uetd_arguments *arguments, struct uetd_gen
 {
     static const char *const vantages[] = {"target", "initiator", NULL};
     const char *loss = uetd_argument(arguments, "loss");
-    if (loss && !uetd_parse_share(loss, &config->loss, error)) {
-        uetd_error_prefix(error, "--loss: ");
-        return false;
-    }
+    if (loss && !uetd_parse_share(loss, &config->loss, error))
+        return UETD_FAIL_PREFIX(error, "--loss: ");
     if (config->loss >= 1)
         return UETD_FAIL(error, "--loss: %s would lose every packet; one in a hundred is 1%%",
                          loss);

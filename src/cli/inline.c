@@ -4,7 +4,6 @@
 #include "cli/options/session.h"
 #include "runner/selection.h"
 
-#include <inttypes.h>
 #include <limits.h>
 #include <stdlib.h>
 #include <string.h>

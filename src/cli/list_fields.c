@@ -1,6 +1,5 @@
 #include "cli/list_fields.h"
 
-#include "base/array.h"
 #include "base/error.h"
 #include "script/tables.h"
 #include "tamper/selector.h"

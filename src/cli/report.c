@@ -7,7 +7,6 @@
 #include "report/store/manifest.h"
 #include "report/store/merge.h"
 #include "report/store/stored.h"
-#include "script/library.h"
 
 static enum uetd_exit run_diff(const struct uetd_arguments *arguments, enum uetd_format format,
                                struct uetd_error *error)

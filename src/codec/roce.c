@@ -1,6 +1,5 @@
 #include "codec/roce.h"
 
-#include "base/array.h"
 #include "codec/member.h"
 
 #include <isa-l/crc.h>

@@ -74,8 +74,7 @@ bool uetd_feature_find(const char *name, enum uetd_feature_id *feature, struct u
     struct uetd_nearest nearest = {.typed = name};
     for (size_t i = 0; i < UETD_FEATURE_COUNT; i++)
         uetd_nearest_offer(&nearest, uetd_features[i].name);
-    uetd_nearest_error(&nearest, "feature", error);
-    return false;
+    return uetd_nearest_error(&nearest, "feature", error);
 }
 
 bool uetd_device_cipher(const struct uetd_device *device, struct uetd_cipher **cipher)

@@ -93,10 +93,8 @@ static bool is_declined(struct agent_exam *exam, const char *what)
 {
     static const char word[] = "unsupported";
     char *answer = uetd_processes_exchange(&exam->processes, exam->line, &exam->error);
-    if (!answer) {
-        uetd_error_prefix(&exam->error, "given %s, the agent ", what);
-        return false;
-    }
+    if (!answer)
+        return UETD_FAIL_PREFIX(&exam->error, "given %s, the agent ", what);
     return strncmp(answer, word, strlen(word)) == 0 ||
            UETD_FAIL(&exam->error,
                      "given %s, the agent answered '%.100s', not `unsupported`; what it passes "

@@ -10,10 +10,7 @@ void uetd_doctor_say(struct uetd_doctor *doctor, enum uetd_doctor_line kind, con
     static const char *const labels[] = {"ok", "advice", "PROBLEM", "PROBLEM"};
     static const char *const colours[] = {"32", "33", "1;31", "1;31"};
     char text[UETD_LINE_TEXT];
-    va_list arguments;
-    va_start(arguments, format);
-    vsnprintf(text, sizeof text, format, arguments);
-    va_end(arguments);
+    UETD_FORMAT(text, sizeof text, format);
     if (doctor->printer.colour)
         fprintf(doctor->printer.stream, "\033[%sm%-7s\033[0m ", colours[kind], labels[kind]);
     else
@@ -154,6 +151,7 @@ static void print_wire(const struct uetd_doctor *doctor)
 void uetd_doctor_run(struct uetd_doctor *doctor)
 {
 #define SECTION(name) uetd_doctor_##name(doctor);
+#include "base/text.h"
 #include "doctor/sections.def"
     if (doctor->target)
         uetd_doctor_certify(doctor, *doctor->target);

@@ -36,10 +36,7 @@ UETD_PRINTF(2, 3) static uint64_t trial(struct lesson *lesson, const char *forma
 {
     char script[SCRIPT_TEXT] = "title trial\n";
     char mtu[UETD_WORD_TEXT];
-    va_list arguments;
-    va_start(arguments, format);
-    vsnprintf(script + strlen(script), sizeof script - strlen(script), format, arguments);
-    va_end(arguments);
+    UETD_FORMAT(script + strlen(script), sizeof script - strlen(script), format);
     snprintf(mtu, sizeof mtu, "%" PRIu32, lesson->mtu);
     const char *const keys[][2] = {
         {"dut.profile", "none"}, {"dut.features", lesson->features}, {"pds.payload_mtu", mtu}, {0}};

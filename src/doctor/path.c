@@ -63,10 +63,7 @@ static struct trial *add(struct doctor_path *path, enum group group, const char 
                                        .count = count,
                                        .entropy = path->doctor->profile->device.udp_port}};
     path->numbers += count;
-    va_list arguments;
-    va_start(arguments, format);
-    vsnprintf(trial->what, sizeof trial->what, format, arguments);
-    va_end(arguments);
+    UETD_FORMAT(trial->what, sizeof trial->what, format);
     return trial;
 }
 

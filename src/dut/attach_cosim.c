@@ -181,7 +181,7 @@ static bool read_agent(void *context, char *line, struct uetd_error *error)
 {
     static const char verb[] = "agent ";
     struct simulation *simulation = context;
-    if (strncmp(line, verb, strlen(verb)) != 0 || *simulation->answer)
+    if (!uetd_text_starts(line, verb) || *simulation->answer)
         return UETD_FAIL(error, "expected one line `agent ANSWER`");
     snprintf(simulation->answer, sizeof simulation->answer, "%s", line + strlen(verb));
     return true;

@@ -49,11 +49,9 @@ static void bench_close(void *self)
 
 static void *bench_open(const struct uetd_attach *attach, struct uetd_error *error)
 {
-    struct switch_attachment *bench = calloc(1, sizeof *bench);
-    if (!bench) {
-        uetd_error_set(error, "out of memory");
+    struct switch_attachment *bench = uetd_allocate(sizeof *bench, error);
+    if (!bench)
         return NULL;
-    }
     bench->profile = attach->profile;
     for (size_t port = 0; port < UETD_COUNT(bench->ports); port++)
         bench->ports[port] = uetd_network_node(bench, switch_receive, switch_turn);

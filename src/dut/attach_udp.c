@@ -103,11 +103,9 @@ static void *udp_open(const struct uetd_attach *attach, struct uetd_error *error
     const struct uetd_profile *profile = attach->profile;
     if (!check_profile(profile, error))
         return NULL;
-    struct udp *udp = calloc(1, sizeof *udp);
-    if (!udp) {
-        uetd_error_set(error, "out of memory");
+    struct udp *udp = uetd_allocate(sizeof *udp, error);
+    if (!udp)
         return NULL;
-    }
     struct uetd_cable *cable = &attach->site->cables[0];
     if (!cable->tester.mac)
         cable->tester.mac = MADE_UP_MAC | 1;

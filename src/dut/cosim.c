@@ -46,12 +46,10 @@ static bool read_greeting(struct uetd_cosim *cosim, struct uetd_error *error)
     uint64_t version;
     char *line;
     do {
-        if (!next_line(cosim, deadline, &line, error)) {
-            uetd_error_prefix(error, "while waiting for '%s %d': ", UETD_COSIM_GREETING,
-                              UETD_COSIM_VERSION);
-            return false;
-        }
-    } while (strncmp(line, UETD_COSIM_GREETING, strlen(UETD_COSIM_GREETING)) != 0);
+        if (!next_line(cosim, deadline, &line, error))
+            return UETD_FAIL_PREFIX(error, "while waiting for '%s %d': ", UETD_COSIM_GREETING,
+                                    UETD_COSIM_VERSION);
+    } while (!uetd_text_starts(line, UETD_COSIM_GREETING));
     line += strlen(UETD_COSIM_GREETING);
     return uetd_trace_parse_count(uetd_trace_token(&line), "the version", &version, error) &&
            (version == UETD_COSIM_VERSION ||
@@ -121,7 +119,7 @@ static enum uetd_answer read_answer(struct uetd_cosim *cosim, uetd_time deadline
             return UETD_ANSWER_UNSUPPORTED;
         if (!*line || *line == '#')
             continue;
-        bool failed = strncmp(line, failure, strlen(failure)) == 0;
+        bool failed = uetd_text_starts(line, failure);
         if (failed || !read)
             uetd_error_set(error, "it said '%.300s'", line);
         if (failed || !read || !read(context, line, error))

@@ -185,11 +185,9 @@ struct uetd_cosim_channel *uetd_cosim_channel_open(const struct uetd_profile *pr
                                                    const char *command, int output,
                                                    struct uetd_error *error)
 {
-    struct uetd_cosim_channel *channel = calloc(1, sizeof *channel);
-    if (!channel) {
-        (void)UETD_FAIL_MEMORY(error);
+    struct uetd_cosim_channel *channel = uetd_allocate(sizeof *channel, error);
+    if (!channel)
         return NULL;
-    }
     channel->requests = -1;
     channel->answers.fd = -1;
     if (command) {

@@ -254,7 +254,7 @@ char *uetd_processes_exchange(void *context, char *request, struct uetd_error *e
 static bool check_greeting(const char *line, struct uetd_error *error)
 {
     static const char start[] = UETD_AGENT_GREETING " version=";
-    if (strncmp(line, start, strlen(start)) != 0)
+    if (!uetd_text_starts(line, start))
         return UETD_FAIL(error, "sent '%.200s' in place of '%s%d'", line, start,
                          UETD_AGENT_VERSION);
     char *rest;

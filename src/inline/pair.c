@@ -85,8 +85,7 @@ static bool start_member(struct uetd_device_pair *pair, enum uetd_line_side side
         *pair->over.text = '\0';
         return true;
     }
-    uetd_error_prefix(&pair->over, "the %s did not start: ", pair->line->ends[side].name);
-    return false;
+    return UETD_FAIL_PREFIX(&pair->over, "the %s did not start: ", pair->line->ends[side].name);
 }
 
 bool uetd_pair_start(struct uetd_device_pair *pair, struct uetd_error *error)

@@ -1,8 +1,6 @@
 /* The names and functions of a scenario. */
 #include "inline/scenario.h"
 
-#include "base/serial.h"
-
 #include <math.h>
 
 bool uetd_scenario_keep(struct uetd_scenario *scenario, const struct uetd_statement *statement,

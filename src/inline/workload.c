@@ -40,10 +40,8 @@ static bool read_memory(void *context, uetd_id id, uint64_t offset, uint8_t *byt
 /* What an agent cannot do is left out of the traffic. */
 static bool is_bearable(enum uetd_answer answer, enum uetd_line_side side, struct uetd_error *error)
 {
-    if (answer != UETD_ANSWER_ERROR)
-        return true;
-    uetd_error_prefix(error, "the %s's agent failed: ", uetd_side_word(side));
-    return false;
+    return answer != UETD_ANSWER_ERROR ||
+           UETD_FAIL_PREFIX(error, "the %s's agent failed: ", uetd_side_word(side));
 }
 
 static bool reset_agent(struct uetd_pair_member *member, enum uetd_line_side side,

@@ -143,8 +143,7 @@ static bool read_assignment(char *word, struct given_fields *list, struct uetd_e
     if (!selector.field && (!uetd_selector_find(word, &selector) || !selector.field)) {
         struct uetd_nearest nearest = {.typed = word};
         uetd_field_offer_names(&nearest);
-        uetd_nearest_error(&nearest, "field", error);
-        return false;
+        return uetd_nearest_error(&nearest, "field", error);
     }
     struct given_field assignment = {word, sign + 1, selector.field, false};
     return UETD_ADD(&list->all, assignment) || UETD_FAIL_MEMORY(error);
@@ -155,10 +154,8 @@ static bool assign(const struct given_field *assignment, const struct uetd_field
 {
     struct uetd_wide value;
     if (!parse_value(field, assignment->text, packet->ipv6, &value, error) ||
-        !(fits(value, field->width) || UETD_FAIL(error, "the field has %u bits", field->width))) {
-        uetd_error_prefix(error, "%s=%.80s: ", assignment->name, assignment->text);
-        return false;
-    }
+        !(fits(value, field->width) || UETD_FAIL(error, "the field has %u bits", field->width)))
+        return UETD_FAIL_PREFIX(error, "%s=%.80s: ", assignment->name, assignment->text);
     uetd_field_set(field, packet, value);
     return true;
 }

@@ -101,10 +101,8 @@ static bool register_region(struct uetd_peer *peer, struct uetd_error *error)
         return true;
     struct uetd_region region = peer->profile->region;
     region.id = UETD_PROFILE_REGION;
-    if (uetd_model_register(peer->model, &region, error) != UETD_ANSWER_OK) {
-        uetd_error_prefix(error, "[region]: ");
-        return false;
-    }
+    if (uetd_model_register(peer->model, &region, error) != UETD_ANSWER_OK)
+        return UETD_FAIL_PREFIX(error, "[region]: ");
     return region.base == peer->profile->region.base ||
            UETD_FAIL(error, "this behaviour has virtual addresses; set region.base");
 }

@@ -83,10 +83,8 @@ static bool read_word(char *word, struct uetd_recipe *recipe, struct uetd_error 
         names[i] = keys[i].name;
     if (!uetd_text_choose(word, names, &key, error))
         return false;
-    if (uetd_setting_store(&keys[key], recipe, sign + 1, error))
-        return true;
-    uetd_error_prefix(error, "%s: ", names[key]);
-    return false;
+    return uetd_setting_store(&keys[key], recipe, sign + 1, error) ||
+           UETD_FAIL_PREFIX(error, "%s: ", names[key]);
 }
 
 bool uetd_recipe_read(const char *words, struct uetd_recipe *recipe, struct uetd_error *error)

@@ -80,7 +80,7 @@ const char *uetd_request_run(struct uetd_request_room *room, const char *request
     uetd_call_answer(room->line, handler, context, room->answer);
     const char *words = room->answer + strcspn(room->answer, " ");
     words += strspn(words, " ");
-    if (strncmp(room->answer, "ok", strlen("ok")) == 0)
+    if (uetd_text_starts(room->answer, "ok"))
         return words;
     uetd_error_set(error, "`%.60s`: %.400s", verb, words);
     return NULL;

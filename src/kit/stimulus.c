@@ -130,10 +130,8 @@ bool uetd_stimulus_supply(struct uetd_stimulus *stimulus, uetd_time now, struct 
         if (stimulus->lanes[lane].busy || stimulus->lanes[lane].rests_until > now)
             continue;
         struct uetd_operation operation = draw_operation(stimulus, lane);
-        if (uetd_model_start(model, now, &operation, error) != UETD_ANSWER_OK) {
-            uetd_error_prefix(error, "the stimulus: ");
-            return false;
-        }
+        if (uetd_model_start(model, now, &operation, error) != UETD_ANSWER_OK)
+            return UETD_FAIL_PREFIX(error, "the stimulus: ");
         stimulus->lanes[lane].busy = true;
         stimulus->started++;
     }

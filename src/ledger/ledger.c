@@ -1,5 +1,6 @@
 #include "ledger/ledger.h"
 
+#include "base/text.h"
 #include "ledger/plot.h"
 
 #include <stdio.h>
@@ -123,11 +124,9 @@ bool uetd_ledger_list(struct uetd_ledger *ledger, const struct uetd_finding *fin
 {
     if (count_listed(ledger, finding) >= UETD_FINDINGS_LISTED)
         return false;
-    struct uetd_finding *copy = UETD_PUSH(&ledger->findings);
-    if (copy)
-        *copy = *finding;
-    ledger->out_of_memory |= !copy;
-    return copy != NULL;
+    bool listed = UETD_ADD(&ledger->findings, *finding);
+    ledger->out_of_memory |= !listed;
+    return listed;
 }
 
 void uetd_ledger_merge(struct uetd_ledger *ledger, const struct uetd_ledger *from)
@@ -156,11 +155,9 @@ void uetd_ledger_merge(struct uetd_ledger *ledger, const struct uetd_ledger *fro
 
 void uetd_ledger_place_findings(struct uetd_ledger *ledger, uint64_t last_frame)
 {
-    for (size_t i = 0; i < ledger->findings.count; i++) {
-        struct uetd_finding *finding = &ledger->findings.items[i];
+    UETD_EACH (finding, ledger->findings)
         if (!finding->frame && !finding->after_frame)
             finding->after_frame = last_frame;
-    }
 }
 
 void uetd_ledger_note(struct uetd_ledger *ledger, const char *format, ...)
@@ -168,19 +165,13 @@ void uetd_ledger_note(struct uetd_ledger *ledger, const char *format, ...)
     if (ledger->notes.count == UETD_NOTES_LISTED)
         return;
     struct uetd_note note;
-    va_list arguments;
-    va_start(arguments, format);
-    vsnprintf(note.text, sizeof note.text, format, arguments);
-    va_end(arguments);
+    UETD_FORMAT(note.text, sizeof note.text, format);
     for (size_t i = 0; i < ledger->notes.count; i++)
         if (strcmp(ledger->notes.items[i].text, note.text) == 0)
             return;
     if (ledger->notes.count == UETD_NOTES_LISTED - 1)
         strcpy(note.text, "further notes are left out");
-    struct uetd_note *slot = UETD_PUSH(&ledger->notes);
-    if (slot)
-        *slot = note;
-    else
+    if (!UETD_ADD(&ledger->notes, note))
         ledger->out_of_memory = true;
 }
 

@@ -142,8 +142,7 @@ static bool judge_acceptance(const struct uetd_fuzz_call *call, struct uetd_erro
     }
     if (is_unreadable(call)) {
         uetd_packet_problem(packet, error);
-        uetd_error_prefix(error, "the parser accepted a packet that we refuse: ");
-        return false;
+        return UETD_FAIL_PREFIX(error, "the parser accepted a packet that we refuse: ");
     }
     *error = call->difference;
     return !call->differs;

@@ -1,7 +1,6 @@
 #include "mutate/entry.h"
 
 #include "codec/field.h"
-#include "codec/unwrap.h"
 
 static bool has_header(const struct uetd_packet *packet, enum uetd_layer layer)
 {

@@ -72,10 +72,8 @@ bool uetd_fuzz_run(struct uetd_fuzz_target *target, const uint8_t *input, size_t
             adapter->reset();
         if (adapter->clock)
             adapter->clock(now);
-        if (!run_frame(target, &sequence.frames[i], error)) {
-            uetd_error_prefix(error, "frame %zu: ", i + 1);
-            return false;
-        }
+        if (!run_frame(target, &sequence.frames[i], error))
+            return UETD_FAIL_PREFIX(error, "frame %zu: ", i + 1);
     }
     return true;
 }

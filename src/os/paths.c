@@ -1,6 +1,5 @@
 #include "os/paths.h"
 
-#include "base/array.h"
 #include "base/error.h"
 
 #include <dlfcn.h>

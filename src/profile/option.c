@@ -102,8 +102,7 @@ static bool find_in_tables(const char *section, long index, const char *name,
     uetd_nearest_offer(&nearest_section, "rules");
     for (const struct uetd_section *const *next = uetd_sections; *next; next++)
         uetd_nearest_offer(&nearest_section, (*next)->name);
-    uetd_nearest_error(&nearest_section, "section", error);
-    return false;
+    return uetd_nearest_error(&nearest_section, "section", error);
 }
 
 bool uetd_key_find(const char *typed, struct uetd_key_place *place, struct uetd_error *error)

@@ -127,8 +127,7 @@ bool uetd_profile_set(struct uetd_profile *profile, const char *key, const char 
     if (!text || !uetd_key_store(profile, &place, text, error)) {
         profile->settings.count -= text && is_new;
         free(text);
-        uetd_error_prefix(error, "%s: ", place.name);
-        return false;
+        return UETD_FAIL_PREFIX(error, "%s: ", place.name);
     }
     free(setting->value);
     *setting = (struct uetd_stated_key){.value = text};
@@ -150,7 +149,7 @@ bool uetd_profile_number(const struct uetd_profile *profile, const char *key, ui
     if (place.key->type == UETD_SETTING_FLAG && profile->attachment == UETD_ATTACH_MODEL)
         return true;
     /* 0 is a DSCP like any other once there is a map. */
-    if (strncmp(place.name, "dscp.", strlen("dscp.")) == 0 && profile->device.has_dscp_map)
+    if (uetd_text_starts(place.name, "dscp.") && profile->device.has_dscp_map)
         return true;
     return UETD_FAIL(error, "the profile does not state %s", place.name);
 }

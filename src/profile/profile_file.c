@@ -90,10 +90,8 @@ static bool gather(struct uetd_profile *profile, char *text, struct uetd_error *
     struct reading reading = {.profile = profile, .section = "", .error = error};
     while (text) {
         reading.line++;
-        if (!take_line(&reading, strsep(&text, "\n"))) {
-            uetd_error_prefix(error, "%s:%u: ", profile->path, reading.line);
-            return false;
-        }
+        if (!take_line(&reading, strsep(&text, "\n")))
+            return UETD_FAIL_PREFIX(error, "%s:%u: ", profile->path, reading.line);
     }
     if (!profile->settings.count)
         return UETD_FAIL(error, "%s: holds no key, so it describes no device", profile->path);
@@ -116,19 +114,14 @@ static bool apply(struct uetd_profile *profile, struct uetd_error *error)
     uetd_profile_defaults(profile, !attachment || !uetd_text_same(attachment, "model"));
     qsort(profile->settings.items, profile->settings.count, sizeof *profile->settings.items,
           by_rank);
-    for (size_t i = 0; i < profile->settings.count; i++) {
-        const struct uetd_stated_key *setting = &profile->settings.items[i];
+    UETD_EACH (setting, profile->settings) {
         struct uetd_key_place place;
         if (!uetd_key_find(setting->name, &place, error) ||
-            !uetd_key_store(profile, &place, setting->value, error)) {
-            uetd_error_prefix(error, "%s:%u: %s: ", profile->path, setting->line, setting->name);
-            return false;
-        }
+            !uetd_key_store(profile, &place, setting->value, error))
+            return UETD_FAIL_PREFIX(error, "%s:%u: %s: ", profile->path, setting->line,
+                                    setting->name);
     }
-    if (uetd_profile_finish(profile, error))
-        return true;
-    uetd_error_prefix(error, "%s: ", profile->path);
-    return false;
+    return uetd_profile_finish(profile, error) || UETD_FAIL_PREFIX(error, "%s: ", profile->path);
 }
 
 /* Frees the text, which is NULL if reading it failed. */
@@ -156,11 +149,9 @@ struct uetd_profile *uetd_profile_load(const char *path, struct uetd_error *erro
 {
     if (path)
         return from_text(path, uetd_text_file_read(path, error), error);
-    struct uetd_profile *profile = calloc(1, sizeof *profile);
-    if (!profile) {
-        uetd_error_set(error, "out of memory");
+    struct uetd_profile *profile = uetd_allocate(sizeof *profile, error);
+    if (!profile)
         return NULL;
-    }
     uetd_profile_defaults(profile, false);
     if (uetd_profile_finish(profile, error))
         return profile;

@@ -208,8 +208,7 @@ static bool find_name(enum uetd_kind kind, const char *prefix, const char *what,
             return true;
         uetd_nearest_offer(&nearest, bare);
     }
-    uetd_nearest_error(&nearest, what, error);
-    return false;
+    return uetd_nearest_error(&nearest, what, error);
 }
 
 static bool find_opcode(const char *name, unsigned *bit, struct uetd_error *error)

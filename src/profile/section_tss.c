@@ -151,8 +151,7 @@ static void imply(const struct uetd_profile *profile, const char *value, const c
 /* A test that gives the model a limit of its own counts from 0, which a user's key allows once. */
 static void take_counter_limit(struct uetd_profile *profile)
 {
-    for (size_t i = 0; i < profile->settings.count; i++) {
-        const struct uetd_stated_key *setting = &profile->settings.items[i];
+    UETD_EACH (setting, profile->settings) {
         if (strcmp(setting->name, "tss.counter_limit") != 0)
             continue;
         if (setting->line)

@@ -1,6 +1,5 @@
 #include "profile/tss_key_file.h"
 
-#include "base/array.h"
 #include "base/error.h"
 #include "base/text.h"
 #include "os/text_file.h"
@@ -75,10 +74,8 @@ static bool read_line(char *line, bool seen[ENTRY_COUNT], struct uetd_keys *keys
         if (seen[entry])
             return UETD_FAIL(error, "%s is given twice", names[entry]);
         seen[entry] = true;
-        if (read_value(entry, value, keys, error))
-            return true;
-        uetd_error_prefix(error, "%s ", names[entry]);
-        return false;
+        return read_value(entry, value, keys, error) ||
+               UETD_FAIL_PREFIX(error, "%s ", names[entry]);
     }
     return UETD_FAIL(error, "not NAME = VALUE, with version, key0, key1, iv_mask0 or iv_mask1");
 }
@@ -88,10 +85,8 @@ static bool read_lines(const char *path, char *text, struct uetd_keys *keys,
 {
     bool seen[ENTRY_COUNT] = {0};
     for (unsigned number = 1; text; number++)
-        if (!read_line(strsep(&text, "\n"), seen, keys, error)) {
-            uetd_error_prefix(error, "%s:%u: ", path, number);
-            return false;
-        }
+        if (!read_line(strsep(&text, "\n"), seen, keys, error))
+            return UETD_FAIL_PREFIX(error, "%s:%u: ", path, number);
     for (unsigned an = 0; an < UETD_ASSOCIATIONS; an++)
         if (seen[IV_MASK0 + an] && !seen[KEY0 + an])
             return UETD_FAIL(error, "%s: has iv_mask%u but no key%u", path, an, an);

@@ -100,8 +100,7 @@ static bool read_name(const struct naming *naming, const char *word, uint32_t *v
         }
         uetd_nearest_offer(&nearest, name->name);
     }
-    uetd_nearest_error(&nearest, "value", error);
-    return false;
+    return uetd_nearest_error(&nearest, "value", error);
 }
 
 static bool read_set(const struct naming *naming, const char *list, uint32_t *set,

@@ -99,10 +99,8 @@ static bool send_through_dut(struct blind *blind, const struct uetd_frame *frame
     if (bytes->captured > UETD_MAX_FRAME)
         return UETD_FAIL(blind->error, "frame %" PRIu64 " is longer than %d bytes", frame->number,
                          UETD_MAX_FRAME);
-    if (uetd_dut_send(blind->config->dut, 0, bytes->data, bytes->captured, blind->error))
-        return true;
-    uetd_error_prefix(blind->error, "frame %" PRIu64 ": ", frame->number);
-    return false;
+    return uetd_dut_send(blind->config->dut, 0, bytes->data, bytes->captured, blind->error) ||
+           UETD_FAIL_PREFIX(blind->error, "frame %" PRIu64 ": ", frame->number);
 }
 
 static bool take_frame(struct blind *blind, struct uetd_frame *frame)

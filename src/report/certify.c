@@ -1,6 +1,5 @@
 #include "report/certify.h"
 
-#include "base/text.h"
 #include "report/causes/skips.h"
 #include "report/checklist.h"
 #include "rules/clauses.h"

@@ -137,8 +137,7 @@ static bool count_fingerprints(struct attempts *attempts)
     const struct uetd_ledger *ledger = run->outcome->ledger;
     uetd_recurrence_begin_run(&attempts->recurrence,
                               run->outcome->recording.frames.count - attempts->first_frame);
-    for (size_t i = 0; i < ledger->findings.count; i++) {
-        const struct uetd_finding *finding = &ledger->findings.items[i];
+    UETD_EACH (finding, ledger->findings) {
         if (!uetd_path_could_explain(run, finding->rule))
             continue;
         if (!*attempts->first_suspicion.text)
@@ -164,11 +163,9 @@ static bool stands(const struct attempts *attempts, const struct uetd_finding *f
 static bool has_proven_failure(const struct attempts *attempts)
 {
     const struct uetd_ledger *ledger = attempts->run->outcome->ledger;
-    for (size_t i = 0; i < ledger->findings.count; i++) {
-        const struct uetd_finding *finding = &ledger->findings.items[i];
+    UETD_EACH (finding, ledger->findings)
         if (uetd_case_fails_on(attempts->run, finding) && stands(attempts, finding))
             return true;
-    }
     return false;
 }
 

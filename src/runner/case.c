@@ -108,10 +108,7 @@ enum uetd_step uetd_case_mistake(struct uetd_case *run, const struct uetd_statem
                                  const char *format, ...)
 {
     struct uetd_error *error = run->scope.error;
-    va_list arguments;
-    va_start(arguments, format);
-    vsnprintf(error->text, sizeof error->text, format, arguments);
-    va_end(arguments);
+    UETD_FORMAT(error->text, sizeof error->text, format);
     uetd_statement_blame(statement, error);
     return UETD_STEP_ERROR;
 }
@@ -127,10 +124,7 @@ bool uetd_case_breach(struct uetd_case *run, const struct uetd_statement *statem
                       const char *format, ...)
 {
     char text[UETD_MESSAGE_TEXT];
-    va_list arguments;
-    va_start(arguments, format);
-    vsnprintf(text, sizeof text, format, arguments);
-    va_end(arguments);
+    UETD_FORMAT(text, sizeof text, format);
     if (!statement->has_rule)
         return uetd_case_give_up(run, "%s:%u: %s", statement->file, statement->line, text);
     uetd_case_holds(run, statement);

@@ -57,11 +57,7 @@ static bool is_admitted(struct uetd_case *run, bool *admitted)
 static bool add_combination(struct uetd_case *run, struct uetd_combinations *list,
                             uint32_t combination)
 {
-    uint32_t *slot = UETD_PUSH(list);
-    if (!slot)
-        return UETD_FAIL_MEMORY(run->scope.error);
-    *slot = combination;
-    return true;
+    return UETD_ADD(list, combination) || UETD_FAIL_MEMORY(run->scope.error);
 }
 
 static bool list_admitted(struct uetd_case *run, struct uetd_combinations *list)

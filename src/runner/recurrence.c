@@ -32,8 +32,7 @@ static struct uetd_fingerprint_count *find_or_add(struct uetd_recurrence *recurr
                                                   const struct uetd_fingerprint *fingerprint)
 {
     struct uetd_fingerprint_count fresh = {.fingerprint = *fingerprint};
-    for (size_t i = 0; i < recurrence->counts.count; i++) {
-        struct uetd_fingerprint_count *count = &recurrence->counts.items[i];
+    UETD_EACH (count, recurrence->counts) {
         if (count->fingerprint.wording != fingerprint->wording)
             continue;
         if (count->fingerprint.place == fingerprint->place)
@@ -143,11 +142,9 @@ enum uetd_standing uetd_recurrence_standing(const struct uetd_recurrence *recurr
                                             enum uetd_rule_id rule, enum uetd_severity severity)
 {
     enum uetd_standing best = UETD_STANDING_REFUTED;
-    for (size_t i = 0; i < recurrence->counts.count; i++) {
-        const struct uetd_fingerprint_count *count = &recurrence->counts.items[i];
+    UETD_EACH (count, recurrence->counts)
         if (count->fingerprint.rule == rule && count->fingerprint.severity == severity)
             best = UETD_MAX(best, standing_of(recurrence, count));
-    }
     return best;
 }
 
@@ -155,8 +152,7 @@ void uetd_recurrence_end(struct uetd_recurrence *recurrence)
 {
     struct uetd_path_record *path = recurrence->path;
     bool confirmed_any = false;
-    for (size_t i = 0; i < recurrence->counts.count; i++) {
-        const struct uetd_fingerprint_count *count = &recurrence->counts.items[i];
+    UETD_EACH (count, recurrence->counts) {
         if (standing_of(recurrence, count) != UETD_STANDING_CONFIRMED)
             continue;
         confirmed_any = true;

@@ -204,8 +204,7 @@ static bool apply_lines(struct uetd_case *run, enum uetd_way way, struct draft *
 {
     struct uetd_tamper *tamper = &((struct bench *)run->state)->tamper;
     const struct draft spelled = *draft;
-    for (size_t i = 0; i < tamper->lines.count; i++) {
-        struct uetd_tamper_line *line = &tamper->lines.items[i];
+    UETD_EACH (line, tamper->lines) {
         struct uetd_statement changes = *(const struct uetd_statement *)line->source;
         if (line->way != way)
             continue;

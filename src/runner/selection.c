@@ -13,10 +13,7 @@ static bool add_test(struct uetd_selection *selection, const struct uetd_test *t
     for (size_t i = 0; i < selection->tests.count; i++)
         if (strcmp(selection->tests.items[i]->id, test->id) == 0)
             return true;
-    const struct uetd_test **slot = UETD_PUSH(&selection->tests);
-    if (slot)
-        *slot = test;
-    return slot || UETD_FAIL_MEMORY(error);
+    return UETD_ADD(&selection->tests, test) || UETD_FAIL_MEMORY(error);
 }
 
 static bool add_file(struct uetd_selection *selection, const char *path, struct uetd_error *error)
@@ -62,8 +59,7 @@ bool uetd_selection_add(struct uetd_selection *selection, const struct uetd_libr
         uetd_nearest_offer(&nearest, library->deviations.items[i].suite);
     for (size_t i = 0; i < library->tests.count; i++)
         uetd_nearest_offer(&nearest, library->tests.items[i]->id);
-    uetd_nearest_error(&nearest, "suite or test", error);
-    return false;
+    return uetd_nearest_error(&nearest, "suite or test", error);
 }
 
 bool uetd_selection_add_target(struct uetd_selection *selection, const struct uetd_library *library,

@@ -4,8 +4,6 @@
  */
 #include "scoreboard/board.h"
 
-#include "codec/names.h"
-
 /* After these an initiator may wait and try again (SES-056, SES-058, SES-059). */
 #define PASSING_CODES                                                                             \
     (UETD_BIT(UETD_RC_NO_MATCH) | UETD_BIT(UETD_RC_BAD_GENERATION) | UETD_BIT(UETD_RC_DISABLED) | \

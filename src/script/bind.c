@@ -43,11 +43,7 @@ static bool define(const struct binder *binder, const char *name)
         return true;
     if (binder->tree->names.count == NAME_LIMIT)
         return UETD_FAIL(binder->error, "the script defines more than %d names", NAME_LIMIT);
-    const char **slot = UETD_PUSH(&binder->tree->names);
-    if (!slot)
-        return UETD_FAIL_MEMORY(binder->error);
-    *slot = name;
-    return true;
+    return UETD_ADD(&binder->tree->names, name) || UETD_FAIL_MEMORY(binder->error);
 }
 
 static bool in_kind(enum uetd_kind kind, struct uetd_node *node)

@@ -55,8 +55,7 @@ bool uetd_function_check(const char *name, size_t count, struct uetd_error *erro
     struct uetd_nearest nearest = {.typed = name};
     for (size_t i = 0; i < FUNCTION_COUNT; i++)
         uetd_nearest_offer(&nearest, functions[i].name);
-    uetd_nearest_error(&nearest, "function", error);
-    return false;
+    return uetd_nearest_error(&nearest, "function", error);
 }
 
 /* The element at `place` in the nth permutation of 0 to count - 1. */

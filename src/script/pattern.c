@@ -149,9 +149,5 @@ bool uetd_pattern_tamper(const struct uetd_scope *scope, const struct uetd_state
             return false;
         *members[i] = (uint64_t)value;
     }
-    struct uetd_tamper_line *slot = UETD_PUSH(&tamper->lines);
-    if (!slot)
-        return UETD_FAIL_MEMORY(scope->error);
-    *slot = line;
-    return true;
+    return UETD_ADD(&tamper->lines, line) || UETD_FAIL_MEMORY(scope->error);
 }

@@ -4,8 +4,6 @@
 #include "base/units.h"
 
 #include <ctype.h>
-#include <stdarg.h>
-#include <stdio.h>
 #include <string.h>
 #include <strings.h>
 
@@ -20,13 +18,9 @@ static unsigned column(const struct uetd_scanner *scanner)
 
 bool uetd_scan_fail(struct uetd_scanner *scanner, const char *format, ...)
 {
-    va_list arguments;
-    va_start(arguments, format);
-    vsnprintf(scanner->error->text, sizeof scanner->error->text, format, arguments);
-    va_end(arguments);
-    uetd_error_prefix(scanner->error, "%s:%u:%u: ", scanner->tree->file, scanner->line,
-                      column(scanner));
-    return false;
+    UETD_FORMAT(scanner->error->text, sizeof scanner->error->text, format);
+    return UETD_FAIL_PREFIX(scanner->error, "%s:%u:%u: ", scanner->tree->file, scanner->line,
+                            column(scanner));
 }
 
 static void start_line(struct uetd_scanner *scanner, const char *start)

@@ -69,12 +69,11 @@ const struct uetd_node *uetd_statement_operand(const struct uetd_statement *stat
 
 bool uetd_node_blame(const struct uetd_node *node, struct uetd_error *error)
 {
-    uetd_error_prefix(error, "%s:%u:%u: ", node->file, node->line, node->column);
-    return false;
+    return UETD_FAIL_PREFIX(error, "%s:%u:%u: ", node->file, node->line, node->column);
 }
 
 bool uetd_statement_blame(const struct uetd_statement *statement, struct uetd_error *error)
 {
-    uetd_error_prefix(error, "%s:%u:%u: ", statement->file, statement->line, statement->column);
-    return false;
+    return UETD_FAIL_PREFIX(error, "%s:%u:%u: ", statement->file, statement->line,
+                            statement->column);
 }

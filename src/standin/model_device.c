@@ -55,10 +55,8 @@ static bool start_application(struct uetd_model_device *host, struct uetd_error 
     host->for_agent.count = host->polled = 0;
     if (profile->has_region) {
         host->region.id = new_id(host);
-        if (uetd_model_register(host->model, &host->region, error) != UETD_ANSWER_OK) {
-            uetd_error_prefix(error, "[region]: ");
-            return false;
-        }
+        if (uetd_model_register(host->model, &host->region, error) != UETD_ANSWER_OK)
+            return UETD_FAIL_PREFIX(error, "[region]: ");
     }
     for (unsigned i = 0; has_application(profile) && i < RECEIVES_POSTED; i++)
         if (!post_receive(host, error))
@@ -112,12 +110,8 @@ static bool on_message(struct uetd_model_device *host, const struct uetd_complet
 static bool on_completion(struct uetd_model_device *host, const struct uetd_completion *completion,
                           struct uetd_error *error)
 {
-    if (completion->id < UETD_MODEL_DEVICE_IDS) {
-        struct uetd_completion *kept = UETD_PUSH(&host->for_agent);
-        if (kept)
-            *kept = *completion;
-        return kept || UETD_FAIL_MEMORY(error);
-    }
+    if (completion->id < UETD_MODEL_DEVICE_IDS)
+        return UETD_ADD(&host->for_agent, *completion) || UETD_FAIL_MEMORY(error);
     if (completion->failed && host->profile->habits.exits_on_wrong_content)
         return UETD_FAIL(error, "a completion failed, with return code %#x",
                          completion->return_code);

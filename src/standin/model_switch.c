@@ -1,7 +1,5 @@
 #include "standin/model_switch.h"
 
-#include "profile/declare.h"
-
 enum {
     USUAL_QUEUE = 150000,
 };

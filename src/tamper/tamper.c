@@ -73,8 +73,7 @@ bool uetd_tamper_pass(struct uetd_tamper *tamper, enum uetd_way way, uetd_time n
     *own = (struct passage){{.packet = *packet}, frame, length, now, way};
     if (!frame)
         uetd_packet_plan(&own->draft.packet);
-    for (size_t i = 0; i < tamper->lines.count; i++) {
-        struct uetd_tamper_line *line = &tamper->lines.items[i];
+    UETD_EACH (line, tamper->lines) {
         bool matches = false;
         if (line->way == way &&
             !tamper->hooks->match(tamper->context, line->source, &own->draft.packet, &matches))

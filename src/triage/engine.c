@@ -199,7 +199,7 @@ static uint64_t count_afl_inputs(const struct engine *engine, unsigned job, cons
     if (!folder)
         return 0;
     for (const struct dirent *entry; (entry = readdir(folder));)
-        count += strncmp(entry->d_name, "id", strlen("id")) == 0;
+        count += uetd_text_starts(entry->d_name, "id");
     closedir(folder);
     return count;
 }

@@ -164,7 +164,7 @@ static bool is_vendors(const char *frame)
         if (strstr(frame, others[i]))
             return false;
     for (size_t i = 0; strstr(frame, "+0x") && i < UETD_COUNT(wrapped); i++)
-        if (strncmp(frame, wrapped[i], strlen(wrapped[i])) == 0)
+        if (uetd_text_starts(frame, wrapped[i]))
             return false;
     return true;
 }

@@ -3,7 +3,6 @@
 #include "mutate/stock.h"
 
 #include <inttypes.h>
-#include <stdarg.h>
 
 enum {
     PAD_BYTE = 0xa5
@@ -113,7 +112,7 @@ bool uetd_specimen_differs(const struct uetd_field *field, const struct uetd_pac
     for (size_t i = 0; i < UETD_COUNT(computed); i++)
         if (strcmp(field->name, computed[i]) == 0)
             return false;
-    if (packet->ipv6 != valid->ipv6 && strncmp(field->name, "ip.", strlen("ip.")) == 0)
+    if (packet->ipv6 != valid->ipv6 && uetd_text_starts(field->name, "ip."))
         return false;
     return !uetd_wide_equal(uetd_field_get(field, packet), uetd_field_get(field, valid));
 }
@@ -129,11 +128,8 @@ static void note(struct frame_comparison *comparison, const char *name, const ch
     if (comparison->count == UETD_DIFFERENCE_LIMIT)
         return;
     struct uetd_frame_difference *difference = &comparison->differences[comparison->count++];
-    va_list arguments;
     difference->name = name;
-    va_start(arguments, format);
-    vsnprintf(difference->text, sizeof difference->text, format, arguments);
-    va_end(arguments);
+    UETD_FORMAT(difference->text, sizeof difference->text, format);
 }
 
 static const char *value_text(const struct uetd_field *field, const struct uetd_packet *packet,

@@ -1,6 +1,5 @@
 #include "cli/help/help.h"
 
-#include "base/error.h"
 #include "cli/embedded.h"
 
 #include <string.h>

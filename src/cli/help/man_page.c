@@ -2,7 +2,6 @@
 #include "cli/help/help.h"
 
 #include <ctype.h>
-#include <string.h>
 
 static const char description[] =
     ".SH DESCRIPTION\n"

@@ -61,10 +61,8 @@ static void offer_library(struct name_search *search, const struct uetd_library 
         offer(search, suite);
         offer_joined(search, "test", id);
     }
-    for (size_t i = 0; i < library->deviations.count; i++) {
-        const struct uetd_deviation *deviation = &library->deviations.items[i];
+    UETD_EACH (deviation, library->deviations)
         offer_joined(search, deviation->is_fault ? "fault" : "variant", deviation->name);
-    }
 }
 
 /* The tests of these commands are named after what they find, or after a seed. */
@@ -165,10 +163,9 @@ bool uetd_cli_vet_expect(const void *context, const struct uetd_expect *expect,
     if (!library)
         return false;
     UETD_EACH (line, expect->lines) {
-        if (!vet_line(arguments, library, line, error)) {
-            uetd_error_prefix(error, "%s:%u: ", uetd_argument(arguments, "expect"), line->number);
-            return false;
-        }
+        if (!vet_line(arguments, library, line, error))
+            return UETD_FAIL_PREFIX(error, "%s:%u: ", uetd_argument(arguments, "expect"),
+                                    line->number);
     }
     return true;
 }

@@ -3,8 +3,6 @@
 #include "base/text.h"
 
 #include <inttypes.h>
-#include <stdarg.h>
-#include <stdio.h>
 #include <string.h>
 
 enum {
@@ -25,10 +23,7 @@ UETD_PRINTF(3, 4)
 static void put(struct uetd_link_printer *printer, uint64_t value, const char *format, ...)
 {
     char name[NAME];
-    va_list arguments;
-    va_start(arguments, format);
-    vsnprintf(name, sizeof name, format, arguments);
-    va_end(arguments);
+    UETD_FORMAT(name, sizeof name, format);
     if (printer->field)
         printer->field(printer->context, name, (struct uetd_wide){0, value});
     else

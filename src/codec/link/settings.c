@@ -87,8 +87,7 @@ bool uetd_link_setting_find(const char *name, unsigned *setting, struct uetd_err
     uetd_nearest_offer(&nearest, "vc_limit.0");
     uetd_nearest_offer(&nearest, "vc_mask.0");
     uetd_nearest_offer(&nearest, "vc_value.0");
-    uetd_nearest_error(&nearest, "link setting", error);
-    return false;
+    return uetd_nearest_error(&nearest, "link setting", error);
 }
 
 bool uetd_link_setting_parse(unsigned setting, const char *text, int64_t *value,
@@ -142,6 +141,5 @@ bool uetd_link_counter_find(const char *name, unsigned *counter, struct uetd_err
             return true;
         uetd_nearest_offer(&nearest, uetd_link_counter_names[*counter]);
     }
-    uetd_nearest_error(&nearest, "counter", error);
-    return false;
+    return uetd_nearest_error(&nearest, "counter", error);
 }

@@ -86,8 +86,7 @@ bool uetd_ue_layout_set(struct uetd_ue_layout *layout, const char *name, const c
     }
     if (!uetd_text_same(name, subtype)) {
         uetd_nearest_offer(&nearest, subtype);
-        uetd_nearest_error(&nearest, "field of a UE TLV", error);
-        return false;
+        return uetd_nearest_error(&nearest, "field of a UE TLV", error);
     }
     uint64_t value;
     if (!uetd_parse_number(text, &value, error))

@@ -113,11 +113,9 @@ static void close_command(struct uetd_link_device *device)
 struct uetd_link_device *uetd_link_device_command(const struct uetd_profile *profile,
                                                   const char *text, struct uetd_error *error)
 {
-    struct command *command = calloc(1, sizeof *command);
-    if (!command) {
-        (void)UETD_FAIL_MEMORY(error);
+    struct command *command = uetd_allocate(sizeof *command, error);
+    if (!command)
         return NULL;
-    }
     command->device = (struct uetd_link_device){.request = answer, .close = close_command};
     if ((command->cosim = uetd_cosim_start(profile, text, STDERR_FILENO, error)))
         return &command->device;

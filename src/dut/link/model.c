@@ -131,11 +131,9 @@ struct uetd_link_device *uetd_link_device_model(const struct uetd_profile *profi
                                                 const struct uetd_deviation *deviation,
                                                 struct uetd_error *error)
 {
-    struct link_model *model = calloc(1, sizeof *model);
-    if (!model) {
-        (void)UETD_FAIL_MEMORY(error);
+    struct link_model *model = uetd_allocate(sizeof *model, error);
+    if (!model)
         return NULL;
-    }
     model->device = (struct uetd_link_device){.request = answer, .close = close_model};
     model->profile = profile;
     model->config.mac = profile->dut.mac ? profile->dut.mac : MODEL_MAC;

@@ -1,9 +1,9 @@
 #include "oracle/endpoint/doubt.h"
 
+#include "base/text.h"
 #include "oracle/endpoint/judge.h"
 
 #include <assert.h>
-#include <stdio.h>
 #include <string.h>
 
 enum {
@@ -120,20 +120,14 @@ static void keep(struct uetd_oracle *oracle, const struct uetd_held *finding)
         }
         release(oracle, UETD_DOUBT_REUSE, UETD_NEVER);
     }
-    struct uetd_held *held = UETD_PUSH(&oracle->held);
-    if (held)
-        *held = *finding;
-    else
+    if (!UETD_ADD(&oracle->held, *finding))
         oracle->ledger->out_of_memory = true;
 }
 
 void uetd_doubt_hold(struct uetd_oracle *oracle, struct uetd_held finding, const char *format, ...)
 {
     assert(finding.doubt != UETD_DOUBT_NONE);
-    va_list arguments;
-    va_start(arguments, format);
-    vsnprintf(finding.message, sizeof finding.message, format, arguments);
-    va_end(arguments);
+    UETD_FORMAT(finding.message, sizeof finding.message, format);
     finding.time = oracle->time;
     /* Where the order is exact, no later sign can tell against it. */
     bool exact = oracle->live || !oracle->config.skew;

@@ -32,11 +32,9 @@ struct uetd_illegal_stimulus *uetd_illegal_stimulus_add(struct uetd_oracle *orac
 void uetd_illegal_stimuli_supersede(struct uetd_oracle *oracle)
 {
     const struct uetd_pds *pds = &oracle->packet->pds;
-    for (size_t i = 0; i < oracle->illegal_stimuli.count; i++) {
-        struct uetd_illegal_stimulus *stray = &oracle->illegal_stimuli.items[i];
+    UETD_EACH (stray, oracle->illegal_stimuli)
         if (stray->spdcid == pds->spdcid && stray->psn == pds->psn)
             stray->what = NULL;
-    }
 }
 
 struct uetd_illegal_stimulus *uetd_illegal_stimulus_find(struct uetd_oracle *oracle,
@@ -117,8 +115,7 @@ void uetd_judge_overdue(struct uetd_oracle *oracle, uetd_time sent_before)
         check_answers(oracle, dut_initiates ? &pdc->back : &pdc->forward, sent_before);
         check_no_gap(oracle, dut_initiates ? &pdc->forward : &pdc->back, sent_before);
     }
-    for (size_t i = 0; i < oracle->illegal_stimuli.count; i++) {
-        struct uetd_illegal_stimulus *stray = &oracle->illegal_stimuli.items[i];
+    UETD_EACH (stray, oracle->illegal_stimuli) {
         if (!stray->nack_code || stray->time > sent_before)
             continue;
         stray->nack_code = 0;

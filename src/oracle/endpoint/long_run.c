@@ -29,11 +29,9 @@ bool uetd_oracle_awaits(const struct uetd_oracle *oracle, uetd_time sent_before)
             flow_awaits(dut_initiates ? &pdc->back : &pdc->forward, sent_before))
             return true;
     }
-    for (size_t i = 0; i < oracle->illegal_stimuli.count; i++) {
-        const struct uetd_illegal_stimulus *stray = &oracle->illegal_stimuli.items[i];
+    UETD_EACH (stray, oracle->illegal_stimuli)
         if (stray->nack_code && stray->time <= sent_before)
             return true;
-    }
     return false;
 }
 

@@ -74,8 +74,7 @@ static bool check_cause(struct uetd_oracle *oracle, struct uetd_flow *flow, stru
     const struct uetd_pds *pds = &oracle->packet->pds;
     struct uetd_illegal_stimulus *stray = NULL;
     size_t illegal_stimuli = 0;
-    for (size_t i = 0; i < oracle->illegal_stimuli.count; i++) {
-        struct uetd_illegal_stimulus *other = &oracle->illegal_stimuli.items[i];
+    UETD_EACH (other, oracle->illegal_stimuli) {
         if (other->spdcid != pds->dpdcid || other->psn != pds->nack_psn)
             continue;
         illegal_stimuli++;

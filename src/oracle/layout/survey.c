@@ -263,19 +263,14 @@ static void describe(const struct uetd_survey *survey, const struct uetd_suspici
     }
 }
 
-static bool starts_with(const char *text, const char *start)
-{
-    return strncmp(text, start, strlen(start)) == 0;
-}
-
 /* A misread header spoils what follows it, and nothing before. */
 static bool can_break(const struct uetd_misfit *misfit, const char *rule)
 {
     bool in_pds = uetd_layouts[misfit->layout].layer == UETD_LAYER_PDS;
-    if (starts_with(rule, "WIRE-"))
+    if (uetd_text_starts(rule, "WIRE-"))
         return strcmp(rule, in_pds ? "WIRE-020" : "WIRE-040") >= 0 ||
                strcmp(rule, "WIRE-022") == 0 || strcmp(rule, "WIRE-025") == 0;
-    return in_pds || starts_with(rule, "SES-") || strcmp(rule, "PDS-200") == 0;
+    return in_pds || uetd_text_starts(rule, "SES-") || strcmp(rule, "PDS-200") == 0;
 }
 
 static bool is_of_request(const struct uetd_misfit *misfit)
@@ -305,7 +300,7 @@ static bool answers_header(const struct uetd_surveyed_frame *frame,
                            const struct uetd_suspicion *suspicion, const char *rule)
 {
     return frame->is_answer && uetd_wide_equal(suspicion->sender, frame->receiver) &&
-           is_of_request(&suspicion->misfit) && !starts_with(rule, "WIRE-");
+           is_of_request(&suspicion->misfit) && !uetd_text_starts(rule, "WIRE-");
 }
 
 /* The best supported, since one packet can fit a wrong guess by chance. */

@@ -3,7 +3,6 @@
 #include "base/text.h"
 
 #include <inttypes.h>
-#include <stdio.h>
 #include <string.h>
 
 void uetd_link_record(void *context, enum uetd_rule_id rule, enum uetd_breach breach,

@@ -4,7 +4,6 @@
 #include "base/random.h"
 
 #include <inttypes.h>
-#include <stdio.h>
 #include <stdlib.h>
 
 enum {

@@ -4,7 +4,6 @@
 #include "codec/names.h"
 
 #include <inttypes.h>
-#include <stdio.h>
 
 enum {
     MIN_TRIM_UDP = 24, /* the one size of Table 4-1 with grade A */

@@ -5,7 +5,6 @@
  * never overtake them.
  */
 #include "base/error.h"
-#include "refmodel/ses/atomic.h"
 #include "refmodel/state.h"
 
 #include <assert.h>

@@ -18,7 +18,7 @@ struct cause_key {
 
 static bool is_about_one_header(const char *rule)
 {
-    return strncmp(rule, "WIRE-", strlen("WIRE-")) == 0;
+    return uetd_text_starts(rule, "WIRE-");
 }
 
 /* A broken basic speaks for its rule in every test, unless it only tells of a layout. */
@@ -43,7 +43,7 @@ static struct cause_key key_of(const struct uetd_results *results,
 {
     const struct uetd_broken_basic *basic = test->cause;
     /* A statement of a basic names whatever frame came last, which need not be its reason. */
-    bool is_own = basic && strncmp(finding->message, test->id, strlen(test->id)) == 0;
+    bool is_own = basic && uetd_text_starts(finding->message, test->id);
     if (finding->cause && !is_own)
         return (struct cause_key){finding->rule, finding->cause, false};
     if (basic && (!is_about_one_header(finding->rule) || strcmp(basic->rule, finding->rule) == 0))
@@ -134,8 +134,7 @@ static const char *headline(struct uetd_arena *arena, const struct uetd_test_rec
                             const char *message)
 {
     const char *label = strstr(message, " [");
-    if (test->title && *test->title && strncmp(message, test->id, strlen(test->id)) == 0 &&
-        test->script)
+    if (test->title && *test->title && uetd_text_starts(message, test->id) && test->script)
         return uetd_arena_format(arena, "\"%s\" does not hold", test->title);
     return label ? uetd_arena_format(arena, "%.*s", (int)(label - message), message) : message;
 }

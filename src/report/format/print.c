@@ -21,10 +21,7 @@ struct uetd_printer uetd_printer_for(FILE *stream, const char *folder)
 void uetd_print_line(const struct uetd_printer *printer, const char *format, ...)
 {
     char line[UETD_LINE_TEXT];
-    va_list arguments;
-    va_start(arguments, format);
-    vsnprintf(line, sizeof line, format, arguments);
-    va_end(arguments);
+    UETD_FORMAT(line, sizeof line, format);
     fputs(printer->margin, printer->stream);
     uetd_foreign_print(printer->stream, line, printer->quoting);
     fputc('\n', printer->stream);

@@ -156,10 +156,8 @@ static bool read_list(const struct uetd_member *item, const json_t *array, struc
         return UETD_FAIL_MEMORY(error);
     for (size_t i = 0; i < list.count; i++) {
         char *slot = list.items + i * size_of(item);
-        if (!read_value(item, json_array_get(array, i), arena, slot, error)) {
-            uetd_error_prefix(error, "item %zu: ", i + 1);
-            return false;
-        }
+        if (!read_value(item, json_array_get(array, i), arena, slot, error))
+            return UETD_FAIL_PREFIX(error, "item %zu: ", i + 1);
     }
     memcpy(place, &list, sizeof list);
     return true;
@@ -217,10 +215,8 @@ bool uetd_shape_read(const struct uetd_shape *shape, const json_t *value, struct
             *(const char **)place = "";
         if (!given || (member->flags & UETD_MEMBER_DERIVED))
             continue;
-        if (!read_value(member, given, arena, place, error)) {
-            uetd_error_prefix(error, "%s: ", member->key);
-            return false;
-        }
+        if (!read_value(member, given, arena, place, error))
+            return UETD_FAIL_PREFIX(error, "%s: ", member->key);
     }
     return true;
 }

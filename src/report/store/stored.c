@@ -395,10 +395,8 @@ static bool read_results(struct uetd_results *results, const json_t *value,
                          UETD_RESULTS_SCHEMA);
     if (schema < 1)
         return UETD_FAIL(error, "not uetdrill results: it lacks a schema");
-    if (!uetd_shape_read(&whole, value, &results->arena, results, error)) {
-        uetd_error_prefix(error, "not uetdrill results: ");
-        return false;
-    }
+    if (!uetd_shape_read(&whole, value, &results->arena, results, error))
+        return UETD_FAIL_PREFIX(error, "not uetdrill results: ");
     read_totals(results, value);
     UETD_EACH (record, results->tests)
         find_in_catalogue(record);

@@ -3,7 +3,6 @@
 
 #include "report/causes/diagnosis.h"
 
-#include <stdio.h>
 #include <stdlib.h>
 
 static const char refuses[] = "the DUT refuses a valid message";
@@ -91,8 +90,7 @@ static size_t count_frames(const struct uetd_outcome *outcome, size_t *responses
 {
     size_t count = 0;
     *responses = 0;
-    for (size_t i = 0; i < outcome->recording.frames.count; i++) {
-        const struct uetd_recorded *frame = &outcome->recording.frames.items[i];
+    UETD_EACH (frame, outcome->recording.frames) {
         struct uetd_packet packet;
         if (!frame->from_dut)
             continue;
@@ -133,8 +131,7 @@ static const struct uetd_finding *find_stopper(const struct uetd_basic *basic,
 {
     const struct uetd_ledger *ledger = basic->outcome.ledger;
     const struct uetd_finding *own = NULL;
-    for (size_t i = 0; i < ledger->findings.count; i++) {
-        const struct uetd_finding *finding = &ledger->findings.items[i];
+    UETD_EACH (finding, ledger->findings) {
         if (!fails(profile, finding))
             continue;
         if (makes_unreadable(finding->rule) && !is_on_echo(basic, finding))
@@ -260,8 +257,7 @@ static void name_culprit(const struct uetd_basics *basics, const struct uetd_pro
                          struct uetd_basic *basic)
 {
     const struct uetd_ledger *ledger = basic->outcome.ledger;
-    for (size_t i = 0; i < ledger->findings.count; i++) {
-        const struct uetd_finding *finding = &ledger->findings.items[i];
+    UETD_EACH (finding, ledger->findings) {
         char text[sizeof basic->symptom] = "";
         if (finding->rule == basic->rule)
             return;

@@ -26,8 +26,7 @@ static int64_t port_changes(const struct uetd_tester *tester)
 {
     uint8_t ports[UINT16_MAX + 1] = {0}; /* one more than the port */
     int64_t changes = 0;
-    for (size_t i = 0; i < tester->rx_packets.count; i++) {
-        const struct uetd_rx_packet *rx_packet = &tester->rx_packets.items[i];
+    UETD_EACH (rx_packet, tester->rx_packets) {
         uint8_t *port = &ports[uetd_packet_entropy(&rx_packet->packet)];
         if (!uetd_packet_is_request(&rx_packet->packet))
             continue;

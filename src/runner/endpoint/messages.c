@@ -6,9 +6,6 @@
 #include "runner/basics/basics.h"
 #include "runner/endpoint/scoring.h"
 
-#include <stdlib.h>
-#include <string.h>
-
 /* Bytes around the target of a message, which it must leave alone. */
 enum {
     GUARD = 64,

@@ -30,10 +30,8 @@ bool uetd_tester_name(struct uetd_tester *tester, struct uetd_object *object, co
             return UETD_FAIL_MEMORY(tester->error);
         *entry = (struct uetd_object_name){.text = name};
     }
-    struct uetd_object **slot = UETD_PUSH(&entry->objects);
-    if (!slot)
+    if (!UETD_ADD(&entry->objects, object))
         return UETD_FAIL_MEMORY(tester->error);
-    *slot = object;
     entry->present = object;
     return true;
 }

@@ -5,7 +5,6 @@
 #include "runner/basics/basics.h"
 
 #include <inttypes.h>
-#include <stdlib.h>
 #include <string.h>
 
 enum {

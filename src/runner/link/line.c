@@ -42,8 +42,7 @@ void uetd_link_listen(void *context, const struct uetd_link_event *event)
 
 static void pass_deliveries(struct link_state *state)
 {
-    for (size_t i = 0; i < state->deliveries.count; i++) {
-        struct link_delivery *delivery = &state->deliveries.items[i];
+    UETD_EACH (delivery, state->deliveries) {
         if (delivery->bytes)
             uetd_link_observe(state, (struct uetd_link_event){.kind = UETD_EVENT_DELIVER,
                                                               .bytes = delivery->bytes,

@@ -2,7 +2,6 @@
 #include "runner/link/state.h"
 
 #include <inttypes.h>
-#include <string.h>
 
 enum {
     LOSSLESS_VCS = 1 << 3 | 1 << 5,

@@ -42,8 +42,7 @@ static const struct uetd_deviation *draw_variant(struct draw *draw)
     const struct uetd_library *library = draw->selftest->library;
     const struct uetd_deviation *drawn = NULL;
     uint64_t candidates = 0;
-    for (size_t i = 0; i < library->deviations.count; i++) {
-        const struct uetd_deviation *variant = &library->deviations.items[i];
+    UETD_EACH (variant, library->deviations) {
         if (variant->is_fault || !uetd_deviation_applies(variant, draw->test->tree->dialect))
             continue;
         candidates++;

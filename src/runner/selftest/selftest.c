@@ -23,10 +23,8 @@ bool uetd_selftest_has_suite(const struct uetd_selftest *selftest, const char *s
 static uint64_t digest(const struct uetd_outcome *outcome)
 {
     uint64_t sum = outcome->digest;
-    for (size_t i = 0; i < outcome->recording.frames.count; i++) {
-        const struct uetd_recorded *frame = &outcome->recording.frames.items[i];
+    UETD_EACH (frame, outcome->recording.frames)
         sum = uetd_mix(sum + frame->time) + uetd_crc32c(frame->bytes, frame->length);
-    }
     return sum;
 }
 
@@ -290,10 +288,8 @@ static bool select_work(struct uetd_selftest *selftest)
         for (size_t j = 0; j < library->tests.count; j++)
             known |= !strchr(nearest.typed, '/') && !strchr(nearest.typed, '*') &&
                      uetd_test_is_selected(library->tests.items[j], nearest.typed);
-        if (!known && nearest.distance) {
-            uetd_nearest_error(&nearest, "suite", selftest->error);
-            return false;
-        }
+        if (!known && nearest.distance)
+            return uetd_nearest_error(&nearest, "suite", selftest->error);
     }
     return true;
 }
@@ -312,13 +308,11 @@ static bool judge_all(struct uetd_selftest *selftest)
         if (!library->deviations.items[i].is_fault &&
             !judge_variant(selftest, &library->deviations.items[i]))
             return false;
-    for (size_t i = 0; i < library->deviations.count; i++) {
-        const struct uetd_deviation *fault = &library->deviations.items[i];
+    UETD_EACH (fault, library->deviations)
         if (uetd_control_is_crude(fault) && uetd_selftest_has_suite(selftest, fault->suite) &&
             !uetd_control_judge(library, &selftest->session, fault, selftest->report,
                                 selftest->error))
             return false;
-    }
     return uetd_selftest_draws(selftest) && uetd_selftest_rules(selftest);
 }
 

@@ -18,10 +18,7 @@ static void remember(struct uetd_oracle *oracle, const struct uetd_ses *ses)
     if (ses->opcode == UETD_OP_DEFERRABLE_RTR) {
         oracle->rtr_sent = true;
     } else if (!tester_used(oracle, ses->initiator_restart_token)) {
-        uint32_t *token = UETD_PUSH(&oracle->tokens);
-        if (token)
-            *token = ses->initiator_restart_token;
-        else
+        if (!UETD_ADD(&oracle->tokens, ses->initiator_restart_token))
             oracle->ledger->out_of_memory = true;
     }
 }

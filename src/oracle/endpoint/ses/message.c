@@ -5,8 +5,6 @@
  */
 #include "oracle/endpoint/parts.h"
 
-#include <stdio.h>
-
 #define STANDARD_MTUS (1024 | 2048 | 4096 | 8192)
 #define INDEX_MASK ((1U << UETD_INDEX_BITS) - 1)
 
@@ -40,10 +38,7 @@ static void report(const struct pair *pair, enum uetd_rule_id rule, const struct
     if (!oracle->blamed)
         return;
     char text[UETD_MESSAGE_TEXT];
-    va_list arguments;
-    va_start(arguments, format);
-    vsnprintf(text, sizeof text, format, arguments);
-    va_end(arguments);
+    UETD_FORMAT(text, sizeof text, format);
     uetd_ledger_breach(oracle->ledger, rule, UETD_BREACH_PLAIN, culprit->frame,
                        "PDC %#x, message %u, PSN %" PRIu32 ": %s", pair->flow->id,
                        culprit->message_id, pair->psn - (culprit == pair->before), text);

@@ -10,12 +10,10 @@ enum {
 
 static struct uetd_read *find_read(const struct uetd_oracle_pdc *pdc, bool by_psn, uint32_t key)
 {
-    for (size_t i = 0; i < pdc->reads.count; i++) {
-        struct uetd_read *read = &pdc->reads.items[i];
+    UETD_EACH (read, pdc->reads)
         if (by_psn ? read->psn == key
                    : read->next_hdr == UETD_HDR_REQUEST_STD && read->message_id == key)
             return read;
-    }
     return NULL;
 }
 

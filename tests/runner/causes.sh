@@ -87,7 +87,7 @@ names_the_culprit() {
 }
 
 tests_a_deaf_initiator() {
-    causes 3 deaf 'sends messages of its own, but answers no request'
+    causes 1 deaf 'sends messages of its own, but answers no request'
     has stdout '^PASS pds/timeout'
 }
 

@@ -88,6 +88,8 @@ void uetd_arrival_answer(struct uetd_model *model, struct uetd_pds_arrival *arri
     /* PDS-100. On ROD, an ACK that waited for a Clear Command would leave out of turn (PDS-196). */
     bool behind_guaranteed = pdc->rod && arrival->trigger.psn != pdc->destination.cack_psn + 1;
     arrival->acked = arrival->wants_ack || arrival->response.guaranteed || behind_guaranteed;
+    if (FAULT(model, guarantee_not_acked))
+        arrival->acked = arrival->wants_ack;
     /* Moving CACK frees it, unless it is guaranteed; and only then has it data. */
     struct uetd_pds_arrival copy = *arrival;
     uetd_budget_return(model, advance_cack(model, pdc, pdc->destination.cack_psn));

@@ -185,6 +185,20 @@ static void try_probe(struct basics_trial *trial)
         basics->deaf = first;
 }
 
+/* It has taken the tester's ACK, and in a simulation there is no path that could drop requests. */
+static void blame_silence(const struct uetd_session *session, struct uetd_basic *answers)
+{
+    if (session->dut && !uetd_dut_is_virtual(session->dut))
+        return;
+    /* Under TSS the two ends may differ on how a PDC starts. */
+    if (session->profile->device.protect == UETD_PROTECT_TSS)
+        return;
+    struct uetd_ledger *ledger = answers->outcome.ledger;
+    uetd_ledger_occasion(ledger, RULE_PDS_081);
+    uetd_ledger_breach(ledger, RULE_PDS_081, UETD_BREACH_PLAIN, 0, "%s", answers->symptom);
+    answers->outcome.verdict = UETD_VERDICT_PASS;
+}
+
 /* A device that answers nothing may yet send, and can then be tested as an initiator. */
 static void try_silent_initiator(struct basics_trial *trial)
 {
@@ -199,9 +213,11 @@ static void try_silent_initiator(struct basics_trial *trial)
     basics->silent = NULL;
     basics->deaf = answers;
     basics->lingers = true;
-    if (answers->rule == RULE_PDS_081)
+    if (answers->rule == RULE_PDS_081) {
         snprintf(answers->symptom, sizeof answers->symptom,
                  "the DUT sends messages of its own, but answers no request");
+        blame_silence(trial->session, answers);
+    }
     for (size_t mode = 0; mode < UETD_BASIC_MODES; mode++)
         for (size_t operation = 0; operation < UETD_BASIC_OTHER; operation++)
             for (size_t size = 0; size <= UETD_BASIC_LONG; size++)

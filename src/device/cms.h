@@ -36,6 +36,7 @@ struct uetd_cms_settings {
     uetd_time target_qdelay; /* 0: what follows from base_rtt */
     bool trimming;           /* the fabric trims */
     bool lossless;
+    bool quick_adapt; /* is known to be on; a source may leave it off */
 
     enum uetd_path_selection paths;
     uint32_t entropy_values;

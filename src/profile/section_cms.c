@@ -31,6 +31,8 @@ static const struct uetd_setting cms_keys[] = {
      .help = "It assumes that the fabric trims"},
     {UETD_KEY("lossless", FLAG, device.cms.lossless), .usual = "`no`",
      .help = "It assumes that the fabric is lossless"},
+    {UETD_KEY("quick_adapt", FLAG, device.cms.quick_adapt), .no_default = true,
+     .help = "NSCC runs with quick adapt"},
     {UETD_KEY("paths", CHOICE, device.cms.paths), .choices = path_selections, .usual = "`any`",
      .help = "How it selects paths"},
     {UETD_KEY("entropy_values", NUMBER, device.cms.entropy_values), .least = 1,

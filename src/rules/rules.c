@@ -1,7 +1,6 @@
 #include "rules/rules.h"
 
 #include "base/error.h"
-
 #include "base/text.h"
 
 #include <strings.h>

@@ -5,11 +5,13 @@
 rtl=$source_dir/examples/rtl
 
 same_as_in_process() {
+    # Only in process can a test slow the line down until seconds pass.
+    local verdicts='[.tests[] | select(.id != "link/neg-ageing") | [.id, .verdict]]'
     exits 0 uetdrill run link --format json
-    jq -c '[.summary, [.tests[] | [.id, .verdict]]]' stdout >direct
+    jq -c "$verdicts" stdout >direct
     exits 0 uetdrill run link --format json --dut "$rtl/model.ini"
-    jq -c '[.summary, [.tests[] | [.id, .verdict]]]' stdout | cmp - direct
-    jq -e '.summary.pass > 50 and .summary.skip + .summary.warn == 0' stdout
+    jq -c "$verdicts" stdout | cmp - direct
+    jq -e '.summary.pass > 50 and .summary.skip == 1 and .summary.warn == 0' stdout
     has stdout '"simulation"'
 }
 check "the suite passes the model through cosim as in process" same_as_in_process

@@ -159,6 +159,7 @@ static void note_passage(struct uetd_pairs *pairs, const struct uetd_pair *pair)
     passage->out_frame = pair->sighting->frame;
     passage->out_port = pair->sighting->port;
     passage->kept = pair->out->size;
+    passage->dscp = pair->out->ip.dscp;
     pairs->counts.paired++;
     pairs->counts.marked += passage->marked;
     pairs->counts.trimmed += trimmed;

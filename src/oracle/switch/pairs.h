@@ -46,6 +46,7 @@ struct uetd_passage {
     unsigned out_port;
     uint32_t size; /* of the frame that entered */
     uint32_t kept; /* bytes of IP payload that left */
+    uint8_t dscp;  /* as it left */
 };
 
 struct uetd_pairs_counts {

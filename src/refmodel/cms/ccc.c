@@ -112,6 +112,10 @@ void uetd_ccc_wake(struct uetd_model *model, struct uetd_ccc *ccc)
     ccc->stalled = false;
     assert(model->cms.stalled > 0);
     model->cms.stalled--;
+    if (FAULT(model, wakes_one_pdc) && !LIST_EMPTY(&ccc->pdcs)) {
+        uetd_pdc_wake(model, LIST_FIRST(&ccc->pdcs));
+        return;
+    }
     for (struct uetd_pdc *pdc = LIST_FIRST(&ccc->pdcs); pdc; pdc = LIST_NEXT(pdc, cc.link))
         uetd_pdc_wake(model, pdc);
 }

@@ -50,6 +50,8 @@ bool uetd_credit_may_send(const struct uetd_credit *credit, bool resend)
         return true;
     if (FAULT(credit, credit_overdraft))
         return credit->balance > -(int64_t)OVERDRAFT_PACKETS * credit->mtu;
+    if (FAULT(credit, sends_at_zero))
+        return credit->balance >= 0;
     if (CHOICE(credit, credit_covers_packet) && !is_tfc(credit))
         return credit->balance >= credit->mtu;
     return credit->balance > 0;

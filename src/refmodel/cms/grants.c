@@ -60,6 +60,11 @@ void uetd_grants_leave(struct uetd_grants *grants, struct uetd_sender *sender)
     sender->users--;
     if (sender->users > 0)
         return;
+    if (FAULT(grants, credit_outlives_ccc)) {
+        sender->target = sender->granted;
+        sender->unspent = grants->max_window;
+        return;
+    }
     for (size_t i = 0; i < grants->senders.count; i++)
         if (grants->senders.items[i] == sender)
             grants->senders.items[i] = grants->senders.items[--grants->senders.count];

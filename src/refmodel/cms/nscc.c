@@ -47,7 +47,7 @@ void uetd_nscc_derive(const struct uetd_cms_settings *settings, uint32_t mtu,
         .eta = 0.15 * a * mtu,
         .fi_scale = 0.25 * a,
         .qa_threshold = settings->trimming ? INFINITY : 4 * target,
-        .quick_adapt = !uetd_cms_has_rccc(settings),
+        .quick_adapt = settings->quick_adapt || !uetd_cms_has_rccc(settings),
         .with_rccc = uetd_cms_has_rccc(settings),
     };
 }
@@ -112,6 +112,8 @@ static void apply_penalty(struct uetd_nscc *nscc, const struct uetd_nscc_ack *ac
         nscc->window = fmax(nscc->window, nscc->saved_window);
     if (ack->restore && nscc->saved_window > 0) {
         nscc->window = nscc->saved_window;
+        if (FAULT(nscc, restores_twice))
+            return;
         nscc->saved_window = 0;
     }
 }

@@ -172,6 +172,8 @@ static void on_frames_freed(struct uetd_link_model *port, bool by_nack)
         sender->replay_ct = 0;
     if (!outstanding(sender)) {
         sender->replay_at = sender->too_old_at = UETD_NEVER;
+        if (FAULT(port, link_ages_when_idle))
+            sender->too_old_at = age_deadline(port);
         return;
     }
     uetd_ps replay_at = replay_deadline(port);
@@ -304,6 +306,8 @@ void uetd_llr_keep(struct uetd_link_model *port, struct queued *item)
     item->frame.preamble = (struct uetd_preamble){.eligible = true, .seq = sender->tx_seq};
     sender->tx_seq = uetd_llr_plus(sender->tx_seq, 1);
     sender->bytes += item->frame.length + UETD_FCS_BYTES;
+    if (FAULT(port, link_leaks_bytes))
+        sender->bytes += UETD_FCS_BYTES;
     STAILQ_INSERT_TAIL(&sender->buffer, item, link);
     if (sender->too_old_at == UETD_NEVER)
         sender->too_old_at = age_deadline(port);

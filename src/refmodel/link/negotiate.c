@@ -57,6 +57,8 @@ static void adopt_grant(struct uetd_link_model *port)
         SETTING_OF(port, PACKET_OVERHEAD) = uetd_ue_signed(peer, UETD_UE_OVERHEAD);
     }
     SETTING_OF(port, TOTAL_CREDITS) = peer->value[UETD_UE_TOTAL_CREDITS];
+    if (FAULT(port, link_ignores_grant))
+        SETTING_OF(port, TOTAL_CREDITS) = CREDITS_PER_VC;
     for (unsigned vc = 0; vc < UETD_VC_COUNT; vc++)
         port->settings.value[UETD_SET_VC_LIMIT + vc] = peer->credit_limit[vc];
 }
@@ -104,6 +106,8 @@ static void negotiate_pfc(struct uetd_link_model *port)
                   (!state->peer_lldp.pfc.willing || port->peer_mac < port->config.mac);
     if (FAULT(port, link_never_adopts))
         adopts = false;
+    if (FAULT(port, link_always_adopts))
+        adopts = state->peer_lldp.pfc.present;
     SETTING_OF(port, PFC_ENABLE) = adopts ? state->peer_lldp.pfc.enable : state->own_pfc;
 }
 
@@ -177,6 +181,8 @@ void uetd_negotiate_received(struct uetd_link_model *port, const struct uetd_lin
 
 void uetd_negotiate_step(struct uetd_link_model *port)
 {
+    if (FAULT(port, link_never_ages))
+        return;
     if (port->now >= port->negotiation.peer_expires)
         forget_peer(port);
 }

@@ -27,6 +27,8 @@ static bool uses_pause(const struct uetd_link_model *port)
 /* PFC-004. */
 static void start_timer(struct uetd_link_model *port, unsigned index, uint16_t quanta)
 {
+    if (FAULT(port, link_short_quanta))
+        quanta &= INT16_MAX;
     uetd_ps until = port->now + span_of(port, quanta);
     if (FAULT(port, link_late_pause) && port->now >= port->pauses.of[index].until)
         port->pauses.of[index].from = after_ns(port, FAULT(port, link_late_pause));
@@ -40,6 +42,8 @@ static void obey_pfc(struct uetd_link_model *port, const struct uetd_mac_control
     int64_t named = control->enable;
     int64_t enabled = SETTING_OF(port, PFC_ENABLE);
     if (FAULT(port, link_ignores_pfc))
+        return;
+    if (FAULT(port, link_gap_drops_pfc) && port->receiver.state == NACK_SENT)
         return;
     if (FAULT(port, link_pfc_ignores_vector))
         named = UINT8_MAX;

@@ -95,6 +95,8 @@ static bool start_pause(struct uetd_link_model *port)
 {
     if (port->now < port->pauses.send_at)
         return false;
+    if (FAULT(port, link_pause_holds_pause) && uetd_pause_holds(port, NULL))
+        return false;
     if (FAULT(port, link_pause_is_eligible) && port->sender.state == LLR_ADVANCE)
         return start_new(port, uetd_pause_next(port), true);
     return start_new(port, uetd_pause_next(port), false);

@@ -248,6 +248,8 @@ static void trim(struct uetd_switch *model, const struct arrival *arrival,
         if (whole)
             uetd_switch_enqueue(model, arrival->now, egress, UETD_CLASS_LOW, whole);
     }
+    if (FAULT(model, trim_leaks_room))
+        egress->queues[UETD_CLASS_LOW].bytes += transit->length;
     uetd_switch_trim(model, &egress->port, &arrival->packet, transit);
     model->counts.trimmed++;
     if (FAULT(model, trim_returns))
@@ -284,6 +286,8 @@ void uetd_switch_receive(struct uetd_switch *model, uetd_time now, unsigned port
     struct arrival arrival = {.now = now, .port = port, .frame = frame, .length = length};
     struct uetd_packet *packet = &arrival.packet;
     if (port >= model->config.port_count || !decode(model, &arrival) || !is_whole(&arrival))
+        return;
+    if (FAULT(model, checks_udp_length) && packet->udp.length > packet->ip_size)
         return;
     if (!model->config.settings.bridges && packet->eth.dst != model->ports[port].port.self.mac)
         return;

@@ -35,6 +35,8 @@ static uint8_t trimmed_dscp(const struct uetd_switch *model, const struct uetd_s
     const struct uetd_dscp_map *map = &model->config.device.dscp;
     if (FAULT(model, trim_keeps_dscp))
         return dscp;
+    if (FAULT(model, trim_always_last_hop))
+        return map->trimmed_lasthop;
     return port->last_hop && !CHOICE(model, no_lasthop_dscp) ? map->trimmed_lasthop : map->trimmed;
 }
 

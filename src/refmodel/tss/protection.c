@@ -95,6 +95,8 @@ bool uetd_tss_accept(struct uetd_model *model, struct uetd_packet *packet)
 {
     if (FAULT(model, tss_accepts_plain) && packet->protect != UETD_PROTECT_TSS)
         return true;
+    if (FAULT(model, tss_accepts_plain_replies) && packet->protect != UETD_PROTECT_TSS)
+        return uetd_packet_is_ack(packet) || uetd_packet_is_nack(packet);
     /* TSS-038: it has no endpoint that takes unauthenticated packets. */
     if (packet->protect != UETD_PROTECT_TSS)
         return false;

@@ -239,7 +239,8 @@ static bool value_of(const struct uetd_scope *scope, const struct uetd_node *nod
                   {"settle", state->times.settle / UETD_PS_PER_NS},
                   {"lldp_time", state->times.lldp / UETD_PS_PER_NS},
                   {"now", state->now / UETD_PS_PER_NS},
-                  {"controlled", state->device != NULL}};
+                  {"controlled", state->device != NULL},
+                  {"simulated", state->tester != NULL}};
     for (size_t i = 0; i < UETD_COUNT(values); i++) {
         if (uetd_text_same(node->name, values[i].name)) {
             *value = (int64_t)values[i].value;

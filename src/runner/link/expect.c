@@ -12,8 +12,8 @@ enum {
 };
 
 static const char *const field_names[FIELD_COUNT] = {
-    "seq",   "eligible", "replay", "bad", "priority", "ue",         "dcbx",   "ets",
-    "llr_w", "llr_e",    "want",   "rts", "rtr",      "priorities", "willing"};
+    "seq",   "eligible", "replay", "bad", "priority", "ue",         "dcbx",    "ets",
+    "llr_w", "llr_e",    "want",   "rts", "rtr",      "priorities", "willing", "timed"};
 
 static bool add_item(struct link_state *state, struct link_item *item)
 {
@@ -65,6 +65,8 @@ static bool read_control(const struct link_state *state, const struct uetd_link_
     uetd_mac_control_decode(header, &control);
     item->kind = control.kind == UETD_MAC_PFC ? KIND_PFC : KIND_PAUSE;
     item->field[FIELD_PRIORITIES] = control.enable & UINT8_MAX;
+    for (unsigned priority = 0; priority < UETD_PRIORITIES; priority++)
+        item->field[FIELD_TIMED] |= (control.quanta[priority] ? 1U : 0) << priority;
     if (!uetd_is_cc_update(&control, (uint32_t)state->settings.value[UETD_SET_CC_CID]))
         return control.kind == UETD_MAC_PFC || control.kind == UETD_MAC_PAUSE;
     unsigned first = uetd_cc_update_first_vc(&control);

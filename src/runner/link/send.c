@@ -172,7 +172,9 @@ static void describe(struct options *options, struct uetd_ue *ue)
     ue->value[UETD_UE_SENDER_OVERHEAD] = ue->value[UETD_UE_RTS] ? INT8_MAX : 0;
     ue->value[UETD_UE_CELL_SIZE] = option(options, "cell_size", USUAL_CELL_SIZE, TWELVE_BITS);
     ue->value[UETD_UE_ENTRY_LENGTH] = option(options, "entry_length", 0, LONGEST_ENTRY);
-    for (unsigned vc = 0; vc < UETD_VC_COUNT; vc++)
+    ue->value[UETD_UE_OVERHEAD] = option(options, "overhead", 0, INT8_MAX);
+    ue->value[UETD_UE_TOTAL_CREDITS] = option(options, "total", 0, UETD_CC_MASK >> 1);
+    for (unsigned vc = 0; vc < UETD_VC_COUNT && !ue->value[UETD_UE_TOTAL_CREDITS]; vc++)
         ue->credit_limit[vc] = option(options, "limit", USUAL_LIMIT, UETD_CC_MASK);
 }
 

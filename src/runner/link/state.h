@@ -42,6 +42,7 @@ enum link_field {
     FIELD_RTR,
     FIELD_PRIORITIES,
     FIELD_WILLING,
+    FIELD_TIMED,
     FIELD_COUNT
 };
 

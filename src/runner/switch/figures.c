@@ -7,7 +7,7 @@ enum {
 };
 
 struct switch_figures {
-    int64_t sent, whole, trimmed, lost, marked, marked_bytes, size, kept, ports;
+    int64_t sent, whole, trimmed, lost, marked, marked_bytes, size, kept, dscp, ports, astray;
     int64_t peak, backlog, overtook, tail_marked, tail_depth, trims_ahead;
     int64_t overflowed, congested;
 };
@@ -19,8 +19,15 @@ static const struct uetd_passage *passage_of(const struct uetd_pairs *pairs, uin
     return passage ? passage : &forgotten;
 }
 
+static bool is_way_out(const struct uetd_burst *burst, const struct uetd_profile *profile,
+                       unsigned port)
+{
+    return burst->route == UETD_BURST_MULTIPATH ? profile->ports[port].multipath
+                                                : port == burst->to;
+}
+
 static void count_fates(const struct uetd_burst *burst, const struct uetd_pairs *pairs,
-                        struct switch_figures *figures)
+                        const struct uetd_profile *profile, struct switch_figures *figures)
 {
     uint64_t ports = 0;
     uint64_t last_whole = 0;
@@ -36,10 +43,13 @@ static void count_fates(const struct uetd_burst *burst, const struct uetd_pairs 
             last_whole = passage->out_frame;
         if (passage->fate == UETD_FATE_TRIMMED) {
             figures->kept = passage->kept;
+            figures->dscp = passage->dscp;
             figures->trims_ahead += passage->out_frame < last_whole;
         }
-        if (passage->fate != UETD_FATE_UNSEEN)
-            ports |= UETD_BIT(passage->out_port);
+        if (passage->fate == UETD_FATE_UNSEEN)
+            continue;
+        ports |= UETD_BIT(passage->out_port);
+        figures->astray += !is_way_out(burst, profile, passage->out_port);
     }
     figures->sent = (int64_t)burst->count;
     figures->ports = __builtin_popcountll(ports);
@@ -104,7 +114,7 @@ bool uetd_burst_figure(const struct uetd_burst *burst, const struct uetd_pairs *
                        int64_t *value)
 {
     struct switch_figures figures = {0};
-    count_fates(burst, pairs, &figures);
+    count_fates(burst, pairs, profile, &figures);
     measure_depths(burst, pairs, latency, &figures);
     compare_with_earlier(burst, pairs, latency, &figures);
     judge_congestion(profile, &figures);
@@ -117,7 +127,7 @@ bool uetd_burst_figure(const struct uetd_burst *burst, const struct uetd_pairs *
         FIGURE(marked),      FIGURE(marked_bytes), FIGURE(size),        FIGURE(kept),
         FIGURE(ports),       FIGURE(peak),         FIGURE(backlog),     FIGURE(overtook),
         FIGURE(tail_marked), FIGURE(tail_depth),   FIGURE(trims_ahead), FIGURE(overflowed),
-        FIGURE(congested),
+        FIGURE(congested),   FIGURE(dscp),         FIGURE(astray),
     };
     for (size_t i = 0; i < UETD_COUNT(named); i++) {
         *value = named[i].value;

@@ -11,7 +11,7 @@ static const char settings[] =
 
 static const char members[] =
 #include "codec/link/settings.def" /* NOLINT(readability-duplicate-include) */
-    UETD_LINK_COUNTERS(COUNTER) "seq time frame priorities willing ets";
+    UETD_LINK_COUNTERS(COUNTER) "seq time frame priorities timed willing ets";
 
 static const struct uetd_syntax statements[] = {
 #define STATEMENT(verb, executor, flags, ...) {verb, flags, __VA_ARGS__},
@@ -36,7 +36,7 @@ const struct uetd_dialect uetd_dialect_link = {
     .name = "link",
     .statements = statements,
     .constants = constants,
-    .values = "allowance settle lldp_time now controlled setting counter",
+    .values = "allowance settle lldp_time now controlled simulated setting counter",
     .members = members,
     .needs = "words control options_layout cbfc_layout",
 };

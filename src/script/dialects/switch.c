@@ -13,6 +13,6 @@ const struct uetd_dialect uetd_dialect_switch = {
     .statements = statements,
     .values = "mtu overload multipath_ports pfc_frames stubs",
     .members = "sent whole trimmed lost marked marked_bytes size kept ports peak backlog overtook "
-               "tail_marked tail_depth trims_ahead overflowed congested",
+               "tail_marked tail_depth trims_ahead overflowed congested dscp astray",
     .needs = "dscp queue marking vtep",
 };

@@ -218,6 +218,8 @@ void uetd_sources_packet(struct uetd_scoreboard *board, const struct uetd_board_
     struct mismatch mismatch = compare_header(board, buffer, packet);
     struct uetd_wrong_bytes difference = compare_payload(buffer, message->offset, packet);
     uetd_ledger_occasion(board->ledger, RULE_SES_014);
+    if (buffer->operation.hd && packet->ses.som)
+        uetd_ledger_occasion(board->ledger, RULE_SES_016);
     /* No source rules out a restart that keeps its length, and has som on the first byte wanted. */
     if (!mismatch.count && difference.count && buffer->progress.restart_offset && packet->ses.som &&
         !message->offset) {

@@ -465,18 +465,37 @@ static void take_new_packet(struct uetd_scoreboard *board, struct uetd_board_flo
         if (message->has_pdc && (!id_in_use || packet->ses.message_id))
             uetd_board_got_memory(board, uetd_table_put(&flow->messages, id, message));
     }
+    /* SES-111: a MSG_ERROR may overtake the packets that say what its message is. */
+    bool names_message = !from_device && message->header.opcode == UETD_OP_MSG_ERROR &&
+                         packet->ses.opcode != UETD_OP_MSG_ERROR;
+    if (names_message) {
+        message->header.opcode = packet->ses.opcode;
+        message->header.atomic_opcode = packet->ses.atomic_opcode;
+        message->header.atomic_datatype = packet->ses.atomic_datatype;
+    }
     struct uetd_board_piece *piece = add_piece(board, message, psn, packet);
     if (!piece)
         return;
     /* It may be a late copy from the PDC before, which the target may or may not remember. */
     if (flow->reopened && packet->pds.flags.syn)
         uetd_board_doubt(board, message);
-    if (is_first)
+    if (is_first || names_message)
         open_message(board, message, packet);
     if (from_device)
         uetd_sources_packet(board, message, packet);
     else
         keep_payload(board, piece, packet);
+}
+
+/* Whether it claims to be that piece again, whatever its other fields have become. */
+static bool is_resend_of(const struct uetd_board_piece *piece, const struct uetd_packet *packet)
+{
+    const struct uetd_board_message *message = piece->message;
+    const struct uetd_ses *ses = &packet->ses;
+    if (message->flow->reopened || message->flow->uncertain || ses->ie)
+        return false;
+    return packet->pds.flags.retx && ses->message_id == message->header.message_id &&
+           (ses->som ? 0 : ses->message_offset) == piece->offset;
 }
 
 /* Another packet with a PSN that is taken. Once the first was acknowledged, it must do nothing. */
@@ -491,7 +510,7 @@ static void take_copy(struct uetd_scoreboard *board, const struct uetd_board_pie
         message->buffer->repeated_frame = board->frame;
     if (message->from_device && message->buffer) {
         message->buffer->progress.troubled = true;
-        if (same_header)
+        if (same_header || (is_request && is_resend_of(piece, packet)))
             uetd_sources_packet(board, message, packet);
     }
     if (same_header && uetd_board_digest(packet) == piece->payload_digest)

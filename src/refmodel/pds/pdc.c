@@ -265,6 +265,9 @@ struct uetd_pdc *uetd_pdc_use_channel(struct uetd_model *model, const struct uet
     bool waits = channel->mode == UETD_MODE_ROD || !CHOICE(model, rud_reopens_early);
     if (FAULT(model, rod_reopens_early) && channel->mode == UETD_MODE_ROD)
         waits = false;
+    if (FAULT(model, rod_leaves_paused_pdc) && pdc && pdc->rod &&
+        uetd_timer_running(&pdc->source.pause))
+        pdc = NULL;
     if (pdc && pdc->state == UETD_PDC_ESTABLISHED)
         return pdc;
     if (pdc && pdc->state != UETD_PDC_CLOSED && waits)

@@ -12,17 +12,10 @@ enum {
 static inline char *uetd_put_decimal(char *text, uint64_t value)
 {
     char *end = text + 1;
-    for (uint64_t power = 10; end - text < UETD_DECIMAL_DIGITS && power <= value; power *= 10)
+    for (uint64_t rest = value; rest >= 10; rest /= 10)
         end++;
-    char *next = end;
-    for (; value >= 100; value /= 100) {
-        unsigned pair = (unsigned)(value % 100);
-        *--next = (char)('0' + pair % 10);
-        *--next = (char)('0' + pair / 10);
-    }
-    *--next = (char)('0' + (unsigned)value % 10);
-    if (value >= 10)
-        *--next = (char)('0' + (unsigned)value / 10);
+    for (char *next = end; next > text; value /= 10)
+        *--next = (char)('0' + value % 10);
     return end;
 }
 

@@ -1,6 +1,5 @@
 #include "codec/print.h"
 
-#include "base/cursor.h"
 #include "base/decimal.h"
 #include "codec/field.h"
 #include "codec/negotiation.h"
@@ -15,7 +14,7 @@ struct print_line {
     char *last;
 };
 
-UETD_INLINE void put(struct print_line *line, const char *text)
+static void put(struct print_line *line, const char *text)
 {
     size_t length = strlen(text);
     if (length > (size_t)(line->last - line->next))
@@ -24,14 +23,14 @@ UETD_INLINE void put(struct print_line *line, const char *text)
     line->next += length;
 }
 
-UETD_INLINE void number(struct print_line *line, const char *label, uint64_t value)
+static void number(struct print_line *line, const char *label, uint64_t value)
 {
     put(line, label);
     if (line->last - line->next >= UETD_DECIMAL_DIGITS)
         line->next = uetd_put_decimal(line->next, value);
 }
 
-UETD_INLINE void flag(struct print_line *line, const char *label, unsigned set)
+static void flag(struct print_line *line, const char *label, unsigned set)
 {
     if (set)
         put(line, label);

@@ -122,8 +122,7 @@ static void fetch_ahead(struct uetd_capture *capture, size_t frame_size)
     capture->fetched = next;
 }
 
-/* Brings the next record into the window, without moving past it. */
-static bool peek_record(struct uetd_capture *capture)
+static bool next_record(struct uetd_capture *capture, struct uetd_frame *frame)
 {
     const uint8_t *record = uetd_input_peek(capture->input, capture->record_size);
     if (!record)
@@ -132,21 +131,9 @@ static bool peek_record(struct uetd_capture *capture)
     if (captured > UETD_CAPTURE_FRAME_LIMIT)
         return uetd_capture_damage(capture, "a frame claims %" PRIu32 " bytes; the limit is %d",
                                    captured, UETD_CAPTURE_FRAME_LIMIT);
-    return uetd_input_peek(capture->input, capture->record_size + captured) ||
-           uetd_capture_ran_out(capture);
-}
-
-static bool next_record(struct uetd_capture *capture, struct uetd_frame *frame)
-{
-    struct uetd_cursor *window = &capture->input->window;
-    size_t left = uetd_cursor_left(window);
-    bool ready = left >= capture->record_size &&
-                 uetd_capture_word(capture, window->bytes + window->offset + 8) <=
-                     UETD_MIN(left - capture->record_size, UETD_CAPTURE_FRAME_LIMIT);
-    if (!ready && !peek_record(capture))
-        return false;
-    const uint8_t *record = window->bytes + window->offset;
-    uint32_t captured = uetd_capture_word(capture, record + 8);
+    record = uetd_input_peek(capture->input, capture->record_size + captured);
+    if (!record)
+        return uetd_capture_ran_out(capture);
     *frame = (struct uetd_frame){
         .bytes = {record + capture->record_size, captured, uetd_capture_word(capture, record + 12)},
         .number = ++capture->end.frames,
@@ -154,7 +141,7 @@ static bool next_record(struct uetd_capture *capture, struct uetd_frame *frame)
                 uetd_capture_word(capture, record + 4) * capture->single.tick,
         .link_type = capture->single.link_type,
         .fcs_size = capture->single.fcs_size};
-    window->offset += capture->record_size + captured;
+    capture->input->window.offset += capture->record_size + captured;
     return true;
 }
 

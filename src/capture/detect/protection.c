@@ -31,24 +31,21 @@ static struct uetd_host_pair *find_pair(struct uetd_protection *protection,
                                         const struct uetd_packet *packet)
 {
     struct uetd_wide hosts = hosts_of(packet);
-    if (protection->last_pair && uetd_wide_equal(hosts, protection->last_hosts))
-        return protection->last_pair;
     struct uetd_host_pair *pair = uetd_table_get(&protection->pairs, hosts);
-    if (!pair && protection->pairs.count < UETD_PROTECTION_PAIR_LIMIT) {
-        pair = calloc(1, sizeof *pair);
-        if (!pair || !uetd_table_put(&protection->pairs, hosts, pair)) {
-            protection->ledger->out_of_memory = true;
-            free(pair);
-            return NULL;
-        }
-        if (protection->pairs.count == UETD_PROTECTION_PAIR_LIMIT)
-            uetd_ledger_note(protection->ledger,
-                             "after %d pairs of hosts, further ones are taken to be protected "
-                             "like the first",
-                             UETD_PROTECTION_PAIR_LIMIT);
+    if (pair || protection->pairs.count == UETD_PROTECTION_PAIR_LIMIT)
+        return pair;
+    pair = calloc(1, sizeof *pair);
+    if (!pair || !uetd_table_put(&protection->pairs, hosts, pair)) {
+        protection->ledger->out_of_memory = true;
+        free(pair);
+        return NULL;
     }
-    protection->last_hosts = hosts;
-    return protection->last_pair = pair;
+    if (protection->pairs.count == UETD_PROTECTION_PAIR_LIMIT)
+        uetd_ledger_note(protection->ledger,
+                         "after %d pairs of hosts, further ones are taken to be protected like the "
+                         "first",
+                         UETD_PROTECTION_PAIR_LIMIT);
+    return pair;
 }
 
 static void vote(struct uetd_protection_votes *votes, enum uetd_fit fit,

@@ -27,8 +27,6 @@ struct uetd_protection {
     enum uetd_protect usual;
     struct uetd_table pairs;
     size_t unusual_pairs;
-    struct uetd_wide last_hosts;
-    struct uetd_host_pair *last_pair;
     uint64_t trimmed_dscps; /* that were found */
     uint64_t whole_dscps;   /* bit n: a packet with DSCP n had its full size */
     bool may_be_trimmed;    /* whole requests, or a NACK, show that short ones are not all a bug */

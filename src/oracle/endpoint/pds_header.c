@@ -74,8 +74,7 @@ static void check_reserved(struct uetd_oracle *oracle, const struct uetd_packet 
 }
 
 /* A next_hdr that is reserved has been reported already. */
-UETD_INLINE void check_next_hdr(struct uetd_oracle *oracle, enum uetd_rule_id rule,
-                                unsigned allowed)
+static void check_next_hdr(struct uetd_oracle *oracle, enum uetd_rule_id rule, unsigned allowed)
 {
     const struct uetd_pds *pds = &oracle->packet->pds;
     if (pds->next_hdr > UETD_HDR_RESPONSE_DATA_SMALL)

@@ -30,12 +30,6 @@ static inline int uetd_text_fold(char letter)
     return letter == '-' ? '_' : letter;
 }
 
-/* Most names differ in their first letter, which spares the call. */
-static inline bool uetd_text_equal(const char *a, const char *b)
-{
-    return *a == *b && strcmp(a, b) == 0;
-}
-
 static inline bool uetd_text_starts(const char *text, const char *start)
 {
     return strncmp(text, start, strlen(start)) == 0;

@@ -7,7 +7,6 @@
     FIELD_IF(member, offset, width, kind, condition)
 #define FIELD_IF(member, offset, width, kind, if_member, if_values) \
     {#member,                                                       \
-     sizeof #member - 1,                                            \
      offsetof(struct uetd_packet, member),                          \
      sizeof(((struct uetd_packet *)0)->member),                     \
      offset,                                                        \
@@ -28,11 +27,9 @@ const struct uetd_layout uetd_layouts[UETD_LAYOUT_COUNT] = {UETD_LAYOUTS(LAYOUT)
 
 const struct uetd_field *uetd_field_find(const char *name)
 {
-    size_t length = strlen(name);
     for (size_t id = 0; id < UETD_LAYOUT_COUNT; id++)
         for (size_t i = 0; i < uetd_layouts[id].field_count; i++)
-            if (uetd_layouts[id].fields[i].name_length == length &&
-                uetd_text_same(name, uetd_layouts[id].fields[i].name))
+            if (uetd_text_same(name, uetd_layouts[id].fields[i].name))
                 return &uetd_layouts[id].fields[i];
     return NULL;
 }

@@ -15,7 +15,6 @@ enum uetd_layout_id {
 /* One row of one layout. Rows of several layouts may share a name, and so a member. */
 struct uetd_field {
     const char *name;
-    uint8_t name_length;
     uint16_t member; /* offset in struct uetd_packet */
     uint8_t member_size;
     uint16_t offset; /* bits */

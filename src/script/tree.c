@@ -51,7 +51,7 @@ const struct uetd_node *uetd_statement_word(const struct uetd_statement *stateme
                                             enum uetd_node_kind kind, const char *word)
 {
     const struct uetd_node *node = statement->arguments;
-    while (node && (node->kind != kind || !uetd_text_equal(node->name, word)))
+    while (node && (node->kind != kind || strcmp(node->name, word) != 0))
         node = node->next;
     return node;
 }

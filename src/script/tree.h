@@ -9,6 +9,8 @@
 #include "script/dialect.h"
 #include "tamper/selector.h"
 
+#include <string.h>
+
 enum uetd_node_kind {
     UETD_NODE_NUMBER, /* constants become numbers too */
     UETD_NODE_STRING,
@@ -109,7 +111,7 @@ UETD_MUST_USE char *uetd_tree_string(struct uetd_tree *tree, const char *text, s
 
 static inline bool uetd_statement_is(const struct uetd_statement *statement, const char *verb)
 {
-    return uetd_text_equal(statement->syntax->verb, verb);
+    return strcmp(statement->syntax->verb, verb) == 0;
 }
 
 /* The first statement with that verb, from `first` on; NULL if there is none. */
@@ -148,7 +150,7 @@ const struct uetd_node *uetd_statement_operand(const struct uetd_statement *stat
 
 static inline bool uetd_node_is_keyword(const struct uetd_node *node, const char *keyword)
 {
-    return node && node->kind == UETD_NODE_KEYWORD && uetd_text_equal(node->name, keyword);
+    return node && node->kind == UETD_NODE_KEYWORD && strcmp(node->name, keyword) == 0;
 }
 
 bool uetd_node_is_comparison(const struct uetd_node *node);

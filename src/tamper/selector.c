@@ -79,8 +79,8 @@ static const struct uetd_field *find_short(const char *name)
     for (size_t id = UETD_LAYOUT_REQUEST; id < UETD_LAYOUT_COUNT; id++) {
         for (size_t i = 0; i < uetd_layouts[id].field_count; i++) {
             const struct uetd_field *field = &uetd_layouts[id].fields[i];
-            size_t start = field->name_length - length;
-            if (length <= field->name_length && (!start || field->name[start - 1] == '.') &&
+            size_t whole = strlen(field->name), start = whole - length;
+            if (length <= whole && (!start || field->name[start - 1] == '.') &&
                 field->kind != UETD_KIND_RESERVED && uetd_text_same(name, field->name + start))
                 return field;
         }

@@ -245,8 +245,8 @@ void uetd_scoreboard_overrun(struct uetd_scoreboard *board, struct uetd_overrun 
     static const struct {
         const char *name;
         enum uetd_rule_id rule;
-    } kinds[] = {[UETD_COMPLETION_OPERATION] = {"the buffer of operation", RULE_SES_044},
-                 [UETD_COMPLETION_RECEIVE] = {"receive", RULE_SES_050},
+    } kinds[] = {[UETD_COMPLETION_OPERATION] = {"the buffer of operation", RULE_SES_046},
+                 [UETD_COMPLETION_RECEIVE] = {"receive", RULE_SES_054},
                  [UETD_COMPLETION_REMOTE_WRITE] = {"region", RULE_SES_006}};
     const struct uetd_board_buffer *buffer = find_buffer(board, overrun.id);
     if (!buffer)

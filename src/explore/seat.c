@@ -84,6 +84,32 @@ static struct uetd_seat *seat_at_index(struct uetd_sharing *sharing, unsigned in
     return NULL;
 }
 
+/* A PDC that the DUT opens with a control packet is for the oldest start that has shown nothing. */
+static struct uetd_seat *greeted_seat(struct uetd_sharing *sharing, const struct uetd_pds *pds)
+{
+    struct uetd_seat *oldest = NULL;
+    bool can_open = pds->ctl_type == UETD_CTL_NOOP || pds->ctl_type == UETD_CTL_NEGOTIATION;
+    if (!can_open || pds->psn_offset || pds->flags.retx)
+        return owner_of(sharing, DUT_PDCID, pds->spdcid);
+    for (struct uetd_seat *seat = sharing->seats; seat < sharing->seats + sharing->width; seat++)
+        if (seat->turn && seat->unseen_starts > seat->greetings &&
+            (!oldest || seat->started < oldest->started))
+            oldest = seat;
+    if (!oldest)
+        return NULL;
+    oldest->greetings++;
+    note_owner(oldest, DUT_PDCID, pds->spdcid);
+    return oldest;
+}
+
+static void note_first_packet(struct uetd_seat *seat, const struct uetd_packet *packet)
+{
+    if (!uetd_packet_has_ses_request(packet) || !packet->ses.som || packet->pds.flags.retx)
+        return;
+    seat->unseen_starts -= seat->unseen_starts > 0;
+    seat->greetings -= seat->greetings > 0;
+}
+
 /* NULL if the packet is nobody's, or *is_late: for a sequence that has ended. */
 static struct uetd_seat *addressee(struct uetd_sharing *sharing, const struct uetd_packet *packet,
                                    bool *is_late)
@@ -96,7 +122,7 @@ static struct uetd_seat *addressee(struct uetd_sharing *sharing, const struct ue
     if (!pds->flags.syn && pds->dpdcid)
         return &sharing->seats[(pds->dpdcid & SEAT_BITS) >> SEAT_SHIFT];
     if (!uetd_packet_has_ses_request(packet))
-        return pds->flags.syn ? owner_of(sharing, DUT_PDCID, pds->spdcid) : NULL;
+        return pds->flags.syn ? greeted_seat(sharing, pds) : NULL;
     unsigned index = packet->ses.resource_index;
     struct uetd_seat *seat = seat_at_index(sharing, index);
     *is_late = !seat && index - FIRST_SHARED_INDEX < sharing->indices;
@@ -112,7 +138,9 @@ static bool hand_out(struct uetd_sharing *sharing, const struct uetd_arrival *ar
     decode_headers(sharing, arrival->bytes, arrival->length, &packet);
     if (packet.status != UETD_NOT_UET)
         sharing->last_heard = arrival->time;
-    const struct uetd_seat *owner = addressee(sharing, &packet, &is_late);
+    struct uetd_seat *owner = addressee(sharing, &packet, &is_late);
+    if (owner)
+        note_first_packet(owner, &packet);
     for (struct uetd_seat *seat = sharing->seats; seat < sharing->seats + sharing->width; seat++) {
         bool is_for_it = seat == owner || (!owner && !is_late);
         if (seat->turn && is_for_it && !uetd_frame_queue_add(&seat->frames, arrival))
@@ -242,6 +270,10 @@ static enum uetd_answer relay_call(struct uetd_seat *seat, struct uetd_call *cal
         return relay_poll(seat, &call->completion, error);
     if (call->verb == UETD_VERB_RESET)
         return relay_reset(seat, error);
+    if (call->verb == UETD_VERB_START) {
+        seat->unseen_starts++;
+        seat->started = uetd_clock_now();
+    }
     call->id += first_id;
     call->region.id += first_id;
     call->receive.id += first_id;
@@ -312,6 +344,7 @@ static void occupy(struct uetd_seat *seat, const char *text, unsigned steps)
     seat->index_count = 1 + steps;
     seat->completions.count = seat->polled = 0;
     seat->sends = strstr(text, " send ") || strstr(text, "_send ");
+    seat->unseen_starts = seat->greetings = 0;
     seat->was_reset = false;
     seat->refusal = UETD_ANSWER_OK;
     sharing->indices += seat->index_count;

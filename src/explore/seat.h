@@ -34,6 +34,9 @@ struct uetd_seat {
     bool sends;                                     /* it has a message that takes a receive */
     UETD_ARRAY(struct uetd_completion) completions; /* that another's poll has brought */
     size_t polled;
+    unsigned unseen_starts; /* operations of the DUT's whose first packet has not come */
+    unsigned greetings;     /* control packets that have opened a PDC for those */
+    uetd_time started;      /* the last of them */
     bool was_reset;
     enum uetd_answer refusal; /* the agent's worst answer; a changed guard counts as an error */
 };

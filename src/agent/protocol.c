@@ -1,5 +1,6 @@
 #include "agent/protocol_keys.h"
 
+#include "base/array.h"
 #include "base/error.h"
 #include "base/text.h"
 #include "codec/address.h"
@@ -14,24 +15,31 @@
 static const char *const answers[] = {"ok", "unsupported", "error", NULL};
 static const char spaces[] = " \t";
 
-static void print_data(const struct uetd_call *call, char *line)
+static void print_data(const struct uetd_call *call, const struct uetd_setting *key, char *line)
 {
     static const char digits[] = "0123456789abcdef";
+    const uint8_t *data = call->data;
+    size_t length = UETD_MIN(call->data_length, (size_t)UETD_AGENT_DATA_LIMIT);
+    APPEND(line, " %s=", key->name);
     line += strlen(line);
-    for (size_t i = 0; i < call->data_length && i < UETD_AGENT_DATA_LIMIT; i++) {
-        *line++ = digits[call->data[i] >> 4];
-        *line++ = digits[call->data[i] & 15];
+    for (size_t i = 0; i < length; i++) {
+        uint8_t byte = data[i];
+        line[2 * i] = digits[byte >> 4];
+        line[2 * i + 1] = digits[byte & 15];
     }
-    *line = '\0';
+    line[2 * length] = '\0';
 }
 
 static void print_name(const struct uetd_setting *key, uint64_t value, char *line)
 {
     const char *name = uetd_name_of(key->kind, value);
-    if (!name)
-        APPEND(line, "%" PRIu64, value);
-    for (; name && *name; name++)
-        APPEND(line, "%c", tolower((unsigned char)*name));
+    if (!name) {
+        APPEND(line, " %s=%" PRIu64, key->name, value);
+        return;
+    }
+    APPEND(line, " %s=%s", key->name, name);
+    for (char *letter = strrchr(line, '='); *letter; letter++)
+        *letter = (char)tolower((unsigned char)*letter);
 }
 
 static void print_keys(const struct uetd_call *call, const struct uetd_setting *key, char *line)
@@ -43,21 +51,21 @@ static void print_keys(const struct uetd_call *call, const struct uetd_setting *
             value = uetd_setting_get(key, call);
         if (!value.high && !value.low && !key->always_shown)
             continue;
-        APPEND(line, " %s=", key->name);
         if (key->type == UETD_SETTING_OTHER)
-            print_data(call, line);
+            print_data(call, key, line);
         else if (key->type == UETD_SETTING_NAME)
             print_name(key, value.low, line);
         else if (key->type == UETD_SETTING_CHOICE)
-            APPEND(line, "%s", key->choices[value.low]);
+            APPEND(line, " %s=%s", key->name, key->choices[value.low]);
         else if (key->type == UETD_SETTING_MAC)
-            APPEND(line, "%s", uetd_format_mac(value.low, text));
+            APPEND(line, " %s=%s", key->name, uetd_format_mac(value.low, text));
         else if (key->type == UETD_SETTING_IP)
-            APPEND(line, "%s", uetd_format_ip(value, call->ipv6, text));
+            APPEND(line, " %s=%s", key->name, uetd_format_ip(value, call->ipv6, text));
         else if (value.high)
-            APPEND(line, "0x%" PRIx64 "%016" PRIx64, value.high, value.low);
+            APPEND(line, " %s=0x%" PRIx64 "%016" PRIx64, key->name, value.high, value.low);
         else
-            APPEND(line, key->type == UETD_SETTING_HEX ? "0x%" PRIx64 : "%" PRIu64, value.low);
+            APPEND(line, key->type == UETD_SETTING_HEX ? " %s=0x%" PRIx64 : " %s=%" PRIu64,
+                   key->name, value.low);
     }
 }
 

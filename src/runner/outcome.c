@@ -115,13 +115,13 @@ static bool run_cases(struct uetd_case *run, struct case_tally *tally)
 }
 
 /* The outcome keeps the plot of the last case: that is the one that failed, if any did. */
-static void hand_over(struct case_tally *tally, struct uetd_ledger *ledger)
+static void hand_over(struct case_tally *tally, struct uetd_outcome *outcome)
 {
-    struct uetd_ledger last = *ledger;
-    *ledger = *tally->ledger;
-    ledger->plot = last.plot;
-    last.plot = NULL;
-    *tally->ledger = last;
+    struct uetd_ledger *ledger = tally->ledger;
+    ledger->plot = outcome->ledger->plot;
+    outcome->ledger->plot = NULL;
+    uetd_ledger_free(outcome->ledger);
+    outcome->ledger = ledger;
     for (unsigned rule = 0; rule < UETD_RULE_SLOTS; rule++)
         if (ledger->unread[rule] && !uetd_ledger_breaches(ledger, rule))
             ledger->occasions[rule] = 0;
@@ -154,15 +154,14 @@ static void conclude(const struct case_tally *tally, const struct uetd_case *run
 
 bool uetd_outcome_of_cases(struct uetd_case *run)
 {
-    struct uetd_ledger *ledger = run->outcome->ledger;
+    const struct uetd_ledger *ledger = run->outcome->ledger;
     struct case_tally tally = {.ledger = uetd_ledger_new(), .count = 1};
     if (!tally.ledger)
         return UETD_FAIL_MEMORY(run->scope.error);
     tally.ledger->edition = ledger->edition;
     tally.ledger->own_rules = ledger->own_rules;
     bool ran = run_cases(run, &tally);
-    hand_over(&tally, ledger);
-    uetd_ledger_free(tally.ledger);
+    hand_over(&tally, run->outcome);
     if (ran)
         conclude(&tally, run);
     return ran;

@@ -138,11 +138,9 @@ static struct uetd_dut *open_dut(const struct uetd_profile *profile,
 {
     if (!uetd_profile_can_seal(profile, error))
         return NULL;
-    struct uetd_dut *dut = calloc(1, sizeof *dut);
-    if (!dut) {
-        uetd_error_set(error, "out of memory");
+    struct uetd_dut *dut = uetd_allocate(sizeof *dut, error);
+    if (!dut)
         return NULL;
-    }
     dut->profile = profile;
     dut->site = uetd_site_of(profile);
     dut->fresh = true;
@@ -290,17 +288,6 @@ void uetd_dut_end_test(struct uetd_dut *dut)
 const char *uetd_dut_output(const struct uetd_dut *dut)
 {
     return dut->output ? dut->output : "";
-}
-
-bool uetd_dut_command(struct uetd_dut *dut, const char *command, char *text, size_t size,
-                      struct uetd_error *error)
-{
-    struct uetd_processes alone = {
-        .profile = dut->profile, .idle = idle, .context = dut, .output = -1};
-    bool ran = uetd_processes_run(&alone, command, error);
-    uetd_processes_output(&alone, text, size);
-    uetd_processes_close(&alone);
-    return ran;
 }
 
 bool uetd_dut_restart(struct uetd_dut *dut, struct uetd_error *error)

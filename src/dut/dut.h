@@ -51,10 +51,6 @@ void uetd_dut_note_unused(struct uetd_dut *dut);
 /* What the profile's commands printed during the last test; "" if nothing. */
 const char *uetd_dut_output(const struct uetd_dut *dut);
 
-/* Runs a shell command as the profile's are run, such as commands.counters, for what it prints. */
-UETD_MUST_USE bool uetd_dut_command(struct uetd_dut *dut, const char *command, char *text,
-                                    size_t size, struct uetd_error *error);
-
 /* Runs commands.restart. The agent starts afresh with the next test. */
 UETD_MUST_USE bool uetd_dut_restart(struct uetd_dut *dut, struct uetd_error *error);
 

@@ -117,11 +117,11 @@ static const struct uetd_setting command_keys[] = {
      .help = "Runs before the processes of `start` are sent SIGTERM"},
     {UETD_KEY("restart", COMMAND, commands.restart), .usual = "`stop`, then `start`",
      .help = "Brings back a DUT that `fuzz` or `explore` has crashed or hung"},
-    {UETD_KEY("counters", COMMAND, commands.counters), .help = "Prints the DUT's counters"},
+    {UETD_KEY("counters", COMMAND, commands.counters), .help = "Is accepted, and never run"},
     {UETD_KEY("per", CHOICE, commands.per_test), .choices = periods, .usual = "`run`",
      .help = "With `test`, the DUT and its agent start anew for each test"},
     {UETD_KEY("timeout", TIME, commands.timeout), .least = UETD_MS, .most = UETD_LONGEST_WAIT,
-     .usual = "`30s`", .help = "The wait for `ready`, `stop`, `restart` and `counters`"},
+     .usual = "`30s`", .help = "The wait for `ready`, `stop` and `restart`"},
     {0},
 };
 

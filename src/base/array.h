@@ -1,6 +1,7 @@
 #ifndef UETD_BASE_ARRAY_H
 #define UETD_BASE_ARRAY_H
 
+#include <string.h>
 #include <uetdrill/base.h>
 
 #define UETD_COUNT(array) (sizeof(array) / sizeof((array)[0]))
@@ -29,6 +30,18 @@
     for (__typeof__(*(list).items) *item = (list).items; \
          item && item < (list).items + (list).count; item++)
 /* NOLINTEND(bugprone-macro-parentheses) */
+
+/* Whether a number or a pointer is among the first `count` of these items. */
+#define UETD_AMONG(value, items, count) \
+    uetd_array_has(items, count, sizeof(__typeof__(*(items))), &(__typeof__(*(items))){value})
+
+static inline bool uetd_array_has(const void *items, size_t count, size_t size, const void *item)
+{
+    for (size_t i = 0; i < count; i++)
+        if (memcmp((const char *)items + i * size, item, size) == 0)
+            return true;
+    return false;
+}
 
 UETD_MUST_USE void *uetd_array_push(void *items_address, size_t *count, size_t *capacity,
                                     size_t item_size);

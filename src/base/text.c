@@ -59,8 +59,8 @@ static size_t edit_distance(const char *a, const char *b)
 void uetd_nearest_offer(struct uetd_nearest *nearest, const char *name)
 {
     size_t distance = edit_distance(nearest->typed, name);
-    if (!nearest->name || distance < nearest->distance) {
-        nearest->name = name;
+    if (!*nearest->name || distance < nearest->distance) {
+        snprintf(nearest->name, sizeof nearest->name, "%s", name);
         nearest->distance = distance;
     }
 }
@@ -69,7 +69,7 @@ bool uetd_nearest_error(const struct uetd_nearest *nearest, const char *kind,
                         struct uetd_error *error)
 {
     uetd_error_set(error, "unknown %s '%.80s'", kind, nearest->typed);
-    if (nearest->name)
+    if (*nearest->name)
         uetd_text_append(error->text, sizeof error->text, "; the nearest is '%s'", nearest->name);
     return false;
 }

@@ -47,7 +47,7 @@ static inline bool uetd_text_same(const char *a, const char *b)
 /* The nearest known name to a mistyped one: set `typed`, then offer every known name. */
 struct uetd_nearest {
     const char *typed;
-    const char *name; /* the best so far, or NULL */
+    char name[256]; /* the best so far, or empty */
     size_t distance;
 };
 

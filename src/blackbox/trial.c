@@ -69,10 +69,7 @@ static bool is_about_layout(enum uetd_rule_id rule)
         RULE_WIRE_028, RULE_WIRE_029, RULE_WIRE_031, RULE_WIRE_032, RULE_WIRE_033, RULE_WIRE_034,
         RULE_WIRE_035, RULE_WIRE_036, RULE_WIRE_037, RULE_WIRE_038, RULE_WIRE_040, RULE_WIRE_042,
         RULE_WIRE_043, RULE_WIRE_045, RULE_WIRE_050, RULE_WIRE_052};
-    for (size_t i = 0; i < UETD_COUNT(rules); i++)
-        if (rules[i] == rule)
-            return true;
-    return false;
+    return UETD_AMONG(rule, rules, UETD_COUNT(rules));
 }
 
 static bool is_scripts(const struct uetd_finding *finding)

@@ -234,7 +234,8 @@ static enum uetd_exit open_and_run(struct check *check, struct uetd_error *error
         return UETD_EXIT_ERROR;
     }
     if (config->report.out) {
-        check->excerpt = uetd_excerpt_new(check->report, check->ledger, config->report.overrides);
+        check->excerpt = uetd_excerpt_new(check->report, check->ledger,
+                                          config->profile ? config->profile->overrides : NULL);
         check->ledger->out_of_memory |= !check->excerpt;
         uetd_ledger_want_plot(check->ledger);
     }

@@ -36,23 +36,19 @@ static bool read_judging(const struct uetd_arguments *arguments, struct uetd_che
                          struct uetd_error *error)
 {
     static const char *const vantages[] = {"unknown", "initiator", "target", NULL};
-    unsigned vantage = UETD_VANTAGE_UNKNOWN;
-    if (!uetd_argument_choice(arguments, "vantage", vantages, &vantage, error))
+    if (!uetd_argument_choice(arguments, "vantage", vantages, &config->vantage, error))
         return false;
     const char *rate = uetd_argument(arguments, "link-rate");
     if (rate &&
         (!uetd_parse_rate(rate, &config->link_rate, error) || config->link_rate < LEAST_RATE))
         return UETD_FAIL(error, "--link-rate takes a rate of at least 1M, such as 400G");
-    uint64_t jobs = uetd_workers_cores();
-    if (!uetd_argument_number(arguments, "jobs", 1, MOST_JOBS, &jobs, error))
-        return false;
-    config->jobs = (unsigned)jobs;
+    config->jobs = uetd_workers_cores();
     config->asks_for_link = rate != NULL;
     config->asks_for_uet = uetd_argument_first(arguments, true, "port ip-protocol protect mtu");
-    config->vantage = (enum uetd_vantage)vantage;
     config->skew_assumed = !uetd_argument(arguments, "skew");
     config->assume_in_order = uetd_argument(arguments, "assume-in-order") != NULL;
-    return uetd_argument_mtu(arguments, &config->payload_mtu, error) &&
+    return uetd_argument_count(arguments, "jobs", 1, MOST_JOBS, &config->jobs, error) &&
+           uetd_argument_mtu(arguments, &config->payload_mtu, error) &&
            uetd_argument_time(arguments, "grace", &config->grace, error) &&
            uetd_argument_time(arguments, "fold", &config->fold, error);
 }
@@ -76,9 +72,7 @@ static void take_profile(const struct uetd_profile *profile, struct uetd_check_c
     config->asks_for_link |= of_link;
     config->asks_for_uet |= of_endpoint && !config->asks_for_link;
     config->profile = profile;
-    config->report.overrides = profile->overrides;
     config->report.dut = profile->name;
-    config->report.device = &profile->device;
     config->report.declared = profile;
     config->report.profile = profile->path;
 }

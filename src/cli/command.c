@@ -21,7 +21,7 @@ const struct uetd_command *const uetd_commands[] = {
 bool uetd_cli_is_near(const struct uetd_nearest *nearest)
 {
     /* An edit counts 3, so this allows one for every two letters. */
-    return nearest->name && 2 * nearest->distance <= 3 * strlen(nearest->name);
+    return *nearest->name && 2 * nearest->distance <= 3 * strlen(nearest->name);
 }
 
 const struct uetd_command *uetd_command_find(const char *name, struct uetd_error *error)
@@ -154,11 +154,6 @@ const char *uetd_argument_first(const struct uetd_arguments *arguments, bool amo
     return NULL;
 }
 
-static bool blame(const char *name, struct uetd_error *error)
-{
-    return UETD_FAIL_PREFIX(error, "--%s: ", name);
-}
-
 bool uetd_argument_number(const struct uetd_arguments *arguments, const char *name, uint64_t least,
                           uint64_t most, uint64_t *value, struct uetd_error *error)
 {
@@ -166,41 +161,49 @@ bool uetd_argument_number(const struct uetd_arguments *arguments, const char *na
     if (!text)
         return true;
     if (!uetd_parse_number(text, value, error))
-        return blame(name, error);
+        return UETD_FAIL_PREFIX(error, "--%s: ", name);
     return (*value >= least && *value <= most) ||
            UETD_FAIL(error, "--%s: %s is not from %" PRIu64 " to %" PRIu64, name, text, least,
                      most);
+}
+
+bool uetd_argument_count(const struct uetd_arguments *arguments, const char *name, uint32_t least,
+                         uint32_t most, uint32_t *value, struct uetd_error *error)
+{
+    uint64_t number = *value;
+    bool read = uetd_argument_number(arguments, name, least, most, &number, error);
+    *value = (uint32_t)number;
+    return read;
 }
 
 bool uetd_argument_time(const struct uetd_arguments *arguments, const char *name, uetd_time *value,
                         struct uetd_error *error)
 {
     const char *text = uetd_argument(arguments, name);
-    return !text || uetd_parse_time(text, value, error) || blame(name, error);
+    return !text || uetd_parse_time(text, value, error) || UETD_FAIL_PREFIX(error, "--%s: ", name);
 }
 
 bool uetd_argument_choice(const struct uetd_arguments *arguments, const char *name,
                           const char *const *choices, unsigned *value, struct uetd_error *error)
 {
     const char *text = uetd_argument(arguments, name);
-    return !text || uetd_text_choose(text, choices, value, error) || blame(name, error);
+    return !text || uetd_text_choose(text, choices, value, error) ||
+           UETD_FAIL_PREFIX(error, "--%s: ", name);
 }
 
 bool uetd_arguments_report(const struct uetd_arguments *arguments,
                            struct uetd_report_config *config, struct uetd_error *error)
 {
     static const char *const formats[] = {"text", "tap", "json", "junit", NULL};
-    unsigned format = UETD_FORMAT_TEXT;
-    if (!uetd_argument_choice(arguments, "format", formats, &format, error))
-        return false;
     *config = (struct uetd_report_config){.command = arguments->command->name,
-                                          .format = (enum uetd_format)format,
                                           .out = uetd_argument(arguments, "out"),
                                           .expect = uetd_argument(arguments, "expect"),
                                           .vet_expect = uetd_cli_vet_expect,
                                           .vet_context = arguments,
                                           .keep_commands =
                                               uetd_argument(arguments, "keep-commands") != NULL};
+    if (!uetd_argument_choice(arguments, "format", formats, &config->format, error))
+        return false;
     const char *strict = uetd_argument(arguments, "strict");
     if (strict && *strict && !uetd_text_same(strict, "must"))
         return UETD_FAIL(error, "--strict takes no value, or =must");

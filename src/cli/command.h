@@ -78,6 +78,9 @@ const char *uetd_argument_first(const struct uetd_arguments *arguments, bool amo
 UETD_MUST_USE bool uetd_argument_number(const struct uetd_arguments *arguments, const char *name,
                                         uint64_t least, uint64_t most, uint64_t *value,
                                         struct uetd_error *error);
+UETD_MUST_USE bool uetd_argument_count(const struct uetd_arguments *arguments, const char *name,
+                                       uint32_t least, uint32_t most, uint32_t *value,
+                                       struct uetd_error *error);
 UETD_MUST_USE bool uetd_argument_time(const struct uetd_arguments *arguments, const char *name,
                                       uetd_time *value, struct uetd_error *error);
 UETD_MUST_USE bool uetd_argument_choice(const struct uetd_arguments *arguments, const char *name,

@@ -64,7 +64,7 @@ static bool examine(const struct uetd_arguments *arguments, struct uetd_doctor *
                     const char *source, struct uetd_error *error)
 {
     const struct uetd_profile *profile = doctor->profile;
-    unsigned choice = 0;
+    enum uetd_target target = 0;
     if (uetd_argument(arguments, "agent")) {
         if (!profile->agent.enabled || !profile->agent.command)
             return UETD_FAIL(error, "%s: --agent needs agent.command", profile->path);
@@ -72,7 +72,7 @@ static bool examine(const struct uetd_arguments *arguments, struct uetd_doctor *
         return true;
     }
     if (!uetd_attachment_of(profile, error) ||
-        !uetd_argument_choice(arguments, "certify", uetd_target_names, &choice, error))
+        !uetd_argument_choice(arguments, "certify", uetd_target_names, &target, error))
         return false;
     if (uetd_argument(arguments, "peer"))
         return stand_in_line(arguments, doctor, error);
@@ -84,7 +84,6 @@ static bool examine(const struct uetd_arguments *arguments, struct uetd_doctor *
         uetd_doctor_path(doctor);
         return true;
     }
-    enum uetd_target target = choice;
     doctor->target = uetd_argument(arguments, "certify") ? &target : NULL;
     uetd_doctor_run(doctor);
     doctor->target = NULL;

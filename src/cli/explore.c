@@ -24,25 +24,21 @@ static bool read_options(const struct uetd_arguments *arguments, struct uetd_exp
                          struct uetd_error *error)
 {
     static const char *const kinds[] = {"both", "exhaustive", "random", NULL};
-    unsigned kind = UETD_EXPLORE_BOTH;
-    uint64_t steps = USUAL_STEPS;
-    uint64_t in_flight = UETD_EXPLORE_MOST_IN_FLIGHT;
+    config->kind = UETD_EXPLORE_BOTH;
+    config->steps = USUAL_STEPS;
+    config->in_flight = UETD_EXPLORE_MOST_IN_FLIGHT;
     /* A count alone gives the same run on every machine. */
     config->time =
         uetd_argument(arguments, "sequences") ? UETD_NEVER / 2 : USUAL_SECONDS * UETD_SECOND;
     config->sequences = UINT64_MAX;
-    if (!uetd_argument_choice(arguments, "kind", kinds, &kind, error) ||
-        !uetd_argument_time(arguments, "time", &config->time, error) ||
-        !uetd_argument_number(arguments, "sequences", 1, UINT64_MAX, &config->sequences, error) ||
-        !uetd_argument_number(arguments, "steps", 1, MOST_STEPS, &steps, error) ||
-        !uetd_argument_number(arguments, "in-flight", 1, in_flight, &in_flight, error))
-        return false;
-    config->kind = (enum uetd_explore_kind)kind;
-    config->steps = (unsigned)steps;
-    config->in_flight = (unsigned)in_flight;
     config->keep_going = uetd_argument(arguments, "keep-going") != NULL;
     config->out = uetd_argument(arguments, "out");
-    return true;
+    return uetd_argument_choice(arguments, "kind", kinds, &config->kind, error) &&
+           uetd_argument_time(arguments, "time", &config->time, error) &&
+           uetd_argument_number(arguments, "sequences", 1, UINT64_MAX, &config->sequences, error) &&
+           uetd_argument_count(arguments, "steps", 1, MOST_STEPS, &config->steps, error) &&
+           uetd_argument_count(arguments, "in-flight", 1, config->in_flight, &config->in_flight,
+                               error);
 }
 
 static enum uetd_exit run(const struct uetd_arguments *arguments, struct uetd_error *error)

@@ -34,17 +34,15 @@ static enum uetd_exit emit_corpus(const struct uetd_arguments *arguments,
     static const char *const layers[] = {"ethernet", "ip", "pds", "ses", NULL};
     static const char live[] =
         "time rounds rate bad-icvs resume format strict expect out fault variant";
-    unsigned layer = UETD_FUZZ_ETHERNET;
     struct uetd_corpus_config config = {.profile = profile,
                                         .count = USUAL_COUNT,
                                         .seed = 1,
                                         .folder = uetd_argument(arguments, "emit-corpus")};
     if (!refuse_options(arguments, live, "does not go with --emit-corpus", error) ||
-        !uetd_argument_choice(arguments, "layer", layers, &layer, error) ||
+        !uetd_argument_choice(arguments, "layer", layers, &config.layer, error) ||
         !uetd_argument_number(arguments, "count", 1, COUNT_LIMIT, &config.count, error) ||
         !uetd_argument_number(arguments, "seed", 0, INT64_MAX, &config.seed, error))
         return UETD_EXIT_ERROR;
-    config.layer = (enum uetd_fuzz_layer)layer;
     if (!uetd_corpus_emit(&config, error))
         return UETD_EXIT_ERROR;
     uetd_foreign_line(stdout, "%" PRIu64 " inputs are in %s/raw and %s/corpus.pcap", config.count,

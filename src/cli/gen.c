@@ -20,20 +20,15 @@ static bool read_load(const struct uetd_arguments *arguments, struct uetd_gen_co
     static const char *const operations[] = {"write",  "read",  "send",  "tagged",
                                              "atomic", "fetch", "mixed", NULL};
     static const char *const modes[] = {"rud", "rod", "rudi", "uud", NULL};
-    unsigned mode = UETD_MODE_RUD;
-    if (!uetd_argument_choice(arguments, "mode", modes, &mode, error))
+    if (!uetd_argument_choice(arguments, "mode", modes, &config->mode, error))
         return false;
-    unsigned operation = mode == UETD_MODE_UUD ? UETD_GEN_SEND : UETD_GEN_WRITE;
-    uint64_t size = mode == UETD_MODE_UUD ? config->device.payload_mtu : USUAL_SIZE, pdcs = 1;
-    if (!uetd_argument_choice(arguments, "op", operations, &operation, error) ||
-        !uetd_argument_number(arguments, "size", 0, UETD_GEN_SIZE_LIMIT, &size, error) ||
-        !uetd_argument_number(arguments, "pdcs", 1, UETD_GEN_PDC_LIMIT, &pdcs, error))
-        return false;
-    config->mode = (enum uetd_mode)mode;
-    config->operation = (enum uetd_gen_operation)operation;
-    config->size = (uint32_t)size;
-    config->pdcs = (uint32_t)pdcs;
-    return uetd_argument_number(arguments, "packets", 1, UINT64_MAX, &config->packets, error) &&
+    config->operation = config->mode == UETD_MODE_UUD ? UETD_GEN_SEND : UETD_GEN_WRITE;
+    config->size = config->mode == UETD_MODE_UUD ? config->device.payload_mtu : USUAL_SIZE;
+    config->pdcs = 1;
+    return uetd_argument_choice(arguments, "op", operations, &config->operation, error) &&
+           uetd_argument_count(arguments, "size", 0, UETD_GEN_SIZE_LIMIT, &config->size, error) &&
+           uetd_argument_count(arguments, "pdcs", 1, UETD_GEN_PDC_LIMIT, &config->pdcs, error) &&
+           uetd_argument_number(arguments, "packets", 1, UINT64_MAX, &config->packets, error) &&
            uetd_argument_number(arguments, "seed", 0, UINT64_MAX, &config->seed, error);
 }
 
@@ -47,12 +42,11 @@ static bool read_network(const struct uetd_arguments *arguments, struct uetd_gen
     if (config->loss >= 1)
         return UETD_FAIL(error, "--loss: %s would lose every packet; one in a hundred is 1%%",
                          loss);
-    uint64_t reorder = 0;
     unsigned at_initiator = 0;
-    if (!uetd_argument_number(arguments, "reorder", 0, UETD_GEN_REORDER_LIMIT, &reorder, error) ||
+    if (!uetd_argument_count(arguments, "reorder", 0, UETD_GEN_REORDER_LIMIT, &config->reorder,
+                             error) ||
         !uetd_argument_choice(arguments, "vantage", vantages, &at_initiator, error))
         return false;
-    config->reorder = (uint32_t)reorder;
     config->at_initiator = at_initiator;
     return true;
 }
@@ -71,12 +65,12 @@ static bool read_device(const struct uetd_arguments *arguments, struct uetd_gen_
     config->target = profile->dut;
     if (sound && uetd_wide_equal(config->initiator.ip, config->target.ip))
         return UETD_FAIL(error, "--dut: the profile needs a dut.ip and another tester.ip");
-    unsigned protect = config->device.protect;
     uint64_t port = config->device.udp_port;
-    sound = sound && uetd_argument_choice(arguments, "protect", protections, &protect, error) &&
-            uetd_argument_number(arguments, "port", 1, UINT16_MAX, &port, error) &&
-            uetd_argument_mtu(arguments, &config->device.payload_mtu, error);
-    config->device.protect = (enum uetd_protect)protect;
+    sound =
+        sound &&
+        uetd_argument_choice(arguments, "protect", protections, &config->device.protect, error) &&
+        uetd_argument_number(arguments, "port", 1, UINT16_MAX, &port, error) &&
+        uetd_argument_mtu(arguments, &config->device.payload_mtu, error);
     config->device.udp_port = (uint16_t)port;
     return sound;
 }
@@ -96,15 +90,14 @@ static bool read_incast(const struct uetd_arguments *arguments, struct uetd_inca
         uetd_argument_first(arguments, false, "incast cc size seed fault variant out");
     if (other)
         return UETD_FAIL(error, "--%s does not go with --incast", other);
-    uint64_t senders = 0;
-    uint64_t size = UETD_INCAST_SIZE;
     unsigned mode = 0;
-    if (!uetd_argument_number(arguments, "incast", 1, UETD_INCAST_SENDERS, &senders, error) ||
-        !uetd_argument_number(arguments, "size", 1, UETD_INCAST_BYTES / senders, &size, error) ||
+    config->size = UETD_INCAST_SIZE;
+    if (!uetd_argument_count(arguments, "incast", 1, UETD_INCAST_SENDERS, &config->senders,
+                             error) ||
+        !uetd_argument_count(arguments, "size", 1, UETD_INCAST_BYTES / config->senders,
+                             &config->size, error) ||
         !uetd_argument_choice(arguments, "cc", modes, &mode, error))
         return false;
-    config->senders = (unsigned)senders;
-    config->size = (uint32_t)size;
     config->mode = UETD_CC_MODE_NSCC + mode;
     return uetd_argument_number(arguments, "seed", 0, UINT64_MAX, &config->seed, error);
 }

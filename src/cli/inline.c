@@ -38,9 +38,8 @@ static bool add_scenarios(struct uetd_selection *selection, const struct uetd_li
     enum uetd_rule_id rule;
     if (uetd_rule_find(selector, &rule, error))
         return add_by_rule(selection, library, rule, error);
-    const char *ending = strrchr(selector, '.');
     bool is_whole = strchr(selector, '/') || strcmp(selector, UETD_SCENARIO_SUITE) == 0 ||
-                    (ending && uetd_text_same(ending, ".uet"));
+                    uetd_is_script_name(selector);
     char id[PATH_MAX];
     snprintf(id, sizeof id, "%s%s", is_whole ? "" : UETD_SCENARIO_SUITE "/", selector);
     return uetd_selection_add(selection, library, id, error);

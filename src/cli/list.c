@@ -31,9 +31,7 @@ static bool list_catalogue(const struct uetd_arguments *arguments, enum uetd_cat
     const struct uetd_library *library = uetd_cli_library(arguments, error);
     if (!library)
         return false;
-    if (list == UETD_LISTING_COUNTS && format == JSON)
-        return uetd_rule_counts_print_json(library, stdout) || UETD_FAIL_MEMORY(error);
-    if (list == UETD_LISTING_COUNTS)
+    if (list == UETD_LISTING_COUNTS && format != JSON)
         uetd_rule_counts_print(library, stdout);
     else if (format == MARKDOWN)
         uetd_rule_table_print(library, stdout);

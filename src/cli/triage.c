@@ -16,12 +16,11 @@ enum {
 bool uetd_arguments_harness(const struct uetd_arguments *arguments, struct uetd_harness *harness,
                             unsigned *jobs, struct uetd_error *error)
 {
-    uint64_t count = UETD_MIN(uetd_workers_cores(), MOST_JOBS);
+    *jobs = UETD_MIN(uetd_workers_cores(), MOST_JOBS);
     harness->timeout = USUAL_TIMEOUT;
-    if (!uetd_argument_number(arguments, "jobs", 1, MOST_JOBS, &count, error) ||
+    if (!uetd_argument_count(arguments, "jobs", 1, MOST_JOBS, jobs, error) ||
         !uetd_argument_time(arguments, "timeout", &harness->timeout, error))
         return false;
-    *jobs = (unsigned)count;
     return (harness->timeout >= 10 * UETD_MS && harness->timeout <= 3600 * UETD_SECOND) ||
            UETD_FAIL(error, "--timeout is from 10ms to 1h");
 }

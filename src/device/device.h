@@ -52,6 +52,14 @@ struct uetd_ses_address {
     bool relative;
 };
 
+static inline bool uetd_ses_address_equal(const struct uetd_ses_address *a,
+                                          const struct uetd_ses_address *b)
+{
+    return a->job_id == b->job_id && a->pid_on_fep == b->pid_on_fep &&
+           a->resource_index == b->resource_index && a->generation == b->generation &&
+           a->relative == b->relative;
+}
+
 struct uetd_device {
     enum uetd_edition edition;
     enum uetd_uec_profile profile;

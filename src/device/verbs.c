@@ -38,6 +38,14 @@ ALSO_WIDE static size_t fill_blocks(uint32_t seed, uint64_t offset, uint8_t *byt
     return done;
 }
 
+void uetd_completions_take(struct uetd_completions *waiting, struct uetd_completion *completion)
+{
+    if (waiting->taken < waiting->count)
+        *completion = waiting->items[waiting->taken++];
+    if (waiting->taken == waiting->count)
+        waiting->count = waiting->taken = 0;
+}
+
 void uetd_pattern_fill(uint32_t seed, uint64_t offset, uint8_t *bytes, size_t length)
 {
     bool by_blocks = seed >= 2 && offset % BLOCK == 0 && length >= BLOCK;

@@ -107,6 +107,16 @@ struct uetd_completion {
     uint64_t tag;
 };
 
+/* Those that wait for a `poll`, oldest first. UETD_ADD appends one, and free(items) ends it. */
+struct uetd_completions {
+    struct uetd_completion *items;
+    size_t count, capacity;
+    size_t taken;
+};
+
+/* Leaves *completion alone if none waits. */
+void uetd_completions_take(struct uetd_completions *waiting, struct uetd_completion *completion);
+
 /* What can be done to a resource index (SES-058, SES-059), or to the PDCs towards a peer. */
 enum uetd_control {
     UETD_CONTROL_DISABLE,

@@ -200,16 +200,12 @@ bool uetd_gen(const struct uetd_gen_config *config, struct uetd_pcapng *file, ui
     generator.pairs = calloc(generator.pair_count, sizeof *generator.pairs);
     generator.network.nodes = calloc(2 * generator.pair_count, sizeof *generator.network.nodes);
     generator.network.error = error;
-    if (!generator.pairs || !generator.network.nodes) {
-        free(generator.pairs);
-        free(generator.network.nodes);
-        return UETD_FAIL_MEMORY(error);
-    }
-    bool sound = run(&generator);
+    bool sound =
+        generator.pairs && generator.network.nodes ? run(&generator) : UETD_FAIL_MEMORY(error);
     uetd_progress_erase(&generator.progress);
     *written = generator.written;
     uetd_network_clear(&generator.network);
-    for (size_t i = 0; i < generator.pair_count; i++) {
+    for (size_t i = 0; generator.pairs && i < generator.pair_count; i++) {
         uetd_model_port_free(generator.pairs[i].initiator.model_port);
         uetd_model_port_free(generator.pairs[i].target.model_port);
     }

@@ -27,8 +27,7 @@ struct uetd_peer {
     struct uetd_random random;
     uetd_time now, store_grace;
     bool stirred; /* by a frame or a request, since it last had nothing to send */
-    UETD_ARRAY(struct uetd_completion) completions; /* for `poll` */
-    size_t polled;
+    struct uetd_completions completions; /* for `poll` */
     struct uetd_request_room room;
 };
 
@@ -241,14 +240,7 @@ static bool poll_once(struct uetd_peer *peer, struct uetd_completion *completion
 {
     if (!take_completions(peer, error))
         return false;
-    if (peer->polled < peer->completions.count) {
-        *completion = peer->completions.items[peer->polled];
-        peer->polled++;
-    }
-    if (peer->polled == peer->completions.count) {
-        peer->completions.count = 0;
-        peer->polled = 0;
-    }
+    uetd_completions_take(&peer->completions, completion);
     return true;
 }
 
@@ -257,7 +249,7 @@ static bool reset(struct uetd_peer *peer, struct uetd_error *error)
     free(peer->stimulus);
     peer->stimulus = NULL;
     peer->completions.count = 0;
-    peer->polled = 0;
+    peer->completions.taken = 0;
     uetd_model_reset(peer->model);
     return register_region(peer, error);
 }

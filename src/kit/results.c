@@ -11,18 +11,6 @@ static const uint8_t *overrides_of(const struct uetd_checker *checker)
     return checker->profile ? checker->profile->overrides : NULL;
 }
 
-static enum uetd_override override_of(const struct uetd_checker *checker, size_t rule)
-{
-    return checker->profile ? checker->profile->overrides[rule] : UETD_OVERRIDE_NONE;
-}
-
-static bool fails_under(enum uetd_override override, enum uetd_severity severity)
-{
-    if (override == UETD_OVERRIDE_NONE)
-        return severity == UETD_SEVERITY_FAIL;
-    return override == UETD_OVERRIDE_FAIL;
-}
-
 struct uetd_checker_totals uetd_checker_totals(const struct uetd_checker *checker)
 {
     struct uetd_checker_totals totals = {0};
@@ -33,12 +21,12 @@ struct uetd_checker_totals uetd_checker_totals(const struct uetd_checker *checke
         totals.packets = counts.packets;
         totals.messages = counts.messages;
     }
-    for (size_t rule = 0; rule < UETD_RULE_COUNT; rule++) {
-        enum uetd_override override = override_of(checker, rule);
-        if (override == UETD_OVERRIDE_OFF)
+    for (enum uetd_rule_id rule = 0; rule < UETD_RULE_COUNT; rule++) {
+        if (uetd_override_of(overrides_of(checker), rule) == UETD_OVERRIDE_OFF)
             continue;
         for (enum uetd_severity severity = 0; severity <= UETD_SEVERITY_FAIL; severity++) {
-            uint64_t *total = fails_under(override, severity) ? &totals.failures : &totals.warnings;
+            bool fails = uetd_rule_fails(overrides_of(checker), rule, severity);
+            uint64_t *total = fails ? &totals.failures : &totals.warnings;
             *total += checker->ledger->breaches[rule][severity];
         }
     }
@@ -52,12 +40,11 @@ bool uetd_checker_finding(const struct uetd_checker *checker, size_t index,
         return false;
     size_t shown = 0;
     UETD_EACH (own, checker->ledger->findings) {
-        enum uetd_override override = override_of(checker, own->rule);
-        shown += override != UETD_OVERRIDE_OFF;
+        shown += uetd_override_of(overrides_of(checker), own->rule) != UETD_OVERRIDE_OFF;
         if (shown <= index)
             continue;
-        *finding = (struct uetd_checker_finding){uetd_rules[own->rule].id,
-                                                 fails_under(override, own->severity), own->frame,
+        bool fails = uetd_rule_fails(overrides_of(checker), own->rule, own->severity);
+        *finding = (struct uetd_checker_finding){uetd_rules[own->rule].id, fails, own->frame,
                                                  own->message};
         return true;
     }
@@ -129,14 +116,11 @@ bool uetd_checker_results_start(struct uetd_checker *checker, const char *folder
     results->folder = folder ? strdup(folder) : NULL;
     if (!results->stream || (folder && !results->folder))
         return UETD_FAIL_MEMORY(error);
-    struct uetd_report_config config = {
-        .command = "check", .dut = "testbench", .out = results->folder, .stream = results->stream};
-    if (profile) {
-        config.dut = profile->name;
-        config.device = &profile->device;
-        config.declared = profile;
-        config.overrides = profile->overrides;
-    }
+    struct uetd_report_config config = {.command = "check",
+                                        .dut = profile ? profile->name : "testbench",
+                                        .declared = profile,
+                                        .out = results->folder,
+                                        .stream = results->stream};
     results->report = uetd_report_open(&config, error);
     return results->report && (!folder || open_files(checker, error));
 }

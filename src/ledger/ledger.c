@@ -175,12 +175,23 @@ void uetd_ledger_note(struct uetd_ledger *ledger, const char *format, ...)
         ledger->out_of_memory = true;
 }
 
+static struct uetd_measurement *find_figure(const struct uetd_ledger *ledger, const char *name)
+{
+    UETD_EACH (figure, ledger->measurements)
+        if (strcmp(figure->name, name) == 0)
+            return figure;
+    return NULL;
+}
+
+double uetd_ledger_figure(const struct uetd_ledger *ledger, const char *name)
+{
+    const struct uetd_measurement *figure = find_figure(ledger, name);
+    return figure ? figure->value : 0;
+}
+
 void uetd_ledger_measure(struct uetd_ledger *ledger, const char *name, double value)
 {
-    struct uetd_measurement *slot = NULL;
-    for (size_t i = 0; i < ledger->measurements.count && !slot; i++)
-        if (strcmp(ledger->measurements.items[i].name, name) == 0)
-            slot = &ledger->measurements.items[i];
+    struct uetd_measurement *slot = find_figure(ledger, name);
     if (!slot)
         slot = UETD_PUSH(&ledger->measurements);
     if (!slot) {

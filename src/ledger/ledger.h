@@ -137,4 +137,7 @@ UETD_PRINTF(2, 3) void uetd_ledger_note(struct uetd_ledger *ledger, const char *
 /* A figure that is reported, not judged. It replaces an earlier one of that name. */
 void uetd_ledger_measure(struct uetd_ledger *ledger, const char *name, double value);
 
+/* The figure of that name; 0 if there is none. */
+double uetd_ledger_figure(const struct uetd_ledger *ledger, const char *name);
+
 #endif

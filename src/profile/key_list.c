@@ -33,7 +33,5 @@ bool uetd_keys_print(const char *section, bool markdown, FILE *stream, struct ue
         for (const struct uetd_setting *key = (*each)->keys; key->name; key++)
             print_key(*each, key, markdown, stream);
     }
-    if (!found)
-        uetd_nearest_error(&nearest, "section", error);
-    return found;
+    return found || uetd_nearest_error(&nearest, "section", error);
 }

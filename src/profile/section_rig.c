@@ -37,21 +37,12 @@ static bool parse_uec_profile(void *owner, void *member, const char *value,
     return true;
 }
 
-static bool find_feature(const char *name, unsigned *bit, struct uetd_error *error)
-{
-    enum uetd_feature_id feature;
-    if (!uetd_feature_find(name, &feature, error))
-        return false;
-    *bit = feature;
-    return true;
-}
-
 static bool parse_features(void *owner, void *member, const char *value, struct uetd_error *error)
 {
     (void)owner;
     struct uetd_device model;
     uetd_device_defaults(&model);
-    return uetd_key_set_list(value, model.features, find_feature, member, error);
+    return uetd_key_set_list(value, model.features, uetd_feature_find, member, error);
 }
 
 /* Read once more by dut_finish, when the features of both roles are known. */

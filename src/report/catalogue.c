@@ -1,9 +1,10 @@
 #include "report/catalogue.h"
 
+#include "report/rule_counts.h"
+#include "report/store/shape.h"
 #include "rules/clauses.h"
 #include "rules/sources.h"
 
-#include <jansson.h>
 #include <string.h>
 
 enum {
@@ -54,34 +55,31 @@ static json_t *rule_entry(const struct uetd_library *library, enum uetd_rule_id 
                      rule->notes);
 }
 
+/* NULL if it cannot be made. */
 static json_t *entries(const struct uetd_library *library, enum uetd_catalogue_listing listing)
 {
+    if (listing == UETD_LISTING_COUNTS)
+        return uetd_rule_counts_json(library);
     json_t *list = json_array();
-    int failed = 0;
     for (enum uetd_rule_id rule = 0; listing == UETD_LISTING_RULES && rule < UETD_RULE_COUNT;
          rule++)
-        failed |= json_array_append_new(list, rule_entry(library, rule));
+        list = uetd_json_with(list, NULL, rule_entry(library, rule));
     for (size_t i = 0; listing == UETD_LISTING_TESTS && i < library->tests.count; i++) {
         const struct uetd_test *test = library->tests.items[i];
-        failed |= json_array_append_new(list, json_pack("{ss so ss}", "id", test->id, "rules",
-                                                        rule_ids(test->covers, test->cover_count),
-                                                        "title", test->title));
+        json_t *rules = rule_ids(test->covers, test->cover_count);
+        list = uetd_json_with(
+            list, NULL,
+            json_pack("{ss so ss}", "id", test->id, "rules", rules, "title", test->title));
     }
-    for (size_t i = 0; listing >= UETD_LISTING_FAULTS && i < library->deviations.count; i++) {
-        const struct uetd_deviation *deviation = &library->deviations.items[i];
-        if (deviation->is_fault == (listing == UETD_LISTING_FAULTS))
-            failed |= json_array_append_new(
-                list,
-                json_pack("{ss ss so* ss}", "id", deviation->name, "suite", deviation->suite,
-                          "rules",
-                          deviation->is_fault ? rule_ids(deviation->breaks, deviation->break_count)
-                                              : NULL,
-                          "title", deviation->title));
+    UETD_EACH (each, library->deviations) {
+        if (listing != (each->is_fault ? UETD_LISTING_FAULTS : UETD_LISTING_VARIANTS))
+            continue;
+        json_t *rules = each->is_fault ? rule_ids(each->breaks, each->break_count) : NULL;
+        list = uetd_json_with(list, NULL,
+                              json_pack("{ss ss so* ss}", "id", each->name, "suite", each->suite,
+                                        "rules", rules, "title", each->title));
     }
-    if (!failed)
-        return list;
-    json_decref(list);
-    return NULL;
+    return list;
 }
 
 static const char *text_of(const json_t *entry, const char *key)

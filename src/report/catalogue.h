@@ -11,7 +11,7 @@ enum uetd_catalogue_listing {
     UETD_LISTING_TESTS,
     UETD_LISTING_FAULTS,
     UETD_LISTING_VARIANTS,
-    UETD_LISTING_COUNTS /* see rule_counts.h */
+    UETD_LISTING_COUNTS /* only as JSON; see rule_counts.h */
 };
 
 /* NULL if the rule is checked. */

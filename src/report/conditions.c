@@ -98,7 +98,7 @@ struct uetd_results *uetd_results_new(const struct uetd_report_config *config)
     if (!results)
         return NULL;
     struct uetd_arena *arena = &results->arena;
-    arena->keys = config->device ? config->device->tss.keys : NULL;
+    arena->keys = config->declared ? config->declared->device.tss.keys : NULL;
     results->schema = UETD_RESULTS_SCHEMA;
     results->version = PACKAGE_VERSION;
     results->command = config->command;
@@ -111,11 +111,9 @@ struct uetd_results *uetd_results_new(const struct uetd_report_config *config)
     results->started = config->dated ? present_time(arena) : NULL;
     results->seed = config->seed;
     results->strict = config->strict;
-    if (config->overrides)
-        memcpy(results->overrides, config->overrides, sizeof results->overrides);
-    if (config->device)
-        describe_device(results, config->device, config->kind);
     if (config->declared) {
+        memcpy(results->overrides, config->declared->overrides, sizeof results->overrides);
+        describe_device(results, &config->declared->device, config->kind);
         results->identity = copy_identity(arena, &config->declared->identity);
         describe_conditions(results, config->declared);
     }

@@ -6,6 +6,7 @@
 #include "os/output.h"
 #include "os/progress.h"
 #include "os/text_file.h"
+#include "profile/profile.h"
 #include "report/causes/diagnosis.h"
 #include "report/certify.h"
 #include "report/expect.h"
@@ -127,8 +128,8 @@ static bool set_up(struct uetd_report *report, const struct uetd_report_config *
                    struct uetd_error *error)
 {
     report->config = *config;
-    if (config->device)
-        report->wire = uetd_device_wire(config->device);
+    if (config->declared)
+        report->wire = uetd_device_wire(&config->declared->device);
     report->excerpt = UETD_EXCERPT_FILE;
     report->printer = uetd_printer_for(config->stream ? config->stream : stdout,
                                        config->out ? report->folder.path : NULL);
@@ -272,7 +273,7 @@ static bool attach_frames(struct uetd_report *report, struct uetd_test_record *t
 {
     struct uetd_arena *arena = &report->results->arena;
     const struct uetd_recording *recording = result->recording;
-    const struct uetd_wire *usual = report->config.device ? &report->wire : NULL;
+    const struct uetd_wire *usual = report->config.declared ? &report->wire : NULL;
     if (!recording || !recording->frames.count)
         return true;
     const struct uetd_wire *wire = result->wire ? result->wire : usual;

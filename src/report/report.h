@@ -89,13 +89,11 @@ struct uetd_report_config {
     const char *command; /* "run", "check", ... */
     enum uetd_format format;
     enum uetd_strict strict;
-    const char *out;          /* the folder of --out, or NULL */
-    const char *expect;       /* the file of --expect, or NULL */
-    const uint8_t *overrides; /* per rule, enum uetd_override; may be NULL */
-    const char *dut;          /* its name */
+    const char *out;    /* the folder of --out, or NULL */
+    const char *expect; /* the file of --expect, or NULL */
+    const char *dut;    /* its name */
     uint64_t seed;
-    const struct uetd_device *device; /* as declared, and how to decode recordings; may be NULL */
-    const struct uetd_profile *declared; /* for [report] and the conditions; may be NULL */
+    const struct uetd_profile *declared; /* its device, [rules] and [report]; may be NULL */
     const char *profile;                 /* the path of --dut, or NULL */
     const char *shard;                   /* "I/N", or NULL */
     const char *setup_script;            /* the path of the profile's, or NULL */

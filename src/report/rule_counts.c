@@ -5,9 +5,8 @@
 #include "report/rule_counts.h"
 
 #include "report/catalogue.h"
+#include "report/store/shape.h"
 #include "rules/clauses.h"
-
-#include <jansson.h>
 
 enum column {
     RULES,
@@ -115,23 +114,17 @@ void uetd_rule_counts_print(const struct uetd_library *library, FILE *stream)
     fputc('\n', stream);
 }
 
-bool uetd_rule_counts_print_json(const struct uetd_library *library, FILE *stream)
+json_t *uetd_rule_counts_json(const struct uetd_library *library)
 {
     struct rows rows;
     count_rules(library, &rows);
     json_t *list = json_array();
-    int failed = 0;
     for (size_t i = 0; i < rows.count; i++) {
         json_t *row = json_pack("{ss}", "family", rows.items[i].name);
         for (enum column column = 0; column < COLUMN_COUNT; column++)
-            failed |= json_object_set_new(row, columns[column].key,
-                                          json_integer(rows.items[i].counts[column]));
-        failed |= json_array_append_new(list, row);
+            row = uetd_json_with(row, columns[column].key,
+                                 json_integer(rows.items[i].counts[column]));
+        list = uetd_json_with(list, NULL, row);
     }
-    if (!failed) {
-        json_dumpf(list, stream, JSON_INDENT(1));
-        fputc('\n', stream);
-    }
-    json_decref(list);
-    return !failed;
+    return list;
 }

@@ -4,12 +4,13 @@
 
 #include "script/library.h"
 
+#include <jansson.h>
 #include <stdio.h>
 
 /* A table in Markdown, whose columns are aligned so that it also reads as text. */
 void uetd_rule_counts_print(const struct uetd_library *library, FILE *stream);
 
-/* An object for each row. False when memory runs out. */
-UETD_MUST_USE bool uetd_rule_counts_print_json(const struct uetd_library *library, FILE *stream);
+/* An array with an object for each row. NULL when memory runs out. */
+UETD_MUST_USE json_t *uetd_rule_counts_json(const struct uetd_library *library);
 
 #endif

@@ -14,14 +14,9 @@ struct ruling {
     const char *reason;
 };
 
-static enum uetd_override override_of(struct judging judging, enum uetd_rule_id rule)
-{
-    return rule < UETD_RULE_COUNT ? judging.results->overrides[rule] : UETD_OVERRIDE_NONE;
-}
-
 static bool is_waived(struct judging judging, enum uetd_rule_id rule)
 {
-    return override_of(judging, rule) == UETD_OVERRIDE_OFF;
+    return uetd_override_of(judging.results->overrides, rule) == UETD_OVERRIDE_OFF;
 }
 
 static const char *id_of(struct judging judging, enum uetd_rule_id rule)
@@ -34,13 +29,11 @@ static enum uetd_verdict weigh(struct judging judging, enum uetd_rule_id rule,
                                enum uetd_severity severity)
 {
     enum uetd_strict strict = judging.results->strict;
-    enum uetd_override override = override_of(judging, rule);
     bool is_must = uetd_ledger_rule(judging.ledger, rule)->level == UETD_LEVEL_MUST;
     if (strict == UETD_STRICT_ALL || (strict == UETD_STRICT_MUST && is_must))
         return UETD_VERDICT_FAIL;
-    if (override != UETD_OVERRIDE_NONE)
-        return override == UETD_OVERRIDE_FAIL ? UETD_VERDICT_FAIL : UETD_VERDICT_WARN;
-    return severity == UETD_SEVERITY_FAIL ? UETD_VERDICT_FAIL : UETD_VERDICT_WARN;
+    return uetd_rule_fails(judging.results->overrides, rule, severity) ? UETD_VERDICT_FAIL
+                                                                       : UETD_VERDICT_WARN;
 }
 
 static struct ruling rule_on(struct judging judging, enum uetd_rule_id rule)
@@ -132,14 +125,6 @@ struct uetd_test_record uetd_verdict_of_rule(struct uetd_results *results,
     return test;
 }
 
-static bool covers(const struct uetd_result *result, enum uetd_rule_id rule)
-{
-    for (size_t i = 0; i < result->rule_count; i++)
-        if (result->rules[i] == rule)
-            return true;
-    return false;
-}
-
 static struct ruling own_ruling(struct judging judging, const struct uetd_result *result)
 {
     if (result->outcome == UETD_VERDICT_WARN && judging.results->strict == UETD_STRICT_ALL)
@@ -162,7 +147,8 @@ static void add_rules(struct judging judging, struct uetd_test_record *test,
     for (size_t i = 0; i < result->rule_count; i++)
         UETD_APPEND(judging.arena, &test->rules, id_of(judging, result->rules[i]));
     for (unsigned rule = 0; rule < UETD_RULE_SLOTS; rule++) {
-        bool covered = covers(result, rule) && (result->ledger || undecided);
+        bool covered =
+            UETD_AMONG(rule, result->rules, result->rule_count) && (result->ledger || undecided);
         if (!covered && !uetd_verdict_arose(ledger, rule))
             continue;
         struct ruling ruling = rule_on(judging, rule);

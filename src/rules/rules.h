@@ -76,6 +76,21 @@ enum uetd_override {
     UETD_OVERRIDE_OFF
 };
 
+/* `overrides` has one for each rule of the catalogue, or is NULL. */
+static inline enum uetd_override uetd_override_of(const uint8_t *overrides, enum uetd_rule_id rule)
+{
+    return overrides && rule < UETD_RULE_COUNT ? overrides[rule] : UETD_OVERRIDE_NONE;
+}
+
+/* Whether a finding of this severity fails, once they are applied. */
+static inline bool uetd_rule_fails(const uint8_t *overrides, enum uetd_rule_id rule,
+                                   enum uetd_severity severity)
+{
+    enum uetd_override override = uetd_override_of(overrides, rule);
+    return override == UETD_OVERRIDE_NONE ? severity == UETD_SEVERITY_FAIL
+                                          : override == UETD_OVERRIDE_FAIL;
+}
+
 struct uetd_rule {
     const char *id; /* "PDS-064" */
     enum uetd_level level;

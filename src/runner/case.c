@@ -53,54 +53,38 @@ void uetd_case_restart(struct uetd_case *run)
 
 bool uetd_case_fails_on(const struct uetd_case *run, const struct uetd_finding *finding)
 {
-    enum uetd_override override = UETD_OVERRIDE_NONE;
-    if (finding->rule < UETD_RULE_COUNT)
-        override = run->profile->overrides[finding->rule];
-    if (override == UETD_OVERRIDE_NONE)
-        return finding->severity == UETD_SEVERITY_FAIL;
-    return override == UETD_OVERRIDE_FAIL;
+    return uetd_rule_fails(run->profile->overrides, finding->rule, finding->severity);
 }
 
-static void end_case(struct uetd_case *run, enum uetd_verdict verdict, const char *format,
-                     va_list arguments) UETD_PRINTF(3, 0);
-static void end_case(struct uetd_case *run, enum uetd_verdict verdict, const char *format,
-                     va_list arguments)
+/* Without a skip it is inconclusive. False if it had ended before, and keeps that reason. */
+static bool end_case(struct uetd_case *run, enum uetd_skip skip)
 {
     if (uetd_case_has_ended(run))
-        return;
-    run->stop = verdict == UETD_VERDICT_SKIP ? UETD_STEP_SKIPPED : UETD_STEP_INCONCLUSIVE;
-    run->verdict = verdict;
-    vsnprintf(run->reason.text, sizeof run->reason.text, format, arguments);
+        return false;
+    run->skip = skip;
+    run->stop = skip ? UETD_STEP_SKIPPED : UETD_STEP_INCONCLUSIVE;
+    run->verdict = skip ? UETD_VERDICT_SKIP : UETD_VERDICT_INCONCLUSIVE;
+    return true;
 }
 
 bool uetd_case_skip(struct uetd_case *run, const char *format, ...)
 {
-    va_list arguments;
-    if (!uetd_case_has_ended(run))
-        run->skip = UETD_SKIP_UNTRIED;
-    va_start(arguments, format);
-    end_case(run, UETD_VERDICT_SKIP, format, arguments);
-    va_end(arguments);
+    if (end_case(run, UETD_SKIP_UNTRIED))
+        UETD_FORMAT(run->reason.text, sizeof run->reason.text, format);
     return false;
 }
 
 bool uetd_case_exempt(struct uetd_case *run, const char *format, ...)
 {
-    va_list arguments;
-    if (!uetd_case_has_ended(run))
-        run->skip = UETD_SKIP_NOT_APPLICABLE;
-    va_start(arguments, format);
-    end_case(run, UETD_VERDICT_SKIP, format, arguments);
-    va_end(arguments);
+    if (end_case(run, UETD_SKIP_NOT_APPLICABLE))
+        UETD_FORMAT(run->reason.text, sizeof run->reason.text, format);
     return false;
 }
 
 bool uetd_case_give_up(struct uetd_case *run, const char *format, ...)
 {
-    va_list arguments;
-    va_start(arguments, format);
-    end_case(run, UETD_VERDICT_INCONCLUSIVE, format, arguments);
-    va_end(arguments);
+    if (end_case(run, UETD_SKIP_NONE))
+        UETD_FORMAT(run->reason.text, sizeof run->reason.text, format);
     return false;
 }
 

@@ -113,21 +113,13 @@ static bool draw_plan(struct uetd_case *run)
     return !runs_pairs(run) || thin_out(run, &run->plan);
 }
 
-static bool is_planned(const struct uetd_case *run, uint32_t combination)
-{
-    for (size_t i = 0; i < run->plan.count; i++)
-        if (run->plan.items[i] == combination)
-            return true;
-    return false;
-}
-
 static bool plan_substitutes(struct uetd_case *run, struct uetd_combinations *candidates)
 {
     if (!list_admitted(run, candidates))
         return false;
     size_t kept = 0;
     for (size_t i = 0; i < candidates->count; i++)
-        if (!is_planned(run, candidates->items[i]))
+        if (!UETD_AMONG(candidates->items[i], run->plan.items, run->plan.count))
             candidates->items[kept++] = candidates->items[i];
     candidates->count = kept;
     if (!thin_out(run, candidates))
@@ -178,13 +170,8 @@ bool uetd_cases_choose(struct uetd_case *run, uint64_t number, uint64_t *count, 
 void uetd_cases_keep_reproducer(struct uetd_case *run, uint64_t seed)
 {
     struct uetd_outcome *outcome = run->outcome;
-    const struct uetd_finding *findings = outcome->ledger->findings.items;
-    size_t count = outcome->ledger->findings.count;
-    if (!count || !first_line(run, "family"))
+    if (!outcome->ledger->findings.count || !first_line(run, "family"))
         return;
-    size_t worst = 0;
-    while (worst < count && findings[worst].severity != UETD_SEVERITY_FAIL)
-        worst++;
     struct uetd_reproducer reproducer = {.tree = run->test->tree,
                                          .choices = run->choices.items,
                                          .seed = seed,

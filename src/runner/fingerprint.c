@@ -17,10 +17,8 @@ static bool is_about_contents(enum uetd_rule_id rule)
         RULE_PDS_155, RULE_PDS_156, RULE_PDS_157, RULE_PDS_158, RULE_PDS_159, RULE_SES_011,
         RULE_SES_012, RULE_SES_013, RULE_SES_015, RULE_SES_018, RULE_SES_020, RULE_SES_041,
         RULE_SES_060, RULE_SES_120, RULE_SES_121, RULE_SES_124, RULE_SES_126, RULE_TSS_004};
-    for (size_t i = 0; i < UETD_COUNT(rules); i++)
-        if (rules[i] == rule)
-            return true;
-    return strncmp(uetd_rules[rule].id, "WIRE-", strlen("WIRE-")) == 0;
+    return UETD_AMONG(rule, rules, UETD_COUNT(rules)) ||
+           uetd_text_starts(uetd_rules[rule].id, "WIRE-");
 }
 
 bool uetd_path_could_explain(const struct uetd_case *run, enum uetd_rule_id rule)

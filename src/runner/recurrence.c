@@ -68,10 +68,7 @@ bool uetd_recurrence_add(struct uetd_recurrence *recurrence,
 
 static bool was_confirmed(const struct uetd_path_record *path, uint64_t wording)
 {
-    for (size_t i = 0; i < path->confirmed_count; i++)
-        if (path->confirmed[i] == wording)
-            return true;
-    return false;
+    return UETD_AMONG(wording, path->confirmed, path->confirmed_count);
 }
 
 static unsigned runs_needed(const struct uetd_recurrence *recurrence,

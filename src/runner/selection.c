@@ -28,8 +28,7 @@ static bool add_file(struct uetd_selection *selection, const char *path, struct 
 bool uetd_selection_add(struct uetd_selection *selection, const struct uetd_library *library,
                         const char *selector, struct uetd_error *error)
 {
-    const char *ending = strrchr(selector, '.');
-    if (ending && uetd_text_same(ending, ".uet"))
+    if (uetd_is_script_name(selector))
         return add_file(selection, selector, error);
     size_t suite = strlen(UETD_BASICS_SUITE);
     if (strncmp(selector, UETD_BASICS_SUITE, suite) == 0 && strchr("/", selector[suite])) {

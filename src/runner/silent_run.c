@@ -34,9 +34,8 @@ struct uetd_results *uetd_run_silently(struct uetd_session *session,
     const struct uetd_profile *profile = session->profile;
     config.command = "run";
     config.format = UETD_FORMAT_JSON; /* which prints nothing before its end */
-    config.overrides = profile->overrides;
     config.dut = profile->name;
-    config.device = &profile->device;
+    config.declared = profile;
     config.kind = profile->is_switch ? "switch" : "endpoint";
     struct uetd_report *report = uetd_report_open(&config, error);
     if (!report)

@@ -1,7 +1,5 @@
 #include "runner/timing.h"
 
-#include <string.h>
-
 enum {
     /* A time-out below this part of dut.timeout is lost in the tester's own delays. */
     SHORTEST_IN_TIMEOUT = 50
@@ -20,14 +18,6 @@ static const char script[] =
     "report  \"" FIGURE "\" max(second.time - first.time, (third.time - second.time)/2)\n"
     "await   finished m\n";
 
-static uetd_time figure_of(const struct uetd_ledger *ledger)
-{
-    for (size_t i = 0; i < ledger->measurements.count; i++)
-        if (strcmp(ledger->measurements.items[i].name, FIGURE) == 0)
-            return (uetd_time)ledger->measurements.items[i].value;
-    return 0;
-}
-
 static bool measure(struct uetd_session *session, struct uetd_error *error)
 {
     struct uetd_test *test = uetd_test_parse("basics/time-out", "basics/time-out", script, error);
@@ -37,7 +27,7 @@ static bool measure(struct uetd_session *session, struct uetd_error *error)
     session->probing = true;
     bool ran = uetd_session_run(session, test, &outcome, error);
     session->probing = false;
-    uetd_time found = ran ? figure_of(outcome.ledger) : 0;
+    uetd_time found = ran ? (uetd_time)uetd_ledger_figure(outcome.ledger, FIGURE) : 0;
     if (found >= session->profile->waits.timeout / SHORTEST_IN_TIMEOUT)
         session->timing.measured = found;
     uetd_outcome_free(&outcome);

@@ -27,10 +27,7 @@ static bool is_left_to_caller(const struct uetd_scoreboard *board, enum uetd_rul
 {
     if (why != uetd_board_malformed && why != uetd_board_open_result)
         return false;
-    for (size_t i = 0; i < board->config.aim_count; i++)
-        if (board->config.aims[i] == rule)
-            return true;
-    return false;
+    return UETD_AMONG(rule, board->config.aims, board->config.aim_count);
 }
 
 void uetd_board_give_up(struct uetd_scoreboard *board, unsigned subjects, const char *why)

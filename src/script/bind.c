@@ -83,12 +83,11 @@ static bool bind_constant(const struct binder *binder, struct uetd_node *node)
 static bool unknown_name(const struct binder *binder, const struct uetd_node *node)
 {
     struct uetd_nearest nearest = {.typed = node->name};
-    char store[UETD_WORD_TEXT];
     const struct uetd_dialect *dialect = binder->tree->dialect;
     for (size_t i = 0; i < binder->tree->names.count; i++)
         uetd_nearest_offer(&nearest, binder->tree->names.items[i]);
-    uetd_words_offer(binder->syntax->words, &nearest, store);
-    uetd_words_offer(dialect->values, &nearest, store);
+    uetd_words_offer(binder->syntax->words, &nearest);
+    uetd_words_offer(dialect->values, &nearest);
     for (const struct uetd_constant *constant = dialect->constants; constant && constant->name;
          constant++)
         uetd_nearest_offer(&nearest, constant->name);
@@ -109,8 +108,7 @@ static bool bind_member(const struct binder *binder, struct uetd_node *node)
     if (node->has_selector || uetd_words_have(members, node->member))
         return true;
     struct uetd_nearest nearest = {.typed = node->member};
-    char store[UETD_WORD_TEXT];
-    uetd_words_offer(members, &nearest, store);
+    uetd_words_offer(members, &nearest);
     uetd_selector_offer_names(&nearest);
     uetd_nearest_error(&nearest, "field", binder->error);
     return uetd_node_blame(node, binder->error);
@@ -257,8 +255,7 @@ static void fold_name(struct uetd_node *node)
 static bool unknown_key(const struct binder *binder, const struct uetd_node *key)
 {
     struct uetd_nearest nearest = {.typed = key->name};
-    char store[UETD_WORD_TEXT];
-    uetd_words_offer(binder->syntax->keys, &nearest, store);
+    uetd_words_offer(binder->syntax->keys, &nearest);
     if (takes_fields(binder))
         uetd_selector_offer_names(&nearest);
     uetd_nearest_error(&nearest, takes_fields(binder) ? "field" : "option", binder->error);

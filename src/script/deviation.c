@@ -75,8 +75,5 @@ bool uetd_deviation_applies(const struct uetd_deviation *deviation,
 
 bool uetd_deviation_breaks(const struct uetd_deviation *deviation, enum uetd_rule_id rule)
 {
-    for (size_t i = 0; i < deviation->break_count; i++)
-        if (deviation->breaks[i] == rule)
-            return true;
-    return false;
+    return UETD_AMONG(rule, deviation->breaks, deviation->break_count);
 }

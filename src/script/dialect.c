@@ -61,15 +61,13 @@ bool uetd_words_have(const char *words, const char *word)
     return false;
 }
 
-void uetd_words_offer(const char *words, struct uetd_nearest *nearest, char store[UETD_WORD_TEXT])
+void uetd_words_offer(const char *words, struct uetd_nearest *nearest)
 {
     while (words && *(words += strspn(words, " "))) {
         char word[UETD_WORD_TEXT];
         size_t length = strcspn(words, " ");
         snprintf(word, sizeof word, "%.*s", (int)length, words);
         uetd_nearest_offer(nearest, word);
-        if (nearest->name == word)
-            nearest->name = memcpy(store, word, sizeof word);
         words += length;
     }
 }

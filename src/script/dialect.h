@@ -67,10 +67,11 @@ UETD_MUST_USE const struct uetd_syntax *uetd_dialect_statement(const struct uetd
 /* A list may be NULL. */
 bool uetd_words_have(const char *words, const char *word);
 
-/* Offers each word. The nearest so far is kept in `store`, since a list's words have no ends. */
 enum {
     UETD_WORD_TEXT = 64
 };
-void uetd_words_offer(const char *words, struct uetd_nearest *nearest, char store[UETD_WORD_TEXT]);
+
+/* Offers each word of a list. */
+void uetd_words_offer(const char *words, struct uetd_nearest *nearest);
 
 #endif

@@ -23,12 +23,15 @@ bool uetd_statement_rules(const struct uetd_tree *tree, const struct uetd_statem
     return true;
 }
 
+bool uetd_is_script_name(const char *name)
+{
+    const char *ending = strrchr(name, '.');
+    return ending && uetd_text_same(ending, ".uet");
+}
+
 bool uetd_test_covers(const struct uetd_test *test, enum uetd_rule_id rule)
 {
-    for (size_t i = 0; i < test->cover_count; i++)
-        if (test->covers[i] == rule)
-            return true;
-    return false;
+    return UETD_AMONG(rule, test->covers, test->cover_count);
 }
 
 static bool check_needs(const struct uetd_dialect *dialect, const struct uetd_statement *statement,
@@ -40,8 +43,7 @@ static bool check_needs(const struct uetd_dialect *dialect, const struct uetd_st
             uetd_feature_find(word->name, &feature, error))
             continue;
         struct uetd_nearest nearest = {.typed = word->name};
-        char store[UETD_WORD_TEXT];
-        uetd_words_offer(dialect->needs, &nearest, store);
+        uetd_words_offer(dialect->needs, &nearest);
         for (size_t i = 0; i < UETD_FEATURE_COUNT; i++)
             uetd_nearest_offer(&nearest, uetd_features[i].name);
         uetd_nearest_error(&nearest, "feature", error);

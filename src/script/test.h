@@ -26,6 +26,9 @@ UETD_MUST_USE struct uetd_test *uetd_test_load(const char *id, const char *path,
                                                struct uetd_error *error);
 void uetd_test_free(struct uetd_test *test);
 
+/* Whether it ends in ".uet". */
+bool uetd_is_script_name(const char *name);
+
 bool uetd_test_covers(const struct uetd_test *test, enum uetd_rule_id rule);
 
 /* Whether it covers a rule of CMS. */

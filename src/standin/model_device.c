@@ -21,8 +21,7 @@ struct uetd_model_device {
     struct uetd_station peer;
     struct uetd_region region;
     uint32_t ids_used;
-    UETD_ARRAY(struct uetd_completion) for_agent;
-    size_t polled;
+    struct uetd_completions for_agent;
     bool exited;
     struct uetd_error exit_reason;
     char *answer;
@@ -52,7 +51,7 @@ static bool has_application(const struct uetd_profile *profile)
 static bool start_application(struct uetd_model_device *host, struct uetd_error *error)
 {
     const struct uetd_profile *profile = host->profile;
-    host->for_agent.count = host->polled = 0;
+    host->for_agent.count = host->for_agent.taken = 0;
     if (profile->has_region) {
         host->region.id = new_id(host);
         if (uetd_model_register(host->model, &host->region, error) != UETD_ANSWER_OK)
@@ -158,8 +157,7 @@ void uetd_model_device_free(struct uetd_model_device *host)
 {
     if (!host)
         return;
-    if (host->model_port)
-        uetd_model_port_free(host->model_port);
+    uetd_model_port_free(host->model_port);
     free(host->for_agent.items);
     free(host->answer);
     free(host);
@@ -217,21 +215,13 @@ uetd_time uetd_model_device_deadline(const struct uetd_model_device *host)
     return host->exited ? UETD_NEVER : uetd_model_port_deadline(host->model_port);
 }
 
-static void poll_for_agent(struct uetd_model_device *host, struct uetd_completion *completion)
-{
-    take_completions(host);
-    if (host->polled < host->for_agent.count)
-        *completion = host->for_agent.items[host->polled++];
-    if (host->polled == host->for_agent.count)
-        host->for_agent.count = host->polled = 0;
-}
-
 static enum uetd_answer handle(void *context, struct uetd_call *call, struct uetd_error *error)
 {
     struct uetd_model_device *host = context;
     switch (call->verb) {
     case UETD_VERB_POLL:
-        poll_for_agent(host, &call->completion);
+        take_completions(host);
+        uetd_completions_take(&host->for_agent, &call->completion);
         return UETD_ANSWER_OK;
     case UETD_VERB_RESET:
         uetd_model_reset(host->model);

@@ -100,8 +100,7 @@ void uetd_model_port_free(struct uetd_model_port *model_port)
 {
     if (!model_port)
         return;
-    if (model_port->model)
-        uetd_model_free(model_port->model);
+    uetd_model_free(model_port->model);
     uetd_tamper_free(&model_port->tamper);
     uetd_cipher_free(model_port->cipher);
     free(model_port);

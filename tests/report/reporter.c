@@ -9,6 +9,7 @@
  */
 #include "base/error.h"
 #include "base/text.h"
+#include "profile/profile.h"
 #include "report/report.h"
 
 #include <signal.h>
@@ -17,7 +18,7 @@
 
 struct feed {
     struct uetd_report_config config;
-    uint8_t overrides[UETD_RULE_COUNT];
+    struct uetd_profile *profile;
     struct uetd_report *report;
     struct uetd_ledger *ledger;
     struct uetd_recording recording;
@@ -76,7 +77,7 @@ static bool take_rule(struct feed *feed, const char *word, const char *id, struc
                                 is(word, "failure") ? UETD_SEVERITY_FAIL : UETD_SEVERITY_WARN, 2,
                                 "%s", feed->message);
     } else if (uetd_text_choose(word, overrides, &override, error)) {
-        feed->overrides[rule] = (uint8_t) override;
+        feed->profile->overrides[rule] = (uint8_t) override;
     } else {
         return false;
     }
@@ -146,13 +147,13 @@ static bool record_exchange(struct uetd_recording *recording, const struct uetd_
 int main(int argc, char **argv)
 {
     static struct feed feed = {.message = "it is wrong", .complete = true};
-    struct uetd_device device;
     struct uetd_error error = {""};
-    uetd_device_defaults(&device);
-    feed.config = (struct uetd_report_config){
-        .command = "run", .dut = "model", .device = &device, .overrides = feed.overrides};
+    feed.profile = uetd_profile_load(NULL, &error);
+    feed.config =
+        (struct uetd_report_config){.command = "run", .dut = "model", .declared = feed.profile};
     feed.ledger = uetd_ledger_new();
-    bool fed = feed.ledger && record_exchange(&feed.recording, &device);
+    bool fed =
+        feed.profile && feed.ledger && record_exchange(&feed.recording, &feed.profile->device);
     for (int i = 1; fed && i < argc; i++)
         fed = take(&feed, argv[i], &error);
     enum uetd_exit status = UETD_EXIT_ERROR;
@@ -162,5 +163,6 @@ int main(int argc, char **argv)
         fprintf(stderr, "%s\n", error.text);
     uetd_recording_free(&feed.recording);
     uetd_ledger_free(feed.ledger);
+    uetd_profile_free(feed.profile);
     return fed ? (int)status : UETD_EXIT_ERROR;
 }

@@ -77,13 +77,6 @@ static enum uetd_answer unsupported(struct uetd_error *error, const char *why)
     return UETD_ANSWER_UNSUPPORTED;
 }
 
-static bool same_address(const struct uetd_ses_address *a, const struct uetd_ses_address *b)
-{
-    return a->job_id == b->job_id && a->pid_on_fep == b->pid_on_fep &&
-           a->resource_index == b->resource_index && a->generation == b->generation &&
-           a->relative == b->relative;
-}
-
 static bool can(const struct uetd_fabric *fabric, uint64_t abilities)
 {
     return (fabric->info->caps & abilities) == abilities;
@@ -113,7 +106,7 @@ static enum uetd_answer do_register(struct uetd_fabric *fabric, struct uetd_regi
     if (!can(fabric, FI_RMA) || region->any_job || region->idempotent || region->optimized ||
         region->use_once)
         return unsupported(error, "libfabric cannot ask for such a region");
-    if (!same_address(&region->address, &fabric->options->address))
+    if (!uetd_ses_address_equal(&region->address, &fabric->options->address))
         return unsupported(error, "the endpoint has only the address of --ses");
     struct uetd_fabric_buffer *buffer =
         uetd_fabric_buffer_new(fabric, region, UETD_COMPLETION_REMOTE_WRITE, error);
@@ -130,7 +123,7 @@ static enum uetd_answer do_post(struct uetd_fabric *fabric, const struct uetd_re
 {
     if (receive->match_initiator || (receive->tagged && !can(fabric, FI_TAGGED)))
         return unsupported(error, "the endpoint cannot match that way");
-    if (!same_address(&receive->address, &fabric->options->address))
+    if (!uetd_ses_address_equal(&receive->address, &fabric->options->address))
         return unsupported(error, "the endpoint has only the address of --ses");
     struct uetd_region shape = {
         .id = receive->id, .length = receive->length, .pattern = receive->pattern};
@@ -283,7 +276,7 @@ static enum uetd_answer do_start(struct uetd_fabric *fabric, const struct uetd_c
         return unsupported(error, "the endpoint does rud, or with --ordered rod");
     if (operation->form != UETD_FORM_STANDARD || operation->channel || operation->dscp)
         return unsupported(error, "the provider chooses header form and PDC");
-    if (!same_address(&operation->address, &fabric->options->peer_address))
+    if (!uetd_ses_address_equal(&operation->address, &fabric->options->peer_address))
         return unsupported(error, "the peer has only the address of --peer-ses");
     if (!can_start(fabric, operation))
         return unsupported(error, "the provider does not offer that operation");
@@ -339,8 +332,7 @@ enum uetd_answer uetd_fabric_handle(void *context, struct uetd_call *call, struc
         return uetd_call_access(call, buffer ? buffer->bytes : NULL, buffer ? buffer->length : 0,
                                 error);
     case UETD_VERB_POLL:
-        if (fabric->polled < fabric->completions.count)
-            call->completion = fabric->completions.items[fabric->polled++];
+        uetd_completions_take(&fabric->completions, &call->completion);
         return UETD_ANSWER_OK;
     case UETD_VERB_GUARDS:
         call->overrun = uetd_fabric_overrun(fabric);

@@ -59,9 +59,7 @@ static bool find_provider(struct uetd_fabric *fabric, struct uetd_error *error)
     if (status == -FI_ENODATA)
         return UETD_FAIL(error, "provider '%s' offers no reliable endpoint here; see `fi_info`",
                          options->provider);
-    if (!uetd_fabric_check(status, "fi_getinfo", error))
-        return false;
-    return true;
+    return uetd_fabric_check(status, "fi_getinfo", error);
 }
 
 /* The hints say what we can do with; the endpoint gets what is in the answer. */

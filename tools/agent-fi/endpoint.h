@@ -50,8 +50,7 @@ struct uetd_fabric {
     struct uetd_wide peer_ip;
     fi_addr_t peer;
     struct uetd_fabric_buffer *buffers; /* the newest first */
-    UETD_ARRAY(struct uetd_completion) completions;
-    size_t polled;
+    struct uetd_completions completions;
 };
 
 /* Set `options` and zero the rest. After a close it opens again, under the same name. */

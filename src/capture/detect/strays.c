@@ -9,10 +9,7 @@ static bool is_service(uint16_t port)
     /* DNS, DHCP, TFTP, Kerberos, RPC, NTP, NetBIOS, SNMP, LDAP, QUIC, IKE, SSDP, RADIUS, NFS... */
     static const uint16_t services[] = {53,  67,   69,   88,   111,  123,  137,  161,  389, 443,
                                         500, 1900, 1812, 2049, 3478, 4500, 5060, 5353, 5355};
-    for (size_t i = 0; i < UETD_COUNT(services); i++)
-        if (port == services[i])
-            return true;
-    return false;
+    return UETD_AMONG(port, services, UETD_COUNT(services));
 }
 
 static bool is_watched(const struct uetd_wire *wire, uint16_t port)

@@ -95,7 +95,7 @@ static bool is_raw_input(const char *path)
     enum {
         TYPE_OFFSET = 12
     };
-    static const uint32_t starts[] = {0x08004, 0x86dd6, 0x81000, 0x88a80};
+    static const uint64_t starts[] = {0x08004, 0x86dd6, 0x81000, 0x88a80};
     const char *slash = strrchr(path, '/');
     char start[TYPE_OFFSET + 4];
     if (uetd_is_fuzzers_name(slash ? slash + 1 : path))
@@ -103,10 +103,7 @@ static bool is_raw_input(const char *path)
     if (uetd_output_peek(path, start, sizeof start) < sizeof start - 1)
         return false;
     uint64_t type_and_version = uetd_load((uint8_t *)start + TYPE_OFFSET, 3) >> 4;
-    for (size_t i = 0; i < UETD_COUNT(starts); i++)
-        if (type_and_version == starts[i])
-            return true;
-    return false;
+    return UETD_AMONG(type_and_version, starts, UETD_COUNT(starts));
 }
 
 static void print_sequence(struct decoder *decoder, const struct uetd_fuzz_sequence *sequence,

@@ -69,12 +69,10 @@ bool uetd_arguments_traffic(const struct uetd_arguments *arguments, const char *
 bool uetd_argument_mtu(const struct uetd_arguments *arguments, uint32_t *mtu,
                        struct uetd_error *error)
 {
-    uint64_t value = *mtu;
-    if (!uetd_argument_number(arguments, "mtu", 1, UINT32_MAX, &value, error))
+    uint32_t before = *mtu;
+    if (!uetd_argument_count(arguments, "mtu", 1, UINT32_MAX, mtu, error))
         return false;
-    if (value != *mtu && value != 1024 && value != 2048 && value != 4096 && value != 8192)
-        return UETD_FAIL(error, "--mtu: a payload MTU is 1024, 2048, 4096 or 8192; it is not the "
-                                "link's MTU");
-    *mtu = (uint32_t)value;
-    return true;
+    return *mtu == before || *mtu == 1024 || *mtu == 2048 || *mtu == 4096 || *mtu == 8192 ||
+           UETD_FAIL(error, "--mtu: a payload MTU is 1024, 2048, 4096 or 8192; it is not the "
+                            "link's MTU");
 }

@@ -8,13 +8,10 @@
 #include <glob.h>
 #include <stdio.h>
 
-#define SCRIPT_ENDING ".uet"
-
 /* Looks for one pattern among many names, and remembers the nearest. */
 struct name_search {
     bool (*names)(const char *pattern, const char *id);
     struct uetd_nearest nearest;
-    char store[PATH_MAX];
     bool found;
 };
 
@@ -24,10 +21,6 @@ static void offer(struct name_search *search, const char *id)
         return;
     search->found = search->names(search->nearest.typed, id);
     uetd_nearest_offer(&search->nearest, id);
-    if (search->nearest.name != id)
-        return;
-    snprintf(search->store, sizeof search->store, "%s", id);
-    search->nearest.name = search->store;
 }
 
 static void offer_joined(struct name_search *search, const char *folder, const char *name)
@@ -73,12 +66,6 @@ static bool is_made_up_at_run_time(const char *pattern)
     return uetd_words_have("explore fuzz " UETD_SELFTEST_OPEN_KINDS, folder);
 }
 
-static bool is_script(const char *name)
-{
-    const char *ending = strrchr(name, '.');
-    return ending && uetd_text_same(ending, SCRIPT_ENDING);
-}
-
 static bool matches_a_file(const char *pattern)
 {
     glob_t found = {0};
@@ -96,10 +83,11 @@ static bool vet_test(const struct uetd_arguments *arguments, const struct uetd_l
                      const char *pattern, struct uetd_error *error)
 {
     /* One list may serve several commands, so a capture need not be among these operands. */
-    bool is_capture = strchr(pattern, '.') && !is_script(pattern);
+    bool is_capture = strchr(pattern, '.') && !uetd_is_script_name(pattern);
     if (is_capture || is_made_up_at_run_time(pattern))
         return true;
-    if (is_script(pattern) && (reads_stored_results(arguments) || matches_a_file(pattern)))
+    if (uetd_is_script_name(pattern) &&
+        (reads_stored_results(arguments) || matches_a_file(pattern)))
         return true;
     struct name_search search = {.names = uetd_expect_names_test, .nearest.typed = pattern};
     offer_library(&search, library);
@@ -108,9 +96,7 @@ static bool vet_test(const struct uetd_arguments *arguments, const struct uetd_l
         offer(&search, uetd_rules[i].id);
     for (size_t i = 0; i < arguments->operand_count; i++)
         offer(&search, arguments->operands[i]);
-    if (!search.found)
-        uetd_nearest_error(&search.nearest, "test", error);
-    return search.found;
+    return search.found || uetd_nearest_error(&search.nearest, "test", error);
 }
 
 static void offer_own_rules(struct name_search *search, const struct uetd_test *test)
@@ -123,7 +109,7 @@ static void offer_own_rules(struct name_search *search, const struct uetd_test *
 static void offer_rules_of_script(struct name_search *search, const char *path)
 {
     struct uetd_error ignored;
-    if (search->found || !path || !is_script(path))
+    if (search->found || !path || !uetd_is_script_name(path))
         return;
     struct uetd_test *test = uetd_test_load(path, path, &ignored);
     if (test)
@@ -142,9 +128,7 @@ static bool vet_rule(const struct uetd_arguments *arguments, const struct uetd_l
     offer_rules_of_script(&search, line->test);
     for (size_t i = 0; i < arguments->operand_count; i++)
         offer_rules_of_script(&search, arguments->operands[i]);
-    if (!search.found)
-        uetd_nearest_error(&search.nearest, "rule", error);
-    return search.found;
+    return search.found || uetd_nearest_error(&search.nearest, "rule", error);
 }
 
 static bool vet_line(const struct uetd_arguments *arguments, const struct uetd_library *library,

@@ -19,10 +19,8 @@ struct uetd_profile *uetd_arguments_session(const struct uetd_arguments *argumen
     if (!profile)
         return NULL;
     session->profile = profile;
-    config->overrides = profile->overrides;
     config->dut = profile->name;
     config->seed = session->seed;
-    config->device = &profile->device;
     config->declared = profile;
     config->profile = profile->path;
     config->setup_script = profile->habits.setup_script;

@@ -8,20 +8,10 @@
 static const char refuses[] = "the DUT refuses a valid message";
 static const char unreadable[] = "the DUT's packets cannot be read";
 
-static enum uetd_basic_step step_reached(const struct uetd_ledger *ledger)
-{
-    for (size_t i = 0; i < ledger->measurements.count; i++)
-        if (strcmp(ledger->measurements.items[i].name, UETD_BASIC_STEP) == 0)
-            return (enum uetd_basic_step)ledger->measurements.items[i].value;
-    return UETD_STEP_SET_UP;
-}
-
 /* What the profile waives or makes a warning blocks nothing. */
 static bool fails(const struct uetd_profile *profile, const struct uetd_finding *finding)
 {
-    uint8_t override = profile->overrides[finding->rule];
-    return override == UETD_OVERRIDE_FAIL ||
-           (override == UETD_OVERRIDE_NONE && finding->severity == UETD_SEVERITY_FAIL);
+    return uetd_rule_fails(profile->overrides, finding->rule, finding->severity);
 }
 
 static bool spoils_envelope(enum uetd_rule_id rule)
@@ -148,7 +138,7 @@ bool uetd_basic_examine(struct uetd_basic *basic, const struct uetd_profile *pro
     bool inconclusive = outcome->verdict == UETD_VERDICT_INCONCLUSIVE;
     size_t responses;
     size_t frames = count_frames(outcome, &responses);
-    basic->step = step_reached(outcome->ledger);
+    basic->step = (enum uetd_basic_step)uetd_ledger_figure(outcome->ledger, UETD_BASIC_STEP);
     if (basic->plan.kind == UETD_BASIC_ANSWERS) {
         const struct uetd_finding *stopper = find_stopper(basic, profile);
         if (inconclusive && !frames)
@@ -236,10 +226,7 @@ static bool is_consequence(enum uetd_rule_id rule)
     static const enum uetd_rule_id rules[] = {RULE_SES_006, RULE_SES_030, RULE_SES_031,
                                               RULE_SES_038, RULE_SES_039, RULE_SES_044,
                                               RULE_SES_050, RULE_SES_130, RULE_PDS_081};
-    for (size_t i = 0; i < UETD_COUNT(rules); i++)
-        if (rule == rules[i])
-            return true;
-    return false;
+    return UETD_AMONG(rule, rules, UETD_COUNT(rules));
 }
 
 /* A breach that a sound basic has too stops nothing, and is a defect of its own. */

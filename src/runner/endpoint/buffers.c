@@ -78,13 +78,6 @@ bool uetd_tester_address(struct uetd_tester *tester, const struct uetd_statement
     return true;
 }
 
-static bool same_address(const struct uetd_ses_address *a, const struct uetd_ses_address *b)
-{
-    return a->job_id == b->job_id && a->pid_on_fep == b->pid_on_fep &&
-           a->resource_index == b->resource_index && a->generation == b->generation &&
-           a->relative == b->relative;
-}
-
 static bool remember_pattern(struct uetd_tester *tester, struct uetd_tester_buffer *buffer,
                              uint32_t pattern)
 {
@@ -118,7 +111,7 @@ static bool share_region(struct uetd_tester *tester, const struct uetd_region *w
     if (wanted->no_read || wanted->no_write || wanted->use_once ||
         wanted->any_job > whole->any_job || wanted->idempotent > whole->idempotent ||
         wanted->optimized > whole->optimized ||
-        !same_address(&wanted->address, &profile->device.address))
+        !uetd_ses_address_equal(&wanted->address, &profile->device.address))
         return uetd_case_skip(tester->run,
                               "needs an agent, for memory unlike the profile's region");
     if (tester->region_used > whole->length || wanted->length > whole->length - tester->region_used)
@@ -172,7 +165,7 @@ bool uetd_tester_post(struct uetd_tester *tester, bool on_dut, struct uetd_recei
     *buffer = (struct uetd_tester_buffer){
         .on_dut = on_dut, .region = {.address = receive.address, .length = receive.length}};
     bool is_posted = on_dut && tester->profile->habits.receives && !receive.tagged &&
-                     same_address(&receive.address, &tester->profile->device.address);
+                     uetd_ses_address_equal(&receive.address, &tester->profile->device.address);
     if (on_dut && !agent)
         return is_posted || uetd_case_skip(tester->run, "needs an agent, to post a receive");
     buffer->id = receive.id = ++tester->last_id;

@@ -273,7 +273,7 @@ static bool measure_value(const struct uetd_scope *scope, const struct uetd_test
     struct uetd_nearest nearest = {.typed = node->member};
     for (size_t i = 0; uetd_oracle_measure_name(i); i++)
         uetd_nearest_offer(&nearest, uetd_oracle_measure_name(i));
-    if (nearest.name && !nearest.distance)
+    if (*nearest.name && !nearest.distance)
         return uetd_case_give_up(tester->run, "%s:%u: the traffic gave no value for %s", node->file,
                                  node->line, node->member);
     uetd_nearest_error(&nearest, "measurement", scope->error);

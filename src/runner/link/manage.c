@@ -120,14 +120,6 @@ static bool let_settle(struct link_state *state)
     return uetd_link_wait(state, state->times.allowance + uetd_line_time(bytes, state->setup.rate));
 }
 
-static bool is_switch(unsigned setting)
-{
-    for (size_t i = 0; i < UETD_COUNT(switches); i++)
-        if (switches[i] == setting)
-            return true;
-    return false;
-}
-
 bool uetd_link_reset(struct link_state *state)
 {
     const struct uetd_link_settings *declared = &state->run->profile->link.settings;
@@ -143,7 +135,7 @@ bool uetd_link_reset(struct link_state *state)
     }
     for (unsigned setting = 0; setting < UETD_LINK_SETTING_COUNT; setting++) {
         struct assignment what = {setting, declared->value[setting]};
-        if (!declared->known[setting] || is_switch(setting))
+        if (!declared->known[setting] || UETD_AMONG(setting, switches, UETD_COUNT(switches)))
             continue;
         if (!suggest(state, BOTH, what))
             return false;

@@ -52,15 +52,6 @@ static const struct uetd_deviation *draw_variant(struct draw *draw)
     return drawn;
 }
 
-static bool is_among(const struct uetd_deviation *const *variants, size_t count,
-                     const struct uetd_deviation *variant)
-{
-    for (size_t i = 0; i < count; i++)
-        if (variants[i] == variant)
-            return true;
-    return false;
-}
-
 static bool try_combination(struct draw *draw)
 {
     struct uetd_combination *combination = calloc(1, sizeof *combination);
@@ -71,7 +62,7 @@ static bool try_combination(struct draw *draw)
     for (uint64_t tries = 2 + uetd_random_below(&draw->random, MOST_VARIANTS - 1); tries; tries--) {
         const struct uetd_deviation *variant = draw_variant(draw);
         struct uetd_error clash;
-        if (variant && !is_among(variants, count, variant) &&
+        if (variant && !UETD_AMONG(variant, variants, count) &&
             uetd_combination_add(combination, variant, &clash))
             variants[count++] = variant;
     }

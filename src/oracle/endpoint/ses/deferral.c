@@ -7,10 +7,8 @@ enum {
 
 static bool tester_used(const struct uetd_oracle *oracle, uint32_t token)
 {
-    for (size_t i = 0; i < oracle->tokens.count; i++)
-        if (oracle->tokens.items[i] == token)
-            return true;
-    return oracle->tokens.count == MAX_TOKENS;
+    return UETD_AMONG(token, oracle->tokens.items, oracle->tokens.count) ||
+           oracle->tokens.count == MAX_TOKENS;
 }
 
 static void remember(struct uetd_oracle *oracle, const struct uetd_ses *ses)

@@ -12,7 +12,7 @@
 enum {
     UNDECIDED_LIMIT = 8, /* batches in a row */
     /* A batch is one burst, so each round in it takes this much of the rate. */
-    RATE_OF_A_ROUND = 2000,
+    RATE_OF_A_ROUND = 500,
     PDCS_OF_A_ROUND = 8, /* of those that the DUT declares */
     LEAST_REGION = 4 * UETD_GUARD_SIZE,
 };

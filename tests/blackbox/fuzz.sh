@@ -170,7 +170,7 @@ refuses_bad_usage() {
 
 # judges FAULT RULE KIND: the saved script breaks that rule with the fault, and passes without.
 judges() {
-    exits 1 uetdrill fuzz --dut model.ini --fault "$1" --seed 2 --rounds 48 --rate 100000 --strict \
+    exits 1 uetdrill fuzz --dut model.ini --fault "$1" --seed 2 --rounds 48 --strict \
         --out "$1"
     has stdout "^FAIL fuzz/${3%% *}-2-[0-9]+  $2"
     has stdout "narrowed to 1 packet \\($3"
@@ -197,7 +197,7 @@ variants_answer_rightly() {
     [ -n "$variant" ]
 }
 
-# Sixteen rounds share one proof of life.
+# Sixteen rounds share one proof of life; at the default rate, four do.
 a_batch_is_bisected() {
     FAULT='--fault reboots-on-ses-version' exits 1 uetdrill fuzz --dut agent.ini --seed 1 --rounds 16 \
         --rate 1000000 --time 10min --out batch

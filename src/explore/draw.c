@@ -47,7 +47,10 @@ static void draw_walk(struct uetd_explorer *explorer, struct uetd_drawn *walk)
     struct uetd_random *random = &explorer->walk_random;
     struct uetd_sequence *sequence = &explorer->sequence;
     uint64_t most = explorer->config->steps;
-    walk->kind = pick_kind(explorer, NULL);
+    /* What a batch proves helps only the next, so the first ones go through all kinds. */
+    bool is_first_pass =
+        explorer->pace.most_width > 1 && explorer->walks_drawn < uetd_walk_step_kinds();
+    walk->kind = is_first_pass ? explorer->walks_drawn : pick_kind(explorer, NULL);
     walk->is_patient = ++explorer->walks_drawn % WALKS_PER_PATIENT_ONE == 0;
     if (is_lone(explorer, walk->kind))
         walk->state = UETD_DRAWN_LONE;

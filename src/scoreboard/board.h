@@ -103,6 +103,13 @@ struct uetd_board_message {
     bool credited; /* to its operation */
 };
 
+/* Of the latest RTR, until the device sends again. */
+enum uetd_board_restart {
+    UETD_RESTART_NONE,
+    UETD_RESTART_ASKED,
+    UETD_RESTART_OWED /* the device answered the RTR as a success */
+};
+
 /* How far an operation of the device's has got. */
 struct uetd_board_progress {
     struct uetd_board_message *latest;
@@ -118,6 +125,7 @@ struct uetd_board_progress {
     uint8_t last_error;
     bool restarted; /* by an RTR, from this offset */
     uint32_t restart_offset;
+    enum uetd_board_restart restart;
     uint64_t frame; /* the last that concerned it */
 };
 
@@ -262,6 +270,13 @@ static inline bool uetd_board_accepted(const struct uetd_board_message *message)
            message->modified_length >= message->header.request_length;
 }
 
+/* SES-071. */
+static inline bool uetd_board_was_deferred(const struct uetd_board_message *message)
+{
+    return uetd_board_is(message, UETD_DEFERRABLE_OPCODES) && !message->modified_length &&
+           (message->header.request_length || message->overflow);
+}
+
 /* undecoded.c */
 void uetd_board_take_undecoded(struct uetd_scoreboard *board, bool from_device,
                                const struct uetd_packet *packet);
@@ -335,7 +350,8 @@ void uetd_sources_bind(struct uetd_scoreboard *board, struct uetd_board_message 
                        const struct uetd_packet *packet);
 void uetd_sources_packet(struct uetd_scoreboard *board, const struct uetd_board_message *message,
                          const struct uetd_packet *packet);
-void uetd_sources_restart(struct uetd_scoreboard *board, const struct uetd_ses *rtr);
+/* The peer's RTR was sent, or has been answered. */
+void uetd_sources_restart(struct uetd_scoreboard *board, const struct uetd_board_message *rtr);
 
 /* operations.c: how the device's operations end. */
 /* The message was acknowledged further, or drew an error. */

@@ -19,13 +19,6 @@ static const char *name_of(const struct uetd_board_buffer *buffer)
     return uetd_board_opcode_name(buffer->operation.opcode);
 }
 
-/* SES-071. */
-static bool was_deferred(const struct uetd_board_message *message)
-{
-    return uetd_board_is(message, UETD_DEFERRABLE_OPCODES) && !message->modified_length &&
-           (message->header.request_length || message->overflow);
-}
-
 /* The bytes of its operation that a message stands for. */
 static uint64_t share_of(const struct uetd_board_message *message)
 {
@@ -43,7 +36,7 @@ void uetd_operations_advance(struct uetd_scoreboard *board, struct uetd_board_me
         return;
     struct uetd_board_progress *progress = &message->buffer->progress;
     progress->frame = board->frame;
-    if (message->error || was_deferred(message))
+    if (message->error || uetd_board_was_deferred(message))
         return;
     if (!message->credited && message->whole && message->responded &&
         message->heard == message->packets) {
@@ -224,8 +217,10 @@ static bool is_waiting(const struct uetd_board_buffer *buffer)
     if (buffer->completed || !progress->started)
         return false;
     if (!latest || progress->uncertain || (progress->errors & PASSING_CODES) ||
-        uetd_board_is(latest, UETD_RENDEZVOUS_OPCODES) || was_deferred(latest))
+        uetd_board_is(latest, UETD_RENDEZVOUS_OPCODES))
         return true;
+    if (uetd_board_was_deferred(latest))
+        return progress->restart != UETD_RESTART_OWED || !latest->concluded;
     if (latest->is_datagram)
         return false;
     if (latest->is_rudi)
@@ -244,6 +239,8 @@ static void blame_debt(struct uetd_scoreboard *board, const struct uetd_board_bu
     const char *seen = "the peer answered all that was sent, but its completion never came";
     if (!progress->started)
         seen = "no packet of it ever came";
+    else if (progress->restart == UETD_RESTART_OWED)
+        seen = "it answered the RTR as a success, but the restart never came";
     else if (!progress->latest->whole || (!is_proved(buffer) && !progress->errors))
         seen = "the peer answered all that was sent, but the rest never came";
     uetd_board_blame(board, buffer->length ? RULE_SES_030 : RULE_SES_019,

@@ -432,9 +432,33 @@ static const struct uetd_board_buffer *free_receive(const struct uetd_scoreboard
     if (!receive || !send->overflow)
         return receive;
     TAILQ_FOREACH(other, &board->sends, report_link)
-    if (!is_held_in_full(other) && !has_ended_in_error(other) && may_take(board, receive, other))
+    if (other != send && !is_held_in_full(other) && !has_ended_in_error(other) &&
+        may_take(board, receive, other))
         return NULL;
     return receive;
+}
+
+/* SES-073. An empty one may as well have been kept whole. */
+static bool awaits_rtr(const struct uetd_board_message *send)
+{
+    return uetd_board_was_deferred(send) && send->full_length && send->overflow &&
+           send->concluded && !send->error && !send->uncertain && !send->poisoned &&
+           !send->asked_again;
+}
+
+static void blame_debt(struct uetd_scoreboard *board, const struct uetd_board_message *send,
+                       const struct uetd_board_buffer *receive)
+{
+    if (awaits_rtr(send))
+        uetd_board_blame(board, RULE_SES_073, send->answer_frame,
+                         "the send of frame %" PRIu64 " was deferred, and receive %" PRIu32
+                         " matches it; the RTR never came",
+                         send->frame, receive->id);
+    else
+        uetd_board_blame(board, send->overflow ? RULE_SES_055 : RULE_SES_050, send->answer_frame,
+                         "the send of frame %" PRIu64 " was answered as %s, and receive %" PRIu32
+                         " matches it; the completion never came",
+                         send->frame, send->overflow ? "kept" : "delivered", receive->id);
 }
 
 bool uetd_receives_owed(struct uetd_scoreboard *board, bool report)
@@ -445,15 +469,11 @@ bool uetd_receives_owed(struct uetd_scoreboard *board, bool report)
     TAILQ_FOREACH(send, &board->sends, report_link)
     {
         const struct uetd_board_buffer *receive =
-            is_held_in_full(send) ? free_receive(board, send) : NULL;
+            is_held_in_full(send) || awaits_rtr(send) ? free_receive(board, send) : NULL;
         if (!receive)
             continue;
         if (report)
-            uetd_board_blame(
-                board, send->overflow ? RULE_SES_055 : RULE_SES_050, send->answer_frame,
-                "the send of frame %" PRIu64 " was answered as %s, and receive %" PRIu32
-                " matches it; the completion never came",
-                send->frame, send->overflow ? "kept" : "delivered", receive->id);
+            blame_debt(board, send, receive);
         return true;
     }
     return false;

@@ -198,6 +198,7 @@ void uetd_sources_bind(struct uetd_scoreboard *board, struct uetd_board_message 
     message->offset = shift_of(best, &packet->ses);
     best->progress.latest = message;
     best->progress.started = true;
+    best->progress.restart = UETD_RESTART_NONE;
     if (message->uncertain)
         uetd_board_doubt_operation(board, best, UETD_BOARD_AMBIGUOUS);
     board->has_rendezvous |= uetd_board_is(message, UETD_RENDEZVOUS_OPCODES);
@@ -256,20 +257,41 @@ void uetd_sources_packet(struct uetd_scoreboard *board, const struct uetd_board_
     }
 }
 
-void uetd_sources_restart(struct uetd_scoreboard *board, const struct uetd_ses *rtr)
+static struct uetd_board_buffer *operation_named_by(const struct uetd_scoreboard *board,
+                                                    const struct uetd_ses *rtr)
 {
+    bool is_high = board->config.device.rtr_initiator_token_high;
+    uint32_t token = is_high ? rtr->initiator_restart_token : rtr->target_restart_token;
     struct uetd_board_buffer *buffer;
     TAILQ_FOREACH(buffer, &board->operations, link)
     {
         const struct uetd_board_message *send = buffer->progress.latest;
-        if (!send || !uetd_board_is(send, UETD_DEFERRABLE_OPCODES))
-            continue;
-        uint32_t token = send->header.initiator_restart_token;
-        bool is_high = board->config.device.rtr_initiator_token_high;
-        if (token != (is_high ? rtr->initiator_restart_token : rtr->target_restart_token))
-            continue;
-        buffer->progress.restarted = true;
-        buffer->progress.restart_offset = (uint32_t)rtr->buffer_offset;
+        if (send && uetd_board_is(send, UETD_DEFERRABLE_OPCODES) &&
+            send->header.initiator_restart_token == token)
+            return buffer;
+    }
+    return NULL;
+}
+
+/* No source says what an RTR draws that asks for nothing, or for more than there is. */
+static bool asks_for_part_of(const struct uetd_ses *rtr, uint64_t length)
+{
+    return rtr->buffer_offset <= length && rtr->request_length <= length - rtr->buffer_offset &&
+           (rtr->request_length || !length);
+}
+
+void uetd_sources_restart(struct uetd_scoreboard *board, const struct uetd_board_message *rtr)
+{
+    struct uetd_board_buffer *buffer = operation_named_by(board, &rtr->header);
+    if (!buffer)
         return;
+    struct uetd_board_progress *progress = &buffer->progress;
+    if (!rtr->concluded) {
+        progress->restarted = true;
+        progress->restart_offset = (uint32_t)rtr->header.buffer_offset;
+        progress->restart = UETD_RESTART_ASKED;
+    } else if (progress->restart == UETD_RESTART_ASKED && !rtr->error && !rtr->uncertain &&
+               !rtr->poisoned && asks_for_part_of(&rtr->header, buffer->length)) {
+        progress->restart = UETD_RESTART_OWED;
     }
 }

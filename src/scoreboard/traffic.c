@@ -434,7 +434,7 @@ static void open_message(struct uetd_scoreboard *board, struct uetd_board_messag
         if (message->from_device)
             uetd_receives_restart(board, &packet->ses);
         else
-            uetd_sources_restart(board, &packet->ses);
+            uetd_sources_restart(board, message);
     } else if (message->from_device) {
         uetd_sources_bind(board, message, packet);
     } else if (uetd_board_is(message, UETD_KEYED_OPCODES)) {

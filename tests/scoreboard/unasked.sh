@@ -73,6 +73,11 @@ check "a wrong status" found_unasked null-is-error SES-031 \
 check "an operation that never starts" found_unasked empty-write-hangs SES-019 \
     "start m write length=0"
 check "an operation that never ends" found_unasked silent-on-error SES-030 "start m write key=2"
+check "an RTR that never comes" found_unasked rtr-never-sent 'RTR never came' "region anchor" \
+    "transfer m deferrable_send unexpected=1" "wait 1ms" "receive r"
+check "a restart that never comes" found_unasked forgets-early-rtr 'restart never came' \
+    "region anchor tester" "tamper out ack modified_length=0 delay time=100us" \
+    "start m deferrable_send unexpected=1" "await request" "receive r tester"
 check "bytes behind a receive" found_unasked overruns-buffer 'past the end of receive' \
     "transfer m send unexpected=1 length=72" "wait 1ms" "receive r length=64"
 check "an offset of 32 bits inside a region" reached ses/edge-sparse "option region_offset_32_bits"

@@ -242,19 +242,12 @@ static bool prepare(struct uetd_campaign *campaign)
     if (config->has_seed && config->seed != campaign->state.seed)
         return UETD_FAIL(error, "the run in %s has seed %" PRIu64, config->folder,
                          campaign->state.seed);
-    campaign->session =
-        (struct uetd_session){.profile = config->profile,
-                              .deviation = config->deviation,
-                              .seed = campaign->state.seed + campaign->state.packets,
-                              .keep_model = true,
-                              .probing = true,
-                              .unscored = true};
     campaign->calls = campaign->state.packets;
     campaign->began = uetd_clock_now();
     campaign->deadline = campaign->began + UETD_MIN(config->duration, UETD_NEVER / 2);
     return uetd_make_directory(config->folder, error) &&
            uetd_campaign_check(config->folder, error) &&
-           uetd_session_open(&campaign->session, error);
+           uetd_campaign_open(campaign, campaign->state.seed + campaign->state.packets);
 }
 
 enum uetd_exit uetd_blackbox(const struct uetd_blackbox_config *config, struct uetd_error *error)

@@ -2,8 +2,8 @@
 #include "blackbox/trial.h"
 
 #include "base/error.h"
-#include "capture/pcapng_writer.h"
 #include "codec/names.h"
+#include "report/frames.h"
 
 #include <inttypes.h>
 #include <string.h>
@@ -157,22 +157,6 @@ static void describe(const struct inquiry *inquiry, bool was_down, struct uetd_g
                      packets == 1 ? "" : "s");
 }
 
-static bool save_capture(const char *path, const struct uetd_recording *recording,
-                         struct uetd_error *error)
-{
-    struct uetd_pcapng *file = uetd_pcapng_create(path, error);
-    for (size_t i = 0; file && i < recording->frames.count; i++) {
-        const struct uetd_recorded *frame = &recording->frames.items[i];
-        if (!uetd_pcapng_write(file, frame->port, frame->time,
-                               (struct uetd_bytes){frame->bytes, frame->length, frame->length},
-                               NULL, error)) {
-            uetd_pcapng_discard(file);
-            return false;
-        }
-    }
-    return file && uetd_pcapng_close(file, error);
-}
-
 static bool save_files(struct uetd_campaign *campaign, const char *name,
                        const struct uetd_trial *trial)
 {
@@ -186,7 +170,8 @@ static bool save_files(struct uetd_campaign *campaign, const char *name,
     if (output && !uetd_campaign_write(folder, path, output, strlen(output), campaign->error))
         return false;
     snprintf(path, sizeof path, "%s/%s.pcapng", folder, name);
-    return save_capture(path, &trial->outcome.recording, campaign->error);
+    return uetd_frames_write(path, &trial->outcome.recording, &(struct uetd_test_record){0},
+                             campaign->error);
 }
 
 /* One that the clock kept from being narrowed joins any earlier one with its symptom. */

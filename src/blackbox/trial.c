@@ -284,20 +284,19 @@ bool uetd_campaign_is_up(struct uetd_campaign *campaign, bool *up)
     return ran;
 }
 
-/* Runs the profile's stop and start commands, and starts a new agent. */
-static bool reopen(struct uetd_campaign *campaign)
+bool uetd_campaign_open(struct uetd_campaign *campaign, uint64_t seed)
 {
     struct uetd_session *session = &campaign->session;
-    struct uetd_session fresh = {.profile = session->profile,
-                                 .deviation = session->deviation,
-                                 .seed = session->seed,
-                                 .keep_model = true,
-                                 .probing = true,
-                                 .unscored = true};
     /* A DUT that was not really restarted would take a repeated counter for a replay. */
-    fresh.tss_usage.counters = session->tss_usage.counters;
+    uint64_t counters = session->tss_usage.counters;
     uetd_session_close(session);
-    *session = fresh;
+    *session = (struct uetd_session){.profile = campaign->config->profile,
+                                     .deviation = campaign->config->deviation,
+                                     .seed = seed,
+                                     .keep_model = true,
+                                     .probing = true,
+                                     .unscored = true,
+                                     .tss_usage.counters = counters};
     return uetd_session_open(session, campaign->error);
 }
 
@@ -317,7 +316,8 @@ bool uetd_campaign_restart(struct uetd_campaign *campaign)
     for (bool up = false;; sleep_until(campaign, uetd_clock_now() + RETRY_INTERVAL)) {
         if (by_command)
             uetd_dut_forget_start_failures(dut);
-        if ((!by_command && !reopen(campaign)) || !uetd_campaign_is_up(campaign, &up))
+        if ((!by_command && !uetd_campaign_open(campaign, campaign->session.seed)) ||
+            !uetd_campaign_is_up(campaign, &up))
             return false;
         campaign->down = !up;
         if (up || is_stopped(campaign) || uetd_clock_now() >= patience)

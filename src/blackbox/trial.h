@@ -65,6 +65,10 @@ UETD_MUST_USE bool uetd_trial_call(struct uetd_campaign *campaign, struct uetd_t
 /* Whether that succeeds, in one of two tries. If not, campaign->why_down is set. */
 UETD_MUST_USE bool uetd_campaign_is_up(struct uetd_campaign *campaign, bool *up);
 
+/* Ends its session, if it has one, and opens another: the profile's commands and agent start anew.
+ */
+UETD_MUST_USE bool uetd_campaign_open(struct uetd_campaign *campaign, uint64_t seed);
+
 /* Restarts the DUT in whatever way the profile has, and sets campaign->down. */
 UETD_MUST_USE bool uetd_campaign_restart(struct uetd_campaign *campaign);
 

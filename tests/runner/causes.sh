@@ -30,6 +30,16 @@ fault deaf
     breaks PDS-081
     tamper in request drop
 end
+fault hears-nothing
+    title  t
+    breaks PDS-081
+    tamper in any drop
+end
+fault mute
+    title  t
+    breaks PDS-081
+    tamper out any drop
+end
 fault long-response
     title  t
     breaks WIRE-025
@@ -180,6 +190,8 @@ check "independent defects are separate causes" causes 1 two-defects 'never fini
 check "a PDC that never leaves its syn phase" causes 1 only-syn 'none that follows with syn=0'
 check "a wrong layout, live" causes 1 long-response '1 of 1: .*SES response is 4 bytes too long'
 check "ACKs without a response" causes 1 no-response 'ACKs carry no SES response'
+check "a simulated device that hears nothing" causes 1 hears-nothing 'takes neither an ACK nor'
+check "a simulated device that sends nothing" causes 1 mute 'sends nothing for an operation'
 check "another mode than was asked for" causes 3 always-ordered 'asked for RUD, but the DUT sends ROD'
 check "the breach that stops a message is its cause" names_the_culprit
 check "a device that answers nothing is still tested as an initiator" tests_a_deaf_initiator

@@ -14,6 +14,11 @@ struct basics_trial {
     struct uetd_error *error;
 };
 
+static bool is_over(const struct basics_trial *trial)
+{
+    return trial->fatal || (trial->stop && *trial->stop);
+}
+
 static void release(struct uetd_basic *basic)
 {
     uetd_outcome_free(&basic->outcome);
@@ -61,7 +66,7 @@ static bool never_came_up(const struct uetd_basic *basic)
 static struct uetd_basic *try_basic(struct basics_trial *trial, struct uetd_basic_plan plan)
 {
     struct uetd_basics *basics = trial->basics;
-    if (trial->fatal || (trial->stop && *trial->stop))
+    if (is_over(trial))
         return NULL;
     assert(basics->count < UETD_BASIC_LIMIT);
     struct uetd_basic *basic = &basics->tried[basics->count];
@@ -98,7 +103,7 @@ static bool timed_out(const struct uetd_basic *basic)
 static bool is_broken_too(struct basics_trial *trial, struct uetd_basic_plan plan)
 {
     struct uetd_basic *basic = &trial->basics->tried[trial->basics->count];
-    if (trial->fatal || (trial->stop && *trial->stop))
+    if (is_over(trial))
         return true;
     trial->fatal = !run_once(trial, plan, basic);
     bool is_broken = trial->fatal || !was_tried(basic) || basic->broken;
@@ -185,18 +190,43 @@ static void try_probe(struct basics_trial *trial)
         basics->deaf = first;
 }
 
-/* It has taken the tester's ACK, and in a simulation there is no path that could drop requests. */
-static void blame_silence(const struct uetd_session *session, struct uetd_basic *answers)
+/* In a simulation no path drops packets. Under TSS the two ends may differ on how a PDC starts. */
+static bool has_no_excuse(const struct uetd_session *session)
 {
-    if (session->dut && !uetd_dut_is_virtual(session->dut))
-        return;
-    /* Under TSS the two ends may differ on how a PDC starts. */
-    if (session->profile->device.protect == UETD_PROTECT_TSS)
-        return;
+    bool is_simulated = !session->dut || uetd_dut_is_virtual(session->dut);
+    return is_simulated && session->profile->device.protect != UETD_PROTECT_TSS;
+}
+
+static void blame_silence(struct uetd_basic *answers, const char *symptom)
+{
     struct uetd_ledger *ledger = answers->outcome.ledger;
+    snprintf(answers->symptom, sizeof answers->symptom, "%s", symptom);
     uetd_ledger_occasion(ledger, RULE_PDS_081);
-    uetd_ledger_breach(ledger, RULE_PDS_081, UETD_BREACH_PLAIN, 0, "%s", answers->symptom);
+    uetd_ledger_breach(ledger, RULE_PDS_081, UETD_BREACH_PLAIN, 0, "%s", symptom);
     answers->outcome.verdict = UETD_VERDICT_PASS;
+}
+
+static bool has_frame_of_dut(const struct uetd_recording *recording)
+{
+    for (size_t i = 0; i < recording->frames.count; i++)
+        if (recording->frames.items[i].from_dut)
+            return true;
+    return false;
+}
+
+/* What an operation of its own shows of a silent device; NULL if a wrong profile could explain it.
+ */
+static const char *symptom_of_own(const struct uetd_basic *own)
+{
+    if (!own->broken)
+        return "the DUT sends messages of its own, but answers no request";
+    if (own->step == UETD_STEP_BEGINS && !has_frame_of_dut(&own->outcome.recording))
+        return "the DUT answers no request, and sends nothing for an operation that it has "
+               "accepted";
+    bool is_readable = !own->is_diagnosed || !own->outcome.ledger->findings.count;
+    if (own->step > UETD_STEP_BEGINS && own->step <= UETD_STEP_SUCCEEDS && is_readable)
+        return "the DUT sends valid requests, but takes neither an ACK nor a request";
+    return NULL;
 }
 
 /* A device that answers nothing may yet send, and can then be tested as an initiator. */
@@ -204,20 +234,26 @@ static void try_silent_initiator(struct basics_trial *trial)
 {
     struct uetd_basics *basics = trial->basics;
     struct uetd_basic *answers = basics->tried;
+    struct uetd_basic *own = &basics->tried[basics->count];
     struct uetd_basic_plan plan = {UETD_BASIC_SHORT, true, UETD_MODE_RUD, UETD_BASIC_OTHER};
     if (!uetd_device_has(&trial->session->profile->device, UETD_FEATURE_RUD))
         plan.mode = UETD_MODE_ROD;
-    if (!trial->session->profile->agent.enabled || never_came_up(answers) ||
-        is_broken_too(trial, plan))
+    if (!trial->session->profile->agent.enabled || never_came_up(answers) || is_over(trial))
+        return;
+    trial->fatal = !run_once(trial, plan, own);
+    bool is_known = !trial->fatal && was_tried(own);
+    bool initiates = is_known && !own->broken;
+    const char *symptom = is_known && answers->rule == RULE_PDS_081 ? symptom_of_own(own) : NULL;
+    release(own);
+    if (symptom && has_no_excuse(trial->session))
+        blame_silence(answers, symptom);
+    else if (symptom && initiates)
+        snprintf(answers->symptom, sizeof answers->symptom, "%s", symptom);
+    if (!initiates)
         return;
     basics->silent = NULL;
     basics->deaf = answers;
     basics->lingers = true;
-    if (answers->rule == RULE_PDS_081) {
-        snprintf(answers->symptom, sizeof answers->symptom,
-                 "the DUT sends messages of its own, but answers no request");
-        blame_silence(trial->session, answers);
-    }
     for (size_t mode = 0; mode < UETD_BASIC_MODES; mode++)
         for (size_t operation = 0; operation < UETD_BASIC_OTHER; operation++)
             for (size_t size = 0; size <= UETD_BASIC_LONG; size++)

@@ -206,11 +206,15 @@ static void on_ack_or_nack(struct uetd_link_model *port, uint32_t seq, bool is_n
         seq = sender->acked_seq;
     if (FAULT(port, link_short_progress) && !(uint8_t)(seq - sender->acked_seq))
         seq = sender->acked_seq;
+    if (FAULT(port, link_any_ack_is_progress) && seq == sender->acked_seq)
+        on_frames_freed(port, is_nack);
     if (seq != sender->acked_seq) {
         sender->acked_seq = seq;
         on_frames_freed(port, is_nack);
     }
     if (FAULT(port, link_ignores_nack) && is_nack)
+        return;
+    if (FAULT(port, link_ack_keeps_nack) && !is_nack)
         return;
     if (is_nack) {
         sender->nack_received = true;

@@ -166,6 +166,8 @@ bool uetd_link_model_is_injecting(const struct uetd_link_model *port)
 static void receive_ctlos(struct uetd_link_model *port, struct uetd_word word)
 {
     struct uetd_ctlos ctlos = uetd_ctlos_decode(word);
+    if (FAULT(port, link_any_o_code))
+        ctlos.o_code = UETD_CTLOS_O_CODE;
     if (ctlos.o_code != UETD_CTLOS_O_CODE)
         return;
     if (ctlos.type == UETD_CF_UPDATE)

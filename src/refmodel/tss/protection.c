@@ -104,6 +104,7 @@ bool uetd_tss_accept(struct uetd_model *model, struct uetd_packet *packet)
            open_packet(model, packet) && endpoint_admits(model, packet);
 }
 
+/* For a fault. */
 static void repeat_counter(struct uetd_tss_state *tss)
 {
     tss->counter--;

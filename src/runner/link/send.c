@@ -11,6 +11,7 @@ enum {
     MOST_OFFERS = 100000,
     MOST_EXTRA = 100,
     LONGEST_ENTRY = 15,
+    LAST_O_CODE = 15,
     TWELVE_BITS = 0xfff,
 };
 
@@ -93,12 +94,12 @@ enum uetd_step uetd_link_execute_offer(struct uetd_case *run,
 
 static bool send_ctlos(struct options *options, enum link_kind kind)
 {
-    struct uetd_ctlos ctlos = {.type = kind == KIND_CF ? UETD_CF_UPDATE
-                                                       : (uint8_t)(UETD_LLR_ACK + (int)kind),
-                               .o_code = UETD_CTLOS_O_CODE,
-                               .seq = seq_of(options),
-                               .init_data = (uint16_t)option(options, "init_data", 0, UINT16_MAX),
-                               .filler = option(options, "filler", 0, UINT32_MAX)};
+    struct uetd_ctlos ctlos = {
+        .type = kind == KIND_CF ? UETD_CF_UPDATE : (uint8_t)(UETD_LLR_ACK + (int)kind),
+        .o_code = (uint8_t)option(options, "o_code", UETD_CTLOS_O_CODE, LAST_O_CODE),
+        .seq = seq_of(options),
+        .init_data = (uint16_t)option(options, "init_data", 0, UINT16_MAX),
+        .filler = option(options, "filler", 0, UINT32_MAX)};
     ctlos.freed[0].vc = (uint8_t)option(options, "vc", 0, UETD_VC_COUNT - 1);
     ctlos.freed[0].count = option(options, "credits", 0, UINT32_MAX) & UETD_CF_MASK;
     ctlos.freed[1] = ctlos.freed[0];

@@ -125,6 +125,10 @@ void uetd_tss_check_counter(const struct sighting *seen)
     if (limit && UETD_BREAKS(seen->oracle, RULE_TSS_014, counter <= limit))
         UETD_REPORT(seen->oracle, RULE_TSS_014,
                     "the counter is %" PRIu64 ", past the limit of %" PRIu64, counter, limit);
+    if (limit && counter == limit)
+        UETD_REPORT_AS(seen->oracle, RULE_TSS_014, UETD_BREACH_UNPROVEN,
+                       "the counter is %" PRIu64 ", the limit, at which a receiver drops it",
+                       counter);
 }
 
 /* PDS-030: a message that is open at the limit may finish, but no other may start. */

@@ -135,8 +135,10 @@ static bool owes_life(const struct uetd_tester *tester)
         profile->device.protect == UETD_PROTECT_TSS)
         return false;
     /* With other settings at either end, earlier cases show nothing of this one. */
-    if (uetd_statement_find(run->test->tree->statements, "tester"))
-        return false;
+    const struct uetd_statement *line = run->test->tree->statements;
+    for (; (line = uetd_statement_find(line, "tester")); line = line->next)
+        if (!uetd_text_starts(line->rest, "pds.") && !uetd_text_starts(line->rest, "ses."))
+            return false;
     return tester->heard || (run->session->is_alive && !uetd_test_declares(run->test));
 }
 

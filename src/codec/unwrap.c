@@ -176,6 +176,8 @@ static enum uetd_inner_kind open_link(unsigned link_type, struct uetd_inner *inn
 {
     struct uetd_bytes *bytes = &inner->bytes;
     switch (link_type) {
+    case UETD_LINK_ETHERNET:
+        return UETD_INNER_ETHERNET;
     case UETD_LINK_NULL:
     case UETD_LINK_LOOP:
         /* Systems disagree on the family's number and byte order; the IP version tells enough. */
@@ -333,9 +335,9 @@ enum uetd_status uetd_unwrap(const struct uetd_wire *wire, unsigned link_type,
                              const struct uetd_bytes *frame, struct uetd_inner *inner,
                              struct uetd_packet *packet)
 {
-    *inner = (struct uetd_inner){.bytes = *frame, .kind = UETD_INNER_ETHERNET};
-    if (link_type != UETD_LINK_ETHERNET)
-        inner->kind = open_link(link_type, inner);
+    inner->bytes = *frame;
+    inner->wrappers = inner->last_type = 0;
+    inner->kind = open_link(link_type, inner);
     uetd_decode_inner(wire, inner, packet);
     if (packet->status == UETD_NOT_UET)
         open_tunnels(wire, inner, packet);

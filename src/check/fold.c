@@ -54,11 +54,11 @@ bool uetd_fold_is_copy(struct uetd_fold *fold, const struct uetd_seen *seen)
         return false;
     uint64_t print = print_of(seen);
     size_t bucket = print % UETD_FOLD_BUCKETS;
-    struct uetd_fold_slot *slots = fold->slots[bucket];
     for (size_t way = 0; way < UETD_FOLD_WAYS; way++)
-        if (slots[way].print == print)
-            return is_copy(fold, &slots[way], seen);
-    slots[fold->turns[bucket]++ % UETD_FOLD_WAYS] =
-        (struct uetd_fold_slot){.print = print, .time = seen->frame.time, .originals = 1};
+        if (fold->prints[bucket][way] == print)
+            return is_copy(fold, &fold->slots[bucket][way], seen);
+    size_t way = fold->turns[bucket]++ % UETD_FOLD_WAYS;
+    fold->prints[bucket][way] = print;
+    fold->slots[bucket][way] = (struct uetd_fold_slot){.time = seen->frame.time, .originals = 1};
     return false;
 }

@@ -10,7 +10,6 @@ enum {
 };
 
 struct uetd_fold_slot {
-    uint64_t print;
     uetd_time time; /* of the latest original */
     uint32_t originals, copies;
 };
@@ -21,6 +20,8 @@ struct uetd_fold {
     uint64_t copies;
     uint32_t most_copies;             /* of one packet that its sender had no cause to repeat */
     uint8_t turns[UETD_FOLD_BUCKETS]; /* which slot is reused next */
+    uint64_t prints[UETD_FOLD_BUCKETS]
+                   [UETD_FOLD_WAYS]; /* of the slots; a search reads only these */
     struct uetd_fold_slot slots[UETD_FOLD_BUCKETS][UETD_FOLD_WAYS];
 };
 

@@ -15,6 +15,7 @@ LDADD = libcore.a $(DEPS_LIBS) -lm
 bin_PROGRAMS = uetdrill
 uetdrill_SOURCES =
 uetdrill_CFLAGS = $(AM_CFLAGS) $(WARNINGS)
+EXTRA_uetdrill_DEPENDENCIES =
 
 EXTRA_PROGRAMS =
 EXTRA_DIST = LICENSE README.md CHANGELOG.md .clang-format .clang-tidy .shellcheckrc
@@ -62,7 +63,7 @@ include debian/local.mk
 test-programs: all $(check_PROGRAMS) $(TEST_HELPERS)
 
 # The program looks for its suites beside itself (src/os/paths.c).
-EXTRA_uetdrill_DEPENDENCIES = uetdrill-suites
+EXTRA_uetdrill_DEPENDENCIES += uetdrill-suites
 CLEANFILES += uetdrill-suites
 uetdrill-suites:
 	$(AM_V_GEN)$(LN_S) -fn $(srcdir)/suites $@

@@ -35,6 +35,16 @@ AC_ARG_ENABLE([werror], [AS_HELP_STRING([--enable-werror], [treat warnings as er
 AS_IF([test "$enable_werror" = yes], [WARNINGS="$WARNINGS -Werror"])
 AC_SUBST([WARNINGS])
 
+# A packet passes some fifty small functions in `check`; gcc can join them while it links.
+JOINT_CFLAGS="-flto=auto -finline-limit=2000 --param inline-unit-growth=300"
+JOINT_CFLAGS="$JOINT_CFLAGS --param large-function-growth=1000"
+user_cflags=$CFLAGS
+CFLAGS="$CFLAGS -Werror $JOINT_CFLAGS"
+AS_CASE([$user_cflags], [*-O[[23]]*], [AC_LINK_IFELSE([AC_LANG_PROGRAM()], [joint=yes])])
+CFLAGS=$user_cflags
+AC_SUBST([JOINT_CFLAGS])
+AM_CONDITIONAL([JOINT], [test "$joint" = yes])
+
 AM_CONDITIONAL([CROSS_COMPILING], [test "$cross_compiling" = yes])
 
 # The program finds its suites by a relative path, so an installed tree can be moved.

@@ -8,8 +8,6 @@
 #include <stdlib.h>
 
 enum {
-    CACHE_LINE = 64,
-    FETCH_AHEAD = 1024, /* bytes, beyond two frames like the last */
     MAGIC_SIZE = 4,
     FILE_HEADER = 24,
     RECORD_HEADER = 16,
@@ -106,22 +104,6 @@ struct uetd_capture *uetd_capture_open(const char *path, struct uetd_error *erro
     return uetd_capture_from(uetd_input_open(path, error), error);
 }
 
-/*
- * Each record's place depends on the last one's, so left alone the processor waits for each. With
- * long frames, that is more than a tenth of the time of `check`.
- */
-static void fetch_ahead(struct uetd_capture *capture, size_t frame_size)
-{
-    const struct uetd_cursor *window = &capture->input->window;
-    if (!capture->input->map || frame_size < FETCH_AHEAD)
-        return;
-    size_t end = UETD_MIN(window->offset + 2 * frame_size + FETCH_AHEAD, window->length);
-    size_t next = UETD_MAX(capture->fetched, window->offset);
-    for (; next < end; next += CACHE_LINE)
-        __builtin_prefetch(window->bytes + next);
-    capture->fetched = next;
-}
-
 static bool next_record(struct uetd_capture *capture, struct uetd_frame *frame)
 {
     const uint8_t *record = uetd_input_peek(capture->input, capture->record_size);
@@ -147,11 +129,7 @@ static bool next_record(struct uetd_capture *capture, struct uetd_frame *frame)
 
 bool uetd_capture_next(struct uetd_capture *capture, struct uetd_frame *frame)
 {
-    bool found =
-        capture->pcapng ? uetd_capture_next_block(capture, frame) : next_record(capture, frame);
-    if (found)
-        fetch_ahead(capture, frame->bytes.captured);
-    return found;
+    return capture->pcapng ? uetd_capture_next_block(capture, frame) : next_record(capture, frame);
 }
 
 bool uetd_capture_close(struct uetd_capture *capture, struct uetd_capture_end *end,

@@ -24,7 +24,6 @@ struct uetd_capture {
     struct uetd_capture_interface single; /* pcap: its only interface */
     UETD_ARRAY(struct uetd_capture_interface) interfaces;
     uetd_time last_time;
-    size_t fetched; /* offset in the window up to which the cache was asked to load */
     struct uetd_capture_end end;
     bool damaged;
     struct uetd_error error;

@@ -113,6 +113,8 @@ static enum uetd_frames_step next_matching(struct uetd_frames *frames, struct ue
 {
     enum uetd_frames_step step;
     for (; (step = next_stored(frames, frame)) == UETD_FRAMES_FRAME; frames->filtered++) {
+        if (!frames->filter)
+            break;
         bool matches;
         frames->failed = !uetd_filter_apply(frames->filter, frame, &matches, &frames->error);
         if (frames->failed || matches)
@@ -137,11 +139,8 @@ enum uetd_frames_step uetd_frames_next(struct uetd_frames *frames, struct uetd_f
 {
     if (frames->config.count && frames->totals.frames == frames->config.count)
         return UETD_FRAMES_END;
-    enum uetd_frames_step step;
-    if (frames->watch)
-        step = next_live(frames, frame);
-    else
-        step = frames->filter ? next_matching(frames, frame) : next_stored(frames, frame);
+    enum uetd_frames_step step =
+        frames->watch ? next_live(frames, frame) : next_matching(frames, frame);
     frames->totals.frames += step == UETD_FRAMES_FRAME;
     return step;
 }

@@ -9,6 +9,7 @@ enum {
     /* Alone, a small batch stays in the cache. With threads, a larger one wakes them less often. */
     BATCH_ALONE = 64,
     BATCH_WITH_THREADS = 512,
+    /* A third of them wait to be sorted, a third keep the parts busy, and a third are handed in. */
     MOST_TURNS = 12,
 };
 
@@ -70,12 +71,13 @@ static void judge(void *context)
     const struct share *share = context;
     const struct uetd_part *part = share->part;
     struct entry *end = share->turn->entries.items + share->turn->entries.count;
+    bool plots = share->turn->plots;
     for (struct entry *entry = share->turn->entries.items; entry < end; entry++) {
         if (entry->part != part)
             continue;
         const struct uetd_seen *seen = entry->seen;
         uetd_oracle_packet(part->oracle, seen->frame.number, seen->frame.time, &seen->packet);
-        if (share->turn->plots)
+        if (plots)
             entry->point = uetd_oracle_point(part->oracle);
         if (part->ledger->findings.count)
             take_findings(entry, part->ledger);
@@ -86,9 +88,11 @@ static enum uetd_traffic_step read_batch(struct pipeline *pipeline)
 {
     struct turn *turn = &pipeline->turns[pipeline->read++ % pipeline->depth];
     enum uetd_traffic_step step =
-        uetd_traffic_fill(pipeline->traffic, &turn->batch, pipeline->batch_size);
+        uetd_traffic_fill(pipeline->traffic, &turn->batch, pipeline->batch_size,
+                          !uetd_workers_want_work(pipeline->workers));
     turn->decoding = (struct uetd_job){.run = decode, .context = &turn->batch};
-    uetd_workers_add(pipeline->workers, &turn->decoding);
+    if (!turn->batch.decoded)
+        uetd_workers_add(pipeline->workers, &turn->decoding);
     pipeline->frames += turn->batch.frames.count;
     uetd_progress_show(&pipeline->progress, pipeline->frames,
                        uetd_traffic_share(pipeline->traffic));
@@ -147,15 +151,17 @@ static void sort_batch(struct pipeline *pipeline)
     }
 }
 
-static void hand_in_batch(struct pipeline *pipeline)
+static void await_parts(struct pipeline *pipeline, struct turn *turn)
 {
-    const struct uetd_pipeline_calls *calls = pipeline->calls;
-    struct turn *turn = &pipeline->turns[pipeline->handed_in++ % pipeline->depth];
     for (struct share *share = turn->shares; share < turn->shares + UETD_PARTS; share++) {
         if (share->part)
             uetd_workers_await(pipeline->workers, &share->job);
         share->part = NULL;
     }
+}
+
+static void hand_in_batch(const struct uetd_pipeline_calls *calls, struct turn *turn)
+{
     for (size_t i = 0; i < turn->entries.count; i++) {
         const struct entry *entry = &turn->entries.items[i];
         for (size_t k = 0; k < entry->finding_count; k++)
@@ -168,19 +174,32 @@ static void hand_in_batch(struct pipeline *pipeline)
     turn->entries.count = 0;
 }
 
+/* Of the oldest batches. It awaits the last of them first, so that it is woken only once. */
+static void hand_in(struct pipeline *pipeline, size_t count)
+{
+    size_t end = pipeline->handed_in + count;
+    for (size_t i = end; i > pipeline->handed_in; i--)
+        await_parts(pipeline, &pipeline->turns[(i - 1) % pipeline->depth]);
+    for (; pipeline->handed_in < end; pipeline->handed_in++)
+        hand_in_batch(pipeline->calls, &pipeline->turns[pipeline->handed_in % pipeline->depth]);
+}
+
 static void flow(struct pipeline *pipeline)
 {
     enum uetd_traffic_step step = UETD_TRAFFIC_MORE;
     while (step != UETD_TRAFFIC_END) {
         step = pipeline->out_of_memory ? UETD_TRAFFIC_END : read_batch(pipeline);
         bool drains = step != UETD_TRAFFIC_MORE;
-        while (pipeline->read - pipeline->sorted > (drains ? 0 : pipeline->depth / 2))
+        while (pipeline->read - pipeline->sorted > (drains ? 0 : pipeline->depth / 3))
             sort_batch(pipeline);
-        while (pipeline->read - pipeline->handed_in > (drains ? 0 : pipeline->depth - 1))
-            hand_in_batch(pipeline);
-        /* A sample, which may be large, comes after a pause. It always gets the same turn. */
-        if (drains)
+        size_t under_way = pipeline->read - pipeline->handed_in;
+        if (drains) {
+            hand_in(pipeline, under_way);
+            /* A sample, which may be large, comes after a pause. It always gets the same turn. */
             pipeline->read = pipeline->sorted = pipeline->handed_in = 0;
+        } else if (under_way == pipeline->depth) {
+            hand_in(pipeline, UETD_MAX(pipeline->depth / 3, 1));
+        }
     }
 }
 
@@ -192,7 +211,7 @@ bool uetd_pipeline_run(struct uetd_traffic *traffic, unsigned jobs, FILE *progre
                                 .workers = uetd_workers_new(jobs > 1 ? jobs - 1 : 0),
                                 .progress = {.stream = progress},
                                 .batch_size = jobs > 1 ? BATCH_WITH_THREADS : BATCH_ALONE,
-                                .depth = jobs > 1 ? UETD_MIN(2 * jobs + 2, MOST_TURNS) : 1};
+                                .depth = jobs > 1 ? MOST_TURNS : 1};
     if (!pipeline.workers)
         return false;
     flow(&pipeline);

@@ -8,14 +8,19 @@
 #include <signal.h>
 #include <stdlib.h>
 
+enum {
+    JOBS_IN_STOCK = 2 /* for each thread, to last while the owner does a job */
+};
+
 struct uetd_workers {
     pthread_mutex_t lock;
-    pthread_cond_t has_work;  /* for the threads */
-    pthread_cond_t job_ended; /* for the owner */
+    pthread_cond_t has_work; /* for the threads */
+    pthread_cond_t has_news; /* for the owner: there is work, or its job has run */
+    struct uetd_job *awaited;
     struct uetd_job *waiting; /* oldest first */
     uint64_t busy_lanes;      /* bit n: a job of lane n runs */
     bool ending;
-    unsigned thread_count;
+    unsigned waiting_count, sleeping_count, thread_count;
     pthread_t threads[UETD_WORKER_LIMIT];
 };
 
@@ -56,15 +61,19 @@ static bool work(struct uetd_workers *workers, bool prefers_lanes)
         return false;
     struct uetd_job *job = *link;
     *link = job->next;
+    workers->waiting_count--;
     workers->busy_lanes |= bit_of(job->lane);
-    if (choose(workers, true))
+    if (choose(workers, true)) {
         pthread_cond_signal(&workers->has_work);
+        pthread_cond_signal(&workers->has_news);
+    }
     pthread_mutex_unlock(&workers->lock);
     job->run(job->context);
     pthread_mutex_lock(&workers->lock);
     workers->busy_lanes &= ~bit_of(job->lane);
     job->unfinished = false;
-    pthread_cond_signal(&workers->job_ended);
+    if (job == workers->awaited)
+        pthread_cond_signal(&workers->has_news);
     return true;
 }
 
@@ -72,9 +81,13 @@ static void *serve(void *context)
 {
     struct uetd_workers *workers = context;
     pthread_mutex_lock(&workers->lock);
-    while (!workers->ending)
-        if (!work(workers, true))
-            pthread_cond_wait(&workers->has_work, &workers->lock);
+    while (!workers->ending) {
+        if (work(workers, true))
+            continue;
+        workers->sleeping_count++;
+        pthread_cond_wait(&workers->has_work, &workers->lock);
+        workers->sleeping_count--;
+    }
     pthread_mutex_unlock(&workers->lock);
     return NULL;
 }
@@ -86,7 +99,7 @@ struct uetd_workers *uetd_workers_new(unsigned threads)
         return NULL;
     pthread_mutex_init(&workers->lock, NULL);
     pthread_cond_init(&workers->has_work, NULL);
-    pthread_cond_init(&workers->job_ended, NULL);
+    pthread_cond_init(&workers->has_news, NULL);
     /* Signals must interrupt the owner's reads. Those of a fault cannot be blocked. */
     sigset_t blocked, before;
     sigfillset(&blocked);
@@ -112,7 +125,7 @@ void uetd_workers_free(struct uetd_workers *workers)
     for (unsigned i = 0; i < workers->thread_count; i++)
         pthread_join(workers->threads[i], NULL);
     pthread_cond_destroy(&workers->has_work);
-    pthread_cond_destroy(&workers->job_ended);
+    pthread_cond_destroy(&workers->has_news);
     pthread_mutex_destroy(&workers->lock);
     free(workers);
 }
@@ -127,16 +140,27 @@ void uetd_workers_add(struct uetd_workers *workers, struct uetd_job *job)
     while (*end)
         end = &(*end)->next;
     *end = job;
+    workers->waiting_count++;
     pthread_cond_signal(&workers->has_work);
     pthread_mutex_unlock(&workers->lock);
+}
+
+bool uetd_workers_want_work(struct uetd_workers *workers)
+{
+    pthread_mutex_lock(&workers->lock);
+    bool wanted =
+        workers->sleeping_count || workers->waiting_count < JOBS_IN_STOCK * workers->thread_count;
+    pthread_mutex_unlock(&workers->lock);
+    return wanted;
 }
 
 void uetd_workers_await(struct uetd_workers *workers, struct uetd_job *job)
 {
     pthread_mutex_lock(&workers->lock);
+    workers->awaited = job;
     while (job->unfinished)
         if (!work(workers, false))
-            pthread_cond_wait(&workers->job_ended, &workers->lock);
+            pthread_cond_wait(&workers->has_news, &workers->lock);
     /* What the owner ran may have freed a lane. */
     if (choose(workers, true))
         pthread_cond_signal(&workers->has_work);

@@ -38,6 +38,9 @@ void uetd_workers_free(struct uetd_workers *workers);
 
 void uetd_workers_add(struct uetd_workers *workers, struct uetd_job *job);
 
+/* Whether the threads have so few jobs that the owner had better not do the next one itself. */
+bool uetd_workers_want_work(struct uetd_workers *workers);
+
 /* Returns once the job has run. */
 void uetd_workers_await(struct uetd_workers *workers, struct uetd_job *job);
 

@@ -3,26 +3,37 @@
 #include <stdlib.h>
 #include <string.h>
 
-struct uetd_seen *uetd_batch_add(struct uetd_batch *batch, const struct uetd_frame *frame,
-                                 bool last)
+/* Puts a copy in place of the frame's bytes. False when memory runs out. */
+static bool keep_bytes(struct uetd_batch *batch, struct uetd_bytes *bytes)
 {
-    const uint8_t *bytes = frame->bytes.data;
-    if (!last) {
-        uint8_t *copy = uetd_pool_take(&batch->pool, frame->bytes.captured);
-        if (!copy)
-            return NULL;
-        bytes = memcpy(copy, bytes, frame->bytes.captured);
-    }
-    /* A place that was used before needs no clearing, since decoding sets all of it. */
-    if (batch->frames.count < batch->frames.capacity)
+    uint8_t *copy = uetd_pool_take(&batch->pool, bytes->captured);
+    if (copy)
+        bytes->data = memcpy(copy, bytes->data, bytes->captured);
+    return copy != NULL;
+}
+
+bool uetd_batch_read(struct uetd_batch *batch, struct uetd_frames *frames, size_t most_frames,
+                     size_t most_bytes, enum uetd_frames_step *step)
+{
+    *step = UETD_FRAMES_FRAME;
+    for (size_t i = batch->frames.count; i < most_frames && batch->bytes < most_bytes; i++) {
+        /* A place that was used before needs no clearing, since decoding sets all of it. */
+        if (i == batch->frames.capacity && !UETD_PUSH(&batch->frames))
+            return false;
+        batch->frames.count = i; /* it counts once it holds a frame */
+        struct uetd_seen *seen = &batch->frames.items[i];
+        struct uetd_frame *frame = &seen->frame;
+        *step = uetd_frames_next(frames, frame);
+        if (*step != UETD_FRAMES_FRAME)
+            break;
+        if (!uetd_frames_last(frames) && !keep_bytes(batch, &frame->bytes))
+            return false;
+        if (batch->decoded)
+            uetd_seen_decode(seen, &batch->wire);
         batch->frames.count++;
-    else if (!UETD_PUSH(&batch->frames))
-        return NULL;
-    struct uetd_seen *seen = &batch->frames.items[batch->frames.count - 1];
-    seen->frame = *frame;
-    seen->frame.bytes.data = bytes;
-    batch->bytes += frame->bytes.captured;
-    return seen;
+        batch->bytes += frame->bytes.captured;
+    }
+    return true;
 }
 
 void uetd_seen_decode(struct uetd_seen *seen, const struct uetd_wire *wire)
@@ -35,7 +46,7 @@ void uetd_seen_decode(struct uetd_seen *seen, const struct uetd_wire *wire)
 
 void uetd_batch_decode(struct uetd_batch *batch)
 {
-    for (size_t i = 0; i < batch->frames.count; i++)
+    for (size_t i = 0; i < batch->frames.count && !batch->decoded; i++)
         uetd_seen_decode(&batch->frames.items[i], &batch->wire);
 }
 

@@ -4,8 +4,8 @@
 
 #include "base/array.h"
 #include "base/pool.h"
+#include "capture/frames.h"
 #include "codec/unwrap.h"
-#include "os/frame.h"
 
 /* One frame, opened as far as it goes. */
 struct uetd_seen {
@@ -24,6 +24,7 @@ struct uetd_batch {
     struct uetd_wire wire; /* to decode with */
     const char *new_file;  /* the path or interface whose first frames these are, or NULL */
     bool afresh;           /* that file does not continue the one before */
+    bool decoded;          /* each frame is, as soon as it is read */
     UETD_ARRAY(struct uetd_seen) frames;
     size_t bytes;
     struct uetd_pool pool; /* for what must last as long as the batch */
@@ -32,11 +33,15 @@ struct uetd_batch {
     struct uetd_seen *next_segment;
 };
 
-/* Copies the frame's bytes, unless they `last`. NULL when memory runs out. */
-UETD_MUST_USE struct uetd_seen *uetd_batch_add(struct uetd_batch *batch,
-                                               const struct uetd_frame *frame, bool last);
+/*
+ * Adds frames until the batch has so many frames or bytes, or *step is something else than a frame.
+ * False when memory runs out.
+ */
+UETD_MUST_USE bool uetd_batch_read(struct uetd_batch *batch, struct uetd_frames *frames,
+                                   size_t most_frames, size_t most_bytes,
+                                   enum uetd_frames_step *step);
 
-/* Decodes every frame. It touches nothing but the batch, so any thread may call it. */
+/* Decodes every frame, unless reading did. It touches only the batch, so any thread may call it. */
 void uetd_batch_decode(struct uetd_batch *batch);
 
 /* Empties it for reuse. */

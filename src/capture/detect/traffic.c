@@ -59,17 +59,14 @@ static bool has_carrier(const struct uetd_wire *wire)
     return wire->udp_port || wire->ip_protocol;
 }
 
-/* Reads a frame into the batch. */
-static enum uetd_frames_step read_frame(struct uetd_traffic *traffic, struct uetd_batch *batch)
+static enum uetd_frames_step read_frames(struct uetd_traffic *traffic, struct uetd_batch *batch,
+                                         size_t most_frames, size_t most_bytes)
 {
-    struct uetd_frame frame;
-    enum uetd_frames_step step = uetd_frames_next(traffic->frames, &frame);
-    if (step == UETD_FRAMES_FRAME &&
-        !uetd_batch_add(batch, &frame, uetd_frames_last(traffic->frames))) {
-        traffic->ledger->out_of_memory = true;
-        return UETD_FRAMES_END;
-    }
-    return step;
+    enum uetd_frames_step step;
+    if (uetd_batch_read(batch, traffic->frames, most_frames, most_bytes, &step))
+        return step;
+    traffic->ledger->out_of_memory = true;
+    return UETD_FRAMES_END;
 }
 
 static void decode_and_sift(struct uetd_traffic *traffic, struct uetd_seen *seen,
@@ -97,7 +94,7 @@ static enum uetd_frames_step read_sample(struct uetd_traffic *traffic, struct ue
     size_t idle = 0;
     while (*packets < SAMPLE_PACKETS && batch->bytes < SAMPLE_BYTES &&
            batch->frames.count < (*packets ? SAMPLE_FRAMES : SAMPLE_WITHOUT_UET)) {
-        enum uetd_frames_step step = read_frame(traffic, batch);
+        enum uetd_frames_step step = read_frames(traffic, batch, batch->frames.count + 1, SIZE_MAX);
         if (step == UETD_FRAMES_FRAME)
             *packets += may_be_uet(traffic, &batch->frames.items[batch->frames.count - 1]);
         else if (step != UETD_FRAMES_IDLE || !*packets || ++idle == SAMPLE_IDLE_STEPS)
@@ -244,16 +241,14 @@ static bool needs_sample(const struct uetd_traffic *traffic)
 }
 
 enum uetd_traffic_step uetd_traffic_fill(struct uetd_traffic *traffic, struct uetd_batch *batch,
-                                         size_t frames)
+                                         size_t frames, bool decode)
 {
-    enum uetd_frames_step step = UETD_FRAMES_FRAME;
     uetd_batch_clear(batch);
-    if (needs_sample(traffic))
-        step = take_sample(traffic, batch);
-    else
-        while (step == UETD_FRAMES_FRAME && batch->frames.count < frames &&
-               batch->bytes < frames * BYTES_PER_FRAME)
-            step = read_frame(traffic, batch);
+    batch->wire = traffic->wire;
+    batch->decoded = decode && !needs_sample(traffic);
+    enum uetd_frames_step step =
+        needs_sample(traffic) ? take_sample(traffic, batch)
+                              : read_frames(traffic, batch, frames, frames * BYTES_PER_FRAME);
     batch->wire = traffic->wire;
     if (step == UETD_FRAMES_BREAK)
         traffic->in_file = false;
@@ -320,7 +315,8 @@ struct uetd_seen *uetd_traffic_next(struct uetd_traffic *traffic)
 {
     struct uetd_seen *seen = uetd_traffic_take(traffic, &traffic->own);
     while (!seen && !traffic->ended) {
-        traffic->ended = uetd_traffic_fill(traffic, &traffic->own, OWN_BATCH) == UETD_TRAFFIC_END;
+        traffic->ended =
+            uetd_traffic_fill(traffic, &traffic->own, OWN_BATCH, true) == UETD_TRAFFIC_END;
         uetd_batch_decode(&traffic->own);
         seen = uetd_traffic_take(traffic, &traffic->own);
     }

@@ -57,9 +57,13 @@ enum uetd_traffic_step {
     UETD_TRAFFIC_END,
 };
 
-/* Reads about `frames` frames, or as many kilobytes; a sample is as large as it takes. */
+/*
+ * Reads about `frames` frames, or as many kilobytes; a sample is as large as it takes. With
+ * `decode` it also does the second step, unless it is a sample. That is faster than one after the
+ * other, since the wait for the next frame's bytes is spent on decoding.
+ */
 enum uetd_traffic_step uetd_traffic_fill(struct uetd_traffic *traffic, struct uetd_batch *batch,
-                                         size_t frames);
+                                         size_t frames, bool decode);
 UETD_MUST_USE struct uetd_seen *uetd_traffic_take(struct uetd_traffic *traffic,
                                                   struct uetd_batch *batch);
 

@@ -49,6 +49,18 @@ bool uetd_table_put(struct uetd_table *table, struct uetd_wide key, void *value)
     return true;
 }
 
+void *uetd_table_obtain(struct uetd_table *table, struct uetd_wide key, size_t size)
+{
+    void *value = uetd_table_get(table, key);
+    if (value)
+        return value;
+    value = calloc(1, size);
+    if (value && uetd_table_put(table, key, value))
+        return value;
+    free(value);
+    return NULL;
+}
+
 void *uetd_table_remove(struct uetd_table *table, struct uetd_wide key)
 {
     if (!table->count)

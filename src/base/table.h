@@ -20,6 +20,9 @@ void *uetd_table_get(const struct uetd_table *table, struct uetd_wide key);
 /* Adds or replaces; value is not NULL. False when memory runs out. */
 UETD_MUST_USE bool uetd_table_put(struct uetd_table *table, struct uetd_wide key, void *value);
 
+/* The value of this key; if it has none, a new one of zeroes from malloc. NULL without memory. */
+UETD_MUST_USE void *uetd_table_obtain(struct uetd_table *table, struct uetd_wide key, size_t size);
+
 /* Returns the value that was there, or NULL. */
 void *uetd_table_remove(struct uetd_table *table, struct uetd_wide key);
 

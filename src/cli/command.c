@@ -18,7 +18,8 @@ const struct uetd_command *const uetd_commands[] = {
 #include "cli/commands.def"
     NULL};
 
-bool uetd_cli_is_near(const struct uetd_nearest *nearest)
+/* Whether the nearest name is near enough to be what was meant. */
+static bool is_near(const struct uetd_nearest *nearest)
 {
     /* An edit counts 3, so this allows one for every two letters. */
     return *nearest->name && 2 * nearest->distance <= 3 * strlen(nearest->name);
@@ -35,7 +36,7 @@ const struct uetd_command *uetd_command_find(const char *name, struct uetd_error
     if (*name == '-')
         uetd_error_set(error, "a command must come before '%.80s'; `uetdrill --help` lists them",
                        name);
-    else if (uetd_cli_is_near(&nearest))
+    else if (is_near(&nearest))
         uetd_nearest_error(&nearest, "command", error);
     else
         uetd_error_set(error, "unknown command '%.80s'; `uetdrill --help` lists them", name);
@@ -51,7 +52,7 @@ static bool find_option(const struct uetd_command *command, const char *name, si
             return true;
         uetd_nearest_offer(&nearest, command->options[*index].name);
     }
-    if (uetd_cli_is_near(&nearest))
+    if (is_near(&nearest))
         uetd_nearest_error(&nearest, "option", error);
     else
         uetd_error_set(error, "unknown option '%s'; `uetdrill %s --help` shows the usage", name,

@@ -55,10 +55,6 @@ static inline enum uetd_exit uetd_exit_unless(bool done)
 /* Ended by NULL. */
 extern const struct uetd_command *const uetd_commands[];
 
-/* Whether the nearest name is near enough to be what was meant. */
-struct uetd_nearest;
-bool uetd_cli_is_near(const struct uetd_nearest *nearest);
-
 /* NULL if there is none; the error names one that is near. */
 UETD_MUST_USE const struct uetd_command *uetd_command_find(const char *name,
                                                            struct uetd_error *error);

@@ -9,16 +9,11 @@ static void widen(struct uetd_chart *chart)
     chart->shift++;
 }
 
-void uetd_chart_put(struct uetd_chart *chart, uint64_t place, uint64_t value)
-{
-    while (place >> chart->shift >= UETD_CHART_BARS)
-        widen(chart);
-    struct uetd_slice *bar = &chart->bars[place >> chart->shift];
-    *bar = uetd_slice_join(*bar, (struct uetd_slice){true, value, value});
-    chart->samples++;
-}
-
 void uetd_chart_append(struct uetd_chart *chart, uint64_t value)
 {
-    uetd_chart_put(chart, chart->samples, value);
+    while (chart->samples >> chart->shift >= UETD_CHART_BARS)
+        widen(chart);
+    struct uetd_slice *bar = &chart->bars[chart->samples >> chart->shift];
+    *bar = uetd_slice_join(*bar, (struct uetd_slice){true, value, value});
+    chart->samples++;
 }

@@ -1,4 +1,4 @@
-/* A row of bars for a report, in constant memory: samples in order, or by their place. */
+/* A row of bars for a report, in constant memory: its samples in order. */
 #ifndef UETD_LEDGER_CHART_H
 #define UETD_LEDGER_CHART_H
 
@@ -27,10 +27,7 @@ struct uetd_chart {
     struct uetd_slice bars[UETD_CHART_BARS];
 };
 
-/* Adds a sample at a place, counted from 0. When the bars run out, each becomes twice as wide. */
-void uetd_chart_put(struct uetd_chart *chart, uint64_t place, uint64_t value);
-
-/* Adds a sample after all earlier ones. */
+/* Adds a sample after all earlier ones. When the bars run out, each becomes twice as wide. */
 void uetd_chart_append(struct uetd_chart *chart, uint64_t value);
 
 #endif

@@ -43,9 +43,9 @@ void uetd_ledger_free(struct uetd_ledger *ledger)
     free(ledger);
 }
 
-void uetd_ledger_vfind(struct uetd_ledger *ledger, enum uetd_rule_id rule,
-                       enum uetd_severity severity, uint64_t frame, const char *format,
-                       va_list arguments)
+UETD_PRINTF(5, 0)
+static void record(struct uetd_ledger *ledger, enum uetd_rule_id rule, enum uetd_severity severity,
+                   uint64_t frame, const char *format, va_list arguments)
 {
     if (++ledger->breaches[rule][severity] > UETD_FINDINGS_LISTED)
         return;
@@ -66,7 +66,7 @@ void uetd_ledger_add_finding(struct uetd_ledger *ledger, enum uetd_rule_id rule,
 {
     va_list arguments;
     va_start(arguments, format);
-    uetd_ledger_vfind(ledger, rule, severity, frame, format, arguments);
+    record(ledger, rule, severity, frame, format, arguments);
     va_end(arguments);
 }
 
@@ -88,8 +88,7 @@ void uetd_ledger_vbreach(struct uetd_ledger *ledger, enum uetd_rule_id rule,
                          va_list arguments)
 {
     size_t index = ledger->findings.count;
-    uetd_ledger_vfind(ledger, rule, uetd_ledger_severity(ledger, rule, breach), frame, format,
-                      arguments);
+    record(ledger, rule, uetd_ledger_severity(ledger, rule, breach), frame, format, arguments);
     if (index < ledger->findings.count)
         ledger->findings.items[index].is_harm = breach == UETD_BREACH_HARM;
 }

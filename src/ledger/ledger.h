@@ -126,10 +126,6 @@ void uetd_ledger_merge(struct uetd_ledger *ledger, const struct uetd_ledger *fro
 UETD_PRINTF(5, 6)
 void uetd_ledger_add_finding(struct uetd_ledger *ledger, enum uetd_rule_id rule,
                              enum uetd_severity severity, uint64_t frame, const char *format, ...);
-UETD_PRINTF(5, 0)
-void uetd_ledger_vfind(struct uetd_ledger *ledger, enum uetd_rule_id rule,
-                       enum uetd_severity severity, uint64_t frame, const char *format,
-                       va_list arguments);
 
 /* A remark that is no verdict. One that is already there is not repeated. */
 UETD_PRINTF(2, 3) void uetd_ledger_note(struct uetd_ledger *ledger, const char *format, ...);

@@ -4,19 +4,11 @@
  */
 #include "replay/player.h"
 
-#include <stdlib.h>
-
 uint64_t *uetd_play_count(struct uetd_table *counts, struct uetd_wide key)
 {
-    uint64_t *count = uetd_table_get(counts, key);
-    if (!count) {
-        count = calloc(1, sizeof *count);
-        if (!count || !uetd_table_put(counts, key, count)) {
-            free(count);
-            return NULL;
-        }
-    }
-    ++*count;
+    uint64_t *count = uetd_table_obtain(counts, key, sizeof *count);
+    if (count)
+        ++*count;
     return count;
 }
 

@@ -24,13 +24,6 @@ const struct uetd_clause *uetd_rule_clauses(enum uetd_rule_id rule, size_t *coun
     return first;
 }
 
-const char *uetd_reason_name(enum uetd_reason reason)
-{
-    static const char *const names[] = {"checked",        "permission", "same-as",  "hidden",
-                                        "unknown-layout", "disputed",   "untested", "invalid"};
-    return names[reason];
-}
-
 static bool starts_with_checked_rule(const char *text)
 {
     char id[sizeof "WIRE-000"];
@@ -42,10 +35,12 @@ static bool starts_with_checked_rule(const char *text)
 
 enum uetd_reason uetd_reason_of(const char *why_not)
 {
+    static const char *const names[] = {"checked",        "permission", "same-as", "hidden",
+                                        "unknown-layout", "disputed",   "untested"};
     if (!why_not)
         return UETD_REASON_NONE;
     for (enum uetd_reason reason = UETD_REASON_PERMISSION; reason < UETD_REASON_INVALID; reason++) {
-        const char *name = uetd_reason_name(reason);
+        const char *name = names[reason];
         if (strncmp(why_not, name, strlen(name)) != 0)
             continue;
         const char *rest = why_not + strlen(name);

@@ -37,9 +37,6 @@ const struct uetd_clause *uetd_rule_clauses(enum uetd_rule_id rule, size_t *coun
 /* why_not may be NULL. "same-as" is valid only before a rule that is checked. */
 enum uetd_reason uetd_reason_of(const char *why_not);
 
-/* "same-as", "untested", ... */
-const char *uetd_reason_name(enum uetd_reason reason);
-
 /* Whether a device could break one of the rule's clauses, and no test would tell. */
 bool uetd_rule_is_checked_in_part(enum uetd_rule_id rule);
 

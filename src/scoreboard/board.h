@@ -162,7 +162,6 @@ struct uetd_scoreboard {
     struct uetd_ledger *ledger;
     uint64_t frame;
     uetd_time now, visible_at;
-    uint64_t findings;
 
     struct uetd_table flows;
     struct uetd_board_messages messages; /* oldest first */

@@ -28,11 +28,9 @@ static struct image_page *writable_page(struct uetd_image *image, uint64_t offse
     struct image_page *page = uetd_table_get(&image->pages, page_key(offset));
     if (page)
         return page;
-    page = calloc(1, sizeof *page);
-    if (!page || !uetd_table_put(&image->pages, page_key(offset), page)) {
-        free(page);
+    page = uetd_table_obtain(&image->pages, page_key(offset), sizeof *page);
+    if (!page)
         return NULL;
-    }
     page->offset = offset - offset % UETD_IMAGE_PAGE;
     if (needs_bytes)
         uetd_pattern_fill(image->pattern, page->offset, page->bytes, sizeof page->bytes);

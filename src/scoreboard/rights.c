@@ -7,7 +7,6 @@
 #include "codec/names.h"
 
 /* SES-004. */
-#define KEY_IDEMPOTENT_SAFE UETD_BIT(63)
 #define KEY_OPTIMIZED UETD_BIT(62)
 #define KEY_RKEY (UETD_BIT(48) - 1)
 #define KEY_INDEX (UETD_BIT(12) - 1)

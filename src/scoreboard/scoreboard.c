@@ -48,12 +48,6 @@ void uetd_board_blame(struct uetd_scoreboard *board, enum uetd_rule_id rule, uin
     uetd_ledger_occasion(board->ledger, rule);
     uetd_ledger_vbreach(board->ledger, rule, UETD_BREACH_HARM, frame, format, arguments);
     va_end(arguments);
-    board->findings++;
-}
-
-uint64_t uetd_scoreboard_findings(const struct uetd_scoreboard *board)
-{
-    return board->findings;
 }
 
 bool uetd_board_got_memory(struct uetd_scoreboard *board, bool succeeded)

@@ -109,7 +109,4 @@ void uetd_scoreboard_unfinished(const struct uetd_scoreboard *board, uetd_line_t
  */
 bool uetd_scoreboard_gave_up(const struct uetd_scoreboard *board);
 
-/* How many findings it has made. */
-uint64_t uetd_scoreboard_findings(const struct uetd_scoreboard *board);
-
 #endif

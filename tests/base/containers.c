@@ -139,6 +139,17 @@ static void the_table_agrees_with_a_plain_array(void **state)
     uetd_table_free(&table);
 }
 
+static void a_value_is_obtained_once(void **state)
+{
+    (void)state;
+    struct uetd_table table = {0};
+    uint64_t *value = uetd_table_obtain(&table, (struct uetd_wide){1, 2}, sizeof *value);
+    assert_int_equal(*value, 0);
+    assert_ptr_equal(uetd_table_obtain(&table, (struct uetd_wide){1, 2}, sizeof *value), value);
+    assert_int_equal(table.count, 1);
+    uetd_table_free_with_values(&table);
+}
+
 static void pieces_of_a_pool_do_not_overlap(void **state)
 {
     (void)state;
@@ -160,5 +171,6 @@ UNIT_MAIN(cmocka_unit_test(the_cursor_stops_at_the_end),
           cmocka_unit_test(bit_fields_agree_with_single_bits), cmocka_unit_test(bitmaps_span_words),
           cmocka_unit_test(serial_numbers_wrap), cmocka_unit_test(random_numbers_are_splitmix64),
           cmocka_unit_test(arrays_keep_their_items_as_they_grow),
+          cmocka_unit_test(a_value_is_obtained_once),
           cmocka_unit_test(pieces_of_a_pool_do_not_overlap),
           cmocka_unit_test(the_table_agrees_with_a_plain_array))

@@ -463,7 +463,7 @@ static void a_changed_guard_is_a_finding(void **state)
     (void)state;
     begin_access(access_of(UETD_OP_WRITE, 8));
     uetd_scoreboard_overrun(stage.board, (struct uetd_overrun){0});
-    assert_int_equal(uetd_scoreboard_findings(stage.board), 0);
+    assert_int_equal(stage.ledger->findings.count, 0);
     uetd_scoreboard_overrun(stage.board, (struct uetd_overrun){REGION, true});
     stage_expect(&stage, "SES-006");
 }

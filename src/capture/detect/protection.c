@@ -3,8 +3,6 @@
 #include "codec/address.h"
 #include "codec/fit.h"
 
-#include <stdlib.h>
-
 enum {
     /* Four surplus bytes on a few packets are a length bug, not a CRC that is always wrong. */
     TRAILERS_PER_BARE = 3,
@@ -34,12 +32,8 @@ static struct uetd_host_pair *find_pair(struct uetd_protection *protection,
     struct uetd_host_pair *pair = uetd_table_get(&protection->pairs, hosts);
     if (pair || protection->pairs.count == UETD_PROTECTION_PAIR_LIMIT)
         return pair;
-    pair = calloc(1, sizeof *pair);
-    if (!pair || !uetd_table_put(&protection->pairs, hosts, pair)) {
-        protection->ledger->out_of_memory = true;
-        free(pair);
-        return NULL;
-    }
+    pair = uetd_table_obtain(&protection->pairs, hosts, sizeof *pair);
+    protection->ledger->out_of_memory |= !pair;
     if (protection->pairs.count == UETD_PROTECTION_PAIR_LIMIT)
         uetd_ledger_note(protection->ledger,
                          "after %d pairs of hosts, further ones are taken to be protected like the "

@@ -7,8 +7,6 @@
 #include "base/random.h"
 #include "codec/address.h"
 
-#include <stdlib.h>
-
 enum {
     MOST_REMEMBERED = 1 << 14, /* in each table; then it starts afresh */
     USERS = 4,
@@ -48,17 +46,11 @@ void uetd_sharing_free(struct uetd_sharing *sharing)
 static void *item_of(struct uetd_oracle *oracle, struct uetd_table *table, struct uetd_wide key,
                      size_t size)
 {
-    void *item = uetd_table_get(table, key);
-    if (item)
-        return item;
-    if (table->count == MOST_REMEMBERED)
+    if (table->count == MOST_REMEMBERED && !uetd_table_get(table, key))
         uetd_table_free_with_values(table);
-    item = calloc(1, size);
-    if (item && uetd_table_put(table, key, item))
-        return item;
-    free(item);
-    oracle->ledger->out_of_memory = true;
-    return NULL;
+    void *item = uetd_table_obtain(table, key, size);
+    oracle->ledger->out_of_memory |= !item;
+    return item;
 }
 
 static struct uetd_wide key_of_id(struct uetd_wide host, uint16_t id)

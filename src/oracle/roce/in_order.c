@@ -3,7 +3,6 @@
 #include "base/random.h"
 
 #include <inttypes.h>
-#include <stdlib.h>
 
 /* One direction of a PDC. */
 struct sender {
@@ -17,15 +16,9 @@ static struct sender *sender_of(struct uetd_in_order *habit, const struct uetd_p
     const struct uetd_ip *ip = &packet->ip;
     struct uetd_wide key = {uetd_mix(uetd_mix(ip->src.high) ^ ip->src.low) ^ packet->pds.spdcid,
                             uetd_mix(ip->dst.high) ^ ip->dst.low};
-    struct sender *sender = uetd_table_get(&habit->senders, key);
-    if (sender)
-        return sender;
-    sender = calloc(1, sizeof *sender);
-    if (sender && uetd_table_put(&habit->senders, key, sender))
-        return sender;
-    free(sender);
-    habit->out_of_memory = true;
-    return NULL;
+    struct sender *sender = uetd_table_obtain(&habit->senders, key, sizeof *sender);
+    habit->out_of_memory |= !sender;
+    return sender;
 }
 
 static bool takes_a_psn(const struct uetd_pds *pds)

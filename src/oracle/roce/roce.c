@@ -47,20 +47,14 @@ void uetd_roce_oracle_free(struct uetd_roce_oracle *oracle)
 static void *item_of(struct uetd_roce_oracle *oracle, struct uetd_table *table,
                      struct uetd_wide key, size_t size)
 {
-    void *item = uetd_table_get(table, key);
-    if (item)
-        return item;
-    if (table->count >= STREAM_LIMIT) {
+    if (table->count >= STREAM_LIMIT && !uetd_table_get(table, key)) {
         uetd_ledger_note(oracle->ledger, "RoCE: order is followed on the first %d QPs only",
                          STREAM_LIMIT);
         return NULL;
     }
-    item = calloc(1, size);
-    if (item && uetd_table_put(table, key, item))
-        return item;
-    free(item);
-    oracle->ledger->out_of_memory = true;
-    return NULL;
+    void *item = uetd_table_obtain(table, key, size);
+    oracle->ledger->out_of_memory |= !item;
+    return item;
 }
 
 static struct path *path_of(struct uetd_roce_oracle *oracle, struct uetd_wide from,

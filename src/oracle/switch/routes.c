@@ -2,7 +2,6 @@
 #include "oracle/switch/state.h"
 
 #include <inttypes.h>
-#include <stdlib.h>
 
 enum {
     FLOW_LIMIT = 1 << 20
@@ -22,12 +21,9 @@ static struct route *add_route(struct uetd_pairs *pairs, struct uetd_wide flow)
                          FLOW_LIMIT);
         return NULL;
     }
-    struct route *route = malloc(sizeof *route);
-    if (route && uetd_table_put(&pairs->flows, flow, route))
-        return route;
-    free(route);
-    pairs->ledger->out_of_memory = true;
-    return NULL;
+    struct route *route = uetd_table_obtain(&pairs->flows, flow, sizeof *route);
+    pairs->ledger->out_of_memory |= !route;
+    return route;
 }
 
 static void expect_same_way(struct uetd_pairs *pairs, const struct uetd_pair *pair,

@@ -104,11 +104,9 @@ static bool is_being_set_up(struct uetd_model *model, const struct uetd_packet *
     uetd_time *ready = uetd_table_get(&model->pds.set_up, key);
     if (ready)
         return model->now < *ready;
-    ready = malloc(sizeof *ready);
-    if (ready && uetd_table_put(&model->pds.set_up, key, ready))
+    ready = uetd_table_obtain(&model->pds.set_up, key, sizeof *ready);
+    if (ready)
         *ready = model->now + CHOICE(model, pdc_set_up_us) * UETD_US;
-    else
-        free(ready);
     return true;
 }
 

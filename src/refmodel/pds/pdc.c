@@ -58,15 +58,9 @@ uint16_t uetd_pds_entropy(struct uetd_model *model)
 
 static struct uetd_pds_peer *use_peer(struct uetd_model *model, struct uetd_wide ip)
 {
-    struct uetd_pds_peer *peer = uetd_table_get(&model->pds.peers, ip);
+    struct uetd_pds_peer *peer = uetd_table_obtain(&model->pds.peers, ip, sizeof *peer);
     if (peer)
-        return peer;
-    peer = calloc(1, sizeof *peer);
-    if (!peer || !uetd_table_put(&model->pds.peers, ip, peer)) {
-        free(peer);
-        return NULL;
-    }
-    peer->ip = ip;
+        peer->ip = ip;
     return peer;
 }
 
@@ -211,15 +205,9 @@ static uint32_t pick_start_psn(struct uetd_model *model, uint16_t id)
 
 static void remember_last_psn(struct uetd_model *model, const struct uetd_pdc *pdc)
 {
-    uint32_t *last = uetd_table_get(&model->pds.last_psns, uetd_key(0, pdc->id));
-    if (!last) {
-        last = malloc(sizeof *last);
-        if (!last || !uetd_table_put(&model->pds.last_psns, uetd_key(0, pdc->id), last)) {
-            free(last);
-            return;
-        }
-    }
-    *last = pdc->source.next_psn - 1;
+    uint32_t *last = uetd_table_obtain(&model->pds.last_psns, uetd_key(0, pdc->id), sizeof *last);
+    if (last)
+        *last = pdc->source.next_psn - 1;
 }
 
 struct uetd_pdc *uetd_pdc_initiate(struct uetd_model *model, const struct uetd_station *station,

@@ -2,7 +2,6 @@
 #include "oracle/endpoint/tss/checks.h"
 
 #include <inttypes.h>
-#include <stdlib.h>
 
 struct encapsulation {
     uint64_t frame;
@@ -30,21 +29,16 @@ void uetd_tss_oracle_start(struct uetd_tss_oracle *oracle, const struct uetd_ora
 void *uetd_tss_item(const struct sighting *seen, struct uetd_table *table, struct uetd_wide key,
                     size_t size)
 {
-    void *item = uetd_table_get(table, key);
-    if (item)
-        return item;
-    if (table->count == TABLE_ITEMS || table->count * size >= TABLE_BYTES) {
+    bool is_full = table->count == TABLE_ITEMS || table->count * size >= TABLE_BYTES;
+    if (is_full && !uetd_table_get(table, key)) {
         uetd_ledger_note(seen->oracle->ledger,
                          "TSS: there were too many senders, domains or PDCs to remember, so "
                          "their history was started afresh");
         uetd_table_free_with_values(table);
     }
-    item = calloc(1, size);
-    if (item && uetd_table_put(table, key, item))
-        return item;
-    free(item);
-    seen->oracle->ledger->out_of_memory = true;
-    return NULL;
+    void *item = uetd_table_obtain(table, key, size);
+    seen->oracle->ledger->out_of_memory |= !item;
+    return item;
 }
 
 static void check_domain(const struct sighting *seen)

@@ -185,7 +185,8 @@ enum uetd_step uetd_scenario_await(struct uetd_case *run, const struct uetd_stat
 static bool is_to_blame(struct uetd_scenario *scenario, enum uetd_line_side side)
 {
     enum uetd_line_side other = uetd_side_opposite(side);
-    if (uetd_ledger_has_failure(uetd_umpire_ledger(scenario->line->umpire, other)))
+    /* A breach that its profile waives can mislead this side all the same. */
+    if (uetd_ledger_has_failure(uetd_umpire_ledger(scenario->line->umpire, other), NULL))
         return uetd_case_give_up(scenario->run, "the %s broke a rule first", uetd_side_word(other));
     scenario->has_debtor = true;
     scenario->debtor = side;

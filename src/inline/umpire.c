@@ -273,7 +273,7 @@ void uetd_umpire_hand_over(struct uetd_umpire *umpire, struct uetd_ledger *ledge
 {
     bool fails[UETD_SIDES];
     for (size_t side = 0; side < UETD_SIDES; side++)
-        fails[side] = uetd_ledger_has_failure(umpire->seats[side].ledger);
+        fails[side] = uetd_ledger_has_failure(umpire->seats[side].ledger, NULL);
     for (enum uetd_line_side side = UETD_SIDE_DUT; side <= UETD_SIDE_PEER; side++) {
         const struct umpire_seat *seat = &umpire->seats[side];
         if (fails[uetd_side_opposite(side)] && !fails[side])

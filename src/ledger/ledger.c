@@ -102,10 +102,10 @@ void uetd_ledger_breach(struct uetd_ledger *ledger, enum uetd_rule_id rule, enum
     va_end(arguments);
 }
 
-bool uetd_ledger_has_failure(const struct uetd_ledger *ledger)
+bool uetd_ledger_has_failure(const struct uetd_ledger *ledger, const uint8_t *overrides)
 {
-    for (size_t i = 0; i < ledger->findings.count; i++)
-        if (ledger->findings.items[i].severity == UETD_SEVERITY_FAIL)
+    UETD_EACH (finding, ledger->findings)
+        if (uetd_rule_fails(overrides, finding->rule, finding->severity))
             return true;
     return false;
 }

@@ -113,8 +113,8 @@ void uetd_ledger_vbreach(struct uetd_ledger *ledger, enum uetd_rule_id rule,
 /* Places each finding that has no frame, and no place yet, after this frame. */
 void uetd_ledger_place_findings(struct uetd_ledger *ledger, uint64_t last_frame);
 
-/* Whether any finding fails. */
-bool uetd_ledger_has_failure(const struct uetd_ledger *ledger);
+/* Whether any finding fails under a profile's overrides, which may be NULL. */
+bool uetd_ledger_has_failure(const struct uetd_ledger *ledger, const uint8_t *overrides);
 
 /* Lists a finding that another ledger has counted. False if there are enough of its kind. */
 bool uetd_ledger_list(struct uetd_ledger *ledger, const struct uetd_finding *finding);

@@ -156,7 +156,16 @@ static void add_counts(struct uetd_ledger *sum, const struct uetd_ledger *part)
     for (size_t rule = 0; rule < UETD_RULE_SLOTS; rule++) {
         sum->occasions[rule] += part->occasions[rule];
         sum->breaches[rule][UETD_SEVERITY_WARN] += part->breaches[rule][UETD_SEVERITY_WARN];
+        sum->breaches[rule][UETD_SEVERITY_FAIL] += part->breaches[rule][UETD_SEVERITY_FAIL];
     }
+}
+
+static bool has_warning(const struct uetd_soak *soak, const struct uetd_ledger *ledger)
+{
+    UETD_EACH (finding, ledger->findings)
+        if (uetd_override_of(soak->session->profile->overrides, finding->rule) != UETD_OVERRIDE_OFF)
+            return true;
+    return false;
 }
 
 /* The outcome that stays is the first with a warning, or else the first. */
@@ -164,8 +173,8 @@ static void absorb(struct uetd_soak *soak, struct uetd_outcome *outcome)
 {
     struct soak_entry *entry = soak->running;
     const struct uetd_ledger *kept = entry->kept.ledger;
-    bool warns = outcome->ledger->findings.count > 0;
-    if (kept && (kept->findings.count || !warns)) {
+    bool warns = has_warning(soak, outcome->ledger);
+    if (kept && (has_warning(soak, kept) || !warns)) {
         add_counts(entry->kept.ledger, outcome->ledger);
         discard(outcome);
         return;
@@ -192,7 +201,7 @@ bool uetd_soak_keep(struct uetd_soak *soak, struct uetd_outcome *outcome, enum u
     }
     entry->runs++;
     soak->runs++;
-    bool fails = uetd_ledger_has_failure(outcome->ledger);
+    bool fails = uetd_ledger_has_failure(outcome->ledger, soak->session->profile->overrides);
     /* Other values may leave a family nothing to try, which takes nothing from earlier rounds. */
     bool skipped_now = verdict == UETD_VERDICT_SKIP && entry->kept.ledger;
     if (!fails && (verdict == UETD_VERDICT_PASS || skipped_now)) {

@@ -78,6 +78,18 @@ soak_finds_what_one_round_does_not() {
     has stdout 'in round 1 of the soak'
 }
 
+soak_follows_the_profiles_rules() {
+    local soak=(uetdrill run family.uet --dut dut.ini --fault resend-without-retx --format json --soak)
+    family 'tamper in request count=1 drop' 'start m write' 'await finished m within=4*rto'
+    printf '[dut]\nattachment = model\n[rules]\nPDS-070 = off\n' >dut.ini
+    exits 0 "${soak[@]}" 500ms
+    jq -e '.tests[0] | .verdict == "pass" and .measurements["runs in the soak"] > 1' stdout
+    sed -i s/off/warn/ dut.ini
+    exits 0 "${soak[@]}" 500ms
+    jq -e '.tests[0] | .verdict == "warn" and .measurements["runs in the soak"] > 1' stdout
+    jq -e '.rules[] | select(.rule == "PDS-070") | .breaches > 1 and .failure_overridden' stdout
+}
+
 soak_ends_a_test_in_time() {
     family 'repeat i 1000' 'repeat j 1000' 'transfer m no_op' 'await finished m' end end
     exits 3 timeout 60 uetdrill run family.uet --soak 10ms
@@ -98,6 +110,7 @@ check "recall gives a name back to an earlier thing" recall_finds_earlier_things
 check "stated() falls back on its second argument" stated_falls_back
 check "a soak gives each test one result" soak_gives_each_test_one_result
 check "a soak's failure comes with a command that repeats its round" soak_finds_what_one_round_does_not
+check "a soak goes on past a rule that the profile waives" soak_follows_the_profiles_rules
 check "a soak ends a test when the time is up" soak_ends_a_test_in_time
 check "a soak refuses what it cannot do" soak_refuses_nonsense
 finish

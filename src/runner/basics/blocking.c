@@ -147,7 +147,8 @@ bool uetd_basics_admit_message(struct uetd_case *run, const struct uetd_operatio
 uetd_time uetd_basics_patience(const struct uetd_case *run, uetd_time usual)
 {
     const struct uetd_basics *basics = run->session->basics;
-    bool is_hopeless = run->session->probing && uetd_ledger_has_failure(run->outcome->ledger);
+    bool is_hopeless = run->session->probing &&
+                       uetd_ledger_has_failure(run->outcome->ledger, run->profile->overrides);
     if (basics && (basics->lingers || is_hopeless))
         return UETD_MIN(usual, run->profile->waits.grace);
     if (run->session->probing)

@@ -183,12 +183,11 @@ static void drop_done(struct uetd_explorer *explorer)
     explorer->queue.count = kept;
 }
 
+/* Those that run alone are few, so they come first, and the end of the time cuts off others. */
 static bool try_batch(struct uetd_explorer *explorer)
 {
     bool in_company = uetd_pace_batch(&explorer->pace) > 1;
     bool is_news = false;
-    if (in_company && !try_in_company(explorer))
-        return false;
     UETD_EACH (drawn, explorer->queue) {
         if (drawn->state == UETD_DRAWN_DONE || (in_company && drawn->state == UETD_DRAWN_WAITING))
             continue;
@@ -197,6 +196,8 @@ static bool try_batch(struct uetd_explorer *explorer)
         if (!try_alone(explorer, drawn, &is_news))
             return false;
     }
+    if (in_company && !is_over(explorer) && !try_in_company(explorer))
+        return false;
     drop_done(explorer);
     uetd_pace_widen(&explorer->pace);
     return true;

@@ -81,8 +81,9 @@ walks_keep_company() {
 
 # An agent that takes no channel can start operations only for a walk that runs alone.
 declined_walks_run_alone() {
-    requests='s/ channel=/ unknown=/' live 1 '--fault som-repeated' --kind random --steps 1 --seed 1 --time 60s
-    has stdout '^FAIL explore/SES-012'
+    requests='s/ channel=/ unknown=/' live 1 '--fault header-data-on-rudi' \
+        --kind random --steps 1 --seed 1 --time 60s
+    has stdout '^FAIL explore/SES-121'
 }
 
 # The device ends as it is asked for the buffer of a write of 2 * mtu + 333 bytes.

@@ -58,6 +58,25 @@ a_simulation_dies_once_and_may_stall() {
     UETDRILL_SUITES=path exits 3 uetdrill run acked.uet --variant path --strict
 }
 
+# The model ends at the first `post`. What is left of the simulation sends nothing.
+a_simulation_that_dies_in_the_basics_fails() {
+    cat >dies <<'END'
+sed -u '/^agent post/Q' | "$UETDRILL" serve --cosim --dut "$UETDRILL_PROFILE"
+verb=agent
+while :; do
+    [ "$verb" = agent ] && echo 'agent error no answer'
+    echo ok
+    read -r verb rest || exit 0
+done
+END
+    printf '%s\n' '[dut]' 'attachment = cosim' 'profile = ai_base' '[agent]' 'enabled = yes' \
+        '[ses]' 'job_id = 1' 'pid_on_fep = 2' 'resource_index = 3' \
+        '[cosim]' 'command = sh dies' >dies.ini
+    exits 1 uetdrill run basics --dut dies.ini
+    has stdout '^FAIL basics/rud-send-to-dut'
+    has stdout 'the DUT crashed or hung'
+}
+
 a_loss_is_not_blamed() {
     served 'tamper in request opcode=write skip=2 count=1 drop'
     not_blamed acked.uet
@@ -134,6 +153,7 @@ variants_combine() {
 check "a device that falls silent after each new start fails" a_death_that_returns_fails
 check "one that does so only once is inconclusive" a_single_death_is_not_blamed
 check "in a simulation one death fails, and a long stall does not" a_simulation_dies_once_and_may_stall
+check "a simulation that dies in the basics fails" a_simulation_that_dies_in_the_basics_fails
 check 'a packet that the path loses is not blamed on the device' a_loss_is_not_blamed
 check 'nor are losses at other packets in run after run' losses_in_every_run_are_not_blamed
 check 'nor is a packet that it repeats' a_repeat_is_not_blamed

@@ -40,11 +40,19 @@ static bool run_once(struct basics_trial *trial, struct uetd_basic_plan plan,
            (uetd_basic_examine(basic, trial->session->profile) || UETD_FAIL_MEMORY(trial->error));
 }
 
+static bool went_unanswered(const struct uetd_basic *basic)
+{
+    UETD_EACH (finding, basic->outcome.ledger->findings)
+        if (finding->rule == RULE_PDS_081)
+            return true;
+    return false;
+}
+
 /* Whether the profile let it run. A required feature that is missing is for the tests to report. */
 static bool was_tried(const struct uetd_basic *basic)
 {
     return !basic->outcome.tester_fault && basic->outcome.verdict != UETD_VERDICT_SKIP &&
-           (basic->step != UETD_STEP_SET_UP || basic->broken);
+           (basic->step != UETD_STEP_SET_UP || basic->broken || went_unanswered(basic));
 }
 
 static bool has_known_symptom(const struct uetd_basics *basics, const struct uetd_basic *basic)

@@ -1,6 +1,7 @@
 /* Proof that the DUT is alive, and so that its silence means something. */
 #include "runner/endpoint/habits.h"
 #include "runner/endpoint/leftovers.h"
+#include "runner/endpoint/scoring.h"
 
 #include "base/units.h"
 #include "runner/basics/basics.h"
@@ -124,12 +125,24 @@ bool uetd_tester_sync(struct uetd_tester *tester)
     return alive ? uetd_tester_wait(tester, tester->grace) : uetd_tester_give_up_silent(tester);
 }
 
+/*
+ * Before the basics are over, silence may only mean that the DUT does not take the probe. In a
+ * simulation whose agent has stopped working too, it means more.
+ */
+static bool has_lost_agent(struct uetd_tester *tester)
+{
+    return tester->run->session->basics && uetd_dut_is_virtual(tester->dut) &&
+           uetd_dut_agent(tester->dut) && !uetd_scoring_glance(tester);
+}
+
 /* An application may end of itself, and a secure domain may shut its tester out. */
-static bool owes_life(const struct uetd_tester *tester)
+static bool owes_life(struct uetd_tester *tester)
 {
     const struct uetd_case *run = tester->run;
     const struct uetd_profile *profile = tester->profile;
-    if (run->session->probing || run->session->drive || !uetd_habits_is_target(profile))
+    if (run->session->drive || !uetd_habits_is_target(profile))
+        return false;
+    if (run->session->probing && !has_lost_agent(tester))
         return false;
     if (profile->habits.receives || profile->habits.key_in_band ||
         profile->device.protect == UETD_PROTECT_TSS)

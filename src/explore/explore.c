@@ -233,7 +233,7 @@ bool uetd_explore(struct uetd_session *session, const struct uetd_explore_config
     explorer->order_random.state = ~session->seed;
     explorer->progress.stream = config->progress;
     explorer->start = uetd_clock_now();
-    unsigned limit = uetd_sharing_limit(session, config->steps);
+    unsigned limit = uetd_seating_limit(session, config->steps);
     explorer->pace.most_width = UETD_MIN(config->in_flight, limit);
     if (session->dut && !uetd_dut_is_virtual(session->dut))
         explorer->pace.grace = session->profile->waits.grace;

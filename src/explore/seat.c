@@ -41,7 +41,7 @@ static bool can_be_shared(const struct uetd_session *session)
     return !habits->receives && !habits->echoes && !habits->setup_script && !profile->not_as_target;
 }
 
-unsigned uetd_sharing_limit(const struct uetd_session *session, unsigned steps)
+unsigned uetd_seating_limit(const struct uetd_session *session, unsigned steps)
 {
     const struct uetd_profile *profile = session->profile;
     uint64_t limit = UETD_SEAT_LIMIT;
@@ -54,44 +54,44 @@ unsigned uetd_sharing_limit(const struct uetd_session *session, unsigned steps)
     return (unsigned)UETD_MAX(limit, 1U);
 }
 
-static void decode_headers(const struct uetd_sharing *sharing, const uint8_t *frame, size_t length,
+static void decode_headers(const struct uetd_seating *seating, const uint8_t *frame, size_t length,
                            struct uetd_packet *packet)
 {
-    struct uetd_wire wire = uetd_device_wire(&sharing->whole->profile->device);
+    struct uetd_wire wire = uetd_device_wire(&seating->whole->profile->device);
     wire.protect = UETD_PROTECT_NONE;
     uetd_decode(&wire, (struct uetd_bytes){frame, length, length}, packet);
 }
 
 static void note_owner(struct uetd_seat *seat, enum owned kind, uint32_t id)
 {
-    struct uetd_sharing *sharing = seat->sharing;
-    if (uetd_table_put(&sharing->owners, (struct uetd_wide){kind, id}, seat))
+    struct uetd_seating *seating = seat->seating;
+    if (uetd_table_put(&seating->owners, (struct uetd_wide){kind, id}, seat))
         return;
-    uetd_error_set(sharing->error, "out of memory");
-    sharing->broken = true;
+    uetd_error_set(seating->error, "out of memory");
+    seating->broken = true;
 }
 
-static struct uetd_seat *owner_of(const struct uetd_sharing *sharing, enum owned kind, uint32_t id)
+static struct uetd_seat *owner_of(const struct uetd_seating *seating, enum owned kind, uint32_t id)
 {
-    return uetd_table_get(&sharing->owners, (struct uetd_wide){kind, id});
+    return uetd_table_get(&seating->owners, (struct uetd_wide){kind, id});
 }
 
-static struct uetd_seat *seat_at_index(struct uetd_sharing *sharing, unsigned index)
+static struct uetd_seat *seat_at_index(struct uetd_seating *seating, unsigned index)
 {
-    for (struct uetd_seat *seat = sharing->seats; seat < sharing->seats + sharing->width; seat++)
+    for (struct uetd_seat *seat = seating->seats; seat < seating->seats + seating->width; seat++)
         if (seat->turn && index - seat->first_index < seat->index_count)
             return seat;
     return NULL;
 }
 
 /* A PDC that the DUT opens with a control packet is for the oldest start that has shown nothing. */
-static struct uetd_seat *greeted_seat(struct uetd_sharing *sharing, const struct uetd_pds *pds)
+static struct uetd_seat *greeted_seat(struct uetd_seating *seating, const struct uetd_pds *pds)
 {
     struct uetd_seat *oldest = NULL;
     bool can_open = pds->ctl_type == UETD_CTL_NOOP || pds->ctl_type == UETD_CTL_NEGOTIATION;
     if (!can_open || pds->psn_offset || pds->flags.retx)
-        return owner_of(sharing, DUT_PDCID, pds->spdcid);
-    for (struct uetd_seat *seat = sharing->seats; seat < sharing->seats + sharing->width; seat++)
+        return owner_of(seating, DUT_PDCID, pds->spdcid);
+    for (struct uetd_seat *seat = seating->seats; seat < seating->seats + seating->width; seat++)
         if (seat->turn && seat->unseen_starts > seat->greetings &&
             (!oldest || seat->started < oldest->started))
             oldest = seat;
@@ -111,67 +111,67 @@ static void note_first_packet(struct uetd_seat *seat, const struct uetd_packet *
 }
 
 /* NULL if the packet is nobody's, or *is_late: for a sequence that has ended. */
-static struct uetd_seat *addressee(struct uetd_sharing *sharing, const struct uetd_packet *packet,
+static struct uetd_seat *addressee(struct uetd_seating *seating, const struct uetd_packet *packet,
                                    bool *is_late)
 {
     const struct uetd_pds *pds = &packet->pds;
     if (pds->type == UETD_PDS_RUDI_RESP)
-        return owner_of(sharing, TESTER_PKT_ID, pds->pkt_id);
+        return owner_of(seating, TESTER_PKT_ID, pds->pkt_id);
     if (uetd_packet_is_nack(packet) && pds->flags.nt)
-        return owner_of(sharing, TESTER_PKT_ID, pds->nack_pkt_id);
+        return owner_of(seating, TESTER_PKT_ID, pds->nack_pkt_id);
     if (!pds->flags.syn && pds->dpdcid)
-        return &sharing->seats[(pds->dpdcid & SEAT_BITS) >> SEAT_SHIFT];
+        return &seating->seats[(pds->dpdcid & SEAT_BITS) >> SEAT_SHIFT];
     if (!uetd_packet_has_ses_request(packet))
-        return pds->flags.syn ? greeted_seat(sharing, pds) : NULL;
+        return pds->flags.syn ? greeted_seat(seating, pds) : NULL;
     unsigned index = packet->ses.resource_index;
-    struct uetd_seat *seat = seat_at_index(sharing, index);
-    *is_late = !seat && index - FIRST_SHARED_INDEX < sharing->indices;
+    struct uetd_seat *seat = seat_at_index(seating, index);
+    *is_late = !seat && index - FIRST_SHARED_INDEX < seating->indices;
     if (seat && pds->flags.syn)
         note_owner(seat, DUT_PDCID, pds->spdcid);
     return seat;
 }
 
-static bool hand_out(struct uetd_sharing *sharing, const struct uetd_arrival *arrival)
+static bool hand_out(struct uetd_seating *seating, const struct uetd_arrival *arrival)
 {
     struct uetd_packet packet;
     bool is_late = false;
-    decode_headers(sharing, arrival->bytes, arrival->length, &packet);
+    decode_headers(seating, arrival->bytes, arrival->length, &packet);
     if (packet.status != UETD_NOT_UET)
-        sharing->last_heard = arrival->time;
-    struct uetd_seat *owner = addressee(sharing, &packet, &is_late);
+        seating->last_heard = arrival->time;
+    struct uetd_seat *owner = addressee(seating, &packet, &is_late);
     if (owner)
         note_first_packet(owner, &packet);
-    for (struct uetd_seat *seat = sharing->seats; seat < sharing->seats + sharing->width; seat++) {
+    for (struct uetd_seat *seat = seating->seats; seat < seating->seats + seating->width; seat++) {
         bool is_for_it = seat == owner || (!owner && !is_late);
         if (seat->turn && is_for_it && !uetd_frame_queue_add(&seat->frames, arrival))
-            return UETD_FAIL_MEMORY(sharing->error);
+            return UETD_FAIL_MEMORY(seating->error);
     }
     return true;
 }
 
-void uetd_sharing_collect(struct uetd_sharing *sharing, uetd_time deadline)
+void uetd_seating_collect(struct uetd_seating *seating, uetd_time deadline)
 {
     enum {
         MOST_AT_ONCE = 1024 /* so that a DUT that never stops sending does not stop the seats */
     };
-    for (unsigned count = 0; count < MOST_AT_ONCE && !sharing->broken; count++) {
+    for (unsigned count = 0; count < MOST_AT_ONCE && !seating->broken; count++) {
         struct uetd_arrival arrival;
         enum uetd_wait wait =
-            uetd_dut_receive(sharing->whole->dut, count ? 0 : deadline, &arrival, sharing->error);
+            uetd_dut_receive(seating->whole->dut, count ? 0 : deadline, &arrival, seating->error);
         if (wait == UETD_WAIT_TIMEOUT)
             return;
-        if (wait == UETD_WAIT_ERROR || !hand_out(sharing, &arrival))
-            sharing->broken = true;
+        if (wait == UETD_WAIT_ERROR || !hand_out(seating, &arrival))
+            seating->broken = true;
     }
 }
 
-void uetd_sharing_clear(struct uetd_sharing *sharing)
+void uetd_seating_clear(struct uetd_seating *seating)
 {
-    for (struct uetd_seat *seat = sharing->seats; seat < sharing->seats + sharing->width; seat++) {
+    for (struct uetd_seat *seat = seating->seats; seat < seating->seats + seating->width; seat++) {
         uetd_frame_queue_clear(&seat->frames);
         free(seat->completions.items);
     }
-    uetd_table_free(&sharing->owners);
+    uetd_table_free(&seating->owners);
 }
 
 static bool seat_send(void *self, unsigned port, const uint8_t *frame, size_t length,
@@ -179,10 +179,10 @@ static bool seat_send(void *self, unsigned port, const uint8_t *frame, size_t le
 {
     struct uetd_seat *seat = self;
     struct uetd_packet packet;
-    decode_headers(seat->sharing, frame, length, &packet);
+    decode_headers(seat->seating, frame, length, &packet);
     if (packet.pds.type == UETD_PDS_RUDI_REQ)
         note_owner(seat, TESTER_PKT_ID, packet.pds.pkt_id);
-    return uetd_dut_send(seat->sharing->whole->dut, port, frame, length, error);
+    return uetd_dut_send(seat->seating->whole->dut, port, frame, length, error);
 }
 
 static enum uetd_wait seat_receive(void *self, uetd_time deadline, int wake_fd,
@@ -192,8 +192,8 @@ static enum uetd_wait seat_receive(void *self, uetd_time deadline, int wake_fd,
     (void)wake_fd;
     /* A sequence that has lost its agent will run again, so it need not wait out its time-outs. */
     bool is_in_vain = seat->refusal == UETD_ANSWER_ERROR &&
-                      uetd_agent_is_broken(uetd_dut_agent(seat->sharing->whole->dut));
-    if (seat->sharing->broken || is_in_vain) {
+                      uetd_agent_is_broken(uetd_dut_agent(seat->seating->whole->dut));
+    if (seat->seating->broken || is_in_vain) {
         uetd_error_set(error, "the sequence was cut short");
         return UETD_WAIT_ERROR;
     }
@@ -202,25 +202,25 @@ static enum uetd_wait seat_receive(void *self, uetd_time deadline, int wake_fd,
         uetd_coroutine_yield(seat->coroutine);
     }
     if (!uetd_frame_queue_count(&seat->frames))
-        uetd_sharing_collect(seat->sharing, 0);
+        uetd_seating_collect(seat->seating, 0);
     return uetd_frame_queue_take(&seat->frames, arrival) ? UETD_WAIT_FRAME : UETD_WAIT_TIMEOUT;
 }
 
 static uint64_t seat_drops(void *self)
 {
     const struct uetd_seat *seat = self;
-    return uetd_dut_drops(seat->sharing->whole->dut);
+    return uetd_dut_drops(seat->seating->whole->dut);
 }
 
 /* One with an id that no sequence was given is the poller's to judge. */
 static bool sort_completion(struct uetd_seat *poller, struct uetd_completion completion)
 {
-    struct uetd_sharing *sharing = poller->sharing;
+    struct uetd_seating *seating = poller->seating;
     unsigned turn = completion.id / IDS_OF_A_TURN;
-    if (turn > sharing->turns)
+    if (turn > seating->turns)
         return UETD_ADD(&poller->completions, completion);
     completion.id %= IDS_OF_A_TURN;
-    for (struct uetd_seat *seat = sharing->seats; seat < sharing->seats + sharing->width; seat++)
+    for (struct uetd_seat *seat = seating->seats; seat < seating->seats + seating->width; seat++)
         if (turn ? seat->turn == turn : seat == poller)
             return UETD_ADD(&seat->completions, completion);
     return true;
@@ -229,7 +229,7 @@ static bool sort_completion(struct uetd_seat *poller, struct uetd_completion com
 static enum uetd_answer relay_poll(struct uetd_seat *seat, struct uetd_completion *completion,
                                    struct uetd_error *error)
 {
-    struct uetd_agent *agent = uetd_dut_agent(seat->sharing->whole->dut);
+    struct uetd_agent *agent = uetd_dut_agent(seat->seating->whole->dut);
     for (unsigned polls = 0; seat->polled == seat->completions.count; polls++) {
         enum uetd_answer answer = uetd_agent_poll(agent, completion, error);
         if (answer != UETD_ANSWER_OK || !completion->id)
@@ -246,7 +246,7 @@ static enum uetd_answer relay_poll(struct uetd_seat *seat, struct uetd_completio
 /* The real agent is reset once a batch, so a case cannot start afresh in its seat. */
 static enum uetd_answer relay_reset(struct uetd_seat *seat, struct uetd_error *error)
 {
-    const struct uetd_session *whole = seat->sharing->whole;
+    const struct uetd_session *whole = seat->seating->whole;
     if (seat->was_reset) {
         uetd_error_set(error, "a sequence runs only once in company");
         return UETD_ANSWER_ERROR;
@@ -280,7 +280,7 @@ static enum uetd_answer relay_call(struct uetd_seat *seat, struct uetd_call *cal
     call->operation.id += first_id;
     call->operation.channel += seat->turn * CHANNELS_OF_A_TURN;
     enum uetd_answer answer =
-        uetd_agent_call(uetd_dut_agent(seat->sharing->whole->dut), call, error);
+        uetd_agent_call(uetd_dut_agent(seat->seating->whole->dut), call, error);
     call->region.id -= first_id;
     return answer;
 }
@@ -317,67 +317,67 @@ static void shift_indices(const struct uetd_seat *seat, const char *text,
 
 static struct uetd_profile share_profile(const struct uetd_seat *seat)
 {
-    const struct uetd_sharing *sharing = seat->sharing;
+    const struct uetd_seating *seating = seat->seating;
     struct uetd_profile profile =
-        uetd_profile_at(sharing->whole->profile, uetd_dut_site(sharing->whole->dut));
+        uetd_profile_at(seating->whole->profile, uetd_dut_site(seating->whole->dut));
     profile.tester_address.resource_index = (uint16_t)seat->first_index;
     /* Keys keep regions apart, and many a DUT has only one index. So only sends move. */
     if (seat->sends)
         profile.device.address.resource_index = (uint16_t)seat->first_index;
-    profile.region.length /= sharing->width;
+    profile.region.length /= seating->width;
     profile.region.length -= profile.region.length % REGION_ALIGNMENT;
-    profile.region.base += profile.region.length * (size_t)(seat - sharing->seats);
+    profile.region.base += profile.region.length * (size_t)(seat - seating->seats);
     return profile;
 }
 
 static uint16_t first_pdcid(const struct uetd_seat *seat, const char *text)
 {
     uint64_t any = uetd_random_derive(seat->turn, text) & ~(uint64_t)(SEAT_BITS | HEADROOM_BIT);
-    return (uint16_t)(any | (size_t)(seat - seat->sharing->seats) << SEAT_SHIFT | 1);
+    return (uint16_t)(any | (size_t)(seat - seat->seating->seats) << SEAT_SHIFT | 1);
 }
 
 static void occupy(struct uetd_seat *seat, const char *text, unsigned steps)
 {
-    struct uetd_sharing *sharing = seat->sharing;
-    seat->turn = ++sharing->turns;
-    seat->first_index = FIRST_SHARED_INDEX + sharing->indices;
+    struct uetd_seating *seating = seat->seating;
+    seat->turn = ++seating->turns;
+    seat->first_index = FIRST_SHARED_INDEX + seating->indices;
     seat->index_count = 1 + steps;
     seat->completions.count = seat->polled = 0;
     seat->sends = strstr(text, " send ") || strstr(text, "_send ");
     seat->unseen_starts = seat->greetings = 0;
     seat->was_reset = false;
     seat->refusal = UETD_ANSWER_OK;
-    sharing->indices += seat->index_count;
-    assert(sharing->indices <= UETD_SHARED_INDICES);
+    seating->indices += seat->index_count;
+    assert(seating->indices <= UETD_SHARED_INDICES);
 }
 
 bool uetd_seat_run(struct uetd_seat *seat, const char *text, unsigned steps, bool is_patient,
                    struct uetd_outcome *outcome)
 {
-    struct uetd_sharing *sharing = seat->sharing;
+    struct uetd_seating *seating = seat->seating;
     struct uetd_sequence shifted;
     struct uetd_error error;
     occupy(seat, text, steps);
     shift_indices(seat, text, &shifted);
     struct uetd_profile profile = share_profile(seat);
     struct uetd_session session = {.profile = &profile,
-                                   .brief_wait = is_patient ? 0 : sharing->brief_wait,
+                                   .brief_wait = is_patient ? 0 : seating->brief_wait,
                                    .probing = true,
-                                   .whole = sharing->whole,
+                                   .whole = seating->whole,
                                    .first_pdcid = first_pdcid(seat, text),
                                    .dut =
-                                       uetd_dut_open_share(sharing->whole->dut, &profile,
+                                       uetd_dut_open_share(seating->whole->dut, &profile,
                                                            &seat_attachment, relay, seat, &error)};
     struct uetd_test *test =
         session.dut ? uetd_test_parse("sequence", "sequence", shifted.text, &error) : NULL;
     *outcome = (struct uetd_outcome){0};
     if (!test || !uetd_session_run(&session, test, outcome, &error)) {
-        *sharing->error = error;
-        sharing->broken = true;
+        *seating->error = error;
+        seating->broken = true;
     }
     uetd_test_free(test);
     uetd_session_close(&session);
     uetd_frame_queue_clear(&seat->frames);
     seat->turn = 0;
-    return !sharing->broken;
+    return !seating->broken;
 }

@@ -23,7 +23,7 @@ enum {
 };
 
 struct uetd_seat {
-    struct uetd_sharing *sharing;
+    struct uetd_seating *seating;
     struct uetd_coroutine *coroutine; /* that it waits in */
     uetd_time wake;                   /* when that wait ends, if no frame comes */
     struct uetd_frame_queue frames;
@@ -41,8 +41,8 @@ struct uetd_seat {
     enum uetd_answer refusal; /* the agent's worst answer; a changed guard counts as an error */
 };
 
-/* Set the first four and each seat's `sharing`, and zero the rest. It serves one batch. */
-struct uetd_sharing {
+/* Set the first four and each seat's `seating`, and zero the rest. It serves one batch. */
+struct uetd_seating {
     struct uetd_session *whole;
     unsigned width;       /* seats in use */
     uetd_time brief_wait; /* as a session's */
@@ -56,16 +56,16 @@ struct uetd_sharing {
 };
 
 /* How many sequences of up to so many steps can share the session's DUT; at least 1. */
-unsigned uetd_sharing_limit(const struct uetd_session *session, unsigned steps);
+unsigned uetd_seating_limit(const struct uetd_session *session, unsigned steps);
 
 /* Waits for a frame until the deadline, and hands all that have come to their seats. */
-void uetd_sharing_collect(struct uetd_sharing *sharing, uetd_time deadline);
+void uetd_seating_collect(struct uetd_seating *seating, uetd_time deadline);
 
-void uetd_sharing_clear(struct uetd_sharing *sharing);
+void uetd_seating_clear(struct uetd_seating *seating);
 
 /*
  * For the seat's coroutine: runs a sequence of so many steps, with the profile's waits if it is
- * patient. False if it breaks the sharing. Free the outcome either way.
+ * patient. False on an error, which the seating has. Free the outcome either way.
  */
 UETD_MUST_USE bool uetd_seat_run(struct uetd_seat *seat, const char *text, unsigned steps,
                                  bool is_patient, struct uetd_outcome *outcome);

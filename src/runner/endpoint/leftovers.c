@@ -8,7 +8,8 @@ enum pdcid_state {
 
 /* A DUT that closes nothing would use up all ids, so the search is short. */
 enum {
-    MOST_TRIES = 16
+    MOST_TRIES = 16,
+    MOST_TRIES_IN_A_SHARE = 4 /* which must not run into the ids of the next */
 };
 
 /* NULL for a model that lives only as long as the test, whose results must not depend on others. */
@@ -57,12 +58,13 @@ bool uetd_leftovers_have(const struct uetd_tester *tester, uint16_t spdcid)
 bool uetd_leftovers_open(struct uetd_tester *tester, const struct uetd_channel *channel,
                          const struct uetd_channel_setup *setup)
 {
+    unsigned most = tester->run->session->whole ? MOST_TRIES_IN_A_SHARE : MOST_TRIES;
     for (unsigned tries = 1;; tries++) {
         struct uetd_channel_state opened;
         /* A PDC that is passed over has sent nothing, and ends with the case. */
         if (!uetd_model_open(tester->model, channel, setup, tester->error))
             return false;
-        if (setup->spdcid || tries == MOST_TRIES ||
+        if (setup->spdcid || tries == most ||
             !uetd_model_channel(tester->model, channel, &opened) ||
             !uetd_leftovers_have(tester, opened.spdcid))
             return true;

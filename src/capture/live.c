@@ -3,6 +3,7 @@
 #include "base/error.h"
 #include "capture/pcap_format.h"
 
+#include <errno.h>
 #include <pcap/pcap.h>
 #include <poll.h>
 #include <stdlib.h>
@@ -83,7 +84,9 @@ bool uetd_live_capture_next(struct uetd_live_capture *watch, struct uetd_frame *
     int status = pcap_next_ex(watch->handle, &header, &data);
     if (status == 0) {
         struct pollfd wait = {.fd = pcap_get_selectable_fd(watch->handle), .events = POLLIN};
-        poll(&wait, 1, WAIT_MS);
+        /* A wait that a signal cuts short would pass for proof that nothing is pending. */
+        while (poll(&wait, 1, WAIT_MS) < 0 && errno == EINTR)
+            continue;
         status = pcap_next_ex(watch->handle, &header, &data);
     }
     *frame = (struct uetd_frame){.link_type = watch->link_type};

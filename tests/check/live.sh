@@ -40,8 +40,11 @@ ends_at_the_count() {
 ends_at_an_interrupt() {
     start_watching
     send good.pcap
+    # timeout(1) repeats the signal, and the repeat may come during the last wait for frames.
     kill -INT "$watcher"
-    kill -INT "$watcher" || true # as timeout(1) does
+    for _ in {1..200}; do
+        kill -INT "$watcher" 2>/dev/null || break
+    done
     wait "$watcher"
     jq -e '.packets == 200 and .findings == []' stdout
     has stdout 'far: 200 frames captured, 0 dropped by the kernel'

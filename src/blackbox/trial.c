@@ -1,6 +1,7 @@
 #include "blackbox/trial.h"
 
 #include "base/error.h"
+#include "codec/envelope.h"
 #include "os/clock.h"
 
 #include <inttypes.h>
@@ -202,8 +203,7 @@ static void find_leftovers(const struct uetd_campaign *campaign,
         uint8_t plaintext[UETD_MAX_FRAME];
         struct uetd_packet packet;
         const struct uetd_pds *pds = &packet.pds;
-        uetd_decode(&wire, (struct uetd_bytes){frame->bytes, frame->length, frame->length},
-                    &packet);
+        uetd_decode_whole(&wire, frame->bytes, frame->length, &packet);
         if (frame->length <= sizeof plaintext)
             uetd_cipher_open(cipher, UETD_SEAL_ERROR_NONE, &packet, plaintext);
         uint16_t spdcid = frame->from_dut ? pds->dpdcid : pds->spdcid;

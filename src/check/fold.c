@@ -1,14 +1,14 @@
 #include "check/fold.h"
 
+#include "codec/envelope.h"
+
 /* Of a packet that brings no good CRC of its own. */
 static uint32_t sum_of(const struct uetd_seen *seen)
 {
     const struct uetd_packet *packet = &seen->packet;
     size_t ip = packet->headers[UETD_LAYER_IP].offset;
-    size_t carrier = packet->headers[UETD_LAYER_CARRIER].offset - ip;
-    size_t end = UETD_MIN(seen->inner.bytes.captured - ip, packet->ip_size);
-    return uetd_crc_trailer(seen->inner.bytes.data + ip, packet->ipv6, !packet->native, carrier,
-                            end);
+    return uetd_packet_crc(packet, seen->inner.bytes.data,
+                           UETD_MIN(seen->inner.bytes.captured, ip + packet->ip_size));
 }
 
 /* A switch's marks are evidence, so a packet before and after marking counts as two. */

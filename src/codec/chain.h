@@ -6,33 +6,24 @@
 
 static inline enum uetd_layout_id uetd_chain_pds(unsigned type)
 {
-    switch (type) {
-    case UETD_PDS_RUD_REQ:
-    case UETD_PDS_ROD_REQ:
-        return UETD_LAYOUT_REQUEST;
-    case UETD_PDS_RUD_CC_REQ:
-    case UETD_PDS_ROD_CC_REQ:
-        return UETD_LAYOUT_REQUEST_CC;
-    case UETD_PDS_RUDI_REQ:
-    case UETD_PDS_RUDI_RESP:
-        return UETD_LAYOUT_RUDI;
-    case UETD_PDS_UUD_REQ:
-        return UETD_LAYOUT_UUD;
-    case UETD_PDS_ACK:
-        return UETD_LAYOUT_ACK;
-    case UETD_PDS_ACK_CC:
-        return UETD_LAYOUT_ACK_CC;
-    case UETD_PDS_ACK_CCX:
-        return UETD_LAYOUT_ACK_CCX;
-    case UETD_PDS_NACK:
-        return UETD_LAYOUT_NACK;
-    case UETD_PDS_NACK_CCX:
-        return UETD_LAYOUT_NACK_CCX;
-    case UETD_PDS_CP:
-        return UETD_LAYOUT_CONTROL;
-    default:
+    static const uint8_t layouts[] = {
+        [UETD_PDS_RUD_REQ] = UETD_LAYOUT_REQUEST,
+        [UETD_PDS_ROD_REQ] = UETD_LAYOUT_REQUEST,
+        [UETD_PDS_RUD_CC_REQ] = UETD_LAYOUT_REQUEST_CC,
+        [UETD_PDS_ROD_CC_REQ] = UETD_LAYOUT_REQUEST_CC,
+        [UETD_PDS_RUDI_REQ] = UETD_LAYOUT_RUDI,
+        [UETD_PDS_RUDI_RESP] = UETD_LAYOUT_RUDI,
+        [UETD_PDS_UUD_REQ] = UETD_LAYOUT_UUD,
+        [UETD_PDS_ACK] = UETD_LAYOUT_ACK,
+        [UETD_PDS_ACK_CC] = UETD_LAYOUT_ACK_CC,
+        [UETD_PDS_ACK_CCX] = UETD_LAYOUT_ACK_CCX,
+        [UETD_PDS_NACK] = UETD_LAYOUT_NACK,
+        [UETD_PDS_NACK_CCX] = UETD_LAYOUT_NACK_CCX,
+        [UETD_PDS_CP] = UETD_LAYOUT_CONTROL,
+    };
+    if (type >= sizeof layouts || !layouts[type])
         return UETD_LAYOUT_PROLOGUE;
-    }
+    return (enum uetd_layout_id)layouts[type];
 }
 
 static inline enum uetd_layout_id uetd_chain_ses(const struct uetd_packet *packet)

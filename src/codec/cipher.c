@@ -1,8 +1,8 @@
 #include "codec/cipher.h"
 
 #include "base/array.h"
-#include "base/cursor.h"
 #include "base/random.h"
+#include "codec/envelope.h"
 #include "codec/kdf.h"
 
 #include <openssl/crypto.h>
@@ -13,10 +13,6 @@ enum {
     CACHE_SIZE = 256,
     SEARCH_LIMIT =
         64, /* fruitless searches for a seal error in a row; a wrong key would cost many */
-    IPV4_SOURCE = 12,
-    IPV6_SOURCE = 8,
-    UDP_CHECKSUM = 6,
-    UDP_CHECKSUM_SIZE = 2,
     LOW_COUNTERS = 32, /* scripts choose these, so newer ones do not push them out */
     RECENT_COUNTERS = 256,
 };
@@ -148,13 +144,13 @@ static size_t aad_start(const struct uetd_cipher *cipher, const struct uetd_pack
     size_t ip = packet->headers[UETD_LAYER_IP].offset;
     if (cipher->domain.aad_before)
         return tss - UETD_MIN(tss, cipher->domain.aad_before);
-    return ip + (packet->ipv6 ? IPV6_SOURCE : IPV4_SOURCE);
+    return ip + (packet->ipv6 ? UETD_IPV6_SOURCE : UETD_IPV4_SOURCE);
 }
 
 /* TSS-006, TSS-008, TSS-009. */
 static bool feed_aad(struct uetd_cipher *cipher, const struct job *job, size_t end)
 {
-    static const uint8_t masked[UDP_CHECKSUM_SIZE];
+    static const uint8_t masked[UETD_CHECKSUM_SIZE];
     const struct uetd_packet *packet = job->packet;
     size_t carrier = packet->headers[UETD_LAYER_CARRIER].offset;
     size_t start = aad_start(cipher, packet);
@@ -163,7 +159,7 @@ static bool feed_aad(struct uetd_cipher *cipher, const struct job *job, size_t e
     if (job->seal_error == UETD_SEAL_ERROR_NO_AAD)
         return true;
 
-    size_t checksum = carrier + UDP_CHECKSUM;
+    size_t checksum = carrier + UETD_UDP_CHECKSUM;
     if (!packet->native && !cipher->domain.covers_udp_checksum && start <= checksum) {
         if (!feed(cipher, NULL, job->frame + start, checksum - start) ||
             !feed(cipher, NULL, masked, sizeof masked))
@@ -262,12 +258,9 @@ size_t uetd_cipher_encode(struct uetd_cipher *cipher, const struct uetd_packet *
     if (!transform(cipher, &job, true) || !finish(cipher) ||
         !EVP_CIPHER_CTX_ctrl(cipher->gcm, EVP_CTRL_AEAD_GET_TAG, UETD_ICV_SIZE, frame + end))
         return 0;
-    if (surplus) {
-        const struct uetd_header *ip = &planned.headers[UETD_LAYER_IP];
+    if (surplus)
         uetd_store(frame + length - surplus, surplus,
-                   uetd_crc_trailer(frame + ip->offset, planned.ipv6, !planned.native, ip->length,
-                                    length - surplus - ip->offset));
-    }
+                   uetd_packet_crc(&planned, frame, length - surplus));
     cipher->associations[association_of(cipher, packet)].proven = true;
     return length;
 }

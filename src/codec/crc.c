@@ -1,15 +1,6 @@
-#include "base/cursor.h"
-
-#include <uetdrill/codec.h>
+#include "codec/envelope.h"
 
 #include <isa-l/crc.h>
-
-enum {
-    IPV4_SOURCE = 12,
-    IPV6_SOURCE = 8,
-    UDP_CHECKSUM = 6,
-    CHECKSUM_SIZE = 2,
-};
 
 static uint32_t extend(uint32_t state, const uint8_t *bytes, size_t length)
 {
@@ -25,7 +16,7 @@ uint32_t uetd_crc32c(const uint8_t *bytes, size_t length)
 /* As if the two bytes at `checksum` were 0. */
 static uint32_t crc_without(const uint8_t *bytes, size_t length, size_t checksum)
 {
-    static const uint8_t masked[CHECKSUM_SIZE];
+    static const uint8_t masked[UETD_CHECKSUM_SIZE];
     size_t rest = checksum + sizeof masked;
     uint32_t state = extend(UINT32_MAX, bytes, checksum);
     state = extend(state, masked, sizeof masked);
@@ -34,9 +25,9 @@ static uint32_t crc_without(const uint8_t *bytes, size_t length, size_t checksum
 
 uint32_t uetd_crc_trailer(const uint8_t *datagram, bool ipv6, bool udp, size_t carrier, size_t end)
 {
-    size_t start = ipv6 ? IPV6_SOURCE : IPV4_SOURCE;
-    size_t checksum = carrier + UDP_CHECKSUM;
-    if (udp && uetd_load(datagram + checksum, CHECKSUM_SIZE) != 0)
+    size_t start = ipv6 ? UETD_IPV6_SOURCE : UETD_IPV4_SOURCE;
+    size_t checksum = carrier + UETD_UDP_CHECKSUM;
+    if (udp && uetd_load(datagram + checksum, UETD_CHECKSUM_SIZE) != 0)
         return crc_without(datagram + start, end - start, checksum - start);
     return uetd_crc32c(datagram + start, end - start);
 }

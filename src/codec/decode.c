@@ -1,14 +1,11 @@
 #include "base/array.h"
 #include "base/error.h"
 #include "codec/chain.h"
+#include "codec/envelope.h"
 #include "codec/member.h"
 #include "codec/unwrap.h"
 
-#include <uetdrill/codec.h>
-
 enum {
-    IPV4_SIZE = 20,
-    IPV6_SIZE = 40,
     IPV6_HOP_BY_HOP = 0,
     IPV6_ROUTING = 43,
     IPV6_FRAGMENT = 44,
@@ -202,10 +199,7 @@ static bool read_crc(struct reader *reader)
     packet->headers[UETD_LAYER_CRC] =
         (struct uetd_header){UETD_LAYOUT_CRC, UETD_CRC_SIZE, (uint16_t)reader->end};
     read_CRC(reader->cursor.bytes + reader->end, packet);
-    size_t ip = packet->headers[UETD_LAYER_IP].offset;
-    uint32_t right =
-        uetd_crc_trailer(reader->cursor.bytes + ip, packet->ipv6, !packet->native,
-                         packet->headers[UETD_LAYER_CARRIER].offset - ip, reader->end - ip);
+    uint32_t right = uetd_packet_crc(packet, reader->cursor.bytes, reader->end);
     if (packet->crc == right)
         packet->crc_state = UETD_CRC_GOOD;
     else if (!packet->fragment) /* whose trailer is in the last fragment */
@@ -218,14 +212,10 @@ static bool read_crc(struct reader *reader)
  */
 static bool crc_follows(const struct reader *reader, size_t end)
 {
-    const struct uetd_packet *packet = reader->packet;
     if (reader->captured < end + UETD_CRC_SIZE)
         return false;
     uint32_t found = (uint32_t)uetd_load(reader->cursor.bytes + end, UETD_CRC_SIZE);
-    size_t ip = packet->headers[UETD_LAYER_IP].offset;
-    return found &&
-           found == uetd_crc_trailer(reader->cursor.bytes + ip, packet->ipv6, !packet->native,
-                                     packet->headers[UETD_LAYER_CARRIER].offset - ip, end - ip);
+    return found && found == uetd_packet_crc(reader->packet, reader->cursor.bytes, end);
 }
 
 static bool read_uet(struct reader *reader, const struct uetd_wire *wire)
@@ -254,12 +244,12 @@ static bool read_ipv4(struct reader *reader)
     if (!take_IPV4(reader))
         return false;
     size_t size = (size_t)packet->ip.ihl * 4;
-    if (packet->ip.version != 4 || size < IPV4_SIZE)
+    if (packet->ip.version != 4 || size < UETD_IPV4_SIZE)
         return malformed(reader, UETD_LAYER_IP, "its version or header length is wrong");
     packet->ip_size = packet->ip.length;
     packet->upper_protocol = packet->ip.protocol;
     packet->fragment = packet->ip.mf || packet->ip.fragment_offset;
-    return skip(reader, size - IPV4_SIZE);
+    return skip(reader, size - UETD_IPV4_SIZE);
 }
 
 static bool read_ipv6(struct reader *reader)
@@ -270,7 +260,7 @@ static bool read_ipv6(struct reader *reader)
         return false;
     if (packet->ip.version != 6)
         return malformed(reader, UETD_LAYER_IP, "its version is wrong");
-    packet->ip_size = packet->ip.length + (uint32_t)IPV6_SIZE;
+    packet->ip_size = packet->ip.length + (uint32_t)UETD_IPV6_SIZE;
     uint8_t next = packet->ip.protocol;
     while (next == IPV6_HOP_BY_HOP || next == IPV6_ROUTING || next == IPV6_FRAGMENT ||
            next == IPV6_DESTINATION) {

@@ -1,11 +1,6 @@
 #include "codec/chain.h"
+#include "codec/envelope.h"
 #include "codec/member.h"
-
-#include <uetdrill/codec.h>
-
-enum {
-    IPV4_CHECKSUM = 10
-};
 
 #define WRITE(member, offset, width, kind, condition) WRITE_IF(member, offset, width, condition)
 #define WRITE_IF(member, offset, width, if_member, if_values)               \
@@ -82,8 +77,6 @@ static void derive(struct uetd_packet *packet, size_t length)
         packet->ip.ihl = ip->length / 4;
     if (!(packet->pinned & UETD_PIN_IP_LENGTH))
         packet->ip.length = (uint16_t)(length - ip->offset - (packet->ipv6 ? ip->length : 0));
-    if (!(packet->pinned & UETD_PIN_IP_CHECKSUM))
-        packet->ip.checksum = 0;
     if (!(packet->pinned & UETD_PIN_UDP_LENGTH))
         packet->udp.length = (uint16_t)(length - packet->headers[UETD_LAYER_CARRIER].offset);
 }
@@ -117,12 +110,9 @@ size_t uetd_encode(const struct uetd_packet *packet, uint8_t *frame, size_t size
         uetd_store_wide(frame + trailer, 0, UETD_ICV_SIZE * 8, copy.icv);
 
     const struct uetd_header *ip = &copy.headers[UETD_LAYER_IP];
-    uint8_t *datagram = frame + ip->offset;
     if (!copy.ipv6 && !(copy.pinned & UETD_PIN_IP_CHECKSUM))
-        uetd_store(datagram + IPV4_CHECKSUM, 2, uetd_ip_checksum(datagram, ip->length));
+        uetd_ipv4_store_checksum(frame + ip->offset, ip->length);
     if (copy.protect == UETD_PROTECT_CRC && !(copy.pinned & UETD_PIN_CRC))
-        uetd_store(
-            frame + trailer, UETD_CRC_SIZE,
-            uetd_crc_trailer(datagram, copy.ipv6, !copy.native, ip->length, trailer - ip->offset));
+        uetd_store(frame + trailer, UETD_CRC_SIZE, uetd_packet_crc(&copy, frame, trailer));
     return length;
 }

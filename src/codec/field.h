@@ -37,6 +37,12 @@ struct uetd_layout {
 
 extern const struct uetd_layout uetd_layouts[UETD_LAYOUT_COUNT];
 
+/* Whether the packet has this header, with all its bytes. */
+static inline bool uetd_header_is_whole(const struct uetd_header *header)
+{
+    return header->layout && header->length == uetd_layouts[header->layout].size;
+}
+
 /* The first row with this name, in any letter case; NULL if there is none. */
 const struct uetd_field *uetd_field_find(const char *name);
 void uetd_field_offer_names(struct uetd_nearest *nearest);

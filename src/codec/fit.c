@@ -1,5 +1,6 @@
 #include "codec/fit.h"
 
+#include "codec/layouts.h"
 #include "codec/negotiation.h"
 
 enum {
@@ -25,23 +26,16 @@ static enum uetd_fit fit_first_packet(uint32_t size)
 
 static enum uetd_fit fit_request(const struct uetd_packet *packet)
 {
+    const uint64_t pushing = UETD_BIT(UETD_OP_WRITE) | UETD_BIT(UETD_OP_ATOMIC) |
+                             UETD_BIT(UETD_OP_SEND) | UETD_BIT(UETD_OP_DATAGRAM_SEND) |
+                             UETD_DEFERRABLE_OPCODES | UETD_BIT(UETD_OP_TAGGED_SEND) |
+                             UETD_BIT(UETD_OP_TSEND_ATOMIC);
     const struct uetd_ses *ses = &packet->ses;
     uint32_t size = uetd_packet_data_size(packet);
-    switch (ses->opcode) {
-    case UETD_OP_READ:
+    if (ses->opcode == UETD_OP_READ)
         return compare(size, 0);
-    case UETD_OP_WRITE:
-    case UETD_OP_ATOMIC:
-    case UETD_OP_SEND:
-    case UETD_OP_DATAGRAM_SEND:
-    case UETD_OP_DEFERRABLE_SEND:
-    case UETD_OP_TAGGED_SEND:
-    case UETD_OP_DEFERRABLE_TSEND:
-    case UETD_OP_TSEND_ATOMIC:
-        break;
-    default:
+    if (!UETD_IN(ses->opcode, pushing))
         return UETD_FIT_UNKNOWN;
-    }
     if (packet->pds.next_hdr != UETD_HDR_REQUEST_STD || (ses->som && ses->eom))
         return compare(size, ses->request_length);
     return ses->som ? fit_first_packet(size) : compare(size, ses->payload_length);

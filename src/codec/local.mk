@@ -8,6 +8,7 @@ libcore_a_SOURCES += src/codec/crc.c
 libcore_a_SOURCES += src/codec/decode.c
 libcore_a_SOURCES += src/codec/domain.h
 libcore_a_SOURCES += src/codec/encode.c
+libcore_a_SOURCES += src/codec/envelope.h
 libcore_a_SOURCES += src/codec/field.c
 libcore_a_SOURCES += src/codec/field.h
 libcore_a_SOURCES += src/codec/fit.c

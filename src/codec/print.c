@@ -149,24 +149,18 @@ static void print_ses_response(struct print_line *line, const struct uetd_packet
     number(line, " modified_length=", ses->modified_length);
 }
 
-static bool whole(const struct uetd_packet *packet, enum uetd_layer layer)
-{
-    const struct uetd_header *header = &packet->headers[layer];
-    return header->layout && header->length == uetd_layouts[header->layout].size;
-}
-
 size_t uetd_packet_summary(const struct uetd_packet *packet, char buffer[UETD_SUMMARY_TEXT])
 {
     struct print_line line = {buffer, buffer + UETD_SUMMARY_TEXT - 1};
-    if (whole(packet, UETD_LAYER_TSS)) {
+    if (uetd_header_is_whole(&packet->headers[UETD_LAYER_TSS])) {
         number(&line, "TSS sdi=", packet->tss.sdi);
         number(&line, " an=", packet->tss.an);
         number(&line, " tsc=", packet->tss.tsc);
         put(&line, packet->status == UETD_SEALED ? " sealed" : " ");
     }
-    if (whole(packet, UETD_LAYER_PDS))
+    if (uetd_header_is_whole(&packet->headers[UETD_LAYER_PDS]))
         print_pds(&line, packet);
-    if (whole(packet, UETD_LAYER_SES))
+    if (uetd_header_is_whole(&packet->headers[UETD_LAYER_SES]))
         (uetd_packet_has_ses_request(packet) ? print_ses_request : print_ses_response)(&line,
                                                                                        packet);
     flag(&line, "not UET", packet->status == UETD_NOT_UET);

@@ -1,15 +1,11 @@
 #include "codec/roce.h"
 
+#include "codec/envelope.h"
 #include "codec/member.h"
 
 #include <isa-l/crc.h>
 
 enum {
-    ETHERNET_SIZE = 14,
-    IPV4_SIZE = 20,
-    IPV6_SIZE = 40,
-    UDP_SIZE = 8,
-    UDP_CHECKSUM_SIZE = 2,
     BTH_FECN_BYTE = 4,
     ABSENT_LRH_SIZE = 8,
 };
@@ -29,13 +25,13 @@ enum {
 static uint32_t compute_icrc(const struct uetd_roce *roce, const uint8_t *datagram, size_t bth,
                              size_t end)
 {
-    static const uint8_t ipv4_variant[IPV4_SIZE] = {[1] = 0xff, [8] = 0xff, [10] = 0xff, 0xff};
-    static const uint8_t ipv6_variant[IPV4_SIZE] = {0x0f, 0xff, 0xff, 0xff, [7] = 0xff};
+    static const uint8_t ipv4_variant[UETD_IPV4_SIZE] = {[1] = 0xff, [8] = 0xff, [10] = 0xff, 0xff};
+    static const uint8_t ipv6_variant[UETD_IPV4_SIZE] = {0x0f, 0xff, 0xff, 0xff, [7] = 0xff};
     static const uint8_t ones[ABSENT_LRH_SIZE] = {0xff, 0xff, 0xff, 0xff, 0xff, 0xff, 0xff, 0xff};
-    uint8_t start[IPV4_SIZE];
+    uint8_t start[UETD_IPV4_SIZE];
     for (size_t i = 0; i < sizeof start; i++)
         start[i] = datagram[i] | (roce->ipv6 ? ipv6_variant : ipv4_variant)[i];
-    size_t checksum = roce->v1 ? 0 : UDP_CHECKSUM_SIZE;
+    size_t checksum = roce->v1 ? 0 : UETD_CHECKSUM_SIZE;
     size_t rest = bth + BTH_FECN_BYTE + 1;
 
     uint32_t crc = crc32_gzip_refl(0, ones, sizeof ones);
@@ -118,13 +114,13 @@ static void read_v1(const struct uetd_packet *packet, struct uetd_roce *roce)
     *roce = (struct uetd_roce){.v1 = true, .ipv6 = true};
     if (!take(roce, &cursor, packet->payload_size, UETD_ROCE_GRH))
         return;
-    roce->datagram_size = roce->ip.length + (uint32_t)IPV6_SIZE;
+    roce->datagram_size = roce->ip.length + (uint32_t)UETD_IPV6_SIZE;
     read_transport(roce, cursor, packet->payload_size);
 }
 
 static void read_v2(const struct uetd_packet *packet, struct uetd_roce *roce)
 {
-    size_t bth = (size_t)packet->headers[UETD_LAYER_CARRIER].offset + UDP_SIZE -
+    size_t bth = (size_t)packet->headers[UETD_LAYER_CARRIER].offset + UETD_UDP_SIZE -
                  packet->headers[UETD_LAYER_IP].offset;
     *roce = (struct uetd_roce){.ipv6 = packet->ipv6,
                                .ip = packet->ip,
@@ -137,12 +133,11 @@ static void read_v2(const struct uetd_packet *packet, struct uetd_roce *roce)
 
 bool uetd_roce_decode(const struct uetd_packet *packet, struct uetd_roce *roce)
 {
-    const uint16_t types[] = {packet->eth.type, packet->vlan.type, packet->inner_vlan.type};
     if (packet->status != UETD_NOT_UET)
         return false;
     if (packet->udp.dport == UETD_ROCE_PORT)
         read_v2(packet, roce);
-    else if (types[packet->vlan_count] == UETD_ETHERTYPE_ROCE)
+    else if (uetd_packet_ethertype(packet) == UETD_ETHERTYPE_ROCE)
         read_v1(packet, roce);
     else
         return false;
@@ -189,10 +184,10 @@ static size_t put_network(const struct uetd_roce *roce, size_t rest, uint8_t *fr
         return uetd_encode(&outer, frame, size);
     /* The GRH is written as IPv6, and the BTH takes the place of UDP. */
     outer.pinned = UETD_PIN_ETH_TYPE;
-    outer.payload_size -= UDP_SIZE;
+    outer.payload_size -= UETD_UDP_SIZE;
     size_t length = uetd_encode(&outer, frame, size);
     if (length)
-        memset(frame + length - rest, 0, UDP_SIZE);
+        memset(frame + length - rest, 0, UETD_UDP_SIZE);
     return length;
 }
 
@@ -211,7 +206,7 @@ size_t uetd_roce_encode(const struct uetd_roce *roce, uint8_t *frame, size_t siz
         memcpy(frame + payload, roce->payload, roce->payload_size);
     uetd_store(frame + end, UETD_ICRC_SIZE,
                roce->icrc ? roce->icrc
-                          : compute_icrc(roce, frame + ETHERNET_SIZE, bth - ETHERNET_SIZE,
-                                         end - ETHERNET_SIZE));
+                          : compute_icrc(roce, frame + UETD_ETHERNET_SIZE, bth - UETD_ETHERNET_SIZE,
+                                         end - UETD_ETHERNET_SIZE));
     return length;
 }

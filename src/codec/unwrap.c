@@ -1,7 +1,7 @@
 #include "codec/unwrap.h"
 
 #include "base/array.h"
-#include "base/cursor.h"
+#include "codec/envelope.h"
 
 enum {
     ETHERTYPE_OLD_QINQ = 0x9100,
@@ -18,13 +18,11 @@ enum {
     PROTOCOL_IPV6 = 41,
     PROTOCOL_GRE = 47,
     PROTOCOL_MPLS = 137,
-    VXLAN_PORT = 4789,
     LINUX_VXLAN_PORT = 8472,
     GENEVE_PORT = 6081,
     MPLS_PORT = 6635,
 
     MACS_SIZE = 12,
-    TYPE_SIZE = 2,
     VN_TAG_SIZE = 6, /* each tag with the EtherType after it */
     E_TAG_SIZE = 8,
     ARISTA_HEADER = 4,
@@ -34,14 +32,11 @@ enum {
     LABEL_SIZE = 4,
     GENEVE_SIZE = 8,
     NVIDIA_MIRROR_SIZE = 22,
-    TAG_SIZE = 4,
     PREAMBLE_SIZE = 8,
     LOOPBACK_SIZE = 4,
     SLL_SIZE = 16,
     SLL_PROTOCOL = 14,
     SLL2_SIZE = 20,
-    VXLAN_SIZE = 8,
-    VXLAN_HAS_ID = 0x08,
     GRE_WORD = 4,
     GRE_CHECKSUM = 0x8000,
     GRE_KEY = 0x2000,
@@ -50,7 +45,6 @@ enum {
     ERSPAN_III_SIZE = 12,
     ERSPAN_III_SUBHEADER = 8,
     ERSPAN_FRAME_IP = 2,
-    IPV6_SIZE = 40,
     LONGEST_TRAILER = 32, /* padding, an FCS and a timestamp */
     LARGEST_FRAME = 1 << 17,
 };
@@ -83,9 +77,9 @@ static bool is_vlan(unsigned type)
 /* The EtherType at that offset; 0 if the capture lacks it. */
 static unsigned type_at(const struct uetd_bytes *bytes, size_t offset)
 {
-    if (bytes->captured < offset + TYPE_SIZE)
+    if (bytes->captured < offset + UETD_ETHERTYPE_SIZE)
         return 0;
-    return (unsigned)uetd_load(bytes->data + offset, TYPE_SIZE);
+    return (unsigned)uetd_load(bytes->data + offset, UETD_ETHERTYPE_SIZE);
 }
 
 /* Whether an Ethernet frame that may hold IP starts at that offset. */
@@ -103,7 +97,7 @@ static size_t arista_size(const struct uetd_bytes *bytes)
     uint64_t format = uetd_load_bits(bytes->data, 24, 4);
     if (format != ARISTA_64_BITS && format != ARISTA_48_BITS)
         return 0;
-    return ARISTA_HEADER + TYPE_SIZE + (format == ARISTA_64_BITS ? 8U : 6U);
+    return ARISTA_HEADER + UETD_ETHERTYPE_SIZE + (format == ARISTA_64_BITS ? 8U : 6U);
 }
 
 /* The size of a tag that ends in the next EtherType; 0 if the type is not that of one. */
@@ -120,7 +114,7 @@ static size_t enter_tag(unsigned type, struct uetd_inner *inner)
         add_wrapper(inner, UETD_WRAPPER_ARISTA);
         return arista_size(&inner->bytes);
     default:
-        return is_vlan(type) ? TAG_SIZE : 0;
+        return is_vlan(type) ? UETD_VLAN_SIZE : 0;
     }
 }
 
@@ -140,7 +134,7 @@ static enum uetd_inner_kind open_mpls(struct uetd_inner *inner)
         strip(bytes, LABEL_SIZE);
     /* The length tells IP from a MAC address that happens to begin with a 4 or a 6. */
     bool like_ip = version == 4 || version == 6;
-    size_t stated = version == 4 ? type_at(bytes, 2) : type_at(bytes, 4) + IPV6_SIZE;
+    size_t stated = version == 4 ? type_at(bytes, 2) : type_at(bytes, 4) + UETD_IPV6_SIZE;
     bool fills = stated <= bytes->original && bytes->original - stated <= LONGEST_TRAILER;
     if (has_frame_at(bytes, 0) && !(like_ip && fills))
         return UETD_INNER_ETHERNET;
@@ -151,7 +145,7 @@ static enum uetd_inner_kind open_mpls(struct uetd_inner *inner)
 static enum uetd_inner_kind after_ethertype(unsigned type, struct uetd_inner *inner)
 {
     for (size_t size = enter_tag(type, inner); size; size = enter_tag(type, inner)) {
-        type = type_at(&inner->bytes, size - TYPE_SIZE);
+        type = type_at(&inner->bytes, size - UETD_ETHERTYPE_SIZE);
         strip(&inner->bytes, size);
     }
     if (is_ip(type))
@@ -219,7 +213,7 @@ static enum uetd_inner_kind open_gre(struct uetd_inner *inner)
 {
     struct uetd_bytes *bytes = &inner->bytes;
     unsigned flags = type_at(bytes, 0);
-    unsigned type = type_at(bytes, TYPE_SIZE);
+    unsigned type = type_at(bytes, UETD_ETHERTYPE_SIZE);
     if (flags & ~(unsigned)(GRE_CHECKSUM | GRE_KEY | GRE_SEQUENCE) ||
         !strip(bytes, (size_t)(1 + __builtin_popcount(flags)) * GRE_WORD))
         return UETD_INNER_OTHER;
@@ -238,12 +232,12 @@ static enum uetd_inner_kind open_gre(struct uetd_inner *inner)
 /* On another port than its own, it takes clear reserved bits and a frame to be known as VXLAN. */
 static bool is_vxlan(unsigned port, const struct uetd_bytes *bytes)
 {
-    if (bytes->captured < VXLAN_SIZE || !(*bytes->data & VXLAN_HAS_ID))
+    if (bytes->captured < UETD_VXLAN_SIZE || !(*bytes->data & UETD_VXLAN_HAS_VNI))
         return false;
-    if (port == VXLAN_PORT || port == LINUX_VXLAN_PORT)
+    if (port == UETD_VXLAN_PORT || port == LINUX_VXLAN_PORT)
         return true;
-    return uetd_load(bytes->data, 4) == (uint64_t)VXLAN_HAS_ID << 24 &&
-           !bytes->data[VXLAN_SIZE - 1] && has_frame_at(bytes, VXLAN_SIZE);
+    return uetd_load(bytes->data, 4) == (uint64_t)UETD_VXLAN_HAS_VNI << 24 &&
+           !bytes->data[UETD_VXLAN_SIZE - 1] && has_frame_at(bytes, UETD_VXLAN_SIZE);
 }
 
 /* With its options; 0 if it is not Geneve. Likewise, another port takes a frame. */
@@ -252,7 +246,8 @@ static size_t geneve_size(unsigned port, const struct uetd_bytes *bytes)
     if (bytes->captured < GENEVE_SIZE || uetd_load_bits(bytes->data, 0, 2))
         return 0;
     size_t size = GENEVE_SIZE + 4 * uetd_load_bits(bytes->data, 2, 6);
-    bool bridges = type_at(bytes, TYPE_SIZE) == ETHERTYPE_BRIDGED && has_frame_at(bytes, size);
+    bool bridges =
+        type_at(bytes, UETD_ETHERTYPE_SIZE) == ETHERTYPE_BRIDGED && has_frame_at(bytes, size);
     return port == GENEVE_PORT || bridges ? size : 0;
 }
 
@@ -263,11 +258,11 @@ static enum uetd_inner_kind open_udp(unsigned port, struct uetd_inner *inner)
         return open_mpls(inner);
     if (is_vxlan(port, bytes)) {
         add_wrapper(inner, UETD_WRAPPER_VXLAN);
-        strip(bytes, VXLAN_SIZE);
+        strip(bytes, UETD_VXLAN_SIZE);
         return UETD_INNER_ETHERNET;
     }
     size_t size = geneve_size(port, bytes);
-    unsigned type = type_at(bytes, TYPE_SIZE);
+    unsigned type = type_at(bytes, UETD_ETHERTYPE_SIZE);
     if (!size || !strip(bytes, size))
         return UETD_INNER_OTHER;
     add_wrapper(inner, UETD_WRAPPER_GENEVE);
@@ -277,10 +272,8 @@ static enum uetd_inner_kind open_udp(unsigned port, struct uetd_inner *inner)
 /* What the payload of other traffic holds. */
 static enum uetd_inner_kind open_payload(const struct uetd_packet *packet, struct uetd_inner *inner)
 {
-    if (!packet->headers[UETD_LAYER_IP].layout) {
-        const struct uetd_vlan *last = packet->vlan_count > 1 ? &packet->inner_vlan : &packet->vlan;
-        return after_ethertype(packet->vlan_count ? last->type : packet->eth.type, inner);
-    }
+    if (!packet->headers[UETD_LAYER_IP].layout)
+        return after_ethertype(uetd_packet_ethertype(packet), inner);
     if (packet->ip.fragment_offset)
         return UETD_INNER_OTHER;
     if (packet->fragment) /* the rest is in later fragments, and so is missing like a snapped end */

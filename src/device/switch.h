@@ -7,12 +7,6 @@
 
 #include "device/device.h"
 
-enum {
-    UETD_VXLAN_PORT = 4789,
-    UETD_ETHERTYPE_MAC_CONTROL = 0x8808,
-    UETD_MAC_CONTROL_PFC = 0x0101,
-};
-
 enum uetd_class {
     UETD_CLASS_LOW,
     UETD_CLASS_MEDIUM,

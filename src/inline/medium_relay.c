@@ -5,8 +5,8 @@
  */
 #include "inline/medium.h"
 
-#include "base/cursor.h"
 #include "base/error.h"
+#include "codec/envelope.h"
 #include "os/clock.h"
 #include "os/udp_socket.h"
 
@@ -144,11 +144,8 @@ static size_t encode_datagram(struct uetd_packet packet, uint8_t frame[UETD_MAX_
 
 static void renew_crc(const struct uetd_packet *packet, uint8_t *frame, size_t length)
 {
-    size_t ip = packet->headers[UETD_LAYER_IP].offset;
-    size_t carrier = packet->headers[UETD_LAYER_CARRIER].offset;
     size_t end = length - UETD_CRC_SIZE;
-    uetd_store(frame + end, UETD_CRC_SIZE,
-               uetd_crc_trailer(frame + ip, packet->ipv6, true, carrier - ip, end - ip));
+    uetd_store(frame + end, UETD_CRC_SIZE, uetd_packet_crc(packet, frame, end));
 }
 
 /* A CRC that was wrong stays wrong. */
@@ -175,7 +172,7 @@ static bool relay_send(void *self, enum uetd_line_side to, const uint8_t *frame,
     struct relay *relay = self;
     const struct relay_end *end = &relay->ends[to];
     struct uetd_packet packet;
-    uetd_decode(&(struct uetd_wire){0}, (struct uetd_bytes){frame, length, length}, &packet);
+    uetd_decode_whole(&(struct uetd_wire){0}, frame, length, &packet);
     if (!packet.headers[UETD_LAYER_CARRIER].layout || packet.ipv6 != end->profile->device.ipv6 ||
         !uetd_wide_equal(packet.ip.dst, end->profile->dut.ip) ||
         packet.udp.dport != end->profile->device.udp_port)

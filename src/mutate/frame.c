@@ -5,14 +5,6 @@
 #include "codec/field.h"
 #include "mutate/stock.h"
 
-/* Byte offsets in their headers. */
-enum {
-    IPV4_LENGTH = 2,
-    IPV4_CHECKSUM = 10,
-    IPV6_LENGTH = 4,
-    UDP_LENGTH = 4,
-};
-
 bool uetd_mutate_setup_read(const struct uetd_fuzz_format *format, struct uetd_mutate_setup *setup)
 {
     *setup = (struct uetd_mutate_setup){
@@ -41,9 +33,7 @@ bool uetd_mutate_setup_read(const struct uetd_fuzz_format *format, struct uetd_m
 
 static enum uetd_status decode(const struct uetd_mutate_setup *setup, struct uetd_open_frame *frame)
 {
-    return uetd_decode(&setup->wire,
-                       (struct uetd_bytes){frame->bytes, frame->length, frame->length},
-                       &frame->packet);
+    return uetd_decode_whole(&setup->wire, frame->bytes, frame->length, &frame->packet);
 }
 
 void uetd_open_frame_look(const struct uetd_mutate_setup *setup, struct uetd_open_frame *frame)
@@ -55,11 +45,6 @@ void uetd_open_frame_look(const struct uetd_mutate_setup *setup, struct uetd_ope
             packet);
 }
 
-static bool is_whole(const struct uetd_header *header)
-{
-    return header->layout && header->length == uetd_layouts[header->layout].size;
-}
-
 void uetd_open_frame_load(const struct uetd_mutate_setup *setup,
                           const struct uetd_timed_frame *from, struct uetd_open_frame *frame)
 {
@@ -67,7 +52,7 @@ void uetd_open_frame_load(const struct uetd_mutate_setup *setup,
     frame->length = from->length;
     memcpy(frame->bytes, from->bytes, from->length);
     enum uetd_status status = decode(setup, frame);
-    if (is_whole(&packet->headers[UETD_LAYER_CARRIER]))
+    if (uetd_header_is_whole(&packet->headers[UETD_LAYER_CARRIER]))
         frame->length =
             UETD_MIN(frame->length, packet->headers[UETD_LAYER_IP].offset + packet->ip_size);
     if (status == UETD_SEALED && setup->cipher) {
@@ -115,7 +100,7 @@ bool uetd_open_frame_body(const struct uetd_open_frame *frame, size_t *start, si
     size_t trailer = sealed ? UETD_ICV_SIZE : packet->protect ? UETD_CRC_SIZE : 0;
     *start = (size_t)before->offset + before->length;
     *end = frame->length - UETD_MIN(packet->trimmed ? 0 : trailer, frame->length);
-    return is_whole(before) && packet->status != UETD_NOT_UET && *start <= *end;
+    return uetd_header_is_whole(before) && packet->status != UETD_NOT_UET && *start <= *end;
 }
 
 void uetd_open_frame_measure(const struct uetd_mutate_setup *setup, struct uetd_open_frame *frame)
@@ -124,13 +109,13 @@ void uetd_open_frame_measure(const struct uetd_mutate_setup *setup, struct uetd_
     const struct uetd_header *ip = &packet->headers[UETD_LAYER_IP];
     const struct uetd_header *carrier = &packet->headers[UETD_LAYER_CARRIER];
     decode(setup, frame);
-    if (is_whole(ip))
-        uetd_store(frame->bytes + ip->offset + (packet->ipv6 ? IPV6_LENGTH : IPV4_LENGTH), 2,
-                   frame->length - ip->offset - (packet->ipv6 ? ip->length : 0));
-    if (!is_whole(carrier))
+    if (uetd_header_is_whole(ip))
+        uetd_ip_store_length(frame->bytes + ip->offset, packet->ipv6, frame->length - ip->offset);
+    if (!uetd_header_is_whole(carrier))
         decode(setup, frame);
-    if (is_whole(carrier) && !packet->native)
-        uetd_store(frame->bytes + carrier->offset + UDP_LENGTH, 2, frame->length - carrier->offset);
+    if (uetd_header_is_whole(carrier) && !packet->native)
+        uetd_store(frame->bytes + carrier->offset + UETD_UDP_LENGTH, 2,
+                   frame->length - carrier->offset);
     uetd_open_frame_look(setup, frame);
 }
 
@@ -157,15 +142,10 @@ void uetd_open_frame_close(const struct uetd_mutate_setup *setup, struct uetd_op
     const struct uetd_header *crc = &packet->headers[UETD_LAYER_CRC];
     if (decode(setup, frame) == UETD_SEALED && setup->cipher)
         seal(setup, frame);
-    uint8_t *datagram = frame->bytes + ip->offset;
-    if (is_whole(crc))
+    if (uetd_header_is_whole(crc))
         uetd_store(frame->bytes + crc->offset, UETD_CRC_SIZE,
-                   uetd_crc_trailer(datagram, packet->ipv6, !packet->native,
-                                    (size_t)packet->headers[UETD_LAYER_CARRIER].offset - ip->offset,
-                                    (size_t)crc->offset - ip->offset));
+                   uetd_packet_crc(packet, frame->bytes, crc->offset));
     size_t size = (size_t)packet->ip.ihl * 4;
-    if (is_whole(ip) && !packet->ipv6 && ip->offset + size <= frame->length) {
-        uetd_store(datagram + IPV4_CHECKSUM, 2, 0);
-        uetd_store(datagram + IPV4_CHECKSUM, 2, uetd_ip_checksum(datagram, size));
-    }
+    if (uetd_header_is_whole(ip) && !packet->ipv6 && ip->offset + size <= frame->length)
+        uetd_ipv4_store_checksum(frame->bytes + ip->offset, size);
 }

@@ -3,6 +3,7 @@
 #define UETD_MUTATE_FRAME_H
 
 #include "codec/cipher.h"
+#include "codec/envelope.h"
 #include "mutate/input.h"
 
 #include <uetdrill/fuzz.h>

@@ -3,6 +3,7 @@
 #include "base/array.h"
 #include "base/cursor.h"
 #include "capture/pcap_format.h"
+#include "codec/envelope.h"
 #include "codec/unwrap.h"
 
 struct file_header {
@@ -99,8 +100,7 @@ void uetd_sequence_guess_wire(const struct uetd_fuzz_sequence *sequence, bool pr
     for (size_t i = 0; !protect_given && i < sequence->count; i++) {
         const struct uetd_timed_frame *frame = &sequence->frames[i];
         struct uetd_packet packet;
-        uetd_decode(&with_crc, (struct uetd_bytes){frame->bytes, frame->length, frame->length},
-                    &packet);
+        uetd_decode_whole(&with_crc, frame->bytes, frame->length, &packet);
         if (packet.crc_state == UETD_CRC_GOOD)
             *wire = with_crc;
     }

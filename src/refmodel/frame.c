@@ -4,6 +4,7 @@
  * else is dropped without a reply. A trimmed packet has lost its trailer, so it is taken on its
  * headers alone.
  */
+#include "codec/envelope.h"
 #include "refmodel/state.h"
 
 #define MAC_GROUP_BIT (UINT64_C(1) << 40)
@@ -50,8 +51,7 @@ static bool crc_sound(const struct uetd_model *model, size_t length,
 bool uetd_frame_accept(struct uetd_model *model, const uint8_t *frame, size_t length,
                        struct uetd_packet *packet)
 {
-    enum uetd_status status =
-        uetd_decode(&model->wire, (struct uetd_bytes){frame, length, length}, packet);
+    enum uetd_status status = uetd_decode_whole(&model->wire, frame, length, packet);
     if (status == UETD_NOT_UET || !addressed_here(model, packet) ||
         !network_headers_sound(model, frame, packet))
         return false;

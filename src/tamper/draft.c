@@ -1,7 +1,7 @@
 #include "tamper/draft.h"
 
 #include "base/array.h"
-#include "base/cursor.h"
+#include "codec/envelope.h"
 
 enum {
     LEAST_TRIM_NATIVE = 20,
@@ -45,23 +45,16 @@ static size_t trim(const struct uetd_draft *draft, const struct uetd_device *dev
 {
     enum {
         IPV4_DSCP = 8,
-        IPV6_DSCP = 4,
-        IPV4_LENGTH = 2,
-        IPV6_LENGTH = 4,
-        IPV4_CHECKSUM = 10
+        IPV6_DSCP = 4
     };
     const struct uetd_header *header = &packet->headers[UETD_LAYER_IP];
     uint8_t *ip = frame + header->offset;
     size_t kept = UETD_MIN(draft->trim, length - header->offset - header->length);
     if (packet->ip.dscp != device->dscp.trimmed_lasthop)
         uetd_store_bits(ip, packet->ipv6 ? IPV6_DSCP : IPV4_DSCP, 6, device->dscp.trimmed);
-    if (packet->ipv6) {
-        uetd_store(ip + IPV6_LENGTH, 2, kept);
-    } else {
-        uetd_store(ip + IPV4_LENGTH, 2, header->length + kept);
-        uetd_store(ip + IPV4_CHECKSUM, 2, 0);
-        uetd_store(ip + IPV4_CHECKSUM, 2, uetd_ip_checksum(ip, header->length));
-    }
+    uetd_ip_store_length(ip, packet->ipv6, header->length + kept);
+    if (!packet->ipv6)
+        uetd_ipv4_store_checksum(ip, header->length);
     return header->offset + header->length + kept;
 }
 

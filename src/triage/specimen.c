@@ -45,8 +45,7 @@ void uetd_specimen_close(const struct uetd_mutate_setup *setup,
         memset(out->bytes + out->length, PAD_BYTE, padding);
         out->length += padding;
     }
-    uetd_decode(&setup->wire, (struct uetd_bytes){out->bytes, out->length, out->length},
-                &out->packet);
+    uetd_decode_whole(&setup->wire, out->bytes, out->length, &out->packet);
 }
 
 size_t uetd_specimen_write(const struct uetd_mutate_setup *setup,
@@ -196,7 +195,7 @@ size_t uetd_specimen_compare(const struct uetd_mutate_setup *setup,
     if (packet->status == UETD_MALFORMED) {
         uetd_packet_problem(packet, &problem);
         const struct uetd_header *header = &packet->headers[packet->problem_layer];
-        if (header->layout && header->length < uetd_layouts[header->layout].size)
+        if (header->layout && !uetd_header_is_whole(header))
             uetd_text_append(problem.text, sizeof problem.text, ", after %u of %u bytes",
                              header->length, uetd_layouts[header->layout].size);
         note(&comparison, "its headers", "%.190s", problem.text);

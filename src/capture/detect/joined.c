@@ -1,6 +1,6 @@
 #include "capture/detect/joined.h"
 
-#include "base/cursor.h"
+#include "codec/envelope.h"
 #include "codec/fit.h"
 
 #include <string.h>
@@ -9,14 +9,7 @@ enum {
     LEAST_PACKET = 12,
     MOST_PACKETS = 128, /* that Linux joins */
     LEAST_MTU = 1024,
-    IPV6_SIZE = 40,
     /* Offsets within the headers. */
-    IPV4_LENGTH = 2,
-    IPV4_CHECKSUM = 10,
-    IPV6_LENGTH = 4,
-    UDP_LENGTH = 4,
-    UDP_CHECKSUM = 6,
-    UDP_SIZE = 8,
     PSN = 4,
     SPDCID = 8,
     TSS_CONSTANT = 8, /* the domain, and the SSI or the top of the counter */
@@ -24,7 +17,7 @@ enum {
 
 static size_t start_of(const struct uetd_packet *packet)
 {
-    return (size_t)packet->headers[UETD_LAYER_CARRIER].offset + UDP_SIZE;
+    return (size_t)packet->headers[UETD_LAYER_CARRIER].offset + UETD_UDP_SIZE;
 }
 
 /* What follows the UDP header. Empty unless the packet is in doubt. */
@@ -137,20 +130,16 @@ static void set_size(uint8_t *frame, const struct uetd_packet *joined, size_t si
     uint8_t *ip = frame + joined->headers[UETD_LAYER_IP].offset;
     uint8_t *udp = frame + joined->headers[UETD_LAYER_CARRIER].offset;
     size_t ip_headers = (size_t)(udp - ip);
-    size_t length = UDP_SIZE + size;
-    uetd_store(udp + UDP_LENGTH, 2, length);
+    size_t length = UETD_UDP_SIZE + size;
+    uetd_store(udp + UETD_UDP_LENGTH, 2, length);
     if (joined->udp.checksum) {
         /* It is the sum of the pseudo-header, which holds the length. */
         size_t sum = ((size_t)joined->udp.checksum + length + UINT16_MAX - joined->udp.length);
-        uetd_store(udp + UDP_CHECKSUM, 2, (sum - 1) % UINT16_MAX + 1);
+        uetd_store(udp + UETD_UDP_CHECKSUM, 2, (sum - 1) % UINT16_MAX + 1);
     }
-    if (joined->ipv6) {
-        uetd_store(ip + IPV6_LENGTH, 2, ip_headers + length - IPV6_SIZE);
-        return;
-    }
-    uetd_store(ip + IPV4_LENGTH, 2, ip_headers + length);
-    uetd_store(ip + IPV4_CHECKSUM, 2, 0);
-    uetd_store(ip + IPV4_CHECKSUM, 2, uetd_ip_checksum(ip, ip_headers));
+    uetd_ip_store_length(ip, joined->ipv6, ip_headers + length);
+    if (!joined->ipv6)
+        uetd_ipv4_store_checksum(ip, ip_headers);
 }
 
 bool uetd_joined_split(struct uetd_batch *batch, struct uetd_seen *seen, size_t stride)

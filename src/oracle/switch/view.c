@@ -1,12 +1,10 @@
-#include "base/cursor.h"
 #include "base/random.h"
+#include "codec/envelope.h"
+#include "codec/link/control.h"
 #include "oracle/switch/state.h"
 
 enum {
-    ETHERNET_SIZE = 14,
-    UDP_SIZE = 8,
     ENTROPY_SIZE = 4,
-    VXLAN_SIZE = 8,
     SHORTEST_TUNNELLED_HEADERS = 54,
     PDS_KEY_SIZE = 12, /* up to the PDCIDs */
     TSS_KEY_SIZE = 16, /* up to the end of the counter */
@@ -25,13 +23,6 @@ static void decode(const struct uetd_pairs_config *config, struct uetd_bytes byt
         uetd_decode(&wire, bytes, packet);
 }
 
-static unsigned ethertype(const struct uetd_packet *packet)
-{
-    return packet->vlan_count > 1 ? packet->inner_vlan.type
-           : packet->vlan_count   ? packet->vlan.type
-                                  : packet->eth.type;
-}
-
 static bool is_uet(const struct uetd_pairs_config *config, const struct uetd_packet *packet)
 {
     return packet->headers[UETD_LAYER_CARRIER].layout && !packet->fragment &&
@@ -40,7 +31,7 @@ static bool is_uet(const struct uetd_pairs_config *config, const struct uetd_pac
 
 static uint32_t carrier_size(const struct uetd_packet *packet)
 {
-    return packet->native ? ENTROPY_SIZE : UDP_SIZE;
+    return packet->native ? ENTROPY_SIZE : UETD_UDP_SIZE;
 }
 
 static void read_ip(const struct uetd_packet *packet, struct uetd_bytes bytes,
@@ -71,8 +62,9 @@ static bool read_tunnel(const struct uetd_pairs_config *config, const struct uet
                         struct uetd_bytes outer_bytes, bool ingress, struct uetd_view *view)
 {
     struct uetd_packet inner;
-    struct uetd_bytes bytes = {outer->payload + VXLAN_SIZE, outer->payload_captured - VXLAN_SIZE,
-                               outer->payload_size - VXLAN_SIZE};
+    struct uetd_bytes bytes = {outer->payload + UETD_VXLAN_SIZE,
+                               outer->payload_captured - UETD_VXLAN_SIZE,
+                               outer->payload_size - UETD_VXLAN_SIZE};
     decode(config, bytes, false, &inner);
     if (!is_uet(config, &inner)) {
         /* A trim may have left too little to tell what the tunnel carries. */
@@ -88,7 +80,7 @@ static bool read_tunnel(const struct uetd_pairs_config *config, const struct uet
         return true;
     }
     read_ip(outer, outer_bytes, view);
-    view->uet += VXLAN_SIZE + inner.headers[UETD_LAYER_CARRIER].offset + carrier_size(&inner);
+    view->uet += UETD_VXLAN_SIZE + inner.headers[UETD_LAYER_CARRIER].offset + carrier_size(&inner);
     view->secured = inner.protect == UETD_PROTECT_TSS;
     return true;
 }
@@ -103,20 +95,20 @@ bool uetd_view_read(const struct uetd_pairs_config *config,
         read_ip(&packet, sighting->bytes, view);
         return true;
     }
-    if (packet.udp.dport == UETD_VXLAN_PORT && packet.payload_captured >= VXLAN_SIZE)
+    if (packet.udp.dport == UETD_VXLAN_PORT && packet.payload_captured >= UETD_VXLAN_SIZE)
         return read_tunnel(config, &packet, sighting->bytes, ingress, view);
     view->size = packet.payload_size;
     view->captured = packet.payload_captured;
     view->payload = packet.payload;
-    return config->live && ethertype(&packet) == UETD_ETHERTYPE_EXPERIMENT;
+    return config->live && uetd_packet_ethertype(&packet) == UETD_ETHERTYPE_EXPERIMENT;
 }
 
 bool uetd_sighting_is_pfc(const struct uetd_switch_packet *sighting)
 {
     const uint8_t *bytes = sighting->bytes.data;
-    return !sighting->bare_ip && sighting->bytes.captured >= ETHERNET_SIZE + 2 &&
-           uetd_load(bytes + ETHERNET_SIZE - 2, 2) == UETD_ETHERTYPE_MAC_CONTROL &&
-           uetd_load(bytes + ETHERNET_SIZE, 2) == UETD_MAC_CONTROL_PFC;
+    return !sighting->bare_ip && sighting->bytes.captured >= UETD_ETHERNET_SIZE + 2 &&
+           uetd_load(bytes + UETD_ETHERNET_SIZE - 2, 2) == UETD_TYPE_MAC_CONTROL &&
+           uetd_load(bytes + UETD_ETHERNET_SIZE, 2) == UETD_OPCODE_PFC;
 }
 
 struct uetd_wide uetd_view_flow(const struct uetd_view *view)

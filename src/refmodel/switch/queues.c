@@ -5,14 +5,12 @@
  * now; the chance rises from one threshold to the other.
  */
 #include "base/array.h"
-#include "base/cursor.h"
 #include "refmodel/switch/state.h"
 
 #include <assert.h>
 #include <stdlib.h>
 
 enum {
-    IPV4_CHECKSUM = 10,
     EARLY_MARK_FACTOR = 8,
 };
 
@@ -67,7 +65,7 @@ static void mark(struct uetd_switch *model, const struct uetd_egress *egress, en
         return;
     model->counts.marked++;
     if (FAULT(model, mark_stale_checksum)) {
-        uint8_t *checksum = transit->bytes + transit->ip + IPV4_CHECKSUM;
+        uint8_t *checksum = transit->bytes + transit->ip + UETD_IPV4_CHECKSUM;
         uint64_t before = uetd_load(checksum, 2);
         uetd_transit_set_class(transit, transit->dscp, UETD_ECN_CE);
         uetd_store(checksum, 2, before);

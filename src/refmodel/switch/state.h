@@ -3,6 +3,7 @@
 #define UETD_REFMODEL_SWITCH_STATE_H
 
 #include "base/random.h"
+#include "codec/envelope.h"
 #include "refmodel/switch/switch.h"
 
 #include <sys/queue.h>

@@ -4,19 +4,15 @@
  * its PCP, gives its class. If its queue has no room it is trimmed, where its DSCP allows that, and
  * otherwise dropped.
  */
-#include "base/cursor.h"
+#include "codec/link/control.h"
 #include "refmodel/switch/state.h"
 
 #include <stdlib.h>
 
 enum {
-    VXLAN_SIZE = 8,
     VXLAN_VNI = 4,
-    ETHERNET_SIZE = 14,
     MIN_TRIM_SIZE = 24,
 };
-
-static const uint64_t mac_control_address = UINT64_C(0x0180c2000001);
 
 struct arrival {
     uetd_time now;
@@ -84,21 +80,16 @@ static bool is_ip(const struct uetd_packet *packet)
     return packet->headers[UETD_LAYER_IP].layout != 0;
 }
 
-static bool has_valid_header(const struct arrival *arrival)
+/* False unless the headers up to IP are valid. */
+static bool decode(const struct uetd_switch *model, struct arrival *arrival)
 {
     const struct uetd_packet *packet = &arrival->packet;
+    uetd_decode_whole(&model->wire, arrival->frame, arrival->length, &arrival->packet);
     if (packet->problem && packet->problem_layer <= UETD_LAYER_IP)
         return false;
     return !is_ip(packet) || packet->ipv6 ||
            uetd_ip_checksum(arrival->frame + packet->headers[UETD_LAYER_IP].offset,
                             (size_t)packet->ip.ihl * 4) == 0;
-}
-
-static bool decode(const struct uetd_switch *model, struct arrival *arrival)
-{
-    uetd_decode(&model->wire, (struct uetd_bytes){arrival->frame, arrival->length, arrival->length},
-                &arrival->packet);
-    return has_valid_header(arrival);
 }
 
 static bool is_whole(const struct arrival *arrival)
@@ -111,7 +102,7 @@ static bool ends_here(const struct uetd_switch *model, const struct uetd_packet 
 {
     const struct uetd_switch_settings *settings = &model->config.settings;
     return settings->has_vtep && uetd_wide_equal(packet->ip.dst, settings->vtep_ip) &&
-           packet->udp.dport == UETD_VXLAN_PORT && packet->payload_size > VXLAN_SIZE &&
+           packet->udp.dport == UETD_VXLAN_PORT && packet->payload_size > UETD_VXLAN_SIZE &&
            uetd_load(packet->payload + VXLAN_VNI, 3) == settings->vni;
 }
 
@@ -223,14 +214,12 @@ static void admit(struct uetd_switch *model, uetd_time now, struct uetd_egress *
 static void send_pause(struct uetd_switch *model, const struct arrival *arrival)
 {
     struct uetd_egress *back = &model->ports[arrival->port];
-    struct uetd_transit *pause = calloc(1, sizeof *pause + UETD_MIN_FRAME);
-    if (pause) {
-        pause->length = UETD_MIN_FRAME;
-        uetd_store(pause->bytes, 6, mac_control_address);
-        uetd_store(pause->bytes + 6, 6, back->port.self.mac);
-        uetd_store(pause->bytes + ETHERNET_SIZE - 2, 2, UETD_ETHERTYPE_MAC_CONTROL);
-        uetd_store(pause->bytes + ETHERNET_SIZE, 2, UETD_MAC_CONTROL_PFC);
-    }
+    struct uetd_link_header header = {.destination = UETD_MAC_CONTROL_ADDRESS,
+                                      .source = back->port.self.mac};
+    struct uetd_mac_control control = {.kind = UETD_MAC_PFC};
+    struct uetd_transit *pause = calloc(1, sizeof *pause + UETD_MIN_FRAME + UETD_FCS_BYTES);
+    if (pause)
+        pause->length = uetd_mac_control_encode(&header, &control, pause->bytes);
     admit(model, arrival->now, back, UETD_CLASS_HIGH, pause);
 }
 
@@ -296,8 +285,8 @@ void uetd_switch_receive(struct uetd_switch *model, uetd_time now, unsigned port
     uint8_t outer_dscp = packet->ip.dscp;
     bool cut_in_tunnel = false;
     if (ends_here(model, packet)) {
-        arrival.frame = packet->payload + VXLAN_SIZE;
-        arrival.length = packet->payload_size - VXLAN_SIZE;
+        arrival.frame = packet->payload + UETD_VXLAN_SIZE;
+        arrival.length = packet->payload_size - UETD_VXLAN_SIZE;
         cut_in_tunnel = is_trimmed(model, outer_dscp);
         if (!decode(model, &arrival) || !is_ip(packet) || (!cut_in_tunnel && !is_whole(&arrival)))
             return;

@@ -4,12 +4,7 @@
  * RTT. The IP length and the DSCP change; the UDP length and the ECN field do not.
  */
 #include "base/array.h"
-#include "base/cursor.h"
 #include "refmodel/switch/state.h"
-
-enum {
-    UDP_LENGTH = 4
-};
 
 /* SW-010 */
 bool uetd_switch_may_trim(const struct uetd_switch *model, const struct uetd_transit *transit)
@@ -54,8 +49,8 @@ void uetd_switch_trim(const struct uetd_switch *model, const struct uetd_switch_
     if (FAULT(model, trim_keeps_ttl))
         uetd_transit_set_ttl(transit, packet->ip.ttl);
     if (FAULT(model, trim_updates_udp) && packet->udp.length &&
-        transit->length >= transit->payload + UDP_LENGTH + 2)
-        uetd_store(transit->bytes + transit->payload + UDP_LENGTH, 2,
+        transit->length >= transit->payload + UETD_UDP_LENGTH + 2)
+        uetd_store(transit->bytes + transit->payload + UETD_UDP_LENGTH, 2,
                    transit->length - transit->payload);
     if (FAULT(model, trim_stale_ip_header))
         return;

@@ -1,11 +1,9 @@
 /* The frames of a burst. */
-#include "base/cursor.h"
+#include "codec/envelope.h"
 #include "runner/switch/burst.h"
 
 enum {
     FIRST_ENTROPY = 49152,
-    VXLAN_SIZE = 8,
-    VXLAN_HAS_VNI = 0x08,
     TRANSIT_VNI = 1,
     NON_IP_LEAST = 46,
 };
@@ -95,12 +93,12 @@ static size_t cut(struct uetd_packet *packet, uint32_t keep, size_t length,
 static size_t tunnel(const struct uetd_profile *profile, const struct uetd_burst *burst,
                      struct uetd_packet *inner, uint8_t frame[UETD_MAX_FRAME])
 {
-    uint8_t body[UETD_MAX_FRAME] = {VXLAN_HAS_VNI};
+    uint8_t body[UETD_MAX_FRAME] = {UETD_VXLAN_HAS_VNI};
     bool ends = burst->route == UETD_BURST_VTEP;
     uetd_store(body + 4, 3, ends ? profile->fabric.vni : TRANSIT_VNI);
     inner->vlan_count = 0;
     inner->ip.dscp = profile->device.dscp.trimmable;
-    size_t length = uetd_encode(inner, body + VXLAN_SIZE, sizeof body - VXLAN_SIZE);
+    size_t length = uetd_encode(inner, body + UETD_VXLAN_SIZE, sizeof body - UETD_VXLAN_SIZE);
 
     struct uetd_packet outer;
     address(profile, burst, false, &outer);
@@ -110,7 +108,8 @@ static size_t tunnel(const struct uetd_profile *profile, const struct uetd_burst
     outer.udp.dport = UETD_VXLAN_PORT;
     outer.payload = body;
     if (length)
-        length = encode_with_body(&outer, UETD_LAYER_CARRIER, body, VXLAN_SIZE + length, frame);
+        length =
+            encode_with_body(&outer, UETD_LAYER_CARRIER, body, UETD_VXLAN_SIZE + length, frame);
     return cut(&outer, burst->trim, length, frame);
 }
 

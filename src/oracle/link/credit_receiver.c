@@ -12,14 +12,12 @@ enum {
     PERIODS_ALLOWED = 2,
 };
 
-typedef __typeof__(((struct credit_receiver_view *)0)->vc[0]) vc_view;
-
 void uetd_granting_open(struct uetd_link_oracle *oracle, uint32_t vcs)
 {
     for (unsigned vc = 0; vc < UETD_VC_COUNT; vc++)
         if (has_bit(vcs, vc))
-            oracle->granting.vc[vc] =
-                (vc_view){.state = VC_BALANCED, .suspect = RULE_CBFC_040, .refreshed = oracle->now};
+            oracle->granting.vc[vc] = (struct granting_vc){
+                .state = VC_BALANCED, .suspect = RULE_CBFC_040, .refreshed = oracle->now};
 }
 
 static bool is_lossless(const struct uetd_link_oracle *oracle, unsigned vc)
@@ -33,7 +31,7 @@ static uint32_t price(const struct uetd_link_oracle *oracle, size_t length)
                                SETTING_OF(oracle, RX_PACKET_OVERHEAD));
 }
 
-static void forget(vc_view *state)
+static void forget(struct granting_vc *state)
 {
     if (state->state != VC_ADRIFT)
         state->state = VC_UNKNOWN;
@@ -43,7 +41,7 @@ void uetd_granting_frame(struct uetd_link_oracle *oracle, const struct uetd_link
                          const struct uetd_link_header *header, enum fate fate)
 {
     unsigned vc = uetd_oracle_vc(&oracle->config.settings, header);
-    vc_view *state = &oracle->granting.vc[vc];
+    struct granting_vc *state = &oracle->granting.vc[vc];
     if (!is_lossless(oracle, vc))
         return;
     uint32_t credits = price(oracle, frame->length);
@@ -64,7 +62,7 @@ void uetd_granting_frame(struct uetd_link_oracle *oracle, const struct uetd_link
     }
 }
 
-static void take_count(struct uetd_link_oracle *oracle, vc_view *state, uint32_t count)
+static void take_count(struct uetd_link_oracle *oracle, struct granting_vc *state, uint32_t count)
 {
     int32_t lost = uetd_serial_distance(count, state->consumed, CC_BITS);
     state->consumed = count;
@@ -87,7 +85,7 @@ void uetd_granting_cc_update(struct uetd_link_oracle *oracle, const struct uetd_
     bool genuine = good && uetd_is_cc_update(update, (uint32_t)SETTING_OF(oracle, CC_CID));
     for (unsigned i = 0; i < UETD_CC_UPDATE_VCS; i++) {
         unsigned vc = uetd_cc_update_first_vc(update) + i;
-        vc_view *state = &oracle->granting.vc[vc];
+        struct granting_vc *state = &oracle->granting.vc[vc];
         if (!is_lossless(oracle, vc))
             continue;
         if (!genuine || fate == FATE_DISCARDED)
@@ -109,7 +107,7 @@ static uetd_ps refresh_period(const struct uetd_link_oracle *oracle)
 /* Only a client that takes each frame at once gives "later" a bound. */
 static void judge_debt(struct uetd_link_oracle *oracle, unsigned vc, uint32_t count)
 {
-    vc_view *state = &oracle->granting.vc[vc];
+    struct granting_vc *state = &oracle->granting.vc[vc];
     if (!oracle->config.setup.has_client || !state->arrived ||
         !overdue(oracle, state->arrived, oracle->allowance + oracle->slot + refresh_period(oracle)))
         return;
@@ -127,7 +125,7 @@ static void judge_debt(struct uetd_link_oracle *oracle, unsigned vc, uint32_t co
 
 static void judge_count(struct uetd_link_oracle *oracle, unsigned vc, uint32_t count)
 {
-    vc_view *state = &oracle->granting.vc[vc];
+    struct granting_vc *state = &oracle->granting.vc[vc];
     const struct uetd_deframer *arriving = &oracle->line[UETD_RX].deframer;
     int64_t freed = (count - state->announced) & UETD_CF_MASK;
     bool wraps = count < state->announced;
@@ -172,13 +170,10 @@ void uetd_granting_cf_update(struct uetd_link_oracle *oracle, const struct uetd_
     uint64_t apart = oracle->line[UETD_TX].position - view->update_at;
     int64_t least =
         IS_KNOWN(oracle, CF_MIN_TIMER) && settled ? SETTING_OF(oracle, CF_MIN_TIMER) : LEAST_CF_MIN;
-    if (view->update_at) {
-        occasion(oracle, RULE_CBFC_014);
-        if (apart < (uint64_t)least)
-            UETD_REPORT(oracle, RULE_CBFC_014,
-                        "two CF_Updates are %" PRIu64 " bytes apart, less than %" PRId64, apart,
-                        least);
-    }
+    if (view->update_at)
+        UETD_REQUIRE(oracle, RULE_CBFC_014, apart >= (uint64_t)least,
+                     "two CF_Updates are %" PRIu64 " bytes apart, less than %" PRId64, apart,
+                     least);
     view->update_at = settled ? oracle->line[UETD_TX].position : 0;
     for (unsigned slot = 0; slot < 2; slot++) {
         unsigned vc = update->freed[slot].vc;
@@ -203,7 +198,7 @@ void uetd_granting_deadlines(struct uetd_link_oracle *oracle)
                    line_time(oracle, (turn + SLOT_WAIT) * (uint64_t)__builtin_popcount(lossless));
     for (; lossless; lossless &= lossless - 1) {
         unsigned vc = (unsigned)__builtin_ctz(lossless);
-        vc_view *state = &oracle->granting.vc[vc];
+        struct granting_vc *state = &oracle->granting.vc[vc];
         if (!overdue(oracle, UETD_MAX(state->refreshed, oracle->settled_at), span))
             continue;
         UETD_REPORT(oracle, RULE_CBFC_015,

@@ -14,7 +14,7 @@ void uetd_spending_open(struct uetd_link_oracle *oracle, uint32_t vcs)
         if (!has_bit(vcs, vc))
             continue;
         uint32_t before = view->vc[vc].consumed;
-        view->vc[vc] = (__typeof__(view->vc[vc])){
+        view->vc[vc] = (struct spending_vc){
             .counted = true, .balanced = true, .reopened = true, .before_reopening = before};
     }
 }
@@ -43,19 +43,17 @@ static void judge_limit(struct uetd_link_oracle *oracle, unsigned vc, uint32_t c
     for (unsigned other = 0; other < UETD_VC_COUNT; other++)
         if (other == vc || (by_port && is_lossless(oracle, other) && view->vc[other].balanced))
             in_use += view->vc[other].in_use;
-    occasion(oracle, RULE_CBFC_010);
-    if (in_use + credits > (uint64_t)settings->value[limit])
-        UETD_REPORT(oracle, RULE_CBFC_010,
-                    "a frame of %u credits is sent on VC %u with %" PRIu64 " of the %s's %" PRId64
-                    " in use",
-                    credits, vc, in_use, by_port ? "port" : "VC", settings->value[limit]);
+    UETD_REQUIRE(oracle, RULE_CBFC_010, in_use + credits <= (uint64_t)settings->value[limit],
+                 "a frame of %u credits is sent on VC %u with %" PRIu64 " of the %s's %" PRId64
+                 " in use",
+                 credits, vc, in_use, by_port ? "port" : "VC", settings->value[limit]);
 }
 
 void uetd_spending_frame(struct uetd_link_oracle *oracle, const struct uetd_link_frame *frame,
                          const struct uetd_link_header *header)
 {
     unsigned vc = uetd_oracle_vc(&oracle->config.settings, header);
-    __typeof__(oracle->spending.vc[0]) *state = &oracle->spending.vc[vc];
+    struct spending_vc *state = &oracle->spending.vc[vc];
     enum novelty novelty = oracle->sender.novelty;
     if (!is_lossless(oracle, vc))
         return;
@@ -70,11 +68,9 @@ void uetd_spending_frame(struct uetd_link_oracle *oracle, const struct uetd_link
         state->counted = state->balanced = false;
         return;
     }
-    if (uetd_sender_is_numbering(oracle)) {
-        occasion(oracle, RULE_CBFC_032);
-        if (novelty == FRAME_PLAIN)
-            UETD_REPORT(oracle, RULE_CBFC_032, "a frame of the lossless VC %u is not numbered", vc);
-    }
+    if (uetd_sender_is_numbering(oracle))
+        UETD_REQUIRE(oracle, RULE_CBFC_032, novelty != FRAME_PLAIN,
+                     "a frame of the lossless VC %u is not numbered", vc);
     judge_limit(oracle, vc, credits);
     state->consumed = (state->consumed + credits) & UETD_CC_MASK;
     state->in_use += credits;
@@ -83,7 +79,7 @@ void uetd_spending_frame(struct uetd_link_oracle *oracle, const struct uetd_link
 void uetd_spending_cf_update(struct uetd_link_oracle *oracle, const struct uetd_ctlos *update)
 {
     for (unsigned slot = 0; slot < 2; slot++) {
-        __typeof__(oracle->spending.vc[0]) *state = &oracle->spending.vc[update->freed[slot].vc];
+        struct spending_vc *state = &oracle->spending.vc[update->freed[slot].vc];
         uint32_t freed = (update->freed[slot].count - state->freed) & UETD_CF_MASK;
         state->freed = update->freed[slot].count;
         if (freed > state->in_use) /* the peer's mistake, and no rule says what comes of it */
@@ -97,7 +93,7 @@ void uetd_spending_cf_update(struct uetd_link_oracle *oracle, const struct uetd_
 static enum uetd_rule_id explain(const struct uetd_link_oracle *oracle, unsigned vc, uint32_t count,
                                  uint32_t net)
 {
-    const __typeof__(oracle->spending.vc[0]) *state = &oracle->spending.vc[vc];
+    const struct spending_vc *state = &oracle->spending.vc[vc];
     uint32_t excess = (count - state->consumed) & UETD_CC_MASK;
     if (excess == (state->replayed & UETD_CC_MASK))
         return RULE_CBFC_030;
@@ -110,7 +106,7 @@ static enum uetd_rule_id explain(const struct uetd_link_oracle *oracle, unsigned
 
 static void judge_count(struct uetd_link_oracle *oracle, unsigned vc, uint32_t count, uint32_t net)
 {
-    __typeof__(oracle->spending.vc[0]) *state = &oracle->spending.vc[vc];
+    struct spending_vc *state = &oracle->spending.vc[vc];
     if (oracle->config.sight == UETD_SIGHT_CAPTURED) {
         /* Frames that the capture lacks would raise the count; none lowers it. */
         if (state->counted && ((count - state->consumed) & UETD_CC_MASK) > UETD_CC_MASK / 2)
@@ -148,14 +144,12 @@ static void judge_counts(struct uetd_link_oracle *oracle, const struct uetd_mac_
         if (is_lossless(oracle, first + i))
             net += update->consumed[i] - oracle->spending.vc[first + i].consumed;
     for (unsigned i = 0; i < UETD_CC_UPDATE_VCS; i++) {
-        if (is_lossless(oracle, first + i)) {
+        if (is_lossless(oracle, first + i))
             judge_count(oracle, first + i, update->consumed[i], net);
-            continue;
-        }
-        occasion(oracle, RULE_CBFC_021);
-        if (update->consumed[i])
-            UETD_REPORT(oracle, RULE_CBFC_021, "CC_Update gives %u for the best-effort VC %u",
-                        update->consumed[i], first + i);
+        else
+            UETD_REQUIRE(oracle, RULE_CBFC_021, !update->consumed[i],
+                         "CC_Update gives %u for the best-effort VC %u", update->consumed[i],
+                         first + i);
     }
 }
 
@@ -165,11 +159,10 @@ static void judge_with_llr(struct uetd_link_oracle *oracle, const struct uetd_li
         UETD_REPORT(oracle, RULE_CBFC_033, "a new CC_Update is sent during a replay");
     if (!uetd_sender_is_numbering(oracle))
         return;
-    occasion(oracle, RULE_CBFC_031);
     if (oracle->sender.passes_ever)
         occasion(oracle, RULE_CBFC_033);
-    if (!frame->preamble.eligible)
-        UETD_REPORT(oracle, RULE_CBFC_031, "CC_Update is not numbered, although LLR is on");
+    UETD_REQUIRE(oracle, RULE_CBFC_031, frame->preamble.eligible,
+                 "CC_Update is not numbered, although LLR is on");
 }
 
 void uetd_spending_cc_update(struct uetd_link_oracle *oracle, const struct uetd_link_frame *frame,
@@ -177,12 +170,10 @@ void uetd_spending_cc_update(struct uetd_link_oracle *oracle, const struct uetd_
 {
     if (update->cid != SETTING_OF(oracle, CC_CID))
         return; /* another organisation's extension of MAC control */
-    occasion(oracle, RULE_CBFC_020);
-    if (!uetd_is_cc_update(update, update->cid)) {
-        UETD_REPORT(oracle, RULE_CBFC_020, "CC_Update has type %u and is %zu bytes long",
-                    update->type, frame->length + UETD_FCS_BYTES);
+    if (!UETD_REQUIRE(oracle, RULE_CBFC_020, uetd_is_cc_update(update, update->cid),
+                      "CC_Update has type %u and is %zu bytes long", update->type,
+                      frame->length + UETD_FCS_BYTES))
         return;
-    }
     oracle->spending.update_since[update->type - 1] = oracle->now;
     judge_with_llr(oracle, frame);
     if (oracle->sender.novelty == FRAME_UNSURE)

@@ -15,9 +15,8 @@ static void judge_bandwidth(struct uetd_link_oracle *oracle, const struct uetd_e
     }
     if (!ets->present || !shares) /* with no class under ETS there is nothing to share */
         return;
-    occasion(oracle, RULE_PFC_011);
-    if (total != FULL_BANDWIDTH)
-        UETD_REPORT(oracle, RULE_PFC_011, "the percentages of the ETS %s total %u", name, total);
+    UETD_REQUIRE(oracle, RULE_PFC_011, total == FULL_BANDWIDTH,
+                 "the percentages of the ETS %s total %u", name, total);
 }
 
 void uetd_judge_dcbx(struct uetd_link_oracle *oracle, const struct uetd_lldp *lldp)

@@ -12,17 +12,14 @@ void uetd_delivery_expect(struct uetd_link_oracle *oracle, const struct uetd_lin
 {
     if (!oracle->config.setup.has_client || frame->length < UETD_LINK_LEAST_FRAME)
         return;
-    struct arrived *arrived = UETD_PUSH(&oracle->deliveries.frames);
-    if (!arrived) {
+    struct arrived arrived = {.crc = frame->crc,
+                              .seq = frame->preamble.seq,
+                              .time = oracle->now,
+                              .rule = rule,
+                              .passes = passes,
+                              .poisoned = frame->fcs_error != 0};
+    if (!UETD_ADD(&oracle->deliveries.frames, arrived))
         oracle->ledger->out_of_memory = true;
-        return;
-    }
-    *arrived = (struct arrived){.crc = frame->crc,
-                                .seq = frame->preamble.seq,
-                                .time = oracle->now,
-                                .rule = rule,
-                                .passes = passes,
-                                .poisoned = frame->fcs_error != 0};
 }
 
 static struct arrived *find_frame(struct deliveries *deliveries, uint32_t crc, bool passes)

@@ -37,10 +37,7 @@ void uetd_history_add(struct uetd_link_oracle *oracle, struct history *history, 
            history->values.items[history->first].until < keep_from)
         history->first++;
     COMPACT(&history->values, &history->first);
-    struct past_value *past = UETD_PUSH(&history->values);
-    if (past)
-        *past = (struct past_value){value, oracle->now};
-    else
+    if (!UETD_ADD(&history->values, ((struct past_value){value, oracle->now})))
         oracle->ledger->out_of_memory = true;
 }
 

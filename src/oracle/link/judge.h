@@ -137,7 +137,7 @@ struct sender_view {
 };
 
 struct credit_sender_view {
-    struct {
+    struct spending_vc {
         bool counted, balanced; /* `consumed` is known; `in_use` is too */
         bool reopened;
         uint32_t consumed, freed, replayed, before_reopening;
@@ -147,7 +147,7 @@ struct credit_sender_view {
 };
 
 struct credit_receiver_view {
-    struct {
+    struct granting_vc {
         enum {
             VC_UNKNOWN,
             VC_COUNTED,

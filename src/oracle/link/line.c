@@ -46,11 +46,9 @@ void uetd_judge_ctlos(struct uetd_link_oracle *oracle, const struct uetd_ctlos *
     judge_layout(oracle, ctlos);
     if (line->ctlos_at) {
         uint64_t apart = line->position - line->ctlos_at;
-        occasion(oracle, RULE_CBFC_016);
-        if (apart < UETD_CTLOS_LEAST_SPACING)
-            UETD_REPORT(oracle, RULE_CBFC_016,
-                        "two CtlOS are %" PRIu64 " bytes apart, less than %d", apart,
-                        UETD_CTLOS_LEAST_SPACING);
+        UETD_REQUIRE(oracle, RULE_CBFC_016, apart >= UETD_CTLOS_LEAST_SPACING,
+                     "two CtlOS are %" PRIu64 " bytes apart, less than %d", apart,
+                     UETD_CTLOS_LEAST_SPACING);
     }
     line->ctlos_at = line->position;
     line->after_ctlos = line->deframer.in_frame;
@@ -90,13 +88,11 @@ void uetd_judge_fcs(struct uetd_link_oracle *oracle, const struct uetd_link_fram
 {
     if (!frame->preamble.eligible || !frame->fcs_error || frame->broken)
         return;
-    occasion(oracle, RULE_LLR_051);
-    if (frame->fcs_error != SETTING_OF(oracle, POISON_MASK))
-        UETD_REPORT(oracle, RULE_LLR_051,
-                    "the FCS of frame %#x is the right one XOR %#x%s, not XOR %#" PRIx64,
-                    frame->preamble.seq, frame->fcs_error,
-                    frame->fcs_error == UETD_POISON_REVERSED
-                        ? " (the usual mask with its bits reversed; see poison_mask)"
-                        : "",
-                    (uint64_t)SETTING_OF(oracle, POISON_MASK));
+    UETD_REQUIRE(oracle, RULE_LLR_051, frame->fcs_error == SETTING_OF(oracle, POISON_MASK),
+                 "the FCS of frame %#x is the right one XOR %#x%s, not XOR %#" PRIx64,
+                 frame->preamble.seq, frame->fcs_error,
+                 frame->fcs_error == UETD_POISON_REVERSED
+                     ? " (the usual mask with its bits reversed; see poison_mask)"
+                     : "",
+                 (uint64_t)SETTING_OF(oracle, POISON_MASK));
 }

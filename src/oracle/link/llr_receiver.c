@@ -258,10 +258,8 @@ static bool judge_ack(struct uetd_link_oracle *oracle, uint32_t seq)
     if (view->sure && view->llr_time > view->changed + lag(oracle) &&
         view->llr_time > oracle->calm_since + oracle->allowance) {
         uint64_t between = position - view->llr_at - UETD_WORD_BYTES;
-        occasion(oracle, RULE_LLR_035);
-        if (between > UETD_ACK_MOST_SPACING)
-            UETD_REPORT(oracle, RULE_LLR_035, "no ACK for %" PRIu64 " bytes, more than %d", between,
-                        UETD_ACK_MOST_SPACING);
+        UETD_REQUIRE(oracle, RULE_LLR_035, between <= UETD_ACK_MOST_SPACING,
+                     "no ACK for %" PRIu64 " bytes, more than %d", between, UETD_ACK_MOST_SPACING);
     }
     occasion(oracle, RULE_LLR_007);
     view->ack_at = position;

@@ -77,11 +77,9 @@ void uetd_sender_init(struct uetd_link_oracle *oracle, const struct uetd_ctlos *
     if (view->phase == TX_INIT && view->init_at) {
         judge_repeated_init(oracle, init->seq);
     } else if (view->phase == TX_INIT && view->seq_from_reset) {
-        occasion(oracle, RULE_LLR_004);
-        if (init->seq)
-            UETD_REPORT(oracle, RULE_LLR_004,
-                        "init_seq is %#x, but a change of llr_mode_remote sets tx_seq to 0",
-                        init->seq);
+        UETD_REQUIRE(oracle, RULE_LLR_004, !init->seq,
+                     "init_seq is %#x, but a change of llr_mode_remote sets tx_seq to 0",
+                     init->seq);
     }
     if (view->phase != TX_INIT || init->seq != view->next) {
         restart_at(oracle, TX_INIT, init->seq);
@@ -277,11 +275,9 @@ void uetd_sender_start(struct uetd_link_oracle *oracle, const struct uetd_preamb
     struct sender_view *view = &oracle->sender;
     view->novelty = preamble->eligible ? FRAME_UNSURE : FRAME_PLAIN;
     view->broke_replay = false;
-    if (view->phase == TX_OFF && oracle->now >= view->quiet_until) {
-        occasion(oracle, RULE_LLR_002);
-        if (preamble->eligible)
-            UETD_REPORT(oracle, RULE_LLR_002, "a frame is numbered while llr_mode_remote is off");
-    }
+    if (view->phase == TX_OFF && oracle->now >= view->quiet_until)
+        UETD_REQUIRE(oracle, RULE_LLR_002, !preamble->eligible,
+                     "a frame is numbered while llr_mode_remote is off");
     if (!preamble->eligible || view->phase == TX_OFF)
         return;
     if (view->phase != TX_UNKNOWN && judge_numbered(oracle, preamble->seq))

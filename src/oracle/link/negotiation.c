@@ -133,15 +133,12 @@ static void judge_prices(struct uetd_link_oracle *oracle, const struct uetd_ue *
     if (was_set || !view->peer.value[UETD_UE_CELL_SIZE] || view->peer_changed)
         return;
     /* These rest on the TLV's description, which is weaker evidence than the rules. */
-    occasion(oracle, RULE_CBFC_003);
-    occasion(oracle, RULE_CBFC_004);
-    if (size > view->peer.value[UETD_UE_CELL_SIZE])
-        UETD_REPORT_AS(oracle, RULE_CBFC_003, UETD_BREACH_UNPROVEN,
-                       "S_CreditSize is %u, but the peer's cells hold %u", size,
-                       view->peer.value[UETD_UE_CELL_SIZE]);
-    if (overhead < peer_overhead)
-        UETD_REPORT_AS(oracle, RULE_CBFC_004, UETD_BREACH_UNPROVEN,
-                       "S_PacketOverhead is %d, but the peer's is %d", overhead, peer_overhead);
+    UETD_REQUIRE_AS(oracle, RULE_CBFC_003, UETD_BREACH_UNPROVEN,
+                    size <= view->peer.value[UETD_UE_CELL_SIZE],
+                    "S_CreditSize is %u, but the peer's cells hold %u", size,
+                    view->peer.value[UETD_UE_CELL_SIZE]);
+    UETD_REQUIRE_AS(oracle, RULE_CBFC_004, UETD_BREACH_UNPROVEN, overhead >= peer_overhead,
+                    "S_PacketOverhead is %d, but the peer's is %d", overhead, peer_overhead);
 }
 
 static void judge_cbfc(struct uetd_link_oracle *oracle, const struct uetd_ue *own)
@@ -170,23 +167,20 @@ static void judge_envelope(struct uetd_link_oracle *oracle, const struct uetd_li
     char address[UETD_ADDRESS_TEXT];
     /* A port may run further agents, under other addresses, that do not negotiate. */
     if (lldp->ue_count || (IS_ON(oracle, NEGOTIATE) && oracle->now >= oracle->settled_at &&
-                           header->destination == UETD_NEAREST_BRIDGE)) {
-        occasion(oracle, RULE_NEG_002);
-        if (!lldp->ue_count)
-            UETD_REPORT(oracle, RULE_NEG_002, "it negotiates, but no TLV has the CID FA-7A-CB");
-    }
+                           header->destination == UETD_NEAREST_BRIDGE))
+        UETD_REQUIRE(oracle, RULE_NEG_002, lldp->ue_count,
+                     "it negotiates, but no TLV has the CID FA-7A-CB");
     if (!lldp->ue_count)
         return;
-    occasion(oracle, RULE_NEG_001);
-    if (header->destination != UETD_NEAREST_BRIDGE)
-        UETD_REPORT(oracle, RULE_NEG_001, "UE TLVs go to %s, not to 01:80:c2:00:00:0e",
-                    uetd_format_mac(header->destination, address));
-    if (own->cbfc_length) {
-        occasion(oracle, RULE_NEG_020);
-        if (own->cbfc_length < UETD_UE_CBFC_FIXED || own->cbfc_length > LONGEST_CBFC_TLV ||
-            (own->cbfc_length - UETD_UE_CBFC_FIXED) % UETD_UE_CBFC_ENTRY)
-            UETD_REPORT(oracle, RULE_NEG_020, "the CBFC TLV is %zu bytes long", own->cbfc_length);
-    }
+    UETD_REQUIRE(oracle, RULE_NEG_001, header->destination == UETD_NEAREST_BRIDGE,
+                 "UE TLVs go to %s, not to 01:80:c2:00:00:0e",
+                 uetd_format_mac(header->destination, address));
+    if (own->cbfc_length)
+        UETD_REQUIRE(oracle, RULE_NEG_020,
+                     own->cbfc_length >= UETD_UE_CBFC_FIXED &&
+                         own->cbfc_length <= LONGEST_CBFC_TLV &&
+                         (own->cbfc_length - UETD_UE_CBFC_FIXED) % UETD_UE_CBFC_ENTRY == 0,
+                     "the CBFC TLV is %zu bytes long", own->cbfc_length);
     const struct negotiation_view *view = &oracle->negotiation;
     uint32_t initialising = own->value[UETD_UE_RTS] & ~view->peer.rtr;
     unsigned vc = uetd_oracle_vc(&oracle->config.settings, header);

@@ -212,14 +212,13 @@ static void fault_seen(struct uetd_link_oracle *oracle)
         oracle->spending.vc[vc].counted = oracle->spending.vc[vc].balanced = false;
 }
 
-static void take_word(struct uetd_link_oracle *oracle, const struct uetd_link_event *event,
-                      uetd_ps time)
+static void take_word(struct uetd_link_oracle *oracle, const struct uetd_link_event *event)
 {
     struct line *line = &oracle->line[event->direction];
     bool sent = event->direction == UETD_TX;
     line->position += UETD_WORD_BYTES;
     if (event->word.control)
-        advance(oracle, time);
+        advance(oracle, event->time);
     if (sent)
         uetd_judge_alignment(oracle, event->word);
     unsigned saw = uetd_deframer_take(&line->deframer, event->word);
@@ -245,7 +244,7 @@ static void take_words(struct uetd_link_oracle *oracle, const struct uetd_link_e
     bool idle = uetd_word_equal(event->word, UETD_WORD_IDLE);
     uint64_t taken = 0;
     while (taken < event->repeat && taken < TELLING && !(idle && !line->deframer.in_frame)) {
-        take_word(oracle, event, event->time);
+        take_word(oracle, event);
         taken++;
     }
     line->position += (event->repeat - taken) * UETD_WORD_BYTES;

@@ -65,7 +65,6 @@ static void judge_layout(struct uetd_link_oracle *oracle, const struct uetd_link
     enum uetd_rule_id rule = pfc ? RULE_PFC_001 : RULE_PFC_002;
     char address[UETD_ADDRESS_TEXT];
     occasion(oracle, rule);
-    occasion(oracle, RULE_PFC_005);
     if (control->cut)
         UETD_REPORT_AS(oracle, rule, UETD_BREACH_HARM, "the %s frame ends inside its times",
                        name_of(control));
@@ -79,8 +78,7 @@ static void judge_layout(struct uetd_link_oracle *oracle, const struct uetd_link
         UETD_REPORT_AS(oracle, rule, UETD_BREACH_UNPROVEN,
                        "%s goes to %s, not to 01:80:c2:00:00:01", name_of(control),
                        uetd_format_mac(header->destination, address));
-    if (header->tagged)
-        UETD_REPORT(oracle, RULE_PFC_005, "the %s frame is tagged", name_of(control));
+    UETD_REQUIRE(oracle, RULE_PFC_005, !header->tagged, "the %s frame is tagged", name_of(control));
 }
 
 void uetd_pauses_sent(struct uetd_link_oracle *oracle, const struct uetd_link_frame *frame,
@@ -96,11 +94,8 @@ void uetd_pauses_sent(struct uetd_link_oracle *oracle, const struct uetd_link_fr
     bool other = IS_KNOWN(oracle, PFC_ENABLE) ? SETTING_OF(oracle, PFC_ENABLE) : view->sent_pfc;
     other |= IS_ON(oracle, TX_LOSSLESS) || IS_ON(oracle, RX_LOSSLESS);
     view->sent_pfc |= !pause;
-    if ((other || !pause) && oracle->now >= oracle->settled_at) {
-        occasion(oracle, RULE_PFC_008);
-        if (pause)
-            UETD_REPORT(oracle, RULE_PFC_008, "PAUSE is sent on a link that runs PFC or CBFC");
-    }
+    if ((other || !pause) && oracle->now >= oracle->settled_at)
+        UETD_REQUIRE(oracle, RULE_PFC_008, !pause, "PAUSE is sent on a link that runs PFC or CBFC");
     if (!control->cut)
         set_timers(oracle, UETD_TX, control);
 }

@@ -154,14 +154,11 @@ static bool take_number(struct uetd_link_watch *watch, struct station *station,
         continues |= watch->stations[i].numbers && watch->stations[i].after_last == seq;
     uint32_t back = uetd_llr_minus(station->next, seq);
     bool replay = station->numbers && back && back <= UETD_LLR_HALF;
-    if (station->numbers && !replay && oracle) {
-        occasion(oracle, RULE_LLR_004);
-        if (back && !continues && seq)
-            UETD_REPORT(oracle, RULE_LLR_004,
-                        "a new frame is numbered %#x, but %#x was next, unless the line or "
-                        "the capture lost the frames between",
-                        seq, station->next);
-    }
+    if (station->numbers && !replay && oracle)
+        UETD_REQUIRE(oracle, RULE_LLR_004, !back || continues || !seq,
+                     "a new frame is numbered %#x, but %#x was next, unless the line or "
+                     "the capture lost the frames between",
+                     seq, station->next);
     station->after_last = uetd_llr_plus(seq, 1);
     if (!replay || !seq) /* a 0 may be a fresh start */
         station->next = station->after_last;

@@ -15,8 +15,8 @@
 static const char no_words[] = "not observable: a raw socket can neither see nor send preambles "
                                "and CtlOS; this test takes the cosim attachment";
 
-const char *const uetd_link_kinds[KIND_COUNT] = {"ack",  "nack", "init",  "echo", "cf",
-                                                 "data", "cc",   "pause", "pfc",  "lldp"};
+static const char *const kinds[KIND_COUNT] = {"ack",  "nack", "init",  "echo", "cf",
+                                              "data", "cc",   "pause", "pfc",  "lldp"};
 
 bool uetd_link_need_words(struct uetd_case *run)
 {
@@ -28,7 +28,7 @@ bool uetd_link_kind_of(struct uetd_case *run, const struct uetd_statement *state
 {
     unsigned found = 0;
     for (enum link_kind each = 0; each < KIND_COUNT; each++) {
-        if (uetd_statement_has(statement, uetd_link_kinds[each])) {
+        if (uetd_statement_has(statement, kinds[each])) {
             *kind = each;
             found++;
         }
@@ -39,7 +39,7 @@ bool uetd_link_kind_of(struct uetd_case *run, const struct uetd_statement *state
     return *kind >= KIND_DATA || uetd_link_need_words(run);
 }
 
-static bool time_of(struct uetd_case *run, const struct uetd_node *node, uetd_ps *time)
+bool uetd_link_time_of(struct uetd_case *run, const struct uetd_node *node, uetd_ps *time)
 {
     int64_t value;
     if (!node)
@@ -49,12 +49,6 @@ static bool time_of(struct uetd_case *run, const struct uetd_node *node, uetd_ps
     *time = (uetd_ps)value * UETD_PS_PER_NS;
     return (value >= 0 && value <= LONGEST_WAIT) ||
            UETD_FAIL_AT(node, run->scope.error, "the time is not from 0 to 1h");
-}
-
-bool uetd_link_time_option(struct uetd_case *run, const struct uetd_statement *statement,
-                           const char *key, uetd_ps *time)
-{
-    return time_of(run, uetd_statement_option(statement, key), time);
 }
 
 static bool open_cable(struct link_state *state)
@@ -202,8 +196,7 @@ static bool end(struct uetd_case *run)
     sound &= close_trace(state);
     uetd_link_oracle_free(state->oracle);
     uetd_link_model_free(state->tester);
-    for (size_t i = 0; i < state->deliveries.count; i++)
-        free(state->deliveries.items[i].bytes);
+    uetd_pool_free(&state->delivered);
     free(state->deliveries.items);
     free(state->items.items);
     free(state->serials.items);
@@ -272,7 +265,7 @@ static const char *lacks(struct uetd_case *run, const char *word)
 static enum uetd_step execute_wait(struct uetd_case *run, const struct uetd_statement *statement)
 {
     uetd_ps span = state_of(run)->times.settle;
-    return uetd_step_after(run, time_of(run, statement->arguments, &span) &&
+    return uetd_step_after(run, uetd_link_time_of(run, statement->arguments, &span) &&
                                     uetd_link_wait(state_of(run), span));
 }
 
@@ -280,7 +273,7 @@ static enum uetd_step execute_watchdog(struct uetd_case *run,
                                        const struct uetd_statement *statement)
 {
     uetd_ps span = 0;
-    if (!time_of(run, statement->arguments, &span))
+    if (!uetd_link_time_of(run, statement->arguments, &span))
         return uetd_case_stopped(run);
     uetd_link_oracle_storm_time(state_of(run)->oracle, span);
     return UETD_STEP_NEXT;

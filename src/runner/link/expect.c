@@ -20,13 +20,9 @@ static bool add_item(struct link_state *state, struct link_item *item)
     if (state->items.count == ITEM_LIMIT)
         return uetd_case_give_up(state->run, "the port has sent more than %d frames and CtlOS",
                                  ITEM_LIMIT);
-    struct link_item *slot = UETD_PUSH(&state->items);
-    if (!slot)
-        return UETD_FAIL_MEMORY(state->run->scope.error);
     item->time = state->now;
     item->frame = state->run->outcome->recording.frames.count;
-    *slot = *item;
-    return true;
+    return UETD_ADD(&state->items, *item) || UETD_FAIL_MEMORY(state->run->scope.error);
 }
 
 bool uetd_link_log_ctlos(struct link_state *state, const struct uetd_ctlos *ctlos)
@@ -212,7 +208,7 @@ enum uetd_step uetd_link_execute_expect(struct uetd_case *run,
     uetd_ps span = silence ? usual_span(state, pattern.kind, true) : 0;
     int64_t found = 0;
     size_t last = 0;
-    if (!uetd_link_time_option(run, statement, "within", &span))
+    if (!uetd_link_time_of(run, uetd_statement_option(statement, "within"), &span))
         return uetd_case_stopped(run);
     if (!silence)
         span += usual_span(state, pattern.kind, false);

@@ -30,26 +30,19 @@ void uetd_link_listen(void *context, const struct uetd_link_event *event)
         return;
     }
     /* It waits until the oracle has seen the words that brought it. */
-    struct link_delivery *delivery = UETD_PUSH(&state->deliveries);
-    if (delivery && (delivery->bytes = malloc(event->length + 1))) {
-        memcpy(delivery->bytes, event->bytes, event->length);
-        delivery->length = event->length;
-        delivery->bad = event->bad;
-    } else {
+    struct uetd_link_event delivery = *event;
+    uint8_t *copy = uetd_pool_take(&state->delivered, event->length + 1);
+    if (copy)
+        delivery.bytes = memcpy(copy, event->bytes, event->length);
+    if (!copy || !UETD_ADD(&state->deliveries, delivery))
         state->run->outcome->ledger->out_of_memory = true;
-    }
 }
 
 static void pass_deliveries(struct link_state *state)
 {
-    UETD_EACH (delivery, state->deliveries) {
-        if (delivery->bytes)
-            uetd_link_observe(state, (struct uetd_link_event){.kind = UETD_EVENT_DELIVER,
-                                                              .bytes = delivery->bytes,
-                                                              .length = delivery->length,
-                                                              .bad = delivery->bad});
-        free(delivery->bytes);
-    }
+    UETD_EACH (delivery, state->deliveries)
+        uetd_link_observe(state, *delivery);
+    uetd_pool_free(&state->delivered);
     state->deliveries.count = 0;
 }
 
@@ -101,11 +94,8 @@ static bool record(struct link_state *state, enum uetd_direction direction,
 static bool tap(struct link_state *state, enum uetd_direction direction, struct uetd_word word)
 {
     struct uetd_deframer *deframer = &state->deframer[direction];
-    struct uetd_link_event event = {
-        .time = state->now, .direction = direction, .word = word, .repeat = 1};
-    uetd_link_oracle_event(state->oracle, &event);
-    if (state->trace.stream)
-        uetd_trace_write(&state->trace, &event);
+    uetd_link_observe(state,
+                      (struct uetd_link_event){.direction = direction, .word = word, .repeat = 1});
     unsigned saw = uetd_deframer_take(deframer, word);
     if (!saw)
         return true;

@@ -112,7 +112,7 @@ bool uetd_link_quanta(struct uetd_case *run, const struct uetd_statement *statem
     uint64_t rate = state_of(run)->setup.rate;
     uetd_ps quantum = uetd_line_time(UETD_QUANTUM_BYTES, rate), time = 0;
     char longest[UETD_TIME_TEXT], wanted[UETD_TIME_TEXT];
-    if (!uetd_link_time_option(run, statement, "time", &time))
+    if (!uetd_link_time_of(run, uetd_statement_option(statement, "time"), &time))
         return false;
     uint64_t count = (time + quantum - 1) / quantum;
     *quanta = (uint16_t)count;

@@ -67,12 +67,6 @@ struct link_damage {
     bool corrupts; /* rather than loses */
 };
 
-struct link_delivery {
-    uint8_t *bytes;
-    size_t length;
-    bool bad;
-};
-
 struct link_state {
     struct uetd_case *run;
     struct uetd_link_setup setup;
@@ -89,7 +83,8 @@ struct link_state {
     struct uetd_link_model *tester;
     struct uetd_word on_cable[UETD_LINK_BATCH];
     struct uetd_deframer deframer[2];
-    UETD_ARRAY(struct link_delivery) deliveries;
+    UETD_ARRAY(struct uetd_link_event) deliveries;
+    struct uetd_pool delivered; /* their bytes */
     struct link_damage outgoing[KIND_COUNT], incoming;
     bool spoil_next, pcs_down;
 
@@ -110,13 +105,12 @@ static inline struct link_state *state_of(const struct uetd_case *run)
 }
 
 /* bench.c */
-extern const char *const uetd_link_kinds[KIND_COUNT];
 UETD_MUST_USE bool uetd_link_kind_of(struct uetd_case *run, const struct uetd_statement *statement,
                                      enum link_kind *kind);
 UETD_MUST_USE bool uetd_link_need_words(struct uetd_case *run);
-UETD_MUST_USE bool uetd_link_time_option(struct uetd_case *run,
-                                         const struct uetd_statement *statement, const char *key,
-                                         uetd_ps *time);
+/* Leaves the time as it is if the node is NULL. */
+UETD_MUST_USE bool uetd_link_time_of(struct uetd_case *run, const struct uetd_node *node,
+                                     uetd_ps *time);
 
 /* line.c */
 void uetd_link_observe(struct link_state *state, struct uetd_link_event event);

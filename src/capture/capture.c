@@ -1,10 +1,9 @@
 #include "capture/capture_reader.h"
 
 #include "base/error.h"
+#include "base/text.h"
 
 #include <inttypes.h>
-#include <stdarg.h>
-#include <stdio.h>
 #include <stdlib.h>
 
 enum {
@@ -17,10 +16,7 @@ enum {
 
 bool uetd_capture_damage(struct uetd_capture *capture, const char *format, ...)
 {
-    va_list arguments;
-    va_start(arguments, format);
-    vsnprintf(capture->error.text, sizeof capture->error.text, format, arguments);
-    va_end(arguments);
+    UETD_FORMAT(capture->error.text, sizeof capture->error.text, format);
     uetd_error_prefix(&capture->error, "%s: byte %" PRIu64 ", after frame %" PRIu64 ": ",
                       capture->input->name, uetd_input_position(capture->input),
                       capture->end.frames);
@@ -97,11 +93,6 @@ struct uetd_capture *uetd_capture_from(struct uetd_input *input, struct uetd_err
     uetd_input_close(input);
     free(capture);
     return NULL;
-}
-
-struct uetd_capture *uetd_capture_open(const char *path, struct uetd_error *error)
-{
-    return uetd_capture_from(uetd_input_open(path, error), error);
 }
 
 static bool next_record(struct uetd_capture *capture, struct uetd_frame *frame)

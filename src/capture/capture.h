@@ -27,10 +27,10 @@ struct uetd_capture_end {
 /* Whether it starts like a pcap or pcapng file. */
 bool uetd_capture_recognise(struct uetd_input *input);
 
-/* "-" is standard input. NULL on an error, which names the file. */
-UETD_MUST_USE struct uetd_capture *uetd_capture_open(const char *path, struct uetd_error *error);
-
-/* Takes over the input, even if it fails. A NULL input gives NULL and leaves the error alone. */
+/*
+ * Takes over the input, even if it fails. NULL on an error, which names the file. A NULL input
+ * gives NULL and leaves the error alone.
+ */
 UETD_MUST_USE struct uetd_capture *uetd_capture_from(struct uetd_input *input,
                                                      struct uetd_error *error);
 

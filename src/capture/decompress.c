@@ -5,18 +5,8 @@
 
 #include <stdlib.h>
 
-#define ZLIB_CONST
-#include <zlib.h>
-#include <zstd.h>
-
 enum {
     GZIP_WRAPPER = 16 /* added to zlib's window size */
-};
-
-struct uetd_decompressor {
-    ZSTD_DStream *zstd; /* NULL: gzip */
-    z_stream gzip;
-    bool whole;
 };
 
 static bool is_zstd(const uint8_t *magic)
@@ -90,30 +80,18 @@ static bool unpack_gzip(struct uetd_decompressor *decompressor, struct uetd_curs
            UETD_FAIL(error, "damaged gzip data: %s", stream->msg ? stream->msg : zError(result));
 }
 
-static bool unpack_zstd(struct uetd_decompressor *decompressor, struct uetd_cursor *packed,
-                        ZSTD_outBuffer *out, struct uetd_error *error)
-{
-    ZSTD_inBuffer in = {packed->bytes, packed->length, packed->offset};
-    size_t result = ZSTD_decompressStream(decompressor->zstd, out, &in);
-    if (out->pos || in.pos != packed->offset)
-        decompressor->whole = result == 0;
-    packed->offset = in.pos;
-    return !ZSTD_isError(result) ||
-           UETD_FAIL(error, "zstd cannot unpack it: %s", ZSTD_getErrorName(result));
-}
-
 bool uetd_decompress(struct uetd_decompressor *decompressor, struct uetd_cursor *packed,
                      uint8_t *plain, size_t *length, struct uetd_error *error)
 {
     if (!decompressor->zstd)
         return unpack_gzip(decompressor, packed, plain, length, error);
     ZSTD_outBuffer out = {plain, *length, 0};
-    bool sound = unpack_zstd(decompressor, packed, &out, error);
+    ZSTD_inBuffer in = {packed->bytes, packed->length, packed->offset};
+    size_t result = ZSTD_decompressStream(decompressor->zstd, &out, &in);
+    if (out.pos || in.pos != packed->offset)
+        decompressor->whole = result == 0;
+    packed->offset = in.pos;
     *length = out.pos;
-    return sound;
-}
-
-bool uetd_decompressor_is_whole(const struct uetd_decompressor *decompressor)
-{
-    return decompressor->whole;
+    return !ZSTD_isError(result) ||
+           UETD_FAIL(error, "zstd cannot unpack it: %s", ZSTD_getErrorName(result));
 }

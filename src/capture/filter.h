@@ -2,12 +2,15 @@
 #ifndef UETD_CAPTURE_FILTER_H
 #define UETD_CAPTURE_FILTER_H
 
+#include "base/array.h"
 #include "os/frame.h"
 
-struct uetd_filter;
+/* Zero it, and set the expression, which must outlive it. */
+struct uetd_filter {
+    const char *expression;
+    UETD_ARRAY(struct uetd_filter_program) programs;
+};
 
-/* The expression must outlive it. NULL on an error. */
-UETD_MUST_USE struct uetd_filter *uetd_filter_new(const char *expression, struct uetd_error *error);
 void uetd_filter_free(struct uetd_filter *filter);
 
 /* Fails if the expression means nothing for the frame's link type. */

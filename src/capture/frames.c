@@ -23,7 +23,7 @@ struct uetd_frames {
     bool failed;
     struct uetd_error error;
 
-    struct uetd_filter *filter;
+    struct uetd_filter filter;
     uint64_t filtered;
     size_t next_path;
     struct uetd_input *first; /* opened early, until its turn comes */
@@ -113,10 +113,10 @@ static enum uetd_frames_step next_matching(struct uetd_frames *frames, struct ue
 {
     enum uetd_frames_step step;
     for (; (step = next_stored(frames, frame)) == UETD_FRAMES_FRAME; frames->filtered++) {
-        if (!frames->filter)
+        if (!frames->filter.expression)
             break;
-        bool matches;
-        frames->failed = !uetd_filter_apply(frames->filter, frame, &matches, &frames->error);
+        bool matches = false;
+        frames->failed = !uetd_filter_apply(&frames->filter, frame, &matches, &frames->error);
         if (frames->failed || matches)
             return matches ? UETD_FRAMES_FRAME : UETD_FRAMES_END;
     }
@@ -170,8 +170,7 @@ static bool start(struct uetd_frames *frames, struct uetd_error *error)
     for (size_t i = 0; i < config->path_count; i++)
         if (strcmp(config->paths[i], "-") != 0 && access(config->paths[i], R_OK) != 0)
             return UETD_FAIL(error, "%s: %s", config->paths[i], strerror(errno));
-    if (config->filter && !(frames->filter = uetd_filter_new(config->filter, error)))
-        return false;
+    frames->filter.expression = config->filter;
     return !config->path_count || open_first(frames, error);
 }
 
@@ -179,15 +178,13 @@ struct uetd_frames *uetd_frames_open(const struct uetd_frames_config *config,
                                      struct uetd_ledger *ledger, struct uetd_error *error)
 {
     struct uetd_frames *frames =
-        calloc(1, sizeof *frames + config->path_count * sizeof *frames->counts);
-    if (frames) {
-        frames->config = *config;
-        frames->ledger = ledger;
-    }
-    if (frames ? start(frames, error) : UETD_FAIL_MEMORY(error))
+        uetd_allocate(sizeof *frames + config->path_count * sizeof *frames->counts, error);
+    if (!frames)
+        return NULL;
+    frames->config = *config;
+    frames->ledger = ledger;
+    if (start(frames, error))
         return frames;
-    if (frames)
-        uetd_filter_free(frames->filter);
     free(frames);
     return NULL;
 }
@@ -240,7 +237,7 @@ bool uetd_frames_close(struct uetd_frames *frames, struct uetd_frames_totals *to
                          "%s: %" PRIu64 " frames captured, %" PRIu64 " dropped by the kernel",
                          frames->config.interface, frames->totals.frames, frames->totals.dropped);
     }
-    if (frames->filter)
+    if (frames->filter.expression)
         uetd_ledger_note(frames->ledger, "the filter left out %" PRIu64 " frames",
                          frames->filtered);
     note_numbering(frames);
@@ -250,7 +247,7 @@ bool uetd_frames_close(struct uetd_frames *frames, struct uetd_frames_totals *to
     if (!sound)
         *error = frames->error;
     uetd_input_close(frames->first);
-    uetd_filter_free(frames->filter);
+    uetd_filter_free(&frames->filter);
     free(frames);
     return sound;
 }

@@ -71,7 +71,7 @@ static bool transfer(struct uetd_input *input)
     input->window.length += length;
     if (length || packed->offset != before || (!input->failed && read_more(input)))
         return true;
-    input->cut = input->decompressor && !uetd_decompressor_is_whole(input->decompressor);
+    input->cut = input->decompressor && !input->decompressor->whole;
     return false;
 }
 

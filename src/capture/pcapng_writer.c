@@ -131,12 +131,10 @@ static uint32_t interface_id(struct uetd_pcapng *file, uint32_t port, uint16_t l
         if (file->interfaces.items[id].port == port &&
             file->interfaces.items[id].link_type == link_type)
             return id;
-    struct interface *interface = UETD_PUSH(&file->interfaces);
-    if (!interface) {
+    if (!UETD_ADD(&file->interfaces, ((struct interface){port, link_type}))) {
         file->failure = ENOMEM;
         return 0;
     }
-    *interface = (struct interface){port, link_type};
     const uint32_t length = UETD_BLOCK_OVERHEAD + 20;
     PUT_WORDS(file, UETD_BLOCK_INTERFACE, length, link_type, UETD_USUAL_SNAP_LENGTH,
               halves(UETD_PCAPNG_RESOLUTION, 1), UETD_NANOSECOND_DIGITS, UETD_PCAPNG_END, length);
@@ -196,12 +194,7 @@ bool uetd_pcapng_close(struct uetd_pcapng *file, struct uetd_error *error)
     /* libpcap refuses a file that describes no interface. */
     if (!file->classic && !file->interfaces.count)
         interface_id(file, 0, UETD_LINK_ETHERNET);
-    if (!is_sound(file, error)) {
-        uetd_pcapng_discard(file);
-        return false;
-    }
-    bool closed = uetd_output_close(&file->output, error);
-    free(file->interfaces.items);
-    free(file);
+    bool closed = is_sound(file, error) && uetd_output_close(&file->output, error);
+    uetd_pcapng_discard(file);
     return closed;
 }

@@ -12,28 +12,11 @@
 #include <stdlib.h>
 
 enum {
-    LONGEST_LINE = 2 * UETD_LINK_MOST_FRAME + 256,
     SNIFF = 4096, /* bytes within which the first line must come, after any comments */
     /* A wide bus gives many words one time; a gearbox or alignment markers pause the clock. */
     CLOCK_SLACK = 64,
     SLOWEST_CLOCK = 2,
     LEAST_RATE = 1000000,
-};
-
-struct uetd_trace {
-    struct uetd_input *input;
-    struct uetd_input *converted; /* of a file in UTF-16, which is read whole */
-    char *text;
-    const char *name;
-    struct uetd_link_setup setup;
-    struct uetd_link_settings settings;
-    uint64_t line_number;
-    bool pending; /* `line` is the first after the header */
-    bool failed;
-    struct uetd_error error;
-    struct uetd_trace_clock clock;
-    struct uetd_trace_syntax syntax;
-    char line[LONGEST_LINE + 1];
 };
 
 static bool is_utf16(const struct uetd_cursor *window)
@@ -96,8 +79,9 @@ static bool read_line(struct uetd_trace *trace)
     bool plain = true;
     trace->line_number++;
     while ((byte = uetd_input_peek(input, 1)) && *byte != '\n' && *byte != '\r') {
-        if (length == LONGEST_LINE) {
-            uetd_error_set(&trace->error, "the line is longer than %d bytes", LONGEST_LINE);
+        if (length == UETD_TRACE_LINE_LIMIT) {
+            uetd_error_set(&trace->error, "the line is longer than %d bytes",
+                           UETD_TRACE_LINE_LIMIT);
             return fail_here(trace);
         }
         plain &= *byte >= ' ' && *byte <= '~';
@@ -246,21 +230,6 @@ struct uetd_trace *uetd_trace_open(struct uetd_input *input, struct uetd_error *
     return NULL;
 }
 
-struct uetd_link_setup uetd_trace_setup(const struct uetd_trace *trace)
-{
-    return trace->setup;
-}
-
-const struct uetd_link_settings *uetd_trace_settings(const struct uetd_trace *trace)
-{
-    return &trace->settings;
-}
-
-void uetd_trace_assume_rate(struct uetd_trace *trace, uint64_t rate)
-{
-    trace->setup.rate = rate;
-}
-
 /* Spacing is counted in words, so words that are left out would make a correct port fail. */
 static bool check_words(struct uetd_trace_clock *clock, uint64_t rate,
                         const struct uetd_link_event *event, struct uetd_error *error)
@@ -330,18 +299,12 @@ bool uetd_trace_next(struct uetd_trace *trace, struct uetd_link_event *event)
     return true;
 }
 
-uetd_ps uetd_trace_end(const struct uetd_trace *trace)
-{
-    return uetd_trace_clock_end(&trace->clock);
-}
-
 bool uetd_trace_close(struct uetd_trace *trace, struct uetd_error *error)
 {
     bool sound = !trace->failed;
     if (!sound)
         *error = trace->error;
-    if (trace->converted)
-        uetd_input_close(trace->converted);
+    uetd_input_close(trace->converted);
     free(trace->text);
     free(trace);
     return sound;

@@ -10,35 +10,9 @@
 #define UETD_TRACE_MAGIC "uetdrill-trace"
 
 enum {
-    UETD_TRACE_VERSION = 1
+    UETD_TRACE_VERSION = 1,
+    UETD_TRACE_LINE_LIMIT = 2 * UETD_LINK_MOST_FRAME + 256,
 };
-
-struct uetd_trace;
-
-/* Whether the input starts like a trace. */
-bool uetd_trace_recognise(struct uetd_input *input);
-
-/* Reads the header. The input, a file or memory, must outlive it. Errors start with name:line. */
-UETD_MUST_USE struct uetd_trace *uetd_trace_open(struct uetd_input *input,
-                                                 struct uetd_error *error);
-
-/* Its rate is 0 if the header gives none. */
-struct uetd_link_setup uetd_trace_setup(const struct uetd_trace *trace);
-
-/* What the header's `set` lines say. */
-const struct uetd_link_settings *uetd_trace_settings(const struct uetd_trace *trace);
-
-/* Gives the rate to a trace that has none, so that gaps in it are noticed. */
-void uetd_trace_assume_rate(struct uetd_trace *trace, uint64_t rate);
-
-/* False at the end, and at a bad line: uetd_trace_close tells which. It lasts until the next. */
-UETD_MUST_USE bool uetd_trace_next(struct uetd_trace *trace, struct uetd_link_event *event);
-
-/* The time up to which both directions are known. */
-uetd_ps uetd_trace_end(const struct uetd_trace *trace);
-
-/* Frees it. False if a bad line stopped the reading. */
-UETD_MUST_USE bool uetd_trace_close(struct uetd_trace *trace, struct uetd_error *error);
 
 /* How far the events of a link have come. It starts zeroed. */
 struct uetd_trace_clock {
@@ -81,6 +55,38 @@ UETD_MUST_USE bool uetd_trace_parse_word(const struct uetd_trace_syntax *syntax,
                                          struct uetd_link_event *event, struct uetd_error *error);
 UETD_MUST_USE bool uetd_trace_parse_event(struct uetd_trace_syntax *syntax, char *line,
                                           struct uetd_link_event *event, struct uetd_error *error);
+
+struct uetd_trace {
+    /* Its rate is 0 if the header gives none. The caller then sets it, so that gaps are noticed. */
+    struct uetd_link_setup setup;
+    struct uetd_link_settings settings; /* what the header's `set` lines say */
+    struct uetd_trace_clock clock;
+
+    /* The rest is private. */
+    struct uetd_input *input;
+    struct uetd_input *converted; /* of a file in UTF-16, which is read whole */
+    char *text;
+    const char *name;
+    uint64_t line_number;
+    bool pending; /* `line` is the first after the header */
+    bool failed;
+    struct uetd_error error;
+    struct uetd_trace_syntax syntax;
+    char line[UETD_TRACE_LINE_LIMIT + 1];
+};
+
+/* Whether the input starts like a trace. */
+bool uetd_trace_recognise(struct uetd_input *input);
+
+/* Reads the header. The input, a file or memory, must outlive it. Errors start with name:line. */
+UETD_MUST_USE struct uetd_trace *uetd_trace_open(struct uetd_input *input,
+                                                 struct uetd_error *error);
+
+/* False at the end, and at a bad line: uetd_trace_close tells which. It lasts until the next. */
+UETD_MUST_USE bool uetd_trace_next(struct uetd_trace *trace, struct uetd_link_event *event);
+
+/* Frees it. False if a bad line stopped the reading. */
+UETD_MUST_USE bool uetd_trace_close(struct uetd_trace *trace, struct uetd_error *error);
 
 /* Zero it and set the stream. Runs of idle words become one line. */
 struct uetd_trace_writer {

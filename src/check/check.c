@@ -71,10 +71,8 @@ static void report_recording(struct check *check, const struct uetd_check_record
     struct undecided undecided = {.name = recording->files.items[0]};
     struct uetd_result result = result_of(undecided.name, recording->ledger);
     if (uetd_check_recording_is_undecided(recording, &undecided.why)) {
-        struct undecided *place = UETD_PUSH(&check->undecided);
-        if (place)
-            *place = undecided;
-        check->ledger->out_of_memory |= !place;
+        if (!UETD_ADD(&check->undecided, undecided))
+            check->ledger->out_of_memory = true;
         result.outcome = UETD_VERDICT_INCONCLUSIVE;
         result.reason = undecided.why.text;
     }
@@ -138,14 +136,13 @@ static struct uetd_check_recording *take_file(void *context, const char *name, b
         end_recording(check);
     struct uetd_check_recording *recording =
         afresh ? uetd_check_recording_new(&check->shared) : check->recording;
-    const char **place = recording ? UETD_PUSH(&recording->files) : NULL;
-    if (place) {
-        *place = name;
+    if (recording && UETD_ADD(&recording->files, name)) {
         check->recording = recording;
-    } else if (afresh) {
-        uetd_check_recording_free(recording);
+        return recording;
     }
-    return place ? recording : NULL;
+    if (afresh)
+        uetd_check_recording_free(recording);
+    return NULL;
 }
 
 static void judge_all(struct check *check)

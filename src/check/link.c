@@ -24,8 +24,8 @@ struct uetd_link_oracle_config uetd_link_check_config(const struct uetd_profile 
 static bool take_header(struct uetd_link_check *check, struct uetd_trace *trace, const char *name,
                         struct uetd_link_oracle_config *config, struct uetd_error *error)
 {
-    struct uetd_link_setup setup = uetd_trace_setup(trace);
-    const struct uetd_link_settings *settings = uetd_trace_settings(trace);
+    struct uetd_link_setup setup = trace->setup;
+    const struct uetd_link_settings *settings = &trace->settings;
     setup.rate = setup.rate && !check->rate ? setup.rate : config->setup.rate;
     setup.allowance = setup.allowance ? setup.allowance : config->setup.allowance;
     config->setup = setup;
@@ -39,7 +39,7 @@ static bool take_header(struct uetd_link_check *check, struct uetd_trace *trace,
         check->ledger->evidence = UETD_EVIDENCE_SIMULATION;
         uetd_ledger_note(check->ledger, "the evidence is a simulation, not a wire");
     }
-    uetd_trace_assume_rate(trace, setup.rate);
+    trace->setup.rate = setup.rate;
     return setup.rate ||
            UETD_FAIL(error, "%s: its header needs a line such as 'rate 400G', or give --link-rate",
                      name);
@@ -62,7 +62,7 @@ static bool judge_trace(struct uetd_link_check *check, struct uetd_trace *trace,
     do
         uetd_link_oracle_event(oracle, &event);
     while (uetd_trace_next(trace, &event));
-    uetd_link_oracle_finish(oracle, uetd_trace_end(trace));
+    uetd_link_oracle_finish(oracle, uetd_trace_clock_end(&trace->clock));
     check->trace_frames += uetd_link_oracle_frames(oracle);
     uetd_link_oracle_free(oracle);
     return true;

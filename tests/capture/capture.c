@@ -103,7 +103,7 @@ static void both_readers_read_what_we_write(void **state)
     for (int classic = 0; classic < 2; classic++) {
         write_random_frames(classic ? uetd_pcapng_create_classic : uetd_pcapng_create);
         assert_libpcap_agrees();
-        assert_holds_random_frames(uetd_capture_open(path, &error));
+        assert_holds_random_frames(uetd_capture_from(uetd_input_open(path, &error), &error));
         unlink(path);
     }
 }
@@ -128,7 +128,7 @@ static void we_read_what_libpcap_writes(void **state)
     pcap_dump_close(dumper);
     pcap_close(dead);
     struct uetd_error error;
-    assert_holds_random_frames(uetd_capture_open(path, &error));
+    assert_holds_random_frames(uetd_capture_from(uetd_input_open(path, &error), &error));
     unlink(path);
 }
 
@@ -152,7 +152,7 @@ static void compressed_streams_may_come_in_parts(void **state)
         gzfwrite(part ? plain + half : plain, part ? size - half : half, 1, file);
         gzclose(file);
     }
-    assert_holds_random_frames(uetd_capture_open(path, &error));
+    assert_holds_random_frames(uetd_capture_from(uetd_input_open(path, &error), &error));
     unlink(path);
 
     uint8_t *packed = malloc(2 * size);

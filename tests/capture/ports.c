@@ -4,6 +4,8 @@
 #include "device/device.h"
 #include "support/unit.h"
 
+#include <stdlib.h>
+
 enum {
     PORT = 2887,
     HEADERS = 42, /* Ethernet, IPv4 and UDP */
@@ -42,7 +44,7 @@ static void noise_is_not_uet(void **state)
     assert_int_equal(uetd_ports_choose(ports).udp_port, 0);
     add(ports, PORT, 6, NULL);
     assert_int_equal(uetd_ports_choose(ports).udp_port, PORT);
-    uetd_ports_free(ports);
+    free(ports);
 }
 
 static void the_assigned_port_yields_only_to_better_evidence(void **state)
@@ -59,7 +61,7 @@ static void the_assigned_port_yields_only_to_better_evidence(void **state)
     char text[100];
     uetd_ports_describe(ports, UETD_PORTS_ALL, text, sizeof text);
     assert_string_equal(text, "UDP port 4793 (3), UDP port 2887 (2)");
-    uetd_ports_free(ports);
+    free(ports);
 }
 
 UNIT_MAIN(cmocka_unit_test(noise_is_not_uet),

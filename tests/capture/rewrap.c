@@ -328,8 +328,9 @@ int main(int argc, char **argv)
 {
     struct uetd_error error = {"usage: rewrap FORM <IN >OUT"};
     for (size_t i = 0; argc == 2 && i < UETD_COUNT(forms); i++) {
-        struct uetd_capture *capture =
-            strcmp(argv[1], forms[i].name) == 0 ? uetd_capture_open("-", &error) : NULL;
+        struct uetd_capture *capture = strcmp(argv[1], forms[i].name) == 0
+                                           ? uetd_capture_from(uetd_input_open("-", &error), &error)
+                                           : NULL;
         if (!capture)
             continue;
         rewrap(&forms[i], capture);

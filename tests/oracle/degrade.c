@@ -70,7 +70,7 @@ static void append(struct recording *recording, struct uetd_frame frame, uetd_ti
 
 static void load(const char *path, struct recording *whole)
 {
-    struct uetd_capture *capture = uetd_capture_open(path, &error);
+    struct uetd_capture *capture = uetd_capture_from(uetd_input_open(path, &error), &error);
     need(capture);
     for (struct uetd_frame frame; uetd_capture_next(capture, &frame);) {
         uint8_t *bytes = malloc(frame.bytes.captured);

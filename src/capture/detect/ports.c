@@ -73,11 +73,6 @@ struct uetd_ports *uetd_ports_new(void)
     return calloc(1, sizeof(struct uetd_ports));
 }
 
-void uetd_ports_free(struct uetd_ports *ports)
-{
-    free(ports);
-}
-
 void uetd_ports_reset(struct uetd_ports *ports)
 {
     while (ports->used_count)
@@ -205,12 +200,11 @@ static const char *tunnel_at(uint32_t place)
 static bool is_unopened(uint32_t place)
 {
     /* ARP, RARP, MAC control, slow protocols, EAPOL, LLDP, PTP, CFM, FCoE, FIP, RoCE, loop tests */
-    static const uint16_t leaves[] = {0x0806, 0x8035, 0x8808, 0x8809, 0x888e, 0x88cc,
+    static const uint32_t leaves[] = {0x0806, 0x8035, 0x8808, 0x8809, 0x888e, 0x88cc,
                                       0x88f7, 0x8902, 0x8906, 0x8914, 0x8915, 0x9000};
-    for (size_t i = 0; i < UETD_COUNT(leaves); i++)
-        if (place == ETHERTYPE + (uint32_t)leaves[i])
-            return false;
-    return place >= ETHERTYPE || tunnel_at(place);
+    if (place < ETHERTYPE)
+        return tunnel_at(place) != NULL;
+    return !UETD_AMONG(place - ETHERTYPE, leaves, UETD_COUNT(leaves));
 }
 
 /* One number that orders by packets, then puts the lower place first. 0 for another kind. */

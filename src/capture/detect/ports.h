@@ -10,9 +10,8 @@
 
 struct uetd_ports;
 
-/* NULL when memory runs out. */
+/* For the caller to free(). NULL when memory runs out. */
 UETD_MUST_USE struct uetd_ports *uetd_ports_new(void);
-void uetd_ports_free(struct uetd_ports *ports);
 void uetd_ports_reset(struct uetd_ports *ports);
 
 /* Counts a packet that was decoded as other traffic. True if it may be UET all the same. */

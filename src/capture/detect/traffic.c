@@ -327,8 +327,8 @@ static void free_traffic(struct uetd_traffic *traffic)
 {
     uetd_batch_free(&traffic->own);
     uetd_protection_free(&traffic->protection);
-    uetd_ports_free(traffic->candidates);
-    uetd_ports_free(traffic->others);
+    free(traffic->candidates);
+    free(traffic->others);
     uetd_cipher_free(traffic->cipher);
     free(traffic);
 }

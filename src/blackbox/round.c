@@ -4,6 +4,7 @@
 
 #include "mutate/stock.h"
 #include "mutate/value.h"
+#include "script/dialect.h"
 
 #include <string.h>
 
@@ -228,13 +229,9 @@ static const struct uetd_ban bans[] = {
 /* None of these lifts a ban, or moves the write off the bait. */
 static bool leaves_ban(const struct uetd_field *field)
 {
-    static const char *const names[] = {"pds.flags.ar",  "pds.flags.retx",    "ses.dc",
-                                        "ses.hd",        "ses.eom",           "ses.message_id",
-                                        "ses.initiator", "ses.request_length"};
-    for (size_t i = 0; i < UETD_COUNT(names); i++)
-        if (strcmp(field->name, names[i]) == 0)
-            return true;
-    return false;
+    return uetd_words_have("pds.flags.ar pds.flags.retx ses.dc ses.hd ses.eom ses.message_id "
+                           "ses.initiator ses.request_length",
+                           field->name);
 }
 
 static void tempt(struct drawing *drawing)

@@ -2,6 +2,7 @@
 #include "blackbox/round.h"
 
 #include "codec/field.h"
+#include "script/dialect.h"
 
 #include <inttypes.h>
 #include <limits.h>
@@ -106,12 +107,8 @@ static void say_value(struct batch_writer *writer, const char *name, const char 
 /* Those that `blank` has already. */
 static bool is_preset(const char *name)
 {
-    static const char *const names[] = {"pds.spdcid",   "ses.rel",           "ses.JobID",
-                                        "ses.PIDonFEP", "ses.ri_generation", "ses.resource_index"};
-    for (size_t i = 0; i < UETD_COUNT(names); i++)
-        if (strcmp(name, names[i]) == 0)
-            return true;
-    return false;
+    return uetd_words_have(
+        "pds.spdcid ses.rel ses.jobid ses.pidonfep ses.ri_generation ses.resource_index", name);
 }
 
 static void say_packet(struct batch_writer *writer, const struct uetd_packet *packet)
@@ -155,9 +152,8 @@ static void say_step(struct batch_writer *writer, const struct uetd_round_step *
 
 static void say_memory(struct batch_writer *writer)
 {
-    bool neighbours = writer->rules->guarding == UETD_GUARD_NEIGHBOURS;
     uint32_t size = uetd_round_region_size(writer->rules);
-    if (neighbours)
+    if (has_own_bait(writer))
         SAY(writer, "region  below length=%d no_write=1\n", UETD_GUARD_SIZE);
     if (has_region(writer))
         SAY(writer, "region  r length=%" PRIu32 "\n", size);
@@ -167,11 +163,11 @@ static void say_memory(struct batch_writer *writer)
         if (has(writer, UETD_FEATURE_TAGGED))
             SAY(writer, "receive tagged length=%d tag=0\n", UETD_GUARD_SIZE);
     }
-    if (neighbours)
+    if (has_own_bait(writer)) {
         SAY(writer, "region  above length=%d no_write=1\n", UETD_GUARD_SIZE);
-    if (has_own_bait(writer))
         SAY(writer, "region  bait length=%" PRIu32 "+mtu\n",
             bait_offset(writer) + UETD_BAIT_SIZE + LAST_PACKET);
+    }
     if (has_region(writer))
         SAY(writer, "let     key = %s.key\n", bait_region(writer));
 }

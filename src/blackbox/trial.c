@@ -116,10 +116,9 @@ static void read_outcome(const struct uetd_campaign *campaign, struct uetd_trial
 /* What valid traffic already draws is for `run` to report, and would end every round. */
 static void learn_misfits(struct uetd_campaign *campaign, const struct uetd_ledger *ledger)
 {
-    for (size_t i = 0; i < ledger->findings.count; i++)
-        if (!is_scripts(&ledger->findings.items[i]) &&
-            is_about_layout(ledger->findings.items[i].rule))
-            campaign->known_misfits[ledger->findings.items[i].rule] = true;
+    UETD_EACH (finding, ledger->findings)
+        if (!is_scripts(finding) && is_about_layout(finding->rule))
+            campaign->known_misfits[finding->rule] = true;
 }
 
 static void count_packets(struct uetd_campaign *campaign, const struct uetd_recording *recording,

@@ -71,13 +71,6 @@ static bool detect(struct engine *engine, struct uetd_error *error)
     return true;
 }
 
-static bool export_path(const char *name, const char *path, struct uetd_error *error)
-{
-    char whole[PATH_MAX];
-    return (realpath(path, whole) && setenv(name, whole, 1) == 0) ||
-           UETD_FAIL(error, "%s: %s", path, strerror(errno));
-}
-
 static bool start(struct engine *engine, const char *command, struct uetd_error *error)
 {
     struct uetd_child **slot = UETD_PUSH(&engine->children);
@@ -114,7 +107,7 @@ static bool start_afl(struct engine *engine, struct uetd_error *error)
     const struct uetd_engine_config *config = engine->config;
     char path[PATH_MAX];
     snprintf(path, sizeof path, "%s/corpus", config->folder);
-    if (!export_path("AFL_CUSTOM_MUTATOR_LIBRARY", config->mutator, error) ||
+    if (!uetd_harness_export("AFL_CUSTOM_MUTATOR_LIBRARY", config->mutator, error) ||
         !uetd_make_directory(path, error))
         return false;
     uetd_text_append(path, sizeof path, "/no-packet");
@@ -293,9 +286,9 @@ bool uetd_engine_run(const struct uetd_engine_config *config, struct uetd_error 
 {
     struct engine engine = {.config = config, .start = uetd_clock_now()};
     if (!uetd_harness_check(&config->harness, error) || !detect(&engine, error) ||
-        !uetd_harness_export(&config->harness, error) ||
+        !uetd_harness_export("UETDRILL_HARNESS", config->harness.program, error) ||
         !uetd_make_directory(config->folder, error) ||
-        !export_path("UETDRILL_FOLDER", config->folder, error))
+        !uetd_harness_export("UETDRILL_FOLDER", config->folder, error))
         return false;
     fprintf(config->stream, "%s with %u job%s, for %" PRIu64 " s\n",
             engine.is_afl ? "AFL++" : "libFuzzer", config->jobs, config->jobs == 1 ? "" : "s",

@@ -44,22 +44,20 @@ bool uetd_harness_check(const struct uetd_harness *harness, struct uetd_error *e
     return true;
 }
 
-bool uetd_harness_export(const struct uetd_harness *harness, struct uetd_error *error)
+bool uetd_harness_export(const char *name, const char *path, struct uetd_error *error)
 {
-    char path[PATH_MAX];
-    if (!realpath(harness->program, path))
-        return UETD_FAIL(error, "%s: %s", harness->program, strerror(errno));
-    return setenv("UETDRILL_HARNESS", path, 1) == 0 || UETD_FAIL_MEMORY(error);
+    char whole[PATH_MAX];
+    if (!realpath(path, whole) || setenv(name, whole, 1) != 0)
+        return UETD_FAIL(error, "%s: %s", path, strerror(errno));
+    return true;
 }
 
 struct uetd_child *uetd_harness_start(const struct uetd_harness *harness, const char *input,
                                       bool with_symbols, struct uetd_error *error)
 {
-    char path[PATH_MAX];
-    if (!realpath(input, path) || setenv("UETDRILL_INPUT", path, 1) != 0) {
-        uetd_error_set(error, "%s: %s", input, strerror(errno));
+    if (!uetd_harness_export("UETDRILL_INPUT", input, error) ||
+        !uetd_harness_export("UETDRILL_HARNESS", harness->program, error))
         return NULL;
-    }
     /* The fast unwinder loses the caller of a function of the C library that allocates. */
     char command[512];
     snprintf(command, sizeof command,
@@ -69,8 +67,6 @@ struct uetd_child *uetd_harness_start(const struct uetd_harness *harness, const 
              "UBSAN_OPTIONS=\"$UBSAN_OPTIONS:halt_on_error=1:print_stacktrace=1:color=never:"
              "symbolize=%d\"; exec \"$UETDRILL_HARNESS\" \"$UETDRILL_INPUT\" 2>&1 </dev/null",
              with_symbols, !with_symbols, with_symbols);
-    if (!uetd_harness_export(harness, error))
-        return NULL;
     struct uetd_child_config config = {.command = command, .talks = true, .output = STDERR_FILENO};
     return uetd_child_start(&config, error);
 }

@@ -44,8 +44,8 @@ UETD_MUST_USE bool uetd_harness_run(const struct uetd_harness *harness, const ch
                                     bool with_symbols, struct uetd_crash *crash,
                                     struct uetd_error *error);
 
-/* Puts the program into $UETDRILL_HARNESS, so that no command has to quote it. */
-UETD_MUST_USE bool uetd_harness_export(const struct uetd_harness *harness,
+/* Puts the whole path of a file into a variable, so that no command has to quote it. */
+UETD_MUST_USE bool uetd_harness_export(const char *name, const char *path,
                                        struct uetd_error *error);
 
 #endif

@@ -11,14 +11,11 @@
 
 static bool add_file(struct uetd_crash_files *found, const FTSENT *entry, struct uetd_error *error)
 {
-    char *path = strdup(entry->fts_path);
-    struct uetd_crash_file *file = path ? UETD_PUSH(&found->files) : NULL;
-    if (!file) {
-        free(path);
-        return UETD_FAIL_MEMORY(error);
-    }
-    *file = (struct uetd_crash_file){path, (uint64_t)entry->fts_statp->st_size};
-    return true;
+    struct uetd_crash_file file = {strdup(entry->fts_path), (uint64_t)entry->fts_statp->st_size};
+    if (file.path && UETD_ADD(&found->files, file))
+        return true;
+    free(file.path);
+    return UETD_FAIL_MEMORY(error);
 }
 
 /* AFL++ names the inputs of its queue as it does its crashes. */

@@ -1,6 +1,7 @@
 #include "triage/specimen.h"
 
 #include "mutate/stock.h"
+#include "script/dialect.h"
 
 #include <inttypes.h>
 
@@ -107,26 +108,20 @@ void uetd_specimen_nearest(const struct uetd_mutate_setup *setup, const struct u
 bool uetd_specimen_differs(const struct uetd_field *field, const struct uetd_packet *packet,
                            const struct uetd_packet *valid)
 {
-    static const char *const computed[] = {"ip.length", "ip.checksum", "udp.length", "crc", "icv"};
-    for (size_t i = 0; i < UETD_COUNT(computed); i++)
-        if (strcmp(field->name, computed[i]) == 0)
-            return false;
+    if (uetd_words_have("ip.length ip.checksum udp.length crc icv", field->name))
+        return false;
     if (packet->ipv6 != valid->ipv6 && uetd_text_starts(field->name, "ip."))
         return false;
     return !uetd_wide_equal(uetd_field_get(field, packet), uetd_field_get(field, valid));
 }
 
-struct frame_comparison {
-    struct uetd_frame_difference *differences;
-    size_t count;
-};
-
 UETD_PRINTF(3, 4)
-static void note(struct frame_comparison *comparison, const char *name, const char *format, ...)
+static void note(struct uetd_frame_differences *comparison, const char *name, const char *format,
+                 ...)
 {
     if (comparison->count == UETD_DIFFERENCE_LIMIT)
         return;
-    struct uetd_frame_difference *difference = &comparison->differences[comparison->count++];
+    struct uetd_frame_difference *difference = &comparison->items[comparison->count++];
     difference->name = name;
     UETD_FORMAT(difference->text, sizeof difference->text, format);
 }
@@ -140,8 +135,8 @@ static const char *value_text(const struct uetd_field *field, const struct uetd_
     return name ? name : buffer;
 }
 
-static void compare_fields(struct frame_comparison *comparison, const struct uetd_packet *packet,
-                           const struct uetd_packet *valid)
+static void compare_fields(struct uetd_frame_differences *comparison,
+                           const struct uetd_packet *packet, const struct uetd_packet *valid)
 {
     struct uetd_field_walk walk = {0};
     for (const struct uetd_field *field; (field = uetd_field_next(packet, &walk));) {
@@ -154,7 +149,7 @@ static void compare_fields(struct frame_comparison *comparison, const struct uet
     }
 }
 
-static void compare_envelope(struct frame_comparison *comparison,
+static void compare_envelope(struct uetd_frame_differences *comparison,
                              const struct uetd_open_frame *closed, const struct uetd_packet *valid)
 {
     const struct uetd_packet *packet = &closed->packet;
@@ -177,11 +172,10 @@ static void compare_envelope(struct frame_comparison *comparison,
         note(comparison, "the CRC", "its CRC is wrong");
 }
 
-size_t uetd_specimen_compare(const struct uetd_mutate_setup *setup,
-                             const struct uetd_specimen_frame *frame,
-                             struct uetd_frame_difference differences[UETD_DIFFERENCE_LIMIT])
+struct uetd_frame_differences uetd_specimen_compare(const struct uetd_mutate_setup *setup,
+                                                    const struct uetd_specimen_frame *frame)
 {
-    struct frame_comparison comparison = {differences, 0};
+    struct uetd_frame_differences comparison = {0};
     struct uetd_open_frame closed;
     struct uetd_open_frame valid;
     struct uetd_error problem;
@@ -189,7 +183,7 @@ size_t uetd_specimen_compare(const struct uetd_mutate_setup *setup,
     const struct uetd_packet *packet = frame->is_open ? &frame->frame.packet : &closed.packet;
     if (packet->status == UETD_NOT_UET) {
         note(&comparison, "no UET", "it is no UET packet");
-        return comparison.count;
+        return comparison;
     }
     uetd_specimen_nearest(setup, packet, &valid);
     if (packet->status == UETD_MALFORMED) {
@@ -207,5 +201,5 @@ size_t uetd_specimen_compare(const struct uetd_mutate_setup *setup,
     if (frame->bad_trailer && packet->protect == UETD_PROTECT_TSS)
         note(&comparison, "the ICV", "its ICV is wrong");
     compare_envelope(&comparison, &closed, &valid.packet);
-    return comparison.count;
+    return comparison;
 }

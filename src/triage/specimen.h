@@ -59,9 +59,12 @@ enum {
     UETD_DIFFERENCE_LIMIT = 64
 };
 
-/* Returns their number. */
-size_t uetd_specimen_compare(const struct uetd_mutate_setup *setup,
-                             const struct uetd_specimen_frame *frame,
-                             struct uetd_frame_difference differences[UETD_DIFFERENCE_LIMIT]);
+struct uetd_frame_differences {
+    size_t count;
+    struct uetd_frame_difference items[UETD_DIFFERENCE_LIMIT];
+};
+
+struct uetd_frame_differences uetd_specimen_compare(const struct uetd_mutate_setup *setup,
+                                                    const struct uetd_specimen_frame *frame);
 
 #endif

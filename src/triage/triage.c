@@ -114,7 +114,8 @@ static bool set_up(struct triage *triage)
 
 static bool add_to_group(struct triage *triage, const char *path)
 {
-    struct crash_group fresh = {.fingerprint = triage->crash.fingerprint, .smallest = path};
+    struct crash_group fresh = {
+        .fingerprint = triage->crash.fingerprint, .smallest = path, .inputs = 1};
     if (triage->crash.is_refusal && !load(triage, path))
         return false;
     if (triage->crash.is_refusal && triage->specimen.count) {
@@ -123,18 +124,13 @@ static bool add_to_group(struct triage *triage, const char *path)
             frame->length > frame->packet.headers[UETD_LAYER_IP].offset + frame->packet.ip_size;
         fresh.variety = 2U * frame->packet.pds.type + is_padded;
     }
-    struct crash_group *group = triage->groups.items;
-    size_t place = 0;
-    while (place < triage->groups.count &&
-           (group[place].fingerprint != fresh.fingerprint || group[place].variety != fresh.variety))
-        place++;
-    if (place == triage->groups.count) {
-        if (!UETD_PUSH(&triage->groups))
-            return UETD_FAIL_MEMORY(triage->error);
-        triage->groups.items[place] = fresh;
+    UETD_EACH (group, triage->groups) {
+        if (group->fingerprint == fresh.fingerprint && group->variety == fresh.variety) {
+            group->inputs++;
+            return true;
+        }
     }
-    triage->groups.items[place].inputs++;
-    return true;
+    return UETD_ADD(&triage->groups, fresh) || UETD_FAIL_MEMORY(triage->error);
 }
 
 /* Runs so many inputs side by side. */
@@ -183,9 +179,7 @@ static bool write_specimen(struct triage *triage, const struct uetd_specimen *sp
 static bool run_specimen(struct triage *triage, const struct uetd_specimen *specimen,
                          bool with_symbols)
 {
-    size_t length =
-        uetd_specimen_write(&triage->setup, specimen, specimen->is_sequence, triage->bytes);
-    return uetd_output_write(triage->scratch, "", triage->bytes, length, triage->error) &&
+    return write_specimen(triage, specimen, specimen->is_sequence, triage->scratch) &&
            uetd_harness_run(&triage->config->harness, triage->scratch, with_symbols, &triage->crash,
                             triage->error);
 }
@@ -202,17 +196,16 @@ static bool still_crashes(void *context, const struct uetd_specimen *candidate)
 static void describe_frame(const struct triage *triage, size_t index, FILE *details)
 {
     const struct uetd_specimen_frame *frame = &triage->specimen.frames[index];
-    struct uetd_frame_difference differences[UETD_DIFFERENCE_LIMIT];
     char summary[UETD_SUMMARY_TEXT];
-    size_t count = uetd_specimen_compare(&triage->setup, frame, differences);
+    struct uetd_frame_differences differences = uetd_specimen_compare(&triage->setup, frame);
     struct uetd_open_frame closed;
     uetd_specimen_close(&triage->setup, frame, &closed);
     bool is_sealed = closed.packet.status == UETD_SEALED && frame->is_open;
     uetd_packet_summary(is_sealed ? &frame->frame.packet : &closed.packet, summary);
     fprintf(details, "  frame %zu: %s\n", index + 1, summary);
-    for (size_t i = 0; i < count; i++)
-        fprintf(details, "  differs: %s\n", differences[i].text);
-    if (!count)
+    for (size_t i = 0; i < differences.count; i++)
+        fprintf(details, "  differs: %s\n", differences.items[i].text);
+    if (!differences.count)
         fputs("  differs: in nothing from a valid packet\n", details);
 }
 
@@ -220,12 +213,11 @@ static void describe_frame(const struct triage *triage, size_t index, FILE *deta
 static void name_refused(const struct triage *triage, char *title, size_t size)
 {
     const struct uetd_specimen_frame *frame = &triage->specimen.frames[triage->specimen.count - 1];
-    struct uetd_frame_difference differences[UETD_DIFFERENCE_LIMIT];
-    size_t count = uetd_specimen_compare(&triage->setup, frame, differences);
+    struct uetd_frame_differences differences = uetd_specimen_compare(&triage->setup, frame);
     const char *type = uetd_name_of(UETD_KIND_PDS_TYPE, frame->frame.packet.pds.type);
-    for (size_t i = 0; i < count; i++)
-        uetd_text_append(title, size, "%s %s", i ? "," : ", for", differences[i].name);
-    if (!count && type)
+    for (size_t i = 0; i < differences.count; i++)
+        uetd_text_append(title, size, "%s %s", i ? "," : ", for", differences.items[i].name);
+    if (!differences.count && type)
         uetd_text_append(title, size, " of type %s", type);
 }
 
@@ -368,11 +360,9 @@ static bool find_inputs(struct triage *triage)
 
 enum uetd_exit uetd_triage(const struct uetd_triage_config *config, struct uetd_error *error)
 {
-    struct triage *triage = calloc(1, sizeof *triage);
-    if (!triage) {
-        uetd_error_set(error, "out of memory");
+    struct triage *triage = uetd_allocate(sizeof *triage, error);
+    if (!triage)
         return UETD_EXIT_ERROR;
-    }
     triage->config = config;
     triage->error = error;
     triage->progress.stream = config->progress;

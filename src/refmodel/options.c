@@ -8,6 +8,7 @@
 #include "codec/link/word.h"
 #include "codec/names.h"
 #include "codec/seal_error.h"
+#include "codec/setting.h"
 
 #include <ctype.h>
 #include <stdio.h>
@@ -18,13 +19,11 @@ enum {
     LONGEST_VALUE_NAME = 64,
 };
 
-static const struct model_option {
-    const char *name;
-    size_t member;
-} known[] = {
-#define CHOICE_OPTION(name, meaning) {#name, offsetof(struct uetd_options, choices.name)},
-#define FAULT_OPTION(name, meaning) {#name, offsetof(struct uetd_options, faults.name)},
+static const struct uetd_setting known[] = {
+#define CHOICE_OPTION(id, meaning) {UETD_SETTING(struct uetd_options, #id, NUMBER, choices.id)},
+#define FAULT_OPTION(id, meaning) {UETD_SETTING(struct uetd_options, #id, NUMBER, faults.id)},
 #include "refmodel/options.def"
+    {0},
 };
 
 static const struct uetd_name llr_answers[] = {
@@ -33,22 +32,8 @@ static const struct uetd_name llr_answers[] = {
     {NULL, 0},
 };
 
-static const struct uetd_name seal_errors[] = {
-    {"EPOCH_HOST_ORDER", UETD_SEAL_ERROR_EPOCH_HOST_ORDER},
-    {"LENGTH_384", UETD_SEAL_ERROR_LENGTH_384},
-    {"OTHER_MODE", UETD_SEAL_ERROR_OTHER_MODE},
-    {"OTHER_CONTEXT", UETD_SEAL_ERROR_OTHER_CONTEXT},
-    {"OTHER_END", UETD_SEAL_ERROR_OTHER_END},
-    {"NO_REKEY", UETD_SEAL_ERROR_NO_REKEY},
-    {"NO_IV_MASK", UETD_SEAL_ERROR_NO_IV_MASK},
-    {"IV_WITHOUT_SOURCE", UETD_SEAL_ERROR_IV_WITHOUT_SOURCE},
-    {"NO_AAD", UETD_SEAL_ERROR_NO_AAD},
-    {"AAD_WITHOUT_ADDRESSES", UETD_SEAL_ERROR_AAD_WITHOUT_ADDRESSES},
-    {"NOT_ENCRYPTED", UETD_SEAL_ERROR_NOT_ENCRYPTED},
-    {"CRC_AFTER_ICV", UETD_SEAL_ERROR_CRC_AFTER_ICV},
-    {"OTHER_SSI", UETD_SEAL_ERROR_OTHER_SSI},
-    {NULL, 0},
-};
+#define SEAL_ERROR_NAME(name, number) {#name, number},
+static const struct uetd_name seal_errors[] = {UETD_SEAL_ERRORS(SEAL_ERROR_NAME){NULL, 0}};
 
 /* The options whose values have names: those of a field of the codec, or a list of their own. */
 static const struct naming {
@@ -68,19 +53,7 @@ static const struct naming {
     {"tss_slip", .own = seal_errors},
 };
 
-static const struct model_option *find_option(const char *name, struct uetd_error *error)
-{
-    struct uetd_nearest nearest = {.typed = name};
-    for (size_t i = 0; i < UETD_COUNT(known); i++)
-        if (uetd_text_same(name, known[i].name))
-            return &known[i];
-    for (size_t i = 0; i < UETD_COUNT(known); i++)
-        uetd_nearest_offer(&nearest, known[i].name);
-    uetd_nearest_error(&nearest, "model option", error);
-    return NULL;
-}
-
-static const struct naming *naming_of(const struct model_option *option)
+static const struct naming *naming_of(const struct uetd_setting *option)
 {
     for (size_t i = 0; i < UETD_COUNT(namings); i++)
         if (strcmp(namings[i].option, option->name) == 0)
@@ -121,7 +94,7 @@ static bool read_set(const struct naming *naming, const char *list, uint32_t *se
     return true;
 }
 
-static bool read_value(const struct model_option *option, const char *text, uint32_t *value,
+static bool read_value(const struct uetd_setting *option, const char *text, uint32_t *value,
                        struct uetd_error *error)
 {
     const struct naming *naming = naming_of(option);
@@ -142,12 +115,16 @@ static bool read_value(const struct model_option *option, const char *text, uint
 bool uetd_option_set(struct uetd_options *options, const char *name, const char *value,
                      struct uetd_error *error)
 {
-    const struct model_option *option = find_option(name, error);
-    if (!option)
+    const struct uetd_setting *option = uetd_setting_find(known, name);
+    if (!option) {
+        struct uetd_nearest nearest = {.typed = name};
+        for (option = known; option->name; option++)
+            uetd_nearest_offer(&nearest, option->name);
+        return uetd_nearest_error(&nearest, "model option", error);
+    }
+    uint32_t number = 1;
+    if (value && !read_value(option, value, &number, error))
         return false;
-    uint32_t *member = (uint32_t *)((char *)options + option->member);
-    if (value)
-        return read_value(option, value, member, error);
-    *member = 1;
+    uetd_setting_put(option, options, (struct uetd_wide){0, number});
     return true;
 }

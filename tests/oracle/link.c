@@ -5,7 +5,7 @@
 #include "oracle/link/link.h"
 #include "base/cursor.h"
 #include "base/random.h"
-#include "refmodel/link/link.h"
+#include "refmodel/link/port.h"
 #include "support/unit.h"
 
 #include <inttypes.h>
@@ -307,7 +307,7 @@ static void run_plan(struct plan plan, struct uetd_ledger *ledger, struct link *
     run_for(link, 30000);
     check_findings(link);
     for (size_t i = 0; i < 2; i++)
-        if (!plan.damage || (plan.llr && !uetd_link_model_flushes(link->ends[!i].port)))
+        if (!plan.damage || (plan.llr && !link->ends[!i].port->sender.flushes))
             assert_int_equal(link->ends[i].delivered, plan.frames);
     if (plan.cbfc && !plan.flushes)
         check_no_credit_leaked(link);
@@ -362,7 +362,7 @@ static void random_links(void **state)
         if (!plan.flushes)
             plan.options.choices.link_nacks_bad_duplicate = 0;
         run_plan(plan, ledger, &link);
-        flushes += uetd_link_model_flushes(link.ends[0].port);
+        flushes += link.ends[0].port->sender.flushes;
         skipped += plan.llr ? link.ends[1].skipped : 0;
         end_plan(&link);
     }

@@ -29,8 +29,7 @@ static struct uetd_nscc example(enum uetd_cc_mode mode, double window)
 static void acknowledge(struct uetd_nscc *nscc, uetd_time after, uint32_t bytes, bool marked,
                         uetd_time delay)
 {
-    struct uetd_nscc_ack ack = {
-        .bytes = bytes, .marked = marked, .has_rtt = true, .rtt = RTT + delay};
+    struct uetd_nscc_ack ack = {.bytes = bytes, .marked = marked, .rtt = RTT + delay};
     uetd_nscc_ack(nscc, START + after, &ack);
 }
 
@@ -100,9 +99,10 @@ static void takes_and_returns_the_receivers_penalty(void **state)
     (void)state;
     struct uetd_nscc nscc = example(UETD_CC_MODE_NSCC, 100000);
     nscc.inflight = 80000 + 4352;
-    uetd_nscc_ack(&nscc, START, &(struct uetd_nscc_ack){.bytes = 4352, .penalty = 64});
+    uetd_nscc_ack(&nscc, START,
+                  &(struct uetd_nscc_ack){.bytes = 4352, .penalty = 64, .rtt = UETD_NEVER});
     assert_float_equal(nscc.window, 77824, 0.5);
-    uetd_nscc_ack(&nscc, START, &(struct uetd_nscc_ack){.restore = true});
+    uetd_nscc_ack(&nscc, START, &(struct uetd_nscc_ack){.restore = true, .rtt = UETD_NEVER});
     assert_float_equal(nscc.window, 100000, 0.5);
 }
 

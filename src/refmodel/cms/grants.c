@@ -45,13 +45,12 @@ struct uetd_sender *uetd_grants_join(struct uetd_grants *grants, struct uetd_wid
         }
     }
     struct uetd_sender *sender = calloc(1, sizeof *sender);
-    struct uetd_sender **slot = sender ? UETD_PUSH(&grants->senders) : NULL;
-    if (!slot) {
+    if (!sender || !UETD_ADD(&grants->senders, sender)) {
         free(sender);
         return NULL;
     }
     *sender = (struct uetd_sender){.ip = ip, .ccc_id = ccc_id, .users = 1};
-    return *slot = sender;
+    return sender;
 }
 
 void uetd_grants_leave(struct uetd_grants *grants, struct uetd_sender *sender)

@@ -237,7 +237,7 @@ void uetd_nscc_ack(struct uetd_nscc *nscc, uetd_time now, const struct uetd_nscc
     nscc->adjust_bytes += ack->bytes;
     nscc->achieved_bytes += ack->bytes;
     apply_penalty(nscc, ack);
-    if (!ack->has_rtt)
+    if (ack->rtt == UETD_NEVER)
         return;
     uetd_nscc_sample(nscc, ack->rtt);
     double delay = fmax(0, (double)ack->rtt - nscc->base_rtt);

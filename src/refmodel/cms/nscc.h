@@ -34,8 +34,7 @@ struct uetd_nscc_ack {
     bool marked;
     uint8_t penalty;
     bool restore;
-    bool has_rtt;
-    uetd_time rtt; /* less the service time */
+    uetd_time rtt; /* less the service time; UETD_NEVER if it gives no sample */
 };
 
 void uetd_nscc_derive(const struct uetd_cms_settings *settings, uint32_t mtu,

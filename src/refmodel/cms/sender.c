@@ -129,14 +129,12 @@ static uint32_t bytes_received(const struct uetd_model *model, struct uetd_pdc *
 static void feed_nscc(struct uetd_model *model, struct uetd_pdc *pdc,
                       const struct uetd_request *request, const struct uetd_packet *ack)
 {
-    uetd_time rtt = sample_rtt(model, request, ack);
     struct uetd_nscc_ack event = {
         .bytes = bytes_received(model, pdc, request, ack->pds.ack_cc_state.rcvd_bytes),
         .marked = ack->pds.flags.m,
         .penalty = ack->pds.ack_cc_state.rcv_cwnd_pend,
         .restore = ack->pds.ack_cc_state.rc,
-        .has_rtt = rtt != UETD_NEVER,
-        .rtt = rtt};
+        .rtt = sample_rtt(model, request, ack)};
     pdc->cc.charged -= event.bytes;
     uetd_nscc_ack(&pdc->cc.ccc->nscc, model->now, &event);
 }

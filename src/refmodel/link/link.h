@@ -43,7 +43,6 @@ UETD_MUST_USE bool uetd_link_model_set(struct uetd_link_model *port, unsigned se
                                        int64_t value);
 const struct uetd_link_settings *uetd_link_model_settings(const struct uetd_link_model *port);
 const struct uetd_link_counters *uetd_link_model_counters(const struct uetd_link_model *port);
-uint64_t uetd_link_model_flushes(const struct uetd_link_model *port);
 void uetd_link_model_pcs(struct uetd_link_model *port, bool up);
 
 enum uetd_offer_flag {

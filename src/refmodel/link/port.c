@@ -103,11 +103,6 @@ const struct uetd_link_counters *uetd_link_model_counters(const struct uetd_link
     return &port->counters;
 }
 
-uint64_t uetd_link_model_flushes(const struct uetd_link_model *port)
-{
-    return port->sender.flushes;
-}
-
 void uetd_link_model_pcs(struct uetd_link_model *port, bool up)
 {
     port->pcs_down_since = up ? UETD_NEVER : UETD_MIN(port->pcs_down_since, port->now);

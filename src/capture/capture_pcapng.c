@@ -8,7 +8,6 @@ enum {
     INTERFACE_FIELDS = 8,
     STATISTICS_FIELDS = 12,
     SIMPLE_PACKET_FIELDS = 4,
-    OPTION_HEADER = 4,
     BINARY_RESOLUTION = 0x80,
     MICROSECOND_DIGITS = 6,
     FCS_BITS = 32,
@@ -23,7 +22,7 @@ struct option {
 static bool next_option(const struct uetd_capture *capture, struct uetd_cursor *body,
                         struct option *option)
 {
-    const uint8_t *header = uetd_cursor_take(body, OPTION_HEADER);
+    const uint8_t *header = uetd_cursor_take(body, UETD_PCAPNG_OPTION_HEADER);
     if (!header)
         return false;
     option->code = uetd_capture_half(capture, header);

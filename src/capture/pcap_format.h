@@ -32,6 +32,7 @@ enum {
     UETD_PCAPNG_MAJOR = 1,
     UETD_BLOCK_OVERHEAD = 12, /* its type, and its length twice */
     UETD_PACKET_BLOCK_FIELDS = 20,
+    UETD_PCAPNG_OPTION_HEADER = 4,
     UETD_NANOSECOND_DIGITS = 9,
     UETD_USUAL_SNAP_LENGTH = 262144,
 };

@@ -14,7 +14,6 @@
 
 enum {
     BUFFER_SIZE = 2 << 20, /* Linux caches what is written in such pieces as huge pages */
-    OPTION_HEADER = 4,
 };
 
 struct interface {
@@ -156,7 +155,7 @@ bool uetd_pcapng_write_frame(struct uetd_pcapng *file, const struct uetd_frame *
     uint32_t text = comment ? (uint32_t)strnlen(comment, UINT16_MAX) : 0;
     uint32_t length = UETD_BLOCK_OVERHEAD + UETD_PACKET_BLOCK_FIELDS + UETD_PCAPNG_PADDED(captured);
     if (text)
-        length += 2 * OPTION_HEADER + UETD_PCAPNG_PADDED(text);
+        length += 2 * UETD_PCAPNG_OPTION_HEADER + UETD_PCAPNG_PADDED(text);
     PUT_WORDS(file, UETD_BLOCK_PACKET, length, id, (uint32_t)(frame->time >> 32),
               (uint32_t)frame->time, captured, original);
     put_padded(file, frame->bytes.data, captured);

@@ -5,11 +5,9 @@
 #include "codec/member.h"
 #include "codec/unwrap.h"
 
+#include <netinet/in.h>
+
 enum {
-    IPV6_HOP_BY_HOP = 0,
-    IPV6_ROUTING = 43,
-    IPV6_FRAGMENT = 44,
-    IPV6_DESTINATION = 60,
     IPV6_EXTENSION_UNIT = 8,
     TSS_SP_MASK = 0x04,
 };
@@ -262,12 +260,12 @@ static bool read_ipv6(struct reader *reader)
         return malformed(reader, UETD_LAYER_IP, "its version is wrong");
     packet->ip_size = packet->ip.length + (uint32_t)UETD_IPV6_SIZE;
     uint8_t next = packet->ip.protocol;
-    while (next == IPV6_HOP_BY_HOP || next == IPV6_ROUTING || next == IPV6_FRAGMENT ||
-           next == IPV6_DESTINATION) {
+    while (next == IPPROTO_HOPOPTS || next == IPPROTO_ROUTING || next == IPPROTO_FRAGMENT ||
+           next == IPPROTO_DSTOPTS) {
         const uint8_t *extension = uetd_cursor_take(&reader->cursor, IPV6_EXTENSION_UNIT);
         if (!extension)
             return ran_out(reader, UETD_LAYER_IP, IPV6_EXTENSION_UNIT);
-        if (next == IPV6_FRAGMENT) {
+        if (next == IPPROTO_FRAGMENT) {
             packet->fragment = true;
             packet->ip.fragment_offset = (uint16_t)uetd_load_bits(extension, 16, 13);
         } else if (!skip(reader, (size_t)extension[1] * IPV6_EXTENSION_UNIT)) {

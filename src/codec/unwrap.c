@@ -3,6 +3,8 @@
 #include "base/array.h"
 #include "codec/envelope.h"
 
+#include <netinet/in.h>
+
 enum {
     ETHERTYPE_OLD_QINQ = 0x9100,
     ETHERTYPE_BRIDGED = 0x6558,
@@ -14,10 +16,6 @@ enum {
     ETHERTYPE_ARISTA = 0xd28b,
     ETHERTYPE_VN_TAG = 0x8926,
     ETHERTYPE_E_TAG = 0x893f, /* 802.1BR */
-    PROTOCOL_IPV4 = 4,
-    PROTOCOL_IPV6 = 41,
-    PROTOCOL_GRE = 47,
-    PROTOCOL_MPLS = 137,
     LINUX_VXLAN_PORT = 8472,
     GENEVE_PORT = 6081,
     MPLS_PORT = 6635,
@@ -279,12 +277,12 @@ static enum uetd_inner_kind open_payload(const struct uetd_packet *packet, struc
     if (packet->fragment) /* the rest is in later fragments, and so is missing like a snapped end */
         inner->bytes.original = LARGEST_FRAME;
     switch (packet->upper_protocol) {
-    case PROTOCOL_GRE:
+    case IPPROTO_GRE:
         return open_gre(inner);
-    case PROTOCOL_MPLS:
+    case IPPROTO_MPLS:
         return open_mpls(inner);
-    case PROTOCOL_IPV4:
-    case PROTOCOL_IPV6:
+    case IPPROTO_IPIP:
+    case IPPROTO_IPV6:
         add_wrapper(inner, UETD_WRAPPER_IP);
         return UETD_INNER_IP;
     case UETD_PROTOCOL_UDP:

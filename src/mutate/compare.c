@@ -3,8 +3,8 @@
 #include "base/cursor.h"
 #include "base/error.h"
 #include "codec/field.h"
-#include "codec/fit.h"
 #include "codec/print.h"
+#include "codec/unwrap.h"
 #include "oracle/endpoint/oracle.h"
 
 #include <inttypes.h>

@@ -1,7 +1,5 @@
 #include "mutate/entry.h"
 
-#include "codec/field.h"
-
 bool uetd_fuzz_entry(const struct uetd_mutate_setup *setup, const struct uetd_timed_frame *frame,
                      uint8_t plaintext[UETD_MAX_FRAME], struct uetd_packet *packet,
                      struct uetd_bytes *entry)

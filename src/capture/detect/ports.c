@@ -1,13 +1,14 @@
 #include "capture/detect/ports.h"
 
 #include "base/array.h"
-#include "base/cursor.h"
 #include "base/text.h"
 #include "capture/detect/joined.h"
+#include "codec/envelope.h"
 #include "codec/fit.h"
 #include "codec/roce.h"
 
 #include <inttypes.h>
+#include <netinet/in.h>
 #include <stdlib.h>
 
 /* A place is one of these plus a number. */
@@ -21,10 +22,6 @@ enum {
 };
 
 enum {
-    PROTOCOL_ICMP = 1,
-    PROTOCOL_TCP = 6,
-    PROTOCOL_GRE = 47,
-    PROTOCOL_ICMPV6 = 58,
     LAST_ASSIGNED_PROTOCOL = 147,
     SFLOW_PORT = 6343,
     LEAST_ETHERTYPE = 0x600, /* below it, the field is a length */
@@ -33,7 +30,6 @@ enum {
     SEALED_STEP = 1 << 16,
     LONGEST_WRAPPING = 128,
     IPV4_START = 0x45,
-    IPV4_SIZE = 20,
 };
 
 struct port_tally {
@@ -59,7 +55,7 @@ static const struct {
     {UDP + 4754, "GRE in UDP"},     {UDP + 4790, "VXLAN-GPE"},
     {UDP + 5247, "CAPWAP"},         {UDP + 6080, "GUE"},
     {UDP + 6081, "Geneve"},         {UDP + 37008, "TZSP"},
-    {UDP + 51820, "WireGuard"},     {PROTOCOL + PROTOCOL_GRE, "GRE"},
+    {UDP + 51820, "WireGuard"},     {PROTOCOL + IPPROTO_GRE, "GRE"},
     {PROTOCOL + 50, "IPsec"},       {PROTOCOL + 51, "IPsec"},
     {PROTOCOL + 97, "EtherIP"},     {PROTOCOL + 115, "L2TP"},
     {PROTOCOL + 143, "SRv6"},       {ETHERTYPE + 0x22f3, "TRILL"},
@@ -111,12 +107,13 @@ static bool hides_uet(const struct uetd_packet *outer)
 {
     const struct uetd_wire wire = {.udp_port = UETD_UDP_PORT,
                                    .ip_protocol = UETD_PROTOCOL_EXPERIMENTAL};
-    for (size_t at = 0; at < LONGEST_WRAPPING && at + IPV4_SIZE <= outer->payload_captured; at++) {
+    for (size_t at = 0; at < LONGEST_WRAPPING && at + UETD_IPV4_SIZE <= outer->payload_captured;
+         at++) {
         struct uetd_bytes rest = {outer->payload + at, outer->payload_captured - at, UINT16_MAX};
         struct uetd_packet packet;
-        bool ipv4 = *rest.data == IPV4_START && !uetd_ip_checksum(rest.data, IPV4_SIZE);
+        bool ipv4 = *rest.data == IPV4_START && !uetd_ip_checksum(rest.data, UETD_IPV4_SIZE);
         /* IPv6 has no checksum, so its length has to fit the rest of the frame. */
-        size_t spare = outer->payload_size - at - 2 * IPV4_SIZE - uetd_load(rest.data + 4, 2);
+        size_t spare = outer->payload_size - at - 2 * UETD_IPV4_SIZE - uetd_load(rest.data + 4, 2);
         bool ipv6 = *rest.data >> 4 == 6 && spare <= UETD_CRC_SIZE;
         if ((ipv4 || ipv6) && uetd_decode_ip(&wire, rest, &packet) == UETD_DECODED)
             return true;
@@ -131,7 +128,7 @@ static uint32_t place_of(const struct uetd_inner *inner, const struct uetd_packe
         return PLACES;
     if (!packet->ip_size)
         return inner->last_type < LEAST_ETHERTYPE ? PLACES : ETHERTYPE + (uint32_t)inner->last_type;
-    if (packet->upper_protocol == PROTOCOL_GRE && inner->last_type)
+    if (packet->upper_protocol == IPPROTO_GRE && inner->last_type)
         return GRE_TYPE + (uint32_t)inner->last_type;
     if (packet->upper_protocol == UETD_PROTOCOL_UDP)
         return UDP + (uint32_t)packet->udp.dport;
@@ -148,8 +145,8 @@ bool uetd_ports_add(struct uetd_ports *ports, const struct uetd_inner *inner,
     if (!tally->packets++)
         ports->used[ports->used_count++] = place;
     /* A BTH would pass for a TSS header, with the PSN as its counter. ICMP and sFlow only quote. */
-    if (place == PROTOCOL + PROTOCOL_TCP || place == UDP + UETD_ROCE_PORT ||
-        place == PROTOCOL + PROTOCOL_ICMP || place == PROTOCOL + PROTOCOL_ICMPV6 ||
+    if (place == PROTOCOL + IPPROTO_TCP || place == UDP + UETD_ROCE_PORT ||
+        place == PROTOCOL + IPPROTO_ICMP || place == PROTOCOL + IPPROTO_ICMPV6 ||
         place == UDP + SFLOW_PORT)
         return false;
     tally->hides_uet = tally->hides_uet || hides_uet(packet);

@@ -9,20 +9,19 @@ enum {
     LOST_MOST = (1 << 14) - 1,
     LEAST_CF_MIN = 800,
     MOST_CF_MAX = 1 << 20,
-    PERIODS_ALLOWED = 2,
 };
 
 void uetd_granting_open(struct uetd_link_oracle *oracle, uint32_t vcs)
 {
     for (unsigned vc = 0; vc < UETD_VC_COUNT; vc++)
-        if (has_bit(vcs, vc))
+        if (UETD_IN(vc, vcs))
             oracle->granting.vc[vc] = (struct granting_vc){
                 .state = VC_BALANCED, .suspect = RULE_CBFC_040, .refreshed = oracle->now};
 }
 
 static bool is_lossless(const struct uetd_link_oracle *oracle, unsigned vc)
 {
-    return IS_KNOWN(oracle, RX_LOSSLESS) && has_bit(SETTING_OF(oracle, RX_LOSSLESS), vc);
+    return IS_KNOWN(oracle, RX_LOSSLESS) && UETD_IN(vc, SETTING_OF(oracle, RX_LOSSLESS));
 }
 
 static uint32_t price(const struct uetd_link_oracle *oracle, size_t length)

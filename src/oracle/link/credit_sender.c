@@ -3,15 +3,11 @@
 
 #include <inttypes.h>
 
-enum {
-    PERIODS_ALLOWED = 2
-};
-
 void uetd_spending_open(struct uetd_link_oracle *oracle, uint32_t vcs)
 {
     struct credit_sender_view *view = &oracle->spending;
     for (unsigned vc = 0; vc < UETD_VC_COUNT; vc++) {
-        if (!has_bit(vcs, vc))
+        if (!UETD_IN(vc, vcs))
             continue;
         uint32_t before = view->vc[vc].consumed;
         view->vc[vc] = (struct spending_vc){
@@ -21,7 +17,7 @@ void uetd_spending_open(struct uetd_link_oracle *oracle, uint32_t vcs)
 
 static bool is_lossless(const struct uetd_link_oracle *oracle, unsigned vc)
 {
-    return IS_KNOWN(oracle, TX_LOSSLESS) && has_bit(SETTING_OF(oracle, TX_LOSSLESS), vc);
+    return IS_KNOWN(oracle, TX_LOSSLESS) && UETD_IN(vc, SETTING_OF(oracle, TX_LOSSLESS));
 }
 
 static bool knows_prices(const struct uetd_link_oracle *oracle)

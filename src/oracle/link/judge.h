@@ -17,6 +17,7 @@
 
 enum {
     RECENT_INITS = 8,
+    PERIODS_ALLOWED = 2, /* of their timers, between CC_Updates or CF_Updates */
     /* The longest that a CtlOS waits for a place where it may stand, in bytes. */
     SLOT_WAIT = UETD_CTLOS_SPACING_IN_FRAME + UETD_CTLOS_LEAST_SPACING + UETD_CTLOS_FRAME_HEAD,
 };
@@ -212,11 +213,6 @@ struct uetd_link_oracle {
 #define IS_KNOWN(oracle, id) ((oracle)->config.settings.known[UETD_SET_##id])
 #define IS_ON(oracle, id) (IS_KNOWN(oracle, id) && SETTING_OF(oracle, id))
 #define IS_OFF(oracle, id) (IS_KNOWN(oracle, id) && !SETTING_OF(oracle, id))
-
-static inline bool has_bit(int64_t mask, unsigned bit)
-{
-    return mask >> bit & 1;
-}
 
 static inline uetd_ps line_time(const struct uetd_link_oracle *oracle, uint64_t bytes)
 {

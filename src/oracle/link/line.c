@@ -79,7 +79,7 @@ void uetd_judge_alignment(struct uetd_link_oracle *oracle, struct uetd_word word
         UETD_REPORT(oracle, RULE_CBFC_016, "a frame does not resume at once after a CtlOS");
     line->after_ctlos = false;
     for (unsigned lane = 1; word.control >> lane; lane++)
-        if (has_bit(word.control, lane) && uetd_word_lane(word, lane) == UETD_XMII_CTLOS)
+        if (UETD_IN(lane, word.control) && uetd_word_lane(word, lane) == UETD_XMII_CTLOS)
             UETD_REPORT(oracle, RULE_CBFC_016, "a CtlOS starts in lane %u, not in lane 0", lane);
 }
 

@@ -74,11 +74,11 @@ void uetd_negotiation_received(struct uetd_link_oracle *oracle,
     rule = wants ? RULE_NEG_012 : rule;
     renew(oracle, &view->llr, any_llr || (wants && peer->value[UETD_UE_LLR_E]), now, rule, rule);
     for (unsigned vc = 0; vc < UETD_VC_COUNT; vc++) {
-        renew(oracle, &view->rts[vc], any_vc || has_bit(peer->want, vc), now, RULE_NEG_021,
+        renew(oracle, &view->rts[vc], any_vc || UETD_IN(vc, peer->want), now, RULE_NEG_021,
               RULE_NEG_023);
-        renew(oracle, &view->rtr[vc], any_vc || has_bit(peer->value[UETD_UE_RTS], vc), now,
+        renew(oracle, &view->rtr[vc], any_vc || UETD_IN(vc, peer->value[UETD_UE_RTS]), now,
               RULE_NEG_021, RULE_CBFC_041);
-        renew(oracle, &view->credits[vc], any_vc || has_bit(peer->want & peer->rtr, vc), now,
+        renew(oracle, &view->credits[vc], any_vc || UETD_IN(vc, peer->want & peer->rtr), now,
               RULE_NEG_021, RULE_NEG_023);
     }
 }
@@ -147,9 +147,9 @@ static void judge_cbfc(struct uetd_link_oracle *oracle, const struct uetd_ue *ow
     bool has_limits = false;
     for (unsigned vc = 0; vc < UETD_VC_COUNT; vc++) {
         has_limits |= own->credit_limit[vc] != 0;
-        if (oversteps(oracle, &view->rts[vc], has_bit(own->value[UETD_UE_RTS], vc), oracle->now))
+        if (oversteps(oracle, &view->rts[vc], UETD_IN(vc, own->value[UETD_UE_RTS]), oracle->now))
             REPORT(oracle, view->rts[vc].rule, "RTS is set for VC %u without the peer's Want", vc);
-        if (oversteps(oracle, &view->rtr[vc], has_bit(own->rtr, vc), oracle->now))
+        if (oversteps(oracle, &view->rtr[vc], UETD_IN(vc, own->rtr), oracle->now))
             REPORT(oracle, view->rtr[vc].rule, "RTR is set for VC %u without the peer's RTS", vc);
     }
     if (own->want)
@@ -186,7 +186,7 @@ static void judge_envelope(struct uetd_link_oracle *oracle, const struct uetd_li
     unsigned vc = uetd_oracle_vc(&oracle->config.settings, header);
     if (initialising)
         occasion(oracle, RULE_NEG_025);
-    if (header->tagged && has_bit(initialising, vc))
+    if (header->tagged && UETD_IN(vc, initialising))
         UETD_REPORT(oracle, RULE_NEG_025, "the LLDPDU is tagged for VC %u, which awaits RTR", vc);
 }
 

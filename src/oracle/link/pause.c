@@ -54,7 +54,7 @@ static void set_timers(struct uetd_link_oracle *oracle, enum uetd_direction dire
     if (control->kind == UETD_MAC_PAUSE)
         set_timer(oracle, direction, WHOLE_LINK, control->quanta[0]);
     for (unsigned priority = 0; priority < UETD_PRIORITIES; priority++)
-        if (control->kind == UETD_MAC_PFC && has_bit(control->enable, priority))
+        if (control->kind == UETD_MAC_PFC && UETD_IN(priority, control->enable))
             set_timer(oracle, direction, priority, control->quanta[priority]);
 }
 
@@ -119,7 +119,7 @@ static bool must_obey(const struct uetd_link_oracle *oracle, unsigned index)
         return IS_ON(oracle, PAUSE_ENABLE) && !IS_ON(oracle, PFC_ENABLE) &&
                !IS_ON(oracle, TX_LOSSLESS) && !IS_ON(oracle, RX_LOSSLESS);
     /* A willing port may have taken another set from its peer. */
-    return IS_KNOWN(oracle, PFC_ENABLE) && has_bit(SETTING_OF(oracle, PFC_ENABLE), index) &&
+    return IS_KNOWN(oracle, PFC_ENABLE) && UETD_IN(index, SETTING_OF(oracle, PFC_ENABLE)) &&
            !IS_ON(oracle, DCBX_WILLING);
 }
 

@@ -157,11 +157,9 @@ static void check_trim_size(struct uetd_pairs *pairs, const struct uetd_pair *pa
 {
     const struct uetd_view *out = pair->out;
     unsigned least = out->uet + MIN_TRIM_PDS + (out->secured ? MIN_TRIM_TSS : 0U);
-    UETD_REQUIRE(pairs, RULE_SW_012, out->native || out->size >= MIN_TRIM_UDP,
-                 "only %u bytes of IP payload remain; MIN_TRIM_SIZE is %u", out->size, least);
-    if (out->size < least && (out->native || out->size >= MIN_TRIM_UDP))
-        UETD_REPORT_AS(pairs, RULE_SW_012, UETD_BREACH_UNPROVEN,
-                       "only %u bytes of IP payload remain; MIN_TRIM_SIZE is %u", out->size, least);
+    bool proven = !out->native && out->size < MIN_TRIM_UDP;
+    UETD_REQUIRE_AS(pairs, RULE_SW_012, uetd_breach_if(proven), out->size >= least,
+                    "only %u bytes of IP payload remain; MIN_TRIM_SIZE is %u", out->size, least);
 }
 
 /* SW-014. That the checksum is updated too is known only from UEC 1.1. */

@@ -1,6 +1,5 @@
 #include "oracle/switch/state.h"
 
-#include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
 

@@ -21,8 +21,8 @@ void uetd_credits_open_sender(struct uetd_link_model *port, uint32_t vcs)
 {
     struct credits *credits = &port->credits;
     for (unsigned vc = 0; vc < UETD_VC_COUNT; vc++) {
-        bool lossless = has_bit(SETTING_OF(port, TX_LOSSLESS), vc);
-        if (lossless && !has_bit(vcs, vc))
+        bool lossless = UETD_IN(vc, SETTING_OF(port, TX_LOSSLESS));
+        if (lossless && !UETD_IN(vc, vcs))
             continue;
         credits->port_in_use -= credits->sender[vc].in_use;
         credits->sender[vc].in_use = credits->sender[vc].freed = 0;
@@ -54,7 +54,7 @@ static bool fits(const struct uetd_link_model *port, unsigned vc, uint32_t credi
 static bool any_is_starved(const struct uetd_link_model *port)
 {
     for (unsigned vc = 0; vc < UETD_VC_COUNT; vc++)
-        if (has_bit(SETTING_OF(port, TX_LOSSLESS) & port->waiting, vc) &&
+        if (UETD_IN(vc, SETTING_OF(port, TX_LOSSLESS) & port->waiting) &&
             !fits(port, vc, cost(port, STAILQ_FIRST(&port->offered[vc]))))
             return true;
     return false;
@@ -63,12 +63,12 @@ static bool any_is_starved(const struct uetd_link_model *port)
 /* CBFC-010. */
 bool uetd_credits_allow(const struct uetd_link_model *port, const struct queued *item)
 {
-    if (has_bit(SETTING_OF(port, TX_LOSSLESS), item->vc)) {
+    if (UETD_IN(item->vc, SETTING_OF(port, TX_LOSSLESS))) {
         if (FAULT(port, link_overdraws))
             return fits(port, item->vc, 1);
         return fits(port, item->vc, cost(port, item));
     }
-    if (has_bit(port->negotiation.initialising, item->vc))
+    if (UETD_IN(item->vc, port->negotiation.initialising))
         return CHOICE(port, link_best_effort_until_rtr);
     if (FAULT(port, link_best_effort_waits))
         return !any_is_starved(port);
@@ -81,7 +81,7 @@ void uetd_credits_spend(struct uetd_link_model *port, const struct queued *item)
     unsigned vc = item->vc;
     if (FAULT(port, link_maps_next_vc))
         vc = (vc + 1) % UETD_VC_COUNT;
-    bool lossless = has_bit(SETTING_OF(port, TX_LOSSLESS), vc);
+    bool lossless = UETD_IN(vc, SETTING_OF(port, TX_LOSSLESS));
     uint32_t spent = cost(port, item);
     uint32_t consumed = (credits->sender[vc].consumed + spent) & UETD_CC_MASK;
     if (FAULT(port, link_short_cc))
@@ -104,7 +104,7 @@ void uetd_credits_cf_update(struct uetd_link_model *port, const struct uetd_ctlo
         return;
     for (unsigned slot = 0; slot < 2; slot++) {
         unsigned vc = update->freed[slot].vc;
-        if (!has_bit(SETTING_OF(port, TX_LOSSLESS), vc))
+        if (!UETD_IN(vc, SETTING_OF(port, TX_LOSSLESS)))
             continue;
         uint32_t freed = (update->freed[slot].count - credits->sender[vc].freed) & UETD_CF_MASK;
         freed = UETD_MIN(freed, credits->sender[vc].in_use);
@@ -136,7 +136,7 @@ void uetd_credits_open_receiver(struct uetd_link_model *port, uint32_t vcs)
 {
     struct credits *credits = &port->credits;
     for (unsigned vc = 0; vc < UETD_VC_COUNT; vc++)
-        if (has_bit(vcs, vc))
+        if (UETD_IN(vc, vcs))
             credits->receiver[vc] = (__typeof__(credits->receiver[vc])){0};
 }
 
@@ -153,7 +153,7 @@ static void give_back(struct uetd_link_model *port, unsigned vc, uint32_t count)
 static void release(struct uetd_link_model *port)
 {
     for (unsigned vc = 0; vc < UETD_VC_COUNT; vc++) {
-        if (has_bit(port->credits.holding, vc))
+        if (UETD_IN(vc, port->credits.holding))
             continue;
         give_back(port, vc, port->credits.receiver[vc].held);
         port->credits.receiver[vc].held = 0;
@@ -170,14 +170,14 @@ void uetd_link_model_hold(struct uetd_link_model *port, uint32_t vcs)
 void uetd_credits_received(struct uetd_link_model *port, unsigned vc, size_t length)
 {
     struct credits *credits = &port->credits;
-    if (!has_bit(SETTING_OF(port, RX_LOSSLESS), vc))
+    if (!UETD_IN(vc, SETTING_OF(port, RX_LOSSLESS)))
         return;
     uint32_t count = uetd_link_credits(length, SETTING_OF(port, RX_CREDIT_SIZE),
                                        SETTING_OF(port, RX_PACKET_OVERHEAD));
     credits->receiver[vc].consumed = (credits->receiver[vc].consumed + count) & UETD_CC_MASK;
     if (FAULT(port, link_frees_too_few) && count)
         count--;
-    uint32_t at_once = has_bit(credits->holding, vc) ? 0 : count;
+    uint32_t at_once = UETD_IN(vc, credits->holding) ? 0 : count;
     if (CHOICE(port, link_surplus_first) && at_once) {
         at_once = 1;
         credits->rest_at = UETD_MIN(credits->rest_at, after_ns(port, REST_DELAY));
@@ -191,7 +191,7 @@ void uetd_credits_cc_update(struct uetd_link_model *port, const struct uetd_mac_
 {
     for (unsigned i = 0; i < UETD_CC_UPDATE_VCS; i++) {
         unsigned vc = uetd_cc_update_first_vc(update) + i;
-        if (!has_bit(SETTING_OF(port, RX_LOSSLESS), vc))
+        if (!UETD_IN(vc, SETTING_OF(port, RX_LOSSLESS)))
             continue;
         uint32_t *consumed = &port->credits.receiver[vc].consumed;
         int32_t lost = uetd_serial_distance(update->consumed[i], *consumed, CC_BITS);

@@ -50,7 +50,7 @@ static void obey_pfc(struct uetd_link_model *port, const struct uetd_mac_control
     if (FAULT(port, link_pfc_any_priority))
         enabled = UINT8_MAX;
     for (unsigned priority = 0; priority < UETD_PRIORITIES; priority++)
-        if (has_bit(named & enabled, priority))
+        if (UETD_IN(priority, named & enabled))
             start_timer(port, priority, control->quanta[priority]);
 }
 
@@ -95,7 +95,7 @@ struct queued *uetd_pause_next(struct uetd_link_model *port)
         if (!control.enable)
             return NULL;
         for (unsigned priority = 0; priority < UETD_PRIORITIES; priority++)
-            control.quanta[priority] = has_bit(control.enable, priority) ? pauses->quanta : 0;
+            control.quanta[priority] = UETD_IN(priority, control.enable) ? pauses->quanta : 0;
     }
     struct uetd_link_header header = {.destination = UETD_MAC_CONTROL_ADDRESS,
                                       .source = port->config.mac};

@@ -6,6 +6,7 @@
 #include "refmodel/link/link.h"
 
 #include <sys/queue.h>
+#include <uetdrill/packet.h>
 
 enum {
     PIPELINE_MOST = 1024 /* words */
@@ -123,11 +124,6 @@ struct uetd_link_model {
 
 #define SETTING_OF(port, id) ((port)->settings.value[UETD_SET_##id])
 #define COUNT(port, id) ((port)->counters.value[UETD_COUNTER_##id]++)
-
-static inline bool has_bit(int64_t mask, unsigned bit)
-{
-    return mask >> bit & 1;
-}
 
 static inline uetd_ps after_ns(const struct uetd_link_model *port, int64_t ns)
 {

@@ -145,7 +145,7 @@ static bool start_replay(struct uetd_link_model *port)
 
 static enum llr_gate gate_for(const struct uetd_link_model *port, const struct queued *item)
 {
-    bool lossless = has_bit(SETTING_OF(port, TX_LOSSLESS), item->vc);
+    bool lossless = UETD_IN(item->vc, SETTING_OF(port, TX_LOSSLESS));
     bool wants_llr = lossless || item->wants_llr;
     if (FAULT(port, link_lossless_ineligible) && lossless)
         wants_llr = false;

@@ -157,7 +157,6 @@ static size_t dequeue(struct uetd_switch *model, struct uetd_egress *egress,
     /* Counted from when it could have started, so that a late caller does not slow the port. */
     egress->free_at = start + uetd_link_time(egress->port.speed, length + UETD_FRAME_OVERHEAD);
     egress->turn++;
-    model->counts.forwarded++;
     return length;
 }
 

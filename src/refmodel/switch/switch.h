@@ -20,7 +20,7 @@ struct uetd_switch_config {
 };
 
 struct uetd_switch_counts {
-    uint64_t forwarded, marked, trimmed, dropped;
+    uint64_t marked, trimmed, dropped;
 };
 
 /* NULL when memory runs out. */

@@ -2,7 +2,6 @@
 #include "base/random.h"
 #include "runner/link/state.h"
 
-#include <stdlib.h>
 #include <string.h>
 
 enum {

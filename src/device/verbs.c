@@ -1,5 +1,7 @@
 #include "device/verbs.h"
 
+#include <string.h>
+
 enum {
     BLOCK = 64
 };
@@ -40,10 +42,17 @@ ALSO_WIDE static size_t fill_blocks(uint32_t seed, uint64_t offset, uint8_t *byt
 
 void uetd_completions_take(struct uetd_completions *waiting, struct uetd_completion *completion)
 {
-    if (waiting->taken < waiting->count)
-        *completion = waiting->items[waiting->taken++];
     if (waiting->taken == waiting->count)
-        waiting->count = waiting->taken = 0;
+        return;
+    *completion = waiting->items[waiting->taken++];
+    /* The rest moves up once it is the smaller part, so a queue that never empties does not grow.
+     */
+    if (2 * waiting->taken >= waiting->count) {
+        waiting->count -= waiting->taken;
+        memmove(waiting->items, waiting->items + waiting->taken,
+                waiting->count * sizeof *completion);
+        waiting->taken = 0;
+    }
 }
 
 void uetd_pattern_fill(uint32_t seed, uint64_t offset, uint8_t *bytes, size_t length)

@@ -137,13 +137,6 @@ bool uetd_model_awaits(const struct uetd_model *model, uetd_id operation, uint32
     return message && uetd_request_find(message->pdc, message->first_psn + index);
 }
 
-uint8_t uetd_model_vet(const struct uetd_model *model, enum uetd_mode mode, unsigned next_hdr,
-                       const struct uetd_ses *header)
-{
-    uint8_t code = uetd_ses_supported(model, mode, next_hdr, header);
-    return code == UETD_RC_OK ? uetd_ses_legal(model, mode, next_hdr, header) : code;
-}
-
 /* What a CP that takes no PSN most likely asks about. */
 static uint32_t psn_in_question(const struct uetd_pdc *pdc, enum uetd_ctl_type type)
 {

@@ -147,29 +147,29 @@ static bool close_gaps(struct uetd_pdc *pdc, uint32_t psn)
 }
 
 /* Why a packet is acknowledged now, rather than by a later CACK (PDS-081 to PDS-085). */
-struct ack_reasons {
-    bool asked;     /* it has ar */
-    bool first;     /* it opens the PDC */
-    bool opens_gap; /* so that the source learns early of a loss */
-    bool fills_gap;
-    bool enough; /* ACK_Gen_Trigger bytes have come since the last ACK */
-    bool marked;
-};
-
-static bool any_reason(const struct uetd_model *model, struct ack_reasons reasons)
+static bool has_reason_to_ack(const struct uetd_model *model, const struct uetd_pdc *pdc,
+                              const struct uetd_packet *packet, bool fills_gap)
 {
+    const struct uetd_destination *destination = &pdc->destination;
+    bool asked = packet->pds.flags.ar;
+    bool opens_pdc = !pdc->initiator && destination->highest_psn == pdc->start_psn - 1;
+    /* So that the source learns early of a loss. */
+    bool opens_gap = uetd_psn_after(packet->pds.psn, destination->highest_psn + 1) &&
+                     !CHOICE(model, fewest_acks);
+    /* ACK_Gen_Trigger bytes have come since the last ACK. */
+    bool enough = destination->unacked_bytes >= model->device.ack_gen_trigger;
+    bool marked = packet->ip.ecn == UETD_ECN_CE && model->device.ack_on_ecn;
     if (FAULT(model, ignores_ar))
-        reasons.asked = false;
+        asked = false;
     if (FAULT(model, first_packet_not_acked))
-        reasons.first = false;
+        opens_pdc = false;
     if (FAULT(model, gap_filled_not_acked))
-        reasons.fills_gap = false;
+        fills_gap = false;
     if (FAULT(model, no_ack_trigger))
-        reasons.enough = false;
+        enough = false;
     if (FAULT(model, ce_not_acked))
-        reasons.marked = false;
-    return reasons.asked || reasons.first || reasons.opens_gap || reasons.fills_gap ||
-           reasons.enough || reasons.marked;
+        marked = false;
+    return asked || opens_pdc || opens_gap || fills_gap || enough || marked;
 }
 
 /* Counts an accepted packet in; true if it calls for an ACK of its own. */
@@ -180,24 +180,15 @@ static bool triggers_ack(const struct uetd_model *model, struct uetd_pdc *pdc,
     struct uetd_destination *destination = &pdc->destination;
     uint32_t psn = packet->pds.psn;
     destination->unacked_bytes += UETD_MAX(packet->payload_size, device->ack_gen_min_pkt_add);
-    struct ack_reasons reasons = {
-        .asked = packet->pds.flags.ar,
-        .first = !pdc->initiator && destination->highest_psn == pdc->start_psn - 1,
-        .opens_gap =
-            uetd_psn_after(psn, destination->highest_psn + 1) && !CHOICE(model, fewest_acks),
-        .enough = destination->unacked_bytes >= device->ack_gen_trigger,
-        .marked = packet->ip.ecn == UETD_ECN_CE && device->ack_on_ecn,
-    };
-    reasons.fills_gap = close_gaps(pdc, psn);
+    bool fills_gap = close_gaps(pdc, psn);
+    bool is_due = packet->pds.type == UETD_PDS_CP || device->ack_per_packet ||
+                  CHOICE(model, acks_every_packet) ||
+                  has_reason_to_ack(model, pdc, packet, fills_gap);
     if (uetd_psn_after(psn, destination->highest_psn))
         destination->highest_psn = psn;
-
-    bool always = packet->pds.type == UETD_PDS_CP || device->ack_per_packet ||
-                  CHOICE(model, acks_every_packet);
-    if (!always && !any_reason(model, reasons))
-        return false;
-    destination->unacked_bytes = 0;
-    return true;
+    if (is_due)
+        destination->unacked_bytes = 0;
+    return is_due;
 }
 
 static void take_control(struct uetd_model *model, struct uetd_pds_arrival *arrival, unsigned type)

@@ -209,40 +209,30 @@ static bool control_understood(const struct uetd_model *model, const struct uetd
     return !pds->flags.syn || uetd_control_may_open(pds->ctl_type);
 }
 
-/* This and the next two return the PDC that the packet reached, if any. */
-static struct uetd_pdc *take_request(struct uetd_model *model, const struct uetd_packet *packet)
+/* This and the next return the PDC that the packet reached, if any. */
+static struct uetd_pdc *take_request_or_control(struct uetd_model *model,
+                                                const struct uetd_packet *packet)
 {
+    bool is_control = packet->pds.type == UETD_PDS_CP;
     /* Without a request or data there is nothing for SES (WIRE-026). */
-    if (packet->pds.next_hdr == UETD_HDR_NONE || packet->pds.next_hdr == UETD_HDR_RESPONSE)
+    bool is_for_ses =
+        packet->pds.next_hdr != UETD_HDR_NONE && packet->pds.next_hdr != UETD_HDR_RESPONSE;
+    if (is_control ? !control_understood(model, &packet->pds) : !is_for_ses)
         return NULL;
     struct uetd_pdc *pdc = admit(model, packet);
-    if (pdc)
+    if (pdc && is_control)
+        uetd_control_receive(model, pdc, packet);
+    else if (pdc)
         uetd_destination_take(model, pdc, packet);
     return pdc;
 }
 
-static struct uetd_pdc *take_control(struct uetd_model *model, const struct uetd_packet *packet)
+static struct uetd_pdc *take_reply(struct uetd_model *model, const struct uetd_packet *packet)
 {
-    if (!control_understood(model, &packet->pds))
-        return NULL;
-    struct uetd_pdc *pdc = admit(model, packet);
-    if (pdc)
-        uetd_control_receive(model, pdc, packet);
-    return pdc;
-}
-
-static struct uetd_pdc *take_on_pdc(struct uetd_model *model, const struct uetd_packet *packet)
-{
-    if (uetd_packet_is_request(packet))
-        return take_request(model, packet);
-    if (packet->pds.type == UETD_PDS_CP)
-        return take_control(model, packet);
     struct uetd_pdc *pdc = uetd_pdc_of(model, packet);
-    if (!pdc)
-        return NULL;
-    if (uetd_packet_is_ack(packet))
+    if (pdc && uetd_packet_is_ack(packet))
         uetd_source_ack(model, pdc, packet);
-    else
+    else if (pdc)
         uetd_source_nack(model, pdc, packet);
     return pdc;
 }
@@ -266,8 +256,10 @@ void uetd_pds_receive(struct uetd_model *model, const struct uetd_packet *packet
     } else if (uetd_packet_is_nack(packet) && packet->pds.flags.nt) {
         if (rudi_request(model, packet, packet->pds.nack_pkt_id))
             uetd_source_nack(model, pdc, packet);
+    } else if (uetd_packet_is_request(packet) || type == UETD_PDS_CP) {
+        pdc = take_request_or_control(model, packet);
     } else {
-        pdc = take_on_pdc(model, packet);
+        pdc = take_reply(model, packet);
     }
     if (pdc)
         uetd_pdc_finish_close(model, pdc);

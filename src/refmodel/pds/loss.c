@@ -203,10 +203,9 @@ static uetd_time retx_time(const struct uetd_model *model, const struct uetd_req
                            unsigned code)
 {
     static const unsigned sixteenths_of_rto[] = {0, 0, 1, 3, 12, 44};
-    bool is_shortage = code >= UETD_NACK_NO_PDC_AVAIL && code <= UETD_NACK_NO_RESOURCE;
     if (code == UETD_NACK_ROD_OOO)
         return 0;
-    if (!model->is_tester || !is_shortage)
+    if (!model->is_tester || classify(model, code) != SHORTAGE)
         return model->device.nack_retx_time;
     size_t turn = UETD_MIN((size_t)request->nacks, UETD_COUNT(sixteenths_of_rto) - 1);
     return UETD_MAX(model->device.nack_retx_time, model->device.rto / 16 * sixteenths_of_rto[turn]);

@@ -18,7 +18,7 @@ enum {
 
 void uetd_ses_init(struct uetd_model *model)
 {
-    TAILQ_INIT(&model->ses.completions);
+    model->ses.completions = (struct uetd_completions){0};
     TAILQ_INIT(&model->ses.commits);
     model->ses.tokens_given = 0;
     uetd_indexes_init(model);
@@ -161,38 +161,23 @@ void uetd_complete(struct uetd_model *model, const struct uetd_ses_buffer *buffe
         [UETD_BUFFER_RECEIVE] = UETD_COMPLETION_RECEIVE,
         [UETD_BUFFER_OPERATION] = UETD_COMPLETION_OPERATION,
     };
+    size_t unpolled = model->ses.completions.count - model->ses.completions.taken;
     bool unasked = buffer->kind == UETD_BUFFER_REGION;
-    if (buffer->released || (unasked && model->ses.completion_count >= MOST_UNPOLLED))
+    if (buffer->released || (unasked && unpolled >= MOST_UNPOLLED))
         return;
-    if (FAULT(model, completion_ring) &&
-        model->ses.completion_count >= FAULT(model, completion_ring))
+    if (FAULT(model, completion_ring) && unpolled >= FAULT(model, completion_ring))
         return;
-    struct uetd_queued_completion *queued = malloc(sizeof *queued);
-    if (!queued)
-        return;
-    queued->completion = completion;
-    queued->completion.kind = kinds[buffer->kind];
-    queued->completion.id = buffer->id;
-    TAILQ_INSERT_TAIL(&model->ses.completions, queued, link);
-    model->ses.completion_count++;
-}
-
-static bool pop_completion(struct uetd_model *model, struct uetd_completion *completion)
-{
-    struct uetd_queued_completion *queued = TAILQ_FIRST(&model->ses.completions);
-    if (!queued)
-        return false;
-    TAILQ_REMOVE(&model->ses.completions, queued, link);
-    model->ses.completion_count--;
-    *completion = queued->completion;
-    free(queued);
-    return true;
+    completion.kind = kinds[buffer->kind];
+    completion.id = buffer->id;
+    (void)UETD_ADD(&model->ses.completions, completion); /* without memory it is lost */
 }
 
 bool uetd_model_poll(struct uetd_model *model, uetd_time now, struct uetd_completion *completion)
 {
     uetd_timers_run(model, now);
-    return pop_completion(model, completion);
+    bool waits = model->ses.completions.count > 0;
+    uetd_completions_take(&model->ses.completions, completion);
+    return waits;
 }
 
 void uetd_ses_free(struct uetd_model *model)
@@ -205,9 +190,7 @@ void uetd_ses_free(struct uetd_model *model)
     uetd_table_free(&model->ses.tokens);
     uetd_table_free(&model->ses.reservations);
     uetd_indexes_free(model);
-    struct uetd_completion completion;
-    while (pop_completion(model, &completion))
-        continue;
+    free(model->ses.completions.items);
 }
 
 void uetd_model_reset(struct uetd_model *model)

@@ -153,9 +153,7 @@ static bool supported(const struct uetd_model *model, const struct uetd_operatio
         !uetd_ses_needs(model, UETD_FEATURE_DEFERRABLE, error))
         return false;
     struct uetd_ses header = header_of(model, operation, 0);
-    uint8_t code = uetd_ses_supported(model, operation->mode, next_hdr_of(operation), &header);
-    if (code == UETD_RC_OK)
-        code = uetd_ses_legal(model, operation->mode, next_hdr_of(operation), &header);
+    uint8_t code = uetd_model_vet(model, operation->mode, next_hdr_of(operation), &header);
     return code == UETD_RC_OK ||
            UETD_FAIL(error,
                      "the device does not declare, or UET does not allow, this operation (%s)",

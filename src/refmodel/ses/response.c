@@ -6,31 +6,19 @@
 #include "refmodel/state.h"
 
 /* For a fault: what the reference provider returns instead. */
-static uint8_t code_seen_instead(uint8_t code)
-{
-    switch (code) {
-    case UETD_RC_AMO_UNSUPPORTED_OP:
-    case UETD_RC_AMO_UNSUPPORTED_DT:
-        return UETD_RC_UNSUPPORTED_OP;
-    case UETD_RC_AMO_UNSUPPORTED_SIZE:
-        return UETD_RC_OP_VIOLATION;
-    case UETD_RC_AMO_UNALIGNED:
-        return UETD_RC_BAD_ADDR;
-    case UETD_RC_PERM_VIOLATION:
-        return UETD_RC_BAD_MKEY;
-    case UETD_RC_OP_VIOLATION:
-        return UETD_RC_PERM_VIOLATION;
-    case UETD_RC_BAD_INDEX:
-    case UETD_RC_BAD_PID:
-    case UETD_RC_BAD_JOB_ID:
-        return UETD_RC_UNDELIVERABLE;
-    case UETD_RC_BAD_ADDR:
-    case UETD_RC_TOO_LONG:
-        return UETD_RC_UNSUPPORTED_SIZE;
-    default:
-        return code;
-    }
-}
+static const uint8_t code_seen_instead[UINT8_MAX + 1] = {
+    [UETD_RC_AMO_UNSUPPORTED_OP] = UETD_RC_UNSUPPORTED_OP,
+    [UETD_RC_AMO_UNSUPPORTED_DT] = UETD_RC_UNSUPPORTED_OP,
+    [UETD_RC_AMO_UNSUPPORTED_SIZE] = UETD_RC_OP_VIOLATION,
+    [UETD_RC_AMO_UNALIGNED] = UETD_RC_BAD_ADDR,
+    [UETD_RC_PERM_VIOLATION] = UETD_RC_BAD_MKEY,
+    [UETD_RC_OP_VIOLATION] = UETD_RC_PERM_VIOLATION,
+    [UETD_RC_BAD_INDEX] = UETD_RC_UNDELIVERABLE,
+    [UETD_RC_BAD_PID] = UETD_RC_UNDELIVERABLE,
+    [UETD_RC_BAD_JOB_ID] = UETD_RC_UNDELIVERABLE,
+    [UETD_RC_BAD_ADDR] = UETD_RC_UNSUPPORTED_SIZE,
+    [UETD_RC_TOO_LONG] = UETD_RC_UNSUPPORTED_SIZE,
+};
 
 /* SES-034, SES-112. */
 static void respond_error(const struct uetd_model *model, struct uetd_inbound *inbound,
@@ -39,8 +27,8 @@ static void respond_error(const struct uetd_model *model, struct uetd_inbound *i
     uint8_t code = inbound->return_code;
     response->opcode = UETD_OP_RESPONSE;
     response->return_code = code;
-    if (FAULT(model, other_error_codes))
-        response->return_code = code_seen_instead(code);
+    if (FAULT(model, other_error_codes) && code_seen_instead[code])
+        response->return_code = code_seen_instead[code];
     response->generation = inbound->generation;
     response->guaranteed = !(inbound->error_told && CHOICE(model, only_first_error_guaranteed));
     response->size = 0;

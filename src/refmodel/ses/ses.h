@@ -101,11 +101,6 @@ struct uetd_index {
     TAILQ_HEAD(, uetd_inbound) unexpected;
 };
 
-struct uetd_queued_completion {
-    TAILQ_ENTRY(uetd_queued_completion) link;
-    struct uetd_completion completion;
-};
-
 /* Bytes that were accepted and are not yet visible. */
 struct uetd_commit {
     TAILQ_ENTRY(uetd_commit) link;
@@ -122,9 +117,8 @@ struct uetd_ses_state {
     struct uetd_table reservations; /* receives, by target token */
     struct uetd_index home;         /* the device's own address, first among the indexes */
     TAILQ_HEAD(, uetd_index) indexes;
-    TAILQ_HEAD(, uetd_queued_completion) completions;
+    struct uetd_completions completions;
     TAILQ_HEAD(, uetd_commit) commits;
-    size_t completion_count;
     uint64_t overflow_bytes;
     uint64_t operations;
     uint64_t failures; /* for a fault */
@@ -163,11 +157,7 @@ void uetd_index_withdraw(struct uetd_ses_buffer *buffer);
 enum uetd_answer uetd_index_switch(struct uetd_model *model, const struct uetd_ses_address *address,
                                    bool enable, struct uetd_error *error);
 
-/* support.c: what the device declares, and what the protocol allows. Each gives a return code. */
-uint8_t uetd_ses_supported(const struct uetd_model *model, enum uetd_mode mode, unsigned next_hdr,
-                           const struct uetd_ses *header);
-uint8_t uetd_ses_legal(const struct uetd_model *model, enum uetd_mode mode, unsigned next_hdr,
-                       const struct uetd_ses *header);
+/* support.c: what the device declares, and what the protocol allows. It also has uetd_model_vet. */
 /* False, with an error that names it, unless the feature is declared. */
 UETD_MUST_USE bool uetd_ses_needs(const struct uetd_model *model, enum uetd_feature_id feature,
                                   struct uetd_error *error);

@@ -68,8 +68,8 @@ static uint8_t atomic_supported(const struct uetd_model *model, const struct uet
     return UETD_RC_OK;
 }
 
-uint8_t uetd_ses_supported(const struct uetd_model *model, enum uetd_mode mode, unsigned next_hdr,
-                           const struct uetd_ses *header)
+static uint8_t supported(const struct uetd_model *model, enum uetd_mode mode, unsigned next_hdr,
+                         const struct uetd_ses *header)
 {
     unsigned opcode = header->opcode;
     if (opcode >= UETD_COUNT(opcode_needs) ||
@@ -97,8 +97,8 @@ static bool atomic_length_legal(const struct uetd_ses *header)
            (length <= size || !UETD_IN(header->opcode, UETD_FETCHING_OPCODES));
 }
 
-uint8_t uetd_ses_legal(const struct uetd_model *model, enum uetd_mode mode, unsigned next_hdr,
-                       const struct uetd_ses *header)
+static uint8_t legal(const struct uetd_model *model, enum uetd_mode mode, unsigned next_hdr,
+                     const struct uetd_ses *header)
 {
     unsigned opcode = header->opcode;
     bool compact = next_hdr != UETD_HDR_REQUEST_STD;
@@ -120,4 +120,11 @@ uint8_t uetd_ses_legal(const struct uetd_model *model, enum uetd_mode mode, unsi
     if (UETD_IN(opcode, UETD_ATOMIC_REQUESTS) && !atomic_length_legal(header))
         return UETD_RC_AMO_UNSUPPORTED_SIZE;
     return header->ver ? UETD_RC_UNSUPPORTED_OP : UETD_RC_OK;
+}
+
+uint8_t uetd_model_vet(const struct uetd_model *model, enum uetd_mode mode, unsigned next_hdr,
+                       const struct uetd_ses *header)
+{
+    uint8_t code = supported(model, mode, next_hdr, header);
+    return code == UETD_RC_OK ? legal(model, mode, next_hdr, header) : code;
 }

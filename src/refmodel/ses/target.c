@@ -41,9 +41,7 @@ static uint8_t select_buffer(struct uetd_model *model, struct uetd_inbound *inbo
     if (FAULT(model, failures_use_up_room) &&
         model->ses.failures >= FAULT(model, failures_use_up_room))
         return UETD_RC_DROPPED;
-    uint8_t code = uetd_ses_supported(model, inbound->mode, inbound->next_hdr, header);
-    if (code == UETD_RC_OK)
-        code = uetd_ses_legal(model, inbound->mode, inbound->next_hdr, header);
+    uint8_t code = uetd_model_vet(model, inbound->mode, inbound->next_hdr, header);
     if (code != UETD_RC_OK)
         return code;
     if (header->opcode == UETD_OP_DEFERRABLE_RTR)

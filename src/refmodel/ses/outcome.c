@@ -282,10 +282,6 @@ void uetd_ses_answered(struct uetd_model *model, struct uetd_message *message,
 {
     if (response)
         take_response(message, response);
-    if (FAULT(model, null_is_error) && response && uetd_packet_has_ses_response(response) &&
-        response->ses.opcode == UETD_OP_DEFAULT_RESPONSE &&
-        response->ses.return_code == UETD_RC_NULL)
-        message->return_code = UETD_RC_UNCOR;
     if (FAULT(model, completes_at_first_response) && message->header.opcode == UETD_OP_WRITE &&
         !is_return_data(message))
         complete(model, message->buffer, message->return_code, message->size);

@@ -200,10 +200,6 @@ uint8_t uetd_rma_atomic(struct uetd_model *model, struct uetd_inbound *inbound,
                                  model->device.atomics_little_endian};
     if (FAULT(model, atomic_first_element))
         length = UETD_MIN(length, size);
-    if (FAULT(model, atomic_in_halves) && atomic.datatype == UETD_TYPE_UINT64) {
-        atomic.datatype = UETD_TYPE_UINT32;
-        size = sizeof(uint32_t);
-    }
     for (uint32_t at = 0; at < length; at += size)
         uetd_atomic_apply(atomic, target + at, operands + at, compare);
     return UETD_RC_OK;

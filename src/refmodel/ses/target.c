@@ -186,8 +186,6 @@ static void finish(struct uetd_model *model, struct uetd_inbound *inbound)
     assert(inbound->complete);
     if (FAULT(model, failures_use_up_room) && !succeeded)
         model->ses.failures++;
-    if (FAULT(model, notifies_every_write) && header->opcode == UETD_OP_WRITE)
-        inbound->header.hd = true;
     if (!UETD_IN(header->opcode, UETD_KEYED_OPCODES)) {
         uetd_receive_finish(model, inbound);
         return;

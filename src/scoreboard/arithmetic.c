@@ -54,47 +54,33 @@ static bool is_less(struct uetd_arithmetic operation, uetd_element_bits a, uetd_
     return a < b;
 }
 
-static bool integer_result(struct uetd_arithmetic operation, uetd_element_bits *target,
-                           uetd_element_bits operand)
+/* Of the operations from MIN to BXOR. */
+static uetd_element_bits integer_result(struct uetd_arithmetic operation, uetd_element_bits target,
+                                        uetd_element_bits operand)
 {
     switch (operation.opcode) {
     case UETD_AMO_MIN:
-        if (is_less(operation, operand, *target))
-            *target = operand;
-        return true;
+        return is_less(operation, operand, target) ? operand : target;
     case UETD_AMO_MAX:
-        if (is_less(operation, *target, operand))
-            *target = operand;
-        return true;
+        return is_less(operation, target, operand) ? operand : target;
     case UETD_AMO_SUM:
-        *target += operand;
-        return true;
+        return target + operand;
     case UETD_AMO_DIFF:
-        *target -= operand;
-        return true;
+        return target - operand;
     case UETD_AMO_PROD:
-        *target *= operand;
-        return true;
+        return target * operand;
     case UETD_AMO_LOR:
-        *target = *target || operand;
-        return true;
+        return target || operand;
     case UETD_AMO_LAND:
-        *target = *target && operand;
-        return true;
+        return target && operand;
     case UETD_AMO_LXOR:
-        *target = !*target != !operand;
-        return true;
+        return !target != !operand;
     case UETD_AMO_BOR:
-        *target |= operand;
-        return true;
+        return target | operand;
     case UETD_AMO_BAND:
-        *target &= operand;
-        return true;
-    case UETD_AMO_BXOR:
-        *target ^= operand;
-        return true;
+        return target & operand;
     default:
-        return false;
+        return target ^ operand;
     }
 }
 
@@ -300,14 +286,15 @@ bool uetd_arithmetic_apply(struct uetd_arithmetic operation, uint8_t *element,
     }
     if (operation.opcode >= UETD_AMO_CSWAP && operation.opcode <= UETD_AMO_CSWAP_GT)
         return swap_result(operation, element, operand, compare);
+    if (operation.opcode > UETD_AMO_BXOR)
+        return false;
     bool is_bitwise = operation.opcode == UETD_AMO_BOR || operation.opcode == UETD_AMO_BAND ||
                       operation.opcode == UETD_AMO_BXOR;
     if (!is_integer(operation) && !is_bitwise)
         return real_result(operation, element, operand);
     uetd_element_bits target = uetd_arithmetic_load_bits(operation, element, size);
-    if (!integer_result(operation, &target, uetd_arithmetic_load_bits(operation, operand, size)))
-        return false;
-    uetd_arithmetic_store_bits(operation, element, size, target);
+    uetd_element_bits other = uetd_arithmetic_load_bits(operation, operand, size);
+    uetd_arithmetic_store_bits(operation, element, size, integer_result(operation, target, other));
     return true;
 }
 

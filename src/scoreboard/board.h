@@ -311,9 +311,14 @@ void uetd_regions_close(struct uetd_board_message *message);
 /* Gives up on every region that this header could reach. */
 void uetd_regions_doubt(struct uetd_scoreboard *board, const struct uetd_ses *header,
                         unsigned next_hdr, const char *why);
-/* The span of its buffer that an open access may have changed by `now`; false if none. */
-bool uetd_regions_unsettled(const struct uetd_board_message *message, uetd_time now,
-                            uint64_t *offset, uint64_t *length);
+struct uetd_board_span {
+    uint64_t offset, length;
+};
+/* The bytes that two spans share. */
+struct uetd_board_span uetd_board_overlap(struct uetd_board_span a, struct uetd_board_span b);
+/* The span of its buffer that an open access may have changed by `now`; it may be empty. */
+struct uetd_board_span uetd_regions_unsettled(const struct uetd_board_message *message,
+                                              uetd_time now);
 /* The bytes of memory that a request covers. */
 uint64_t uetd_regions_extent(const struct uetd_ses *header);
 

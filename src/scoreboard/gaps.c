@@ -64,9 +64,8 @@ void uetd_board_confuse(struct uetd_scoreboard *board, const char *why)
     if (board->confused)
         return;
     board->confused = why;
-    size_t position = 0;
-    for (struct uetd_board_buffer *buffer = uetd_table_next(&board->buffers, &position); buffer;
-         buffer = uetd_table_next(&board->buffers, &position))
+    struct uetd_board_buffer *buffer;
+    for (size_t i = 0; (buffer = uetd_table_next(&board->buffers, &i));)
         uetd_board_give_up(board, uetd_board_subject_of(buffer), why);
 }
 

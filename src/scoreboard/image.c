@@ -128,9 +128,8 @@ bool uetd_image_next_page(const struct uetd_image *image, size_t *position, uint
 
 void uetd_image_free(struct uetd_image *image)
 {
-    size_t position = 0;
-    for (struct image_page *page = uetd_table_next(&image->pages, &position); page;
-         page = uetd_table_next(&image->pages, &position)) {
+    struct image_page *page;
+    for (size_t i = 0; (page = uetd_table_next(&image->pages, &i));) {
         free(page->unknown);
         free(page);
     }

@@ -50,14 +50,11 @@ static void mask_unsettled(const struct uetd_scoreboard *board,
     const struct uetd_board_message *access;
     TAILQ_FOREACH(access, &buffer->open, open_link)
     {
-        uint64_t start;
-        uint64_t size;
-        if (!uetd_regions_unsettled(access, board->now, &start, &size))
-            continue;
-        uint64_t first = UETD_MAX(start, offset);
-        uint64_t end = UETD_MIN(start + size, offset + length);
-        if (first < end)
-            uetd_image_read(&buffer->expected, first, seen + (first - offset), end - first);
+        struct uetd_board_span part = uetd_board_overlap(uetd_regions_unsettled(access, board->now),
+                                                         (struct uetd_board_span){offset, length});
+        if (part.length)
+            uetd_image_read(&buffer->expected, part.offset, seen + (part.offset - offset),
+                            part.length);
     }
 }
 
@@ -232,11 +229,10 @@ bool uetd_scoreboard_shows_all(struct uetd_scoreboard *board)
 
 void uetd_scoreboard_audit(struct uetd_scoreboard *board, uetd_time now)
 {
-    size_t position = 0;
     board->now = UETD_MAX(board->now, now);
     if (board->confused)
         return;
-    for (struct uetd_board_buffer *buffer = uetd_table_next(&board->buffers, &position); buffer;
-         buffer = uetd_table_next(&board->buffers, &position))
+    struct uetd_board_buffer *buffer;
+    for (size_t i = 0; (buffer = uetd_table_next(&board->buffers, &i));)
         audit_buffer(board, buffer);
 }

@@ -34,12 +34,8 @@ uint64_t uetd_regions_extent(const struct uetd_ses *header)
     return header->request_length;
 }
 
-struct span {
-    uint64_t offset, length;
-};
-
 /* The part of its buffer that an access covers. A RUDI packet is a message by itself. */
-static struct span span_of(const struct uetd_board_message *message)
+static struct uetd_board_span span_of(const struct uetd_board_message *message)
 {
     const struct uetd_board_piece *piece = STAILQ_FIRST(&message->pieces);
     uint64_t size = message->buffer->length;
@@ -55,28 +51,27 @@ static struct span span_of(const struct uetd_board_message *message)
         start = 0;
     }
     start = UETD_MIN(start, size);
-    return (struct span){start, UETD_MIN(extent, size - start)};
+    return (struct uetd_board_span){start, UETD_MIN(extent, size - start)};
 }
 
-static bool overlap(struct span a, struct span b)
+struct uetd_board_span uetd_board_overlap(struct uetd_board_span a, struct uetd_board_span b)
 {
-    return UETD_MAX(a.offset, b.offset) < UETD_MIN(a.offset + a.length, b.offset + b.length);
+    uint64_t first = UETD_MAX(a.offset, b.offset);
+    uint64_t end = UETD_MIN(a.offset + a.length, b.offset + b.length);
+    return (struct uetd_board_span){first, first < end ? end - first : 0};
 }
 
-static bool covers(struct span a, struct span b)
+static bool covers(struct uetd_board_span a, struct uetd_board_span b)
 {
     return a.offset <= b.offset && a.offset + a.length >= b.offset + b.length;
 }
 
-bool uetd_regions_unsettled(const struct uetd_board_message *message, uetd_time now,
-                            uint64_t *offset, uint64_t *length)
+struct uetd_board_span uetd_regions_unsettled(const struct uetd_board_message *message,
+                                              uetd_time now)
 {
     if (!changes_memory(message) || (message->concluded && now >= message->visible_at))
-        return false;
-    struct span span = span_of(message);
-    *offset = span.offset;
-    *length = span.length;
-    return true;
+        return (struct uetd_board_span){0};
+    return span_of(message);
 }
 
 void uetd_regions_close(struct uetd_board_message *message)
@@ -91,7 +86,7 @@ void uetd_regions_close(struct uetd_board_message *message)
 /* A change is due to show. Where memory is at hand, that is checked before the next hides it. */
 static void settle(struct uetd_scoreboard *board, struct uetd_board_message *message)
 {
-    struct span span = span_of(message);
+    struct uetd_board_span span = span_of(message);
     uetd_regions_close(message);
     bool is_promised =
         message->header.dc && board->config.reads_at_once && span.length <= READ_AT_ONCE;
@@ -130,7 +125,7 @@ static bool commute(const struct uetd_scoreboard *board, const struct uetd_board
 static void meet(struct uetd_scoreboard *board, struct uetd_board_message *earlier,
                  struct uetd_board_message *later)
 {
-    if (!overlap(span_of(earlier), span_of(later)))
+    if (!uetd_board_overlap(span_of(earlier), span_of(later)).length)
         return;
     /* SES-098: an atomic sees those that were answered before it, even if memory does not yet. */
     if (earlier->concluded && is_atomic(earlier) && is_atomic(later))

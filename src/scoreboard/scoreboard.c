@@ -29,9 +29,8 @@ void uetd_scoreboard_free(struct uetd_scoreboard *board)
     if (!board)
         return;
     uetd_board_free_traffic(board);
-    size_t position = 0;
-    for (struct uetd_board_buffer *buffer = uetd_table_next(&board->buffers, &position); buffer;
-         buffer = uetd_table_next(&board->buffers, &position)) {
+    struct uetd_board_buffer *buffer;
+    for (size_t i = 0; (buffer = uetd_table_next(&board->buffers, &i));) {
         uetd_image_free(&buffer->expected);
         uetd_image_free(&buffer->stored);
         free(buffer);
@@ -116,7 +115,8 @@ static struct uetd_board_buffer *find_buffer(const struct uetd_scoreboard *board
 
 /* NULL if the id is in use, or memory runs out. */
 static struct uetd_board_buffer *add_buffer(struct uetd_scoreboard *board,
-                                            struct uetd_board_buffers *list, uetd_id id,
+                                            struct uetd_board_buffers *list,
+                                            enum uetd_completion_kind kind, uetd_id id,
                                             uint64_t length, uint32_t pattern)
 {
     if (find_buffer(board, id)) {
@@ -129,45 +129,41 @@ static struct uetd_board_buffer *add_buffer(struct uetd_scoreboard *board,
         uetd_board_got_memory(board, false);
         return NULL;
     }
+    buffer->kind = kind;
     buffer->id = id;
     buffer->length = length;
     buffer->expected.pattern = pattern;
     buffer->stored.pattern = pattern;
     TAILQ_INIT(&buffer->open);
     TAILQ_INSERT_TAIL(list, buffer, link);
+    uetd_board_inherit_gaps(board, buffer);
     return buffer;
 }
 
 void uetd_scoreboard_register(struct uetd_scoreboard *board, const struct uetd_region *region)
 {
     struct uetd_board_buffer *buffer =
-        add_buffer(board, &board->regions, region->id, region->length, region->pattern);
-    if (!buffer)
-        return;
-    buffer->kind = UETD_COMPLETION_REMOTE_WRITE;
-    uetd_board_inherit_gaps(board, buffer);
-    buffer->region = *region;
+        add_buffer(board, &board->regions, UETD_COMPLETION_REMOTE_WRITE, region->id, region->length,
+                   region->pattern);
+    if (buffer)
+        buffer->region = *region;
 }
 
 void uetd_scoreboard_post(struct uetd_scoreboard *board, const struct uetd_receive *receive)
 {
-    struct uetd_board_buffer *buffer =
-        add_buffer(board, &board->receives, receive->id, receive->length, receive->pattern);
-    if (!buffer)
-        return;
-    buffer->kind = UETD_COMPLETION_RECEIVE;
-    uetd_board_inherit_gaps(board, buffer);
-    buffer->receive = *receive;
+    struct uetd_board_buffer *buffer = add_buffer(board, &board->receives, UETD_COMPLETION_RECEIVE,
+                                                  receive->id, receive->length, receive->pattern);
+    if (buffer)
+        buffer->receive = *receive;
 }
 
 void uetd_scoreboard_start(struct uetd_scoreboard *board, const struct uetd_operation *operation)
 {
     struct uetd_board_buffer *buffer =
-        add_buffer(board, &board->operations, operation->id, operation->length, operation->pattern);
+        add_buffer(board, &board->operations, UETD_COMPLETION_OPERATION, operation->id,
+                   operation->length, operation->pattern);
     if (!buffer)
         return;
-    buffer->kind = UETD_COMPLETION_OPERATION;
-    uetd_board_inherit_gaps(board, buffer);
     buffer->operation = *operation;
     buffer->operation.data = NULL;
     if (operation->data)
@@ -200,14 +196,12 @@ void uetd_scoreboard_fill(struct uetd_scoreboard *board, uetd_id id, uint64_t of
     struct uetd_board_message *access;
     TAILQ_FOREACH(access, &buffer->open, open_link)
     {
-        uint64_t start;
-        uint64_t size;
+        struct uetd_board_span span = uetd_regions_unsettled(access, board->now);
         access->fetch_raced = true;
-        if (!uetd_regions_unsettled(access, board->now, &start, &size) ||
-            UETD_MAX(start, offset) >= UETD_MIN(start + size, offset + length))
+        if (!uetd_board_overlap(span, (struct uetd_board_span){offset, length}).length)
             continue;
         access->raced = true;
-        uetd_board_expect(board, buffer, start, NULL, size);
+        uetd_board_expect(board, buffer, span.offset, NULL, span.length);
     }
 }
 

@@ -189,9 +189,8 @@ void uetd_board_free_traffic(struct uetd_scoreboard *board)
 {
     while (!TAILQ_EMPTY(&board->messages))
         free_message(board, TAILQ_FIRST(&board->messages));
-    size_t position = 0;
-    for (struct uetd_board_flow *flow = uetd_table_next(&board->flows, &position); flow;
-         flow = uetd_table_next(&board->flows, &position))
+    struct uetd_board_flow *flow;
+    for (size_t i = 0; (flow = uetd_table_next(&board->flows, &i));)
         release_flow(flow);
     uetd_table_free(&board->flows);
 }
@@ -202,9 +201,8 @@ void uetd_board_doubt_flow(struct uetd_scoreboard *board, struct uetd_board_flow
         return;
     flow->uncertain = true;
     flow->troubled = true;
-    size_t position = 0;
-    for (struct uetd_board_piece *piece = uetd_table_next(&flow->pieces, &position); piece;
-         piece = uetd_table_next(&flow->pieces, &position))
+    struct uetd_board_piece *piece;
+    for (size_t i = 0; (piece = uetd_table_next(&flow->pieces, &i));)
         if (!piece->message->concluded)
             uetd_board_doubt(board, piece->message);
 }

@@ -40,9 +40,8 @@ static void doubt_flows(struct uetd_scoreboard *board, bool from_device,
     if ((knows_pdc && !is_answer(packet)) || (is_request && packet->pds.spdcid))
         uetd_board_doubt_flow_of(board, from_device, packet);
     if (!knows_pdc) {
-        size_t position = 0;
-        for (struct uetd_board_flow *flow = uetd_table_next(&board->flows, &position); flow;
-             flow = uetd_table_next(&board->flows, &position))
+        struct uetd_board_flow *flow;
+        for (size_t i = 0; (flow = uetd_table_next(&board->flows, &i));)
             uetd_board_doubt_flow(board, flow);
         return;
     }

@@ -2,7 +2,6 @@
 
 #include "base/bitmap.h"
 #include "base/text.h"
-#include "oracle/endpoint/long_run.h"
 
 #include <stdio.h>
 #include <stdlib.h>

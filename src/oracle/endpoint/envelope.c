@@ -38,7 +38,7 @@ static void check_udp_checksum(struct uetd_oracle *oracle, const struct uetd_pac
 {
     uint16_t partial = fold(sum_of_addresses(&packet->ip) + UETD_PROTOCOL_UDP + packet->udp.length);
     if (packet->udp.checksum == partial && !oracle->live) {
-        uetd_judge_note(oracle, UETD_NOTE_UDP_OFFLOAD,
+        uetd_judge_note(oracle,
                         "UDP checksums were left unfinished for offload, so the capture does not "
                         "show what was sent there (ethtool -K DEV tx off)");
         uetd_ledger_skip(oracle->ledger, RULE_WIRE_003, "checksum offload hides what was sent");
@@ -136,7 +136,7 @@ static void skip_snapped(struct uetd_oracle *oracle, const struct uetd_packet *p
     static const enum uetd_rule_id need_ses[] = {
         RULE_WIRE_040, RULE_WIRE_042, RULE_WIRE_043, RULE_WIRE_050, RULE_SES_011, RULE_SES_012,
         RULE_SES_013,  RULE_SES_014,  RULE_SES_031,  RULE_SES_032,  RULE_SES_033, RULE_SES_034};
-    uetd_judge_note(oracle, UETD_NOTE_SNAPPED,
+    uetd_judge_note(oracle,
                     "the snap length cut packets short: rules that lack their bytes were skipped");
     if (packet->protect == UETD_PROTECT_CRC)
         uetd_ledger_skip(oracle->ledger, RULE_WIRE_010, "the snap length cut off the CRC");
@@ -236,7 +236,7 @@ static bool check_network(struct uetd_oracle *oracle, const struct uetd_packet *
     oracle->irregular = irregular;
     if (!packet->ipv6 && !packet->ip.checksum && !oracle->live && packet->ip.ihl * 4 == IPV4_SIZE &&
         !ipv4_checksum_holds(&packet->ip))
-        uetd_judge_note(oracle, UETD_NOTE_IP_OFFLOAD,
+        uetd_judge_note(oracle,
                         "IPv4 checksums were left unfinished for offload; they are not judged");
     return true;
 }

@@ -81,14 +81,15 @@ void uetd_judge_give_up(struct uetd_oracle *oracle, struct uetd_oracle_pdc *pdc)
 {
     pdc->unjudged = true;
     if (!oracle->live)
-        uetd_judge_note(oracle, UETD_NOTE_GIVEN_UP,
+        uetd_judge_note(oracle,
                         "on some PDCs the ids or PSNs ceased to make sense: from there on, only "
                         "the headers of their packets were judged");
 }
 
-void uetd_judge_note(struct uetd_oracle *oracle, enum uetd_note_id id, const char *text)
+void uetd_judge_note(struct uetd_oracle *oracle, const char *text)
 {
-    if (!(oracle->noted & id))
-        uetd_ledger_note(oracle->ledger, "%s", text);
-    oracle->noted |= id;
+    if (UETD_AMONG(text, oracle->noted.items, oracle->noted.count))
+        return;
+    uetd_ledger_note(oracle->ledger, "%s", text);
+    oracle->ledger->out_of_memory |= !UETD_ADD(&oracle->noted, text);
 }

@@ -63,7 +63,7 @@ struct uetd_oracle {
 
     uint32_t payload_mtu; /* given, or 0 */
     uint32_t learnt_mtu;
-    uint32_t noted; /* notes that have been made, so as to format each once */
+    UETD_ARRAY(const char *) noted; /* notes that have been made, so as to format each once */
 
     struct uetd_oracle_counts counts;
     uint64_t resends, nacks, pdcs_opened;
@@ -81,18 +81,6 @@ struct uetd_oracle {
     bool rtr_sent;               /* by the tester */
     struct uetd_wide tester;
     uint64_t unblamed[UETD_RULE_COUNT];
-};
-
-enum uetd_note_id {
-    UETD_NOTE_UDP_OFFLOAD = 1 << 0,
-    UETD_NOTE_IP_OFFLOAD = 1 << 1,
-    UETD_NOTE_EVICTED = 1 << 2,
-    UETD_NOTE_RINGS_FULL = 1 << 3,
-    UETD_NOTE_MID_CONNECTION = 1 << 4,
-    UETD_NOTE_SNAPPED = 1 << 5,
-    UETD_NOTE_READS_FULL = 1 << 6,
-    UETD_NOTE_RUDI_FULL = 1 << 7,
-    UETD_NOTE_GIVEN_UP = 1 << 8,
 };
 
 static inline void uetd_judge_occasion(struct uetd_oracle *oracle, enum uetd_rule_id rule)
@@ -120,7 +108,8 @@ void uetd_judge_record(void *context, enum uetd_rule_id rule, enum uetd_breach b
 /* Nobody knows the PDC's state any more, so it is no longer followed. */
 void uetd_judge_give_up(struct uetd_oracle *oracle, struct uetd_oracle_pdc *pdc);
 
-void uetd_judge_note(struct uetd_oracle *oracle, enum uetd_note_id id, const char *text);
+/* Makes the note, which is static text, unless it has been made. */
+void uetd_judge_note(struct uetd_oracle *oracle, const char *text);
 
 static inline bool uetd_judge_blames(const struct uetd_oracle *oracle, struct uetd_wide address)
 {

@@ -113,7 +113,7 @@ static struct uetd_flow *join(struct uetd_oracle *oracle, const struct uetd_pack
     pdc->unjudged = oracle->live;
     uetd_pdc_name_target(oracle, pdc, forward ? pds->dpdcid : pds->spdcid);
     if (!oracle->live)
-        uetd_judge_note(oracle, UETD_NOTE_MID_CONNECTION,
+        uetd_judge_note(oracle,
                         "some PDCs were open before the capture began; they are judged from their "
                         "first packet in it");
     return forward ? &pdc->forward : &pdc->back;

@@ -1,7 +1,6 @@
 #include "oracle/endpoint/parts.h"
 
 #include <stdlib.h>
-#include <string.h>
 
 struct uetd_oracle *uetd_oracle_new(const struct uetd_oracle_config *config,
                                     struct uetd_ledger *ledger)
@@ -30,8 +29,9 @@ void uetd_oracle_free(struct uetd_oracle *oracle)
     uetd_pdcs_free(oracle);
     uetd_load_free(oracle->load);
     uetd_tss_oracle_free(&oracle->tss);
-    uetd_rudi_free(oracle->rudi);
+    free(oracle->rudi);
     uetd_sharing_free(&oracle->sharing);
+    free((void *)oracle->noted.items);
     free(oracle->held.items);
     free(oracle->illegal_stimuli.items);
     free(oracle->tokens.items);
@@ -129,46 +129,8 @@ struct uetd_oracle_counts uetd_oracle_counts(const struct uetd_oracle *oracle)
 
 bool uetd_oracle_doubts_key(const struct uetd_oracle *oracle)
 {
-    return uetd_tss_oracle_doubts_key(&oracle->tss);
-}
-
-enum own_measure {
-    PDCS,
-    RESENDS,
-    NACKS,
-    OWN_MEASURES
-};
-
-/* The oracle's own figures come first, then those of the load. */
-const char *uetd_oracle_measure_name(size_t index)
-{
-    static const char *const own[OWN_MEASURES] = {"pdcs", "resends", "nacks"};
-    return index < OWN_MEASURES ? own[index] : uetd_load_measure_name(index - OWN_MEASURES);
-}
-
-static bool measure_at(const struct uetd_oracle *oracle, size_t index, double *value)
-{
-    const uint64_t own[OWN_MEASURES] = {oracle->pdcs_opened, oracle->resends, oracle->nacks};
-    if (index >= OWN_MEASURES)
-        return uetd_load_measure(oracle->load, index - OWN_MEASURES, value);
-    *value = (double)own[index];
-    return true;
-}
-
-bool uetd_oracle_measure(const struct uetd_oracle *oracle, const char *name, double *value)
-{
-    for (size_t i = 0; uetd_oracle_measure_name(i); i++)
-        if (strcmp(uetd_oracle_measure_name(i), name) == 0)
-            return measure_at(oracle, i, value);
-    return false;
-}
-
-static void record_measures(const struct uetd_oracle *oracle)
-{
-    double value;
-    for (size_t i = 0; uetd_oracle_measure_name(i); i++)
-        if (measure_at(oracle, i, &value))
-            uetd_ledger_measure(oracle->ledger, uetd_oracle_measure_name(i), value);
+    const struct uetd_key_tally *tallies = oracle->tss.tallies;
+    return (tallies[0].bad || tallies[1].bad) && !tallies[0].good && !tallies[1].good;
 }
 
 void uetd_oracle_absorb(struct uetd_oracle *oracle, struct uetd_oracle *part)
@@ -189,7 +151,6 @@ void uetd_oracle_finish(struct uetd_oracle *oracle)
 {
     uetd_claims_finish(oracle);
     uetd_doubt_finish(oracle);
-    uetd_load_finish(oracle->load, oracle->ledger);
+    uetd_load_finish(oracle);
     uetd_tss_oracle_finish(&oracle->tss);
-    record_measures(oracle);
 }

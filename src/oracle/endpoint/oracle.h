@@ -80,6 +80,13 @@ void uetd_oracle_copies_folded(struct uetd_oracle *oracle);
  */
 void uetd_oracle_overdue(struct uetd_oracle *oracle, uetd_time sent_before);
 
+/* For a live run whose traffic has no end. */
+/* Whether the DUT has yet to answer a packet that was sent up to `sent_before`. */
+bool uetd_oracle_awaits(const struct uetd_oracle *oracle, uetd_time sent_before);
+
+/* Forgets the packets that the DUT had to drop, if they were sent up to then and need no answer. */
+void uetd_oracle_forget(struct uetd_oracle *oracle, uetd_time sent_before);
+
 /* The end of the stream. What is still open is no failure. Adds its figures to the ledger. */
 void uetd_oracle_finish(struct uetd_oracle *oracle);
 

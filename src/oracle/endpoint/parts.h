@@ -90,7 +90,6 @@ void uetd_sharing_free(struct uetd_sharing *sharing);
 /* rudi.c */
 void uetd_judge_rudi_request(struct uetd_oracle *oracle);
 void uetd_judge_rudi_reply(struct uetd_oracle *oracle);
-void uetd_rudi_free(struct uetd_rudi *rudi);
 void uetd_judge_rudi_overdue(struct uetd_oracle *oracle, uetd_time sent_before);
 
 /* live.c: the tester's packets that must not be accepted, and the answers that are owed. */

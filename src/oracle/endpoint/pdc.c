@@ -123,7 +123,7 @@ static void evict(struct uetd_oracle *oracle)
     }
     forget(oracle, open, pdc);
     oracle->complete = false;
-    uetd_judge_note(oracle, UETD_NOTE_EVICTED,
+    uetd_judge_note(oracle,
                     "too many PDCs were open to remember: idle ones were forgotten, and are judged "
                     "afresh if they return");
 }

@@ -74,7 +74,7 @@ static bool make_room(struct uetd_oracle *oracle, struct uetd_flow *flow, uint32
     if (open > flow->capacity) {
         flow->pdc->capture_has_gaps = true;
         flow->pdc->unjudged |= oracle->live;
-        uetd_judge_note(oracle, UETD_NOTE_RINGS_FULL,
+        uetd_judge_note(oracle,
                         "too many packets were in flight to remember: the answers to the oldest "
                         "were not judged");
     }

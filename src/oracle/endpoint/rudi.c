@@ -5,8 +5,7 @@
 #include <stdlib.h>
 
 enum {
-    ENTRIES = 4096,
-    PAGE = 64
+    ENTRIES = 4096
 };
 
 struct rudi_entry {
@@ -18,8 +17,8 @@ struct rudi_entry {
 
 /* A new packet takes the place of the old one that it falls on. */
 struct uetd_rudi {
-    bool displaced;                           /* one that was still unanswered */
-    struct rudi_entry *pages[ENTRIES / PAGE]; /* each made on first use */
+    bool displaced; /* one that was still unanswered */
+    struct rudi_entry entries[ENTRIES];
 };
 
 static uint64_t pair_of(struct uetd_wide from, struct uetd_wide to)
@@ -28,28 +27,10 @@ static uint64_t pair_of(struct uetd_wide from, struct uetd_wide to)
     return uetd_mix(key.high + uetd_mix(key.low));
 }
 
-/* NULL if no packet has come near it. */
-static struct rudi_entry *entry_at(const struct uetd_rudi *rudi, uint64_t place)
+/* NULL before the first RUDI request. */
+static struct rudi_entry *entry_at(struct uetd_rudi *rudi, uint64_t place)
 {
-    struct rudi_entry *page = rudi ? rudi->pages[place % ENTRIES / PAGE] : NULL;
-    return page ? &page[place % PAGE] : NULL;
-}
-
-static struct rudi_entry *make_entry(struct uetd_oracle *oracle, uint64_t place)
-{
-    if (!oracle->rudi && !(oracle->rudi = calloc(1, sizeof *oracle->rudi)))
-        return NULL;
-    struct rudi_entry **page = &oracle->rudi->pages[place % ENTRIES / PAGE];
-    if (!*page)
-        *page = calloc(PAGE, sizeof **page);
-    return entry_at(oracle->rudi, place);
-}
-
-void uetd_rudi_free(struct uetd_rudi *rudi)
-{
-    for (size_t i = 0; rudi && i < UETD_COUNT(rudi->pages); i++)
-        free(rudi->pages[i]);
-    free(rudi);
+    return rudi ? &rudi->entries[place % ENTRIES] : NULL;
 }
 
 static bool holds(const struct rudi_entry *entry, uint64_t pair, uint32_t pkt_id)
@@ -61,7 +42,9 @@ void uetd_judge_rudi_request(struct uetd_oracle *oracle)
 {
     const struct uetd_packet *packet = oracle->packet;
     uint64_t pair = pair_of(packet->ip.src, packet->ip.dst);
-    struct rudi_entry *entry = make_entry(oracle, pair + packet->pds.pkt_id);
+    if (!oracle->rudi)
+        oracle->rudi = calloc(1, sizeof *oracle->rudi);
+    struct rudi_entry *entry = entry_at(oracle->rudi, pair + packet->pds.pkt_id);
     if (!entry) {
         oracle->ledger->out_of_memory = true;
         return;
@@ -138,7 +121,7 @@ void uetd_judge_rudi_reply(struct uetd_oracle *oracle)
             return;
         oracle->signs.orphans++;
         if (oracle->rudi && oracle->rudi->displaced)
-            uetd_judge_note(oracle, UETD_NOTE_RUDI_FULL,
+            uetd_judge_note(oracle,
                             "unanswered RUDI requests made way for newer ones, so some responses "
                             "were not judged");
         if (oracle->rudi && oracle->complete && oracle->blamed && !oracle->rudi->displaced &&
@@ -170,7 +153,7 @@ void uetd_judge_rudi_overdue(struct uetd_oracle *oracle, uetd_time sent_before)
 {
     for (size_t i = 0; oracle->rudi && i < ENTRIES; i++) {
         struct rudi_entry *entry = entry_at(oracle->rudi, i);
-        if (!entry || !entry->unanswered)
+        if (!entry->unanswered)
             continue;
         struct uetd_slot *slot = &entry->slot;
         if (slot->time > sent_before ||

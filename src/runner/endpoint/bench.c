@@ -1,7 +1,6 @@
 /* The endpoint bench: the start and end of a case, and its table of statements. */
 #include "runner/endpoint/feedback.h"
 
-#include "oracle/endpoint/long_run.h"
 #include "profile/declare.h"
 #include "runner/basics/basics.h"
 #include "runner/endpoint/habits.h"

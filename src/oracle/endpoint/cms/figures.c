@@ -3,9 +3,14 @@
 #include "oracle/endpoint/cms/traffic.h"
 
 #include <stdio.h>
+#include <stdlib.h>
 #include <string.h>
 
 enum measure {
+    PDCS,
+    RESENDS,
+    NACKS,
+    /* From here on, a single flow has them too. */
     REQUESTS,
     SENT_BYTES,
     INFLIGHT_PEAK,
@@ -24,12 +29,12 @@ enum measure {
     ENTROPY_TOP,
 };
 
-static const char *const names[] = {"requests",      "sent_bytes", "inflight_peak", "rtt_min",
-                                    "rtt_mean",      "rtt_max",    "marks",         "trims",
-                                    "reorder_depth", "entropies",  "inflight",      "timeouts",
-                                    "tfc_cost",      "credit",     "entropy_top"};
+static const char *const names[] = {
+    "pdcs",      "resends",  "nacks",    "requests", "sent_bytes", "inflight_peak",
+    "rtt_min",   "rtt_mean", "rtt_max",  "marks",    "trims",      "reorder_depth",
+    "entropies", "inflight", "timeouts", "tfc_cost", "credit",     "entropy_top"};
 
-const char *uetd_load_measure_name(size_t index)
+const char *uetd_oracle_measure_name(size_t index)
 {
     return index < UETD_COUNT(names) ? names[index] : NULL;
 }
@@ -79,9 +84,18 @@ static void take(const struct uetd_flow_load *load, struct uetd_load_figures *su
     rank(busiest, &summary);
 }
 
-void uetd_load_retire(struct uetd_load *all, const struct uetd_flow_load *load)
+void uetd_load_forget(struct uetd_load *all, struct uetd_flow *flow)
 {
-    take(load, &all->ended, all->busiest);
+    struct uetd_flow_load *load = flow->load;
+    if (!load)
+        return;
+    flow->load = NULL;
+    if (!all->finished)
+        take(load, &all->ended, all->busiest);
+    *(load->newer ? &load->newer->older : &all->newest) = load->older;
+    if (load->older)
+        load->older->newer = load->newer;
+    free(load);
 }
 
 /* Over the flows that have ended and those that have not. */
@@ -124,9 +138,15 @@ static bool read_figure(const struct uetd_load_figures *figures, size_t measure,
     return figures->requests && (measure < RTT_MIN || measure > RTT_MAX || figures->rtt_samples);
 }
 
-bool uetd_load_measure(const struct uetd_load *all, size_t index, double *value)
+static bool measure_at(const struct uetd_oracle *oracle, size_t index, double *value)
 {
+    const struct uetd_load *all = oracle->load;
+    const uint64_t counts[] = {oracle->pdcs_opened, oracle->resends, oracle->nacks};
     struct uetd_flow_summary busiest[UETD_BUSIEST_FLOWS];
+    if (index < REQUESTS) {
+        *value = (double)counts[index];
+        return true;
+    }
     if (index >= INFLIGHT && !all->live)
         return false;
     struct uetd_load_figures sum = all->finished ? all->final : sum_up(all, busiest);
@@ -139,13 +159,21 @@ bool uetd_load_measure(const struct uetd_load *all, size_t index, double *value)
     return has_mode || (index == ENTROPY_TOP && sum.requests);
 }
 
+bool uetd_oracle_measure(const struct uetd_oracle *oracle, const char *name, double *value)
+{
+    for (size_t i = 0; i < UETD_COUNT(names); i++)
+        if (strcmp(names[i], name) == 0)
+            return measure_at(oracle, i, value);
+    return false;
+}
+
 static void report_flow(struct uetd_ledger *ledger, const struct uetd_flow_summary *flow, bool ipv6)
 {
     char address[UETD_ADDRESS_TEXT];
     char name[sizeof ledger->measurements.items->name + UETD_ADDRESS_TEXT];
     int length = snprintf(name, sizeof name, "%s/%#x.", uetd_format_ip(flow->source, ipv6, address),
                           flow->id);
-    for (size_t measure = 0; measure < INFLIGHT; measure++) {
+    for (size_t measure = REQUESTS; measure < INFLIGHT; measure++) {
         double value;
         snprintf(name + length, sizeof name - (size_t)length, "%s", names[measure]);
         if (read_figure(&flow->figures, measure, &value))
@@ -155,15 +183,18 @@ static void report_flow(struct uetd_ledger *ledger, const struct uetd_flow_summa
     uetd_ledger_measure(ledger, name, (double)flow->figures.resends);
 }
 
-void uetd_load_finish(struct uetd_load *all, struct uetd_ledger *ledger)
+void uetd_load_finish(struct uetd_oracle *oracle)
 {
+    struct uetd_load *all = oracle->load;
     struct uetd_flow_summary busiest[UETD_BUSIEST_FLOWS];
     all->final = sum_up(all, busiest);
     all->finished = true;
-    if (all->live)
-        return;
     /* Last comes the busiest, so that it wins where a PDCID was used twice. */
     for (size_t i = UETD_BUSIEST_FLOWS; i-- > 0;)
-        if (busiest[i].figures.requests)
-            report_flow(ledger, &busiest[i], all->ipv6);
+        if (busiest[i].figures.requests && !all->live)
+            report_flow(oracle->ledger, &busiest[i], all->ipv6);
+    double value;
+    for (size_t i = 0; i < UETD_COUNT(names); i++)
+        if (measure_at(oracle, i, &value))
+            uetd_ledger_measure(oracle->ledger, names[i], value);
 }

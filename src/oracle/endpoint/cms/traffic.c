@@ -15,8 +15,7 @@ struct uetd_load *uetd_load_new(const struct uetd_oracle *oracle)
 
 void uetd_load_free(struct uetd_load *all)
 {
-    for (size_t i = 0; i < UETD_COUNT(all->entropy_uses); i++)
-        free(all->entropy_uses[i]);
+    uetd_table_free_with_values(&all->entropy_uses);
     free(all);
 }
 
@@ -41,32 +40,18 @@ static struct uetd_flow_load *begin(const struct uetd_load_event *event)
     return event->flow->load = all->newest = load;
 }
 
-void uetd_load_forget(struct uetd_load *all, struct uetd_flow *flow)
-{
-    struct uetd_flow_load *load = flow->load;
-    if (!load)
-        return;
-    flow->load = NULL;
-    if (!all->finished)
-        uetd_load_retire(all, load);
-    *(load->newer ? &load->newer->older : &all->newest) = load->older;
-    if (load->older)
-        load->older->newer = load->newer;
-    free(load);
-}
-
 static void count_for_tests(const struct uetd_load_event *event, uint32_t size, bool fresh)
 {
     struct uetd_load *all = event->oracle->load;
     const struct uetd_packet *packet = event->oracle->packet;
-    uint16_t entropy = uetd_packet_entropy(packet);
-    uint32_t **page = &all->entropy_uses[entropy / UETD_ENTROPY_PAGE];
-    if (!*page && !(*page = calloc(UETD_ENTROPY_PAGE, sizeof **page))) {
+    struct uetd_wide entropy = {0, uetd_packet_entropy(packet)};
+    uint32_t *uses = uetd_table_obtain(&all->entropy_uses, entropy, sizeof *uses);
+    if (!uses) {
         event->oracle->ledger->out_of_memory = true;
         return;
     }
-    uint32_t uses = ++(*page)[entropy % UETD_ENTROPY_PAGE];
-    all->entropy_top = UETD_MAX(all->entropy_top, uses);
+    ++*uses;
+    all->entropy_top = UETD_MAX(all->entropy_top, *uses);
     all->window_used += size;
     all->timeouts += !fresh;
     if (fresh && all->device && all->device->cms.mode == UETD_CC_MODE_TFC) {

@@ -7,7 +7,6 @@
 #include "oracle/formulas.h"
 
 enum {
-    UETD_ENTROPY_PAGE = 256,
     /* Entropy values are told apart modulo this prime, so a flow's count of them may be low. */
     UETD_ENTROPY_BUCKETS = 2039,
     UETD_BUSIEST_FLOWS = 8,
@@ -63,9 +62,8 @@ struct uetd_load {
     int64_t window_used; /* NSCC's inflight, as far as the wire shows it */
     int64_t timeouts;    /* resends that no NACK asked for */
     uint64_t tfc_cost;
-    uint64_t credit; /* the most that the DUT has granted on one PDC */
-    /* By value, in pages that are made on first use. */
-    uint32_t *entropy_uses[(UINT16_MAX + 1) / UETD_ENTROPY_PAGE];
+    uint64_t credit;                /* the most that the DUT has granted on one PDC */
+    struct uetd_table entropy_uses; /* a uint32_t for each value */
     uint32_t entropy_top;
 };
 
@@ -83,7 +81,6 @@ void uetd_load_request(const struct uetd_load_event *event);
 void uetd_load_ack(const struct uetd_load_event *event);
 void uetd_load_nack(const struct uetd_load_event *event);
 void uetd_load_control(const struct uetd_load_event *event);
-void uetd_load_forget(struct uetd_load *all, struct uetd_flow *flow);
 
 /* rules.c: for a device with a profile, after the packet has been counted. */
 void uetd_load_judge_request(const struct uetd_load_event *event, struct uetd_flow_load *load);
@@ -93,10 +90,9 @@ void uetd_load_take_credit(const struct uetd_load_event *event, struct uetd_flow
                            uint32_t credit);
 
 /* figures.c */
-const char *uetd_load_measure_name(size_t index); /* NULL after the last */
-bool uetd_load_measure(const struct uetd_load *all, size_t index, double *value);
-void uetd_load_retire(struct uetd_load *all, const struct uetd_flow_load *load);
+void uetd_load_forget(struct uetd_load *all, struct uetd_flow *flow);
 void uetd_load_absorb(struct uetd_load *all, const struct uetd_load *other);
-void uetd_load_finish(struct uetd_load *all, struct uetd_ledger *ledger);
+/* Adds all the oracle's figures to its ledger. */
+void uetd_load_finish(struct uetd_oracle *oracle);
 
 #endif

@@ -45,7 +45,7 @@ void uetd_judge_read_request(struct uetd_oracle *oracle, struct uetd_oracle_pdc 
     if (pdc->reads.count == MAX_READS) {
         drop_read(pdc, pdc->reads.items);
         pdc->capture_has_gaps = true;
-        uetd_judge_note(oracle, UETD_NOTE_READS_FULL,
+        uetd_judge_note(oracle,
                         "more than 1024 reads on one PDC lacked their data: the oldest were "
                         "forgotten, and its return data was no longer matched");
     }

@@ -127,9 +127,3 @@ void uetd_tss_finish_sealing(struct uetd_tss_oracle *oracle)
         }
     }
 }
-
-bool uetd_tss_oracle_doubts_key(const struct uetd_tss_oracle *oracle)
-{
-    const struct uetd_key_tally *tallies = oracle->tallies;
-    return (tallies[0].bad || tallies[1].bad) && !tallies[0].good && !tallies[1].good;
-}

@@ -39,7 +39,4 @@ UETD_MUST_USE bool uetd_tss_oracle_packet(struct uetd_tss_oracle *oracle, uint64
 void uetd_tss_oracle_finish(struct uetd_tss_oracle *oracle);
 void uetd_tss_oracle_free(struct uetd_tss_oracle *oracle);
 
-/* As uetd_oracle_doubts_key. */
-bool uetd_tss_oracle_doubts_key(const struct uetd_tss_oracle *oracle);
-
 #endif

@@ -367,12 +367,15 @@ bool uetd_eval_settings(const struct uetd_scope *scope, const struct uetd_statem
                         const struct uetd_setting *table, void *owner)
 {
     for (const struct uetd_setting *row = table; row->name; row++) {
+        const struct uetd_node *node = uetd_statement_option(statement, row->name);
+        if (!node)
+            continue;
         /* A script writes the upper half of 64 bits as numbers below 0. */
         uint64_t most = uetd_setting_most(row);
         int64_t least = most > INT64_MAX ? INT64_MIN : row->least;
-        int64_t value = (int64_t)uetd_setting_get(row, owner).low;
-        if (!uetd_eval_option(scope, statement, row->name, least,
-                              (int64_t)UETD_MIN(most, INT64_MAX), &value))
+        int64_t value;
+        if (!uetd_eval_within(scope, node, row->name, least, (int64_t)UETD_MIN(most, INT64_MAX),
+                              &value))
             return false;
         uetd_setting_put(row, owner, (struct uetd_wide){0, (uint64_t)value});
     }

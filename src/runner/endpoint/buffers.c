@@ -18,6 +18,10 @@ enum {
     PROMISED_LENGTH = 4 << 20
 };
 
+#define ADDRESS(key, member) UETD_SETTING(struct uetd_ses_address, key, NUMBER, member)
+#define REGION(member) UETD_SETTING(struct uetd_region, #member, NUMBER, member)
+#define RECEIVE(member) UETD_SETTING(struct uetd_receive, #member, NUMBER, member)
+
 bool uetd_tester_answered(struct uetd_tester *tester, enum uetd_answer answer, const char *what)
 {
     if (answer == UETD_ANSWER_UNSUPPORTED)
@@ -61,21 +65,15 @@ uint32_t uetd_tester_pattern(struct uetd_tester *tester)
 bool uetd_tester_address(struct uetd_tester *tester, const struct uetd_statement *statement,
                          struct uetd_ses_address *address)
 {
-    const struct uetd_scope *scope = &tester->run->scope;
-    int64_t job = address->job_id;
-    int64_t pid = address->pid_on_fep;
-    int64_t index = address->resource_index;
-    int64_t generation = address->generation;
-    int64_t relative = address->relative;
-    if (!uetd_eval_option(scope, statement, "job", 0, 0xffffff, &job) ||
-        !uetd_eval_option(scope, statement, "pid", 0, 0xfff, &pid) ||
-        !uetd_eval_option(scope, statement, "index", 0, 0xfff, &index) ||
-        !uetd_eval_option(scope, statement, "generation", 0, UINT8_MAX, &generation) ||
-        !uetd_eval_option(scope, statement, "relative", 0, 1, &relative))
-        return false;
-    *address = (struct uetd_ses_address){(uint32_t)job, (uint16_t)pid, (uint16_t)index,
-                                         (uint8_t)generation, relative};
-    return true;
+    static const struct uetd_setting options[] = {
+        {ADDRESS("job", job_id), .most = 0xffffff},
+        {ADDRESS("pid", pid_on_fep), .most = 0xfff},
+        {ADDRESS("index", resource_index), .most = 0xfff},
+        {ADDRESS("generation", generation)},
+        {ADDRESS("relative", relative), .most = 1},
+        {0},
+    };
+    return uetd_eval_settings(&tester->run->scope, statement, options, address);
 }
 
 static bool remember_pattern(struct uetd_tester *tester, struct uetd_tester_buffer *buffer,
@@ -275,38 +273,32 @@ enum uetd_step uetd_execute_region(struct uetd_case *run, const struct uetd_stat
 {
     struct uetd_tester *tester = run->state;
     bool on_dut = !uetd_statement_has(statement, "tester");
-    struct uetd_region region = {.address = usual_address(tester, on_dut)};
-    static const char *const keys[] = {"no_read",    "no_write",  "any_job",
-                                       "idempotent", "optimized", "use_once"};
-    bool *const flags[] = {&region.no_read,    &region.no_write,  &region.any_job,
-                           &region.idempotent, &region.optimized, &region.use_once};
-    for (size_t i = 0; i < UETD_COUNT(keys); i++) {
-        int64_t flag = 0;
-        if (!uetd_eval_option(&run->scope, statement, keys[i], 0, 1, &flag))
-            return uetd_case_stopped(run);
-        *flags[i] = flag;
-    }
-    int64_t pattern = uetd_tester_pattern(tester);
-    int64_t key = 0;
-    int64_t base = 0;
-    int64_t length = run->profile->device.payload_mtu;
+    struct uetd_region region = {.address = usual_address(tester, on_dut),
+                                 .length = run->profile->device.payload_mtu,
+                                 .pattern = uetd_tester_pattern(tester)};
+    static const struct uetd_setting options[] = {
+        {REGION(no_read), .most = 1},
+        {REGION(no_write), .most = 1},
+        {REGION(any_job), .most = 1},
+        {REGION(idempotent), .most = 1},
+        {REGION(optimized), .most = 1},
+        {REGION(use_once), .most = 1},
+        {REGION(key)},
+        {REGION(base)},
+        {REGION(length), .most = UETD_LONGEST_BUFFER},
+        {REGION(pattern)},
+        {0},
+    };
     if (!uetd_tester_address(tester, statement, &region.address) ||
-        !uetd_eval_option(&run->scope, statement, "key", INT64_MIN, INT64_MAX, &key) ||
-        !uetd_eval_option(&run->scope, statement, "base", INT64_MIN, INT64_MAX, &base) ||
-        !uetd_eval_option(&run->scope, statement, "length", 0, UETD_LONGEST_BUFFER, &length) ||
-        !uetd_eval_option(&run->scope, statement, "pattern", 0, UINT32_MAX, &pattern))
+        !uetd_eval_settings(&run->scope, statement, options, &region))
         return uetd_case_stopped(run);
-    region.length = (uint64_t)length;
-    if (region.length > UETD_LONGEST_DENSE && pattern)
+    if (region.length > UETD_LONGEST_DENSE && region.pattern)
         return uetd_case_mistake(run, statement, "a region above 256MiB needs pattern=0");
     /* Only an agent can give a region chosen contents. */
     if (on_dut && uetd_statement_option(statement, "pattern") && !uetd_tester_agent(tester))
         return uetd_case_stopped(run);
     if (on_dut && region.optimized && !uetd_case_need(run, UETD_FEATURE_SMALL_HEADER))
         return uetd_case_stopped(run);
-    region.pattern = (uint32_t)pattern;
-    region.key = (uint64_t)key;
-    region.base = (uint64_t)base;
     struct uetd_object *object = uetd_tester_define(tester, statement->defines, UETD_OBJECT_BUFFER);
     return uetd_step_after(run,
                            object && uetd_tester_register(tester, on_dut, region, &object->buffer));
@@ -316,27 +308,19 @@ enum uetd_step uetd_execute_receive(struct uetd_case *run, const struct uetd_sta
 {
     struct uetd_tester *tester = run->state;
     bool on_dut = !uetd_statement_has(statement, "tester");
-    struct uetd_receive receive = {.address = usual_address(tester, on_dut)};
-    int64_t pattern = uetd_tester_pattern(tester);
-    int64_t tag = 0;
-    int64_t ignore = 0;
-    int64_t initiator = 0;
+    struct uetd_receive receive = {.address = usual_address(tester, on_dut),
+                                   .pattern = uetd_tester_pattern(tester)};
+    static const struct uetd_setting options[] = {
+        {RECEIVE(pattern)}, {RECEIVE(tag)}, {RECEIVE(ignore)}, {RECEIVE(initiator)}, {0}};
     if ((on_dut && !uetd_tester_agent(tester)) ||
         !uetd_tester_address(tester, statement, &receive.address) ||
         !uetd_tester_length(tester, statement, run->profile->device.payload_mtu, &receive.length) ||
-        !uetd_eval_option(&run->scope, statement, "pattern", 0, UINT32_MAX, &pattern) ||
-        !uetd_eval_option(&run->scope, statement, "tag", INT64_MIN, INT64_MAX, &tag) ||
-        !uetd_eval_option(&run->scope, statement, "ignore", INT64_MIN, INT64_MAX, &ignore) ||
-        !uetd_eval_option(&run->scope, statement, "initiator", 0, UINT32_MAX, &initiator))
+        !uetd_eval_settings(&run->scope, statement, options, &receive))
         return uetd_case_stopped(run);
-    receive.pattern = (uint32_t)pattern;
     receive.tagged = uetd_statement_option(statement, "tag") != NULL;
-    receive.tag = (uint64_t)tag;
-    receive.ignore = (uint64_t)ignore;
     receive.match_initiator = uetd_statement_option(statement, "initiator") != NULL;
-    receive.initiator = (uint32_t)initiator;
     if (on_dut && ((receive.tagged && !uetd_case_need(run, UETD_FEATURE_TAGGED)) ||
-                   (ignore && !uetd_case_need(run, UETD_FEATURE_WILDCARD)) ||
+                   (receive.ignore && !uetd_case_need(run, UETD_FEATURE_WILDCARD)) ||
                    (receive.match_initiator && !uetd_case_need(run, UETD_FEATURE_MATCH_INITIATOR))))
         return uetd_case_stopped(run);
     struct uetd_object *object = uetd_tester_define(tester, statement->defines, UETD_OBJECT_BUFFER);
@@ -349,16 +333,12 @@ enum uetd_step uetd_execute_learn(struct uetd_case *run, const struct uetd_state
 {
     struct uetd_tester *tester = run->state;
     struct uetd_region region = run->profile->region;
-    int64_t key = (int64_t)region.key;
-    int64_t base = (int64_t)region.base;
-    if (!uetd_eval_option(&run->scope, statement, "key", INT64_MIN, INT64_MAX, &key) ||
-        !uetd_eval_option(&run->scope, statement, "base", INT64_MIN, INT64_MAX, &base) ||
+    static const struct uetd_setting options[] = {{REGION(key)}, {REGION(base)}, {0}};
+    if (!uetd_eval_settings(&run->scope, statement, options, &region) ||
         !uetd_tester_length(tester, statement, region.length, &region.length))
         return uetd_case_stopped(run);
     if (!run->profile->has_region)
         region.address = run->profile->device.address;
-    region.key = (uint64_t)key;
-    region.base = (uint64_t)base;
     tester->region = region;
     tester->has_region = true;
     return UETD_STEP_NEXT;

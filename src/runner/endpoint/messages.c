@@ -152,62 +152,39 @@ static bool need_features(struct uetd_case *run, const struct uetd_operation *op
 }
 
 /* The options that are plain numbers. */
-enum number {
-    FORM,
-    DC,
-    HEADER_DATA,
-    EAGER,
-    ATOMIC,
-    DATATYPE,
-    COMPARE,
-    COMPARE_HIGH,
-    SWAP,
-    SWAP_HIGH,
-    TAG,
-    SPARE,
-    UNEXPECTED,
-    FORCE,
-    CHANNEL,
-    DSCP,
-    NUMBER_COUNT
-};
-
-static const struct {
-    const char *key;
-    int64_t least, most, usual;
-} numbers[NUMBER_COUNT] = {
-    {"form", 0, UETD_FORM_SMALL, UETD_FORM_STANDARD},
-    {"dc", 0, 1, 0},
-    {"header_data", INT64_MIN, INT64_MAX, 0},
-    {"eager", 0, UINT32_MAX, 0},
-    {"atomic", 0, UINT8_MAX, UETD_AMO_SUM},
-    {"datatype", 0, UINT8_MAX, UETD_TYPE_UINT64},
-    {"compare", INT64_MIN, INT64_MAX, 0},
-    {"compare_high", INT64_MIN, INT64_MAX, 0},
-    {"swap", INT64_MIN, INT64_MAX, 0},
-    {"swap_high", INT64_MIN, INT64_MAX, 0},
-    {"tag", INT64_MIN, INT64_MAX, USUAL_TAG},
-    {"spare", 0, UINT8_MAX, 0},
-    {"unexpected", 0, 1, 0},
-    {"force", 0, 1, 0},
-    {"channel", 0, INT32_MAX, 0},
-    {"dscp", 0, 63, 0},
+#define OPTION(key, member) UETD_SETTING(struct uetd_tester_message, key, NUMBER, member)
+static const struct uetd_setting numbers[] = {
+    {OPTION("form", operation.form), .most = UETD_FORM_SMALL},
+    {OPTION("dc", operation.dc), .most = 1},
+    {OPTION("header_data", operation.header_data)},
+    {OPTION("eager", operation.eager_length)},
+    {OPTION("atomic", operation.atomic_opcode)},
+    {OPTION("datatype", operation.atomic_datatype)},
+    {OPTION("compare", operation.compare_value.low)},
+    {OPTION("compare_high", operation.compare_value.high)},
+    {OPTION("swap", operation.swap_value.low)},
+    {OPTION("swap_high", operation.swap_value.high)},
+    {OPTION("tag", operation.match_bits)},
+    {OPTION("spare", spare)},
+    {OPTION("unexpected", unexpected), .most = 1},
+    {OPTION("force", force), .most = 1},
+    {OPTION("channel", operation.channel), .most = INT32_MAX},
+    {OPTION("dscp", operation.dscp), .most = 63},
+    {0},
 };
 
 static bool read_operation(struct uetd_tester *tester, const struct uetd_statement *statement,
-                           int64_t given[NUMBER_COUNT], struct uetd_tester_message *message)
+                           struct uetd_tester_message *message)
 {
     struct uetd_operation *operation = &message->operation;
     const struct uetd_scope *scope = &tester->run->scope;
     int64_t opcode;
     uint64_t length;
-    for (size_t i = 0; i < NUMBER_COUNT; i++) {
-        given[i] = numbers[i].usual;
-        if (!uetd_eval_option(scope, statement, numbers[i].key, numbers[i].least, numbers[i].most,
-                              &given[i]))
-            return false;
-    }
-    if (!uetd_eval(scope, uetd_statement_operand(statement, 0), &opcode))
+    *operation = (struct uetd_operation){.match_bits = USUAL_TAG,
+                                         .atomic_opcode = UETD_AMO_SUM,
+                                         .atomic_datatype = UETD_TYPE_UINT64};
+    if (!uetd_eval_settings(scope, statement, numbers, message) ||
+        !uetd_eval(scope, uetd_statement_operand(statement, 0), &opcode))
         return false;
     message->is_usual = opcode == UETD_USUAL_OPERATION;
     if (message->is_usual)
@@ -218,29 +195,19 @@ static bool read_operation(struct uetd_tester *tester, const struct uetd_stateme
     uint64_t usual =
         tester->profile->habits.message_size ? tester->profile->habits.message_size : USUAL_LENGTH;
     if (UETD_IN(opcode, UETD_ATOMIC_REQUESTS))
-        usual = uetd_atomic_size((unsigned)given[DATATYPE]);
+        usual = uetd_atomic_size(operation->atomic_datatype);
     if (!uetd_tester_length(tester, statement, opcode == UETD_OP_NO_OP ? 0 : usual, &length))
         return false;
-    if (message->is_usual)
+    if (message->is_usual) {
         length = uetd_habits_length(tester, length);
-    *operation = (struct uetd_operation){
-        .id = ++tester->last_id,
-        .opcode = (uint8_t)opcode,
-        .form = (enum uetd_form)given[FORM],
-        .channel = (uint32_t)given[CHANNEL],
-        .dscp = (uint8_t)given[DSCP],
-        .length = (uint32_t)length,
-        .match_bits = UETD_IN(opcode, UETD_TAGGED_OPCODES) ? (uint64_t)given[TAG] : 0,
-        .dc = given[DC] &&
-              (!message->is_usual || uetd_device_has(&tester->profile->device, UETD_FEATURE_DC)),
-        .hd = uetd_statement_option(statement, "header_data") != NULL,
-        .header_data = (uint64_t)given[HEADER_DATA],
-        .eager_length = (uint32_t)given[EAGER],
-        .atomic_opcode = (uint8_t)given[ATOMIC],
-        .atomic_datatype = (uint8_t)given[DATATYPE],
-        .compare_value = {(uint64_t)given[COMPARE_HIGH], (uint64_t)given[COMPARE]},
-        .swap_value = {(uint64_t)given[SWAP_HIGH], (uint64_t)given[SWAP]},
-    };
+        operation->dc &= uetd_device_has(&tester->profile->device, UETD_FEATURE_DC);
+    }
+    operation->id = ++tester->last_id;
+    operation->opcode = (uint8_t)opcode;
+    operation->length = (uint32_t)length;
+    operation->hd = uetd_statement_option(statement, "header_data") != NULL;
+    if (!UETD_IN(opcode, UETD_TAGGED_OPCODES))
+        operation->match_bits = 0;
     return true;
 }
 
@@ -275,7 +242,7 @@ static bool provide_target(struct uetd_tester *tester, struct uetd_tester_messag
     return uetd_tester_post(tester, on_dut, receive, message->target);
 }
 
-static bool aim(struct uetd_tester *tester, const struct uetd_statement *statement, bool unexpected,
+static bool aim(struct uetd_tester *tester, const struct uetd_statement *statement,
                 struct uetd_tester_message *message)
 {
     struct uetd_operation *operation = &message->operation;
@@ -296,7 +263,7 @@ static bool aim(struct uetd_tester *tester, const struct uetd_statement *stateme
             (object->kind != UETD_OBJECT_BUFFER && object->kind != UETD_OBJECT_MESSAGE))
             return UETD_FAIL_AT(to, tester->error,
                                 "%s is no region or receive, nor a message that has one", to->name);
-    } else if (!unexpected && !provide_target(tester, message)) {
+    } else if (!message->unexpected && !provide_target(tester, message)) {
         return false;
     }
     if (message->target) {
@@ -315,7 +282,7 @@ static bool aim(struct uetd_tester *tester, const struct uetd_statement *stateme
 /* A DUT that is an application takes only what it expects, and may answer with a message of its
  * own. */
 static bool suit_habits(struct uetd_tester *tester, const struct uetd_statement *statement,
-                        struct uetd_tester_message *message, bool unexpected)
+                        struct uetd_tester_message *message)
 {
     const struct uetd_operation *operation = &message->operation;
     const struct uetd_profile *profile = tester->profile;
@@ -329,7 +296,8 @@ static bool suit_habits(struct uetd_tester *tester, const struct uetd_statement 
         operation->opcode != UETD_OP_NO_OP)
         return uetd_case_skip(tester->run, "the DUT takes only messages of %u bytes",
                               profile->habits.message_size);
-    if (profile->habits.receives && unexpected && UETD_IN(operation->opcode, UETD_RECEIVED_OPCODES))
+    if (profile->habits.receives && message->unexpected &&
+        UETD_IN(operation->opcode, UETD_RECEIVED_OPCODES))
         return uetd_case_skip(tester->run, "the DUT keeps a receive posted");
     if (profile->habits.fixed_pattern && own_content)
         return uetd_case_skip(tester->run, "the DUT takes only its own payload pattern");
@@ -376,12 +344,12 @@ static bool start_on_dut(struct uetd_tester *tester, const struct uetd_operation
 }
 
 static bool launch(struct uetd_tester *tester, const struct uetd_statement *statement,
-                   uint32_t spare, struct uetd_tester_message *message)
+                   struct uetd_tester_message *message)
 {
     const struct uetd_operation *operation = &message->operation;
     uetd_time now = uetd_tester_now(tester);
     if (message->held)
-        return uetd_model_hold(tester->model, now, operation, spare, &message->packets,
+        return uetd_model_hold(tester->model, now, operation, message->spare, &message->packets,
                                tester->error) ||
                uetd_statement_blame(statement, tester->error);
     uint32_t mtu = tester->profile->device.payload_mtu;
@@ -403,11 +371,10 @@ enum uetd_step uetd_execute_message(struct uetd_case *run, const struct uetd_sta
         return uetd_case_stopped(run);
     struct uetd_tester_message *message = &object->message;
     struct uetd_operation *operation = &message->operation;
-    int64_t given[NUMBER_COUNT];
     message->from_dut = uetd_statement_is(statement, "start");
     message->held = uetd_statement_is(statement, "message");
     message->edits = statement;
-    if (!read_operation(tester, statement, given, message))
+    if (!read_operation(tester, statement, message))
         return uetd_case_stopped(run);
     /* An agent must decline a key that it does not carry out, so it is sent none in vain. */
     if (message->from_dut && !UETD_IN(operation->opcode, UETD_ATOMIC_REQUESTS))
@@ -429,12 +396,11 @@ enum uetd_step uetd_execute_message(struct uetd_case *run, const struct uetd_sta
     operation->address =
         message->from_dut ? run->profile->tester_address : run->profile->device.address;
     if (!uetd_tester_address(tester, statement, &operation->address) ||
-        (!given[FORCE] && !need_features(run, operation, message->from_dut)) ||
-        !suit_habits(tester, statement, message, given[UNEXPECTED]) ||
-        !aim(tester, statement, given[UNEXPECTED], message) ||
+        (!message->force && !need_features(run, operation, message->from_dut)) ||
+        !suit_habits(tester, statement, message) || !aim(tester, statement, message) ||
         !uetd_basics_admit_message(run, operation, message->from_dut) ||
         !load(tester, statement, object))
         return uetd_case_stopped(run);
     return uetd_step_after(run, uetd_tester_name(tester, object, statement->defines) &&
-                                    launch(tester, statement, (uint32_t)given[SPARE], message));
+                                    launch(tester, statement, message));
 }

@@ -31,6 +31,9 @@ struct uetd_tester_message {
     bool is_usual;      /* the profile chose its operation (habits.h) */
     bool is_echoed;     /* the DUT sends it back, to a receive that the tester has posted */
     bool is_sent_whole; /* by one `send`, whatever that did to its packets */
+    bool unexpected;    /* no buffer is set up for it */
+    bool force;         /* it is sent even if the profile lacks a feature that it uses */
+    uint8_t spare;      /* PSNs after its last packet */
     uint32_t packets;
     struct uetd_tester_buffer *target;  /* NULL if none was set up */
     uint64_t offset;                    /* in the target */

@@ -11,6 +11,7 @@
 #include "os/udp_socket.h"
 
 #include <errno.h>
+#include <netinet/in.h>
 #include <stdlib.h>
 #include <sys/epoll.h>
 #include <unistd.h>
@@ -18,9 +19,7 @@
 #define MADE_UP_MAC UINT64_C(0x020000000000)
 
 enum {
-    SOCKET_LIMIT = 64,
-    LOOPBACK_NETWORK = 127,
-    LOOPBACK_HOST_BITS = 24
+    SOCKET_LIMIT = 64
 };
 
 struct udp {
@@ -143,7 +142,7 @@ static void change_port(struct udp *udp, const uint8_t *frame, struct uetd_packe
 
 static bool is_loopback(const struct udp *udp, struct uetd_wide address)
 {
-    return !udp->device->ipv6 && address.low >> LOOPBACK_HOST_BITS == LOOPBACK_NETWORK;
+    return !udp->device->ipv6 && address.low >> IN_CLASSA_NSHIFT == IN_LOOPBACKNET;
 }
 
 static bool may_send_from(const struct udp *udp, struct uetd_wide address)

@@ -67,6 +67,9 @@ UETD_MUST_USE bool uetd_model_build(struct uetd_model *model, uetd_time now, uet
 /* Whether that packet still lacks its answer, or a datagram its sending. */
 bool uetd_model_awaits(const struct uetd_model *model, uetd_id operation, uint32_t index);
 
+/* The delivery mode that a request travels in. */
+enum uetd_mode uetd_request_mode(const struct uetd_packet *packet);
+
 /* The return code that the model's declaration and the protocol give a request with this header. */
 uint8_t uetd_model_vet(const struct uetd_model *model, enum uetd_mode mode, unsigned next_hdr,
                        const struct uetd_ses *header);

@@ -145,10 +145,10 @@ static bool transmit(struct uetd_player *player, struct uetd_psn_ref psn_ref,
         player->trimmed = true;
     }
     pdc->last_used = ++player->sent;
-    uint64_t frame;
-    if (!uetd_tester_send(tester, &draft, 0, &frame))
+    if (!uetd_tester_send(tester, &draft, 0))
         return false;
-    role->frame = role->frame ? role->frame : frame;
+    if (!role->frame)
+        role->frame = tester->run->outcome->recording.frames.count;
     return uetd_play_listen(player);
 }
 
@@ -286,10 +286,9 @@ static bool send_close(struct uetd_player *player, struct uetd_play_pdc *pdc)
                                   UETD_CTL_CLOSE_COMMAND, &draft.packet))
         return true;
     for (unsigned attempt = 0; attempt < UETD_PLAY_ATTEMPTS; attempt++) {
-        uint64_t frame;
         bool closed;
         draft.packet.pds.flags.retx = attempt != 0;
-        if (!uetd_tester_send(tester, &draft, 0, &frame) ||
+        if (!uetd_tester_send(tester, &draft, 0) ||
             !uetd_play_until(player, is_closed, pdc, tester->profile->waits.timeout, &closed))
             return false;
         if (closed)

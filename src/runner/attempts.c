@@ -386,17 +386,6 @@ static bool judge_death(struct attempts *attempts)
     return true;
 }
 
-static void name_case(struct uetd_case *run, const char *label)
-{
-    struct uetd_ledger *ledger = run->outcome->ledger;
-    if (!*label)
-        return;
-    for (size_t i = 0; i < ledger->findings.count; i++)
-        uetd_text_append(ledger->findings.items[i].message, UETD_MESSAGE_TEXT, " [%s]", label);
-    if (run->verdict == UETD_VERDICT_INCONCLUSIVE)
-        uetd_text_append(run->reason.text, sizeof run->reason.text, " [%s]", label);
-}
-
 bool uetd_attempts_run(struct uetd_case *run, uint64_t number, uint64_t *count)
 {
     struct attempts attempts = {.run = run, .number = number, .count = *count};
@@ -406,7 +395,8 @@ bool uetd_attempts_run(struct uetd_case *run, uint64_t number, uint64_t *count)
         ran = judge_death(&attempts);
     else if (ran && has_path(run))
         ran = tell_path_from_device(&attempts);
-    name_case(run, attempts.label);
+    if (*attempts.label)
+        uetd_case_label(run, 0, attempts.label);
     *count = attempts.count;
     return ran;
 }

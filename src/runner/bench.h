@@ -120,6 +120,13 @@ enum uetd_step uetd_case_mistake(struct uetd_case *run, const struct uetd_statem
 UETD_MUST_USE enum uetd_step uetd_case_execute(struct uetd_case *run,
                                                const struct uetd_statement *first);
 
+/* Executes the block of a loop, in its turn of this number. */
+UETD_MUST_USE enum uetd_step
+uetd_case_execute_turn(struct uetd_case *run, const struct uetd_statement *loop, uint64_t turn);
+
+/* Adds " [label]" to the findings from `first` on, and to the reason of an inconclusive case. */
+void uetd_case_label(struct uetd_case *run, size_t first, const char *label);
+
 /* Counts a step of the script; one that has taken too many is in error. */
 UETD_MUST_USE bool uetd_case_count_step(struct uetd_case *run,
                                         const struct uetd_statement *statement);
@@ -141,6 +148,9 @@ UETD_MUST_USE bool uetd_case_begin_test(struct uetd_case *run, struct uetd_error
 
 /* A feature that is not declared skips the case, or fails it if the UEC profile requires it. */
 UETD_MUST_USE bool uetd_case_need(struct uetd_case *run, enum uetd_feature_id feature);
+
+/* Ends it so. `role` follows the feature's name in the reason, and may be empty. Returns false. */
+bool uetd_case_lack(struct uetd_case *run, enum uetd_feature_id feature, const char *role);
 
 /* These end the case, as skipped and as inconclusive. */
 UETD_PRINTF(2, 3) bool uetd_case_skip(struct uetd_case *run, const char *format, ...);

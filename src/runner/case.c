@@ -126,6 +126,15 @@ bool uetd_case_breach(struct uetd_case *run, const struct uetd_statement *statem
     return false;
 }
 
+void uetd_case_label(struct uetd_case *run, size_t first, const char *label)
+{
+    struct uetd_ledger *ledger = run->outcome->ledger;
+    for (size_t i = first; i < ledger->findings.count; i++)
+        uetd_text_append(ledger->findings.items[i].message, UETD_MESSAGE_TEXT, " [%s]", label);
+    if (run->verdict == UETD_VERDICT_INCONCLUSIVE)
+        uetd_text_append(run->reason.text, sizeof run->reason.text, " [%s]", label);
+}
+
 /* Appends the first `length` characters of a line of a script, without the spaces that align it. */
 static void append_words(char *text, size_t size, const char *words, size_t length)
 {
@@ -216,17 +225,20 @@ bool uetd_case_look_up(const struct uetd_scope *scope, const struct uetd_node *n
 
 bool uetd_case_need(struct uetd_case *run, enum uetd_feature_id id)
 {
-    const struct uetd_device *device = &run->profile->device;
+    return uetd_device_has(&run->profile->device, id) || uetd_case_lack(run, id, "");
+}
+
+bool uetd_case_lack(struct uetd_case *run, enum uetd_feature_id id, const char *role)
+{
     const struct uetd_feature *feature = &uetd_features[id];
-    if (uetd_device_has(device, id))
-        return true;
-    if (!UETD_IN(device->profile, feature->required_by))
-        return uetd_case_exempt(run, "the feature '%s' is not declared", feature->name);
+    if (!UETD_IN(run->profile->device.profile, feature->required_by))
+        return uetd_case_exempt(run, "the feature '%s'%s is not declared", feature->name, role);
     uetd_ledger_occasion(run->outcome->ledger, feature->rule);
     run->outcome->ledger->certain[feature->rule] = true;
-    uetd_ledger_breach(run->outcome->ledger, feature->rule, UETD_BREACH_PLAIN, 0,
-                       "the feature '%s' is not declared, but the device's UEC profile requires it",
-                       feature->name);
+    uetd_ledger_breach(
+        run->outcome->ledger, feature->rule, UETD_BREACH_PLAIN, 0,
+        "the feature '%s'%s is not declared, but the device's UEC profile requires it",
+        feature->name, role);
     run->stop = UETD_STEP_BREACHED;
     return false;
 }
@@ -280,42 +292,44 @@ bool uetd_case_count_step(struct uetd_case *run, const struct uetd_statement *st
                         STEP_LIMIT);
 }
 
+enum uetd_step uetd_case_execute_turn(struct uetd_case *run, const struct uetd_statement *loop,
+                                      uint64_t turn)
+{
+    uint64_t outer = run->place;
+    run->place = uetd_mix(outer + 1) + turn;
+    enum uetd_step step = uetd_case_execute(run, loop->body);
+    run->place = outer;
+    return step;
+}
+
 static enum uetd_step execute_repeat(struct uetd_case *run, const struct uetd_statement *statement)
 {
     int64_t count;
     if (!uetd_eval(&run->scope, statement->arguments, &count))
         return uetd_case_stopped(run);
-    uint64_t outer = run->place;
     for (int64_t i = 0; i < count; i++) {
-        run->place = uetd_mix(outer + 1) + (uint64_t)i;
         if (!uetd_case_count_step(run, statement) || !uetd_case_set(run, statement->defines, i))
             return uetd_case_stopped(run);
-        enum uetd_step step = uetd_case_execute(run, statement->body);
+        enum uetd_step step = uetd_case_execute_turn(run, statement, (uint64_t)i);
         if (step != UETD_STEP_NEXT)
             return step;
     }
-    run->place = outer;
     return UETD_STEP_NEXT;
 }
 
 static enum uetd_step execute_while(struct uetd_case *run, const struct uetd_statement *statement)
 {
-    int64_t holds;
-    uint64_t outer = run->place;
-    uint64_t turns = 0;
-    while (uetd_case_count_step(run, statement) &&
-           uetd_eval(&run->scope, statement->arguments, &holds)) {
-        if (!holds) {
-            run->place = outer;
+    for (uint64_t turn = 0;; turn++) {
+        int64_t holds;
+        if (!uetd_case_count_step(run, statement) ||
+            !uetd_eval(&run->scope, statement->arguments, &holds))
+            return uetd_case_stopped(run);
+        if (!holds)
             return UETD_STEP_NEXT;
-        }
-        run->place = uetd_mix(outer + 1) + turns;
-        turns++;
-        enum uetd_step step = uetd_case_execute(run, statement->body);
+        enum uetd_step step = uetd_case_execute_turn(run, statement, turn);
         if (step != UETD_STEP_NEXT)
             return step;
     }
-    return uetd_case_stopped(run);
 }
 
 /* The frame of the first packet that the expression names; 0 if it names none. */

@@ -188,39 +188,27 @@ void uetd_cases_free(struct uetd_case *run)
     free(run->choices.items);
 }
 
-static void name_element(struct uetd_case *run, size_t earlier, const char *name,
-                         const struct uetd_element *element)
-{
-    struct uetd_ledger *ledger = run->outcome->ledger;
-    char label[UETD_MESSAGE_TEXT / 2] = "";
-    uetd_text_append(label, sizeof label, "%s=", name);
-    uetd_element_append(element, label, sizeof label);
-    for (size_t i = earlier; i < ledger->findings.count; i++)
-        uetd_text_append(ledger->findings.items[i].message, UETD_MESSAGE_TEXT, " [%s]", label);
-    if (run->stop == UETD_STEP_INCONCLUSIVE)
-        uetd_text_append(run->reason.text, sizeof run->reason.text, " [%s]", label);
-}
-
 enum uetd_step uetd_cases_each(struct uetd_case *run, const struct uetd_statement *statement)
 {
     uint64_t count;
     if (!uetd_set_count(&run->scope, statement->arguments, &count))
         return uetd_case_stopped(run);
-    uint64_t outer = run->place;
     for (uint64_t i = 0; i < count; i++) {
         struct uetd_element element;
-        run->place = uetd_mix(outer + 1) + i;
         size_t earlier = run->outcome->ledger->findings.count;
         if (!uetd_case_count_step(run, statement) ||
             !uetd_set_element(&run->scope, statement->arguments, i, &element) ||
             !uetd_case_set(run, statement->defines, element.value))
             return uetd_case_stopped(run);
-        enum uetd_step step = uetd_case_execute(run, statement->body);
-        if (step != UETD_STEP_NEXT || run->outcome->ledger->findings.count > earlier)
-            name_element(run, earlier, statement->defines, &element);
+        enum uetd_step step = uetd_case_execute_turn(run, statement, i);
+        if (step != UETD_STEP_NEXT || run->outcome->ledger->findings.count > earlier) {
+            char label[UETD_MESSAGE_TEXT / 2] = "";
+            uetd_text_append(label, sizeof label, "%s=", statement->defines);
+            uetd_element_append(&element, label, sizeof label);
+            uetd_case_label(run, earlier, label);
+        }
         if (step != UETD_STEP_NEXT)
             return step;
     }
-    run->place = outer;
     return UETD_STEP_NEXT;
 }

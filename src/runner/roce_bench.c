@@ -69,33 +69,30 @@ static bool end(struct uetd_case *run)
 static bool set_fields(struct uetd_case *run, const struct uetd_statement *statement,
                        struct draft *draft)
 {
-#define KEY(name, member)                                \
-    {                                                    \
-        UETD_SETTING(struct draft, name, NUMBER, member) \
-    }
+#define KEY(name, member) UETD_SETTING(struct draft, name, NUMBER, member)
     static const struct uetd_setting keys[] = {
-        KEY("opcode", roce.bth.opcode),
-        KEY("psn", roce.bth.psn),
-        KEY("qp", roce.bth.destqp),
-        KEY("ackreq", roce.bth.ackreq),
-        KEY("se", roce.bth.se),
-        KEY("becn", roce.bth.becn),
-        KEY("tver", roce.bth.tver),
-        KEY("pad", roce.bth.padcnt),
-        KEY("bytes", roce.payload_size),
-        KEY("length", roce.reth.length),
-        KEY("address", roce.reth.address),
-        KEY("address", roce.atomic.address),
-        KEY("syndrome", roce.aeth.syndrome),
-        KEY("msn", roce.aeth.msn),
-        KEY("result", roce.atomic_result),
-        KEY("ecn", roce.ip.ecn),
-        KEY("df", roce.ip.df),
-        KEY("sport", roce.udp.sport),
-        KEY("checksum", roce.udp.checksum),
-        KEY("icrc", roce.icrc),
-        KEY("bare", bare),
-        KEY("earlier", earlier),
+        {KEY("opcode", roce.bth.opcode)},
+        {KEY("psn", roce.bth.psn)},
+        {KEY("qp", roce.bth.destqp)},
+        {KEY("ackreq", roce.bth.ackreq)},
+        {KEY("se", roce.bth.se)},
+        {KEY("becn", roce.bth.becn)},
+        {KEY("tver", roce.bth.tver)},
+        {KEY("pad", roce.bth.padcnt)},
+        {KEY("bytes", roce.payload_size)},
+        {KEY("length", roce.reth.length)},
+        {KEY("address", roce.reth.address)},
+        {KEY("address", roce.atomic.address)},
+        {KEY("syndrome", roce.aeth.syndrome)},
+        {KEY("msn", roce.aeth.msn)},
+        {KEY("result", roce.atomic_result)},
+        {KEY("ecn", roce.ip.ecn)},
+        {KEY("df", roce.ip.df)},
+        {KEY("sport", roce.udp.sport)},
+        {KEY("checksum", roce.udp.checksum)},
+        {KEY("icrc", roce.icrc)},
+        {KEY("bare", bare)},
+        {KEY("earlier", earlier)},
         {0},
     };
     draft->has_pad |= uetd_statement_option(statement, "pad") != NULL;

@@ -13,7 +13,7 @@ enum {
 
 static bool returns_data(const struct uetd_board_message *message)
 {
-    return uetd_board_is(message, UETD_OPCODE(READ) | UETD_FETCHING_OPCODES);
+    return uetd_board_is(message, UETD_RETURNING_OPCODES);
 }
 
 static void advance(struct uetd_scoreboard *board, struct uetd_board_message *message)

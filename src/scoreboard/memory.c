@@ -180,7 +180,7 @@ static bool is_settled(const struct uetd_scoreboard *board, const struct uetd_bo
     if (buffer->kind == UETD_COMPLETION_RECEIVE)
         return buffer->completed || !uetd_receives_may_be_filling(board, buffer);
     if (buffer->kind == UETD_COMPLETION_OPERATION &&
-        UETD_IN(buffer->operation.opcode, UETD_OPCODE(READ) | UETD_FETCHING_OPCODES))
+        UETD_IN(buffer->operation.opcode, UETD_RETURNING_OPCODES))
         return buffer->completed;
     return true;
 }

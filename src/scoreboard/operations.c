@@ -11,7 +11,7 @@
 
 static bool fetches(const struct uetd_board_buffer *buffer)
 {
-    return UETD_IN(buffer->operation.opcode, UETD_OPCODE(READ) | UETD_FETCHING_OPCODES);
+    return UETD_IN(buffer->operation.opcode, UETD_RETURNING_OPCODES);
 }
 
 static const char *name_of(const struct uetd_board_buffer *buffer)

@@ -70,7 +70,7 @@ static void decide_within(const struct uetd_scoreboard *board, struct uetd_board
     bool is_atomic = uetd_board_is(message, UETD_ATOMIC_REQUESTS);
     bool only_reads =
         header->opcode == UETD_OP_READ || (is_atomic && header->atomic_opcode == UETD_AMO_READ);
-    bool gives_data = uetd_board_is(message, UETD_OPCODE(READ) | UETD_FETCHING_OPCODES);
+    bool gives_data = uetd_board_is(message, UETD_RETURNING_OPCODES);
     enum uetd_rule_id access_rule = is_atomic ? RULE_SES_092 : RULE_SES_040;
     bool checks_job = uetd_device_has(&board->config.device, UETD_FEATURE_JOB_CHECK);
     message->right = UETD_RIGHT_GRANTED;

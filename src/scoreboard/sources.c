@@ -104,7 +104,7 @@ static struct mismatch compare_header(const struct uetd_scoreboard *board,
             compare_field(&mismatch, "header_data", RULE_SES_016, operation->header_data,
                           ses->header_data);
     }
-    if (operation->dc && !UETD_IN(ses->opcode, UETD_OPCODE(READ) | UETD_FETCHING_OPCODES) &&
+    if (operation->dc && !UETD_IN(ses->opcode, UETD_RETURNING_OPCODES) &&
         packet->pds.type != UETD_PDS_UUD_REQ)
         compare_field(&mismatch, "dc", RULE_SES_039, 1, ses->dc);
     if (is_atomic)

@@ -10,7 +10,7 @@
 #include <stdlib.h>
 #include <string.h>
 
-static enum uetd_mode mode_of(const struct uetd_packet *packet)
+enum uetd_mode uetd_request_mode(const struct uetd_packet *packet)
 {
     if (packet->pds.type == UETD_PDS_RUDI_REQ)
         return UETD_MODE_RUDI;
@@ -57,7 +57,7 @@ static void begin(struct uetd_model *model, struct uetd_inbound *inbound,
                   const struct uetd_packet *packet)
 {
     inbound->peer = (struct uetd_station){packet->eth.src, packet->ip.src};
-    inbound->mode = mode_of(packet);
+    inbound->mode = uetd_request_mode(packet);
     inbound->next_hdr = packet->pds.next_hdr;
     inbound->header = packet->ses;
     inbound->header.hd &= packet->ses.som;

@@ -8,8 +8,6 @@
 
 #define SENDS (UETD_RECEIVED_OPCODES & ~UETD_ATOMIC_REQUESTS)
 
-#define FETCHES (UETD_OPCODE(READ) | UETD_FETCHING_OPCODES)
-
 /* A script that has one of these words looks at what a response says, or has a PDC closed. */
 static const char response_words[] =
     "return_code modified_length list message_id failed status key force unexpected req_clear "
@@ -137,7 +135,7 @@ bool uetd_basics_admit_message(struct uetd_case *run, const struct uetd_operatio
     if (!blocker)
         blocker = blocker_of_return(basics, need, operation->opcode);
     if (!blocker && !from_dut && basics->unresponsive &&
-        (UETD_IN(operation->opcode, FETCHES) || mentions(script, response_words)))
+        (UETD_IN(operation->opcode, UETD_RETURNING_OPCODES) || mentions(script, response_words)))
         blocker = basics->unresponsive;
     if (!blocker && !from_dut && basics->unclosed && mentions(script, closing_words))
         blocker = basics->unclosed;

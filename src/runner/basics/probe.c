@@ -4,14 +4,9 @@
 #include <stdio.h>
 
 static const char *const modes[UETD_BASIC_MODES] = {"rud", "rod", "rudi", "uud"};
+static const char *const operations[] = {"write", "send", "read", "usual"};
 
 #define ADD(...) uetd_text_append(script, UETD_BASIC_SCRIPT_TEXT, __VA_ARGS__)
-
-const char *uetd_basic_operation_name(enum uetd_basic_operation operation)
-{
-    static const char *const names[] = {"write", "send", "read", "usual"};
-    return names[operation];
-}
 
 void uetd_basic_name(const struct uetd_basic_plan *plan, char *id, size_t size)
 {
@@ -29,7 +24,7 @@ void uetd_basic_name(const struct uetd_basic_plan *plan, char *id, size_t size)
         snprintf(id, size, UETD_BASICS_SUITE "/pdc-%s-dut-closes", way);
     else
         snprintf(id, size, UETD_BASICS_SUITE "/%s-%s%s-%s-dut", modes[plan->mode],
-                 sizes[plan->kind], uetd_basic_operation_name(plan->operation), way);
+                 sizes[plan->kind], operations[plan->operation], way);
 }
 
 static void add_step(char *script, enum uetd_basic_step step, const char *statement)
@@ -41,10 +36,9 @@ static void add_step(char *script, enum uetd_basic_step step, const char *statem
 static void add_message(const struct uetd_basic_plan *plan, const char *verb, char *script)
 {
     static const char *const lengths[] = {"0", "200", "2*mtu+200"};
-    const char *operation = uetd_basic_operation_name(plan->operation);
     ADD("%-7s m %s mode=%s length=%s\n", verb,
-        plan->mode == UETD_MODE_UUD ? "datagram_send" : operation, modes[plan->mode],
-        lengths[plan->kind <= UETD_BASIC_LONG ? plan->kind : UETD_BASIC_SHORT]);
+        plan->mode == UETD_MODE_UUD ? "datagram_send" : operations[plan->operation],
+        modes[plan->mode], lengths[plan->kind <= UETD_BASIC_LONG ? plan->kind : UETD_BASIC_SHORT]);
 }
 
 static void add_transfer(const struct uetd_basic_plan *plan, char *script)

@@ -94,7 +94,6 @@ struct uetd_basics {
 /* probe.c: "basics/rud-long-write-to-dut", and its script. */
 void uetd_basic_name(const struct uetd_basic_plan *plan, char *id, size_t size);
 void uetd_basic_script(const struct uetd_basic_plan *plan, char script[UETD_BASIC_SCRIPT_TEXT]);
-const char *uetd_basic_operation_name(enum uetd_basic_operation operation);
 
 /* symptom.c: reads the outcome, and settles whether the basic is broken, and how. */
 UETD_MUST_USE bool uetd_basic_examine(struct uetd_basic *basic, const struct uetd_profile *profile);

@@ -26,19 +26,12 @@ static bool makes_unreadable(enum uetd_rule_id rule)
     return spoils_envelope(rule) || rule == RULE_WIRE_022 || rule == RULE_WIRE_025;
 }
 
-static void diagnose(struct uetd_basic *basic, enum uetd_rule_id rule, const char *symptom)
+UETD_PRINTF(3, 4)
+static void diagnose(struct uetd_basic *basic, enum uetd_rule_id rule, const char *format, ...)
 {
     basic->broken = basic->is_diagnosed = true;
     basic->rule = rule;
-    *basic->symptom = '\0';
-    uetd_text_append(basic->symptom, sizeof basic->symptom, "%s", symptom);
-}
-
-static void diagnose_unreadable(struct uetd_basic *basic, const struct uetd_finding *finding)
-{
-    struct uetd_error text;
-    uetd_error_set(&text, "%s: %s", unreadable, finding->message);
-    diagnose(basic, finding->rule, text.text);
+    UETD_FORMAT(basic->symptom, sizeof basic->symptom, format);
 }
 
 /* What is wrong with an echo must not hide what a basic shows of the target. */
@@ -68,7 +61,7 @@ static bool find_wrong_layout(struct uetd_basic *basic, const struct uetd_profil
         if (fails(profile, finding) && !is_on_echo(basic, finding) &&
             uetd_survey_explain(survey, finding->frame, uetd_ledger_rule(ledger, finding->rule)->id,
                                 text))
-            diagnose(basic, finding->rule, text);
+            diagnose(basic, finding->rule, "%s", text);
     }
     bool surveyed = survey != NULL;
     free(survey);
@@ -142,9 +135,9 @@ bool uetd_basic_examine(struct uetd_basic *basic, const struct uetd_profile *pro
     if (basic->plan.kind == UETD_BASIC_ANSWERS) {
         const struct uetd_finding *stopper = find_stopper(basic, profile);
         if (inconclusive && !frames)
-            diagnose(basic, RULE_PDS_081, outcome->reason.text);
+            diagnose(basic, RULE_PDS_081, "%s", outcome->reason.text);
         else if (stopper && spoils_envelope(stopper->rule))
-            diagnose_unreadable(basic, stopper);
+            diagnose(basic, stopper->rule, "%s: %s", unreadable, stopper->message);
         return true;
     }
     if (basic->plan.kind == UETD_BASIC_CLOSES && basic->plan.from_dut)
@@ -155,19 +148,19 @@ bool uetd_basic_examine(struct uetd_basic *basic, const struct uetd_profile *pro
         return true;
     const struct uetd_finding *stopper = find_stopper(basic, profile);
     if (stopper && makes_unreadable(stopper->rule)) {
-        diagnose_unreadable(basic, stopper);
+        diagnose(basic, stopper->rule, "%s: %s", unreadable, stopper->message);
     } else if (stopper) {
-        diagnose(basic, stopper->rule, symptom_of_step(basic, responses));
+        diagnose(basic, stopper->rule, "%s", symptom_of_step(basic, responses));
         basic->is_diagnosed = false;
     } else if (inconclusive) {
-        diagnose(basic, RULE_SES_130, outcome->reason.text);
+        diagnose(basic, RULE_SES_130, "%s", outcome->reason.text);
     }
     return true;
 }
 
 static bool is_unreadable(const struct uetd_basic *basic)
 {
-    return strncmp(basic->symptom, unreadable, strlen(unreadable)) == 0;
+    return uetd_text_starts(basic->symptom, unreadable);
 }
 
 static bool share_cause(const struct uetd_basic *a, const struct uetd_basic *b)

@@ -7,6 +7,7 @@
 #include "runner/endpoint/scoring.h"
 #include "runner/timing.h"
 
+#include <netinet/in.h>
 #include <stdlib.h>
 
 /* After so many tests without one answer, the rest are not made to wait for it too. */
@@ -105,11 +106,8 @@ static bool begin(struct uetd_case *run)
     tester->grace = session->brief_wait ? session->brief_wait : run->profile->waits.grace;
     tester->tamper = (struct uetd_tamper){
         .hooks = &uetd_tester_hooks, .context = tester, .device = &tester->device};
-    if (!uetd_case_begin_test(run, tester->error)) {
-        uetd_dut_end_test(dut);
+    if (!uetd_case_begin_test(run, tester->error))
         return uetd_case_give_up(run, "%s", tester->error->text);
-    }
-    tester->began = true;
     if (session->effort == UETD_EFFORT_SOAK)
         tester->spare_frames = SOAK_SPARE_FRAMES;
     tester->drops = uetd_dut_drops(dut);
@@ -250,16 +248,15 @@ static bool end(struct uetd_case *run)
         if (!uetd_dut_is_raw(tester->dut))
             uetd_dut_discount_made_up_fields(run->outcome->ledger);
     }
-    if (tester->began && !tester->frames && run->verdict == UETD_VERDICT_SKIP)
+    if (!tester->frames && run->verdict == UETD_VERDICT_SKIP)
         uetd_dut_note_unused(tester->dut);
-    if (tester->began)
-        uetd_dut_end_test(tester->dut);
-    if (tester->model)
-        uetd_model_free(tester->model);
+    uetd_dut_end_test(tester->dut);
+    uetd_model_free(tester->model);
     uetd_scoreboard_free(tester->scoreboard);
     uetd_tamper_free(&tester->tamper);
     uetd_tester_free_objects(tester);
-    uetd_tester_leave_domain(tester);
+    uetd_pool_free(&tester->plaintexts);
+    uetd_cipher_free(tester->cipher);
     free(tester->rx_packets.items);
     free(tester);
     run->state = NULL;
@@ -269,15 +266,11 @@ static bool end(struct uetd_case *run)
 /* Whether a script may send from addresses in 127.0.0.0/8, which are those of no other host. */
 static bool has_other_sources(const struct uetd_tester *tester)
 {
-    enum {
-        LOOPBACK_NETWORK = 127,
-        LOOPBACK_HOST_BITS = 24
-    };
     const struct uetd_profile *profile = tester->profile;
     if (profile->device.ipv6 || profile->device.protect == UETD_PROTECT_TSS)
         return false;
     return uetd_dut_is_raw(tester->dut) ||
-           profile->dut.ip.low >> LOOPBACK_HOST_BITS == LOOPBACK_NETWORK;
+           profile->dut.ip.low >> IN_CLASSA_NSHIFT == IN_LOOPBACKNET;
 }
 
 static const char *lacks(struct uetd_case *run, const char *word)

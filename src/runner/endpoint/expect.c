@@ -120,11 +120,9 @@ static bool missed(struct uetd_tester *tester, const struct uetd_statement *stat
         return uetd_case_give_up(tester->run,
                                  "%s:%u: the DUT had asked to close this PDC, and then closed it",
                                  statement->file, statement->line);
-    bool alive = last && last->time >= since;
-    if (!alive && !uetd_tester_probe(tester, &alive))
+    bool was_heard = last && last->time >= since;
+    if (!was_heard && !uetd_tester_prove_life(tester))
         return false;
-    if (!alive)
-        return uetd_tester_give_up_silent(tester);
     uetd_timing_note_wait_ran_out(tester->run);
     uetd_oracle_overdue(tester->oracle, since);
     return uetd_case_breach(tester->run, statement, frame, "expected %s within %s, but %s%s",

@@ -93,11 +93,10 @@ void uetd_feedback_release(struct uetd_tester *tester)
 static bool send_reply(struct uetd_tester *tester, const struct uetd_statement *statement,
                        struct uetd_draft *draft)
 {
-    uint64_t frame;
     uetd_packet_plan(&draft->packet);
     bool is_reply = uetd_packet_is_ack(&draft->packet) || uetd_packet_is_nack(&draft->packet);
     return (!is_reply || uetd_pattern_rewrite(&tester->run->scope, statement, draft)) &&
-           uetd_tester_send(tester, draft, 0, &frame);
+           uetd_tester_send(tester, draft, 0);
 }
 
 /*
@@ -295,18 +294,14 @@ enum uetd_step uetd_execute_stall(struct uetd_case *run, const struct uetd_state
     return uetd_step_after(run, uetd_tester_keep_packet(tester, statement->defines, &named));
 }
 
-/* The median round trip of a request that the DUT must answer; 0 if it does not. */
+/* The median round trip of a request that the DUT must answer. */
 static bool measure_turnaround(struct uetd_tester *tester, uetd_time *turnaround)
 {
     uetd_time sorted[TURNAROUND_SAMPLES];
-    *turnaround = 0;
     for (size_t count = 0; count < TURNAROUND_SAMPLES; count++) {
-        bool alive;
         uetd_time start = uetd_tester_now(tester);
-        if (!uetd_tester_probe(tester, &alive))
+        if (!uetd_tester_prove_life(tester))
             return false;
-        if (!alive)
-            return true;
         uetd_time took = uetd_tester_now(tester) - start;
         size_t place = count;
         for (; place > 0 && sorted[place - 1] > took; place--)
@@ -324,8 +319,6 @@ enum uetd_step uetd_execute_turnaround(struct uetd_case *run,
     uetd_time turnaround;
     if (!measure_turnaround(run->state, &turnaround))
         return uetd_case_stopped(run);
-    if (!turnaround)
-        return uetd_step_after(run, uetd_tester_give_up_silent(run->state));
     char took[UETD_TIME_TEXT];
     char needed[UETD_TIME_TEXT];
     uetd_time least = UETD_BASE_RTT_IN_TURNAROUNDS * turnaround;

@@ -13,22 +13,10 @@ static bool has_in_role(const struct uetd_profile *profile, enum uetd_feature_id
 
 bool uetd_habits_need(struct uetd_case *run, enum uetd_feature_id id, bool as_initiator)
 {
-    const struct uetd_feature *feature = &uetd_features[id];
-    const char *role = as_initiator ? "an initiator" : "a target";
     if (!uetd_case_need(run, id))
         return false;
-    if (has_in_role(run->profile, id, as_initiator))
-        return true;
-    if (!UETD_IN(run->profile->device.profile, feature->required_by))
-        return uetd_case_exempt(run, "the feature '%s' of %s is not declared", feature->name, role);
-    uetd_ledger_occasion(run->outcome->ledger, feature->rule);
-    run->outcome->ledger->certain[feature->rule] = true;
-    uetd_ledger_breach(
-        run->outcome->ledger, feature->rule, UETD_BREACH_PLAIN, 0,
-        "the feature '%s' of %s is not declared, but the device's UEC profile requires it",
-        feature->name, role);
-    run->stop = UETD_STEP_BREACHED;
-    return false;
+    return has_in_role(run->profile, id, as_initiator) ||
+           uetd_case_lack(run, id, as_initiator ? " of an initiator" : " of a target");
 }
 
 bool uetd_habits_is_target(const struct uetd_profile *profile)
@@ -199,13 +187,6 @@ bool uetd_habits_verify_no_echo(struct uetd_tester *tester, const struct uetd_st
                             "`%s`: the DUT took the message, and sent it back", statement->text);
 }
 
-static enum uetd_mode mode_on_wire(const struct uetd_packet *packet)
-{
-    if (uetd_packet_is_request(packet))
-        return uetd_packet_is_rod(packet) ? UETD_MODE_ROD : UETD_MODE_RUD;
-    return packet->pds.type == UETD_PDS_UUD_REQ ? UETD_MODE_UUD : UETD_MODE_RUDI;
-}
-
 /* A packet of an earlier test may still be on its way, so the length alone is not enough. */
 static bool is_start_of(const struct uetd_object *object, const struct uetd_packet *packet)
 {
@@ -215,7 +196,7 @@ static bool is_start_of(const struct uetd_object *object, const struct uetd_pack
         (operation->opcode == UETD_OP_READ) != (packet->ses.opcode == UETD_OP_READ))
         return false;
     size_t size = UETD_MIN((size_t)packet->payload_captured, (size_t)operation->length);
-    if (!size || uetd_opcode_fetches(operation->opcode))
+    if (!size || UETD_IN(operation->opcode, UETD_RETURNING_OPCODES))
         return packet->ses.match_bits == operation->match_bits;
     return memcmp(packet->payload, object->buffer.before, size) == 0;
 }
@@ -224,7 +205,7 @@ bool uetd_habits_check_mode(struct uetd_tester *tester, const struct uetd_packet
 {
     const struct uetd_ses *ses = &packet->ses;
     const struct uetd_operation *asked = NULL;
-    enum uetd_mode seen = mode_on_wire(packet);
+    enum uetd_mode seen = uetd_request_mode(packet);
     bool is_request = uetd_packet_is_request(packet) || packet->pds.type == UETD_PDS_RUDI_REQ ||
                       packet->pds.type == UETD_PDS_UUD_REQ;
     if (packet->status != UETD_DECODED || !is_request || !uetd_packet_has_ses_request(packet) ||

@@ -1,6 +1,8 @@
 /* `verify`, `peek` and `poke`: what memory really holds. */
 #include "runner/endpoint/habits.h"
 
+#include "scoreboard/image.h"
+
 #include <inttypes.h>
 #include <stdlib.h>
 #include <string.h>
@@ -79,6 +81,14 @@ struct claim {
     bool may_lag; /* the bytes may take as long as dut.timeout to show */
 };
 
+/* The claim that a span still holds what it held at first. */
+static struct claim as_before(struct uetd_tester_buffer *buffer, uint64_t offset, uint64_t length,
+                              const char *what)
+{
+    const uint8_t *bytes = uetd_buffer_before(buffer, offset, length);
+    return (struct claim){buffer, offset, length, bytes, what, false};
+}
+
 static bool read_patiently(struct uetd_tester *tester, const struct claim *claim, uint8_t *found)
 {
     uetd_time deadline = uetd_tester_now(tester) + tester->profile->waits.timeout;
@@ -100,13 +110,10 @@ static bool check_claim(struct uetd_tester *tester, const struct uetd_statement 
     if (!found)
         return UETD_FAIL_MEMORY(tester->error);
     bool holds = read_patiently(tester, claim, found);
-    if (holds && memcmp(found, claim->bytes, claim->length) != 0) {
-        uint64_t first = 0;
-        uint64_t wrong = 0;
-        for (uint64_t i = claim->length; i-- > 0;) {
-            wrong += found[i] != claim->bytes[i];
-            first = found[i] != claim->bytes[i] ? i : first;
-        }
+    struct uetd_wrong_bytes wrong = {0};
+    if (holds)
+        uetd_bytes_compare(claim->bytes, claim->offset, found, claim->length, &wrong);
+    if (wrong.count) {
         /* Wrong memory is harm, whatever the script says. */
         struct uetd_statement charged = *statement;
         charged.breach = UETD_BREACH_HARM;
@@ -114,8 +121,8 @@ static bool check_claim(struct uetd_tester *tester, const struct uetd_statement 
             tester->run, &charged, 0,
             "%" PRIu64 " of %" PRIu64 " bytes %s are wrong in the %s's buffer: at offset %" PRIu64
             " expected 0x%02x, but saw 0x%02x",
-            wrong, claim->length, claim->what, claim->buffer->on_dut ? "DUT" : "tester",
-            claim->offset + first, claim->bytes[first], found[first]);
+            wrong.count, claim->length, claim->what, claim->buffer->on_dut ? "DUT" : "tester",
+            wrong.offset, wrong.expected, wrong.seen);
     }
     free(found);
     return holds;
@@ -149,23 +156,18 @@ static bool verify_message(struct uetd_tester *tester, const struct uetd_stateme
     size_t count = 0;
     /* Several messages may share a buffer that the script named. */
     if (!whole || !uetd_statement_option(message->edits, "to")) {
-        claims[count++] = (struct claim){
-            target, 0, start, uetd_buffer_before(target, 0, start), "before the message", false};
-        claims[count++] = (struct claim){target,
-                                         end,
-                                         size - end,
-                                         uetd_buffer_before(target, end, size - end),
-                                         "after the message",
-                                         false};
+        claims[count++] = as_before(target, 0, start, "before the message");
+        claims[count++] = as_before(target, end, size - end, "after the message");
     }
-    if (whole && uetd_opcode_fetches(message->operation.opcode))
-        claims[count++] = (struct claim){
-            &object->buffer,     0,    end - start, uetd_buffer_before(target, start, end - start),
-            "that were fetched", false};
-    else if (whole)
+    if (whole && UETD_IN(message->operation.opcode, UETD_RETURNING_OPCODES)) {
+        const uint8_t *fetched = uetd_buffer_before(target, start, end - start);
+        claims[count++] =
+            (struct claim){&object->buffer, 0, end - start, fetched, "that were fetched", false};
+    } else if (whole) {
         claims[count++] = (struct claim){target,           start,
                                          end - start,      object->buffer.before,
                                          "of the message", may_lag(&message->operation)};
+    }
     return check_claims(tester, statement, claims, count);
 }
 
@@ -280,8 +282,7 @@ enum uetd_step uetd_execute_verify(struct uetd_case *run, const struct uetd_stat
         if (!uetd_statement_option(statement, "offset") &&
             !uetd_statement_option(statement, "length"))
             span = (struct claim){buffer, 0, buffer->region.length, NULL, NULL, false};
-        span.bytes = uetd_buffer_before(buffer, span.offset, span.length);
-        span.what = "that should be untouched";
+        span = as_before(buffer, span.offset, span.length, "that should be untouched");
         return uetd_step_after(run, check_claims(tester, statement, &span, 1));
     }
     struct uetd_object *object =

@@ -2,7 +2,6 @@
 #include "runner/endpoint/habits.h"
 #include "runner/endpoint/leftovers.h"
 
-#include "device/opcodes.h"
 #include "runner/basics/basics.h"
 #include "runner/endpoint/scoring.h"
 
@@ -12,12 +11,6 @@ enum {
     USUAL_LENGTH = 64,
     USUAL_TAG = 0x7a6
 };
-
-bool uetd_opcode_fetches(unsigned opcode)
-{
-    return UETD_IN(opcode, UETD_OPCODE(READ) | UETD_OPCODE(FETCHING_ATOMIC) |
-                               UETD_OPCODE(TSEND_FETCH_ATOMIC));
-}
 
 /* mode=, else the variable `mode`, else RUD where the device has it. */
 static bool read_mode(struct uetd_tester *tester, const struct uetd_statement *statement,
@@ -120,14 +113,13 @@ static bool need_features(struct uetd_case *run, const struct uetd_operation *op
         {opcode == UETD_OP_WRITE, UETD_FEATURE_WRITE},
         {opcode == UETD_OP_READ, UETD_FEATURE_READ},
         {opcode == UETD_OP_ATOMIC, UETD_FEATURE_ATOMIC},
-        {atomic && uetd_opcode_fetches(opcode), UETD_FEATURE_FETCHING_ATOMIC},
+        {UETD_IN(opcode, UETD_FETCHING_OPCODES), UETD_FEATURE_FETCHING_ATOMIC},
         {UETD_IN(opcode, UETD_RECEIVED_OPCODES), UETD_FEATURE_SEND},
         {UETD_IN(opcode, UETD_RECEIVED_OPCODES) && operation->length > device->payload_mtu,
          UETD_FEATURE_LONG_SEND},
         {UETD_IN(opcode, UETD_TAGGED_OPCODES), UETD_FEATURE_TAGGED},
         {UETD_IN(opcode, UETD_TAGGED_OPCODES & UETD_ATOMIC_REQUESTS), UETD_FEATURE_TAGGED_ATOMIC},
-        {UETD_IN(opcode, UETD_OPCODE(RENDEZVOUS_SEND) | UETD_OPCODE(RENDEZVOUS_TSEND)),
-         UETD_FEATURE_RENDEZVOUS},
+        {UETD_IN(opcode, UETD_RENDEZVOUS_OPCODES), UETD_FEATURE_RENDEZVOUS},
         {UETD_IN(opcode, UETD_DEFERRABLE_OPCODES),
          from_dut ? UETD_FEATURE_DEFERRABLE : UETD_FEATURE_RECEIVE_DEFERRABLE},
         {atomic && operation->atomic_opcode >= UETD_AMO_CSWAP &&
@@ -337,12 +329,6 @@ static bool load(struct uetd_tester *tester, const struct uetd_statement *statem
     return object->buffer.before != NULL;
 }
 
-static bool start_on_dut(struct uetd_tester *tester, const struct uetd_operation *operation)
-{
-    enum uetd_answer answer = uetd_scoring_start(tester, operation);
-    return uetd_tester_allotted(tester, answer, operation->length, "start the operation");
-}
-
 static bool launch(struct uetd_tester *tester, const struct uetd_statement *statement,
                    struct uetd_tester_message *message)
 {
@@ -358,7 +344,8 @@ static bool launch(struct uetd_tester *tester, const struct uetd_statement *stat
     if (uetd_habits_is_echo(tester, message))
         return uetd_habits_provoke_echo(tester, operation);
     if (message->from_dut)
-        return start_on_dut(tester, operation);
+        return uetd_tester_allotted(tester, uetd_scoring_start(tester, operation),
+                                    operation->length, "start the operation");
     return uetd_model_start(tester->model, now, operation, tester->error) == UETD_ANSWER_OK ||
            uetd_statement_blame(statement, tester->error);
 }

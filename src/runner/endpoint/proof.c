@@ -70,7 +70,6 @@ bool uetd_tester_probe(struct uetd_tester *tester, bool *alive)
     struct uetd_operation operation;
     struct uetd_draft draft = {0};
     uint32_t packets;
-    uint64_t frame;
     uetd_time now = uetd_tester_now(tester);
     /* A device that only initiates owes no answer, so what it has sent must do. */
     if (!uetd_habits_is_target(tester->profile)) {
@@ -90,7 +89,7 @@ bool uetd_tester_probe(struct uetd_tester *tester, bool *alive)
         return UETD_FAIL(tester->error, "the model cannot build a probe");
     draft.packet.pds.flags.ar = 1;
     uetd_model_note_sent(tester->model, now, &draft.packet);
-    if (!uetd_tester_send(tester, &draft, 0, &frame))
+    if (!uetd_tester_send(tester, &draft, 0))
         return false;
     uint64_t answers = tester->own_answers;
     enum uetd_pumped pumped = UETD_PUMP_FRAME;
@@ -117,12 +116,15 @@ bool uetd_tester_give_up_silent(struct uetd_tester *tester)
         span);
 }
 
-bool uetd_tester_sync(struct uetd_tester *tester)
+bool uetd_tester_prove_life(struct uetd_tester *tester)
 {
     bool alive;
-    if (!uetd_tester_probe(tester, &alive))
-        return false;
-    return alive ? uetd_tester_wait(tester, tester->grace) : uetd_tester_give_up_silent(tester);
+    return uetd_tester_probe(tester, &alive) && (alive || uetd_tester_give_up_silent(tester));
+}
+
+bool uetd_tester_sync(struct uetd_tester *tester)
+{
+    return uetd_tester_prove_life(tester) && uetd_tester_wait(tester, tester->grace);
 }
 
 /*

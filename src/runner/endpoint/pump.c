@@ -166,17 +166,13 @@ static bool transmit(struct uetd_tester *tester, unsigned port, const uint8_t *b
            uetd_basics_admit_packet(tester->run, &packet);
 }
 
-bool uetd_tester_send(struct uetd_tester *tester, const struct uetd_draft *draft, unsigned port,
-                      uint64_t *frame)
+bool uetd_tester_send(struct uetd_tester *tester, const struct uetd_draft *draft, unsigned port)
 {
     uint8_t bytes[UETD_MAX_FRAME];
     size_t length = uetd_draft_frame(draft, &tester->device, frame_out, tester, bytes);
     if (!length)
         return UETD_FAIL(tester->error, "the packet does not fit in %d bytes", UETD_MAX_FRAME);
-    if (!transmit(tester, port, bytes, length))
-        return false;
-    *frame = tester->run->outcome->recording.frames.count;
-    return true;
+    return transmit(tester, port, bytes, length);
 }
 
 static bool emit(struct uetd_tester *tester, const struct uetd_packet *packet)

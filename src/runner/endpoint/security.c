@@ -2,7 +2,6 @@
 #include "runner/endpoint/tester.h"
 
 #include <inttypes.h>
-#include <stdlib.h>
 
 #define HALF_OF_ALL_PSNS (UINT32_C(1) << 31)
 
@@ -45,24 +44,16 @@ static bool spend_bad_icv(struct uetd_tester *tester)
 
 bool uetd_tester_open_sealed(struct uetd_tester *tester, bool from_dut, struct uetd_packet *packet)
 {
-    uint8_t **plaintext = UETD_PUSH(&tester->plaintexts);
-    if (!plaintext || !(*plaintext = malloc(packet->payload_captured + 1)))
+    uint8_t *plaintext = uetd_pool_take(&tester->plaintexts, packet->payload_captured + 1);
+    if (!plaintext)
         return UETD_FAIL_MEMORY(tester->error);
     if (from_dut) {
-        uetd_cipher_observe(tester->cipher, packet, *plaintext);
+        uetd_cipher_observe(tester->cipher, packet, plaintext);
         return true;
     }
-    uetd_cipher_open(tester->cipher, UETD_SEAL_ERROR_NONE, packet, *plaintext);
+    uetd_cipher_open(tester->cipher, UETD_SEAL_ERROR_NONE, packet, plaintext);
     tester->tss_usage->counters++;
     return packet->icv_state != UETD_ICV_BAD || spend_bad_icv(tester);
-}
-
-void uetd_tester_leave_domain(struct uetd_tester *tester)
-{
-    for (size_t i = 0; i < tester->plaintexts.count; i++)
-        free(tester->plaintexts.items[i]);
-    free((void *)tester->plaintexts.items);
-    uetd_cipher_free(tester->cipher);
 }
 
 /* A target with the 0-RTT method refuses only what is before its Expected_PSN (TSS-045). */
@@ -70,16 +61,15 @@ static bool find_stale_psn(struct uetd_tester *tester)
 {
     struct uetd_operation operation;
     struct uetd_channel_state before, after;
-    bool alive;
     if (!uetd_tester_own_operation(tester, UETD_OP_NO_OP, &operation))
         return false;
     struct uetd_channel own = {operation.peer, operation.mode, operation.channel};
-    if (!uetd_model_channel(tester->model, &own, &before) || !uetd_tester_probe(tester, &alive) ||
+    if (!uetd_model_channel(tester->model, &own, &before) || !uetd_tester_prove_life(tester) ||
         !uetd_model_channel(tester->model, &own, &after))
         return false;
     tester->stale_psn = after.start_psn == before.start_psn ? after.start_psn + HALF_OF_ALL_PSNS
                                                             : after.start_psn - LONG_AGO;
-    return alive || uetd_tester_give_up_silent(tester);
+    return true;
 }
 
 static struct uetd_packet question(struct uetd_tester *tester, const struct uetd_channel *channel,
@@ -113,9 +103,8 @@ static bool ask(struct uetd_tester *tester, const struct uetd_packet *packet,
 {
     struct uetd_draft draft = {.packet = *packet};
     uetd_time deadline = uetd_tester_now(tester) + tester->profile->waits.timeout;
-    uint64_t frame;
     *answer = NULL;
-    if (!uetd_tester_send(tester, &draft, 0, &frame))
+    if (!uetd_tester_send(tester, &draft, 0))
         return false;
     size_t next = tester->rx_packets.count;
     enum uetd_pumped pumped = UETD_PUMP_FRAME;

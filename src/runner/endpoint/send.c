@@ -156,8 +156,10 @@ static bool send_one(struct uetd_tester *tester, const struct uetd_statement *st
         return UETD_FAIL_IN(statement, tester->error, "the model no longer has this packet");
     if (packet.message || packet.is_control)
         uetd_model_note_sent(tester->model, packet.time, &packet.draft.packet);
-    return uetd_tester_send(tester, &packet.draft, packet.port, &packet.frame) &&
-           uetd_tester_keep_packet(tester, statement->defines, &packet);
+    if (!uetd_tester_send(tester, &packet.draft, packet.port))
+        return false;
+    packet.frame = tester->run->outcome->recording.frames.count;
+    return uetd_tester_keep_packet(tester, statement->defines, &packet);
 }
 
 enum uetd_step uetd_execute_send(struct uetd_case *run, const struct uetd_statement *statement)

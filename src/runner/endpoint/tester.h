@@ -2,7 +2,9 @@
 #ifndef UETD_RUNNER_ENDPOINT_TESTER_H
 #define UETD_RUNNER_ENDPOINT_TESTER_H
 
+#include "base/pool.h"
 #include "base/random.h"
+#include "device/opcodes.h"
 #include "oracle/endpoint/oracle.h"
 #include "refmodel/scripted.h"
 #include "runner/bench.h"
@@ -118,9 +120,8 @@ struct uetd_tester {
 
     /* TSS. */
     struct uetd_cipher *cipher;       /* NULL without it */
-    UETD_ARRAY(uint8_t *) plaintexts; /* that the sightings point into */
-    struct uetd_tss_usage
-        *tss_usage; /* the session's, or `own_spending` for a DUT of this test's */
+    struct uetd_pool plaintexts;      /* that the sightings point into */
+    struct uetd_tss_usage *tss_usage; /* the session's, or the next for a DUT of this test's */
     struct uetd_tss_usage own_tss_usage;
     uint16_t asking_spdcid; /* whose Start_PSN is being agreed, unseen by the script */
     bool has_stale_psn;
@@ -131,8 +132,7 @@ struct uetd_tester {
     uint64_t own_answers;
     uint64_t frames;
     uint64_t spare_frames; /* that the case may take beyond the usual limit */
-    bool began;
-    bool heard; /* the DUT has sent something */
+    bool heard;            /* the DUT has sent something */
     bool proved_silent;
     uetd_time start;
     uetd_time grace;    /* the profile's, or the session's brief wait */
@@ -149,8 +149,9 @@ enum uetd_pumped {
 
 /* pump.c: frames in and out. */
 extern const struct uetd_tamper_hooks uetd_tester_hooks;
+/* The packet is then the last frame of the recording. */
 UETD_MUST_USE bool uetd_tester_send(struct uetd_tester *tester, const struct uetd_draft *draft,
-                                    unsigned port, uint64_t *frame);
+                                    unsigned port);
 /* Lets the model act, then waits for one frame and lets it act on that. */
 UETD_MUST_USE enum uetd_pumped uetd_tester_pump(struct uetd_tester *tester, uetd_time deadline);
 UETD_MUST_USE bool uetd_tester_wait(struct uetd_tester *tester, uetd_time span);
@@ -161,6 +162,8 @@ UETD_MUST_USE bool uetd_tester_own_operation(struct uetd_tester *tester, uint8_t
                                              struct uetd_operation *operation);
 /* Sends a packet that must be answered, and waits for that. */
 UETD_MUST_USE bool uetd_tester_probe(struct uetd_tester *tester, bool *alive);
+/* The same, and gives the case up if no answer comes. */
+UETD_MUST_USE bool uetd_tester_prove_life(struct uetd_tester *tester);
 /* A probe and the grace time: what was sent before is then answered, if it ever is. */
 UETD_MUST_USE bool uetd_tester_sync(struct uetd_tester *tester);
 bool uetd_tester_give_up_silent(struct uetd_tester *tester);
@@ -171,7 +174,6 @@ UETD_MUST_USE bool uetd_tester_look_for_death(struct uetd_tester *tester);
 /* Makes the config of the tester's model that of a member which takes whatever is authentic. */
 UETD_MUST_USE bool uetd_tester_join_domain(struct uetd_tester *tester,
                                            struct uetd_model_config *config);
-void uetd_tester_leave_domain(struct uetd_tester *tester);
 /* Ends the case rather than let a bad ICV of the tester's come near the DUT's threshold. */
 UETD_MUST_USE bool uetd_tester_open_sealed(struct uetd_tester *tester, bool from_dut,
                                            struct uetd_packet *packet);
@@ -240,7 +242,6 @@ UETD_MUST_USE bool uetd_tester_read(struct uetd_tester *tester,
 UETD_MUST_USE bool uetd_tester_channel(struct uetd_tester *tester,
                                        const struct uetd_statement *statement,
                                        struct uetd_channel *channel);
-bool uetd_opcode_fetches(unsigned opcode);
 
 /* expect.c */
 UETD_MUST_USE bool uetd_tester_await_finish(struct uetd_tester *tester, struct uetd_object *object,

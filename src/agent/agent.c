@@ -6,57 +6,11 @@
 
 #include <ctype.h>
 #include <stdio.h>
-#include <stdlib.h>
 #include <string.h>
 
 enum {
     QUOTED = 200
 };
-
-struct uetd_agent {
-    uetd_agent_exchange *exchange;
-    void *context;
-    uetd_call_handler *screen; /* or NULL */
-    void *screen_context;
-    bool ipv6;
-    bool broken;
-    struct uetd_error breakage;
-    char request[UETD_LINE_LIMIT];
-};
-
-struct uetd_agent *uetd_agent_new(uetd_agent_exchange *exchange, void *context, bool ipv6)
-{
-    struct uetd_agent *agent = malloc(sizeof *agent);
-    if (!agent)
-        return NULL;
-    agent->exchange = exchange;
-    agent->context = context;
-    agent->screen = NULL;
-    agent->ipv6 = ipv6;
-    agent->broken = false;
-    return agent;
-}
-
-void uetd_agent_screen(struct uetd_agent *agent, uetd_call_handler *screen, void *context)
-{
-    agent->screen = screen;
-    agent->screen_context = context;
-}
-
-void uetd_agent_free(struct uetd_agent *agent)
-{
-    free(agent);
-}
-
-bool uetd_agent_is_broken(const struct uetd_agent *agent)
-{
-    return agent->broken;
-}
-
-void uetd_agent_mend(struct uetd_agent *agent)
-{
-    agent->broken = false;
-}
 
 void uetd_agent_printable(char *text)
 {
@@ -77,8 +31,9 @@ enum uetd_answer uetd_agent_call(struct uetd_agent *agent, struct uetd_call *cal
         return UETD_ANSWER_ERROR;
     }
     const char *verb = uetd_verb_keys[call->verb].name;
-    uetd_call_print(call, agent->request);
-    char *line = agent->exchange(agent->context, agent->request, error);
+    char request[UETD_LINE_LIMIT];
+    uetd_call_print(call, request);
+    char *line = agent->exchange(agent->context, request, error);
     char sent[QUOTED + 1];
     snprintf(sent, sizeof sent, "%.*s", QUOTED, line ? line : "");
     enum uetd_answer answer = UETD_ANSWER_ERROR;

@@ -6,24 +6,25 @@
 
 #include "agent/protocol.h"
 
-struct uetd_agent;
-
 /*
  * Carries one request to an agent, and returns its answer, which the caller may overwrite until the
  * next exchange. NULL if none came.
  */
 typedef char *uetd_agent_exchange(void *context, char *request, struct uetd_error *error);
 
-/* NULL when memory runs out. Without an exchange, its screen alone carries out each call. */
-UETD_MUST_USE struct uetd_agent *uetd_agent_new(uetd_agent_exchange *exchange, void *context,
-                                                bool ipv6);
-/* From now on a call is made only if the screen, which sees it first, answers OK. */
-void uetd_agent_screen(struct uetd_agent *agent, uetd_call_handler *screen, void *context);
-void uetd_agent_free(struct uetd_agent *agent);
-
-/* After silence or nonsense, answers no longer pair up with requests: each call fails alike. */
-bool uetd_agent_is_broken(const struct uetd_agent *agent);
-void uetd_agent_mend(struct uetd_agent *agent);
+/* Set the first three members. With neither an exchange nor a screen there is no agent. */
+struct uetd_agent {
+    uetd_agent_exchange *exchange; /* without it, the screen alone carries out each call */
+    void *context;
+    bool ipv6;
+    /* If it is set, a call is made only if the screen, which sees it first, answers OK. */
+    uetd_call_handler *screen;
+    void *screen_context;
+    /* After silence or nonsense, answers no longer pair up with requests: each call fails alike,
+     * until the owner has started the agent afresh and clears this. */
+    bool broken;
+    struct uetd_error breakage;
+};
 
 /* Masks, in place, what an agent or command may have sent that a report cannot hold. */
 void uetd_agent_printable(char *text);

@@ -19,7 +19,7 @@ struct uetd_abilities {
     UETD_ARRAY(struct uetd_ability) known;
 };
 
-/* For uetd_agent_screen; the context is the struct uetd_abilities. */
+/* An agent's screen; the context is the struct uetd_abilities. */
 enum uetd_answer uetd_abilities_screen(void *context, struct uetd_call *call,
                                        struct uetd_error *error);
 

@@ -20,7 +20,7 @@ enum {
 struct agent_exam {
     struct uetd_doctor *doctor;
     struct uetd_processes processes;
-    struct uetd_agent *agent;
+    struct uetd_agent agent;
     uetd_id last_id;
     bool registers, posts;
     struct uetd_error error;
@@ -40,7 +40,7 @@ static enum uetd_answer register_region(struct agent_exam *exam, uint32_t patter
                                  .address = exam->doctor->profile->device.address,
                                  .length = BUFFER_SIZE,
                                  .pattern = pattern};
-    return uetd_agent_register(exam->agent, &region, &exam->error);
+    return uetd_agent_register(&exam->agent, &region, &exam->error);
 }
 
 static enum uetd_answer post_receive(struct agent_exam *exam, uint32_t pattern)
@@ -49,7 +49,7 @@ static enum uetd_answer post_receive(struct agent_exam *exam, uint32_t pattern)
                                    .address = exam->doctor->profile->device.address,
                                    .length = BUFFER_SIZE,
                                    .pattern = pattern};
-    return uetd_agent_post(exam->agent, &receive, &exam->error);
+    return uetd_agent_post(&exam->agent, &receive, &exam->error);
 }
 
 static bool new_buffer(struct agent_exam *exam, uint32_t pattern)
@@ -60,7 +60,7 @@ static bool new_buffer(struct agent_exam *exam, uint32_t pattern)
 /* Whether the buffer holds exam->wanted, from `start` on. */
 static bool holds(struct agent_exam *exam, uetd_id id, size_t start, const char *what)
 {
-    if (uetd_agent_read(exam->agent, id, start, exam->seen + start, BUFFER_SIZE - start,
+    if (uetd_agent_read(&exam->agent, id, start, exam->seen + start, BUFFER_SIZE - start,
                         &exam->error) != UETD_ANSWER_OK)
         return false;
     for (size_t i = start; i < BUFFER_SIZE; i++)
@@ -80,7 +80,7 @@ static bool holds_pattern(struct agent_exam *exam, uetd_id id, uint32_t pattern,
 
 static bool check_reset(struct agent_exam *exam)
 {
-    enum uetd_answer answer = uetd_agent_reset(exam->agent, &exam->error);
+    enum uetd_answer answer = uetd_agent_reset(&exam->agent, &exam->error);
     exam->last_id = 0;
     if (answer != UETD_ANSWER_UNSUPPORTED)
         return answer == UETD_ANSWER_OK;
@@ -142,7 +142,7 @@ static bool check_poll(struct agent_exam *exam)
     struct uetd_completion completion;
     if (exam->posts && post_receive(exam, 0) != UETD_ANSWER_OK)
         return false;
-    return uetd_agent_poll(exam->agent, &completion, &exam->error) == UETD_ANSWER_OK &&
+    return uetd_agent_poll(&exam->agent, &completion, &exam->error) == UETD_ANSWER_OK &&
            (!completion.id ||
             UETD_FAIL(&exam->error,
                       "`poll` gives a completion of id %" PRIu32 ", though no packet "
@@ -170,7 +170,7 @@ static bool check_writes(struct agent_exam *exam)
     uetd_id first = exam->last_id - 1;
     uetd_pattern_fill(1, 0, exam->wanted, BUFFER_SIZE);
     uetd_pattern_fill(2, 0, exam->wanted + ODD_OFFSET, UETD_AGENT_DATA_LIMIT);
-    return uetd_agent_write(exam->agent, first, ODD_OFFSET, exam->wanted + ODD_OFFSET,
+    return uetd_agent_write(&exam->agent, first, ODD_OFFSET, exam->wanted + ODD_OFFSET,
                             UETD_AGENT_DATA_LIMIT, &exam->error) == UETD_ANSWER_OK &&
            holds(exam, first, 0, "after `write`") &&
            holds_pattern(exam, exam->last_id, OTHER_PATTERN, "after `write` to another, a buffer");
@@ -188,7 +188,7 @@ static bool check_guards(struct agent_exam *exam)
     struct uetd_call call = {.verb = UETD_VERB_GUARDS};
     if (!new_buffer(exam, OTHER_PATTERN))
         return false;
-    enum uetd_answer answer = uetd_agent_call(exam->agent, &call, &exam->error);
+    enum uetd_answer answer = uetd_agent_call(&exam->agent, &call, &exam->error);
     if (answer == UETD_ANSWER_UNSUPPORTED)
         uetd_doctor_advise(exam->doctor, "stores beside a buffer will go unseen: %s",
                            exam->error.text);
@@ -230,7 +230,7 @@ static void examine(struct agent_exam *exam)
             continue;
         }
         uetd_doctor_problem(doctor, "%s", exam->error.text);
-        if (!is_reset || uetd_agent_is_broken(exam->agent) || exam->processes.agent_hung)
+        if (!is_reset || exam->agent.broken || exam->processes.agent_hung)
             return;
     }
     if (!doctor->problems)
@@ -241,18 +241,15 @@ static void examine(struct agent_exam *exam)
 void uetd_doctor_agent(struct uetd_doctor *doctor)
 {
     struct agent_exam *exam = calloc(1, sizeof *exam);
-    if (exam) {
-        exam->doctor = doctor;
-        exam->processes =
-            (struct uetd_processes){.profile = doctor->profile, .idle = idle, .output = -1};
-        exam->agent = uetd_agent_new(uetd_processes_exchange, &exam->processes, false);
-    }
-    if (exam && exam->agent) {
-        examine(exam);
-        uetd_processes_close(&exam->processes);
-        uetd_agent_free(exam->agent);
-    } else {
+    if (!exam) {
         uetd_doctor_problem(doctor, "out of memory");
+        return;
     }
+    exam->doctor = doctor;
+    exam->processes =
+        (struct uetd_processes){.profile = doctor->profile, .idle = idle, .output = -1};
+    exam->agent = (struct uetd_agent){uetd_processes_exchange, .context = &exam->processes};
+    examine(exam);
+    uetd_processes_close(&exam->processes);
     free(exam);
 }

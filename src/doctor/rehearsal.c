@@ -125,8 +125,10 @@ static bool rehearse(struct uetd_doctor *doctor, struct uetd_session *session,
     if (!uetd_session_rehearse(session, error))
         return false;
     struct uetd_agent *agent = uetd_dut_agent(session->dut);
-    if (agent && doctor->contacted && !doctor->stuck)
-        uetd_agent_screen(agent, uetd_abilities_screen, &abilities);
+    if (agent && doctor->contacted && !doctor->stuck) {
+        agent->screen = uetd_abilities_screen;
+        agent->screen_context = &abilities;
+    }
     uetd_time start = uetd_dut_now(session->dut);
     struct uetd_results *results = certify(session, library, target, error);
     if (results)

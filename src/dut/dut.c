@@ -19,7 +19,7 @@ struct uetd_dut {
     const struct uetd_attachment *attachment;
     const struct uetd_attachment *real; /* whose place a model or a share has taken; else NULL */
     void *self;
-    struct uetd_agent *agent;
+    struct uetd_agent agent;
     struct uetd_processes processes;
     struct uetd_frame_queue backlog; /* what came while we waited for a process */
     uint64_t lost;
@@ -82,26 +82,22 @@ static void idle(void *context, int fd, uetd_time deadline)
         dut->lost++;
 }
 
-static bool make_agent(struct uetd_dut *dut, struct uetd_error *error)
+static struct uetd_agent agent_of(struct uetd_dut *dut)
 {
     const struct uetd_profile *profile = dut->profile;
     if (!profile->agent.enabled)
-        return true;
+        return (struct uetd_agent){0};
     if (profile->agent.command && !dut->real)
-        dut->agent = uetd_agent_new(uetd_processes_exchange, &dut->processes, profile->device.ipv6);
-    else if (dut->attachment->exchange)
-        dut->agent = uetd_agent_new(dut->attachment->exchange, dut->self, profile->device.ipv6);
-    else
-        return true;
-    return dut->agent || UETD_FAIL_MEMORY(error);
+        return (struct uetd_agent){uetd_processes_exchange, &dut->processes,
+                                   .ipv6 = profile->device.ipv6};
+    return (struct uetd_agent){dut->attachment->exchange, dut->self, .ipv6 = profile->device.ipv6};
 }
 
 static bool bring_up(struct uetd_dut *dut, struct uetd_error *error)
 {
-    if (dut->agent && uetd_agent_is_broken(dut->agent)) {
+    if (dut->agent.broken)
         uetd_processes_stop_agent(&dut->processes);
-        uetd_agent_mend(dut->agent);
-    }
+    dut->agent.broken = false;
     dut->processes.agent_hung = false;
     return (dut->real || uetd_processes_start(&dut->processes, error)) &&
            (!dut->attachment->prepare || dut->attachment->prepare(dut->self, error));
@@ -129,7 +125,8 @@ static bool attach(struct uetd_dut *dut, const struct uetd_deviation *deviation,
                                   .seed = seed,
                                   .output = dut->processes.output};
     dut->self = dut->attachment->open(&request, error);
-    return dut->self && make_agent(dut, error);
+    dut->agent = agent_of(dut);
+    return dut->self != NULL;
 }
 
 static struct uetd_dut *open_dut(const struct uetd_profile *profile,
@@ -182,16 +179,10 @@ struct uetd_dut *uetd_dut_open_share(const struct uetd_dut *whole,
                              .real = whole->attachment,
                              .self = self,
                              .processes = {.profile = profile, .output = -1}};
-    if (!whole->agent)
-        return dut;
-    dut->agent = uetd_agent_new(NULL, NULL, profile->device.ipv6);
-    if (dut->agent) {
-        uetd_agent_screen(dut->agent, relay, self);
-        return dut;
-    }
-    free(dut);
-    uetd_error_set(error, "out of memory");
-    return NULL;
+    if (whole->agent.exchange)
+        dut->agent = (struct uetd_agent){
+            .ipv6 = profile->device.ipv6, .screen = relay, .screen_context = self};
+    return dut;
 }
 
 void uetd_dut_close(struct uetd_dut *dut)
@@ -199,7 +190,6 @@ void uetd_dut_close(struct uetd_dut *dut)
     if (!dut)
         return;
     uetd_processes_close(&dut->processes);
-    uetd_agent_free(dut->agent);
     if (dut->self && dut->attachment->close)
         dut->attachment->close(dut->self);
     uetd_frame_queue_clear(&dut->backlog);
@@ -239,7 +229,7 @@ bool uetd_dut_begin_test(struct uetd_dut *dut, struct uetd_error *error)
     /* An agent that cannot reset keeps its old ids, so it is started afresh. */
     bool began = bring_up(dut, error);
     enum uetd_answer reset =
-        began && dut->agent ? uetd_agent_reset(dut->agent, error) : UETD_ANSWER_OK;
+        began && uetd_dut_agent(dut) ? uetd_agent_reset(&dut->agent, error) : UETD_ANSWER_OK;
     if (reset == UETD_ANSWER_UNSUPPORTED) {
         uetd_processes_stop_agent(&dut->processes);
         began = bring_up(dut, error);
@@ -274,7 +264,7 @@ void uetd_dut_end_test(struct uetd_dut *dut)
 {
     if (dut->in_test && dut->processes.agent_hung) {
         dut->start_failures++;
-        uetd_agent_reset(dut->agent, &dut->trouble); /* repeats how it broke */
+        uetd_agent_reset(&dut->agent, &dut->trouble); /* repeats how it broke */
     } else if (dut->in_test) {
         dut->start_failures = 0;
     }
@@ -369,5 +359,5 @@ uint64_t uetd_dut_drops(struct uetd_dut *dut)
 
 struct uetd_agent *uetd_dut_agent(struct uetd_dut *dut)
 {
-    return dut->agent;
+    return dut->agent.exchange || dut->agent.screen ? &dut->agent : NULL;
 }

@@ -191,8 +191,8 @@ static enum uetd_wait seat_receive(void *self, uetd_time deadline, int wake_fd,
     struct uetd_seat *seat = self;
     (void)wake_fd;
     /* A sequence that has lost its agent will run again, so it need not wait out its time-outs. */
-    bool is_in_vain = seat->refusal == UETD_ANSWER_ERROR &&
-                      uetd_agent_is_broken(uetd_dut_agent(seat->seating->whole->dut));
+    bool is_in_vain =
+        seat->refusal == UETD_ANSWER_ERROR && uetd_dut_agent(seat->seating->whole->dut)->broken;
     if (seat->seating->broken || is_in_vain) {
         uetd_error_set(error, "the sequence was cut short");
         return UETD_WAIT_ERROR;

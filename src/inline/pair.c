@@ -26,20 +26,17 @@ static void idle(void *context, int fd, uetd_time deadline)
         uetd_line_idle(pair->line, fd, deadline);
 }
 
-static bool make_agent(struct uetd_device_pair *pair, enum uetd_line_side side,
-                       struct uetd_error *error)
+static struct uetd_agent agent_of(struct uetd_device_pair *pair, enum uetd_line_side side)
 {
-    struct uetd_pair_member *member = &pair->members[side];
-    const struct uetd_profile *profile = member->processes.profile;
-    uetd_agent_exchange *built_in = pair->line->medium->exchange[side];
-    if (!profile->agent.enabled || (!profile->agent.command && !built_in))
-        return true;
+    struct uetd_processes *processes = &pair->members[side].processes;
+    const struct uetd_profile *profile = processes->profile;
+    if (!profile->agent.enabled)
+        return (struct uetd_agent){0};
     if (profile->agent.command)
-        member->agent =
-            uetd_agent_new(uetd_processes_exchange, &member->processes, profile->device.ipv6);
-    else
-        member->agent = uetd_agent_new(built_in, pair->line->link, profile->device.ipv6);
-    return member->agent || UETD_FAIL_MEMORY(error);
+        return (struct uetd_agent){uetd_processes_exchange, processes,
+                                   .ipv6 = profile->device.ipv6};
+    return (struct uetd_agent){pair->line->medium->exchange[side], pair->line->link,
+                               .ipv6 = profile->device.ipv6};
 }
 
 struct uetd_device_pair *uetd_pair_open(const struct uetd_medium_config *config, uetd_time patience,
@@ -53,9 +50,11 @@ struct uetd_device_pair *uetd_pair_open(const struct uetd_medium_config *config,
         pair->members[side].processes = (struct uetd_processes){
             .profile = config->profiles[side], .idle = idle, .context = pair, .output = -1};
     pair->line = uetd_line_open(config, error);
-    if (pair->line && make_agent(pair, UETD_SIDE_DUT, error) &&
-        make_agent(pair, UETD_SIDE_PEER, error))
+    if (pair->line) {
+        pair->members[UETD_SIDE_DUT].agent = agent_of(pair, UETD_SIDE_DUT);
+        pair->members[UETD_SIDE_PEER].agent = agent_of(pair, UETD_SIDE_PEER);
         return pair;
+    }
     uetd_pair_close(pair);
     return NULL;
 }
@@ -67,8 +66,6 @@ void uetd_pair_close(struct uetd_device_pair *pair)
     uetd_pair_relieve_minder(pair);
     for (size_t side = 0; side < UETD_SIDES; side++)
         uetd_processes_close(&pair->members[side].processes);
-    for (size_t side = 0; side < UETD_SIDES; side++)
-        uetd_agent_free(pair->members[side].agent);
     uetd_line_close(pair->line);
     free(pair);
 }
@@ -119,7 +116,8 @@ void uetd_pair_stop_for_test(struct uetd_device_pair *pair)
 
 bool uetd_pair_has_agents(const struct uetd_device_pair *pair)
 {
-    return pair->members[UETD_SIDE_DUT].agent && pair->members[UETD_SIDE_PEER].agent;
+    return pair->members[UETD_SIDE_DUT].agent.exchange &&
+           pair->members[UETD_SIDE_PEER].agent.exchange;
 }
 
 static void look_at_processes(struct uetd_device_pair *pair, enum uetd_line_side side)

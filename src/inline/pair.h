@@ -14,9 +14,9 @@
 
 struct uetd_pair_member {
     struct uetd_processes processes;
-    struct uetd_agent *agent; /* NULL if it has none */
-    bool program_ended;       /* with status 0 */
-    bool finished;            /* and that was after it had sent something, so it sends no more */
+    struct uetd_agent agent; /* without an exchange if it has none */
+    bool program_ended;      /* with status 0 */
+    bool finished;           /* and that was after it had sent something, so it sends no more */
 };
 
 struct uetd_device_pair {

@@ -48,13 +48,13 @@ static bool reset_agent(struct uetd_pair_member *member, enum uetd_line_side sid
                         struct uetd_error *error)
 {
     enum uetd_answer answer = UETD_ANSWER_UNSUPPORTED;
-    if (!uetd_agent_is_broken(member->agent))
-        answer = uetd_agent_reset(member->agent, error);
+    if (!member->agent.broken)
+        answer = uetd_agent_reset(&member->agent, error);
     if (answer != UETD_ANSWER_UNSUPPORTED)
         return is_bearable(answer, side, error);
     /* It would keep its old ids, so it is started afresh. */
     uetd_processes_stop_agent(&member->processes);
-    uetd_agent_mend(member->agent);
+    member->agent.broken = false;
     return uetd_processes_start(&member->processes, error);
 }
 
@@ -64,7 +64,7 @@ bool uetd_workload_begin(struct uetd_workload *workload, struct uetd_device_pair
     *workload = (struct uetd_workload){.pair = pair, .random = {seed}, .closed = true};
     for (enum uetd_line_side side = UETD_SIDE_DUT; side <= UETD_SIDE_PEER; side++) {
         struct uetd_workload_side *own = &workload->sides[side];
-        own->agent = pair->members[side].agent;
+        own->agent = &pair->members[side].agent;
         if (!reset_agent(&pair->members[side], side, error))
             return false;
         own->board = uetd_umpire_new_board(pair->line->umpire, side, read_memory, own->agent);

@@ -47,7 +47,7 @@ static char *exchange(void *context, char *request, struct uetd_error *problem)
 static void an_operation_arrives_whole(void **state)
 {
     (void)state;
-    struct uetd_agent *agent = uetd_agent_new(exchange, NULL, true);
+    struct uetd_agent *agent = &(struct uetd_agent){exchange, NULL, .ipv6 = true};
     struct uetd_random random = {1};
     for (unsigned round = 0; round < 200; round++) {
         struct uetd_operation operation;
@@ -67,13 +67,12 @@ static void an_operation_arrives_whole(void **state)
         assert_int_equal(uetd_agent_start(agent, &operation, &error), UETD_ANSWER_OK);
         assert_memory_equal(&seen.operation, &operation, sizeof operation);
     }
-    uetd_agent_free(agent);
 }
 
 static void lines_are_as_the_manual_shows(void **state)
 {
     (void)state;
-    struct uetd_agent *agent = uetd_agent_new(exchange, NULL, false);
+    struct uetd_agent *agent = &(struct uetd_agent){exchange, NULL, .ipv6 = false};
     struct uetd_region region = {.id = 1, .length = 4096, .key = 0x77, .address.job_id = 1};
     assert_int_equal(uetd_agent_register(agent, &region, &error), UETD_ANSWER_OK);
     assert_string_equal(sent, "register id=1 length=4096 job_id=1 key=0x77");
@@ -92,7 +91,6 @@ static void lines_are_as_the_manual_shows(void **state)
     assert_true(completion.failed && completion.id == 9 && completion.tag == UINT64_MAX);
     assert_int_equal(completion.kind, UETD_COMPLETION_RECEIVE);
     assert_int_equal(completion.return_code, UETD_RC_TOO_LONG);
-    uetd_agent_free(agent);
 }
 
 static void long_memory_goes_in_pieces(void **state)
@@ -100,15 +98,14 @@ static void long_memory_goes_in_pieces(void **state)
     (void)state;
     static uint8_t bytes[2 * UETD_AGENT_DATA_LIMIT + 5];
     static uint8_t back[sizeof bytes];
-    struct uetd_agent *agent = uetd_agent_new(exchange, NULL, false);
+    struct uetd_agent *agent = &(struct uetd_agent){exchange, NULL, .ipv6 = false};
     uetd_random_fill(&(struct uetd_random){2}, bytes, sizeof bytes);
     assert_int_equal(uetd_agent_write(agent, 1, 3, bytes, sizeof bytes, &error), UETD_ANSWER_OK);
     assert_memory_equal(memory + 3, bytes, sizeof bytes);
     assert_int_equal(uetd_agent_read(agent, 1, 3, back, sizeof back, &error), UETD_ANSWER_OK);
     assert_memory_equal(back, bytes, sizeof bytes);
     assert_int_equal(uetd_agent_read(agent, 1, sizeof memory, back, 1, &error), UETD_ANSWER_ERROR);
-    assert_false(uetd_agent_is_broken(agent));
-    uetd_agent_free(agent);
+    assert_false(agent->broken);
 }
 
 static void bad_answers_are_quoted(void **state)
@@ -128,12 +125,12 @@ static void bad_answers_are_quoted(void **state)
         {"ok data", "'data' is not key=value", UETD_ANSWER_ERROR, true},
     };
     for (size_t i = 0; i < UETD_COUNT(cases); i++) {
-        struct uetd_agent *agent = uetd_agent_new(exchange, (void *)cases[i].line, false);
+        struct uetd_agent *agent =
+            &(struct uetd_agent){exchange, (void *)cases[i].line, .ipv6 = false};
         uint8_t byte;
         assert_int_equal(uetd_agent_read(agent, 1, 0, &byte, 1, &error), cases[i].answer);
         assert_non_null(strstr(error.text, cases[i].text));
-        assert_int_equal(uetd_agent_is_broken(agent), cases[i].broken);
-        uetd_agent_free(agent);
+        assert_int_equal(agent->broken, cases[i].broken);
     }
 }
 

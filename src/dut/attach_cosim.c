@@ -28,11 +28,9 @@ static void *cosim_open(const struct uetd_attach *attach, struct uetd_error *err
 {
     if (!uetd_cosim_is_named(attach->profile, error))
         return NULL;
-    struct simulation *simulation = calloc(1, sizeof *simulation);
+    struct simulation *simulation = uetd_allocate(sizeof *simulation, error);
     if (simulation)
         simulation->attach = *attach;
-    else
-        (void)UETD_FAIL_MEMORY(error);
     return simulation;
 }
 

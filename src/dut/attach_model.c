@@ -22,7 +22,7 @@ static bool new_host(struct model *model, struct uetd_error *error)
     model->all.cables->device = host;
     model->used = false;
     if (!model->profile.habits.key_in_band)
-        attach->site->region = uetd_model_device_region(host);
+        attach->site->region = host->region;
     return true;
 }
 
@@ -64,7 +64,7 @@ static enum uetd_wait model_receive(void *self, uetd_time deadline, int wake_fd,
     enum uetd_wait wait = uetd_model_cables_receive(model, deadline, wake_fd, arrival, error);
     if (wait == UETD_WAIT_FRAME)
         arrival->port =
-            uetd_model_device_port(model->all.cables->device, arrival->bytes, arrival->length);
+            uetd_model_port(model->all.cables->device->model, arrival->bytes, arrival->length);
     return wait;
 }
 

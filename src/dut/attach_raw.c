@@ -69,7 +69,7 @@ static bool open_port(struct raw *raw, const struct uetd_attach *attach, unsigne
 static void raw_close(void *self)
 {
     struct raw *raw = self;
-    for (unsigned i = 0; raw && i < raw->count; i++)
+    for (unsigned i = 0; i < raw->count; i++)
         uetd_raw_socket_close(raw->ports[i].socket);
     free(raw);
 }
@@ -82,12 +82,12 @@ static void *raw_open(const struct uetd_attach *attach, struct uetd_error *error
     if (!declared && (!uetd_profile_demand(profile, "dut.ip", why, error) ||
                       !uetd_profile_demand(profile, "tester.ip", why, error)))
         return NULL;
-    struct raw *raw = calloc(1, sizeof *raw);
-    bool opened = raw || UETD_FAIL_MEMORY(error);
-    if (raw)
-        *raw = (struct raw){.profile = profile,
-                            .count =
-                                declared && (!attach->as_dut || profile->is_switch) ? declared : 1};
+    struct raw *raw = uetd_allocate(sizeof *raw, error);
+    if (!raw)
+        return NULL;
+    raw->profile = profile;
+    raw->count = declared && (!attach->as_dut || profile->is_switch) ? declared : 1;
+    bool opened = true;
     for (unsigned i = 0; opened && i < raw->count; i++)
         opened = open_port(raw, attach, i, error);
     if (opened)

@@ -5,13 +5,15 @@
 #include "base/units.h"
 #include "capture/trace.h"
 #include "dut/cosim_channel.h"
+#include "os/child.h"
 #include "os/clock.h"
 
 #include <inttypes.h>
 #include <stdlib.h>
 
 struct uetd_cosim {
-    struct uetd_cosim_channel *channel;
+    struct uetd_child *child; /* NULL if we attached, by the channel */
+    struct uetd_cosim_channel channel;
     uetd_time timeout;
     FILE *request;
     char *text;
@@ -24,7 +26,10 @@ static bool next_line(struct uetd_cosim *cosim, uetd_time deadline, char **line,
                       struct uetd_error *error)
 {
     char time[UETD_TIME_TEXT];
-    switch (uetd_lines_next(uetd_cosim_channel_lines(cosim->channel), deadline, line)) {
+    int status;
+    struct uetd_lines *lines =
+        cosim->child ? uetd_child_lines(cosim->child) : &cosim->channel.answers;
+    switch (uetd_lines_next(lines, deadline, line)) {
     case UETD_LINE_READ:
         return uetd_clock_now() <= deadline ||
                UETD_FAIL(error, "its answer has not ended within cosim.timeout");
@@ -34,8 +39,10 @@ static bool next_line(struct uetd_cosim *cosim, uetd_time deadline, char **line,
     case UETD_LINE_TOO_LONG:
         return UETD_FAIL(error, "a line is longer than %d bytes", UETD_LINE_LIMIT);
     default:
-        uetd_cosim_channel_explain_end(cosim->channel, error);
-        return false;
+        if (cosim->child &&
+            uetd_child_wait(cosim->child, uetd_clock_now() + UETD_COSIM_PATIENCE, &status))
+            return UETD_FAIL(error, "it ended with status %d", status);
+        return UETD_FAIL(error, "it closed its output");
     }
 }
 
@@ -57,9 +64,20 @@ static bool read_greeting(struct uetd_cosim *cosim, struct uetd_error *error)
                       version, UETD_COSIM_VERSION));
 }
 
+/* The profile's command, socket or FIFO, as typed; NULL if it names none. */
+static const char *place_of(const struct uetd_profile *profile)
+{
+    const char *const places[] = {profile->cosim.command, profile->cosim.socket, profile->cosim.tcp,
+                                  profile->cosim.fifo};
+    for (size_t i = 0; i < UETD_COUNT(places); i++)
+        if (places[i])
+            return places[i];
+    return NULL;
+}
+
 bool uetd_cosim_is_named(const struct uetd_profile *profile, struct uetd_error *error)
 {
-    return uetd_cosim_place(profile) ||
+    return place_of(profile) ||
            uetd_profile_demand(profile, "cosim.command",
                                "it starts the simulation; or attach to a running one with "
                                "cosim.socket, cosim.tcp or cosim.fifo",
@@ -76,15 +94,21 @@ struct uetd_cosim *uetd_cosim_start(const struct uetd_profile *profile, const ch
         return NULL;
     }
     cosim->timeout = profile->cosim.timeout;
-    cosim->channel = uetd_cosim_channel_open(profile, command, output, error);
-    if (cosim->channel && read_greeting(cosim, error))
+    cosim->channel.requests = cosim->channel.answers.fd = -1;
+    struct uetd_child_config config = {
+        .command = command, .profile = profile->path, .talks = true, .output = output};
+    if (command)
+        cosim->child = uetd_child_start(&config, error);
+    bool reached =
+        command ? cosim->child != NULL : uetd_cosim_channel_attach(&cosim->channel, profile, error);
+    if (reached && read_greeting(cosim, error))
         return cosim;
     /* A command may hold a password, and errors go into reports. */
     if (command)
         uetd_error_prefix(
             error, "%s: ", command == profile->cosim.command ? "cosim.command" : "link.control");
     else
-        uetd_error_prefix(error, "`%.200s`: ", uetd_cosim_place(profile));
+        uetd_error_prefix(error, "`%.200s`: ", place_of(profile));
     uetd_cosim_end(cosim);
     return NULL;
 }
@@ -93,7 +117,8 @@ void uetd_cosim_end(struct uetd_cosim *cosim)
 {
     if (!cosim)
         return;
-    uetd_cosim_channel_close(cosim->channel);
+    uetd_child_end(cosim->child, UETD_COSIM_PATIENCE);
+    uetd_cosim_channel_close(&cosim->channel);
     fclose(cosim->request);
     free(cosim->text);
     free(cosim);
@@ -141,7 +166,10 @@ enum uetd_answer uetd_cosim_exchange(struct uetd_cosim *cosim, uetd_cosim_reader
     }
     uetd_time deadline = uetd_clock_now() + cosim->timeout;
     /* If it cannot be written to, reading tells why. */
-    (void)!uetd_cosim_channel_write(cosim->channel, cosim->text, cosim->length, deadline);
+    if (cosim->child)
+        (void)!uetd_child_write(cosim->child, cosim->text, cosim->length, deadline);
+    else
+        (void)!uetd_lines_write(cosim->channel.requests, cosim->text, cosim->length, deadline);
     enum uetd_answer answer = read_answer(cosim, deadline, read, context, error);
     int verb = (int)strcspn(cosim->text, " \n");
     if (answer == UETD_ANSWER_UNSUPPORTED)

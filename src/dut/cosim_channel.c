@@ -2,7 +2,6 @@
 
 #include "base/error.h"
 #include "base/units.h"
-#include "os/child.h"
 #include "os/clock.h"
 
 #include <errno.h>
@@ -11,20 +10,12 @@
 #include <netdb.h>
 #include <netinet/tcp.h>
 #include <stdio.h>
-#include <stdlib.h>
 #include <string.h>
 #include <sys/stat.h>
 #include <sys/un.h>
 #include <unistd.h>
 
-#define PATIENCE_AT_END UETD_SECOND
 #define RETRY_TIME (5 * UETD_MS)
-
-struct uetd_cosim_channel {
-    struct uetd_child *child; /* NULL if we attached; the rest is then in use */
-    int requests;             /* the same descriptor as answers.fd, if it is a socket */
-    struct uetd_lines answers;
-};
 
 /* A simulator takes a while to load, so what is not there yet is tried again. */
 enum attempt {
@@ -32,16 +23,6 @@ enum attempt {
     NOT_YET,
     NEVER,
 };
-
-const char *uetd_cosim_place(const struct uetd_profile *profile)
-{
-    const char *const places[] = {profile->cosim.command, profile->cosim.socket, profile->cosim.tcp,
-                                  profile->cosim.fifo};
-    for (size_t i = 0; i < UETD_COUNT(places); i++)
-        if (places[i])
-            return places[i];
-    return NULL;
-}
 
 static enum attempt refused(int problem, struct uetd_error *error)
 {
@@ -162,8 +143,8 @@ static enum attempt try_once(struct uetd_cosim_channel *channel, const struct ue
     return try_fifos(channel, profile->cosim.fifo, error);
 }
 
-static bool attach(struct uetd_cosim_channel *channel, const struct uetd_profile *profile,
-                   struct uetd_error *error)
+bool uetd_cosim_channel_attach(struct uetd_cosim_channel *channel,
+                               const struct uetd_profile *profile, struct uetd_error *error)
 {
     uetd_time deadline = uetd_clock_now() + profile->cosim.timeout;
     char span[UETD_TIME_TEXT];
@@ -181,30 +162,10 @@ static bool attach(struct uetd_cosim_channel *channel, const struct uetd_profile
     return false;
 }
 
-struct uetd_cosim_channel *uetd_cosim_channel_open(const struct uetd_profile *profile,
-                                                   const char *command, int output,
-                                                   struct uetd_error *error)
-{
-    struct uetd_cosim_channel *channel = uetd_allocate(sizeof *channel, error);
-    if (!channel)
-        return NULL;
-    channel->requests = -1;
-    channel->answers.fd = -1;
-    if (command) {
-        struct uetd_child_config config = {
-            .command = command, .profile = profile->path, .talks = true, .output = output};
-        channel->child = uetd_child_start(&config, error);
-    }
-    if (channel->child || (!command && attach(channel, profile, error)))
-        return channel;
-    uetd_cosim_channel_close(channel);
-    return NULL;
-}
-
 /* A FIFO has no connections: the next session must not begin before this one's end was seen. */
 static void await_hang_up(struct uetd_cosim_channel *channel)
 {
-    uetd_time deadline = uetd_clock_now() + PATIENCE_AT_END;
+    uetd_time deadline = uetd_clock_now() + UETD_COSIM_PATIENCE;
     char *line;
     while (uetd_lines_next(&channel->answers, deadline, &line) == UETD_LINE_READ)
         if (uetd_clock_now() > deadline)
@@ -213,37 +174,10 @@ static void await_hang_up(struct uetd_cosim_channel *channel)
 
 void uetd_cosim_channel_close(struct uetd_cosim_channel *channel)
 {
-    if (!channel)
-        return;
-    uetd_child_end(channel->child, PATIENCE_AT_END);
     if (channel->requests >= 0 && channel->requests != channel->answers.fd) {
         close(channel->requests);
         await_hang_up(channel);
     }
     if (channel->answers.fd >= 0)
         close(channel->answers.fd);
-    free(channel);
-}
-
-struct uetd_lines *uetd_cosim_channel_lines(struct uetd_cosim_channel *channel)
-{
-    return channel->child ? uetd_child_lines(channel->child) : &channel->answers;
-}
-
-bool uetd_cosim_channel_write(struct uetd_cosim_channel *channel, const char *text, size_t length,
-                              uetd_time deadline)
-{
-    if (channel->child)
-        return uetd_child_write(channel->child, text, length, deadline);
-    return uetd_lines_write(channel->requests, text, length, deadline);
-}
-
-void uetd_cosim_channel_explain_end(struct uetd_cosim_channel *channel, struct uetd_error *error)
-{
-    int status;
-    if (channel->child &&
-        uetd_child_wait(channel->child, uetd_clock_now() + PATIENCE_AT_END, &status))
-        uetd_error_set(error, "it ended with status %d", status);
-    else
-        uetd_error_set(error, "it closed its output");
 }

@@ -1,6 +1,6 @@
 /*
- * The way to a simulation: the pipes of a command that we start, or a socket or a pair of FIFOs of
- * one that is already running. It carries lines, and knows nothing of what they say.
+ * The way to a simulation that is already running: a socket, or a pair of FIFOs. It carries lines,
+ * and knows nothing of what they say.
  */
 #ifndef UETD_DUT_COSIM_CHANNEL_H
 #define UETD_DUT_COSIM_CHANNEL_H
@@ -8,30 +8,21 @@
 #include "os/lines.h"
 #include "profile/profile.h"
 
-struct uetd_cosim_channel;
+/* How long a simulation may take to end, once its input has. */
+#define UETD_COSIM_PATIENCE UETD_SECOND
 
-/* The profile's command, socket or FIFO, as typed; NULL if it names none. */
-const char *uetd_cosim_place(const struct uetd_profile *profile);
+/* Both descriptors are -1 until it is attached. */
+struct uetd_cosim_channel {
+    int requests; /* the same descriptor as answers.fd, if it is a socket */
+    struct uetd_lines answers;
+};
 
-/*
- * Starts `command`, whose standard error goes to `output`. If it is NULL, attaches where the
- * profile says, and waits up to cosim.timeout for the simulation to listen. NULL on an error.
- */
-UETD_MUST_USE struct uetd_cosim_channel *uetd_cosim_channel_open(const struct uetd_profile *profile,
-                                                                 const char *command, int output,
-                                                                 struct uetd_error *error);
+/* Attaches where the profile says, and waits up to cosim.timeout for the simulation to listen. */
+UETD_MUST_USE bool uetd_cosim_channel_attach(struct uetd_cosim_channel *channel,
+                                             const struct uetd_profile *profile,
+                                             struct uetd_error *error);
 
-/* The simulation sees the end of its input. One that we started is ended. Takes NULL. */
+/* The simulation sees the end of its input. It also follows an attempt that failed. */
 void uetd_cosim_channel_close(struct uetd_cosim_channel *channel);
-
-/* What the simulation says. */
-struct uetd_lines *uetd_cosim_channel_lines(struct uetd_cosim_channel *channel);
-
-/* False if it has gone, or has not read the bytes by the deadline. */
-UETD_MUST_USE bool uetd_cosim_channel_write(struct uetd_cosim_channel *channel, const char *text,
-                                            size_t length, uetd_time deadline);
-
-/* Once its lines have ended: says why. */
-void uetd_cosim_channel_explain_end(struct uetd_cosim_channel *channel, struct uetd_error *error);
 
 #endif

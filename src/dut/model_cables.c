@@ -21,8 +21,8 @@ static bool device_turn(void *self)
     for (size_t length; (length = uetd_model_device_next(cable->device, now, frame));)
         if (!put_on_cable(cable->all, UETD_MODEL_CABLES + cable->number, frame, length))
             return false;
-    if (uetd_model_device_mistake(cable->device))
-        return UETD_FAIL(network->error, "%s", uetd_model_device_mistake(cable->device));
+    if (uetd_model_port_mistake(cable->device->model_port))
+        return UETD_FAIL(network->error, "%s", uetd_model_port_mistake(cable->device->model_port));
     /* The device has just run, so a deadline that is already due must not stop the clock. */
     uetd_time deadline = uetd_model_device_deadline(cable->device);
     return uetd_network_wake(network, cable->number, deadline > now ? deadline : now + UETD_US);

@@ -160,8 +160,8 @@ static bool start_pair(struct generator *generator, size_t index)
         return false;
     pair->load =
         (struct uetd_gen_load){.config = config,
-                               .initiator = uetd_model_port_model(pair->initiator.model_port),
-                               .target = uetd_model_port_model(pair->target.model_port),
+                               .initiator = pair->initiator.model_port->model,
+                               .target = pair->target.model_port->model,
                                .peer = station_of(config, index, true),
                                .pdcs = (uint32_t)((config->pdcs + index) / generator->pair_count),
                                .random = {uetd_random_next(&generator->random)}};

@@ -68,7 +68,7 @@ static bool note_completion(struct fabric *fabric, unsigned index)
 {
     struct host *host = &fabric->hosts[index];
     struct uetd_completion completion;
-    if (!uetd_model_poll(uetd_model_port_model(host->endpoint), fabric->network.now, &completion))
+    if (!uetd_model_poll(host->endpoint->model, fabric->network.now, &completion))
         return true;
     host->done_at = fabric->network.now;
     fabric->done_count++;
@@ -212,8 +212,8 @@ static bool start_writes(struct fabric *fabric)
 {
     struct uetd_region region = {
         .id = BUFFER_ID, .address = fabric->device.address, .length = fabric->config->size};
-    if (uetd_model_register(uetd_model_port_model(fabric->hosts[RECEIVER].endpoint), &region,
-                            fabric->error) != UETD_ANSWER_OK)
+    if (uetd_model_register(fabric->hosts[RECEIVER].endpoint->model, &region, fabric->error) !=
+        UETD_ANSWER_OK)
         return false;
     for (unsigned i = 1; i < fabric->host_count; i++) {
         struct uetd_operation write = {
@@ -225,8 +225,8 @@ static bool start_writes(struct fabric *fabric)
             .pattern = 1,
             .buffer_offset = region.base,
             .match_bits = region.key};
-        if (uetd_model_start(uetd_model_port_model(fabric->hosts[i].endpoint), 0, &write,
-                             fabric->error) != UETD_ANSWER_OK)
+        if (uetd_model_start(fabric->hosts[i].endpoint->model, 0, &write, fabric->error) !=
+            UETD_ANSWER_OK)
             return false;
     }
     return true;

@@ -134,7 +134,7 @@ static bool start(struct uetd_peer *peer, const struct uetd_setup *setup, const 
     peer->port = uetd_model_port_new(&config, deviation, error);
     if (!peer->port)
         return false;
-    peer->model = uetd_model_port_model(peer->port);
+    peer->model = peer->port->model;
     peer->store_grace = uetd_kit_store_grace(setup->declared);
     uetd_request_prepare(&peer->room, peer->profile, peer->end);
     return register_region(peer, error);

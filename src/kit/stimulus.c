@@ -125,7 +125,7 @@ static bool has_room(const struct uetd_stimulus *stimulus)
 
 bool uetd_stimulus_supply(struct uetd_stimulus *stimulus, uetd_time now, struct uetd_error *error)
 {
-    struct uetd_model *model = uetd_model_port_model(stimulus->port);
+    struct uetd_model *model = stimulus->port->model;
     for (uint32_t lane = 0; lane < stimulus->recipe.open && has_room(stimulus); lane++) {
         if (stimulus->lanes[lane].busy || stimulus->lanes[lane].rests_until > now)
             continue;
@@ -145,7 +145,7 @@ void uetd_stimulus_complete(struct uetd_stimulus *stimulus, uetd_time now,
     if (index >= stimulus->recipe.open || !stimulus->lanes[index].busy)
         return; /* a faulty model may complete twice */
     struct lane *lane = &stimulus->lanes[index];
-    uetd_model_release(uetd_model_port_model(stimulus->port), completion->id);
+    uetd_model_release(stimulus->port->model, completion->id);
     lane->busy = false;
     stimulus->ended++;
     stimulus->failed += completion->failed;

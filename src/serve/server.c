@@ -55,8 +55,8 @@ static bool transmit(struct server *server, struct uetd_error *error)
     uint8_t frame[UETD_MAX_FRAME];
     for (size_t length; (length = uetd_model_device_next(server->host, uetd_clock_now(), frame));)
         send_frame(server, 0, frame, length);
-    if (uetd_model_device_mistake(server->host))
-        return UETD_FAIL(error, "%s", uetd_model_device_mistake(server->host));
+    if (uetd_model_port_mistake(server->host->model_port))
+        return UETD_FAIL(error, "%s", uetd_model_port_mistake(server->host->model_port));
     return fflush(stdout) == 0 || UETD_FAIL(error, "standard output: %s", strerror(errno));
 }
 

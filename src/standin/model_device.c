@@ -1,8 +1,6 @@
 #include "standin/model_device.h"
 
-#include "agent/protocol.h"
 #include "base/error.h"
-#include "standin/model_port.h"
 
 #include <inttypes.h>
 #include <stdlib.h>
@@ -11,20 +9,6 @@ enum {
     RECEIVES_POSTED = 8,
     USUAL_RECEIVE_SIZE = 256 << 10,
     KEY_MESSAGE_SIZE = 16,
-};
-
-struct uetd_model_device {
-    const struct uetd_profile *profile;
-    struct uetd_model_port *model_port;
-    struct uetd_model *model;
-    uetd_time now;
-    struct uetd_station peer;
-    struct uetd_region region;
-    uint32_t ids_used;
-    struct uetd_completions for_agent;
-    bool exited;
-    struct uetd_error exit_reason;
-    char *answer;
 };
 
 static uetd_id new_id(struct uetd_model_device *host)
@@ -143,7 +127,7 @@ struct uetd_model_device *uetd_model_device_new(const struct uetd_profile *profi
         uetd_error_set(error, "out of memory");
     } else if ((host->model_port = uetd_model_port_new(&config, deviation, error))) {
         host->profile = profile;
-        host->model = uetd_model_port_model(host->model_port);
+        host->model = host->model_port->model;
         host->peer = profile->tester;
         host->region = profile->region;
         if (start_application(host, error))
@@ -161,11 +145,6 @@ void uetd_model_device_free(struct uetd_model_device *host)
     free(host->for_agent.items);
     free(host->answer);
     free(host);
-}
-
-struct uetd_region uetd_model_device_region(const struct uetd_model_device *host)
-{
-    return host->region;
 }
 
 /* The application knows its peer by IP address alone. */
@@ -198,16 +177,6 @@ size_t uetd_model_device_next(struct uetd_model_device *host, uetd_time now,
     /* As on a real host, the ACK leaves before the application has seen the message. */
     take_completions(host);
     return host->exited ? 0 : uetd_model_port_next(host->model_port, now, frame);
-}
-
-unsigned uetd_model_device_port(struct uetd_model_device *host, const uint8_t *frame, size_t length)
-{
-    return uetd_model_port(host->model, frame, length);
-}
-
-const char *uetd_model_device_mistake(const struct uetd_model_device *host)
-{
-    return uetd_model_port_mistake(host->model_port);
 }
 
 uetd_time uetd_model_device_deadline(const struct uetd_model_device *host)

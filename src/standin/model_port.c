@@ -2,21 +2,9 @@
 
 #include "profile/declare.h"
 #include "refmodel/scripted.h"
-#include "script/pattern.h"
-#include "standin/stall.h"
 
 #include <stdlib.h>
 #include <string.h>
-
-struct uetd_model_port {
-    struct uetd_model *model;
-    struct uetd_device device;
-    struct uetd_tamper tamper;
-    struct uetd_cipher *cipher; /* lines on arriving packets see the plaintext */
-    struct uetd_stall stall;
-    struct uetd_scope scope;
-    struct uetd_error error; /* of a line that cannot be evaluated */
-};
 
 static bool look_up(const struct uetd_scope *scope, const struct uetd_node *node, int64_t *value)
 {
@@ -72,7 +60,10 @@ static bool set_up(struct uetd_model_port *model_port, struct uetd_model_config 
     if (!uetd_declare_device(&config.device, lines, "actually", error))
         return false;
     model_port->device = config.device;
-    model_port->stall = uetd_stall_new(&config.options.choices, config.seed);
+    model_port->stall =
+        (struct uetd_stall){.for_new_pdc = config.options.choices.pdc_stall_us * UETD_US,
+                            .pause = config.options.choices.pause_us * UETD_US,
+                            .random = {config.seed}};
     model_port->tamper =
         (struct uetd_tamper){.hooks = &hooks, .context = model_port, .device = &model_port->device};
     model_port->scope = (struct uetd_scope){look_up, model_port, NULL, error};
@@ -104,11 +95,6 @@ void uetd_model_port_free(struct uetd_model_port *model_port)
     uetd_tamper_free(&model_port->tamper);
     uetd_cipher_free(model_port->cipher);
     free(model_port);
-}
-
-struct uetd_model *uetd_model_port_model(struct uetd_model_port *model_port)
-{
-    return model_port->model;
 }
 
 enum uetd_answer uetd_model_port_call(struct uetd_model_port *model_port, uetd_time now,

@@ -8,17 +8,24 @@
 #include "agent/protocol.h"
 #include "refmodel/model.h"
 #include "script/deviation.h"
+#include "script/pattern.h"
+#include "standin/stall.h"
 
-struct uetd_model_port;
+struct uetd_model_port {
+    struct uetd_model *model; /* for the upper side; the rest is the port's own */
+    struct uetd_device device;
+    struct uetd_tamper tamper;
+    struct uetd_cipher *cipher; /* lines on arriving packets see the plaintext */
+    struct uetd_stall stall;
+    struct uetd_scope scope;
+    struct uetd_error error; /* of a line that cannot be evaluated */
+};
 
 /* The deviation may be NULL; if not, its options replace the config's. NULL on an error. */
 UETD_MUST_USE struct uetd_model_port *uetd_model_port_new(const struct uetd_model_config *config,
                                                           const struct uetd_deviation *deviation,
                                                           struct uetd_error *error);
 void uetd_model_port_free(struct uetd_model_port *model_port);
-
-/* For the upper side. */
-struct uetd_model *uetd_model_port_model(struct uetd_model_port *model_port);
 
 /* Carries out any request of the agent protocol but `poll` and `reset`, which are its owner's. */
 enum uetd_answer uetd_model_port_call(struct uetd_model_port *model_port, uetd_time now,

@@ -6,9 +6,14 @@ enum {
 
 #define USUAL_SPEED UINT64_C(100000000000)
 
-static struct uetd_switch *build(const struct uetd_profile *profile,
-                                 const struct uetd_deviation *deviation, uint64_t seed)
+struct uetd_switch *uetd_model_switch_new(const struct uetd_profile *profile,
+                                          const struct uetd_deviation *deviation, uint64_t seed,
+                                          struct uetd_error *error)
 {
+    if (deviation && deviation->dialect != &uetd_dialect_switch) {
+        uetd_error_set(error, "%s is no fault or variant of a switch", deviation->name);
+        return NULL;
+    }
     struct uetd_switch_port ports[UETD_PORT_LIMIT];
     struct uetd_switch_config config = {.device = profile->device,
                                         .settings = profile->fabric,
@@ -40,18 +45,7 @@ static struct uetd_switch *build(const struct uetd_profile *profile,
     }
     if (deviation)
         config.options = deviation->options;
-    return uetd_switch_new(&config);
-}
-
-struct uetd_switch *uetd_model_switch_new(const struct uetd_profile *profile,
-                                          const struct uetd_deviation *deviation, uint64_t seed,
-                                          struct uetd_error *error)
-{
-    if (deviation && deviation->dialect != &uetd_dialect_switch) {
-        uetd_error_set(error, "%s is no fault or variant of a switch", deviation->name);
-        return NULL;
-    }
-    struct uetd_switch *model = build(profile, deviation, seed);
+    struct uetd_switch *model = uetd_switch_new(&config);
     if (!model)
         uetd_error_set(error, "out of memory");
     return model;

@@ -8,13 +8,6 @@ enum {
     RUN_PER_PAUSE = 16
 };
 
-struct uetd_stall uetd_stall_new(const struct uetd_choices *choices, uint64_t seed)
-{
-    return (struct uetd_stall){.for_new_pdc = choices->pdc_stall_us * UETD_US,
-                               .pause = choices->pause_us * UETD_US,
-                               .random = {seed}};
-}
-
 void uetd_stall_on_new_pdc(struct uetd_stall *stall, uetd_time now)
 {
     if (stall->for_new_pdc)

@@ -7,9 +7,8 @@
 #define UETD_STANDIN_STALL_H
 
 #include "base/random.h"
-#include "refmodel/options.h"
 
-/* Zeroed, it never stops. */
+/* Set the first three members. Zeroed, it never stops. */
 struct uetd_stall {
     uetd_time for_new_pdc, pause;
     struct uetd_random random;
@@ -17,8 +16,6 @@ struct uetd_stall {
     uetd_time next_pause; /* at the earliest */
     bool sends_first; /* it goes on with what it had to send, before it looks at what has come */
 };
-
-struct uetd_stall uetd_stall_new(const struct uetd_choices *choices, uint64_t seed);
 
 /* The first packet of a PDC has just passed. */
 void uetd_stall_on_new_pdc(struct uetd_stall *stall, uetd_time now);

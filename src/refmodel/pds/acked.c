@@ -15,7 +15,7 @@ static void send_clear(struct uetd_model *model, void *owner)
     uetd_source_control(model, owner, UETD_CTL_CLEAR_COMMAND, 0);
 }
 
-/* PDS-062, PDS-102. */
+/* PDS-062, PDS-102: CLEAR passes what is answered. A Clear Command takes it if no request does. */
 static void advance_clear(struct uetd_model *model, struct uetd_pdc *pdc)
 {
     struct uetd_pds_source *source = &pdc->source;
@@ -38,6 +38,7 @@ static void advance_clear(struct uetd_model *model, struct uetd_pdc *pdc)
         uetd_timer_set(model, &source->clear, model->device.clear_time, send_clear, pdc);
 }
 
+/* The packet needs no more resending. SES gets its response; a Close moves the PDC on. */
 void uetd_source_answer(struct uetd_model *model, struct uetd_request *request,
                         const struct uetd_packet *response)
 {
@@ -71,7 +72,9 @@ static void follow_script(struct uetd_model *model, struct uetd_pdc *pdc, uint32
     }
 }
 
-/* PDS-066, PDS-068. */
+/*
+ * PDS-066, PDS-068: mpr sets the window, unless it comes in an ACK that is no newer than the last.
+ */
 static void adopt_mpr(const struct uetd_model *model, struct uetd_pds_source *source,
                       const struct uetd_packet *ack)
 {
@@ -115,6 +118,7 @@ static bool settles(const struct uetd_request *request, const struct uetd_packet
            (!message || message->answered + 1 < message->packets);
 }
 
+/* With REQ_CLEAR, the destination keeps this response until CLEAR reaches it. */
 static void answer_named(struct uetd_model *model, struct uetd_request *request,
                          const struct uetd_packet *ack)
 {
@@ -141,7 +145,7 @@ static bool cack_answers(const struct uetd_model *model, uint32_t psn, uint32_t 
     return psn != cack_psn || !CHOICE(model, needs_later_cack);
 }
 
-/* PDS-065, PDS-090. */
+/* PDS-065, PDS-090: an ACK answers the PSN that it names, and by default all up to its CACK. */
 static void answer_covered(struct uetd_model *model, struct uetd_pdc *pdc,
                            const struct uetd_packet *ack)
 {

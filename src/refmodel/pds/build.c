@@ -11,6 +11,7 @@ enum {
     PSN_OFFSET_MASK = 0xfff
 };
 
+/* Only a device that handles trimmed packets lets switches trim its data. */
 uint8_t uetd_data_dscp(const struct uetd_model *model, bool resent)
 {
     const struct uetd_dscp_map *dscp = &model->device.dscp;
@@ -19,7 +20,7 @@ uint8_t uetd_data_dscp(const struct uetd_model *model, bool resent)
     return resent ? dscp->trimmable_rtx : dscp->trimmable;
 }
 
-/* PDS-020. */
+/* PDS-020: both PDCIDs once the peer's is known; until then, syn and psn_offset. */
 static void name_pdc(const struct uetd_model *model, const struct uetd_pdc *pdc, bool may_open,
                      struct uetd_pds *pds)
 {
@@ -74,7 +75,7 @@ void uetd_build_data(struct uetd_model *model, struct uetd_pdc *pdc,
     uetd_congestion_fill_request(model, pdc, packet);
 }
 
-/* PDS-150 to PDS-159. */
+/* PDS-150 to PDS-159: the flags, PSN and payload that each type of CP has. */
 void uetd_build_control(struct uetd_model *model, const struct uetd_pdc *pdc,
                         enum uetd_ctl_type type, uint32_t psn, struct uetd_packet *packet)
 {

@@ -20,7 +20,7 @@ static uetd_time close_request_time(const struct uetd_model *model)
     return UETD_MAX(model->device.close_req_time, 4 * model->device.rto);
 }
 
-/* PDS-044. */
+/* PDS-044: the initiator has not closed in time, so the target gives the PDC up. */
 static void close_request_expired(struct uetd_model *model, void *owner)
 {
     struct uetd_pdc *pdc = owner;
@@ -76,7 +76,7 @@ void uetd_pdc_hinted_to_close(struct uetd_model *model, struct uetd_pdc *pdc)
                        UETD_MIN(close_request_time(model), model->device.rto) / 2, take_hint, pdc);
 }
 
-/* PDS-041. */
+/* PDS-041: the Close Command waits until every message has ended and is answered. */
 bool uetd_pdc_drained(struct uetd_model *model, struct uetd_pdc *pdc)
 {
     if (!pdc->initiator || pdc->state != UETD_PDC_QUIESCE || pdc->source.current)
@@ -126,7 +126,7 @@ void uetd_pdc_fail(struct uetd_model *model, struct uetd_pdc *pdc, enum uetd_clo
         forget_all(model);
 }
 
-/* PDS-113. */
+/* PDS-113: a fatal NACK ends the PDC at the end that sends it, too. */
 void uetd_pdc_reject(struct uetd_model *model, struct uetd_pdc *pdc,
                      const struct uetd_packet *packet, enum uetd_nack_code code)
 {

@@ -7,7 +7,7 @@
 #include "refmodel/congestion.h"
 #include "refmodel/state.h"
 
-/* PDS-162. */
+/* PDS-162: a PSN that has arrived is answered again, and one that has not draws a NACK. */
 static void ack_request(struct uetd_model *model, struct uetd_pdc *pdc,
                         const struct uetd_packet *packet)
 {

@@ -28,6 +28,7 @@ struct uetd_pds_arrival *uetd_arrival_find(const struct uetd_pdc *pdc, uint32_t 
     return uetd_table_get(&pdc->destination.arrivals, uetd_key(0, psn));
 }
 
+/* CACK stops before a packet that has no response yet, or a guaranteed one that is not cleared. */
 static bool holds_cack(const struct uetd_model *model, const struct uetd_pds_arrival *arrival,
                        uint32_t clear_psn)
 {
@@ -81,6 +82,7 @@ void uetd_destination_clear(struct uetd_model *model, struct uetd_pdc *pdc, uint
     uetd_budget_return(model, unacked);
 }
 
+/* SES is done with the packet: CACK may move, and an ACK goes out if one is due. */
 void uetd_arrival_answer(struct uetd_model *model, struct uetd_pds_arrival *arrival)
 {
     struct uetd_pdc *pdc = arrival->pdc;
@@ -108,6 +110,7 @@ static void ses_done(struct uetd_model *model, void *owner)
     uetd_arrival_answer(model, arrival);
 }
 
+/* SES may take time. On ROD its responses keep the order of their packets. */
 static void await_ses(struct uetd_model *model, struct uetd_pds_arrival *arrival)
 {
     struct uetd_pdc *pdc = arrival->pdc;
@@ -226,6 +229,7 @@ static struct uetd_pds_arrival *new_arrival(struct uetd_model *model, struct uet
     return arrival;
 }
 
+/* A new packet goes to SES. One that SES has no room for is NACKed, and counts as not arrived. */
 static void accept_new(struct uetd_model *model, struct uetd_pdc *pdc,
                        const struct uetd_packet *packet)
 {
@@ -255,7 +259,10 @@ static void accept_new(struct uetd_model *model, struct uetd_pdc *pdc,
     await_ses(model, arrival);
 }
 
-/* PDS-071, PDS-101, PDS-162. */
+/*
+ * PDS-071, PDS-101, PDS-162: a stored response is replayed, and otherwise the default one is made
+ * up. While SES is still busy with the packet, a NACK says so.
+ */
 void uetd_destination_repeat(struct uetd_model *model, struct uetd_pdc *pdc,
                              const struct uetd_packet *packet)
 {
@@ -335,7 +342,7 @@ static void take_clear(struct uetd_model *model, struct uetd_pdc *pdc,
     uetd_destination_clear(model, pdc, uetd_packet_clear_psn(packet), false);
 }
 
-/* PDS-192. */
+/* PDS-192: ROD takes only the next PSN, and RUD any within the window. */
 static bool needs_order(const struct uetd_model *model, const struct uetd_pdc *pdc)
 {
     if (FAULT(model, rod_takes_any_order) && pdc->rod)
@@ -354,6 +361,7 @@ static bool held_anywhere(const struct uetd_model *model, uint32_t psn)
     return false;
 }
 
+/* What becomes of a numbered packet depends on where its PSN lies. */
 void uetd_destination_take(struct uetd_model *model, struct uetd_pdc *pdc,
                            const struct uetd_packet *packet)
 {

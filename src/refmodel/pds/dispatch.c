@@ -14,7 +14,7 @@
     (UETD_BIT(UETD_CTL_NOOP) | UETD_BIT(UETD_CTL_CLEAR_REQUEST) | UETD_BIT(UETD_CTL_PROBE) | \
      UETD_BIT(UETD_CTL_NEGOTIATION))
 
-/* PDS-211. */
+/* PDS-211: a reply finds its request by pkt_id, and must come from where that went. */
 static struct uetd_request *rudi_request(struct uetd_model *model, const struct uetd_packet *packet,
                                          uint32_t pkt_id)
 {
@@ -38,7 +38,7 @@ static void resend_trimmed(struct uetd_model *model, struct uetd_request *reques
         uetd_loss_declare(model, request);
 }
 
-/* PDS-181, PDS-182. */
+/* PDS-181, PDS-182: a trimmed request draws a NACK that says where it was trimmed. */
 static void take_trimmed(struct uetd_model *model, const struct uetd_packet *packet)
 {
     const struct uetd_dscp_map *dscp = &model->device.dscp;
@@ -57,7 +57,7 @@ static void take_trimmed(struct uetd_model *model, const struct uetd_packet *pac
     }
 }
 
-/* PDS-210, PDS-214. */
+/* PDS-210, PDS-214: each copy is executed. RUDI answers it, and UUD does not. */
 static void take_connectionless(struct uetd_model *model, const struct uetd_packet *packet)
 {
     uint8_t data[UETD_MAX_PAYLOAD_MTU];
@@ -195,7 +195,7 @@ static struct uetd_pdc *admit(struct uetd_model *model, const struct uetd_packet
     return pdc;
 }
 
-/* PDS-006, PDS-160. */
+/* PDS-006, PDS-160: a CP of an unknown type is dropped, as is one with syn that opens nothing. */
 static bool control_understood(const struct uetd_model *model, const struct uetd_pds *pds)
 {
     if (pds->ctl_type > UETD_CTL_NEGOTIATION)

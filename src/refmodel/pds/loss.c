@@ -116,6 +116,7 @@ static void go_back(struct uetd_model *model, const struct uetd_request *lost)
     }
 }
 
+/* The packet is to be sent again: alone on RUD, and with all that follows it on ROD. */
 void uetd_loss_declare(struct uetd_model *model, struct uetd_request *request)
 {
     if (FAULT(model, no_resend_while_closing) && !request->pdc->initiator &&
@@ -146,7 +147,7 @@ static void recover(struct uetd_model *model, struct uetd_request *request)
     }
 }
 
-/* PDS-170. */
+/* PDS-170: a packet without an answer is tried again, until its retries are spent. */
 static void timed_out(struct uetd_model *model, void *owner)
 {
     struct uetd_request *request = owner;
@@ -166,7 +167,7 @@ static void timed_out(struct uetd_model *model, void *owner)
     recover(model, request);
 }
 
-/* PDS-171. */
+/* PDS-171: the time-out doubles each time that it runs out. */
 void uetd_loss_arm(struct uetd_model *model, struct uetd_request *request)
 {
     uint32_t doublings = UETD_MIN(request->timeouts, (uint32_t)MOST_DOUBLINGS);

@@ -24,7 +24,7 @@ static void init_lists(struct uetd_pdc *pdc)
     TAILQ_INIT(&pdc->source.active);
 }
 
-/* PDS-025, PDS-061. */
+/* PDS-025, PDS-061: both directions begin at Start_PSN, with CACK and CLEAR just before it. */
 void uetd_pdc_start_at(struct uetd_pdc *pdc, uint32_t start_psn)
 {
     struct uetd_pds_source *source = &pdc->source;
@@ -94,7 +94,7 @@ static struct uetd_pdc *target_near(const struct uetd_model *model, const struct
     return NULL;
 }
 
-/* PDS-023. */
+/* PDS-023: a target knows a syn packet's PDC by the sender's address and PDCID. */
 static struct uetd_pdc *target_of_syn(const struct uetd_model *model, const struct uetd_packet *syn)
 {
     if (FAULT(model, syn_key_ignores_id))
@@ -263,6 +263,7 @@ struct uetd_pdc *uetd_pdc_use_channel(struct uetd_model *model, const struct uet
     return uetd_pdc_open_channel(model, channel, &(struct uetd_channel_setup){0});
 }
 
+/* A syn packet tells the target all that it needs: the mode, the PDCID and Start_PSN. */
 struct uetd_pdc *uetd_pdc_accept(struct uetd_model *model, const struct uetd_packet *syn)
 {
     struct uetd_pdc *stale = target_of_syn(model, syn);
@@ -292,7 +293,7 @@ struct uetd_pdc *uetd_pdc_accept(struct uetd_model *model, const struct uetd_pac
     return pdc;
 }
 
-/* PDS-021, PDS-028. */
+/* PDS-021, PDS-028: the first reply with the peer's PDCID ends the syn phase. */
 void uetd_pdc_name(struct uetd_model *model, struct uetd_pdc *pdc, uint16_t remote_id)
 {
     if (pdc->named || remote_id == 0)

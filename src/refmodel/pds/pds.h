@@ -13,6 +13,11 @@
  * The destination moves CACK over what has arrived and needs no stored response. The source moves
  * CLEAR over what it has had answers for, which lets the destination forget those responses.
  *
+ * Two kinds of line are not the protocol. A statement under `if (FAULT(...))` is a planted defect,
+ * and correct code is left without it; CHOICE(...) picks among behaviours that are all legal. What
+ * mentions a script or a wind-down serves the model as the tester (refmodel/scripted.h), which
+ * sends by hand and cleans up after a test. A device has neither.
+ *
  * To read it in a packet's order: pdc.c opens, queue.c and source.c choose what to send, build.c
  * writes the header, dispatch.c finds the PDC at the far end, destination.c accepts, reply.c
  * answers, acked.c takes the answer, loss.c recovers, and closing.c ends the PDC. This header holds

@@ -72,7 +72,7 @@ static struct uetd_wide name_of(const struct uetd_message *message)
     return uetd_key(BY_PSN, message->first_psn - message->pdc->start_psn);
 }
 
-/* SES-017, SES-018. */
+/* SES-017, SES-018: an id is not 0, and not that of an active message. */
 static uint16_t free_message_id(struct uetd_model *model, const struct uetd_message *message)
 {
     struct uetd_pds_source *source = &message->pdc->source;
@@ -105,7 +105,7 @@ bool uetd_queue_start(struct uetd_model *model, struct uetd_message *message)
     return true;
 }
 
-/* PDS-202. */
+/* PDS-202: returned data names its read by message id, or by PSN in the small header. */
 struct uetd_message *uetd_queue_find(const struct uetd_pdc *pdc, const struct uetd_packet *data)
 {
     return uetd_table_get(&pdc->source.names,

@@ -69,7 +69,7 @@ struct uetd_trigger uetd_trigger_of(const struct uetd_model *model,
                                  .arrived = model->now};
 }
 
-/* PDS-087 to PDS-089. */
+/* PDS-087 to PDS-089: the mark, retx and entropy are those of the packet that is answered. */
 static void begin_reply(const struct uetd_model *model, const struct uetd_station *to,
                         const struct uetd_trigger *trigger, struct uetd_packet *reply)
 {
@@ -98,7 +98,7 @@ static uint32_t sack_base(const struct uetd_model *model, uint32_t cack_psn, uin
     return CHOICE(model, sack_unaligned) ? base : base - base % SACK_ALIGNMENT;
 }
 
-/* PDS-075, PDS-076. */
+/* PDS-075, PDS-076: bit n says that PSN base + n has arrived. */
 static uint64_t sack_bitmap(const struct uetd_model *model, const struct uetd_pdc *pdc,
                             uint32_t base)
 {
@@ -172,7 +172,7 @@ void uetd_reply_ack(struct uetd_model *model, struct uetd_pdc *pdc,
     uetd_reply_send(model, &ack, 0);
 }
 
-/* PDS-163. */
+/* PDS-163: a Probe draws the SACK bitmap from the PSN that it gives. */
 void uetd_reply_probe(struct uetd_model *model, struct uetd_pdc *pdc,
                       const struct uetd_packet *probe)
 {
@@ -187,7 +187,7 @@ void uetd_reply_probe(struct uetd_model *model, struct uetd_pdc *pdc,
     uetd_reply_send(model, &ack, 0);
 }
 
-/* PDS-210, PDS-212. */
+/* PDS-210, PDS-212: a RUDI response names its request by pkt_id. */
 void uetd_reply_rudi(struct uetd_model *model, const struct uetd_packet *request,
                      const struct uetd_response *response)
 {
@@ -203,7 +203,9 @@ void uetd_reply_rudi(struct uetd_model *model, const struct uetd_packet *request
     uetd_reply_send(model, &reply, response->delay);
 }
 
-/* PDS-110, PDS-193, PDS-212. */
+/*
+ * PDS-110, PDS-193, PDS-212: a NACK names the refused packet, and on ROD the PSN that is expected.
+ */
 void uetd_build_nack(const struct uetd_model *model, const struct uetd_pdc *pdc,
                      const struct uetd_packet *refused, enum uetd_nack_code code,
                      struct uetd_packet *nack)

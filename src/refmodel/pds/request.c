@@ -18,7 +18,7 @@ struct uetd_request *uetd_request_find(const struct uetd_pdc *pdc, uint32_t psn)
     return uetd_table_get(&pdc->source.requests, key_of(pdc, psn));
 }
 
-/* PDS-060. */
+/* PDS-060: each new packet takes the next PSN, and keeps it in every resend. */
 struct uetd_request *uetd_request_new(struct uetd_model *model, struct uetd_pdc *pdc,
                                       struct uetd_message *message)
 {

@@ -108,7 +108,9 @@ static struct uetd_request *next_request(struct uetd_model *model, struct uetd_p
     return NULL;
 }
 
-/* PDS-080, PDS-086. */
+/*
+ * PDS-080, PDS-086: ar is set on a resend, on a message's last packet, and when the window is full.
+ */
 static bool asks_for_ack(const struct uetd_model *model, const struct uetd_request *request)
 {
     const struct uetd_pdc *pdc = request->pdc;

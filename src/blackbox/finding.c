@@ -117,13 +117,12 @@ static void name_cause(const struct uetd_round *round, char *kind, size_t size)
         uetd_text_append(kind, size, " %s", last->edits[i].name);
     if (last->edit_count || last->ban)
         return;
+    const char *name = uetd_name_of(UETD_KIND_PDS_TYPE, packet->pds.type);
     if (packet->pds.type == UETD_PDS_CP)
-        uetd_text_append(kind, size, " %s", uetd_name_of(UETD_KIND_CTL_TYPE, packet->pds.ctl_type));
+        name = uetd_name_of(UETD_KIND_CTL_TYPE, packet->pds.ctl_type);
     else if (uetd_packet_has_ses_request(packet))
-        uetd_text_append(kind, size, " %s",
-                         uetd_name_of(UETD_KIND_REQUEST_OPCODE, packet->ses.opcode));
-    else
-        uetd_text_append(kind, size, " %s", uetd_name_of(UETD_KIND_PDS_TYPE, packet->pds.type));
+        name = uetd_name_of(UETD_KIND_REQUEST_OPCODE, packet->ses.opcode);
+    uetd_text_append(kind, size, " %s", name);
 }
 
 static void describe(const struct inquiry *inquiry, bool was_down, struct uetd_group *group)

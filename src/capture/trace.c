@@ -152,15 +152,6 @@ static bool read_either(const char *value, const char *no, const char *yes, bool
 
 static bool read_header_line(struct uetd_trace *trace)
 {
-    enum {
-        RATE,
-        WORDS,
-        ORIGIN,
-        START,
-        ALLOWANCE,
-        CLIENT,
-        SET
-    };
     static const char *const keys[] = {"rate",      "words",  "origin", "start",
                                        "allowance", "client", "set",    NULL};
     static const char *const forms[] = {"xmii", "66b", "66b-reversed", NULL};
@@ -172,27 +163,24 @@ static bool read_header_line(struct uetd_trace *trace)
     if (!uetd_text_choose(uetd_trace_token(&rest), keys, &key, error))
         return false;
     char *value = uetd_text_trim(rest);
-    switch (key) {
-    case RATE:
+    if (strcmp(keys[key], "rate") == 0)
         return uetd_parse_rate(value, &setup->rate, error) &&
                (setup->rate >= LEAST_RATE || UETD_FAIL(error, "the rate is below 1 Mb/s"));
-    case WORDS:
+    if (strcmp(keys[key], "words") == 0)
         return uetd_text_choose(value, forms, &trace->syntax.words, error);
-    case ORIGIN:
+    if (strcmp(keys[key], "origin") == 0)
         return read_either(value, "wire", "simulation", &setup->simulated, error);
-    case START:
+    if (strcmp(keys[key], "start") == 0)
         return read_either(value, "running", "reset", &setup->from_reset, error);
-    case ALLOWANCE:
-        if (!uetd_parse_time(value, &allowance, error))
-            return false;
-        setup->allowance = allowance * UETD_PS_PER_NS;
-        return (allowance && allowance <= UETD_SECOND) ||
-               UETD_FAIL(error, "the allowance is not from 1ns to 1s");
-    case CLIENT:
+    if (strcmp(keys[key], "client") == 0)
         return uetd_parse_flag(value, &setup->has_client, error);
-    default:
+    if (strcmp(keys[key], "set") == 0)
         return read_setting(trace, value);
-    }
+    if (!uetd_parse_time(value, &allowance, error))
+        return false;
+    setup->allowance = allowance * UETD_PS_PER_NS;
+    return (allowance && allowance <= UETD_SECOND) ||
+           UETD_FAIL(error, "the allowance is not from 1ns to 1s");
 }
 
 static bool read_header(struct uetd_trace *trace)

@@ -88,14 +88,12 @@ static unsigned likeness(const struct uetd_packet *a, const struct uetd_packet *
 void uetd_specimen_nearest(const struct uetd_mutate_setup *setup, const struct uetd_packet *packet,
                            struct uetd_open_frame *valid)
 {
-    struct uetd_packet best;
-    uetd_stock_packet(&setup->sample, 0, &best);
-    uetd_packet_plan(&best);
-    for (size_t i = 1; i < uetd_stock_count(); i++) {
+    struct uetd_packet best = {0};
+    for (size_t i = 0; i < uetd_stock_count(); i++) {
         struct uetd_packet stock;
         uetd_stock_packet(&setup->sample, i, &stock);
         uetd_packet_plan(&stock);
-        if (likeness(&stock, packet) > likeness(&best, packet))
+        if (i == 0 || likeness(&stock, packet) > likeness(&best, packet))
             best = stock;
     }
     /* The stock has each header and opcode under only one of the types that may carry it. */

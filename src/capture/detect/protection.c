@@ -183,8 +183,3 @@ void uetd_protection_correct(struct uetd_protection *protection, const struct ue
     if (pair && !pair->settled && packet->snapped)
         uetd_seen_leave_size_open(seen, "the capture does not show whether there is one");
 }
-
-void uetd_protection_free(struct uetd_protection *protection)
-{
-    uetd_table_free_with_values(&protection->pairs);
-}

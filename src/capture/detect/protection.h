@@ -25,7 +25,7 @@ struct uetd_protection {
 
     struct uetd_protection_votes votes;
     enum uetd_protect usual;
-    struct uetd_table pairs;
+    struct uetd_table pairs; /* for its owner to free, with the values */
     size_t unusual_pairs;
     uint64_t trimmed_dscps; /* that were found */
     uint64_t whole_dscps;   /* bit n: a packet with DSCP n had its full size */
@@ -42,7 +42,5 @@ void uetd_protection_settle(struct uetd_protection *protection, struct uetd_wire
 /* Then each UET packet, as `used` decoded it. Where that was wrong, decodes it again. */
 void uetd_protection_correct(struct uetd_protection *protection, const struct uetd_wire *used,
                              struct uetd_seen *seen);
-
-void uetd_protection_free(struct uetd_protection *protection);
 
 #endif

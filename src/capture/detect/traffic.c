@@ -125,7 +125,7 @@ static void start_recording(struct uetd_traffic *traffic)
     const struct uetd_traffic_config *config = &traffic->config;
     traffic->settled = false;
     traffic->wire = config->wire;
-    uetd_protection_free(&traffic->protection);
+    uetd_table_free_with_values(&traffic->protection.pairs);
     traffic->protection = (struct uetd_protection){.ledger = traffic->ledger,
                                                    .find_crc = !config->protect_given,
                                                    .find_trimmed = !config->trimmed_given};
@@ -326,7 +326,7 @@ struct uetd_seen *uetd_traffic_next(struct uetd_traffic *traffic)
 static void free_traffic(struct uetd_traffic *traffic)
 {
     uetd_batch_free(&traffic->own);
-    uetd_protection_free(&traffic->protection);
+    uetd_table_free_with_values(&traffic->protection.pairs);
     free(traffic->candidates);
     free(traffic->others);
     uetd_cipher_free(traffic->cipher);

@@ -154,10 +154,9 @@ static const char *lack(const struct uetd_link_oracle *oracle, unsigned need, un
 
 void uetd_skip_unobservable(struct uetd_link_oracle *oracle)
 {
-    for (size_t i = 0; i < UETD_COUNT(needs) && oracle->config.passive; i++)
-        if (!oracle->ledger->occasions[needs[i].rule])
-            uetd_ledger_skip(oracle->ledger, needs[i].rule,
-                             lack(oracle, needs[i].needs, needs[i].setting));
-        else
-            uetd_ledger_skip(oracle->ledger, needs[i].rule, NULL);
+    for (size_t i = 0; i < UETD_COUNT(needs) && oracle->config.passive; i++) {
+        const char *why = lack(oracle, needs[i].needs, needs[i].setting);
+        bool was_judged = oracle->ledger->occasions[needs[i].rule];
+        uetd_ledger_skip(oracle->ledger, needs[i].rule, was_judged ? NULL : why);
+    }
 }

@@ -273,6 +273,8 @@ static void stop_early(const struct uetd_model *model, struct uetd_message *mess
         !(aborts || defers))
         return;
     message->whole = message->numbered;
+    if (FAULT(model, pads_deferred_send) && defers)
+        return;
     message->packets = message->numbered + 1;
     message->aborted = aborts;
 }

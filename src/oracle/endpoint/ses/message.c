@@ -113,7 +113,7 @@ static void check_tiling(const struct pair *pair)
                    a->offset + a->size, a->length);
         return;
     }
-    if (!read && !a->size && !b->size)
+    if (!a->size && !b->size && UETD_IN(a->opcode, UETD_ATOMIC_REQUESTS))
         return; /* an atomic READ has no operands */
     if (read ? b->offset <= a->offset : b->offset != a->offset + size) {
         report(pair, RULE_SES_012, b,

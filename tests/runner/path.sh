@@ -58,11 +58,12 @@ a_simulation_dies_once_and_may_stall() {
     UETDRILL_SUITES=path exits 3 uetdrill run acked.uet --variant path --strict
 }
 
-# The model ends at the first `post`. What is left of the simulation sends nothing.
-a_simulation_that_dies_in_the_basics_fails() {
+# dies_at VERB PATTERN BASIC: the model ends at such a line. The rest of the simulation sends nothing.
+dies_at() {
+    export LAST_VERB=$1 LAST_LINE="^$1 .*$2"
     cat >dies <<'END'
-sed -u '/^agent post/Q' | "$UETDRILL" serve --cosim --dut "$UETDRILL_PROFILE"
-verb=agent
+sed -uE "/$LAST_LINE/Q" | "$UETDRILL" serve --cosim --dut "$UETDRILL_PROFILE"
+verb=$LAST_VERB
 while :; do
     [ "$verb" = agent ] && echo 'agent error no answer'
     echo ok
@@ -73,7 +74,7 @@ END
         '[ses]' 'job_id = 1' 'pid_on_fep = 2' 'resource_index = 3' \
         '[cosim]' 'command = sh dies' >dies.ini
     exits 1 uetdrill run basics --dut dies.ini
-    has stdout '^FAIL basics/rud-send-to-dut'
+    has stdout "^FAIL basics/$3"
     has stdout 'the DUT crashed or hung'
 }
 
@@ -153,7 +154,10 @@ variants_combine() {
 check "a device that falls silent after each new start fails" a_death_that_returns_fails
 check "one that does so only once is inconclusive" a_single_death_is_not_blamed
 check "in a simulation one death fails, and a long stall does not" a_simulation_dies_once_and_may_stall
-check "a simulation that dies in the basics fails" a_simulation_that_dies_in_the_basics_fails
+check "a simulation that dies in the basics fails" dies_at agent post rud-send-to-dut
+# The hex digits are the UDP length and checksum, and the start of a Close Command.
+check "so does one that dies as a PDC is closed after a case" dies_at frame '001[8c]00005a08' answers
+check "and one that dies of its first packet" dies_at frame . answers
 check 'a packet that the path loses is not blamed on the device' a_loss_is_not_blamed
 check 'nor are losses at other packets in run after run' losses_in_every_run_are_not_blamed
 check 'nor is a packet that it repeats' a_repeat_is_not_blamed

@@ -10,7 +10,8 @@
 #include <stdio.h>
 
 enum {
-    LONGEST_WAIT_HOURS = 24
+    LONGEST_WAIT_HOURS = 24,
+    SPANS_WITHOUT_PROGRESS = 16
 };
 
 static bool read_within(struct uetd_tester *tester, const struct uetd_statement *statement,
@@ -165,10 +166,20 @@ static bool expect_silence(struct uetd_tester *tester, const struct uetd_stateme
                             "expected %s, but the DUT sent %s", quote, summary);
 }
 
+/* Resends, NACKs and control packets can go on for ever while no message gets any further. */
+static bool last_frame_is_progress(const struct uetd_tester *tester)
+{
+    if (!tester->rx_packets.count)
+        return false;
+    const struct uetd_packet *last = &tester->rx_packets.items[tester->rx_packets.count - 1].packet;
+    return !last->pds.flags.retx && last->pds.type != UETD_PDS_CP && !uetd_packet_is_nack(last);
+}
+
 bool uetd_tester_await_finish(struct uetd_tester *tester, struct uetd_object *object,
                               uetd_time span)
 {
-    uetd_time deadline = uetd_tester_now(tester) + span;
+    uetd_time progressed = uetd_tester_now(tester);
+    uetd_time deadline = progressed + span;
     uetd_time wake = 0;
     for (uetd_time interval = UETD_FIRST_POLL;;) {
         enum uetd_pumped pumped = uetd_tester_pump(tester, wake);
@@ -177,12 +188,16 @@ bool uetd_tester_await_finish(struct uetd_tester *tester, struct uetd_object *ob
         if (object->finished || (pumped == UETD_PUMP_TIMEOUT && wake == deadline))
             return true;
         /* A long message may take many time-outs; the DUT is late only once it has gone quiet. */
+        uetd_time now = uetd_tester_now(tester);
+        if (pumped == UETD_PUMP_FRAME && last_frame_is_progress(tester))
+            progressed = now;
         if (pumped == UETD_PUMP_FRAME && !object->message.held &&
-            span >= tester->profile->waits.timeout)
-            deadline = UETD_MAX(deadline, uetd_tester_now(tester) + span);
+            span >= tester->profile->waits.timeout &&
+            now - progressed < SPANS_WITHOUT_PROGRESS * span)
+            deadline = UETD_MAX(deadline, now + span);
         interval =
             pumped == UETD_PUMP_FRAME ? UETD_FIRST_POLL : UETD_MIN(interval * 2, UETD_LAST_POLL);
-        wake = UETD_MIN(deadline, uetd_tester_now(tester) + interval);
+        wake = UETD_MIN(deadline, now + interval);
     }
 }
 

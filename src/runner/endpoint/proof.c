@@ -154,13 +154,19 @@ static bool owes_life(struct uetd_tester *tester)
     for (; (line = uetd_statement_find(line, "tester")); line = line->next)
         if (!uetd_text_starts(line->rest, "pds.") && !uetd_text_starts(line->rest, "ses."))
             return false;
-    return tester->heard || (run->session->is_alive && !uetd_test_declares(run->test));
+    if (tester->heard || (run->session->is_alive && !uetd_test_declares(run->test)))
+        return true;
+    /* Its agent worked when the case began. */
+    return tester->frames && has_lost_agent(tester);
 }
 
 bool uetd_tester_look_for_death(struct uetd_tester *tester)
 {
     struct uetd_case *run = tester->run;
-    if (run->verdict != UETD_VERDICT_INCONCLUSIVE || !owes_life(tester))
+    /* A case may pass, and its DUT die of the Close Command that follows. */
+    bool is_suspect = run->verdict == UETD_VERDICT_INCONCLUSIVE ||
+                      (uetd_model_open_pdcs(tester->model) && has_lost_agent(tester));
+    if (!is_suspect || !owes_life(tester))
         return true;
     /* A DUT that is out of PDCs may ignore a new one, but would answer the closing of an old. */
     uetd_model_wind_down(tester->model, uetd_tester_now(tester));

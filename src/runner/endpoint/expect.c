@@ -345,16 +345,19 @@ enum uetd_step uetd_execute_maybe(struct uetd_case *run, const struct uetd_state
     size_t found;
     if (!read_within(tester, statement, &within))
         return uetd_case_stopped(run);
-    run->is_timed |= within && within < run->profile->waits.timeout;
+    bool is_brief = within && within < run->profile->waits.timeout;
     if (uetd_statement_has(statement, "finished")) {
         struct uetd_object *object = completing_object(tester, statement);
         if (!object || (!timed && !uetd_tester_sync(tester)) ||
             !uetd_tester_await_finish(tester, object, within))
             return uetd_case_stopped(run);
+        /* No pause of the DUT makes an operation succeed. */
+        run->is_timed |= is_brief && (!object->finished || object->completion.failed);
         if (!object->finished && within >= uetd_timing_rto(run))
             uetd_timing_note_wait_ran_out(run);
         return UETD_STEP_NEXT;
     }
+    run->is_timed |= is_brief;
     if (!await_packet(tester, statement, within, &found))
         return uetd_case_stopped(run);
     if (!timed && found == tester->rx_packets.count &&

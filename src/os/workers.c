@@ -9,7 +9,8 @@
 #include <stdlib.h>
 
 enum {
-    JOBS_IN_STOCK = 2 /* for each thread, to last while the owner does a job */
+    JOBS_IN_STOCK = 2, /* for each thread, to last while the owner does a job */
+    OWNERS_SHARE = 4,  /* it may use every fourth core, so that several processes can spread */
 };
 
 struct uetd_workers {
@@ -21,6 +22,7 @@ struct uetd_workers {
     uint64_t busy_lanes;      /* bit n: a job of lane n runs */
     bool ending;
     unsigned waiting_count, sleeping_count, thread_count;
+    cpu_set_t cores; /* that the owner had */
     pthread_t threads[UETD_WORKER_LIMIT];
 };
 
@@ -92,6 +94,21 @@ static void *serve(void *context)
     return NULL;
 }
 
+/*
+ * A thread that is woken may be put on its waker's core. The two then take turns there, which looks
+ * like too little work for the idle core. So the owner and the threads get separate cores.
+ */
+static void divide_cores(struct uetd_workers *workers)
+{
+    cpu_set_t own = workers->cores, others = workers->cores;
+    size_t current = (size_t)sched_getcpu();
+    for (size_t core = 0; core < CPU_SETSIZE; core++)
+        CPU_CLR(core, core % OWNERS_SHARE == current % OWNERS_SHARE ? &others : &own);
+    sched_setaffinity(0, sizeof own, &own);
+    for (unsigned i = 0; i < workers->thread_count; i++)
+        pthread_setaffinity_np(workers->threads[i], sizeof others, &others);
+}
+
 struct uetd_workers *uetd_workers_new(unsigned threads)
 {
     struct uetd_workers *workers = calloc(1, sizeof *workers);
@@ -110,6 +127,9 @@ struct uetd_workers *uetd_workers_new(unsigned threads)
            pthread_create(&workers->threads[workers->thread_count], NULL, serve, workers) == 0)
         workers->thread_count++;
     pthread_sigmask(SIG_SETMASK, &before, NULL);
+    sched_getaffinity(0, sizeof workers->cores, &workers->cores);
+    if (workers->thread_count)
+        divide_cores(workers);
     return workers;
 }
 
@@ -124,6 +144,7 @@ void uetd_workers_free(struct uetd_workers *workers)
     pthread_mutex_unlock(&workers->lock);
     for (unsigned i = 0; i < workers->thread_count; i++)
         pthread_join(workers->threads[i], NULL);
+    sched_setaffinity(0, sizeof workers->cores, &workers->cores);
     pthread_cond_destroy(&workers->has_work);
     pthread_cond_destroy(&workers->has_news);
     pthread_mutex_destroy(&workers->lock);

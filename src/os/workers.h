@@ -30,7 +30,10 @@ struct uetd_workers;
 /* How many cores this process may use. */
 unsigned uetd_workers_cores(void);
 
-/* With so many threads beside the owner's, or as many as can be had. NULL if memory runs out. */
+/*
+ * With so many threads beside the owner's, or as many as can be had. Until it is freed, they and
+ * the owner run on separate cores. NULL if memory runs out.
+ */
 UETD_MUST_USE struct uetd_workers *uetd_workers_new(unsigned threads);
 
 /* Every job must have been awaited. */

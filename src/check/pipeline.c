@@ -87,9 +87,11 @@ static void judge(void *context)
 static enum uetd_traffic_step read_batch(struct pipeline *pipeline)
 {
     struct turn *turn = &pipeline->turns[pipeline->read++ % pipeline->depth];
+    /* Long frames fill a batch early. Decoding is then most of the work, so it is always shared. */
+    bool long_frames = pipeline->depth > 1 && turn->batch.frames.count < pipeline->batch_size;
+    bool shares = long_frames || uetd_workers_want_work(pipeline->workers);
     enum uetd_traffic_step step =
-        uetd_traffic_fill(pipeline->traffic, &turn->batch, pipeline->batch_size,
-                          !uetd_workers_want_work(pipeline->workers));
+        uetd_traffic_fill(pipeline->traffic, &turn->batch, pipeline->batch_size, !shares);
     turn->decoding = (struct uetd_job){.run = decode, .context = &turn->batch};
     if (!turn->batch.decoded)
         uetd_workers_add(pipeline->workers, &turn->decoding);

@@ -4,7 +4,7 @@
  *   read (owner) -> decode (any thread) -> sort (owner) -> judge (a lane per part) -> hand in
  * (owner)
  *
- * The owner decodes as it reads, unless the other threads are short of work.
+ * The owner decodes as it reads, unless frames are long or other threads are short of work.
  * Several batches are under way at once, and their number bounds the memory. A finding stays with
  * the packet that drew it until the batch is handed in, so findings come out in the order of the
  * frames, whichever thread was faster.

@@ -100,9 +100,7 @@ enum uetd_answer uetd_agent_control(struct uetd_agent *agent, enum uetd_control 
                                     const struct uetd_ses_address *address,
                                     struct uetd_error *error)
 {
-    struct uetd_call call = {.verb = UETD_VERB_CONTROL, .control = control};
-    if (address)
-        call.address = *address;
+    struct uetd_call call = {.verb = UETD_VERB_CONTROL, .control = control, .address = *address};
     return uetd_agent_call(agent, &call, error);
 }
 

@@ -1,13 +1,13 @@
 #include "agent/protocol_keys.h"
 
 #include "base/array.h"
+#include "base/decimal.h"
 #include "base/error.h"
 #include "base/text.h"
 #include "codec/address.h"
 
 #include <ctype.h>
 #include <inttypes.h>
-#include <limits.h>
 #include <stdio.h>
 
 #define APPEND(line, ...) uetd_text_append(line, UETD_LINE_LIMIT, __VA_ARGS__)
@@ -69,17 +69,6 @@ static void print_keys(const struct uetd_call *call, const struct uetd_setting *
     }
 }
 
-/* -1 for any other letter. Data is random, so a table is several times as fast as comparisons. */
-static int hex_digit(char letter)
-{
-    static const uint8_t one_more[UCHAR_MAX + 1] = {
-        ['0'] = 1,  ['1'] = 2,  ['2'] = 3,  ['3'] = 4,  ['4'] = 5,  ['5'] = 6,
-        ['6'] = 7,  ['7'] = 8,  ['8'] = 9,  ['9'] = 10, ['a'] = 11, ['b'] = 12,
-        ['c'] = 13, ['d'] = 14, ['e'] = 15, ['f'] = 16, ['A'] = 11, ['B'] = 12,
-        ['C'] = 13, ['D'] = 14, ['E'] = 15, ['F'] = 16};
-    return one_more[(unsigned char)letter] - 1;
-}
-
 /* Decodes in place. */
 static bool parse_data(struct uetd_call *call, char *text, struct uetd_error *error)
 {
@@ -88,8 +77,8 @@ static bool parse_data(struct uetd_call *call, char *text, struct uetd_error *er
         return UETD_FAIL(error, "not pairs of hex digits for up to %d bytes",
                          UETD_AGENT_DATA_LIMIT);
     for (size_t i = 0; i < length; i++) {
-        int high = hex_digit(text[2 * i]);
-        int low = hex_digit(text[2 * i + 1]);
+        int high = uetd_hex_digit(text[2 * i]);
+        int low = uetd_hex_digit(text[2 * i + 1]);
         if (high < 0 || low < 0)
             return UETD_FAIL(error, "byte %zu is not two hex digits", i);
         text[i] = (char)(high << 4 | low);

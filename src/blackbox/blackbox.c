@@ -61,7 +61,8 @@ static bool choose_guarding(struct uetd_campaign *campaign)
 static bool after_undecided(struct run *run, uint64_t number, bool up)
 {
     struct uetd_campaign *campaign = &run->campaign;
-    size_t culprit = (number - !uetd_trial_was_answered(&run->trials[number % 2])) % 2;
+    size_t culprit =
+        (number - !uetd_recording_has_dut(&run->trials[number % 2].outcome.recording)) % 2;
     run->undecided += run->batches[number % 2].count;
     /* It may have been too much at once. */
     run->width = UETD_MAX(run->width / 2, 1U);

@@ -251,14 +251,6 @@ bool uetd_trial_run(struct uetd_campaign *campaign, const struct uetd_round_batc
     return sweep(campaign, &trial->outcome.recording, &copy);
 }
 
-bool uetd_trial_was_answered(const struct uetd_trial *trial)
-{
-    for (size_t i = 0; i < trial->outcome.recording.frames.count; i++)
-        if (trial->outcome.recording.frames.items[i].from_dut)
-            return true;
-    return false;
-}
-
 bool uetd_trial_call(struct uetd_campaign *campaign, struct uetd_trial *trial)
 {
     struct uetd_round_batch batch = {.count = 1};
@@ -276,7 +268,7 @@ bool uetd_campaign_is_up(struct uetd_campaign *campaign, bool *up)
         ran = uetd_trial_call(campaign, &trial);
         *up = trial.end == UETD_TRIAL_SURVIVED;
     }
-    campaign->mute = !uetd_trial_was_answered(&trial);
+    campaign->mute = !uetd_recording_has_dut(&trial.outcome.recording);
     if (!*up)
         campaign->why_down = trial.outcome.reason;
     uetd_trial_free(&trial);

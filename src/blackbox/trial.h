@@ -57,8 +57,6 @@ static inline void uetd_trial_blame(struct uetd_trial *trial)
 UETD_MUST_USE bool uetd_trial_run(struct uetd_campaign *campaign,
                                   const struct uetd_round_batch *batch, struct uetd_trial *trial);
 
-bool uetd_trial_was_answered(const struct uetd_trial *trial);
-
 /* A round of valid traffic alone. */
 UETD_MUST_USE bool uetd_trial_call(struct uetd_campaign *campaign, struct uetd_trial *trial);
 

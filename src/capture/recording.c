@@ -16,6 +16,14 @@ const struct uetd_recorded *uetd_recording_add(struct uetd_recording *recording,
     return frame;
 }
 
+bool uetd_recording_has_dut(const struct uetd_recording *recording)
+{
+    for (size_t i = 0; i < recording->frames.count; i++)
+        if (recording->frames.items[i].from_dut)
+            return true;
+    return false;
+}
+
 void uetd_recording_free(struct uetd_recording *recording)
 {
     uetd_pool_free(&recording->memory);

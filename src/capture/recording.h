@@ -26,6 +26,8 @@ UETD_MUST_USE const struct uetd_recorded *uetd_recording_add(struct uetd_recordi
                                                              uetd_time time, unsigned port,
                                                              bool from_dut, const uint8_t *bytes,
                                                              size_t length);
+/* Whether the DUT sent any of its frames. */
+bool uetd_recording_has_dut(const struct uetd_recording *recording);
 void uetd_recording_free(struct uetd_recording *recording);
 
 #endif

@@ -2,6 +2,7 @@
 #include "capture/trace.h"
 
 #include "base/cursor.h"
+#include "base/decimal.h"
 #include "base/error.h"
 #include "base/text.h"
 
@@ -43,14 +44,6 @@ bool uetd_trace_parse_count(const char *text, const char *what, uint64_t *value,
            UETD_FAIL(error, "expected %s as a whole number, not '%.40s'", what, text);
 }
 
-static int hex_digit(char character)
-{
-    if (character >= '0' && character <= '9')
-        return character - '0';
-    character |= 'a' - 'A';
-    return character >= 'a' && character <= 'f' ? character - 'a' + 10 : -1;
-}
-
 bool uetd_trace_parse_bytes(const char *text, uint8_t *bytes, size_t size, size_t *length,
                             struct uetd_error *error)
 {
@@ -59,7 +52,7 @@ bool uetd_trace_parse_bytes(const char *text, uint8_t *bytes, size_t size, size_
     const char *digits =
         text + (text[0] == '0' && (text[1] | ('a' - 'A')) == 'x' && text[2] ? 2 : 0);
     for (*length = 0; *digits; digits += 2) {
-        int high = hex_digit(digits[0]), low = hex_digit(digits[1]);
+        int high = uetd_hex_digit(digits[0]), low = uetd_hex_digit(digits[1]);
         if (high < 0 || low < 0)
             return UETD_FAIL(error, "'%.40s' is not pairs of hex digits%s", text,
                              strpbrk(digits, "xXzZ") ? ": a signal was undefined" : "");

@@ -65,6 +65,12 @@ const char *uetd_name_of(enum uetd_kind kind, uint64_t value)
     return entry->name;
 }
 
+const char *uetd_return_code_name(uint64_t code)
+{
+    const char *name = uetd_name_of(UETD_KIND_RETURN_CODE, code);
+    return name ? name : "an unassigned code";
+}
+
 bool uetd_name_value(enum uetd_kind kind, const char *name, uint8_t *value)
 {
     const struct uetd_name *entry = uetd_names(kind);

@@ -46,6 +46,8 @@ const struct uetd_name *uetd_names(enum uetd_kind kind);
 
 /* NULL if 1.0.x assigns none. */
 const char *uetd_name_of(enum uetd_kind kind, uint64_t value);
+/* The same for a sentence about a return code; never NULL. */
+const char *uetd_return_code_name(uint64_t code);
 UETD_MUST_USE bool uetd_name_value(enum uetd_kind kind, const char *name, uint8_t *value);
 
 /* The name that UEC 1.1 gives a value that 1.0.x reserves, or NULL. */

@@ -27,8 +27,7 @@ const char *uetd_play_message_describe(const struct uetd_play_message *role,
 
 static const char *code_name(uint8_t code)
 {
-    const char *name = uetd_name_of(UETD_KIND_RETURN_CODE, code);
-    return code == UETD_RC_NULL ? "no known code" : name ? name : "an unassigned code";
+    return code == UETD_RC_NULL ? "no known code" : uetd_return_code_name(code);
 }
 
 static void differ(struct uetd_player *player, const struct uetd_play_message *role,

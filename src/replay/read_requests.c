@@ -3,6 +3,7 @@
 
 #include "base/serial.h"
 #include "device/opcodes.h"
+#include "refmodel/scripted.h"
 
 #include <stdlib.h>
 #include <string.h>
@@ -11,21 +12,15 @@ enum {
     PENDING_LIMIT = 1 << 15 /* more than any window */
 };
 
-static enum uetd_mode mode_of(const struct uetd_packet *packet)
-{
-    if (uetd_packet_is_request(packet))
-        return uetd_packet_is_rod(packet) ? UETD_MODE_ROD : UETD_MODE_RUD;
-    return packet->pds.type == UETD_PDS_RUDI_REQ ? UETD_MODE_RUDI : UETD_MODE_UUD;
-}
-
 static struct uetd_read_flow *new_flow(struct uetd_reader *reader, uint64_t id)
 {
     struct uetd_plan *plan = reader->plan;
     struct uetd_read_flow *flow = uetd_arena_take(&plan->arena, sizeof *flow);
     if (!flow)
         return NULL;
-    flow->flow = (struct uetd_plan_flow){
-        .number = plan->flows.count, .from_dut = reader->from_dut, .mode = mode_of(reader->packet)};
+    flow->flow = (struct uetd_plan_flow){.number = plan->flows.count,
+                                         .from_dut = reader->from_dut,
+                                         .mode = uetd_request_mode(reader->packet)};
     flow->first_psn = reader->packet->pds.psn;
     UETD_APPEND(&plan->arena, &plan->flows, &flow->flow);
     uetd_reader_put(reader, UETD_FLOW_BY_ID, reader->from_dut, id, flow);
@@ -39,7 +34,8 @@ static struct uetd_read_flow *flow_of_syn(struct uetd_reader *reader)
     uint64_t start = (uint64_t)pds->spdcid << 32 | uetd_packet_start_psn(reader->packet);
     struct uetd_read_flow *flow =
         uetd_reader_get(reader, UETD_FLOW_BY_START, reader->from_dut, start);
-    if (flow && flow->flow.mode == mode_of(reader->packet) && (!flow->closed || pds->flags.retx))
+    if (flow && flow->flow.mode == uetd_request_mode(reader->packet) &&
+        (!flow->closed || pds->flags.retx))
         return flow;
     flow = new_flow(reader, pds->spdcid);
     if (flow)
@@ -50,7 +46,7 @@ static struct uetd_read_flow *flow_of_syn(struct uetd_reader *reader)
 static struct uetd_read_flow *flow_of(struct uetd_reader *reader)
 {
     const struct uetd_packet *packet = reader->packet;
-    enum uetd_mode mode = mode_of(packet);
+    enum uetd_mode mode = uetd_request_mode(packet);
     if (packet->pds.flags.syn)
         return flow_of_syn(reader);
     uint64_t id = uetd_packet_is_request(packet) ? packet->pds.spdcid : uetd_reader_mode_id(mode);

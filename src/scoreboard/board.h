@@ -6,6 +6,7 @@
 #ifndef UETD_SCOREBOARD_BOARD_H
 #define UETD_SCOREBOARD_BOARD_H
 
+#include "codec/names.h"
 #include "device/opcodes.h"
 #include "scoreboard/image.h"
 #include "scoreboard/scoreboard.h"
@@ -221,7 +222,6 @@ void uetd_board_blame(struct uetd_scoreboard *board, enum uetd_rule_id rule, uin
 /* Takes the result of a call that needs memory. */
 bool uetd_board_got_memory(struct uetd_scoreboard *board, bool succeeded);
 const char *uetd_board_opcode_name(unsigned opcode);
-const char *uetd_board_code_name(unsigned return_code);
 
 /* For the text of a finding: how many bytes are wrong, and the first of them. */
 #define UETD_DIFFERENCE_FORMAT \

@@ -74,7 +74,7 @@ void uetd_operations_error(struct uetd_scoreboard *board, struct uetd_board_mess
         uetd_board_blame(board, RULE_SES_039, board->frame,
                          "operation %" PRIu32 " (%s) had completed as a success before the last of "
                          "its responses came, which is %s",
-                         buffer->id, name_of(buffer), uetd_board_code_name(code));
+                         buffer->id, name_of(buffer), uetd_return_code_name(code));
 }
 
 void uetd_operations_data(struct uetd_scoreboard *board, struct uetd_board_message *message,
@@ -118,7 +118,7 @@ static void judge_failure(struct uetd_scoreboard *board, const struct uetd_board
                           const struct uetd_completion *completion)
 {
     const struct uetd_board_progress *progress = &buffer->progress;
-    const char *code = uetd_board_code_name(completion->return_code);
+    const char *code = uetd_return_code_name(completion->return_code);
     if (is_proved(buffer) && !has_cause_to_fail(buffer))
         uetd_board_blame(board, RULE_SES_031, progress->frame,
                          "operation %" PRIu32 " (%s) failed with %s; a success was expected, since "
@@ -130,7 +130,7 @@ static void judge_failure(struct uetd_scoreboard *board, const struct uetd_board
         uetd_board_blame(board, RULE_SES_112, progress->frame,
                          "operation %" PRIu32 " (%s) failed with %s; expected the peer's code, %s",
                          buffer->id, name_of(buffer), code,
-                         uetd_board_code_name(progress->last_error));
+                         uetd_return_code_name(progress->last_error));
 }
 
 static bool may_succeed(const struct uetd_board_buffer *buffer)
@@ -152,7 +152,7 @@ static void blame_success(struct uetd_scoreboard *board, const struct uetd_board
                          "operation %" PRIu32
                          " (%s) completed as a success; a failure was expected, "
                          "since the peer answered it with %s",
-                         buffer->id, name_of(buffer), uetd_board_code_name(progress->last_error));
+                         buffer->id, name_of(buffer), uetd_return_code_name(progress->last_error));
     else
         uetd_board_blame(board, RULE_SES_039, progress->started ? progress->frame : board->frame,
                          "operation %" PRIu32 " (%s of %" PRIu64

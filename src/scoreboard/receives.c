@@ -133,7 +133,7 @@ void uetd_receives_conclude(struct uetd_scoreboard *board, struct uetd_board_mes
         uetd_board_blame(board, RULE_SES_055, board->frame,
                          "the send of frame %" PRIu64 " was delivered, yet answered with %s, on "
                          "which its sender sends it again",
-                         message->frame, uetd_board_code_name(message->error));
+                         message->frame, uetd_return_code_name(message->error));
     if (found_no_receive(message->error) && !message->header.target_restart_token)
         uetd_board_unlist(message);
 }
@@ -329,7 +329,7 @@ static void complete_in_error(struct uetd_scoreboard *board, struct uetd_board_b
     uetd_board_blame(board, RULE_SES_050, sound->frame,
                      "receive %" PRIu32 " failed with %s; a success was expected, since its send "
                      "fits and was answered as one",
-                     receive->id, uetd_board_code_name(completion->return_code));
+                     receive->id, uetd_return_code_name(completion->return_code));
     take(sound);
 }
 

@@ -6,7 +6,6 @@
 #include "scoreboard/board.h"
 
 #include "base/cursor.h"
-#include "codec/names.h"
 #include "scoreboard/arithmetic.h"
 
 #include <string.h>

@@ -4,8 +4,6 @@
  */
 #include "scoreboard/board.h"
 
-#include "codec/names.h"
-
 /* SES-004. */
 #define KEY_OPTIMIZED UETD_BIT(62)
 #define KEY_RKEY (UETD_BIT(48) - 1)

@@ -1,7 +1,6 @@
 /* The scoreboard's entry points, and its buffers. */
 #include "scoreboard/board.h"
 
-#include "codec/names.h"
 #include "codec/unwrap.h"
 
 #include <stdio.h>
@@ -62,12 +61,6 @@ const char *uetd_board_opcode_name(unsigned opcode)
 {
     const char *name = uetd_name_of(UETD_KIND_REQUEST_OPCODE, opcode);
     return name ? name : "message";
-}
-
-const char *uetd_board_code_name(unsigned return_code)
-{
-    const char *name = uetd_name_of(UETD_KIND_RETURN_CODE, return_code);
-    return name ? name : "an unassigned code";
 }
 
 /* Whether its receiver must drop it: it fails its check, or has no type that exists (PDS-006). */

@@ -5,8 +5,6 @@
  */
 #include "scoreboard/board.h"
 
-#include "codec/names.h"
-
 struct mismatch {
     unsigned count;
     /* The first. */

@@ -214,21 +214,13 @@ static void blame_silence(struct uetd_basic *answers, const char *symptom)
     answers->outcome.verdict = UETD_VERDICT_PASS;
 }
 
-static bool has_frame_of_dut(const struct uetd_recording *recording)
-{
-    for (size_t i = 0; i < recording->frames.count; i++)
-        if (recording->frames.items[i].from_dut)
-            return true;
-    return false;
-}
-
 /* What an operation of its own shows of a silent device; NULL if a wrong profile could explain it.
  */
 static const char *symptom_of_own(const struct uetd_basic *own)
 {
     if (!own->broken)
         return "the DUT sends messages of its own, but answers no request";
-    if (own->step == UETD_STEP_BEGINS && !has_frame_of_dut(&own->outcome.recording))
+    if (own->step == UETD_STEP_BEGINS && !uetd_recording_has_dut(&own->outcome.recording))
         return "the DUT answers no request, and sends nothing for an operation that it has "
                "accepted";
     bool is_readable = !own->is_diagnosed || !own->outcome.ledger->findings.count;

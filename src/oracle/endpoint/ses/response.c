@@ -40,12 +40,6 @@ static struct others others_of(const struct uetd_flow *flow, uint32_t psn)
     return others;
 }
 
-static const char *code_name(const struct uetd_ses *ses)
-{
-    const char *name = uetd_name_of(UETD_KIND_RETURN_CODE, ses->return_code);
-    return name ? name : "an unassigned code";
-}
-
 static bool is_error(const struct uetd_ses *ses)
 {
     return ses->return_code > UETD_RC_OK;
@@ -118,7 +112,8 @@ static bool check_result(struct uetd_oracle *oracle, const struct uetd_flow *flo
     bool by_default = ses->opcode == UETD_OP_DEFAULT_RESPONSE;
     if (by_default &&
         !UETD_REQUIRE(oracle, RULE_SES_031, !is_error(ses) && ses->list == UETD_LIST_EXPECTED,
-                      "a default response has %s and list %u", code_name(ses), ses->list))
+                      "a default response has %s and list %u",
+                      uetd_return_code_name(ses->return_code), ses->list))
         return false;
     if (packet->pds.next_hdr == UETD_HDR_RESPONSE_DATA_SMALL)
         return true;
@@ -237,7 +232,8 @@ static void check_constancy(struct uetd_oracle *oracle, const struct uetd_flow *
     if (slot->flags & UETD_SLOT_RESPONDED) {
         if (!(slot->flags & UETD_SLOT_FAILED))
             UETD_REQUIRE(oracle, RULE_SES_030, !is_error(ses),
-                         "a second response has %s, after a success", code_name(ses));
+                         "a second response has %s, after a success",
+                         uetd_return_code_name(ses->return_code));
     } else if (!alone && flow->failures && others_of(flow, psn).flags & UETD_SLOT_FAILED) {
         UETD_REQUIRE(oracle, RULE_SES_035, is_error(ses),
                      "a success follows an error in the same message");

@@ -177,22 +177,16 @@ static enum uetd_wait raw_receive(void *self, uetd_time deadline, int wake_fd,
     }
 }
 
-static struct uetd_neighbour_message question(const struct raw *raw, unsigned index)
-{
-    const struct port *port = &raw->ports[index];
-    return (struct uetd_neighbour_message){.ipv6 = port->peer->ip.high ||
-                                                   port->peer->ip.low >> 32 ||
-                                                   (!index && raw->profile->device.ipv6),
-                                           .is_question = true,
-                                           .vlan = raw->profile->ports[index].vlan,
-                                           .from = *port->self,
-                                           .to = *port->peer};
-}
-
 static bool resolve(struct raw *raw, unsigned index, struct uetd_error *error)
 {
     struct port *port = &raw->ports[index];
-    struct uetd_neighbour_message message = question(raw, index);
+    bool is_ipv6 =
+        port->peer->ip.high || port->peer->ip.low >> 32 || (!index && raw->profile->device.ipv6);
+    struct uetd_neighbour_message message = {.ipv6 = is_ipv6,
+                                             .is_question = true,
+                                             .vlan = raw->profile->ports[index].vlan,
+                                             .from = *port->self,
+                                             .to = *port->peer};
     uetd_time patience = UETD_MAX(raw->profile->waits.timeout, LEAST_RESOLUTION_TIME);
     for (unsigned asked = 0; asked < QUESTIONS && !port->peer->mac; asked++) {
         if (!send_message(port, &message, error))

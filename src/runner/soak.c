@@ -20,12 +20,11 @@ struct soak_entry {
     bool dropped_out;
     struct uetd_outcome kept; /* without a ledger, nothing is kept */
     uint64_t kept_seed;
+    size_t order; /* in entry n: the index of the entry that runs nth in this round */
 };
 
 struct uetd_soak {
     struct uetd_session *session;
-    struct soak_entry *entries; /* in the order of the selection */
-    size_t *order;              /* of this round: indexes of entries */
     size_t count;
     size_t place; /* in the order, of the next test */
     struct soak_entry *running;
@@ -37,6 +36,7 @@ struct uetd_soak {
     uetd_time began, span;
     uetd_time next_log_line;
     struct uetd_progress progress;
+    struct soak_entry entries[]; /* in the order of the selection */
 };
 
 static void use_seed(struct uetd_session *session, uint64_t seed)
@@ -50,8 +50,8 @@ static void begin_round(struct uetd_soak *soak, uint64_t seed)
     struct uetd_random random = {seed};
     for (size_t i = 0; i < soak->count; i++) {
         size_t other = uetd_random_below(&random, i + 1);
-        soak->order[i] = soak->order[other];
-        soak->order[other] = i;
+        soak->entries[i].order = soak->entries[other].order;
+        soak->entries[other].order = i;
     }
     soak->place = 0;
     soak->round++;
@@ -66,16 +66,11 @@ static uetd_time log_interval(const struct uetd_soak *soak)
 struct uetd_soak *uetd_soak_new(struct uetd_session *session,
                                 const struct uetd_selection *selection, uetd_time span)
 {
-    struct uetd_soak *soak = calloc(1, sizeof *soak);
+    struct uetd_soak *soak =
+        calloc(1, sizeof *soak + selection->tests.count * sizeof *soak->entries);
     if (!soak)
         return NULL;
     soak->session = session;
-    soak->entries = calloc(selection->tests.count + 1, sizeof *soak->entries);
-    soak->order = calloc(selection->tests.count + 1, sizeof *soak->order);
-    if (!soak->entries || !soak->order) {
-        uetd_soak_free(soak);
-        return NULL;
-    }
     soak->count = selection->tests.count;
     for (size_t i = 0; i < soak->count; i++)
         soak->entries[i].test = selection->tests.items[i];
@@ -96,8 +91,6 @@ void uetd_soak_free(struct uetd_soak *soak)
         return;
     for (size_t i = 0; i < soak->count; i++)
         uetd_outcome_free(&soak->entries[i].kept);
-    free(soak->entries);
-    free(soak->order);
     free(soak);
 }
 
@@ -128,7 +121,7 @@ const struct uetd_test *uetd_soak_next(struct uetd_soak *soak)
     do {
         if (soak->place == soak->count)
             begin_round(soak, uetd_mix(soak->round_seed + 1));
-        soak->running = &soak->entries[soak->order[soak->place]];
+        soak->running = &soak->entries[soak->entries[soak->place].order];
         soak->place++;
     } while (soak->running->dropped_out);
     use_seed(soak->session, soak->round_seed);

@@ -7,6 +7,7 @@
 #ifndef UETD_ORACLE_ENDPOINT_JUDGE_H
 #define UETD_ORACLE_ENDPOINT_JUDGE_H
 
+#include "oracle/endpoint/cms/traffic.h"
 #include "oracle/endpoint/doubt.h"
 #include "oracle/endpoint/oracle.h"
 #include "oracle/endpoint/pdc.h"
@@ -72,7 +73,7 @@ struct uetd_oracle {
     struct uetd_oracle_config config;
     struct uetd_pdcs pdcs;
     struct uetd_rudi *rudi;
-    struct uetd_load *load;
+    struct uetd_load load;
     struct uetd_tss_oracle tss;
     struct uetd_sharing sharing;
     UETD_ARRAY(struct uetd_held) held;

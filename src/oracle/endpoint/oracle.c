@@ -15,11 +15,9 @@ struct uetd_oracle *uetd_oracle_new(const struct uetd_oracle_config *config,
     oracle->live = oracle->complete = config->vantage == UETD_VANTAGE_TESTER;
     if (config->mtu_known)
         oracle->payload_mtu = config->device.payload_mtu;
-    oracle->load = uetd_load_new(oracle);
-    if (oracle->load)
-        return oracle;
-    free(oracle);
-    return NULL;
+    oracle->load.live = oracle->live;
+    oracle->load.device = config->declared ? &oracle->config.device : NULL;
+    return oracle;
 }
 
 void uetd_oracle_free(struct uetd_oracle *oracle)
@@ -27,7 +25,7 @@ void uetd_oracle_free(struct uetd_oracle *oracle)
     if (!oracle)
         return;
     uetd_pdcs_free(oracle);
-    uetd_load_free(oracle->load);
+    uetd_table_free_with_values(&oracle->load.entropy_uses);
     uetd_tss_oracle_free(&oracle->tss);
     free(oracle->rudi);
     uetd_sharing_free(&oracle->sharing);
@@ -144,7 +142,7 @@ void uetd_oracle_absorb(struct uetd_oracle *oracle, struct uetd_oracle *part)
     oracle->pdcs_opened += part->pdcs_opened;
     oracle->resends += part->resends;
     oracle->nacks += part->nacks;
-    uetd_load_absorb(oracle->load, part->load);
+    uetd_load_absorb(&oracle->load, &part->load);
 }
 
 void uetd_oracle_finish(struct uetd_oracle *oracle)

@@ -4,7 +4,6 @@
 
 #include "base/cursor.h"
 #include "device/opcodes.h"
-#include "oracle/endpoint/cms/traffic.h"
 #include "oracle/endpoint/judge.h"
 
 enum {

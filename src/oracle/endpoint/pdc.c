@@ -85,7 +85,7 @@ static void list_remove(struct uetd_pdc_list *list, struct uetd_oracle_pdc *pdc)
 
 static void empty_flow(struct uetd_oracle *oracle, struct uetd_flow *flow)
 {
-    uetd_load_forget(oracle->load, flow);
+    uetd_load_forget(&oracle->load, flow);
     oracle->pdcs.slots -= flow->capacity;
     free(flow->slots);
     flow->slots = NULL;

@@ -1,6 +1,6 @@
 /* The oracle's measurements of load: over all flows, and for the busiest ones of a capture. */
 #include "codec/address.h"
-#include "oracle/endpoint/cms/traffic.h"
+#include "oracle/endpoint/judge.h"
 
 #include <stdio.h>
 #include <stdlib.h>
@@ -92,9 +92,7 @@ void uetd_load_forget(struct uetd_load *all, struct uetd_flow *flow)
     flow->load = NULL;
     if (!all->finished)
         take(load, &all->ended, all->busiest);
-    *(load->newer ? &load->newer->older : &all->newest) = load->older;
-    if (load->older)
-        load->older->newer = load->newer;
+    LIST_REMOVE(load, link);
     free(load);
 }
 
@@ -104,7 +102,8 @@ static struct uetd_load_figures sum_up(const struct uetd_load *all,
 {
     struct uetd_load_figures sum = all->ended;
     memcpy(busiest, all->busiest, sizeof all->busiest);
-    for (const struct uetd_flow_load *load = all->newest; load; load = load->older)
+    for (const struct uetd_flow_load *load = LIST_FIRST(&all->flows); load;
+         load = LIST_NEXT(load, link))
         take(load, &sum, busiest);
     return sum;
 }
@@ -140,7 +139,7 @@ static bool read_figure(const struct uetd_load_figures *figures, size_t measure,
 
 static bool measure_at(const struct uetd_oracle *oracle, size_t index, double *value)
 {
-    const struct uetd_load *all = oracle->load;
+    const struct uetd_load *all = &oracle->load;
     const uint64_t counts[] = {oracle->pdcs_opened, oracle->resends, oracle->nacks};
     struct uetd_flow_summary busiest[UETD_BUSIEST_FLOWS];
     if (index < REQUESTS) {
@@ -185,7 +184,7 @@ static void report_flow(struct uetd_ledger *ledger, const struct uetd_flow_summa
 
 void uetd_load_finish(struct uetd_oracle *oracle)
 {
-    struct uetd_load *all = oracle->load;
+    struct uetd_load *all = &oracle->load;
     struct uetd_flow_summary busiest[UETD_BUSIEST_FLOWS];
     all->final = sum_up(all, busiest);
     all->finished = true;

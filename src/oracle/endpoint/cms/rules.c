@@ -2,7 +2,7 @@
  * The CMS rules that single packets show, for a device that has declared its settings. How a window
  * or credit moves is left to the tests of suites/cms, which control the feedback.
  */
-#include "oracle/endpoint/cms/traffic.h"
+#include "oracle/endpoint/judge.h"
 
 enum {
     SERVICE_TIME_SLACK = 1000, /* ns */
@@ -11,7 +11,7 @@ enum {
 
 static const struct uetd_device *device_of(const struct uetd_load_event *event)
 {
-    return event->oracle->load->device;
+    return event->oracle->load.device;
 }
 
 /* A lossless fabric has a map of its own (CMS-083), and a switch sets the trimmed values. */
@@ -153,7 +153,7 @@ static void check_service_time(const struct uetd_load_event *event)
 void uetd_load_take_credit(const struct uetd_load_event *event, struct uetd_flow_load *load,
                            uint32_t credit)
 {
-    struct uetd_load *all = event->oracle->load;
+    struct uetd_load *all = &event->oracle->load;
     int32_t step = uetd_serial_distance(credit, load->credit, UETD_CC_COUNTER_BITS);
     if (!event->oracle->live || !event->oracle->blamed || !uetd_cms_has_credit(&all->device->cms))
         return;

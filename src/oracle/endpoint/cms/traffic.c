@@ -1,27 +1,11 @@
 /* Counts each flow's traffic. */
-#include "oracle/endpoint/cms/traffic.h"
+#include "oracle/endpoint/judge.h"
 
 #include <stdlib.h>
 
-struct uetd_load *uetd_load_new(const struct uetd_oracle *oracle)
-{
-    struct uetd_load *all = calloc(1, sizeof *all);
-    if (!all)
-        return NULL;
-    all->live = oracle->live;
-    all->device = oracle->config.declared ? &oracle->config.device : NULL;
-    return all;
-}
-
-void uetd_load_free(struct uetd_load *all)
-{
-    uetd_table_free_with_values(&all->entropy_uses);
-    free(all);
-}
-
 static struct uetd_flow_load *begin(const struct uetd_load_event *event)
 {
-    struct uetd_load *all = event->oracle->load;
+    struct uetd_load *all = &event->oracle->load;
     const struct uetd_packet *packet = event->oracle->packet;
     struct uetd_flow_load *load = calloc(1, sizeof *load);
     if (!load) {
@@ -33,16 +17,14 @@ static struct uetd_flow_load *begin(const struct uetd_load_event *event)
     load->blamed = event->oracle->blamed;
     load->settled_psn = event->flow->base - 1;
     load->headers = UINT32_MAX;
-    load->older = all->newest;
-    if (all->newest)
-        all->newest->newer = load;
+    LIST_INSERT_HEAD(&all->flows, load, link);
     all->ipv6 = packet->ipv6;
-    return event->flow->load = all->newest = load;
+    return event->flow->load = load;
 }
 
 static void count_for_tests(const struct uetd_load_event *event, uint32_t size, bool fresh)
 {
-    struct uetd_load *all = event->oracle->load;
+    struct uetd_load *all = &event->oracle->load;
     const struct uetd_packet *packet = event->oracle->packet;
     struct uetd_wide entropy = {0, uetd_packet_entropy(packet)};
     uint32_t *uses = uetd_table_obtain(&all->entropy_uses, entropy, sizeof *uses);
@@ -64,7 +46,7 @@ static void count_for_tests(const struct uetd_load_event *event, uint32_t size, 
 
 void uetd_load_request(const struct uetd_load_event *event)
 {
-    struct uetd_load *all = event->oracle->load;
+    struct uetd_load *all = &event->oracle->load;
     struct uetd_flow_load *load = event->flow->load ? event->flow->load : begin(event);
     if (!load)
         return;
@@ -133,7 +115,7 @@ static bool sample_rtt(const struct uetd_load_event *event, struct uetd_load_fig
 
 void uetd_load_ack(const struct uetd_load_event *event)
 {
-    struct uetd_load *all = event->oracle->load;
+    struct uetd_load *all = &event->oracle->load;
     struct uetd_flow_load *load = event->flow->load;
     const struct uetd_pds *pds = &event->oracle->packet->pds;
     if (!load)
@@ -161,7 +143,7 @@ void uetd_load_ack(const struct uetd_load_event *event)
 
 void uetd_load_nack(const struct uetd_load_event *event)
 {
-    struct uetd_load *all = event->oracle->load;
+    struct uetd_load *all = &event->oracle->load;
     struct uetd_flow_load *load = event->flow->load;
     unsigned code = event->oracle->packet->pds.nack_code;
     if (all->device)
@@ -179,7 +161,7 @@ void uetd_load_nack(const struct uetd_load_event *event)
 
 void uetd_load_control(const struct uetd_load_event *event)
 {
-    const struct uetd_load *all = event->oracle->load;
+    const struct uetd_load *all = &event->oracle->load;
     const struct uetd_pds *pds = &event->oracle->packet->pds;
     if (!all->device)
         return;

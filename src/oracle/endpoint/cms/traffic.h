@@ -3,8 +3,10 @@
 #define UETD_ORACLE_ENDPOINT_CMS_TRAFFIC_H
 
 #include "base/bitmap.h"
-#include "oracle/endpoint/judge.h"
+#include "oracle/endpoint/pdc.h"
 #include "oracle/formulas.h"
+
+#include <sys/queue.h>
 
 enum {
     /* Entropy values are told apart modulo this prime, so a flow's count of them may be low. */
@@ -45,14 +47,15 @@ struct uetd_flow_load {
     struct uetd_wide source;
     uint16_t id;
     uint64_t granted; /* `credit` in bytes, without its wraps */
-    struct uetd_flow_load *older, *newer;
+    LIST_ENTRY(uetd_flow_load) link;
 };
 
+/* Set `device` and `live`, and zero the rest. */
 struct uetd_load {
     const struct uetd_device *device; /* NULL if nothing is declared */
     bool ipv6;
-    struct uetd_flow_load *newest;
-    struct uetd_load_figures ended; /* the sum of the flows that are gone */
+    LIST_HEAD(, uetd_flow_load) flows; /* newest first */
+    struct uetd_load_figures ended;    /* the sum of the flows that are gone */
     struct uetd_flow_summary busiest[UETD_BUSIEST_FLOWS];
     bool finished;
     struct uetd_load_figures final; /* of all flows, once the oracle has finished */
@@ -74,9 +77,7 @@ struct uetd_load_event {
     struct uetd_slot *slot; /* of the PSN that it has or names, if that is remembered */
 };
 
-/* traffic.c. NULL when memory runs out. */
-UETD_MUST_USE struct uetd_load *uetd_load_new(const struct uetd_oracle *oracle);
-void uetd_load_free(struct uetd_load *all);
+/* traffic.c */
 void uetd_load_request(const struct uetd_load_event *event);
 void uetd_load_ack(const struct uetd_load_event *event);
 void uetd_load_nack(const struct uetd_load_event *event);

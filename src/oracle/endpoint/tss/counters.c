@@ -96,11 +96,10 @@ static void check_epoch(const struct sighting *seen, struct tss_sender *sender)
         newest->frame = seen->frame;
         newest->since = seen->time;
         newest->number = epoch;
-    } else if (seen->time >= newest->since + REORDERING &&
-               UETD_BREAKS(seen->oracle, RULE_TSS_031, rise == 0)) {
-        UETD_REPORT_AS(seen->oracle, RULE_TSS_031, uetd_breach_if(seen->live),
-                       "the epoch is %u, but was %u in frame %" PRIu64, epoch, newest->number,
-                       newest->frame);
+    } else if (seen->time >= newest->since + REORDERING) {
+        UETD_REQUIRE_AS(seen->oracle, RULE_TSS_031, uetd_breach_if(seen->live), rise == 0,
+                        "the epoch is %u, but was %u in frame %" PRIu64, epoch, newest->number,
+                        newest->frame);
     }
 }
 
@@ -122,9 +121,9 @@ void uetd_tss_check_counter(const struct sighting *seen)
     note_shared_iv(seen);
     check_epoch(seen, sender);
     uint64_t limit = seen->domain->counter_limit, counter = uetd_tsc_counter(packet->tss.tsc);
-    if (limit && UETD_BREAKS(seen->oracle, RULE_TSS_014, counter <= limit))
-        UETD_REPORT(seen->oracle, RULE_TSS_014,
-                    "the counter is %" PRIu64 ", past the limit of %" PRIu64, counter, limit);
+    if (limit)
+        UETD_REQUIRE(seen->oracle, RULE_TSS_014, counter <= limit,
+                     "the counter is %" PRIu64 ", past the limit of %" PRIu64, counter, limit);
     if (limit && counter == limit)
         UETD_REPORT_AS(seen->oracle, RULE_TSS_014, UETD_BREACH_UNPROVEN,
                        "the counter is %" PRIu64 ", the limit, at which a receiver drops it",
@@ -150,9 +149,8 @@ void uetd_tss_check_psn_range(const struct sighting *seen)
         pdc->known = false;
     pdc->last_psn = packet->pds.psn;
     uint32_t used = packet->pds.psn - pdc->start_psn;
-    if (pdc->known && used + 1 >= limit &&
-        UETD_BREAKS(seen->oracle, RULE_PDS_030, used <= limit || !packet->ses.som))
-        UETD_REPORT(seen->oracle, RULE_PDS_030,
-                    "PDC %#x starts a message %u PSNs after its Start_PSN", packet->pds.spdcid,
-                    used);
+    if (pdc->known && used + 1 >= limit)
+        UETD_REQUIRE(seen->oracle, RULE_PDS_030, used <= limit || !packet->ses.som,
+                     "PDC %#x starts a message %u PSNs after its Start_PSN", packet->pds.spdcid,
+                     used);
 }

@@ -58,10 +58,9 @@ static void check_identity(const struct sighting *seen)
 {
     const struct uetd_tss *tss = &seen->packet->tss;
     const struct uetd_domain *domain = seen->domain;
-    if (seen->authentic && domain->mode == UETD_TSS_DIRECT && seen->packet->ipv6 &&
-        UETD_BREAKS(seen->oracle, RULE_TSS_012, tss->sp))
-        UETD_REPORT(seen->oracle, RULE_TSS_012,
-                    "direct mode over IPv6 without an SSI: members share IVs");
+    if (seen->authentic && domain->mode == UETD_TSS_DIRECT && seen->packet->ipv6)
+        UETD_REQUIRE(seen->oracle, RULE_TSS_012, tss->sp,
+                     "direct mode over IPv6 without an SSI: members share IVs");
     if (!seen->live)
         return;
     uint32_t ssi = uetd_domain_ssi(domain, seen->packet->ip.src);
@@ -71,10 +70,10 @@ static void check_identity(const struct sighting *seen)
     if (UETD_BREAKS(seen->oracle, RULE_TSS_002, tss->sdi == domain->sdi))
         UETD_REPORT(seen->oracle, RULE_TSS_002,
                     "the SDI is %u, but the tester is a member of %u alone", tss->sdi, domain->sdi);
-    else if (tss->sp && domain->has_ssi && UETD_BREAKS(seen->oracle, rule, tss->ssi == ssi))
-        UETD_REPORT_AS(seen->oracle, rule, uetd_breach_if(tss->ssi == domain->peer_ssi),
-                       "the SSI is %u, not %s %u", tss->ssi,
-                       borrowed ? "the client's" : "the device's own", ssi);
+    else if (tss->sp && domain->has_ssi)
+        UETD_REQUIRE_AS(seen->oracle, rule, uetd_breach_if(tss->ssi == domain->peer_ssi),
+                        tss->ssi == ssi, "the SSI is %u, not %s %u", tss->ssi,
+                        borrowed ? "the client's" : "the device's own", ssi);
 }
 
 /* TSS-032 to TSS-036, from the side of what the DUT may ignore. */
@@ -112,8 +111,9 @@ bool uetd_tss_oracle_packet(struct uetd_tss_oracle *oracle, uint64_t frame, uetd
         return deserves_an_answer(oracle, packet);
     if (!secured) {
         /* TSS-001: a plain packet may be answered in kind. */
-        if (seen.live && !oracle->tester_sent_plain && UETD_BREAKS(oracle, RULE_TSS_014, false))
-            UETD_REPORT(oracle, RULE_TSS_014, "a packet to a member of the domain is in the clear");
+        if (seen.live && !oracle->tester_sent_plain)
+            UETD_REQUIRE(oracle, RULE_TSS_014, false,
+                         "a packet to a member of the domain is in the clear");
         return true;
     }
     if (packet->status != UETD_SEALED && !packet->headers[UETD_LAYER_PDS].layout)

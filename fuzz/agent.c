@@ -39,15 +39,13 @@ static char *give_line(void *context, char *request, struct uetd_error *error)
 static void read_answer(char *line, enum uetd_verb verb)
 {
     struct uetd_error error;
-    struct uetd_agent *agent = uetd_agent_new(give_line, line, false);
-    REQUIRE(agent);
+    struct uetd_agent *agent = &(struct uetd_agent){give_line, .context = line};
     if (verb == UETD_VERB_REGISTER)
         uetd_agent_register(agent, &(struct uetd_region){.id = 1, .length = 1}, &error);
     else if (verb == UETD_VERB_READ)
         uetd_agent_read(agent, 1, 0, (uint8_t[4]){0}, 4, &error);
     else
         uetd_agent_poll(agent, &(struct uetd_completion){0}, &error);
-    uetd_agent_free(agent);
 }
 
 int LLVMFuzzerTestOneInput(const uint8_t *input, size_t length)

@@ -136,7 +136,7 @@ UETD_MUST_USE struct uetd_profile *uetd_profile_load(const char *path, struct ue
 /* The same for bytes in memory. */
 UETD_MUST_USE struct uetd_profile *uetd_profile_parse(const char *path, const uint8_t *bytes,
                                                       size_t length, struct uetd_error *error);
-void uetd_profile_free(const struct uetd_profile *profile);
+void uetd_profile_free(const struct uetd_profile *held);
 
 /* A deep copy. NULL when memory runs out. */
 UETD_MUST_USE struct uetd_profile *uetd_profile_copy(const struct uetd_profile *profile);

@@ -48,6 +48,7 @@ prints_script_without_out() {
 # The agent's requests first pass the sed script in $requests, if there is one.
 live() {
     local net=127.$((192 + $$ / 256 % 60)).$(($$ % 256))
+    # shellcheck disable=SC2016 # the single quotes are within double ones
     sed "s/127\.0\.0\./$net./; s/--agent/& $2/; ${requests:+s,= exec,= sed -uE '$requests' |,}" \
         "$source_dir/examples/profiles/loopback.ini" >live.ini
     sed -i "s/^attachment.*/&\ntimeout = ${timeout:-500ms}/" live.ini

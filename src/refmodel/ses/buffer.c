@@ -75,7 +75,11 @@ void uetd_buffer_drop(struct uetd_model *model, struct uetd_ses_buffer *buffer)
         uetd_pdc_release(model, buffer->held->pdc);
         uetd_budget_return(model, buffer->held);
     }
-    assert(FAULT(model, overruns_buffer) || !uetd_guarded_check(buffer->bytes, buffer->id).id);
+    bool is_intact = !uetd_guarded_check(buffer->bytes, buffer->id).id;
+    if (FAULT(model, overruns_buffer))
+        is_intact = true;
+    assert(is_intact);
+    (void)is_intact;
     uetd_guarded_free(buffer->bytes);
     free(buffer);
 }

@@ -121,7 +121,7 @@ struct uetd_ses_state {
     TAILQ_HEAD(, uetd_commit) commits;
     uint64_t overflow_bytes;
     uint64_t operations;
-    uint64_t failures; /* for a fault */
+    uint64_t failures, abandoned; /* for faults */
     uint32_t tokens_given;
     uint16_t response_ids_given;
 };

@@ -41,6 +41,9 @@ static uint8_t select_buffer(struct uetd_model *model, struct uetd_inbound *inbo
     if (FAULT(model, failures_use_up_room) &&
         model->ses.failures >= FAULT(model, failures_use_up_room))
         return UETD_RC_DROPPED;
+    if (FAULT(model, abandoned_use_up_room) &&
+        model->ses.abandoned >= FAULT(model, abandoned_use_up_room))
+        return UETD_RC_DROPPED;
     uint8_t code = uetd_model_vet(model, inbound->mode, inbound->next_hdr, header);
     if (code != UETD_RC_OK)
         return code;
@@ -315,6 +318,8 @@ void uetd_ses_read_again(struct uetd_model *model, const struct uetd_packet *pac
 
 void uetd_ses_pdc_closed(struct uetd_model *model, struct uetd_pdc *pdc)
 {
+    if (FAULT(model, abandoned_use_up_room))
+        model->ses.abandoned += pdc->destination.inbound.count;
     struct uetd_inbound *inbound;
     for (size_t i = 0; (inbound = uetd_table_next(&pdc->destination.inbound, &i));) {
         if (inbound->return_code == UETD_RC_OK)

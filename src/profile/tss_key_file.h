@@ -1,4 +1,4 @@
-/* The file that holds a secure domain's keys. docs/security.md has the format. */
+/* The file that holds a secure domain's keys. docs/reference/security.md has the format. */
 #ifndef UETD_PROFILE_TSS_KEY_FILE_H
 #define UETD_PROFILE_TSS_KEY_FILE_H
 

@@ -1,4 +1,4 @@
-/* The model's incast against the reference figures of docs/congestion.md. */
+/* The model's incast against the reference figures of docs/reference/congestion.md. */
 #include "support/unit.h"
 
 #include "gen/incast.h"

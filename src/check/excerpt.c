@@ -126,7 +126,7 @@ static void place_new_findings(struct uetd_excerpt *excerpt)
     while (excerpt->added && excerpt->findings_placed < excerpt->ledger->findings.count) {
         const struct uetd_finding *finding =
             &excerpt->ledger->findings.items[excerpt->findings_placed++];
-        if (!excerpt->overrides || excerpt->overrides[finding->rule] != UETD_OVERRIDE_OFF)
+        if (uetd_override_of(excerpt->overrides, finding->rule) != UETD_OVERRIDE_OFF)
             place(excerpt, finding);
     }
 }

@@ -156,7 +156,7 @@ struct uetd_sign uetd_explorer_new_sign(const struct uetd_explorer *explorer,
     struct uetd_sign sign = {UETD_SIGN_NONE, UETD_SEVERITY_WARN};
     for (size_t i = 0; i < outcome->ledger->findings.count; i++) {
         const struct uetd_finding *finding = &outcome->ledger->findings.items[i];
-        if (overrides[finding->rule] != UETD_OVERRIDE_OFF &&
+        if (uetd_override_of(overrides, finding->rule) != UETD_OVERRIDE_OFF &&
             !explorer->reported[finding->rule][finding->severity] &&
             (sign.rule == UETD_SIGN_NONE || finding->severity > sign.severity))
             sign = (struct uetd_sign){finding->rule, finding->severity};
